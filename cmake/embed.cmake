@@ -1,8 +1,13 @@
 # Writes OUTPUT, the source that holds the report page's files. Run with cmake -P.
-# TEMPLATE, STYLE and LIBRARY each name a file, and SCRIPTS several, between commas.
+# TEMPLATE and LIBRARY each name a file, and STYLES and SCRIPTS several, between commas.
 
 file(READ ${TEMPLATE} html_template)
-file(READ ${STYLE} style)
+
+string(REPLACE "," ";" STYLES "${STYLES}")
+foreach(file ${STYLES})
+  file(READ ${file} text)
+  string(APPEND style "${text}")
+endforeach()
 
 file(READ ${LIBRARY} chart_library)
 string(REGEX REPLACE "\n//# sourceMappingURL=[^\n]*" "" chart_library "${chart_library}")

@@ -10,8 +10,9 @@ find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
 pkg_check_modules(libelf REQUIRED IMPORTED_TARGET GLOBAL libelf)
+pkg_check_modules(libdw REQUIRED IMPORTED_TARGET GLOBAL libdw)
 
 # Lowest first: a layer uses only those before it.
-foreach(layer base tabular probe pattern config worker analysis series store supervisor export cli)
+foreach(layer base tabular probe pattern config worker analysis sites series store watcher supervisor export cli)
   add_subdirectory(${layer})
 endforeach()

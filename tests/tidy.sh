@@ -13,7 +13,7 @@ tidy_folder() {
   mapfile -t files < <(git ls-files --cached --others --exclude-standard -- ":(glob)$1/*.c" ":(glob)$1/*.cpp")
   for file in "${files[@]:1}"; do others+=(--extra-arg=-include "--extra-arg=$PWD/$file"); done
   # The analyser looks at the main file alone, and these folders hold one program a file.
-  if [[ ${flags[*]} != *clang-analyzer* && $1 != tests/bench && $1 != tests/modules ]]; then
+  if [[ ${flags[*]} != *clang-analyzer* && ! $1 =~ ^tests/(bench|modules|programs)$ ]]; then
     if tidy "${files[0]}" "${others[@]}" >/dev/null 2>&1; then return; fi
     echo "Checking $1 file by file."
   fi

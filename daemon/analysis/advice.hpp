@@ -1,10 +1,10 @@
 #pragma once
 
-#include "config/plan.hpp"
+#include "analysis/record.hpp"
 
 namespace heapsoak {
 
-// What to try next about a trend finding under one allocator.
-std::string advice_for(FindingKind kind, const AllocatorPlan& allocator);
+// What to try next about a trend finding of one cell.
+std::string advice_for(FindingKind kind, const CellRecord& cell);
 
 }  // namespace heapsoak

@@ -23,7 +23,13 @@ Finding finding_of(const ProcessEnd& end) {
 
 void note_counts(const CellRecord& cell, Judgement& judgement) {
   const ProcessState& state = cell.process.state;
-  if (cell.counting == nullptr) {
+  if (cell.counting == nullptr && state.program) {
+    judgement.notes.push_back(
+        fmt::format("Allocations are not counted, and this cell's allocator does not serve the program: {}. "
+                    "Only its resident "
+                    "size is judged.",
+                    state.program->uncounted_because));
+  } else if (cell.counting == nullptr) {
     judgement.notes.push_back(
         fmt::format("Allocations are not counted: {}.", cell.workload.uncountable_because));
   } else if (cell.counting == &cell.process) {
@@ -33,7 +39,8 @@ void note_counts(const CellRecord& cell, Judgement& judgement) {
              end && end->is_failure() && !(state.end && state.end->is_failure())) {
     judgement.notes.push_back(fmt::format("The counting twin, which runs on glibc, {}.", end->cause));
   }
-  if (state.end && state.counts && state.counts->sample.calls < state.latest.calls) {
+  if (cell.workload.has_calls() && state.end && state.counts &&
+      state.counts->sample.calls < state.latest.calls) {
     judgement.notes.push_back(fmt::format("The counts cover the first {} of {}.",
                                           format_count(state.counts->sample.calls),
                                           format_count(state.latest.calls, "call")));
@@ -55,13 +62,32 @@ void note_rate(const CellRecord& cell, const Measures& measures, Judgement& judg
   }
 }
 
-}  // namespace
+void judge_program(const CellRecord& cell, Judgement& judgement) {
+  const ProcessState& state = cell.process.state;
+  if (cell.process.samples.all().empty() && !state.end)
+    judgement.doubts.emplace_back(state.started ? "The program is not ready yet."
+                                                : "The program has not started.");
+  if (!state.program) return;
+  const ProgramState& program = *state.program;
+  if (!program.load_fault.empty()) {
+    judgement.findings.push_back(
+        {.kind = FindingKind::error,
+         .message = program.load_fault,
+         .advice = "The program may have been idle, so its figures prove little. Try the load by hand.",
+         .last_output = program.load_output});
+  } else if (program.load_failures.value_or(0) > 0) {
+    judgement.notes.push_back(fmt::format("The load failed in {} of {}.",
+                                          format_count(*program.load_failures),
+                                          format_count(*program.load_starts, "start")));
+  }
+  if (state.end && state.end->kind == EndKind::finished && !state.end->cause.empty())
+    judgement.notes.push_back(fmt::format("The program {}.", state.end->cause));
+  std::ranges::copy(program.notes, std::back_inserter(judgement.notes));
+}
 
-Judgement judge_failures(const CellRecord& cell, const Measures& measures) {
+void judge_calls(const CellRecord& cell, Judgement& judgement) {
   const ProcessState& state = cell.process.state;
   const Sample& latest = state.latest;
-  Judgement judgement;
-  if (state.end && state.end->is_failure()) judgement.findings.push_back(finding_of(*state.end));
   if (latest.failed_calls > 0) {
     judgement.findings.push_back(
         {.kind = FindingKind::error,
@@ -73,6 +99,15 @@ Judgement judge_failures(const CellRecord& cell, const Measures& measures) {
   } else if (latest.skipped_calls == latest.calls) {
     judgement.doubts.emplace_back("Every call skipped its input, so nothing was measured.");
   }
+}
+
+}  // namespace
+
+Judgement judge_failures(const CellRecord& cell, const Measures& measures) {
+  const ProcessState& state = cell.process.state;
+  Judgement judgement;
+  if (state.end && state.end->is_failure()) judgement.findings.push_back(finding_of(*state.end));
+  (cell.workload.has_calls() ? judge_calls : judge_program)(cell, judgement);
   if (state.end && state.end->kind == EndKind::stopped && !state.end->by_stop_signal)
     judgement.notes.push_back(fmt::format("The process {}.", state.end->cause));
   note_counts(cell, judgement);

@@ -26,6 +26,19 @@ bool ended_early(const RunRecord& run) {
   return run.state == RunState::interrupted || (run.state == RunState::running && !run.plan.serving);
 }
 
+void add_sites(CellResult& result) {
+  const CellRecord& cell = result.record;
+  if (cell.counting == nullptr) return;
+  for (Finding& finding : result.findings) {
+    // A cell can be at its limit for another cause than what grows on the heap.
+    const bool is_of_heap =
+        finding.kind == FindingKind::leak ||
+        (finding.kind == FindingKind::memory_limit && !result.has(FindingKind::leak) &&
+         2 * result.counts().live_bytes.value_or(0) > cell.process.state.latest.resident_bytes.value_or(0));
+    if (is_of_heap) finding.sites = cell.counting->state.sites;
+  }
+}
+
 CellResult judge_cell(const CellRecord& cell, const TrendJudgement* trends) {
   CellResult result{.record = cell, .state = state_of(cell.process.state), .measures = measure(cell)};
   merge(result, judge_failures(cell, result.measures));
@@ -36,6 +49,7 @@ CellResult judge_cell(const CellRecord& cell, const TrendJudgement* trends) {
     if (has_calls) merge(result, *trends);
   }
   if (!has_calls) result.doubts.resize(1);
+  add_sites(result);
   if (cell.run.state == RunState::interrupted) result.doubts.emplace_back("The run was interrupted.");
   settle_verdict(result);
   return result;

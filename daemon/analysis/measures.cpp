@@ -91,8 +91,12 @@ Measures measure(const CellRecord& cell) {
   const ProcessState& state = cell.process.state;
   const Sample counts = state.counts.value_or(Counts{}).sample;
   Measures measures;
-  measure_latency(cell, measures);
-  measure_counts(counts, measures);
+  if (cell.workload.has_calls()) {
+    measure_latency(cell, measures);
+    measure_counts(counts, measures);
+  } else if (cell.counting != nullptr) {
+    measures.malloc_latency = summarise_latency(state.latency, cell.run.clock);
+  }
   const std::span<const Sample> samples = cell.process.samples.all();
   if (samples.empty()) return measures;
   const auto with_statistics = std::find_if(samples.rbegin(), samples.rend(), [](const Sample& sample) {
@@ -100,7 +104,7 @@ Measures measure(const CellRecord& cell) {
   });
   if (with_statistics != samples.rend()) measures.last_statistics = *with_statistics;
   measures.account = account_of(samples.back(), live_bytes_at(cell, samples.back().calls));
-  measures.calls_per_second = call_rate(samples);
+  if (cell.workload.has_calls()) measures.calls_per_second = call_rate(samples);
   if (const std::int64_t life = state.latest.time_ns - samples.front().time_ns; life > 0) {
     measures.running_share =
         std::min(1.0, static_cast<double>(state.latest.running_ns) / static_cast<double>(life));

@@ -75,17 +75,17 @@ class SpanJudge {
   void report(FindingKind kind, std::string evidence, std::optional<double> bytes_per_call) {
     Finding finding{.kind = kind,
                     .message = std::move(evidence),
-                    .advice = advice_for(kind, cell_.allocator),
-                    .growth_bytes_per_call = bytes_per_call,
+                    .advice = advice_for(kind, cell_),
+                    .growth_bytes_per_call = has_calls() ? bytes_per_call : std::nullopt,
                     .growth_bytes_per_hour = per_hour(bytes_per_call)};
     if (finding.growth_bytes_per_hour > 0) {
       // A leak may not show in the resident size yet, and may cost more there than its own size.
       const double hourly = *per_hour(std::max(*bytes_per_call, resident_slope_.value_or(0)));
       const double room = static_cast<double>(cell_.run.plan.memory_limit) - series_.resident.back().value;
       finding.seconds_to_limit = std::max(0.0, room) / hourly * 3600;
-      finding.message +=
-          fmt::format(" That is {} a call, or {} an hour at this run's pace.", format_bytes(*bytes_per_call),
-                      format_bytes(*finding.growth_bytes_per_hour));
+      finding.message += fmt::format(" That is {}{} an hour at this run's pace.",
+                                     has_calls() ? format_bytes(*bytes_per_call) + " a call, or " : "",
+                                     format_bytes(*finding.growth_bytes_per_hour));
       const std::optional<ProcessEnd>& end = cell_.process.state.end;
       if (room > 0 && (!end || end->kind != EndKind::memory_limit)) {
         finding.message += fmt::format(" The limit of {} would be reached in {}.",
@@ -96,11 +96,18 @@ class SpanJudge {
     judgement_.findings.push_back(std::move(finding));
   }
 
-  static std::string course_of(const Series& series) {
+  bool has_calls() const { return cell_.workload.has_calls(); }
+
+  std::string length_of(const Series& series) const {
+    const double calls = series.back().time - series.front().time;
+    return has_calls() ? format_count(static_cast<std::uint64_t>(calls), "call")
+                       : format_seconds(calls / 1000);
+  }
+
+  std::string course_of(const Series& series) const {
     const double first = series.front().value;
     const double last = series.back().value;
-    const std::string calls =
-        format_count(static_cast<std::uint64_t>(series.back().time - series.front().time), "call");
+    const std::string calls = length_of(series);
     // Rounded to three digits, the two ends of a small rise look the same.
     if (last > first && last < 1.05 * first)
       return fmt::format("by {}, to {}, in {}", format_bytes(last - first), format_bytes(last), calls);
@@ -111,9 +118,10 @@ class SpanJudge {
     if (result.trend != Trend::inconclusive || !judgement_.doubts.empty()) return;
     std::string text = fmt::format("{} cannot be judged yet: {}.", subject, result.reason);
     if (result.more_time_needed > 0 && calls_per_second_ > 0) {
-      text += fmt::format(" It needs about {} more calls, or {}.",
-                          format_number(std::ceil(*result.more_time_needed)),
-                          format_seconds(*result.more_time_needed / *calls_per_second_));
+      const std::string time = format_seconds(*result.more_time_needed / *calls_per_second_);
+      text += has_calls() ? fmt::format(" It needs about {} more calls, or {}.",
+                                        format_number(std::ceil(*result.more_time_needed)), time)
+                          : fmt::format(" It needs about {} more.", time);
     }
     judgement_.doubts.push_back(std::move(text));
   }
@@ -147,10 +155,8 @@ class SpanJudge {
     if (bytes.trend == Trend::falling || !blocks_creep || bytes.slope_high <= 0)
       return doubt("Live bytes", bytes);
     report(FindingKind::leak,
-           fmt::format(
-               "The number of live blocks rose by {} in {}, and keeps rising.",
-               format_number(blocks.back().value - blocks.front().value),
-               format_count(static_cast<std::uint64_t>(blocks.back().time - blocks.front().time), "call")),
+           fmt::format("The number of live blocks rose by {} in {}, and keeps rising.",
+                       format_number(blocks.back().value - blocks.front().value), length_of(blocks)),
            bytes.slope_low > 0 ? bytes.slope : std::nullopt);
   }
 
@@ -202,7 +208,8 @@ class SpanJudge {
       report(FindingKind::growth, rose + "; this cell has no counts to say why.", resident.slope);
     } else if (detect(series_.peak_live, least_outside_growth).trend == Trend::rising &&
                judgement_.doubts.empty()) {
-      report(FindingKind::growth, rose + ", along with the most that is live at once inside a call.",
+      report(FindingKind::growth,
+             rose + ", along with the most that is live at once" + (has_calls() ? " inside a call." : "."),
              resident.slope);
     } else if (holds_less_than_was_live() && detect(series_.held, least_held_growth).trend == Trend::rising) {
       report(FindingKind::growth, rose + ", as more of the blocks that are already allocated gets touched.",
@@ -237,8 +244,7 @@ void look_for_excess(const CellRecord& cell, TrendJudgement& judgement) {
     if (const Figure returned = measure(cell).purge_returned_bytes) {
       message += fmt::format(" A purge gave back {}.", format_bytes(*returned.number()));
     }
-    judgement.findings.push_back(
-        {.kind = kind, .message = message, .advice = advice_for(kind, cell.allocator)});
+    judgement.findings.push_back({.kind = kind, .message = message, .advice = advice_for(kind, cell)});
   };
   const std::string peak = format_bytes(*counts.peak_live_bytes.number());
   if (far_above(*counts.peak_live_bytes)) {

@@ -38,11 +38,16 @@ MemorySeries memory_series(std::span<const Sample> samples, std::span<const Samp
           .live = series_of(counting, [](const Sample& each) { return each.live_bytes; }),
           .live_blocks = series_of(counting,
                                    [](const Sample& each) {
-                                     return each.allocations ? Figure(*each.allocations - *each.frees)
+                                     return each.allocations ? Figure(*each.allocations - *each.frees -
+                                                                      each.abandoned_blocks.value_or(0))
                                                              : Figure();
                                    }),
           .peak_live = series_of(counting, [](const Sample& each) { return each.peak_live_bytes; }),
           .held_where_counted = series_of(counting, [](const Sample& each) { return each.held_bytes; })};
+}
+
+Series malloc_time_series(std::span<const Sample> samples) {
+  return series_of(samples, [](const Sample& each) { return each.recent_typical_ticks; });
 }
 
 Series less_multiple_of(const Series& series, double factor, const Series& other) {

@@ -22,6 +22,9 @@ struct MemorySeries {
 // Over the calls of `samples`, with the counts from `counting` over the same calls.
 MemorySeries memory_series(std::span<const Sample> samples, std::span<const Sample> counting);
 
+// A command's typical malloc, in ticks.
+Series malloc_time_series(std::span<const Sample> samples);
+
 // `series` less `factor` times `other`, as far as `other` reaches.
 Series less_multiple_of(const Series& series, double factor, const Series& other);
 

@@ -19,7 +19,7 @@ struct Site {
 // What is known of a command beyond its samples.
 struct ProgramState {
   std::int64_t processes = 0;       // now
-  std::int64_t processes_seen = 0;  // ever; an exec counts anew
+  std::int64_t processes_seen = 0;  // ever
   std::string runtime;              // "python", "node" or the like, if the largest process is one
   std::string uncounted_because;    // empty if the counts stand for the program
   std::vector<std::string> notes;

@@ -16,7 +16,10 @@ std::vector<CellRecord> cells_of(const RunRecord& run) {
     for (const AllocatorPlan& allocator : run.plan.allocators) {
       const ProcessRecord* process = latest[{workload.name, allocator.name, Role::timed}];
       if (process == nullptr) continue;
-      cells.push_back({run, workload, allocator, *process, workload.counted_in_place() ? process : twin});
+      const std::optional<ProgramState>& program = process->state.program;
+      const bool counts_itself =
+          workload.counted_in_place() && (!program || program->uncounted_because.empty());
+      cells.push_back({run, workload, allocator, *process, counts_itself ? process : twin});
     }
   }
   return cells;

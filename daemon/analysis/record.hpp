@@ -135,6 +135,11 @@ struct CellRecord {
   const ProcessRecord* counting;  // the twin, the process itself, or null
 };
 
+// Unknown for a command, whose call number is its age in milliseconds.
+inline Figure calls_of(const CellRecord& cell) {
+  return cell.workload.has_calls() ? cell.process.state.latest.calls : Figure();
+}
+
 // In the plan's order.
 std::vector<CellRecord> cells_of(const RunRecord& run);
 

@@ -80,7 +80,7 @@ TrendJudgement judge_span(const CellRecord& cell, std::span<const Comparison> co
   if (judgement.time == Trend::rising) {
     judgement.findings.push_back({.kind = FindingKind::slowdown,
                                   .message = evidence + ", and keeps getting slower.",
-                                  .advice = advice_for(FindingKind::slowdown, cell.allocator),
+                                  .advice = advice_for(FindingKind::slowdown, cell),
                                   .slowdown_factor = late});
   } else if (slower) {
     judgement.notes.push_back(fmt::format("{}. That is no slowdown so far: {}.", evidence, trend.reason));
@@ -88,9 +88,31 @@ TrendJudgement judge_span(const CellRecord& cell, std::span<const Comparison> co
   return judgement;
 }
 
+// With no reference, only a large rise is worth telling: a shared machine alone can double such times.
+TrendJudgement judge_malloc_times(const CellRecord& cell) {
+  constexpr double least_factor = 2;
+  TrendJudgement judgement;
+  const Series ticks = malloc_time_series(cell.process.samples.within(cell.run.detailed_span()));
+  if (ticks.size() < fewest_comparisons) return judgement;
+  const Quarters quarters = medians_by_quarter(ticks);
+  const double factor = quarters.back() / std::max(quarters.front(), 1.0);
+  judgement.time = factor >= least_factor ? trend_of(ticks, quarters, least_factor - 1).trend : Trend::steady;
+  if (judgement.time != Trend::rising) return judgement;
+  judgement.findings.push_back(
+      {.kind = FindingKind::slowdown,
+       .message =
+           fmt::format("A typical malloc takes {:.2f} times as long as at first, and keeps getting slower. "
+                       "A command has no young copy to compare with, so the machine may be the cause.",
+                       factor),
+       .advice = advice_for(FindingKind::slowdown, cell),
+       .slowdown_factor = factor});
+  return judgement;
+}
+
 }  // namespace
 
 TrendJudgement judge_slowdown(const CellRecord& cell) {
+  if (!cell.workload.has_calls()) return judge_malloc_times(cell);
   if (!cell.workload.ages_differ_because.empty()) {
     TrendJudgement unjudged;
     unjudged.notes.push_back(fmt::format("Slowdown is not judged: {}.", cell.workload.ages_differ_because));

@@ -14,6 +14,12 @@ inline Duration monotonic_now() {
   return std::chrono::seconds(now.tv_sec) + Duration(now.tv_nsec);
 }
 
+inline Duration own_cpu_time() {
+  timespec used{};
+  ::clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+  return std::chrono::seconds(used.tv_sec) + Duration(used.tv_nsec);
+}
+
 enum class ClockKind : std::uint32_t { monotonic, cycle_counter };
 
 template <ClockKind kind>

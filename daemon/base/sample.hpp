@@ -62,6 +62,7 @@ struct Sample {
   // Known in a counting process only.
   Figure allocations;
   Figure frees;
+  Figure abandoned_blocks;  // of a command: those that ended with their process, and were never freed
   Figure allocated_bytes;
   Figure skipped_allocations;
   Figure skipped_allocated_bytes;

@@ -3,6 +3,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "cli/plan_flags.hpp"
+#include "config/read_command.hpp"
 #include "export/wording.hpp"
 #include "supervisor/preflight.hpp"
 
@@ -54,6 +55,7 @@ std::string describe_pools(const WorkloadPlan& workload) {
 
 ExitStatus check(const Arguments& arguments) {
   Plan plan = plan_from(arguments, describe_machine());
+  check_commands(plan);
   try_everything(plan);
   wording::Table rows{{"workload", "allocator", "version", "threads", "schedule", "inputs", "counts"}};
   for (const WorkloadPlan& workload : plan.workloads) {
@@ -61,7 +63,8 @@ ExitStatus check(const Arguments& arguments) {
     const std::string pace = workload.rate ? fmt::format(", {}/s", format_number(*workload.rate)) : "";
     for (const AllocatorPlan& allocator : plan.allocators) {
       rows.push_back({wording::name(workload.name), wording::name(allocator.name),
-                      allocator.version.empty() ? "-" : allocator.version, format_count(workload.threads),
+                      allocator.version.empty() ? "-" : allocator.version,
+                      workload.has_calls() ? format_count(workload.threads) : "-",
                       std::string(name_of(workload.schedule)) + pace,
                       workload.input_count > 0 ? format_count(workload.input_count) : "-",
                       counting_of(workload)});
@@ -79,6 +82,7 @@ ExitStatus check(const Arguments& arguments) {
 Command check_command() {
   return {"check", "Validate a config, and print the cells that would run", plan_options(),
           "It proves each allocator, sets each workload up once, and gives a pattern's expected live bytes.\n"
+          "A command that has a readiness check is started, without its load, and stopped once it is ready.\n"
           "It makes no calls and writes no files.\n"
           "Exit status: 0 valid, 2 not.",
           check};

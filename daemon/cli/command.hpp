@@ -18,6 +18,7 @@ struct Option {
   std::string help;
   bool required = false;
   bool repeats = false;
+  bool takes_the_rest = false;  // every word after "--", as it is
 };
 
 // What was typed, by option name.

@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <cstdio>
+#include <span>
 
 #include "base/text.hpp"
 #include "base/version.hpp"
@@ -24,11 +25,12 @@ void declare(CLI::App& app, const Command& command) {
   }
 }
 
-Arguments collect(const CLI::App& parser, const Command& command) {
+Arguments collect(const CLI::App& parser, const Command& command, std::span<char*> rest) {
   std::map<std::string, std::vector<std::string>> values;
   for (const Option& option : command.options) {
     const CLI::Option* given = parser.get_option(option.name);
     if (given->count() > 0) values[option.name] = given->results();
+    if (option.takes_the_rest) std::ranges::copy(rest, std::back_inserter(values[option.name]));
   }
   return Arguments(std::move(values));
 }
@@ -55,6 +57,15 @@ void reject_typos(const std::vector<Command>& commands, const std::vector<std::s
   }
 }
 
+// CLI11 would read "[a,b]" as a list, so a program's own arguments are kept from it.
+int count_own_words(const std::vector<Command>& commands, std::span<char*> words) {
+  const auto command = std::ranges::find(commands, words.size() > 1 ? words[1] : "", &Command::name);
+  const bool has_rest =
+      command != commands.end() && std::ranges::any_of(command->options, &Option::takes_the_rest);
+  return static_cast<int>((has_rest ? std::ranges::find(words, std::string_view("--")) : words.end()) -
+                          words.begin());
+}
+
 ExitStatus dispatch(int argc, char** argv) {
   const std::vector<Command> commands = all_commands();
   reject_typos(commands, {argv + 1, argv + argc});
@@ -63,14 +74,17 @@ ExitStatus dispatch(int argc, char** argv) {
   app.require_subcommand(0, 1);
   app.footer("Exit status: 0 pass, 1 fail, 2 could not run, 3 inconclusive.");
   for (const Command& command : commands) declare(app, command);
+  const std::span<char*> words(argv, argc);
+  const int own_words = count_own_words(commands, words);
   try {
-    app.parse(argc, argv);
+    app.parse(own_words, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? ExitStatus::pass : ExitStatus::could_not_run;
   }
   for (const Command& command : commands) {
     const CLI::App& parser = *app.get_subcommand(command.name);
-    if (parser.parsed()) return command.run(collect(parser, command));
+    if (parser.parsed())
+      return command.run(collect(parser, command, words.subspan(std::min(own_words + 1, argc))));
   }
   std::fputs(app.help().c_str(), stderr);
   return ExitStatus::could_not_run;

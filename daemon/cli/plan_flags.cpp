@@ -47,16 +47,20 @@ std::vector<Option> soak_options() {
   return options;
 }
 
-Plan plan_from(const Arguments& arguments, const Machine& machine) {
+Plan apply_flags(Plan plan, const Arguments& arguments, const Machine& machine) {
   const Overrides overrides{.duration = arguments.parsed("--duration", parse_run_length),
                             .calls = arguments.parsed("--calls", parse_calls),
                             .allocators = arguments.text("--allocators"),
                             .workloads = arguments.text("--workloads"),
                             .memory_limit = arguments.parsed("--memory-limit", parse_memory_limit)};
-  Plan plan = read_plan(*arguments.text("CONFIG"), overrides, machine, private_dir());
+  plan = complete_plan(std::move(plan), overrides, machine, private_dir());
   plan.checks = arguments.parsed("--checks", parse_checks).value_or(plan.checks);
   plan.listen = arguments.parsed("--listen", parse_listen).value_or(plan.listen);
   return plan;
+}
+
+Plan plan_from(const Arguments& arguments, const Machine& machine) {
+  return apply_flags(read_config(*arguments.text("CONFIG")), arguments, machine);
 }
 
 }  // namespace heapsoak::cli

@@ -11,6 +11,10 @@ std::vector<Option> plan_options();
 // Those, and the flags of a command that soaks.
 std::vector<Option> soak_options();
 
+// Completes a plan that has been read.
+Plan apply_flags(Plan plan, const Arguments& arguments, const Machine& machine);
+
+// The plan of CONFIG, with the flags applied.
 Plan plan_from(const Arguments& arguments, const Machine& machine);
 
 }  // namespace heapsoak::cli

@@ -51,20 +51,20 @@ Progress::~Progress() {
 }
 
 std::string Progress::summary() const {
-  std::int64_t calls = 0;
+  Figure calls;
   std::int64_t resident = 0;
   std::size_t running = 0;
   for (const CellRecord& cell : cells_) {
     const ProcessState& state = cell.process.state;
-    calls += state.latest.calls;
+    if (cell.workload.has_calls()) calls = calls.value_or(0) + state.latest.calls;
     if (!state.started || state.end) continue;
     resident += state.latest.resident_bytes.value_or(0);
     ++running;
   }
   const std::optional<double> left = seconds_left(run_, cells_);
-  return fmt::format("{} of {} running, {}, {} resident, {} in{}", running,
-                     format_count(cells_.size(), "cell"), format_count(calls, "call"),
-                     wording::bytes(resident), format_seconds(to_seconds(run_.elapsed)),
+  return fmt::format("{} of {} running, {}{} resident, {} in{}", running, format_count(cells_.size(), "cell"),
+                     calls ? format_count(*calls, "call") + ", " : "", wording::bytes(resident),
+                     format_seconds(to_seconds(run_.elapsed)),
                      left ? fmt::format(", {} left", *left < 1 ? "under 1 s" : format_seconds(*left)) : "");
 }
 
@@ -84,7 +84,7 @@ void Progress::draw() {
   for (const CellRecord& cell : std::span(cells_).first(std::min(room, cells_.size()))) {
     const ProcessState& state = cell.process.state;
     rows.push_back({wording::name(cell.workload.name), wording::name(cell.allocator.name),
-                    format_count(state.latest.calls), wording::bytes(state.latest.resident_bytes),
+                    wording::count(calls_of(cell)), wording::bytes(state.latest.resident_bytes),
                     std::string(state.end       ? name_of(state.end->kind)
                                 : state.started ? ""
                                                 : "waiting")});

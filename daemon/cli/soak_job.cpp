@@ -7,9 +7,9 @@
 #include "analysis/judge.hpp"
 #include "base/text.hpp"
 #include "base/version.hpp"
-#include "cli/plan_flags.hpp"
 #include "cli/progress.hpp"
 #include "cli/run_folder.hpp"
+#include "config/read_command.hpp"
 #include "export/reports.hpp"
 #include "export/routes.hpp"
 #include "store/run_reader.hpp"
@@ -18,9 +18,9 @@
 namespace heapsoak::cli {
 namespace {
 
-RunRecord plan_run(const Arguments& arguments, bool serving) {
+RunRecord plan_run(const Arguments& arguments, bool serving, decltype(plan_from)* make_plan) {
   RunRecord run{.heapsoak_version = version(), .machine = describe_machine()};
-  run.plan = plan_from(arguments, run.machine);
+  run.plan = make_plan(arguments, run.machine);
   run.plan.serving = serving;
   if (serving) {
     run.plan.duration.reset();
@@ -31,6 +31,7 @@ RunRecord plan_run(const Arguments& arguments, bool serving) {
         "serve`",
         run.plan.config_file.string());
   }
+  check_commands(run.plan);
   const bool has_budget =
       std::ranges::any_of(run.plan.workloads, [](const WorkloadPlan& each) { return !each.budget.empty(); });
   if (!run.plan.checks.trend && !has_budget)
@@ -94,11 +95,11 @@ ExitStatus conclude(const RunRecord& run, RunWriter& writer, const fs::path& fol
 
 }  // namespace
 
-ExitStatus soak(const Arguments& arguments, bool serving) {
+ExitStatus soak(const Arguments& arguments, bool serving, decltype(plan_from)* make_plan) {
   // The loop runs only while this is set.
   Soak* running = nullptr;
   EventLoop loop;
-  RunRecord run = plan_run(arguments, serving);
+  RunRecord run = plan_run(arguments, serving, make_plan);
   loop.on_stop_signal([&](int) { running->interrupt(); });
   RunFolder::check(arguments.text("--out"), serving);
   raise_descriptor_limit();

@@ -9,6 +9,8 @@ namespace {
 
 using TextMap = std::map<std::string, std::string>;
 
+bool has_port(const std::string& text) { return text.find(port_placeholder) != std::string::npos; }
+
 template <typename Order, typename Visit>
 void visit_order(Order& order, Visit& visit) {
   visit(order.command.words);
@@ -84,11 +86,18 @@ struct OrderReader {
 }  // namespace
 
 bool CommandPlan::takes_port() const {
-  const auto names_port = [](const std::string& text) {
-    return text.find(port_placeholder) != std::string::npos;
+  return std::ranges::any_of(words, has_port) ||
+         std::ranges::any_of(env, [](const auto& setting) { return has_port(setting.second); });
+}
+
+bool CommandPlan::must_run_alone() const {
+  const auto names_port = [](const std::vector<std::string>& texts) {
+    return std::ranges::any_of(texts, has_port);
   };
-  return std::ranges::any_of(words, names_port) ||
-         std::ranges::any_of(env, [&](const auto& setting) { return names_port(setting.second); });
+  const bool is_approached =
+      !load.empty() || (ready.kind != ReadyKind::none && ready.kind != ReadyKind::output);
+  // The program may read the port from HEAPSOAK_PORT.
+  return is_approached && !takes_port() && !names_port(load) && !names_port(ready.words);
 }
 
 std::string pack(const WatchOrder& order) {

@@ -21,7 +21,7 @@ constexpr std::string_view name_of(ReadyKind kind) { return ready_names.at(stati
 // How to tell that a program can take its load.
 struct Readiness {
   ReadyKind kind = ReadyKind::none;
-  std::vector<std::string> words;  // a host and a port, a URL, a text, or a command
+  std::vector<std::string> words;  // a host, a port and perhaps a path; a text; or a command
   Duration timeout = std::chrono::seconds(30);
 };
 
@@ -39,6 +39,8 @@ struct CommandPlan {
 
   // True if the program is told a port, so that several copies can run at once.
   bool takes_port() const;
+  // True if a load or a readiness check could reach the wrong one of several copies.
+  bool must_run_alone() const;
 };
 
 // All that heapsoak-watcher is told.

@@ -10,6 +10,8 @@ bool WorkloadPlan::allows(const std::string& allocator, FindingKind kind) const 
   const auto lists = [&](const std::string& key) {
     return allow.contains(key) && allow.at(key).contains(kind);
   };
+  // With no young copy to compare with, a command's slowdown may be the machine's.
+  if (kind == FindingKind::slowdown && command) return true;
   return kind == FindingKind::retention || lists("") || lists(allocator);
 }
 

@@ -32,8 +32,8 @@ struct WorkloadPlan {
   std::string name;
   std::string where;
   std::string builtin;                         // empty for a user's module
-  fs::path module;                             // empty for a pattern
-  std::string module_where;                    // or the pattern's place
+  fs::path module;                             // empty for a pattern or a command
+  std::string module_where;                    // or the pattern's or the command's place
   std::shared_ptr<const PatternPlan> pattern;  // null for a module, and in a stored run
   std::optional<CommandPlan> command;
   bool wants_sites = true;

@@ -125,11 +125,7 @@ Plan parse_config(const std::string& text, const fs::path& file) {
   return plan;
 }
 
-Plan read_plan(const fs::path& file, const Overrides& overrides, const Machine& machine,
-               const fs::path& private_folder) {
-  return complete_plan(parse_config(read_file(file, yaml::most_bytes), file), overrides, machine,
-                       private_folder);
-}
+Plan read_config(const fs::path& file) { return parse_config(read_file(file, yaml::most_bytes), file); }
 
 Plan complete_plan(Plan plan, const Overrides& overrides, const Machine& machine,
                    const fs::path& private_folder) {

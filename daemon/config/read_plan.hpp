@@ -18,13 +18,10 @@ struct Overrides {
 
 // What a config says, before files are looked at. Defaults that depend on the machine are 0 or empty.
 Plan parse_config(const std::string& text, const fs::path& file);
+Plan read_config(const fs::path& file);
 
 // Applies the overrides, looks at the files, and fills in the defaults that depend on the machine.
 Plan complete_plan(Plan plan, const Overrides& overrides, const Machine& machine,
                    const fs::path& private_folder);
-
-// Reads a config into a plan that can run on this machine.
-Plan read_plan(const fs::path& file, const Overrides& overrides, const Machine& machine,
-               const fs::path& private_folder);
 
 }  // namespace heapsoak

@@ -7,6 +7,7 @@
 #include "config/module_symbols.hpp"
 #include "config/pattern/read_pattern.hpp"
 #include "config/read_allocator.hpp"
+#include "config/read_command.hpp"
 
 namespace heapsoak {
 namespace {
@@ -21,21 +22,43 @@ void read_pattern_source(const Value& value, const Value& source, WorkloadPlan& 
   if (workload.pattern->longest_idle_seconds > 0) workload.schedule = Schedule::free;
 }
 
+void read_command_source(const Value& value, WorkloadPlan& workload) {
+  for (const char* key : {"params", "inputs", "arena", "threads", "rate"}) {
+    if (const auto found = value.find(key)) found->reject("a command has no calls, and does not take this");
+  }
+  if (const auto schedule = value.find("schedule"); schedule && schedule->text() == "rounds")
+    schedule->reject("a command has no calls, and always runs free");
+  if (const auto budget = value.find("budget")) {
+    budget->allow_only(names_of(budget_measures));
+    for (const Value& entry : budget->entries()) {
+      if (entry.key() != "peak_resident")
+        entry.reject("a command has no calls; its only budget is peak_resident");
+    }
+  }
+  set_command(workload, read_command(value));
+}
+
 void read_source(const Value& value, WorkloadPlan& workload) {
-  for (const char* kind : {"command", "trace", "wasm"}) {
+  for (const char* kind : {"trace", "wasm"}) {
     if (const auto found = value.find(kind)) found->reject("this version cannot run workloads of this kind");
   }
   std::optional<Value> source;
-  for (const char* kind : {"builtin", "module", "pattern"}) {
+  for (const char* kind : {"builtin", "module", "pattern", "command"}) {
     const auto found = value.find(kind);
     if (found && source)
       found->reject(fmt::format("a workload has `{}` or `{}`, not both", source->key(), kind));
     if (found) source = found;
   }
-  if (!source) value.reject(fmt::format("'{}' needs `builtin`, `module` or `pattern`", workload.name));
+  if (!source)
+    value.reject(fmt::format("'{}' needs `builtin`, `module`, `pattern` or `command`", workload.name));
   if (source->key() == "builtin") workload.builtin = builtins.at(source->choice(names_of(builtins))).name;
   if (source->key() == "module") workload.module = source->path();
   if (source->key() == "pattern") read_pattern_source(value, *source, workload);
+  if (source->key() == "command") read_command_source(value, workload);
+  for (const char* key : {"load", "env", "ready"}) {
+    if (const auto found = value.find(key); found && !workload.command)
+      found->reject("only a command takes this");
+  }
   workload.module_where = source->where();
 }
 
@@ -126,8 +149,9 @@ void resolve_inputs(WorkloadPlan& workload) {
 }  // namespace
 
 WorkloadPlan read_workload(const Value& value, const std::vector<std::string>& allocators) {
-  value.allow_only({"name", "builtin", "module", "pattern", "command", "trace", "wasm", "params", "inputs",
-                    "threads", "rate", "schedule", "arena", "budget", "allow", "variant_of"});
+  value.allow_only({"name",   "builtin",    "module",  "pattern", "command",  "trace", "wasm",
+                    "params", "inputs",     "threads", "rate",    "schedule", "arena", "budget",
+                    "allow",  "variant_of", "load",    "env",     "ready",    "sites"});
   WorkloadPlan workload{.name = read_name(value.require("name")), .where = value.where()};
   read_source(value, workload);
   read_pace(value, workload);
@@ -140,12 +164,14 @@ WorkloadPlan read_workload(const Value& value, const std::vector<std::string>& a
   if (const auto arena = value.find("arena")) workload.arena_bytes = arena->positive(parse_size);
   if (const auto budget = value.find("budget")) workload.budget = read_budget(*budget);
   if (const auto allow = value.find("allow")) read_allow(*allow, allocators, workload);
+  if (const auto sites = value.find("sites")) workload.wants_sites = sites->boolean();
   if (const auto original = value.find("variant_of")) workload.variant_of = original->text();
   return workload;
 }
 
 void resolve(WorkloadPlan& workload, const fs::path& private_folder) {
   if (workload.pattern) return;
+  if (workload.command) return resolve(*workload.command, workload.module_where);
   if (!workload.builtin.empty()) workload.module = builtin_module(private_folder, workload.builtin);
   require_file(workload.module, workload.module_where);
   try {

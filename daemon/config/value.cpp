@@ -29,7 +29,7 @@ fs::path Value::path() const {
   if (text().empty()) reject("the path is empty");
   fs::path whole;
   // ".." stays, since it means something else after a symbolic link.
-  for (const fs::path& step : fs::absolute(file_).parent_path() / text()) {
+  for (const fs::path& step : folder() / text()) {
     if (step != "." && !step.empty()) whole /= step;
   }
   return whole;

@@ -26,6 +26,8 @@ class Value {
   const std::string& text() const;
   // Absolute; a relative one starts at the config's folder.
   fs::path path() const;
+  // The config's, absolute.
+  fs::path folder() const { return fs::absolute(file_).parent_path(); }
   bool boolean() const;
   // The index of the text among `choices`.
   std::size_t choice(const std::vector<std::string>& choices) const;

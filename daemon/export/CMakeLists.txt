@@ -9,9 +9,11 @@ set(page ${CMAKE_CURRENT_SOURCE_DIR}/page)
 set(scripts data.js units.js legend.js chart.js cell_charts.js overlays.js main.js)
 list(TRANSFORM scripts PREPEND ${page}/)
 list(JOIN scripts "," script_list)
+set(styles ${page}/report.css ${page}/sites.css)
+list(JOIN styles "," style_list)
 add_custom_command(OUTPUT page_files.cpp
-  COMMAND ${CMAKE_COMMAND} -DOUTPUT=page_files.cpp -DTEMPLATE=${page}/report.mustache -DSTYLE=${page}/report.css
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=page_files.cpp -DTEMPLATE=${page}/report.mustache -DSTYLES=${style_list}
     -DLIBRARY=${DYGRAPHS_SCRIPT} -DSCRIPTS=${script_list} -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-  DEPENDS ${page}/report.mustache ${page}/report.css ${DYGRAPHS_SCRIPT} ${scripts} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${page}/report.mustache ${styles} ${DYGRAPHS_SCRIPT} ${scripts} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
   VERBATIM)
 target_sources(heapsoak_export PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp)

@@ -135,6 +135,7 @@ Json cell_charts_json(const CellResult& cell) {
   }
   return {{"allocator", wording::name(cell.record.allocator.name)},
           {"allocatorIndex", &cell.record.allocator - cell.record.run.plan.allocators.data()},
+          {"hasCalls", cell.record.workload.has_calls()},
           {"memoryLimit", cell.record.run.plan.memory_limit},
           {"warmUpCalls", cell.measures.warm_up_calls},
           {"course", course_json(cell.record, nanoseconds_per_tick)},

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <limits>
 
+#include "base/text.hpp"
+
 namespace heapsoak {
 namespace {
 
@@ -71,9 +73,54 @@ const std::vector<double>& latency_bounds() {
   return bounds;
 }
 
+void fill_with_times(ClientMetric::Histogram& histogram, const CellResult& cell) {
+  const Histogram& latency = cell.record.process.state.latency;
+  const double tick = cell.record.run.clock.seconds_per_tick;
+  histogram.sample_sum = static_cast<double>(latency.total_ticks) * tick;
+  auto bucket = latency.buckets.begin();
+  for (const double bound : latency_bounds()) {
+    for (; bucket != latency.buckets.end() && bucket_middle(bucket->bucket) * tick <= bound; ++bucket) {
+      histogram.sample_count += bucket->count;
+    }
+    histogram.bucket.push_back({histogram.sample_count, bound});
+  }
+}
+
+void add_program(Families& families, const CellResult& cell) {
+  const ProcessRecord& process = cell.record.process;
+  if (cell.record.counting != nullptr) {
+    fill_with_times(families.histogram("heapsoak_malloc_duration_seconds",
+                                       "The time of a command's malloc, in a sample of its calls."),
+                    cell);
+  }
+  families.counter("heapsoak_program_starts_total", "How often the command has been started.",
+                   process.generation - (process.state.started ? 0 : 1));
+  if (!process.state.program) return;
+  const ProgramState& program = *process.state.program;
+  families.gauge("heapsoak_processes", "The processes that a command has now.", program.processes);
+  families.counter("heapsoak_load_starts_total", "How often a command's load has been started.",
+                   program.load_starts.number());
+  families.counter("heapsoak_load_failures_total", "How often a command's load has failed.",
+                   program.load_failures.number());
+}
+
+// Only while a leak holds, and only the first few, since every name makes a series.
+void add_sites(Families& families, const CellResult& cell) {
+  constexpr std::size_t most_sites = 5;
+  const auto leak = std::ranges::find(cell.findings, FindingKind::leak, &Finding::kind);
+  if (leak == cell.findings.end() || !leak->sites) return;
+  std::map<std::string, double> growth_by_frame;
+  for (const Site& site : std::span(*leak->sites).first(std::min(most_sites, leak->sites->size())))
+    growth_by_frame[printable(site.frames.at(0))] += static_cast<double>(site.growth_bytes);
+  for (const auto& [frame, growth] : growth_by_frame) {
+    families.gauge("heapsoak_site_growth_bytes",
+                   "How much a leak site's live bytes grew in the later half of the process's life.", growth,
+                   {{"site", frame}});
+  }
+}
+
 void add_calls(Families& families, const CellResult& cell) {
   const ProcessState& state = cell.record.process.state;
-  const double tick = cell.record.run.clock.seconds_per_tick;
   families.counter("heapsoak_calls_total", "Calls made, failed and skipped ones included.",
                    state.latest.calls);
   families.counter("heapsoak_call_errors_total", "Calls that failed or threw.", state.latest.failed_calls);
@@ -83,16 +130,9 @@ void add_calls(Families& families, const CellResult& cell) {
                    to_seconds(Duration(state.latest.running_ns)));
   families.gauge("heapsoak_target_calls_per_second", "The rate that a paced workload asks for.",
                  cell.record.workload.rate);
-  auto& histogram =
-      families.histogram("heapsoak_call_duration_seconds", "The time of every call that was not skipped.");
-  histogram.sample_sum = static_cast<double>(state.latency.total_ticks) * tick;
-  auto bucket = state.latency.buckets.begin();
-  for (const double bound : latency_bounds()) {
-    for (; bucket != state.latency.buckets.end() && bucket_middle(bucket->bucket) * tick <= bound; ++bucket) {
-      histogram.sample_count += bucket->count;
-    }
-    histogram.bucket.push_back({histogram.sample_count, bound});
-  }
+  fill_with_times(
+      families.histogram("heapsoak_call_duration_seconds", "The time of every call that was not skipped."),
+      cell);
   const LatencySummary& steady = cell.measures.latency;
   for (const auto& [name, value] : {std::pair{"mean", steady.mean},
                                     {"p50", steady.p50},
@@ -111,12 +151,13 @@ void add_calls(Families& families, const CellResult& cell) {
 
 void add_counts(Families& families, const CellResult& cell) {
   const Sample counts = cell.counts();
-  if (counts.allocations)
+  if (counts.allocations && cell.record.workload.has_calls())
     families.counter("heapsoak_counted_calls_total", "The calls that the allocation counters cover.",
                      counts.calls);
-  families.counter("heapsoak_allocations_total", "Allocations made by calls.", counts.allocations.number());
-  families.counter("heapsoak_frees_total", "Blocks freed by calls.", counts.frees.number());
-  families.counter("heapsoak_allocated_bytes_total", "Bytes requested by calls.",
+  families.counter("heapsoak_allocations_total", "Allocations made by calls, or by a command.",
+                   counts.allocations.number());
+  families.counter("heapsoak_frees_total", "Blocks freed by calls, or by a command.", counts.frees.number());
+  families.counter("heapsoak_allocated_bytes_total", "Bytes requested by calls, or by a command.",
                    counts.allocated_bytes.number());
   families.gauge("heapsoak_live_bytes", "Usable bytes of the blocks that are allocated now.",
                  counts.live_bytes.number());
@@ -137,7 +178,8 @@ void add_counts(Families& families, const CellResult& cell) {
 
 void add_memory(Families& families, const CellResult& cell) {
   const Sample& latest = cell.record.process.state.latest;
-  families.gauge("heapsoak_resident_bytes", "The resident size of the process.",
+  families.gauge("heapsoak_resident_bytes",
+                 "The resident size of the process, or the PSS of a command's processes.",
                  latest.resident_bytes.number());
   families.gauge("heapsoak_peak_resident_bytes", "The highest resident size, inside calls too.",
                  latest.peak_resident_bytes.number());
@@ -219,11 +261,12 @@ std::string render_metrics(const RunResult& result) {
   }
   for (const CellResult& cell : result.cells) {
     families.label_with({{"workload", cell.record.workload.name}, {"allocator", cell.record.allocator.name}});
-    add_calls(families, cell);
+    (cell.record.workload.has_calls() ? add_calls : add_program)(families, cell);
     add_counts(families, cell);
     add_memory(families, cell);
     add_state(families, cell);
     add_judgement(families, cell);
+    add_sites(families, cell);
   }
   return families.serialize();
 }

@@ -60,6 +60,7 @@ std::string Problem::scope() const {
 
 std::string_view Problem::evidence() const {
   if (finding().measure == "peak_resident") return "memory";
+  if (finding().kind == FindingKind::slowdown && !cell().record.workload.has_calls()) return "time";
   const auto* measure = std::ranges::find(budget_measures, finding().measure, &BudgetMeasure::name);
   if (measure != budget_measures.end() && measure->unit == MeasureUnit::seconds) return "time";
   return telling_of(finding().kind).chart;
@@ -76,8 +77,9 @@ std::vector<Problem> problems_of(const RunResult& result) {
     }
   }
   for (Problem& problem : problems) {
-    std::ranges::stable_sort(problem.cases, std::greater(),
-                             [](const Problem::Case& each) { return each.finding->growth_bytes_per_call; });
+    std::ranges::stable_sort(problem.cases, std::greater(), [](const Problem::Case& each) {
+      return std::pair(each.finding->growth_bytes_per_call, each.finding->growth_bytes_per_hour);
+    });
   }
   std::ranges::stable_partition(problems, [](const Problem& each) { return !each.finding().allowed; });
   return problems;

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "export/chart_data.hpp"
+#include "export/flame_graph.hpp"
 #include "export/page_files.hpp"
 #include "export/problems.hpp"
 #include "export/reports.hpp"
@@ -22,6 +23,30 @@ using wording::seconds;
 
 std::string index_of(const RunResult& result, const CellResult& cell) {
   return fmt::format("{}", &cell - result.cells.data());
+}
+
+Value sites_view(const Finding& finding) {
+  if (!finding.sites || finding.sites->empty()) return false;
+  List sites;
+  for (const Site& site : *finding.sites) {
+    sites.emplace_back(Object{{"rank", fmt::format("{}", sites.size() + 1)},
+                              {"first", sites.empty()},
+                              {"frame", text(site.frames.at(0))},
+                              {"site_growth", wording::site_growth(site)},
+                              {"callers", texts({site.frames.begin() + 1, site.frames.end()})}});
+  }
+  List boxes;
+  std::size_t rows = 0;
+  for (const FlameBox& box : flame_graph(*finding.sites)) {
+    rows = std::max(rows, box.depth + 1);
+    boxes.emplace_back(Object{
+        {"frame", text(box.frame)},
+        {"allocates", box.allocates},
+        {"box_growth", fmt::format("{}, {:.0f}% of the growth", bytes(box.growth_bytes), 100 * box.width)},
+        {"place",
+         fmt::format("--depth:{};left:{:.3f}%;width:{:.3f}%", box.depth, 100 * box.start, 100 * box.width)}});
+  }
+  return Object{{"ranked", sites}, {"boxes", boxes}, {"rows", fmt::format("{}", rows)}};
 }
 
 Object problem_view(const RunResult& result, const Problem& problem) {
@@ -47,8 +72,27 @@ Object problem_view(const RunResult& result, const Problem& problem) {
           {"follow_up", texts(wording::follow_up(finding))},
           {"last_output", text(finding.last_output)},
           {"evidence", text(problem.evidence())},
+          {"sites", sites_view(finding)},
           {"has_others", !others.empty()},
           {"others", others}};
+}
+
+using Facts = std::vector<std::pair<const char*, std::string>>;
+
+Facts facts_of_program(const CellResult& cell) {
+  const ProcessState& state = cell.record.process.state;
+  const ProgramState program = state.program.value_or(ProgramState{});
+  const LatencySummary& latency = cell.measures.malloc_latency;
+  return {{"ran for", seconds(to_seconds(Duration(state.latest.running_ns)))},
+          {"processes seen", format_count(program.processes_seen)},
+          {"load starts", wording::count(program.load_starts)},
+          {"load failures", wording::count(program.load_failures)},
+          {"allocations", wording::count(cell.counts().allocations)},
+          {"frees", wording::count(cell.counts().frees)},
+          {"requested", bytes(cell.counts().allocated_bytes)},
+          {"malloc p50", seconds(latency.p50)},
+          {"malloc p99", seconds(latency.p99)},
+          {"slowest malloc", seconds(latency.max)}};
 }
 
 List facts_of(const CellResult& cell) {
@@ -57,7 +101,7 @@ List facts_of(const CellResult& cell) {
   const auto trend = [&](Trend TrendJudgement::*member) {
     return std::string(cell.trends ? trend_name((*cell.trends).*member) : "not checked");
   };
-  const std::vector<std::pair<const char*, std::string>> facts{
+  const Facts of_calls{
       {"calls", format_count(latest.calls)},
       {"warm-up calls", format_count(measures.warm_up_calls)},
       {"mean", seconds(measures.latency.mean)},
@@ -68,12 +112,13 @@ List facts_of(const CellResult& cell) {
       {"time trend", trend(&TrendJudgement::time)},
       {"allocations a call", wording::number(measures.allocations_per_call)},
       {"requested a call", measures.bytes_per_call ? format_bytes(*measures.bytes_per_call) : "-"},
-      {"live", bytes(cell.counts().live_bytes)},
-      {"resident", bytes(latest.resident_bytes)},
-      {"peak resident", bytes(latest.peak_resident_bytes)},
       {"a purge gave back", bytes(measures.purge_returned_bytes)},
-      {"time running", wording::share(measures.running_share)},
-      {"memory trend", trend(&TrendJudgement::memory)}};
+      {"time running", wording::share(measures.running_share)}};
+  Facts facts = cell.record.workload.has_calls() ? of_calls : facts_of_program(cell);
+  facts.insert(facts.end(), {{"live", bytes(cell.counts().live_bytes)},
+                             {"resident", bytes(latest.resident_bytes)},
+                             {"peak resident", bytes(latest.peak_resident_bytes)},
+                             {"memory trend", trend(&TrendJudgement::memory)}});
   List list;
   for (const auto& [name, value] : facts) list.emplace_back(Object{{"fact", name}, {"value", value}});
   return list;
@@ -86,17 +131,21 @@ Object cell_view(const RunResult& result, const CellResult& cell, bool open) {
                                  {"tone", finding.allowed ? "allowed" : "fail"},
                                  {"message", text(finding.message)}});
   }
-  return {{"cell", index_of(result, cell)},
-          {"allocator", text(cell.record.allocator.name)},
-          {"verdict", text(name_of(cell.verdict))},
-          {"waiting", cell.state == CellState::waiting},
-          {"labels", text(wording::labels(cell))},
-          {"resident", bytes(cell.record.process.state.latest.resident_bytes)},
-          {"p50", seconds(cell.measures.latency.p50)},
-          {"open", open},
-          {"findings", findings},
-          {"doubts", texts(cell.doubts)},
-          {"facts", facts_of(cell)}};
+  return {
+      {"cell", index_of(result, cell)},
+      {"allocator", text(cell.record.allocator.name)},
+      {"verdict", text(name_of(cell.verdict))},
+      {"waiting", cell.state == CellState::waiting},
+      {"labels", text(wording::labels(cell))},
+      {"resident", bytes(cell.record.process.state.latest.resident_bytes)},
+      {"p50",
+       seconds(
+           (cell.record.workload.has_calls() ? cell.measures.latency : cell.measures.malloc_latency).p50)},
+      {"has_calls", cell.record.workload.has_calls()},
+      {"open", open},
+      {"findings", findings},
+      {"doubts", texts(cell.doubts)},
+      {"facts", facts_of(cell)}};
 }
 
 // The cells that the findings show are open at first, or else the first cell.
@@ -143,6 +192,7 @@ std::string render_page(const RunResult& result, bool live) {
                           {"elapsed", fmt::format("{:.0f}", to_seconds(run.elapsed))},
                           {"config", text(run.plan.config_file.filename().string())},
                           {"started_at", text(run.started_at)},
+                          {"any_calls", std::ranges::any_of(run.plan.workloads, &WorkloadPlan::has_calls)},
                           {"checked", checked(run.plan.checks)},
                           {"has_problems", !problems.empty()},
                           {"problems", problem_views},

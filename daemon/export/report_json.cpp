@@ -19,6 +19,29 @@ Json latency_json(const LatencySummary& latency) {
           {"max", known(latency.max)}};
 }
 
+Json sites_json(const std::optional<std::vector<Site>>& sites) {
+  if (!sites) return nullptr;
+  Json list = Json::array();
+  for (const Site& site : *sites)
+    list.push_back({{"bytes", site.growth_bytes}, {"live_bytes", site.live_bytes}, {"frames", site.frames}});
+  return list;
+}
+
+// A command has no calls, and so no figure that is a number of them.
+Json call_figure(const CellRecord& cell, std::int64_t calls) {
+  return cell.workload.has_calls() ? Json(calls) : Json();
+}
+
+Json program_json(const std::optional<ProgramState>& program) {
+  if (!program) return nullptr;
+  return {{"processes", program->processes},
+          {"processes_seen", program->processes_seen},
+          {"runtime", known(program->runtime)},
+          {"uncounted_because", known(program->uncounted_because)},
+          {"load_starts", known(program->load_starts)},
+          {"load_failures", known(program->load_failures)}};
+}
+
 Json finding_json(const Finding& finding) {
   return {{"kind", name_of(finding.kind)},
           {"allowed", finding.allowed},
@@ -33,7 +56,7 @@ Json finding_json(const Finding& finding) {
           {"value", known(finding.value)},
           {"limit", known(finding.limit)},
           {"last_output", known(finding.last_output)},
-          {"sites", nullptr}};
+          {"sites", sites_json(finding.sites)}};
 }
 
 Json sizes_json(const CellRecord& cell) {
@@ -45,7 +68,7 @@ Json sizes_json(const CellRecord& cell) {
     classes.push_back({{"up_to_bytes", index + 1 < size_class_count ? Json(size_class_limit(index)) : Json()},
                        {"allocations", counts.sizes[index]}});
   }
-  return {{"calls", counts.sample.calls}, {"classes", classes}};
+  return {{"calls", call_figure(cell, counts.sample.calls)}, {"classes", classes}};
 }
 
 Json account_json(const ResidentAccountParts& parts) {
@@ -58,7 +81,9 @@ Json account_json(const ResidentAccountParts& parts) {
 Json history_json(const CellRecord& cell) {
   Json points = Json::array();
   for (const AccountPoint& point : account_over_time(cell, most_history_points)) {
-    Json entry{{"calls", point.calls}, {"seconds", point.seconds}, {"resident_bytes", known(point.resident)}};
+    Json entry{{"calls", call_figure(cell, point.calls)},
+               {"seconds", point.seconds},
+               {"resident_bytes", known(point.resident)}};
     entry.update(account_json(point.parts));
     points.push_back(std::move(entry));
   }
@@ -69,14 +94,14 @@ void add_calls(const CellResult& cell, Json& json) {
   const Sample& latest = cell.record.process.state.latest;
   const Sample counts = cell.counts();
   const WorkloadPlan& workload = cell.record.workload;
-  json.update({{"calls", latest.calls},
-               {"failed_calls", latest.failed_calls},
-               {"skipped_calls", latest.skipped_calls},
+  json.update({{"calls", call_figure(cell.record, latest.calls)},
+               {"failed_calls", call_figure(cell.record, latest.failed_calls)},
+               {"skipped_calls", call_figure(cell.record, latest.skipped_calls)},
                {"inputs", workload.input_count > 0 ? Json(workload.input_count) : Json()},
                {"inputs_used", known(latest.inputs_used)},
                {"counted",
                 cell.record.counting == nullptr ? Json() : Json(workload.has_twin() ? "twin" : "in_place")},
-               {"counted_calls", counts.allocations ? Json(counts.calls) : Json()},
+               {"counted_calls", counts.allocations ? call_figure(cell.record, counts.calls) : Json()},
                {"allocations_per_call", known(cell.measures.allocations_per_call)},
                {"max_allocations_per_call", known(cell.measures.max_allocations_per_call)},
                {"bytes_per_call", known(cell.measures.bytes_per_call)},
@@ -90,8 +115,9 @@ void add_calls(const CellResult& cell, Json& json) {
                {"minor_page_faults", known(latest.minor_faults)},
                {"major_page_faults", known(latest.major_faults)},
                {"latency_seconds", latency_json(cell.measures.latency)},
+               {"malloc_latency_seconds", latency_json(cell.measures.malloc_latency)},
                {"warm_up",
-                {{"calls", cell.measures.warm_up_calls},
+                {{"calls", call_figure(cell.record, cell.measures.warm_up_calls)},
                  {"latency_seconds", latency_json(cell.measures.warm_up_latency)}}},
                {"running_share", known(cell.measures.running_share)}});
 }
@@ -114,6 +140,7 @@ Json cell_json(const CellResult& cell) {
        {"memory_trend", cell.trends ? Json(trend_name(cell.trends->memory)) : Json()},
        {"time_trend", cell.trends ? Json(trend_name(cell.trends->time)) : Json()},
        {"resident_growth_bytes_per_hour", cell.trends ? known(cell.trends->resident_bytes_per_hour) : Json()},
+       {"program", program_json(cell.record.process.state.program)},
        {"resident_account", account_json(cell.measures.account)},
        {"purge_returned_bytes", known(cell.measures.purge_returned_bytes)},
        {"allocator_statistics", statistics},
@@ -126,7 +153,7 @@ void add_plan(const Plan& plan, Json& json) {
   json["checks"] = Json::array();
   if (plan.checks.budget) json["checks"].push_back("budget");
   if (plan.checks.trend) json["checks"].push_back("trend");
-  json.update({{"config", plan.config_file.string()},
+  json.update({{"config", known(plan.config_file.string())},
                {"seed", plan.seed},
                {"jobs", plan.jobs},
                {"memory_limit_bytes", plan.memory_limit}});
@@ -138,14 +165,18 @@ void add_plan(const Plan& plan, Json& json) {
                                   {"env", allocator.env}});
   }
   for (const WorkloadPlan& workload : plan.workloads) {
-    json["workloads"].push_back({{"name", workload.name},
-                                 {"builtin", known(workload.builtin)},
-                                 {"module", known(workload.module.string())},
-                                 {"params", workload.params},
-                                 {"threads", workload.threads},
-                                 {"rate", known(workload.rate)},
-                                 {"schedule", name_of(workload.schedule)},
-                                 {"variant_of", known(workload.variant_of)}});
+    json["workloads"].push_back(
+        {{"name", workload.name},
+         {"builtin", known(workload.builtin)},
+         {"module", known(workload.module.string())},
+         {"command", workload.command ? Json(workload.command->words) : Json()},
+         {"load",
+          workload.command && !workload.command->load.empty() ? Json(workload.command->load) : Json()},
+         {"params", workload.params},
+         {"threads", workload.has_calls() ? Json(workload.threads) : Json()},
+         {"rate", known(workload.rate)},
+         {"schedule", name_of(workload.schedule)},
+         {"variant_of", known(workload.variant_of)}});
   }
 }
 

@@ -27,6 +27,7 @@ std::string test_case(const CellResult& cell) {
   for (const Finding& finding : cell.findings) {
     std::vector<std::string> lines = wording::follow_up(finding);
     lines.insert(lines.begin(), fmt::format("{}: {}", wording::label(finding), finding.message));
+    std::ranges::move(wording::site_lines(finding), std::back_inserter(lines));
     if (!finding.last_output.empty()) lines.push_back(finding.last_output);
     (finding.allowed ? remarks : failures).push_back(join(lines, "\n"));
     if (!finding.allowed && first_failure == nullptr) first_failure = &finding;

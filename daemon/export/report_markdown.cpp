@@ -34,6 +34,7 @@ std::string time(const RunResult& result) {
   wording::Table rows{{"workload", "allocator", "trend", "mean", "p999", "max", "warm-up calls",
                        "warm-up mean", "share of time running"}};
   for (const CellResult& cell : result.cells) {
+    if (!cell.record.workload.has_calls()) continue;
     const Measures& measures = cell.measures;
     rows.push_back({cell.record.workload.name, cell.record.allocator.name,
                     cell.trends ? std::string(trend_name(cell.trends->time)) : "-",
@@ -41,7 +42,21 @@ std::string time(const RunResult& result) {
                     seconds(measures.latency.max), format_count(measures.warm_up_calls),
                     seconds(measures.warm_up_latency.mean), wording::share(measures.running_share)});
   }
-  return "\n## Time per call, after warm-up\n\n" + table(rows, "lllrrrrrr");
+  return rows.size() > 1 ? "\n## Time per call, after warm-up\n\n" + table(rows, "lllrrrrrr") : "";
+}
+
+std::string programs(const RunResult& result) {
+  wording::Table rows{{"workload", "allocator", "malloc p50", "malloc p99", "malloc max", "processes seen",
+                       "load starts", "load failures"}};
+  for (const CellResult& cell : result.cells) {
+    const std::optional<ProgramState>& program = cell.record.process.state.program;
+    if (!program) continue;
+    const LatencySummary& latency = cell.measures.malloc_latency;
+    rows.push_back({cell.record.workload.name, cell.record.allocator.name, seconds(latency.p50),
+                    seconds(latency.p99), seconds(latency.max), format_count(program->processes_seen),
+                    wording::count(program->load_starts), wording::count(program->load_failures)});
+  }
+  return rows.size() > 1 ? "\n## Commands\n\n" + table(rows, "llrrrrrr") : "";
 }
 
 }  // namespace
@@ -52,6 +67,10 @@ std::string markdown_findings(const RunResult& result) {
     for (const Finding& finding : cell.findings) {
       text += fmt::format("\n### {}: {}\n\n{}\n", escape_inline(wording::cell_name(cell)),
                           wording::label(finding), escape_line(finding.message));
+      if (const std::vector<std::string> sites = wording::site_lines(finding); !sites.empty()) {
+        text += fmt::format("\n{}\n\n", sites.front());
+        for (const std::string& line : std::span(sites).subspan(1)) text += fmt::format("    {}\n", line);
+      }
       for (const std::string& line : wording::follow_up(finding))
         text += fmt::format("\n{}\n", escape_line(line));
       if (finding.last_output.empty()) continue;
@@ -65,8 +84,8 @@ std::string markdown_findings(const RunResult& result) {
 
 std::string render_markdown(const RunResult& result) {
   return fmt::format("# heapsoak: {}\n\n", wording::headline(result)) +
-         table(wording::overview(result), wording::overview_alignment) + markdown_findings(result) +
-         list("Notes", wording::remarks(result)) + memory(result) + time(result) +
+         table(wording::overview(result), wording::overview_alignment(result)) + markdown_findings(result) +
+         list("Notes", wording::remarks(result)) + memory(result) + time(result) + programs(result) +
          list("Setting", wording::setting(result.record));
 }
 

@@ -7,13 +7,15 @@
 namespace heapsoak {
 
 std::string render_text(const RunResult& result) {
-  return format_table(wording::overview(result), wording::overview_alignment) + render_text_ending(result);
+  return format_table(wording::overview(result), wording::overview_alignment(result)) +
+         render_text_ending(result);
 }
 
 std::string render_text_ending(const RunResult& result) {
   std::string text;
   // Cells of one workload often share a fault, and its advice need not be read five times.
   std::vector<std::string> last_follow_up;
+  std::vector<std::string> last_sites;
   for (const CellResult& cell : result.cells) {
     for (const Finding& finding : cell.findings) {
       text +=
@@ -22,6 +24,10 @@ std::string render_text_ending(const RunResult& result) {
         text += "  Its last output:\n";
         for (const std::string& line : split(finding.last_output, '\n'))
           text += fmt::format("    {}\n", line);
+      }
+      if (const std::vector<std::string> sites = wording::site_lines(finding);
+          std::exchange(last_sites, sites) != sites) {
+        for (const std::string& line : sites) text += fmt::format("  {}\n", line);
       }
       const std::vector<std::string> follow_up = wording::follow_up(finding);
       if (std::exchange(last_follow_up, follow_up) == follow_up) continue;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "config/shell_words.hpp"
 
 namespace heapsoak::wording {
 namespace {
@@ -50,9 +51,39 @@ std::vector<std::string> gathered(const RunResult& result,
   return lines;
 }
 
+struct OverviewColumn {
+  const char* heading;
+  std::string (*read)(const CellResult&);
+};
+
+// Only those that some workload of the run can have.
+std::vector<OverviewColumn> overview_columns(const RunResult& result) {
+  using Cell = const CellResult&;
+  const std::vector<WorkloadPlan>& workloads = result.record.plan.workloads;
+  std::vector<OverviewColumn> columns;
+  if (std::ranges::any_of(workloads, &WorkloadPlan::has_calls)) {
+    columns = {{"calls", [](Cell cell) { return count(calls_of(cell.record)); }},
+               {"allocs/call", [](Cell cell) { return number(cell.measures.allocations_per_call); }},
+               {"p50", [](Cell cell) { return seconds(cell.measures.latency.p50); }},
+               {"p99", [](Cell cell) { return seconds(cell.measures.latency.p99); }}};
+  }
+  if (!std::ranges::all_of(workloads, &WorkloadPlan::has_calls)) {
+    columns.insert(columns.end(),
+                   {{"allocations", [](Cell cell) { return count(cell.counts().allocations); }},
+                    {"malloc p99", [](Cell cell) { return seconds(cell.measures.malloc_latency.p99); }},
+                    {"live", [](Cell cell) { return bytes(cell.counts().live_bytes); }}});
+  }
+  columns.insert(
+      columns.end(),
+      {{"resident", [](Cell cell) { return bytes(cell.record.process.state.latest.resident_bytes); }},
+       {"peak", [](Cell cell) { return bytes(cell.record.process.state.latest.peak_resident_bytes); }}});
+  return columns;
+}
+
 }  // namespace
 
 std::string bytes(Figure figure) { return figure ? format_bytes(*figure.number()) : "-"; }
+std::string count(Figure figure) { return figure ? format_count(*figure) : "-"; }
 std::string seconds(std::optional<double> figure) { return figure ? format_seconds(*figure) : "-"; }
 std::string number(std::optional<double> figure) { return figure ? format_number(*figure) : "-"; }
 std::string share(std::optional<double> figure) {
@@ -93,17 +124,21 @@ std::string headline(const RunResult& result) {
 }
 
 Table overview(const RunResult& result) {
-  Table table{{"workload", "allocator", "verdict", "calls", "allocs/call", "p50", "p99", "resident", "peak",
-               "findings"}};
+  const std::vector<OverviewColumn> columns = overview_columns(result);
+  Table table{{"workload", "allocator", "verdict"}};
+  for (const OverviewColumn& column : columns) table.back().emplace_back(column.heading);
+  table.back().emplace_back("findings");
   for (const CellResult& cell : result.cells) {
-    const Sample& latest = cell.record.process.state.latest;
     table.push_back({name(cell.record.workload.name), name(cell.record.allocator.name),
-                     std::string(name_of(cell.verdict)), format_count(latest.calls),
-                     number(cell.measures.allocations_per_call), seconds(cell.measures.latency.p50),
-                     seconds(cell.measures.latency.p99), bytes(latest.resident_bytes),
-                     bytes(latest.peak_resident_bytes), labels(cell)});
+                     std::string(name_of(cell.verdict))});
+    for (const OverviewColumn& column : columns) table.back().push_back(column.read(cell));
+    table.back().push_back(labels(cell));
   }
   return table;
+}
+
+std::string overview_alignment(const RunResult& result) {
+  return "lll" + std::string(overview_columns(result).size(), 'r') + "l";
 }
 
 std::string label(const Finding& finding) {
@@ -124,6 +159,26 @@ std::vector<std::string> follow_up(const Finding& finding) {
     lines.push_back(fmt::format("Not affected: {}.", name(join(finding.unaffected_allocators, ", "))));
   }
   if (!finding.advice.empty()) lines.push_back(finding.advice);
+  return lines;
+}
+
+std::string site_growth(const Site& site) {
+  return fmt::format("grew by {}, to {}", bytes(site.growth_bytes), bytes(site.live_bytes));
+}
+
+std::vector<std::string> site_lines(const Finding& finding) {
+  constexpr std::size_t most_sites = 3;
+  constexpr std::size_t most_frames = 6;
+  if (!finding.sites || finding.sites->empty()) return {};
+  std::vector<std::string> lines{"Where live bytes grew in the later half of its life, from sampled stacks:"};
+  for (std::size_t index = 0; index < std::min(most_sites, finding.sites->size()); ++index) {
+    const std::vector<std::string>& frames = (*finding.sites)[index].frames;
+    lines.push_back(fmt::format("{}. {}", index + 1, site_growth((*finding.sites)[index])));
+    for (std::size_t depth = 0; depth < std::min(most_frames, frames.size()); ++depth)
+      lines.push_back(fmt::format("   {} {}", depth == 0 ? "in  " : "from", name(frames[depth])));
+    if (frames.size() > most_frames)
+      lines.push_back("   and " + format_count(frames.size() - most_frames, "more caller"));
+  }
   return lines;
 }
 
@@ -154,12 +209,23 @@ std::vector<std::string> setting(const RunRecord& run) {
                              : fmt::format("{} ({})", allocator.name, join(words, " ")));
   }
   const Machine& host = run.machine;
-  return {fmt::format("heapsoak {}, started {}, config {}, seed {}", run.heapsoak_version, run.started_at,
-                      run.plan.config_file.string(), run.plan.seed),
-          fmt::format("{}: {}, {}, {} of {}, {}", host.hostname, host.system, host.kernel,
-                      format_count(host.cores, "core"), host.cpu,
-                      format_bytes(static_cast<double>(host.memory_bytes))),
-          join(allocators, ", ")};
+  const std::string config =
+      run.plan.config_file.empty()
+          ? ""
+          : fmt::format(", config {}, seed {}", run.plan.config_file.string(), run.plan.seed);
+  std::vector<std::string> lines{
+      fmt::format("heapsoak {}, started {}{}", run.heapsoak_version, run.started_at, config),
+      fmt::format("{}: {}, {}, {} of {}, {}", host.hostname, host.system, host.kernel,
+                  format_count(host.cores, "core"), host.cpu,
+                  format_bytes(static_cast<double>(host.memory_bytes))),
+      join(allocators, ", ")};
+  for (const WorkloadPlan& workload : run.plan.workloads) {
+    if (!workload.command) continue;
+    const std::vector<std::string>& load = workload.command->load;
+    lines.push_back(name(fmt::format("{} runs {}{}", workload.name, join_shell_words(workload.command->words),
+                                     load.empty() ? "" : ", under the load " + join_shell_words(load))));
+  }
+  return lines;
 }
 
 }  // namespace heapsoak::wording

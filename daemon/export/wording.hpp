@@ -9,6 +9,7 @@ using Table = std::vector<std::vector<std::string>>;
 
 // Unknown figures are "-".
 std::string bytes(Figure figure);
+std::string count(Figure figure);
 std::string seconds(std::optional<double> figure);
 std::string number(std::optional<double> figure);
 std::string share(std::optional<double> figure);
@@ -24,7 +25,7 @@ std::string headline(const RunResult& result);
 
 // A header and a row for each cell.
 Table overview(const RunResult& result);
-inline constexpr std::string_view overview_alignment = "lllrrrrrrl";
+std::string overview_alignment(const RunResult& result);
 
 // A finding's kind, and whether it is allowed.
 std::string label(const Finding& finding);
@@ -33,13 +34,18 @@ std::string labels(const CellResult& cell);
 // Who is not affected, and what to try.
 std::vector<std::string> follow_up(const Finding& finding);
 
+// The first few sites of a finding, under a heading, as plain lines. Nothing if it has none.
+std::vector<std::string> site_lines(const Finding& finding);
+// "grew by 1.20 MiB, to 2.40 MiB"
+std::string site_growth(const Site& site);
+
 // Each distinct one once, after the cells that it is about. Notes begin with the run's warnings.
 std::vector<std::string> doubts(const RunResult& result);
 std::vector<std::string> notes(const RunResult& result);
 // Doubts, then notes.
 std::vector<std::string> remarks(const RunResult& result);
 
-// The run, the machine and the allocators, a line each.
+// The run, the machine, the allocators and each command, a line each.
 std::vector<std::string> setting(const RunRecord& run);
 
 }  // namespace heapsoak::wording

@@ -1,15 +1,25 @@
 // Notes who maps anonymous memory, so that it can be put down to the allocator or to someone else.
 // A range is removed before the kernel frees it and added after the kernel gives it, so no lock is held
 // across a system call. glibc's malloc and thread stacks do not come through here.
-#include <pthread.h>
-
 #include <cstdarg>
 
 #include "probe/mapping_table.hpp"
 
 namespace {
 
-using heapsoak::process_mappings;
+constinit thread_local bool editing = false;
+
+// A signal handler that maps memory would wait for its own thread, so what it maps goes unnoted.
+template <typename Edit>
+void edit_table(Edit edit) {
+  if (editing) return;
+  editing = true;
+  if (heapsoak::MappingTable* table = heapsoak::followed_mappings()) {
+    const std::lock_guard guard(table->lock);
+    edit(*table);
+  }
+  editing = false;
+}
 
 heapsoak::AddressRange pages_at(const void* address, std::size_t length) {
   const auto page = static_cast<std::uintptr_t>(::getpagesize());
@@ -19,12 +29,10 @@ heapsoak::AddressRange pages_at(const void* address, std::size_t length) {
 
 // With no caller, the pages are of a kind that is not followed.
 void note(const void* address, std::size_t length, std::uintptr_t caller) {
-  const std::lock_guard guard(process_mappings().lock);
-  if (caller != 0) {
-    process_mappings().add({pages_at(address, length), caller});
-  } else {
-    process_mappings().remove(pages_at(address, length));
-  }
+  edit_table([&](heapsoak::MappingTable& table) {
+    if (caller == 0) return table.remove(pages_at(address, length));
+    table.add({pages_at(address, length), caller});
+  });
 }
 
 // Gives who had mapped the pages.
@@ -32,9 +40,11 @@ std::uintptr_t forget(const void* address, std::size_t length) {
   const heapsoak::AddressRange range = pages_at(address, length);
   // The kernel refuses these.
   if (range.end <= range.begin || range.begin % ::getpagesize() != 0) return 0;
-  const std::lock_guard guard(process_mappings().lock);
-  const std::uintptr_t caller = process_mappings().caller_at(range.begin);
-  process_mappings().remove(range);
+  std::uintptr_t caller = 0;
+  edit_table([&](heapsoak::MappingTable& table) {
+    caller = table.caller_at(range.begin);
+    table.remove(range);
+  });
   return caller;
 }
 
@@ -46,14 +56,9 @@ void* map(void* hint, std::size_t length, long protection, long flags, long file
   return address;
 }
 
-// Otherwise a child could inherit the lock from a thread that it does not have.
-[[gnu::constructor]] void guard_forks() {
-  const auto unlock = [] { process_mappings().lock.unlock(); };
-  ::pthread_atfork([] { process_mappings().lock.lock(); }, unlock, unlock);
-}
-
 }  // namespace
 
+#pragma GCC visibility push(default)
 extern "C" {
 
 void* mmap(void* hint, size_t length, int protection, int flags, int file, off_t offset) noexcept {
@@ -84,3 +89,4 @@ void* mremap(void* old_address, size_t old_length, size_t length, int flags, ...
 }
 
 }  // extern "C"
+#pragma GCC visibility pop

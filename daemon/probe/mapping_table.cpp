@@ -61,10 +61,10 @@ std::uintptr_t MappingTable::caller_at(std::uintptr_t address) const {
   return index < count_ && mappings_[index].range.contains(address) ? mappings_[index].caller : 0;
 }
 
-MappingTable& process_mappings() {
-  // Allocators map memory before any constructor has run.
-  static constinit MappingTable table;
-  return table;
+void MappingTable::copy_from(const MappingTable& other) {
+  std::ranges::copy(other.all(), mappings_.begin());
+  count_ = other.count_;
+  overflowed_ = other.overflowed_;
 }
 
 }  // namespace heapsoak

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <mutex>
 #include <span>
 
 #include "probe/pages.hpp"
+#include "probe/spin_lock.hpp"
 
 namespace heapsoak {
 
@@ -27,11 +29,12 @@ class MappingTable {
   // The caller of the mapping that holds `address`, or 0.
   std::uintptr_t caller_at(std::uintptr_t address) const;
 
-  std::span<const Mapping> all() const { return {mappings_.data(), count_}; }
+  std::span<const Mapping> all() const { return {mappings_.data(), std::min(count_, capacity)}; }
+  void copy_from(const MappingTable& other);
   // False once a mapping did not fit.
   bool complete() const { return !overflowed_; }
 
-  std::mutex lock;
+  SpinLock lock;
 
  private:
   std::size_t first_ending_after(std::uintptr_t address) const;
@@ -43,7 +46,11 @@ class MappingTable {
   std::array<Mapping, capacity> mappings_{};
 };
 
-// This process's table, which stays empty unless mapping_hooks.cpp is linked in.
+// The table that mapping_hooks.cpp fills, or null while it should note nothing. The worker and the counting
+// library each define this.
+MappingTable* followed_mappings();
+
+// A worker's table.
 MappingTable& process_mappings();
 
 }  // namespace heapsoak

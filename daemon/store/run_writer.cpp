@@ -53,6 +53,14 @@ void RunWriter::insert_start() {
 
 void RunWriter::write_waiting_rows(std::span<const ProcessRecord* const> states) {
   static const std::string sample_sql = sql_to_insert_a_sample();
+  for (const ProcessRecord* process : renewed_) {
+    for (const char* table : {"samples", "checkpoints", "comparisons"})
+      database_.execute(fmt::format("DELETE FROM {} WHERE process = {}", table, process->id));
+    const std::string state = encode(process->state);
+    sqlite::Statement& update =
+        database_.prepared("UPDATE processes SET generation = ?, state = ? WHERE id = ?");
+    update.bind(process->generation).bind(state).bind(process->id).run();
+  }
   sqlite::Statement& insert = database_.prepared(sample_sql);
   for (const auto& [process, sample] : samples_) {
     insert.bind(process);
@@ -90,6 +98,7 @@ void RunWriter::flush(std::size_t most_states) {
     if (database_.in_transaction()) database_.execute("ROLLBACK");
     throw;
   }
+  renewed_.clear();
   samples_.clear();
   checkpoints_.clear();
   comparisons_.clear();
@@ -98,6 +107,15 @@ void RunWriter::flush(std::size_t most_states) {
 
 void RunWriter::mark_changed(const ProcessRecord& process) {
   if (std::ranges::find(changed_, &process) == changed_.end()) changed_.push_back(&process);
+}
+
+void RunWriter::renew(ProcessRecord& process) {
+  process = {process.id, process.workload, process.allocator, process.role, process.generation + 1};
+  const auto is_its = [&](const auto& row) { return row.first == process.id; };
+  std::erase_if(samples_, is_its);
+  std::erase_if(checkpoints_, is_its);
+  std::erase_if(comparisons_, is_its);
+  renewed_.insert(&process);
 }
 
 void RunWriter::close() {

@@ -20,6 +20,8 @@ class RunWriter {
     keep(comparisons_, process, comparison);
   }
   void mark_changed(const ProcessRecord& process);
+  // Empties the record, and makes it the next generation. Its rows go, so that restarts do not fill the disk.
+  void renew(ProcessRecord& process);
 
   // One transaction with every row, and the states that have waited longest: a state is large, and samples
   // hold most of it too. Throws an Error if it fails, and can be tried again.
@@ -50,6 +52,7 @@ class RunWriter {
   Rows<LatencyCheckpoint> checkpoints_;
   Rows<Comparison> comparisons_;
   std::vector<const ProcessRecord*> changed_;
+  std::set<const ProcessRecord*> renewed_;
 };
 
 }  // namespace heapsoak

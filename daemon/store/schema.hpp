@@ -24,7 +24,7 @@ inline constexpr std::array<Column<std::int64_t>, 5> counter_columns{{
     {"running_ns", &Sample::running_ns},
 }};
 
-inline constexpr std::array<Column<Figure>, 24> figure_columns{{
+inline constexpr std::array<Column<Figure>, 25> figure_columns{{
     {"inputs_used", &Sample::inputs_used},
     {"minor_faults", &Sample::minor_faults},
     {"major_faults", &Sample::major_faults},
@@ -43,6 +43,7 @@ inline constexpr std::array<Column<Figure>, 24> figure_columns{{
     {"allocator_retained_bytes", &Sample::allocator_retained_bytes},
     {"allocations", &Sample::allocations},
     {"frees", &Sample::frees},
+    {"abandoned_blocks", &Sample::abandoned_blocks},
     {"allocated_bytes", &Sample::allocated_bytes},
     {"skipped_allocations", &Sample::skipped_allocations},
     {"skipped_allocated_bytes", &Sample::skipped_allocated_bytes},

@@ -19,6 +19,8 @@ class FreeRunner : public Runner {
   void queue_turn();
   void on_turn_done();
   void schedule_next_turn();
+  bool should_start_again() const;
+  void start_again();
 
   SoakContext& context_;
   Crew& crew_;
@@ -28,7 +30,7 @@ class FreeRunner : public Runner {
   std::optional<SampleSchedule> samples_;
   Callback done_;
   Duration began_{};
-  Duration turn_ = std::chrono::milliseconds(4);
+  Duration turn_{};
   int queued_ = 0;
   bool halted_ = false;
 };

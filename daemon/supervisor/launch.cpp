@@ -8,24 +8,13 @@
 #include <csignal>
 
 #include "base/error.hpp"
+#include "base/process.hpp"
 #include "base/protocol.hpp"
 #include "base/random.hpp"
 #include "base/text.hpp"
 
 namespace heapsoak {
 namespace {
-
-struct Pipe {
-  Pipe() {
-    std::array<int, 2> ends{};
-    if (::pipe2(ends.data(), O_CLOEXEC) != 0) fail_errno("cannot make a pipe");
-    read = Descriptor(ends[0]);
-    write = Descriptor(ends[1]);
-  }
-
-  Descriptor read;
-  Descriptor write;
-};
 
 // The descriptors that a child gets, and no others.
 class Inheritance {
@@ -41,20 +30,11 @@ class Inheritance {
     ::posix_spawn_file_actions_adddup2(&actions_, copies_.back().get(), childs);
   }
 
-  // LD_PRELOAD splits at spaces and colons, and has no escape. Such a library goes by a descriptor: of
-  // its folder if that is enough, which keeps $ORIGIN right.
   std::string preload_name(const fs::path& library) {
-    const auto splits = [](const fs::path& path) {
-      return path.native().find_first_of(" :") != std::string::npos;
-    };
-    if (!splits(library)) return library;
-    const bool by_folder = !splits(library.filename());
-    const Descriptor opened(
-        ::open((by_folder ? library.parent_path() : library).c_str(), O_RDONLY | O_CLOEXEC));
-    if (!opened) fail_errno("cannot open {}", library.string());
-    give(opened.get(), next_spare_);
-    return fmt::format("/proc/self/fd/{}{}", next_spare_++,
-                       by_folder ? "/" + library.filename().string() : "");
+    return name_for_preload(library, [this](Descriptor opened) {
+      give(opened.get(), next_spare_);
+      return fmt::format("/proc/self/fd/{}", next_spare_++);
+    });
   }
 
   const posix_spawn_file_actions_t* finish() {
@@ -67,22 +47,6 @@ class Inheritance {
   std::vector<Descriptor> copies_;
   int next_spare_ = protocol::first_free_descriptor;
 };
-
-std::vector<std::string> environment_with(const Settings& settings) {
-  std::vector<std::string> lines;
-  for (char** line = environ; *line != nullptr; ++line) {
-    if (!settings.contains(std::string(*line, std::strcspn(*line, "=")))) lines.emplace_back(*line);
-  }
-  for (const auto& [name, value] : settings) lines.push_back(fmt::format("{}={}", name, value));
-  return lines;
-}
-
-std::vector<char*> pointers_to(const std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(),
-                         [](const std::string& word) { return const_cast<char*>(word.c_str()); });
-  return pointers;
-}
 
 Descriptor hold_in_memory(const char* name, std::string_view bytes) {
   Descriptor file = make_memory_file(name);

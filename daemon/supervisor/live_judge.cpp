@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <functional>
+
 #include "analysis/judge.hpp"
 #include "base/log.hpp"
 
@@ -12,15 +14,24 @@ using namespace std::chrono_literals;
 
 constexpr Duration time_per_second = 4ms;
 
+TrendJudgement not_judged_yet() {
+  TrendJudgement trends;
+  trends.doubts = {"Its trends have not been judged yet."};
+  return trends;
+}
+
 }  // namespace
 
 LiveJudge::LiveJudge(const RunRecord& run)
     : run_(run), cells_(cells_of(run)), trends_(cells_.size()), watches_(cells_.size()) {
-  for (TrendJudgement& trends : trends_) trends.doubts = {"Its trends have not been judged yet."};
+  for (TrendJudgement& trends : trends_) trends = not_judged_yet();
 }
 
 void LiveJudge::work() {
   if (!run_.plan.checks.trend) return;
+  // A command can turn out not to be countable.
+  if (std::ranges::any_of(run_.plan.workloads, std::not_fn(&WorkloadPlan::has_calls)))
+    cells_ = cells_of(run_);
   credit_ = std::min(credit_, Duration{}) + time_per_second;
   for (std::size_t looked = 0; looked < cells_.size() && credit_ > Duration{}; ++looked) {
     const Duration start = monotonic_now();
@@ -33,6 +44,10 @@ void LiveJudge::work() {
 void LiveJudge::judge(std::size_t index) {
   const CellRecord& cell = cells_[index];
   CellWatch& watch = watches_[index];
+  if (watch.generation != cell.process.generation) {
+    watch = {.generation = cell.process.generation};
+    trends_[index] = not_judged_yet();
+  }
   const std::span<const Sample> samples = cell.process.samples.all();
   if (samples.empty() || watch.final || run_.elapsed < watch.next_due) return;
   const Duration age = run_.elapsed - Duration(samples.front().time_ns);

@@ -19,6 +19,7 @@ class LiveJudge {
     StandingFindings standing;
     Duration next_due{};
     bool final = false;
+    std::int64_t generation = 0;
   };
 
   void judge(std::size_t index);

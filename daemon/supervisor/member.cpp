@@ -29,12 +29,30 @@ void Member::start(const Callback& ready) {
                       .turn_done = [this](const protocol::TurnDone& done) { on_turn_done(done); },
                       .output = [this](std::string_view bytes) { log_.append(bytes); },
                       .ended = [this] { on_ended(); }};
-  process_.emplace(context_.loop, context_.launcher.worker(workload_, allocator_, record_.role, inputs_),
-                   record_.state, context_.origin, std::move(events), ready);
+  Launch launch = context_.launcher.worker(workload_, allocator_, record_.role, inputs_);
+  if (is_twin() && !workload_.module.empty() && workload_.wants_sites && context_.run.plan.checks.trend)
+    sites_ = std::make_unique<TwinSites>(workload_.module, launch);
+  process_.emplace(context_.loop, launch, record_.state, context_.origin, std::move(events), ready);
+}
+
+void Member::renew() {
+  process_.reset();
+  was_renewed_ = true;
+  last_turn_ = {};
+  recent_counts_.clear();
+  context_.writer.renew(record_);
+}
+
+void Member::look_for_sites(std::int64_t calls) {
+  if (!sites_) return;
+  sites_->look(calls);
+  record_.state.sites = sites_->current(false);
 }
 
 void Member::on_sample(const Sample& sample) {
   record_.add(sample, context_.run.detailed_span());
+  // In a run by calls one turn can be all of it. Otherwise samples come together, at the end of their turn.
+  if (context_.run.plan.calls) look_for_sites(sample.calls);
   context_.writer.add(record_, sample);
   context_.writer.mark_changed(record_);
 }
@@ -46,6 +64,7 @@ void Member::on_turn_done(const protocol::TurnDone& done) {
                                 to_seconds(Duration(done.reading.running_ns - before.running_ns));
   }
   last_turn_ = done;
+  look_for_sites(done.reading.calls);
   // A command can turn out not to be countable after all.
   if (record_.state.program && !record_.state.program->uncounted_because.empty()) {
     recent_counts_.clear();
@@ -61,6 +80,7 @@ void Member::on_turn_done(const protocol::TurnDone& done) {
 }
 
 void Member::on_ended() {
+  if (sites_) record_.state.sites = std::exchange(sites_, nullptr)->current(true);
   ProcessEnd& end = *record_.state.end;
   // A service manager sends its signal to every process at once.
   if (end.by_stop_signal && context_.run.state != RunState::running)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "supervisor/output_log.hpp"
+#include "supervisor/twin_sites.hpp"
 #include "supervisor/young_copy.hpp"
 
 namespace heapsoak {
@@ -13,6 +14,8 @@ class Member {
          ProcessRecord& record, int inputs, Callback changed);
 
   void start(const Callback& ready);
+  // Forgets a process that has ended, so that the next generation can start.
+  void renew();
   void take_turn(const protocol::Command& turn, const Callback& done);
   // Times a young copy, and records it beside this process's latest turn or, if it runs free, beside
   // its calls of the same moment.
@@ -26,6 +29,7 @@ class Member {
   void refresh();
 
   bool started() const { return process_.has_value(); }
+  bool was_renewed() const { return was_renewed_; }
   bool alive() const { return started() && !process_->ended(); }
   bool busy() const { return alive() && process_->busy(); }
   bool comparing() const { return comparing_; }
@@ -45,6 +49,7 @@ class Member {
   void on_sample(const Sample& sample);
   void on_turn_done(const protocol::TurnDone& done);
   void on_ended();
+  void look_for_sites(std::int64_t calls);
 
   SoakContext& context_;
   const WorkloadPlan& workload_;
@@ -54,6 +59,8 @@ class Member {
   Callback changed_;
   OutputLog log_;
   std::optional<WorkerProcess> process_;
+  bool was_renewed_ = false;
+  std::unique_ptr<TwinSites> sites_;
   protocol::TurnDone last_turn_;
   double calls_per_running_second_ = 0;
   std::deque<Counts> recent_counts_;

@@ -71,7 +71,12 @@ std::vector<std::string> prove_allocator(EventLoop& loop, const Launcher& launch
 
 std::optional<ProcessEnd> try_workload(EventLoop& loop, const Launcher& launcher,
                                        const WorkloadPlan& workload) {
-  const Trial trial = run_trial(loop, launcher.worker(workload, plain_glibc(), Role::timed, -1));
+  // Without a check there is nothing to wait for, and running the program could do its whole job.
+  if (workload.command && workload.command->ready.kind == ReadyKind::none) return std::nullopt;
+  const AllocatorPlan& allocator = workload.command ? launcher.plan.allocators.front() : plain_glibc();
+  Launch launch = launcher.worker(workload, allocator, Role::timed, -1);
+  if (launch.watch) launch.watch->is_trial = true;
+  const Trial trial = run_trial(loop, launch);
   if (trial.failure && trial.failure->kind == EndKind::refused) {
     fail("{}: workload '{}': {}", workload.module_where, workload.name, describe(*trial.failure));
   }

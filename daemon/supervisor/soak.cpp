@@ -13,6 +13,12 @@ using namespace std::chrono_literals;
 // Less than the 10 seconds after which `docker stop` kills.
 constexpr Duration grace_after_interrupt = 4s;
 
+unsigned cores_wanted(const RunRecord& run, const WorkloadPlan& workload) {
+  if (!workload.command) return workload.threads;
+  if (workload.command->must_run_alone()) return std::max(run.machine.cores, run.plan.jobs);
+  return workload.command->load.empty() ? 1 : 2;
+}
+
 }  // namespace
 
 Soak::Soak(SoakContext& context, std::vector<Descriptor> inputs)
@@ -42,7 +48,7 @@ void Soak::plan_stages() {
     for (Member& member : crew.members()) {
       runners_.push_back(std::make_unique<FreeRunner>(context_, crew, member));
       (crew.workload().rate ? paced_ : flat_out).push_back(runners_.back().get());
-      if (!crew.workload().rate) flat_out_threads.push_back(crew.workload().threads);
+      if (!crew.workload().rate) flat_out_threads.push_back(cores_wanted(context_.run, crew.workload()));
     }
   }
   auto next = flat_out.begin();
@@ -172,7 +178,7 @@ void Soak::kill_all() {
 
 bool Soak::ready() const {
   const auto is_up = [](Member* member) {
-    return member->record().state.end || !member->record().samples.all().empty();
+    return member->was_renewed() || member->record().state.end || !member->record().samples.all().empty();
   };
   const auto all_up = [&](Runner* runner) { return std::ranges::all_of(runner->members(), is_up); };
   const bool past_first_stage = std::ranges::any_of(context_.run.processes, [](const ProcessRecord& process) {

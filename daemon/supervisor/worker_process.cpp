@@ -14,8 +14,6 @@
 namespace heapsoak {
 namespace {
 
-constexpr std::size_t output_tail_bytes = 1500;
-
 template <typename Payload>
 Payload decode(std::string_view bytes) {
   Payload payload{};
@@ -28,15 +26,6 @@ LatencyCheckpoint decode_checkpoint(std::string_view bytes) {
   const auto sent = decode<protocol::Checkpoint>(bytes);
   const std::size_t used = (std::max(bytes.size(), head) - head) / sizeof(BucketCount);
   return {sent.calls, sent.faults, {{sent.buckets.begin(), sent.buckets.begin() + used}, sent.total_ticks}};
-}
-
-std::string describe_exit(int status) {
-  if (WIFEXITED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
-  const int signal = WTERMSIG(status);
-  const char* name = ::sigabbrev_np(signal);
-  return fmt::format("was killed by {} ({})",
-                     name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal),
-                     signal == SIGKILL ? "perhaps the kernel ran out of memory" : ::strsignal(signal));
 }
 
 std::int64_t own_peak_resident_bytes() {
@@ -76,8 +65,7 @@ WorkerProcess::WorkerProcess(EventLoop& loop, const Launch& launch, ProcessState
   replies_.emplace(loop, std::move(child.replies), [this](std::string_view bytes) { receive(bytes); });
   output_.emplace(loop, std::move(child.output), [this](std::string_view bytes) {
     if (events_.output) events_.output(bytes);
-    output_tail_ += bytes.substr(bytes.size() - std::min(bytes.size(), output_tail_bytes));
-    output_tail_.erase(0, output_tail_.size() - std::min(output_tail_.size(), output_tail_bytes));
+    output_tail_.append(bytes);
   });
   loop.watch_child(pid_, [this](const ChildExit& exit) { on_exit(exit); });
   watch();
@@ -148,7 +136,7 @@ void WorkerProcess::refresh() {
   state_.in_turn = turns_done_ != turns_sent_;
 }
 
-std::string WorkerProcess::last_output() const { return printable(trim(output_tail_)); }
+std::string WorkerProcess::last_output() const { return output_tail_.text(); }
 
 void WorkerProcess::receive(std::string_view bytes) {
   watchdog_.heard_from_worker();

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "base/process.hpp"
 #include "base/protocol.hpp"
 #include "supervisor/event_loop.hpp"
 #include "supervisor/launch.hpp"
@@ -81,7 +82,7 @@ class WorkerProcess {
   std::optional<PipeReader> replies_;
   std::optional<PipeReader> output_;
   std::string unread_;
-  std::string output_tail_;
+  OutputTail output_tail_;
   std::string allocator_version_;
 
   Stage stage_ = Stage::starting;

@@ -1,6 +1,6 @@
 // What each chart of one cell shows.
 
-import { interpolate } from "./data.js";
+import { interpolate, timedThing } from "./data.js";
 import { formatSizeClass, scales, wholeTicks } from "./units.js";
 
 /** @import { Chart, Series } from "./chart.js" */
@@ -13,12 +13,13 @@ export const dashes = [[], [7, 3], [2, 2], [9, 3, 2, 3], [4, 4], [12, 3]];
  * @param {Cell} cell @param {Axis} axis
  * @returns {Pick<Chart, "xTicks" | "describe" | "warmUp" | "span">}
  */
-function overLife({ course, warmUpCalls }, axis) {
+function overLife({ course, warmUpCalls, hasCalls }, axis) {
   const x = course[axis];
   return {
     xTicks: scales[axis].ticks,
     describe: (at) =>
-      `At ${scales.seconds.format(interpolate(x, course.seconds, at))}, call ${scales.calls.format(interpolate(x, course.calls, at))}`,
+      `At ${scales.seconds.format(interpolate(x, course.seconds, at))}` +
+      (hasCalls ? `, call ${scales.calls.format(interpolate(x, course.calls, at))}` : ""),
     warmUp: warmUpCalls > 0 ? [x[0], interpolate(course.calls, x, warmUpCalls)] : undefined,
     // The margin keeps a jump at the very end in sight.
     span: [x[0], x[0] + (x[x.length - 1] - x[0]) * 1.01],
@@ -40,9 +41,9 @@ function fitted(label, line, places, axis) {
   return guide(label, places[axis], places.calls.map(heightAt));
 }
 
-/** @param {FittedLine | undefined} line @param {string} subject */
-function bytesTrend(line, subject) {
-  const slope = line?.slope ?? 0;
+/** @param {Cell} cell @param {FittedLine | undefined} line @param {string} subject */
+function bytesTrend({ hasCalls }, line, subject) {
+  const slope = (line?.slope ?? 0) * (hasCalls ? 1 : 3_600_000);
   // Fractions of a byte matter here, but not what is left of rounding.
   if (Math.abs(slope) < 1e-6) return `${subject}, flat`;
   if (!line?.clear) return `${subject}, no clear slope`;
@@ -50,7 +51,7 @@ function bytesTrend(line, subject) {
     Math.abs(slope) < 1000
       ? `${Number(Math.abs(slope).toPrecision(3))} B`
       : scales.bytes.format(Math.abs(slope));
-  return `${subject}, ${slope < 0 ? "−" : "+"}${size} a call`;
+  return `${subject}, ${slope < 0 ? "−" : "+"}${size} ${hasCalls ? "a call" : "an hour"}`;
 }
 
 /** @param {Cell} cell @param {Axis} axis @returns {Series} */
@@ -82,8 +83,8 @@ function memory(cell, axis) {
     { label: "peak", colour: "line-6", dash: dashes[2], x, y: course.peak },
     { label: "resident", colour: "line-0", x, y: course.resident.high, ...course.resident },
     liveSeries(cell, axis),
-    fitted(bytesTrend(lines.resident, "resident trend"), lines.resident, course, axis),
-    { ...fitted(bytesTrend(lines.live, "live trend"), lines.live, cell.live, axis), dash: dashes[3] },
+    fitted(bytesTrend(cell, lines.resident, "resident trend"), lines.resident, course, axis),
+    { ...fitted(bytesTrend(cell, lines.live, "live trend"), lines.live, cell.live, axis), dash: dashes[3] },
     {
       ...guide(
         "memory limit",
@@ -137,15 +138,15 @@ function time(cell, axis) {
   const x = course[axis];
   return {
     ...overLife(cell, axis),
-    title: "Time per call",
-    subtitle: "logarithmic",
-    absent: "No call was timed.",
+    title: `Time per ${timedThing(cell)}`,
+    subtitle: cell.hasCalls ? "logarithmic" : "sampled, logarithmic",
+    absent: `No ${timedThing(cell)} was timed.`,
     y: scales.callTime,
     yFrom: "logarithmic",
     series: [
       { label: "slowest", colour: "line-6", dash: dashes[2], x, y: course.slowest },
       { label: "p99", colour: "line-1", dash: dashes[4], x, y: course.p99 },
-      { label: "mean", colour: "line-0", x, y: course.call.mean, ...course.call },
+      { label: cell.hasCalls ? "mean" : "typical", colour: "line-0", x, y: course.call.mean, ...course.call },
     ],
   };
 }
@@ -210,9 +211,9 @@ function latency(cell) {
   const { format, ticks } = scales.callTime;
   return {
     ...bars(counts, "calls", (x) => `About ${format(timeAt(x - 0.5))} to ${format(timeAt(x + 0.5))}`),
-    title: "Calls by their time",
-    subtitle: "after warm-up",
-    absent: "No call was timed.",
+    title: cell.hasCalls ? "Calls by their time" : "Calls of malloc by their time",
+    subtitle: cell.hasCalls ? "after warm-up" : "sampled",
+    absent: `No ${timedThing(cell)} was timed.`,
     xTicks: (low, high, most) =>
       ticks(timeAt(low), timeAt(high), most).map(({ v, label }) => ({ v: placeOf(v), label })),
   };
@@ -230,7 +231,7 @@ function sizes(cell) {
     ...bars(new Map(classes.map(({ limit, count }) => [Math.log2(limit), count])), "allocations", nameBar),
     title: "Allocations by requested size",
     subtitle: "each bar up to its label",
-    absent: cell.sizes ? "The calls allocated nothing." : "Allocations were not counted.",
+    absent: cell.sizes ? "Nothing was allocated." : "Allocations were not counted.",
     xTicks: wholeTicks(limitAt),
   };
 }

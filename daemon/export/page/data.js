@@ -25,6 +25,7 @@
  * @typedef {object} CellOf
  * @property {string} allocator
  * @property {number} allocatorIndex
+ * @property {boolean} hasCalls A command has none: its call numbers are milliseconds, and its times are of malloc.
  * @property {number} memoryLimit
  * @property {number} warmUpCalls
  * @property {Where & Figures} course
@@ -94,6 +95,11 @@ function readCell(stored) {
     },
     comparisons: { ...comparisons, ...readPlaces(comparisons) },
   };
+}
+
+/** What a cell's times are of. @param {Cell} cell */
+export function timedThing({ hasCalls }) {
+  return hasCalls ? "call" : "malloc";
 }
 
 /** @returns {Cell[]} */

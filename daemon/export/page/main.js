@@ -45,7 +45,8 @@ function resetZooms() {
 function drawFigure(figure) {
   const { chart: name = "", cells: indexes = "", group = "" } = figure.dataset;
   const shown = indexes.split(",").map((index) => cells[Number(index)]);
-  const chart = overlayCharts[name]?.(shown, chosenAxis()) ?? cellCharts[name](shown[0], chosenAxis());
+  const axis = shown[0].hasCalls ? chosenAxis() : "seconds";
+  const chart = overlayCharts[name]?.(shown, axis) ?? cellCharts[name](shown[0], axis);
   if (figure.closest(".problem")) chart.title += ` under ${shown[0].allocator}`;
   const hidden = hiddenSeries.get(`${group} ${name}`) ?? new Set();
   hiddenSeries.set(`${group} ${name}`, hidden);
@@ -126,7 +127,7 @@ function keepCurrent() {
   }, seconds * 1000);
 }
 
-find("#axis").hidden = false;
+find("#axis").hidden = !cells.some(({ hasCalls }) => hasCalls);
 find("#axis").addEventListener("change", () => {
   resetZooms();
   redraw();

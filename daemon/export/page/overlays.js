@@ -1,6 +1,7 @@
 // The charts that lay one workload's allocators over each other.
 
 import { dashes } from "./cell_charts.js";
+import { timedThing } from "./data.js";
 import { scales, wholeTicks } from "./units.js";
 
 /** @import { Chart, Series } from "./chart.js" */
@@ -53,7 +54,7 @@ function percentiles(cell) {
 export const overlayCharts = {
   overlaidTime: (cells, axis) => ({
     ...overRun(cells, axis, ({ course }) => ({ y: course.call.mean, ...course.call })),
-    title: "Mean time per call",
+    title: cells[0].hasCalls ? "Mean time per call" : "Typical time per malloc",
     subtitle: "logarithmic",
     y: scales.callTime,
     yFrom: "logarithmic",
@@ -65,8 +66,8 @@ export const overlayCharts = {
     yFrom: "zero",
   }),
   overlaidLatency: (cells) => ({
-    title: "Time per call by percentile",
-    subtitle: "after warm-up",
+    title: `Time per ${timedThing(cells[0])} by percentile`,
+    subtitle: cells[0].hasCalls ? "after warm-up" : "sampled",
     absent: "Too few calls were timed.",
     series: cells.map(percentiles),
     xTicks: wholeTicks(namePercentile),

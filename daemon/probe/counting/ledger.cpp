@@ -1,106 +1,111 @@
 #include "probe/counting/ledger.hpp"
 
-#include <pthread.h>
-
-#include <algorithm>
-#include <cerrno>
 #include <csignal>
-#include <cstdlib>
-#include <mutex>
-#include <span>
+#include <utility>
 
-namespace heapsoak::ledger {
+namespace heapsoak::probe::ledger {
 namespace {
 
-constexpr std::size_t most_accounts = 65536;
 constexpr std::size_t reuse_attempts = 16;
 
-Account* accounts = nullptr;
-std::atomic<std::size_t> account_count{0};
+constinit thread_local Account* kept_account = nullptr;
+constinit thread_local bool is_aside = false;
+// Threads that find every account taken share the last one.
+constinit SpinLock shared_account_lock;
 std::size_t reuse_cursor = 0;
-constinit std::mutex opening;
 
-std::span<Account> all_accounts() {
-  const std::size_t count = account_count.load(std::memory_order_acquire);
-  return {accounts, count};
+std::span<Account> open_accounts_of(Region& region) {
+  return {region.accounts.data(), region.account_count.load(std::memory_order_acquire)};
 }
 
 // A thread frees after its last destructor has run, so only its death releases its account.
 // The counts stay in the account, and the next owner adds to them.
-Account* find_orphan(std::size_t attempts) {
-  const std::span<Account> open = all_accounts();
-  for (std::size_t tried = 0; tried < std::min(attempts, open.size()); ++tried) {
+Account* find_orphan(Region& region) {
+  const std::span<Account> open = open_accounts_of(region);
+  for (std::size_t tried = 0; tried < std::min(reuse_attempts, open.size()); ++tried) {
     Account& candidate = open[reuse_cursor++ % open.size()];
-    if (::tgkill(::getpid(), candidate.owner, 0) != 0 && errno == ESRCH) return &candidate;
+    if (&candidate != &region.accounts.back() && ::tgkill(region.pid, candidate.owner, 0) != 0 &&
+        errno == ESRCH)
+      return &candidate;
   }
   return nullptr;
 }
 
-Tally tally_of(const Account& account) {
-  return {static_cast<std::int64_t>(account.allocations.get()),
-          static_cast<std::int64_t>(account.requested_bytes.get())};
+Account& open_account() {
+  Region& region = own_region();
+  const int callers_errno = errno;
+  const std::lock_guard guard(region.account_lock);
+  Account* account = find_orphan(region);
+  if (account == nullptr) {
+    if (region.account_count < Region::most_accounts) ++region.account_count;
+    account = &region.accounts[region.account_count - 1];
+  }
+  account->owner = ::gettid();
+  errno = callers_errno;
+  return *account;
 }
 
-std::int64_t live_bytes() {
-  std::int64_t live = settled_bytes.load(std::memory_order_relaxed);
-  for (const Account& each : all_accounts()) live += each.unsettled_bytes.load(std::memory_order_relaxed);
-  return live;
-}
-
-// Otherwise a child could inherit the lock from a thread that it does not have.
-[[gnu::constructor]] void guard_forks() {
-  ::pthread_atfork([] { opening.lock(); }, [] { opening.unlock(); }, [] { opening.unlock(); });
-}
+bool shares_account() { return kept_account != nullptr && kept_account == &process.region->accounts.back(); }
 
 }  // namespace
 
-Account& open_account() {
-  const int callers_errno = errno;
-  const std::lock_guard lock(opening);
-  if (accounts == nullptr) {
-    accounts = static_cast<Account*>(map_harness_pages(most_accounts * sizeof(Account), MAP_NORESERVE));
-  }
-  const bool full = account_count == most_accounts;
-  own_account = find_orphan(full ? most_accounts : reuse_attempts);
-  if (own_account == nullptr) {
-    if (full || accounts == nullptr) std::abort();
-    own_account = &accounts[account_count++];
-  }
-  own_account->owner = ::gettid();
-  errno = callers_errno;
-  return *own_account;
+bool step_aside() {
+  // The fast path steps aside by clearing active_account alone.
+  if (is_aside || (active_account == nullptr && kept_account != nullptr && !shares_account())) return false;
+  active_account = nullptr;
+  return is_aside = true;
 }
 
-Tally tally_of_this_thread() { return tally_of(account()); }
-
-Tally tally_of_all_threads() {
-  Tally sum;
-  for (const Account& each : all_accounts()) {
-    const Tally tally = tally_of(each);
-    sum.allocations += tally.allocations;
-    sum.requested_bytes += tally.requested_bytes;
-  }
-  return sum;
+void step_back() {
+  is_aside = false;
+  active_account = shares_account() ? nullptr : kept_account;
 }
 
-HeapTotals totals() {
-  HeapTotals sum{.tally = tally_of_all_threads(), .live_bytes = live_bytes()};
-  std::int64_t peak = *sum.live_bytes;
-  for (const Account& each : all_accounts()) {
-    sum.frees += static_cast<std::int64_t>(each.frees.get());
-    peak = std::max(peak, each.peak_live_bytes.load(std::memory_order_relaxed));
-    for (std::size_t i = 0; i < size_class_count; ++i) sum.sizes[i] += each.sizes[i].get();
-  }
-  sum.peak_live_bytes = peak;
-  return sum;
+Account& acquire_account() {
+  if (kept_account == nullptr) kept_account = &open_account();
+  if (shares_account()) shared_account_lock.lock();
+  return *kept_account;
 }
+
+void release_account() {
+  if (shares_account()) shared_account_lock.unlock();
+}
+
+void leave_account_behind() {
+  kept_account = nullptr;
+  shared_account_lock.reset();
+}
+
+void restart_events() {
+  for (Account& each : open_accounts_of(own_region())) {
+    each.next_sample_at = 0;
+    each.calls_until_timed = 0;
+  }
+}
+
+void settle(Account& mine) {
+  std::atomic<std::int64_t>& settled_bytes = process.region->settled_bytes;
+  std::int64_t unsettled = mine.unsettled_bytes.load(std::memory_order_relaxed);
+  if (unsettled > most_unsettled_bytes || unsettled < -most_unsettled_bytes) {
+    mine.unsettled_bytes.store(0, std::memory_order_relaxed);
+    settled_bytes.fetch_add(std::exchange(unsettled, 0), std::memory_order_relaxed);
+  }
+  const std::int64_t settled = settled_bytes.load(std::memory_order_relaxed);
+  const std::int64_t peak =
+      std::max(settled + unsettled, mine.peak_live_bytes.load(std::memory_order_relaxed));
+  mine.peak_live_bytes.store(peak, std::memory_order_relaxed);
+  mine.unsettled_ceiling = std::min(most_unsettled_bytes, peak - settled);
+}
+
+const Account* own_account() { return kept_account; }
 
 void forget_live_bytes() {
-  settled_bytes = 0;
-  for (Account& each : all_accounts()) {
+  own_region().settled_bytes = 0;
+  for (Account& each : open_accounts_of(own_region())) {
     each.unsettled_bytes = 0;
+    each.unsettled_ceiling = 0;
     each.peak_live_bytes = 0;
   }
 }
 
-}  // namespace heapsoak::ledger
+}  // namespace heapsoak::probe::ledger

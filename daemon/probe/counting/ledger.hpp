@@ -1,65 +1,61 @@
 #pragma once
 
-#include <atomic>
-#include <cstdint>
+#include "probe/counting/process.hpp"
+#include "probe/counting/real_allocator.hpp"
 
-#include "base/shared_page.hpp"
-#include "probe/counting/counter.hpp"
-
-// The counts, kept by thread so that recording one takes no lock.
-namespace heapsoak::ledger {
-
-struct alignas(64) Account {
-  SharedCounter allocations;
-  SharedCounter frees;
-  SharedCounter requested_bytes;
-  std::atomic<std::int64_t> unsettled_bytes{0};  // live bytes that settled_bytes does not have yet
-  std::atomic<std::int64_t> peak_live_bytes{0};
-  int owner = 0;  // a thread's id
-  std::array<SharedCounter, size_class_count> sizes;
-};
+// Counts requests in the calling thread's account. What is inline here runs on every request.
+namespace heapsoak::probe::ledger {
 
 // So the peak is exact on one thread, and within this much for each other thread.
 inline constexpr std::int64_t most_unsettled_bytes = 64 * kib;
 
-inline std::atomic<std::int64_t> settled_bytes{0};
-inline constinit thread_local Account* own_account = nullptr;
+// Null before a thread's first request, and while it is aside.
+inline constinit thread_local Account* active_account = nullptr;
+inline constinit thread_local std::uint64_t uncounted_requests = 0;
 
-Account& open_account();
+// A thread is aside while it is in the real allocator, whose calloc may well call its malloc, or in this
+// library's own work. Its requests are then passed on uncounted. False if it was aside already.
+bool step_aside();
+void step_back();
 
-inline Account& account() { return own_account != nullptr ? *own_account : open_account(); }
+// The account of a thread that has stepped aside, opened if need be. `release_account` must follow.
+Account& acquire_account();
+void release_account();
 
-inline std::int64_t change_live_bytes(Account& mine, std::int64_t change) {
-  std::int64_t unsettled = mine.unsettled_bytes.load(std::memory_order_relaxed) + change;
-  if (unsettled > most_unsettled_bytes || unsettled < -most_unsettled_bytes) {
-    settled_bytes.fetch_add(unsettled, std::memory_order_relaxed);
-    unsettled = 0;
-  }
-  mine.unsettled_bytes.store(unsettled, std::memory_order_relaxed);
-  return unsettled;
-}
+// In the child of a fork: the account is the parent's.
+void leave_account_behind();
+// Once the process's purpose is known: its accounts may now have to sample and time.
+void restart_events();
 
-inline void record_allocation(std::size_t requested, std::size_t usable) {
-  Account& mine = account();
-  mine.allocations.add(1);
+void settle(Account& mine);
+
+inline void count_allocation(Account& mine, std::size_t requested, std::size_t usable) {
+  // As size_class_of, without a branch.
+  const int width = 63 - __builtin_clzll((requested - (requested != 0 ? 1 : 0)) | 7);
+  mine.sizes[std::min<std::size_t>(width - 2, size_class_count - 1)].add(1);
   mine.requested_bytes.add(requested);
-  mine.sizes[size_class_of(requested)].add(1);
-  const std::int64_t unsettled = change_live_bytes(mine, static_cast<std::int64_t>(usable));
-  const std::int64_t live = unsettled + settled_bytes.load(std::memory_order_relaxed);
-  if (live > mine.peak_live_bytes.load(std::memory_order_relaxed)) {
-    mine.peak_live_bytes.store(live, std::memory_order_relaxed);
-  }
+  mine.unsettled_bytes.store(
+      mine.unsettled_bytes.load(std::memory_order_relaxed) + static_cast<std::int64_t>(usable),
+      std::memory_order_relaxed);
 }
 
-inline void record_free(std::size_t usable) {
-  Account& mine = account();
+inline bool must_settle_after_allocation(const Account& mine) {
+  return mine.unsettled_bytes.load(std::memory_order_relaxed) > mine.unsettled_ceiling;
+}
+
+inline bool sample_is_due(const Account& mine) { return mine.requested_bytes.get() >= mine.next_sample_at; }
+
+// True if the account must be settled.
+inline bool count_free(Account& mine, std::size_t usable) {
   mine.frees.add(1);
-  change_live_bytes(mine, -static_cast<std::int64_t>(usable));
+  const std::int64_t unsettled =
+      mine.unsettled_bytes.load(std::memory_order_relaxed) - static_cast<std::int64_t>(usable);
+  mine.unsettled_bytes.store(unsettled, std::memory_order_relaxed);
+  return unsettled < -most_unsettled_bytes;
 }
 
-Tally tally_of_this_thread();
-Tally tally_of_all_threads();
-HeapTotals totals();
+// The calling thread's account, or null if it has none yet.
+const Account* own_account();
 void forget_live_bytes();
 
-}  // namespace heapsoak::ledger
+}  // namespace heapsoak::probe::ledger

@@ -139,15 +139,15 @@ TEST(Config, IsRefusedWithLineAndCause) {
 TEST(Config, ThatIsTooLongIsRefusedUnread) {
   const test::Sandbox folder;
   const fs::path file = folder.write("c.yaml", one_workload + std::string(yaml::most_bytes, '\n'));
-  EXPECT_THAT(test::error_of([&] { read_plan(file, {}, {}, {}); }), HasSubstr("256 KiB"));
+  EXPECT_THAT(test::error_of([&] { read_config(file); }), HasSubstr("256 KiB"));
 }
 
 TEST(Config, GivesWayToFlagsAndFitsTheMachine) {
   const test::Sandbox folder;
   const fs::path file = folder.write(
       "c.yaml", "duration: 1h\nworkloads: [{name: a, module: /proc/self/exe}, {name: b, module: absent.so}]");
-  const Plan plan = read_plan(file, {.calls = 200, .allocators = "glibc", .workloads = "a"},
-                              {.cores = 8, .memory_bytes = 15 * gib}, {});
+  const Plan plan = complete_plan(read_config(file), {.calls = 200, .allocators = "glibc", .workloads = "a"},
+                                  {.cores = 8, .memory_bytes = 15 * gib}, {});
   EXPECT_EQ(plan.duration, std::nullopt);
   EXPECT_EQ(plan.calls, 200);
   EXPECT_EQ(plan.workloads.size(), 1);

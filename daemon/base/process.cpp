@@ -1,0 +1,73 @@
+#include "base/process.hpp"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace heapsoak {
+
+Pipe::Pipe() {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) fail_errno("cannot make a pipe");
+  read = Descriptor(ends[0]);
+  write = Descriptor(ends[1]);
+}
+
+std::vector<std::string> environment_with(const std::map<std::string, std::string>& settings) {
+  std::vector<std::string> lines;
+  for (char** line = environ; *line != nullptr; ++line) {
+    if (!settings.contains(std::string(*line, std::strcspn(*line, "=")))) lines.emplace_back(*line);
+  }
+  for (const auto& [name, value] : settings) lines.push_back(fmt::format("{}={}", name, value));
+  return lines;
+}
+
+std::vector<char*> pointers_to(const std::vector<std::string>& words) {
+  std::vector<char*> pointers(words.size() + 1);
+  std::ranges::transform(words, pointers.begin(),
+                         [](const std::string& word) { return const_cast<char*>(word.c_str()); });
+  return pointers;
+}
+
+std::string name_for_preload(const fs::path& library, const std::function<std::string(Descriptor)>& path_of) {
+  const auto splits = [](const fs::path& path) {
+    return path.native().find_first_of(" :") != std::string::npos;
+  };
+  if (!splits(library)) return library;
+  const bool by_folder = !splits(library.filename());
+  Descriptor opened(::open((by_folder ? library.parent_path() : library).c_str(), O_RDONLY | O_CLOEXEC));
+  if (!opened) fail_errno("cannot open {}", library.string());
+  return path_of(std::move(opened)) + (by_folder ? "/" + library.filename().string() : "");
+}
+
+std::string describe_exit(int wait_status) {
+  if (WIFEXITED(wait_status)) return fmt::format("exited with status {}", WEXITSTATUS(wait_status));
+  const int signal = WTERMSIG(wait_status);
+  const char* name = ::sigabbrev_np(signal);
+  return fmt::format("was killed by {} ({})",
+                     name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal),
+                     signal == SIGKILL ? "perhaps the kernel ran out of memory" : ::strsignal(signal));
+}
+
+void OutputTail::append(std::string_view bytes) {
+  constexpr std::size_t most_bytes = 1500;
+  bytes_ += bytes.substr(bytes.size() - std::min(bytes.size(), most_bytes));
+  bytes_.erase(0, bytes_.size() - std::min(bytes_.size(), most_bytes));
+}
+
+std::string OutputTail::text() const {
+  // A progress line is rewritten after a carriage return.
+  std::string lines;
+  for (std::size_t at = 0; at < bytes_.size(); ++at) {
+    if (bytes_.compare(at, 2, "\r\n") != 0) lines += bytes_[at] == '\r' ? '\n' : bytes_[at];
+  }
+  return printable(trim(lines));
+}
+
+}  // namespace heapsoak

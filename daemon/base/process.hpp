@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <vector>
+
+#include "base/files.hpp"
+
+// What everything that starts a process needs.
+namespace heapsoak {
+
+// Both ends close on exec.
+struct Pipe {
+  Pipe();
+
+  Descriptor read;
+  Descriptor write;
+};
+
+// This process's environment with `settings` on top, as NAME=VALUE.
+std::vector<std::string> environment_with(const std::map<std::string, std::string>& settings);
+
+// For exec: it ends with a null, and points into `words`.
+std::vector<char*> pointers_to(const std::vector<std::string>& words);
+
+// LD_PRELOAD splits at spaces and colons, and has no escape. Such a library goes by a descriptor, for which
+// `path_of` gives a path: of its folder if that is enough, which keeps $ORIGIN right.
+std::string name_for_preload(const fs::path& library, const std::function<std::string(Descriptor)>& path_of);
+
+// "exited with status 1" or "was killed by SIGSEGV (Segmentation fault)".
+std::string describe_exit(int wait_status);
+
+// The end of what a process has printed.
+class OutputTail {
+ public:
+  void append(std::string_view bytes);
+  // Safe to show.
+  std::string text() const;
+
+ private:
+  std::string bytes_;
+};
+
+}  // namespace heapsoak

@@ -1,0 +1,170 @@
+#include "config/read_command.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "config/find_program.hpp"
+#include "config/read_allocator.hpp"
+#include "config/shell_words.hpp"
+
+namespace heapsoak {
+namespace {
+
+bool is_port(std::string_view text) {
+  std::uint16_t port = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), port);
+  return text == port_placeholder || (error == std::errc() && end == text.data() + text.size() && port != 0);
+}
+
+// A host, which is empty for loopback, and a port.
+std::optional<std::vector<std::string>> parse_place(std::string_view text) {
+  const std::size_t colon = text.rfind(':');
+  std::string_view host = colon == std::string_view::npos ? "" : text.substr(0, colon);
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  if (!is_port(text.substr(colon + 1)) || host.find_first_of("/@ ") != std::string_view::npos)
+    return std::nullopt;
+  return {{std::string(host), std::string(text.substr(colon + 1))}};
+}
+
+Readiness parse_url(std::string_view text) {
+  constexpr std::string_view scheme = "http://";
+  if (!text.starts_with(scheme))
+    fail("'{}' does not start with http://; for anything else use a command, such as curl", text);
+  const std::string_view rest = text.substr(scheme.size(), text.find('#') - scheme.size());
+  const std::string place(rest.substr(0, rest.find_first_of("/?")));
+  const std::string path(rest.substr(place.size()));
+  const bool has_port = place.find(':') != std::string::npos && !place.ends_with(']');
+  std::optional<std::vector<std::string>> words = parse_place(has_port ? place : place + ":80");
+  if (!words || words->front().empty() || path.find_first_of(" \t\r\n") != std::string::npos)
+    fail("'{}' is not a URL such as http://127.0.0.1:{{port}}/health", text);
+  words->push_back(path.starts_with('/') ? path : "/" + path);
+  return {ReadyKind::http, *words};
+}
+
+Readiness wait_for_output(std::string_view text) {
+  if (text.empty()) fail("the text to wait for is empty");
+  return {ReadyKind::output, {std::string(text)}};
+}
+
+const std::string& text_of(const Value& value) {
+  if (value.is_map() && value.find("port"))
+    value.reject("write \"{port}\" in quotes, or YAML reads it as a map");
+  if (value.text().find('\0') != std::string::npos) value.reject("a NUL cannot be passed to a program");
+  return value.text();
+}
+
+std::vector<std::string> read_words(const Value& value) {
+  if (!value.is_list()) {
+    text_of(value);
+    return value.as(parse_command_line);
+  }
+  std::vector<std::string> words;
+  for (const Value& item : value.items()) words.push_back(text_of(item));
+  if (words.empty() || words.front().empty()) value.reject("it names no program");
+  return words;
+}
+
+Readiness read_readiness(const Value& value, const CommandPlan& command) {
+  if (!value.is_map()) return value.as(parse_readiness);
+  value.allow_only({"port", "http", "output", "command", "timeout"});
+  std::optional<Readiness> ready;
+  for (const Value& entry : value.entries()) {
+    if (entry.key() == "timeout") continue;
+    if (ready) entry.reject("`ready` takes one of port, http, output and command");
+    if (entry.key() == "command") {
+      ready = {ReadyKind::command, read_words(entry)};
+    } else if (entry.key() == "port") {
+      const auto place = parse_place(text_of(entry));
+      if (!place) entry.reject(fmt::format("'{}' is neither a port nor HOST:PORT", entry.text()));
+      ready = {ReadyKind::port, *place};
+    } else {
+      ready = entry.as(entry.key() == "http" ? parse_url : wait_for_output);
+    }
+  }
+  if (!ready) ready = default_readiness(command);
+  if (const auto timeout = value.find("timeout")) ready->timeout = timeout->as(parse_run_length);
+  return *ready;
+}
+
+}  // namespace
+
+std::vector<std::string> parse_command_line(std::string_view text) {
+  std::vector<std::string> words = split_shell_words(text);
+  if (words.empty() || words.front().empty()) fail("it names no program");
+  for (const char* sign : {"|", "||", "&&", "&", ";", ">", "<", ">/dev/null", "2>&1"}) {
+    if (std::ranges::find(words, sign) == words.end()) continue;
+    log::warn(fmt::format(
+        "'{}' is passed to {} as an argument, since no shell is used. For one, write sh -c '...'.", sign,
+        words.front()));
+    break;
+  }
+  return words;
+}
+
+Readiness parse_readiness(std::string_view text) {
+  const std::string_view after_colon = text.substr(text.find(':') + 1);
+  if (text == "none") return {};
+  if (text.starts_with("output:")) return wait_for_output(after_colon);
+  if (text.starts_with("command:")) return {ReadyKind::command, parse_command_line(after_colon)};
+  if (text.find("://") != std::string_view::npos) return parse_url(text);
+  const std::string_view place = text == "port"              ? port_placeholder
+                                 : text.starts_with("port:") ? after_colon
+                                                             : text;
+  if (const auto words = parse_place(place)) return {ReadyKind::port, *words};
+  fail("'{}' is none of: port, PORT, HOST:PORT, http://HOST:PORT/PATH, output:TEXT, command:CMD, none", text);
+}
+
+Readiness default_readiness(const CommandPlan& command) {
+  return command.takes_port() ? parse_readiness("port") : Readiness{};
+}
+
+CommandPlan read_command(const Value& workload) {
+  CommandPlan command{.words = read_words(workload.require("command")), .directory = workload.folder()};
+  if (const auto env = workload.find("env")) {
+    for (const Value& entry : env->entries()) text_of(entry);
+    command.env = read_settings(*env);
+  }
+  if (const auto load = workload.find("load")) {
+    command.load = read_words(*load);
+    command.load_where = load->where();
+  }
+  const auto ready = workload.find("ready");
+  command.ready = ready ? read_readiness(*ready, command) : default_readiness(command);
+  if (ready) command.ready_where = ready->where();
+  return command;
+}
+
+void set_command(WorkloadPlan& workload, CommandPlan command) {
+  workload.command = std::move(command);
+  workload.schedule = Schedule::free;
+  workload.ages_differ_because = "a command has no calls to repeat";
+}
+
+void resolve(CommandPlan& command, const std::string& where) {
+  command.program = find_program(command.words.front(), command, where);
+  if (!command.load.empty())
+    command.load_program = find_program(command.load.front(), command, command.load_where);
+  if (command.ready.kind == ReadyKind::command)
+    command.ready.words.front() = find_program(command.ready.words.front(), command, command.ready_where);
+}
+
+void check_commands(const Plan& plan) {
+  for (const WorkloadPlan& workload : plan.workloads) {
+    if (!workload.command) continue;
+    if (plan.calls) {
+      fail("{}: '{}' is a command, and has no calls to count; use a duration in place of `calls` or --calls",
+           workload.where, workload.name);
+    }
+    if (plan.serving && plan.allocators.size() > 1 && workload.command->must_run_alone()) {
+      fail(
+          "{}: `serve` runs '{}' under every allocator at once, and its load or readiness check could not "
+          "tell the "
+          "copies apart; pass {{port}} to the program, or choose one allocator",
+          workload.where, workload.name);
+    }
+  }
+}
+
+}  // namespace heapsoak

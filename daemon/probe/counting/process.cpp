@@ -1,0 +1,207 @@
+#include "probe/counting/process.hpp"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <cstdio>
+#include <cstring>
+#include <utility>
+
+#include "probe/allocators/adapter.hpp"
+#include "probe/counting/ledger.hpp"
+#include "probe/counting/sampling.hpp"
+
+namespace heapsoak::probe {
+namespace {
+
+constexpr Duration statistics_interval = std::chrono::milliseconds(50);
+
+struct RegionFile {
+  Region* region = nullptr;
+  int descriptor = -1;  // none if nobody could be sent it
+};
+
+int unsent_descriptor = -1;
+constinit thread_local RegionFile childs_region;
+constinit thread_local bool forked_inside = false;
+void (*read_statistics)(Sample&) = nullptr;
+
+// The bare system calls here pass every hook, and are no cancellation points.
+void close_file(int descriptor) {
+  if (descriptor >= 0) ::syscall(SYS_close, descriptor);
+}
+
+RegionFile make_region(bool to_send) {
+  // A file longer than the limit would end the process with SIGXFSZ.
+  rlimit limit{};
+  ::getrlimit(RLIMIT_FSIZE, &limit);
+  const int file = to_send && limit.rlim_cur >= sizeof(Region)
+                       ? ::memfd_create(region_name, MFD_CLOEXEC | MFD_ALLOW_SEALING)
+                       : -1;
+  if (file >= 0 && ::ftruncate(file, sizeof(Region)) == 0 && ::fcntl(file, F_ADD_SEALS, F_SEAL_SHRINK) == 0) {
+    const long address = ::syscall(SYS_mmap, nullptr, sizeof(Region), long{PROT_READ | PROT_WRITE},
+                                   long{MAP_SHARED}, long{file}, 0L);
+    if (address != -1) return {reinterpret_cast<Region*>(address), file};
+  }
+  close_file(file);
+  return {static_cast<Region*>(map_harness_pages(sizeof(Region), MAP_NORESERVE))};
+}
+
+// If the watcher is gone or out of reach, the program runs on unwatched.
+void send_region(int descriptor) {
+  char* token = process.request_line.data() + std::strlen(request_variable) + 3;
+  sockaddr_un address{.sun_family = AF_UNIX};
+  std::memcpy(address.sun_path + 1, token, token_half);
+  iovec message_text{token + token_half, token_half};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof descriptor)> control{};
+  msghdr message{.msg_name = &address,
+                 .msg_namelen = offsetof(sockaddr_un, sun_path) + 1 + token_half,
+                 .msg_iov = &message_text,
+                 .msg_iovlen = 1,
+                 .msg_control = control.data(),
+                 .msg_controllen = control.size()};
+  cmsghdr* header = CMSG_FIRSTHDR(&message);
+  *header = {.cmsg_len = CMSG_LEN(sizeof descriptor), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+  std::memcpy(CMSG_DATA(header), &descriptor, sizeof descriptor);
+  const int socket = descriptor >= 0 ? ::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0) : -1;
+  while (socket >= 0 && ::syscall(SYS_sendmsg, socket, &message, MSG_NOSIGNAL) < 0 && errno == EINTR)
+    continue;
+  close_file(socket);
+  close_file(descriptor);
+}
+
+// The parent goes on changing its region, so the child's is made before the fork. No lock is held across
+// the fork, since an allocator takes its own for it, and maps memory under them.
+void before_fork() {
+  const int callers_errno = errno;
+  forked_inside = !ledger::step_aside();
+  Region& parents = *process.region;
+  childs_region = make_region(process.is_program());
+  if (Region* childs = childs_region.region) {
+    childs->identity = parents.identity;
+    childs->settled_bytes = childs->inherited_bytes = live_bytes_in(parents);
+    const std::lock_guard guard(parents.mappings.lock);
+    childs->mappings.copy_from(parents.mappings);
+  }
+  errno = callers_errno;
+}
+
+void after_fork_in_parent() {
+  const int callers_errno = errno;
+  if (childs_region.region != nullptr) ::syscall(SYS_munmap, childs_region.region, sizeof(Region));
+  close_file(childs_region.descriptor);
+  if (!forked_inside) ledger::step_back();
+  errno = callers_errno;
+}
+
+void after_fork_in_child() {
+  // With no room for a region the child stays aside, and counts nothing on this thread.
+  if (childs_region.region == nullptr) return;
+  const int callers_errno = errno;
+  childs_region.region->pid = ::getpid();
+  Region* parents = std::exchange(process.region, childs_region.region);
+  // A fork from a signal handler returns to code that still uses the old region.
+  if (!forked_inside) ::syscall(SYS_munmap, parents, sizeof(Region));
+  if (!process.is_program()) process.purpose = Purpose::counts;
+  forget_sampled_addresses();
+  send_region(childs_region.descriptor);
+  ledger::leave_account_behind();
+  if (!forked_inside) ledger::step_back();
+  errno = callers_errno;
+}
+
+// A symbol's address proves nothing, since a program may define malloc and still pass requests on.
+bool requests_arrive_here() {
+  auto* const allocate = reinterpret_cast<decltype(&::malloc)>(::dlsym(RTLD_DEFAULT, "malloc"));
+  auto* const release = reinterpret_cast<decltype(&::free)>(::dlsym(RTLD_DEFAULT, "free"));
+  const std::uint64_t before = ledger::uncounted_requests;
+  void* block = allocate(1);
+  const bool arrived = ledger::uncounted_requests != before;
+  release(block);
+  return arrived;
+}
+
+void describe_allocator(Identity& identity) {
+  identity.is_bypassed = !requests_arrive_here();
+  const auto allocator = ServingAllocator::behind(reinterpret_cast<const void*>(real().malloc));
+  if (!allocator) return;
+  std::snprintf(identity.provider_path.data(), identity.provider_path.size(), "%s", allocator->provider.path);
+  identity.provider = allocator->provider.extent;
+  identity.core = allocator->core.extent;
+  if (allocator->is_glibc()) return;
+  identity.core_data = allocator->core.zeroed_data;
+  // glibc's would walk the whole heap inside one of the program's calls.
+  if (allocator->adapter != nullptr) read_statistics = allocator->adapter->read_statistics;
+}
+
+bool read_request() {
+  const char* request = std::getenv(request_variable);
+  const char* preloads = std::getenv("LD_PRELOAD");
+  if (request == nullptr || std::strlen(request) != request_length || preloads == nullptr) return false;
+  std::snprintf(process.request_line.data(), process.request_line.size(), "%s=%s", request_variable, request);
+  std::snprintf(process.preload_line.data(), process.preload_line.size(), "LD_PRELOAD=%s", preloads);
+  process.clock = request[1] == 'c' ? ClockKind::cycle_counter : ClockKind::monotonic;
+  process.purpose = static_cast<Purpose>(request[0]);
+  // Nobody listens for what a module starts.
+  if (!process.is_program()) ::unsetenv(request_variable);
+  return true;
+}
+
+[[gnu::constructor]] void introduce_process() {
+  const int callers_errno = errno;
+  ledger::step_aside();
+  Identity& identity = own_region().identity;
+  identity.knows_usable_sizes = real().usable_size != nullptr;
+  identity.is_glibc = real().is_glibc;
+  identity.family = monotonic_now().count() << 22 ^ ::getpid();
+  identity.own_extent = Library::containing(&process).value_or(Library{}).extent;
+  ::pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+  if (read_request()) {
+    if (process.is_program()) describe_allocator(identity);
+    send_region(unsent_descriptor);
+  } else {
+    close_file(unsent_descriptor);
+  }
+  ledger::restart_events();
+  ledger::step_back();
+  errno = callers_errno;
+}
+
+}  // namespace
+
+Region& own_region() {
+  if (process.region != nullptr) return *process.region;
+  const int callers_errno = errno;
+  // Before libc's own constructor there is no environment to ask.
+  const RegionFile made = make_region(environ == nullptr || std::getenv(request_variable) != nullptr);
+  if (made.region == nullptr) std::abort();
+  made.region->pid = ::getpid();
+  unsent_descriptor = made.descriptor;
+  errno = callers_errno;
+  return *(process.region = made.region);
+}
+
+void refresh_statistics() {
+  if (read_statistics == nullptr) return;
+  Region& region = *process.region;
+  const std::int64_t now = monotonic_now().count();
+  std::int64_t last = region.statistics_time_ns.load(std::memory_order_relaxed);
+  if (Duration(now - last) < statistics_interval) return;
+  // The first copy is only published when it is whole.
+  if (last != 0 && !region.statistics_time_ns.compare_exchange_strong(last, now)) return;
+  Sample statistics;
+  read_statistics(statistics);
+  region.statistics = statistics;
+  // With many arenas it takes milliseconds, which are kept to a hundredth of the time.
+  region.statistics_time_ns = now + 100 * (monotonic_now().count() - now);
+}
+
+}  // namespace heapsoak::probe
+
+heapsoak::MappingTable* heapsoak::followed_mappings() {
+  probe::Region& region = probe::own_region();
+  return probe::owns_region() ? &region.mappings : nullptr;
+}

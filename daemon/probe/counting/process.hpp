@@ -1,0 +1,33 @@
+#pragma once
+
+#include "probe/region.hpp"
+
+// This process as the counting library sees it: its region, and what it was asked to do.
+namespace heapsoak::probe {
+
+struct ProcessSetup {
+  Region* region = nullptr;
+  Purpose purpose = Purpose::counts;
+  ClockKind clock = ClockKind::monotonic;
+  // Each with its variable's name, as an exec passes them on.
+  std::array<char, 64> request_line{};
+  std::array<char, 4096> preload_line{};
+
+  bool is_program() const {
+    return purpose == Purpose::program || purpose == Purpose::program_without_stacks;
+  }
+  bool samples_stacks() const { return purpose == Purpose::program || purpose == Purpose::twin; }
+};
+
+inline constinit ProcessSetup process;
+
+// Makes the region, with system calls alone, if this is the first use.
+Region& own_region();
+
+// False in the child of a vfork or a bare clone, which still has its parent's region.
+inline bool owns_region() { return process.region->pid == ::getpid(); }
+
+// Copies what the allocator says of itself into the region, if the last copy is old.
+void refresh_statistics();
+
+}  // namespace heapsoak::probe

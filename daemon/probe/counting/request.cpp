@@ -1,0 +1,115 @@
+#include "probe/counting/request.hpp"
+
+#include <utility>
+
+namespace heapsoak::probe {
+namespace {
+
+// Each heap of a thread's arena is this large, and aligned to it.
+constexpr std::uintptr_t arena_heap_bytes = 64 * mib;
+
+AddressRange ignored_code;
+constinit thread_local std::uintptr_t last_noted_heap = 0;
+
+void choose_fast_path() {
+  const bool possible = ignored_code.begin == ignored_code.end && resolved.usable_size != nullptr;
+  const FastPath path = !possible ? FastPath::none : resolved.is_glibc ? FastPath::glibc : FastPath::other;
+  if (fast_path.load(std::memory_order_relaxed) != path) fast_path = path;
+}
+
+// The word before a mapped chunk's size says how far into its mapping it starts.
+AddressRange mapping_of(void* block) {
+  const auto chunk = reinterpret_cast<std::uintptr_t>(block) - 2 * sizeof(std::size_t);
+  return {chunk - *reinterpret_cast<const std::size_t*>(chunk), chunk + ChunkHeader(block).chunk_size()};
+}
+
+template <typename Edit>
+void edit_mappings(Edit edit) {
+  MappingTable* table = process.is_program() ? followed_mappings() : nullptr;
+  if (table == nullptr) return;
+  const std::lock_guard guard(table->lock);
+  edit(*table);
+}
+
+void note_as_glibcs(AddressRange range) {
+  edit_mappings([&](MappingTable& table) {
+    table.add({range, reinterpret_cast<std::uintptr_t>(resolved.malloc)});
+  });
+}
+
+void finish_allocation(Account& mine, void* block, std::size_t requested) {
+  if (ledger::must_settle_after_allocation(mine)) ledger::settle(mine);
+  if (resolved.is_glibc) note_glibc_pages(block);
+  if (ledger::sample_is_due(mine)) sample_block(mine, block, requested, usable_size_of(block));
+}
+
+}  // namespace
+
+void ignore_callers_in(AddressRange code) {
+  ignored_code = code;
+  choose_fast_path();
+}
+
+// Only blocks that leave the fast path come here. That is every mapped one, and one in some hundreds of the
+// rest, which is enough to find each heap.
+void note_glibc_pages(void* block) {
+  const ChunkHeader header(block);
+  if (header.is_mapped()) return note_as_glibcs(mapping_of(block));
+  const std::uintptr_t heap = reinterpret_cast<std::uintptr_t>(block) / arena_heap_bytes * arena_heap_bytes;
+  if (!header.is_in_thread_arena() || std::exchange(last_noted_heap, heap) == heap) return;
+  note_as_glibcs({heap, heap + arena_heap_bytes});
+}
+
+Request::Request(const void* caller) : stepped_aside_(ledger::step_aside()) {
+  real();
+  if (!stepped_aside_ || ignored_code.contains(reinterpret_cast<std::uintptr_t>(caller))) {
+    ++ledger::uncounted_requests;
+    return;
+  }
+  // Only the first request chooses, so that none races with ignore_callers_in.
+  if (process.region == nullptr || process.region->account_count == 0) choose_fast_path();
+  account_ = &ledger::acquire_account();
+}
+
+Request::~Request() {
+  if (account_ != nullptr) ledger::release_account();
+  if (stepped_aside_) ledger::step_back();
+}
+
+void* Request::malloc(std::size_t size) const {
+  const bool is_timed = account_ != nullptr && --account_->calls_until_timed <= 0;
+  return allocated(is_timed ? timed_malloc(*account_, size) : resolved.malloc(size), size);
+}
+
+void* Request::allocated(void* block, std::size_t requested) const {
+  if (account_ == nullptr || block == nullptr) return block;
+  ledger::count_allocation(*account_, requested, usable_size_of(block));
+  finish_allocation(*account_, block, requested);
+  return block;
+}
+
+Departure Request::departing(void* block) const {
+  if (account_ == nullptr || block == nullptr) return {};
+  if (resolved.is_glibc && ChunkHeader(block).is_mapped())
+    edit_mappings([&](MappingTable& table) { table.remove(mapping_of(block)); });
+  return {usable_size_of(block), unsample_block(block)};
+}
+
+void Request::freed(const Departure& departure) const {
+  if (account_ != nullptr && ledger::count_free(*account_, departure.usable)) ledger::settle(*account_);
+}
+
+void Request::kept(void* block, const Departure& departure) const {
+  if (account_ == nullptr) return;
+  if (resolved.is_glibc) note_glibc_pages(block);
+  if (departure.sampled) resample_block(*account_, block, *departure.sampled);
+}
+
+void* follow_up_allocation(void* block, std::size_t requested) {
+  Account& mine = *std::exchange(ledger::active_account, nullptr);
+  finish_allocation(mine, block, requested);
+  ledger::active_account = &mine;
+  return block;
+}
+
+}  // namespace heapsoak::probe

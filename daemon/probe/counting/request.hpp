@@ -1,0 +1,49 @@
+#pragma once
+
+#include "probe/counting/ledger.hpp"
+#include "probe/counting/sampling.hpp"
+
+namespace heapsoak::probe {
+
+// Which way malloc and free may take for a thread that has its account.
+enum class FastPath : std::uint8_t { none, glibc, other };
+
+inline constinit std::atomic<FastPath> fast_path{FastPath::none};
+
+// Leaves out the requests that this code makes, until an empty range is given.
+void ignore_callers_in(AddressRange code);
+
+// What was known of a block before it was given to realloc.
+struct Departure {
+  std::size_t usable = 0;
+  std::optional<SampledBlock> sampled;
+};
+
+// One request by the general way, from an entry point until it returns.
+class Request {
+ public:
+  explicit Request(const void* caller);
+  Request(const Request&) = delete;
+  ~Request();
+
+  void* malloc(std::size_t size) const;
+  // Gives `block`.
+  void* allocated(void* block, std::size_t requested) const;
+
+  // Before the real allocator sees the block; then one of the two below.
+  Departure departing(void* block) const;
+  void freed(const Departure& departure) const;
+  void kept(void* block, const Departure& departure) const;
+
+ private:
+  bool stepped_aside_;
+  Account* account_ = nullptr;  // null if it is not counted
+};
+
+// What the fast path leaves undone for a block that it has counted. Gives `block`.
+void* follow_up_allocation(void* block, std::size_t requested);
+
+// Notes where glibc has put a block, since its own mmap passes no hook.
+void note_glibc_pages(void* block);
+
+}  // namespace heapsoak::probe

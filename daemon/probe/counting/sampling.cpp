@@ -1,0 +1,176 @@
+#include "probe/counting/sampling.hpp"
+
+#include <limits>
+#include <utility>
+
+#include "base/random.hpp"
+#include "probe/counting/process.hpp"
+#include "probe/counting/real_allocator.hpp"
+#include "probe/counting/stacks.hpp"
+
+namespace heapsoak::probe {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::uint64_t mean_calls_between_timings = 512;
+constexpr std::uint64_t least_interval = 256;
+constexpr std::uint64_t greatest_interval = 64 * mib;
+// Sampling gets this share of a thread's time.
+constexpr std::uint64_t time_per_sampling_time = 64;
+// A young thread may exceed that share, so that a run of a second has samples too.
+constexpr std::uint64_t samples_while_young = 512;
+// So that the table has room whatever the size of the heap.
+constexpr std::uint64_t samples_of_live_heap = 4096;
+constexpr Duration longest_credible_cost = 50us;
+constexpr Duration longest_wait_for_sample = 20ms;
+// A count that has reached this stays there.
+constexpr std::uint8_t crowded_spot = std::numeric_limits<std::uint8_t>::max();
+
+std::uint64_t draw(Account& mine) {
+  if (mine.random == 0) mine.random = monotonic_now().count();
+  return mine.random = Random(mine.random).next();
+}
+
+void choose_interval(Account& mine) {
+  const std::int64_t live = process.region->settled_bytes.load(std::memory_order_relaxed);
+  const std::uint64_t wanted =
+      std::max(std::min(mine.affordable_interval, mine.requested_bytes.get() / samples_while_young),
+               std::max<std::int64_t>(live, 0) / samples_of_live_heap);
+  mine.sample_interval = std::clamp(wanted, least_interval, greatest_interval);
+}
+
+void start_sampling_afresh(Account& mine) {
+  choose_interval(mine);
+  mine.next_sample_at = mine.requested_bytes.get() + 1 + draw(mine) % mine.sample_interval;
+}
+
+void learn_cost(Account& mine, Duration start) {
+  const Duration now = monotonic_now();
+  const auto cost = static_cast<double>(std::min(now - start, longest_credible_cost).count());
+  const auto period = static_cast<double>((now - std::exchange(mine.last_sample_time, now)).count() + 1);
+  const auto bytes = static_cast<double>(mine.requested_bytes.get() -
+                                         std::exchange(mine.last_sample_at, mine.requested_bytes.get()));
+  const double affordable =
+      std::min<double>(bytes / period * cost * time_per_sampling_time, greatest_interval);
+  mine.affordable_interval = mine.affordable_interval / 4 * 3 + static_cast<std::uint64_t>(affordable / 4);
+}
+
+// Points are strewn over the requested bytes, and a block stands for the gaps of those that fall in it. A
+// block too large to be missed stands for itself, and is left out of the stream.
+SampledBlock weigh(Account& mine, std::size_t requested, std::size_t usable) {
+  if (requested >= mine.sample_interval * 3 / 2) {
+    mine.next_sample_at += requested;
+    choose_interval(mine);
+    return {.bytes = static_cast<std::int64_t>(std::max(usable, requested))};
+  }
+  double bytes = 0;
+  while (mine.next_sample_at <= mine.requested_bytes.get()) {
+    bytes += static_cast<double>(mine.sample_interval);
+    choose_interval(mine);
+    mine.next_sample_at += mine.sample_interval / 2 + draw(mine) % mine.sample_interval;
+  }
+  if (usable > requested && requested > 0)
+    bytes *= static_cast<double>(usable) / static_cast<double>(requested);
+  return {static_cast<std::int64_t>(bytes), static_cast<float>(bytes * bytes)};
+}
+
+void change_totals(std::uintptr_t address, const SampledBlock& block, int sign) {
+  const auto add = [](auto& total, auto amount) {
+    total.store(total.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
+  };
+  StackTotals& stack = process.region->stacks[block.stack];
+  add(stack.live_bytes, sign * block.bytes);
+  add(stack.variance, sign * static_cast<double>(block.variance));
+  if (sign < 0) add(stack.freed_variance, block.variance);
+  if (spot_of(address) != crowded_spot) add(spot_of(address), sign);
+}
+
+std::optional<SampledBlock> take_out(std::uintptr_t address) {
+  const std::optional<SampledBlock> block = process.region->sampled.take(address);
+  if (block) change_totals(address, *block, -1);
+  return block;
+}
+
+void put_in(Account& mine, SampledBlocks::Entry entry) {
+  SampledBlocks& sampled = process.region->sampled;
+  // It is there only if it was freed behind the probe's back.
+  take_out(entry.address);
+  if (!sampled.put(entry)) {
+    const SampledBlocks::Entry rival = sampled.lightest_rival(entry.address);
+    take_out(rival.address);
+    entry = SampledBlocks::merged(rival, entry, draw(mine));
+    sampled.put(entry);
+  }
+  change_totals(entry.address, entry.block, 1);
+}
+
+std::uint64_t read_own_clock() {
+  return process.clock == ClockKind::cycle_counter ? read_ticks<ClockKind::cycle_counter>()
+                                                   : read_ticks<ClockKind::monotonic>();
+}
+
+}  // namespace
+
+void sample_block(Account& mine, void* block, std::size_t requested, std::size_t usable) {
+  if (!process.samples_stacks()) {
+    mine.next_sample_at = std::numeric_limits<std::uint64_t>::max();
+    return;
+  }
+  if (mine.next_sample_at == 0) {
+    choose_interval(mine);
+    mine.next_sample_at = mine.requested_bytes.get() - requested + 1 + draw(mine) % mine.sample_interval;
+    if (mine.next_sample_at > mine.requested_bytes.get()) return;
+  }
+  const int callers_errno = errno;
+  const Duration start = monotonic_now();
+  SampledBlock sampled = weigh(mine, requested, usable);
+  if (owns_region()) {
+    const CapturedStack stack;
+    const std::lock_guard guard(process.region->sample_lock);
+    sampled.stack = stack.enter_into(*process.region);
+    put_in(mine, {reinterpret_cast<std::uintptr_t>(block), sampled});
+  }
+  learn_cost(mine, start);
+  errno = callers_errno;
+}
+
+std::optional<SampledBlock> unsample_block(void* block) {
+  const auto address = reinterpret_cast<std::uintptr_t>(block);
+  if (!may_be_sampled(block) || !process.region->sampled.holds(address) || !owns_region())
+    return std::nullopt;
+  const std::lock_guard guard(process.region->sample_lock);
+  return take_out(address);
+}
+
+void resample_block(Account& mine, void* block, const SampledBlock& sampled) {
+  const std::lock_guard guard(process.region->sample_lock);
+  put_in(mine, {reinterpret_cast<std::uintptr_t>(block), sampled});
+}
+
+void forget_sampled_addresses() { ::madvise(sampled_spots.data(), sampled_spots.size(), MADV_DONTNEED); }
+
+void* timed_malloc(Account& mine, std::size_t size) {
+  // A new account's first call sets the allocator's thread up, and would be timed far more than its share.
+  const bool is_first = mine.calls_until_timed < 0;
+  mine.calls_until_timed = static_cast<std::int64_t>(1 + draw(mine) % (2 * mean_calls_between_timings - 1));
+  // An interval that suited a burst would leave the quiet time after it without samples.
+  if (mine.affordable_interval > 64 * kib &&
+      monotonic_now() - mine.last_sample_time > longest_wait_for_sample) {
+    mine.affordable_interval /= 2;
+    start_sampling_afresh(mine);
+  }
+  if (!process.is_program() || is_first) return resolved.malloc(size);
+  const std::uint64_t start = read_own_clock();
+  void* block = resolved.malloc(size);
+  const std::uint64_t end = read_own_clock();
+  const std::uint64_t ticks = end > start ? end - start : 0;
+  process.region->malloc_latency[latency_bucket(ticks)].fetch_add(1, std::memory_order_relaxed);
+  process.region->malloc_ticks.fetch_add(ticks, std::memory_order_relaxed);
+  const int callers_errno = errno;
+  refresh_statistics();
+  errno = callers_errno;
+  return block;
+}
+
+}  // namespace heapsoak::probe

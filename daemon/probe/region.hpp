@@ -1,0 +1,128 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include "base/sample.hpp"
+#include "base/shared_page.hpp"
+#include "probe/mapping_table.hpp"
+#include "probe/sampled_blocks.hpp"
+
+// All that the counting library knows of one process. It is a file in memory, which the process sends to
+// whoever watches it, so the figures outlast an exec or a crash. Zeroed memory is a valid, empty region.
+namespace heapsoak::probe {
+
+// The variable that asks for the region: a letter for the Purpose, one for the clock, and a token. The
+// token's first half names an abstract socket, and its second half is the message that goes with the file.
+inline constexpr const char* request_variable = "HEAPSOAK_PROBE";
+inline constexpr std::size_t token_half = 16;
+inline constexpr std::size_t request_length = 2 + 2 * token_half;
+inline constexpr const char* region_name = "heapsoak-probe";
+
+enum class Purpose : char {
+  counts = 0,  // a worker that reads its own counts
+  twin = 't',  // stacks, of this process alone
+  program = 'p',
+  program_without_stacks = 'q',
+};
+
+// One thread's counts, so that recording one takes no lock. A later thread takes over a dead one's.
+struct alignas(64) Account {
+  SharedCounter requested_bytes;
+  SharedCounter frees;
+  std::atomic<std::int64_t> unsettled_bytes;  // live bytes that settled_bytes does not have yet
+  // Passing one of these three leaves the fast path.
+  std::int64_t unsettled_ceiling;
+  std::uint64_t next_sample_at;  // in requested bytes
+  std::int64_t calls_until_timed;
+  std::atomic<std::int64_t> peak_live_bytes;
+  int owner;  // a thread's id
+
+  std::array<SharedCounter, size_class_count> sizes;
+
+  std::uint64_t random;
+  std::uint64_t sample_interval;
+  std::uint64_t affordable_interval;
+  std::uint64_t last_sample_at;
+  Duration last_sample_time;
+};
+
+// A library's number in the top byte, and an address in its file below.
+using Frame = std::uint64_t;
+inline constexpr int frame_library_shift = 56;
+inline constexpr Frame frame_address_mask = (Frame{1} << frame_library_shift) - 1;
+
+inline constexpr std::size_t most_frames = 48;
+using Frames = std::array<Frame, most_frames>;  // innermost first, up to the first 0
+
+struct StackTotals {
+  std::atomic<std::uint64_t> key;  // the same in every process; 0 while the slot is empty or being written
+  std::atomic<std::int64_t> live_bytes;
+  std::atomic<double> variance;
+  std::atomic<double> freed_variance;  // of all the blocks that it has lost
+};
+
+struct CodeFile {
+  std::uint64_t key;  // 0 for an empty slot
+  std::uint8_t build_id_size;
+  std::array<std::uint8_t, 32> build_id;
+  std::array<char, 983> path;
+};
+
+// Known once the library's constructor has run.
+struct Identity {
+  std::uint64_t family;  // kept by a fork, and not by an exec
+  bool is_bypassed;      // the program has a malloc of its own
+  bool knows_usable_sizes;
+  bool is_glibc;
+  std::array<char, 1024> provider_path;
+  AddressRange provider;  // the code that serves malloc, as in ServingAllocator
+  AddressRange core;
+  AddressRange core_data;
+  AddressRange own_extent;
+};
+
+struct Region {
+  static constexpr std::size_t most_accounts = 16384;
+  static constexpr std::size_t most_stacks = 4096;
+  static constexpr std::size_t most_code_files = 256;
+
+  Identity identity;
+  pid_t pid;
+  std::int64_t inherited_bytes;  // live at the fork
+
+  alignas(64) std::atomic<std::int64_t> settled_bytes;
+  alignas(64) std::atomic<std::size_t> account_count;
+  SpinLock account_lock;
+
+  std::atomic<std::int64_t> statistics_time_ns;  // 0 if there are none
+  Sample statistics;                             // only the allocator's own figures
+
+  std::atomic<std::uint64_t> malloc_ticks;
+  std::array<std::atomic<std::uint64_t>, latency_bucket_count> malloc_latency;
+
+  SpinLock sample_lock;
+  std::array<StackTotals, most_stacks> stacks;  // the first is for those that found no room
+  std::array<Frames, most_stacks> frames;
+  std::array<CodeFile, most_code_files> code_files;  // the first is unused
+  SampledBlocks sampled;
+
+  MappingTable mappings;
+  std::array<Account, most_accounts> accounts;
+
+  std::span<const Account> open_accounts() const {
+    return {accounts.data(), std::min(account_count.load(std::memory_order_acquire), most_accounts)};
+  }
+};
+
+static_assert(sizeof(Region) < 12 * mib, "with the library's own data, the probe stays under 16 MiB");
+
+inline std::int64_t live_bytes_in(const Region& region) {
+  std::int64_t live = region.settled_bytes.load(std::memory_order_relaxed);
+  for (const Account& each : region.open_accounts())
+    live += each.unsettled_bytes.load(std::memory_order_relaxed);
+  return live;
+}
+
+}  // namespace heapsoak::probe

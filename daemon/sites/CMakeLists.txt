@@ -1,0 +1,1 @@
+heapsoak_layer(sites USES base probe analysis LINKS PkgConfig::libdw)

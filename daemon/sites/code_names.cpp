@@ -1,0 +1,208 @@
+#include "sites/code_names.hpp"
+
+#include <cxxabi.h>
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <span>
+
+#include "base/text.hpp"
+
+namespace heapsoak {
+namespace {
+
+constexpr std::size_t longest_name = 300;
+
+template <typename Item>
+using Malloced = std::unique_ptr<Item, decltype(&std::free)>;
+
+std::string function_name(std::string_view symbol) {
+  // What follows is a version, or marks a part that the compiler has split off.
+  const std::string name(symbol.substr(0, symbol.find_first_of(symbol.starts_with("_Z") ? "@." : "@")));
+  const Malloced<char> demangled(
+      name.starts_with("_Z") ? abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr) : nullptr,
+      std::free);
+  return (demangled ? short_function_name(demangled.get()) : name).substr(0, longest_name);
+}
+
+std::string function_name(Dwarf_Die& function) {
+  for (const unsigned kind : {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name}) {
+    Dwarf_Attribute attribute;
+    if (const char* name = dwarf_formstring(dwarf_attr_integrate(&function, kind, &attribute)))
+      return function_name(name);
+  }
+  return "?";
+}
+
+struct Place {
+  const char* file = nullptr;
+  int line = 0;
+};
+
+NamedFrame frame_of(const std::string& function, Place place, const std::string& otherwise) {
+  const bool has_line = place.file != nullptr && place.line > 0;
+  const std::string where =
+      has_line ? fmt::format("{}:{}", fs::path(place.file).filename().string(), place.line) : otherwise;
+  const bool is_plumbing =
+      function.starts_with("std::") || function.starts_with("__gnu_cxx::") ||
+      function.starts_with("operator new") ||
+      (has_line && std::string_view(place.file).find("/include/c++/") != std::string::npos);
+  return {printable(function.empty() ? where : fmt::format("{} ({})", function, where)), is_plumbing,
+          function == "main"};
+}
+
+// clang writes no table of address ranges, without which libdw finds no unit, or the wrong one.
+Dwarf_Die* unit_at(Dwfl_Module* module, Dwarf_Addr address, Dwarf_Addr& bias) {
+  Dwarf_Die* unit = dwfl_module_addrdie(module, address, &bias);
+  if (unit != nullptr && dwarf_haspc(unit, address - bias) > 0) return unit;
+  for (unit = nullptr; (unit = dwfl_module_nextcu(module, unit, &bias)) != nullptr;) {
+    if (dwarf_haspc(unit, address - bias) > 0) break;
+  }
+  return unit;
+}
+
+// The function that holds an address, and then those inlined in it. A lambda's code lies outside the function
+// that it is declared in, so that is searched too.
+bool find_functions(Dwarf_Die& scope, Dwarf_Addr address, std::vector<Dwarf_Die>& found) {
+  Dwarf_Die child;
+  for (int status = dwarf_child(&scope, &child); status == 0; status = dwarf_siblingof(&child, &child)) {
+    const int tag = dwarf_tag(&child);
+    const bool is_function = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
+    if (is_function && dwarf_haspc(&child, address) > 0) {
+      found.push_back(child);
+      find_functions(child, address, found);
+      return true;
+    }
+    if (tag != DW_TAG_inlined_subroutine && find_functions(child, address, found)) return true;
+  }
+  return false;
+}
+
+Place caller_of(Dwarf_Die& inlined, Dwarf_Die& unit) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word file = 0;
+  Dwarf_Word line = 0;
+  Dwarf_Files* files = nullptr;
+  if (dwarf_formudata(dwarf_attr(&inlined, DW_AT_call_file, &attribute), &file) != 0 ||
+      dwarf_formudata(dwarf_attr(&inlined, DW_AT_call_line, &attribute), &line) != 0 ||
+      dwarf_getsrcfiles(&unit, &files, nullptr) != 0) {
+    return {};
+  }
+  return {dwarf_filesrc(files, file, nullptr, nullptr), static_cast<int>(line)};
+}
+
+// A stripped file keeps only its exported names, and the nearest of those is no answer.
+std::string symbol_at(Dwfl_Module* module, Dwarf_Addr address) {
+  GElf_Off offset = 0;
+  GElf_Sym symbol;
+  const char* name = dwfl_module_addrinfo(module, address, &offset, &symbol, nullptr, nullptr, nullptr);
+  return name != nullptr && offset < symbol.st_size ? function_name(name) : "";
+}
+
+// libdw would otherwise ask the servers in DEBUGINFOD_URLS, and wait for them.
+int find_local_debug_file(Dwfl_Module* module, void** data, const char* name, Dwarf_Addr base,
+                          const char* file, const char* link, GElf_Word checksum, char** found) {
+  constexpr const char* variable = "DEBUGINFOD_URLS";
+  const char* value = std::getenv(variable);
+  const std::string servers = value != nullptr ? value : "";
+  ::unsetenv(variable);
+  const int descriptor = dwfl_standard_find_debuginfo(module, data, name, base, file, link, checksum, found);
+  if (!servers.empty()) ::setenv(variable, servers.c_str(), 1);
+  return descriptor;
+}
+
+}  // namespace
+
+std::string short_function_name(std::string_view demangled) {
+  constexpr std::string_view unnamed = "(anonymous namespace)::";
+  constexpr std::string_view keyword = "operator";
+  std::string name;
+  int depth = 0;
+  bool is_operator = false;
+  for (std::string_view rest = demangled; !rest.empty();) {
+    std::size_t taken = 1;
+    if (rest.starts_with(unnamed)) {
+      taken = unnamed.size();
+    } else if (rest.starts_with(keyword) && (name.empty() || name.back() == ':') && depth == 0) {
+      // Its brackets are part of its name.
+      taken = rest.starts_with("operator()")
+                  ? keyword.size() + 2
+                  : std::min(rest.find_first_not_of("<>=-", keyword.size()), rest.size());
+      name += rest.substr(0, taken);
+      is_operator = true;
+    } else if (rest[0] == '<' || rest[0] == '(') {
+      if (depth++ == 0 && rest[0] == '<') name += "<>";
+    } else if (rest[0] == '>' || rest[0] == ')') {
+      depth = std::max(0, depth - 1);
+    } else if (depth == 0 && (rest.starts_with(" const") || rest.starts_with(" &"))) {
+      taken = std::min(rest.find(':'), rest.size());
+    } else if (depth == 0 && rest[0] == ' ' && !is_operator) {
+      name.clear();  // that was the type of the result
+    } else if (depth == 0) {
+      name += rest[0];
+    }
+    rest.remove_prefix(taken);
+  }
+  return name.empty() ? std::string(demangled) : name;
+}
+
+CodeNames::CodeNames(const fs::path& file, fs::path shown_as, std::string build_id)
+    : file_(::open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)),
+      shown_as_(std::move(shown_as)),
+      build_id_(std::move(build_id)),
+      session_(nullptr, dwfl_end) {}
+
+Dwfl_Module* CodeNames::module() {
+  static const Dwfl_Callbacks callbacks{.find_elf = dwfl_build_id_find_elf,
+                                        .find_debuginfo = find_local_debug_file,
+                                        .section_address = dwfl_offline_section_address};
+  Descriptor file = std::move(file_);
+  if (!file) return module_;
+  session_.reset(dwfl_begin(&callbacks));
+  Dwfl_Module* found = dwfl_report_elf(session_.get(), "", shown_as_.c_str(), file.get(), 0, true);
+  if (found == nullptr) return nullptr;
+  file.release();
+  dwfl_report_end(session_.get(), nullptr, nullptr);
+  const unsigned char* id = nullptr;
+  GElf_Addr ignored = 0;
+  const int size = std::max(0, dwfl_module_build_id(found, &id, &ignored));
+  if (std::string_view(reinterpret_cast<const char*>(id), size).starts_with(build_id_)) module_ = found;
+  return module_;
+}
+
+std::vector<NamedFrame> CodeNames::look_up(std::uint64_t address) {
+  const std::string offset = fmt::format("{}+{:#x}", file_name(), address);
+  if (module() == nullptr) return {frame_of("", {}, offset)};
+  Dwarf_Addr bias = 0;
+  Place place;
+  std::vector<Dwarf_Die> functions;
+  Dwarf_Die* unit = unit_at(module_, address, bias);
+  if (unit != nullptr) {
+    if (Dwarf_Line* line = dwarf_getsrc_die(unit, address - bias)) {
+      place.file = dwarf_linesrc(line, nullptr, nullptr);
+      dwarf_lineno(line, &place.line);
+    }
+    find_functions(*unit, address - bias, functions);
+  }
+  std::vector<NamedFrame> frames;
+  for (; functions.size() > 1; functions.pop_back()) {
+    frames.push_back(frame_of(function_name(functions.back()), place, offset));
+    place = caller_of(functions.back(), *unit);
+  }
+  // Only the symbol has the class and the namespace of a function that is not exported.
+  const std::string symbol = symbol_at(module_, address);
+  const bool prefers_symbol = functions.empty() || symbol.find("::") != std::string::npos;
+  frames.push_back(frame_of(prefers_symbol ? symbol : function_name(functions.back()), place, offset));
+  return frames;
+}
+
+const std::vector<NamedFrame>& CodeNames::at(std::uint64_t address) {
+  const auto [entry, is_new] = known_.try_emplace(address);
+  if (is_new) entry->second = look_up(address);
+  return entry->second;
+}
+
+}  // namespace heapsoak

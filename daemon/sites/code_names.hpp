@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "base/files.hpp"
+
+struct Dwfl;
+struct Dwfl_Module;
+
+namespace heapsoak {
+
+// One function at an address. With inlining an address has several.
+struct NamedFrame {
+  std::string text;          // "function (file:line)", "function (library+0x1f)" or "library+0x1f"
+  bool is_plumbing = false;  // of the C++ library, or operator new
+  bool is_main = false;
+};
+
+// Names the addresses of one program or library, from its symbols and its debug information.
+class CodeNames {
+ public:
+  // Opens the file at once, since it may be gone when a name is needed. A file with another build id gives no
+  // names. `shown_as` is where the user knows it.
+  CodeNames(const fs::path& file, fs::path shown_as, std::string build_id);
+
+  std::string file_name() const { return shown_as_.filename(); }
+  // Innermost first, and never empty. The address is as in the file.
+  const std::vector<NamedFrame>& at(std::uint64_t address);
+
+ private:
+  Dwfl_Module* module();
+  std::vector<NamedFrame> look_up(std::uint64_t address);
+
+  Descriptor file_;  // until the first look
+  fs::path shown_as_;
+  std::string build_id_;
+  std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
+  Dwfl_Module* module_ = nullptr;
+  std::map<std::uint64_t, std::vector<NamedFrame>> known_;
+};
+
+// "ns::Type<int>::grow(long) const" as "ns::Type<>::grow".
+std::string short_function_name(std::string_view demangled);
+
+}  // namespace heapsoak

@@ -1,0 +1,21 @@
+#include "sites/live_sites.hpp"
+
+namespace heapsoak {
+
+void LiveSites::look(std::int64_t age, std::span<const probe::Region* const> regions) {
+  if (!tracker_.wants_look(age)) return;
+  tracker_.look(age, regions);
+  is_stale_ = true;
+}
+
+const std::vector<Site>& LiveSites::current(bool is_last) {
+  const Duration start = monotonic_now();
+  if (!is_stale_ || (!is_last && start < next_naming_)) return sites_;
+  sites_ = tracker_.sites();
+  is_stale_ = false;
+  const Duration now = monotonic_now();
+  next_naming_ = now + std::max<Duration>(std::chrono::seconds(2), 50 * (now - start));
+  return sites_;
+}
+
+}  // namespace heapsoak

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "sites/site_tracker.hpp"
+
+namespace heapsoak {
+
+// A SiteTracker whose naming takes a small share of the time.
+class LiveSites {
+ public:
+  explicit LiveSites(fs::path subject) : tracker_(std::move(subject)) {}
+
+  void look(std::int64_t age, std::span<const probe::Region* const> regions);
+  // They may be a few looks old, unless `is_last`.
+  const std::vector<Site>& current(bool is_last);
+
+ private:
+  SiteTracker tracker_;
+  std::vector<Site> sites_;
+  bool is_stale_ = false;
+  Duration next_naming_ = monotonic_now() + std::chrono::seconds(2);
+};
+
+}  // namespace heapsoak

@@ -1,0 +1,111 @@
+#include "sites/site_tracker.hpp"
+
+#include <cstring>
+
+namespace heapsoak {
+namespace {
+
+// Stands for the stacks that found no room in their process, or could not be unwound.
+constexpr std::uint64_t key_of_the_rest = 0;
+constexpr std::size_t most_stacks_to_name = 100;
+constexpr std::size_t most_named_frames = 64;
+// Sites that grow less than this share of the first are noise beside it.
+constexpr double least_share_of_first = 0.01;
+
+}  // namespace
+
+void SiteTracker::look(std::int64_t age, std::span<const probe::Region* const> regions) {
+  StackLevels levels;
+  for (const probe::Region* region : regions) {
+    for (std::size_t slot = 0; slot < probe::Region::most_stacks; ++slot) {
+      const probe::StackTotals& totals = region->stacks[slot];
+      const std::uint64_t key = totals.key;
+      const std::int64_t live = totals.live_bytes;
+      if (live <= 0 || (key == key_of_the_rest) != (slot == 0)) continue;
+      if (!stacks_.contains(key)) {
+        Stack stack = read_stack(*region, region->frames[slot]);
+        // The slot may have gone to another stack meanwhile.
+        if (totals.key != key) continue;
+        stacks_[key] = std::move(stack);
+      }
+      StackLevel& level = levels[key];
+      level = {level.live_bytes + live, level.variance + totals.variance,
+               level.freed_variance + totals.freed_variance};
+    }
+  }
+  ranking_.add(age, levels);
+  std::erase_if(stacks_, [&](const auto& entry) { return !ranking_.remembers(entry.first); });
+  if (files_.size() > probe::Region::most_code_files)
+    std::erase_if(files_, [](const auto& entry) { return entry.second.use_count() == 1; });
+}
+
+SiteTracker::Stack SiteTracker::read_stack(const probe::Region& region, const probe::Frames& frames) {
+  static_assert(probe::Region::most_code_files == 1 << (64 - probe::frame_library_shift));
+  Stack stack;
+  for (const probe::Frame frame : frames) {
+    if (frame == 0) break;
+    stack.push_back({names_for(region.code_files[frame >> probe::frame_library_shift]),
+                     frame & probe::frame_address_mask});
+  }
+  return stack;
+}
+
+std::shared_ptr<CodeNames> SiteTracker::names_for(const probe::CodeFile& file) {
+  std::shared_ptr<CodeNames>& names = files_[file.key];
+  if (names) return names;
+  const std::string path(file.path.data(), ::strnlen(file.path.data(), file.path.size()));
+  std::error_code missing;
+  const bool is_subject = fs::equivalent(path, subject_, missing) ||
+                          fs::read_symlink(path, missing).native().starts_with("/memfd:");
+  const std::size_t id_size = std::min<std::size_t>(file.build_id_size, file.build_id.size());
+  return names =
+             std::make_shared<CodeNames>(path, is_subject ? subject_ : fs::path(path),
+                                         std::string(file.build_id.begin(), file.build_id.begin() + id_size));
+}
+
+// From the first frame that is the user's own, out to main, the thread's start or the worker.
+std::vector<std::string> SiteTracker::describe(const Stack& stack) {
+  auto end = std::ranges::find_if(
+      stack, [](const Address& each) { return each.file->file_name() == "heapsoak-worker"; });
+  const auto starts_threads = [](const std::string& file) {
+    return file == "libc.so.6" || file.starts_with("libstdc++");
+  };
+  while (end - stack.begin() > 1 && starts_threads((end - 1)->file->file_name())) --end;
+  std::vector<NamedFrame> frames;
+  for (const Address& address : std::span(stack.begin(), end)) {
+    std::ranges::copy(address.file->at(address.in_file), std::back_inserter(frames));
+    if (frames.back().is_main) break;
+  }
+  if (!std::ranges::all_of(frames, &NamedFrame::is_plumbing))
+    std::erase_if(frames, [](const NamedFrame& each) { return each.is_plumbing; });
+  std::vector<std::string> texts(std::min(frames.size(), most_named_frames));
+  for (std::size_t index = 0; index < texts.size(); ++index) texts[index] = frames[index].text;
+  if (texts.empty()) texts.emplace_back("(stacks that could not be recorded)");
+  return texts;
+}
+
+std::vector<Site> SiteTracker::sites() {
+  std::vector<StackGrowth> growing = ranking_.ranked();
+  growing.resize(std::min(growing.size(), most_stacks_to_name));
+  // Unrolled loops, and a container's several ways to grow, give one site several stacks.
+  std::vector<std::pair<double, Site>> scored;
+  for (const StackGrowth& stack : growing) {
+    std::vector<std::string> frames = describe(stacks_[stack.key]);
+    auto same = std::ranges::find_if(scored, [&](const auto& each) { return each.second.frames == frames; });
+    if (same == scored.end()) same = scored.insert(same, {0, Site{.frames = std::move(frames)}});
+    same->first += stack.score;
+    same->second.growth_bytes += stack.growth_bytes;
+    same->second.live_bytes += stack.live_bytes;
+  }
+  std::ranges::stable_sort(scored, std::greater(), [](const auto& each) { return each.first; });
+  std::vector<Site> sites;
+  for (const auto& [score, site] : scored) {
+    const bool matters =
+        sites.empty() || static_cast<double>(site.growth_bytes) >=
+                             least_share_of_first * static_cast<double>(sites.front().growth_bytes);
+    if (matters && sites.size() < most_sites) sites.push_back(site);
+  }
+  return sites;
+}
+
+}  // namespace heapsoak

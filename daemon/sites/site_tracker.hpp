@@ -1,0 +1,41 @@
+#pragma once
+
+#include "analysis/program_state.hpp"
+#include "probe/region.hpp"
+#include "sites/code_names.hpp"
+#include "sites/growth_ranking.hpp"
+
+namespace heapsoak {
+
+// Follows the sampled stacks of some processes, and names those whose live bytes grow.
+class SiteTracker {
+ public:
+  static constexpr std::size_t most_sites = 20;
+
+  // Frames in `subject` go by this name, though a program may be a link and a module is loaded from a copy.
+  explicit SiteTracker(fs::path subject) : subject_(std::move(subject)) {}
+
+  bool wants_look(std::int64_t age) const { return ranking_.wants_snapshot(age); }
+  void look(std::int64_t age, std::span<const probe::Region* const> regions);
+
+  // The likeliest leak first. The first call may have to read much debug information.
+  std::vector<Site> sites();
+
+ private:
+  struct Address {
+    std::shared_ptr<CodeNames> file;
+    std::uint64_t in_file = 0;
+  };
+  using Stack = std::vector<Address>;
+
+  Stack read_stack(const probe::Region& region, const probe::Frames& frames);
+  std::shared_ptr<CodeNames> names_for(const probe::CodeFile& file);
+  static std::vector<std::string> describe(const Stack& stack);
+
+  fs::path subject_;
+  GrowthRanking ranking_;
+  std::map<std::uint64_t, Stack> stacks_;
+  std::map<std::uint64_t, std::shared_ptr<CodeNames>> files_;
+};
+
+}  // namespace heapsoak

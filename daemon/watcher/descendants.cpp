@@ -1,0 +1,100 @@
+#include "watcher/descendants.hpp"
+
+#include <fmt/core.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+#include <csignal>
+#include <map>
+#include <thread>
+
+#include "base/clock.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+
+namespace heapsoak {
+namespace {
+
+template <typename Number>
+Number number_at_start(std::string_view text) {
+  Number number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
+std::vector<pid_t> list_processes() {
+  std::vector<pid_t> pids;
+  std::error_code error;
+  for (fs::directory_iterator entry("/proc", error); !error && entry != fs::directory_iterator();
+       entry.increment(error)) {
+    if (const auto pid = number_at_start<pid_t>(entry->path().filename().native()); pid > 0)
+      pids.push_back(pid);
+  }
+  return pids;
+}
+
+}  // namespace
+
+std::optional<ProcessStat> parse_process_stat(std::string_view text) {
+  // The second field is a name that may hold anything.
+  const std::size_t name_end = text.rfind(") ");
+  if (name_end == std::string_view::npos) return std::nullopt;
+  const std::vector<std::string> fields = split(text.substr(name_end + 2), ' ');
+  // Numbered as in proc(5).
+  const auto field = [&](std::size_t number) { return number_at_start<std::int64_t>(fields[number - 3]); };
+  if (fields.size() < 20) return std::nullopt;
+  return ProcessStat{.pid = number_at_start<pid_t>(text),
+                     .parent = static_cast<pid_t>(field(4)),
+                     .is_dead = (fields[0] == "Z" || fields[0] == "X") && field(20) <= 1,
+                     .minor_faults = field(10),
+                     .major_faults = field(12),
+                     .start_ticks = static_cast<std::uint64_t>(field(22))};
+}
+
+std::vector<ProcessStat> Descendants::find() {
+  std::set<pid_t> strangers{0};
+  std::map<pid_t, ProcessStat> unsorted;
+  for (const pid_t pid : list_processes()) {
+    if (strangers_.contains(pid)) {
+      strangers.insert(pid);
+    } else if (const auto stat =
+                   parse_process_stat(try_read_file(fmt::format("/proc/{}/stat", pid)).value_or(""))) {
+      unsorted[pid] = *stat;
+    }
+  }
+  unsorted.erase(ancestor_);
+  std::set<pid_t> family{ancestor_};
+  std::vector<ProcessStat> found;
+  const auto sort_out = [&](const std::pair<const pid_t, ProcessStat>& entry) {
+    const ProcessStat& stat = entry.second;
+    if (strangers.contains(stat.parent)) return strangers.insert(stat.pid).second;
+    if (!family.contains(stat.parent)) return false;
+    if (!stat.is_dead) found.push_back(stat);
+    return family.insert(stat.pid).second;
+  };
+  // One whose parent died meanwhile is left, and has its new parent next time.
+  while (std::erase_if(unsorted, sort_out) > 0) continue;
+  strangers_ = std::move(strangers);
+  std::ranges::stable_sort(found, {}, &ProcessStat::start_ticks);
+  return found;
+}
+
+void signal_descendants(pid_t ancestor, int signal) {
+  for (const ProcessStat& process : Descendants(ancestor).find()) ::kill(process.pid, signal);
+}
+
+void kill_own_descendants() {
+  // One that has become another user, or is stuck in the kernel, cannot be killed.
+  const Duration give_up = monotonic_now() + std::chrono::seconds(10);
+  while (monotonic_now() < give_up) {
+    const pid_t reaped = ::waitpid(-1, nullptr, WNOHANG | __WALL);
+    if (reaped < 0) return;
+    if (reaped > 0) continue;
+    signal_descendants(::getpid(), SIGKILL);
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
+
+}  // namespace heapsoak

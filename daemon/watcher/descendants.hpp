@@ -1,0 +1,43 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <set>
+#include <string_view>
+#include <vector>
+
+namespace heapsoak {
+
+// Some of /proc/PID/stat.
+struct ProcessStat {
+  pid_t pid = 0;
+  pid_t parent = 0;
+  bool is_dead = false;  // a zombie, with no thread left
+  std::int64_t minor_faults = 0;
+  std::int64_t major_faults = 0;
+  std::uint64_t start_ticks = 0;
+};
+
+std::optional<ProcessStat> parse_process_stat(std::string_view text);
+
+// Finds the processes that descend from one. Not every kernel lists a process's children, so it reads /proc,
+// and remembers who is no relation.
+class Descendants {
+ public:
+  explicit Descendants(pid_t ancestor) : ancestor_(ancestor) {}
+
+  // The living ones, oldest first.
+  std::vector<ProcessStat> find();
+
+ private:
+  pid_t ancestor_;
+  std::set<pid_t> strangers_;
+};
+
+void signal_descendants(pid_t ancestor, int signal);
+
+// Kills and reaps all that descends from the caller, which must be a subreaper.
+void kill_own_descendants();
+
+}  // namespace heapsoak

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "config/command_plan.hpp"
+#include "watcher/kept_process.hpp"
+
+namespace heapsoak {
+
+// Puts a free loopback port wherever the command asks for one, and into HEAPSOAK_PORT.
+void assign_port(CommandPlan& command);
+
+// The program, with the probe and the allocator preloaded. `request` is what the probe is asked for.
+Invocation measured_invocation(const WatchOrder& order, const std::string& request);
+
+// A load or a readiness check, on the system's allocator.
+Invocation plain_invocation(const CommandPlan& command, const fs::path& program,
+                            const std::vector<std::string>& words);
+
+}  // namespace heapsoak

@@ -1,0 +1,167 @@
+#include "watcher/kept_process.hpp"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+
+#include "base/error.hpp"
+#include "watcher/descendants.hpp"
+
+namespace heapsoak {
+namespace {
+
+// The keeper sends one with the id, and a process that cannot go on sends one with the cause.
+struct StartNotice {
+  pid_t pid = 0;
+  int error = 0;
+};
+
+struct EndNotice {
+  std::int64_t peak_resident_bytes = 0;
+  int status = 0;
+  pid_t pid = 0;
+};
+
+// The keeper's own descriptors, after the standard three.
+constexpr int ends_descriptor = 3;
+constexpr int start_descriptor = 4;
+
+template <typename Notice>
+void notify(int descriptor, const Notice& notice) {
+  write_all(descriptor, {reinterpret_cast<const char*>(&notice), sizeof notice});
+}
+
+[[noreturn]] void report_errno() {
+  notify(start_descriptor, StartNotice{.error = errno});
+  ::_exit(127);
+}
+
+[[noreturn]] void execute(const Invocation& invocation) {
+  // A session of its own, so that it can signal its group and hit nothing else.
+  ::setsid();
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  sigset_t none;
+  ::sigemptyset(&none);
+  ::sigprocmask(SIG_SETMASK, &none, nullptr);
+  if (invocation.directory.empty() || ::chdir(invocation.directory.c_str()) == 0) {
+    ::execvpe(invocation.program.c_str(), pointers_to(invocation.words).data(),
+              pointers_to(invocation.environment).data());
+  }
+  report_errno();
+}
+
+// False once no child is left.
+bool report_ends() {
+  while (true) {
+    EndNotice notice;
+    rusage usage{};
+    notice.pid = ::wait4(-1, &notice.status, WNOHANG | __WALL, &usage);
+    if (notice.pid <= 0) return notice.pid == 0;
+    notice.peak_resident_bytes = usage.ru_maxrss * 1024;
+    notify(ends_descriptor, notice);
+  }
+}
+
+[[noreturn]] void keep(const Invocation& invocation, pid_t owner) noexcept {
+  sigset_t signals;
+  ::sigfillset(&signals);
+  ::sigprocmask(SIG_SETMASK, &signals, nullptr);
+  // Out of its owner's group, so that it survives a kill of that, and can clean up.
+  ::setpgid(0, 0);
+  ::prctl(PR_SET_NAME, "heapsoak-keeper");
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  ::prctl(PR_SET_PDEATHSIG, SIGQUIT);
+  if (::getppid() != owner) ::_exit(0);
+  const pid_t first = ::fork();
+  if (first < 0) report_errno();
+  if (first == 0) execute(invocation);
+  notify(start_descriptor, StartNotice{.pid = first});
+  ::close(start_descriptor);
+  ::sigemptyset(&signals);
+  ::sigaddset(&signals, SIGCHLD);
+  ::sigaddset(&signals, SIGQUIT);
+  while (report_ends() && ::sigwaitinfo(&signals, nullptr) != SIGQUIT) continue;
+  kill_own_descendants();
+  ::_exit(0);
+}
+
+void keep_only(int output, int ends, int start) {
+  if (output >= 0) {
+    ::dup2(output, STDOUT_FILENO);
+    ::dup2(output, STDERR_FILENO);
+  }
+  const int ends_copy = ::fcntl(ends, F_DUPFD, start_descriptor + 1);
+  const int start_copy = ::fcntl(start, F_DUPFD, start_descriptor + 1);
+  ::dup3(ends_copy, ends_descriptor, O_CLOEXEC);
+  ::dup3(start_copy, start_descriptor, O_CLOEXEC);
+  ::closefrom(start_descriptor + 1);
+}
+
+Descriptor without_blocking(Descriptor descriptor) {
+  ::fcntl(descriptor.get(), F_SETFL, O_NONBLOCK);
+  return descriptor;
+}
+
+}  // namespace
+
+KeptProcess::KeptProcess(const Invocation& invocation, Output output) {
+  Pipe ends;
+  Pipe start;
+  Pipe printed;
+  const pid_t owner = ::getpid();
+  keeper_ = ::fork();
+  if (keeper_ < 0) fail_errno("cannot start {}", invocation.program.string());
+  if (keeper_ == 0) {
+    keep_only(output == Output::captured ? printed.write.get() : -1, ends.write.get(), start.write.get());
+    keep(invocation, owner);
+  }
+  start.write = {};
+  for (StartNotice notice; ::read(start.read.get(), &notice, sizeof notice) == sizeof notice;) {
+    first_ = notice.pid;
+    if (notice.error == 0) continue;
+    stop_keeper();
+    fail("cannot start {}: {}", invocation.program.string(), std::strerror(notice.error));
+  }
+  ends_ = without_blocking(std::move(ends.read));
+  if (output == Output::captured) output_ = without_blocking(std::move(printed.read));
+}
+
+KeptProcess::~KeptProcess() { stop_keeper(); }
+
+void KeptProcess::stop_keeper() {
+  // It may be waiting to write.
+  ends_ = {};
+  ::kill(keeper_, SIGQUIT);
+  ::kill(keeper_, SIGCONT);
+  ::waitpid(keeper_, nullptr, 0);
+}
+
+std::vector<int> KeptProcess::descriptors() const { return {ends_.get(), output_.get()}; }
+
+std::string KeptProcess::collect() {
+  for (EndNotice notice; ends_;) {
+    const ssize_t got = ::read(ends_.get(), &notice, sizeof notice);
+    if (got < 0) break;
+    if (got == 0) {
+      ends_ = {};
+      // With a keeper that was killed, its process is too.
+      if (!first_status_) first_status_ = last_status_ = SIGKILL;
+      break;
+    }
+    if (notice.pid == first_ && !first_status_) first_status_ = notice.status;
+    last_status_ = notice.status;
+    peak_resident_bytes_ = std::max(peak_resident_bytes_, notice.peak_resident_bytes);
+  }
+  // As much as a pipe holds, so that all is read that came before an end.
+  std::array<char, 65536> buffer;
+  const ssize_t got = output_ ? ::read(output_.get(), buffer.data(), buffer.size()) : -1;
+  if (got == 0) output_ = {};
+  return {buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(got, 0))};
+}
+
+}  // namespace heapsoak

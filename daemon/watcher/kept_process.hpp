@@ -1,0 +1,52 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/process.hpp"
+
+namespace heapsoak {
+
+struct Invocation {
+  fs::path program;  // looked up on the PATH if it has no slash
+  std::vector<std::string> words;
+  std::vector<std::string> environment;
+  fs::path directory;
+};
+
+// A process and all that it starts, under a keeper: a subreaper that tells of their ends, and kills them when
+// this is destroyed or its owner dies.
+class KeptProcess {
+ public:
+  enum class Output { inherited, captured };
+
+  // Throws an Error if the program cannot be executed.
+  KeptProcess(const Invocation& invocation, Output output);
+  KeptProcess(const KeptProcess&) = delete;
+  ~KeptProcess();
+
+  pid_t keeper() const { return keeper_; }
+  pid_t first() const { return first_; }
+  // One of them is readable when `collect` has something to do.
+  std::vector<int> descriptors() const;
+  // Notes the ends since the last call, and gives the captured output since then.
+  std::string collect();
+
+  // Wait statuses: of the process that was started, and of the last one, once none is left.
+  std::optional<int> first_status() const { return first_status_; }
+  std::optional<int> last_status() const { return ends_ ? std::nullopt : last_status_; }
+  // The highest resident size that any of those that have ended had.
+  std::int64_t peak_resident_bytes() const { return peak_resident_bytes_; }
+
+ private:
+  void stop_keeper();
+
+  pid_t keeper_ = 0;
+  pid_t first_ = 0;
+  Descriptor ends_;
+  Descriptor output_;
+  std::optional<int> first_status_;
+  std::optional<int> last_status_;
+  std::int64_t peak_resident_bytes_ = 0;
+};
+
+}  // namespace heapsoak

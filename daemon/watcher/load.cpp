@@ -1,0 +1,66 @@
+#include "watcher/load.hpp"
+
+#include "base/clock.hpp"
+#include "base/error.hpp"
+
+namespace heapsoak {
+
+void LoadRecord::started(Duration now) {
+  if (starts_++ == 0) first_start_ = now;
+  running_since_ = now;
+}
+
+void LoadRecord::ended(Duration now, const std::string& failure, const std::string& output) {
+  using namespace std::chrono_literals;
+  const Duration start = std::exchange(running_since_, std::nullopt).value_or(now);
+  if (failure.empty()) {
+    failures_in_a_row_ = 0;
+    // So that a load that does nothing cannot take a core.
+    next_start_ = start + 5ms;
+    return;
+  }
+  const Duration wait = std::min<Duration>(25ms * (1 << std::min(failures_in_a_row_, 8)), 5s);
+  longest_failure_ = std::max(failures_in_a_row_ > 0 ? longest_failure_ : Duration{}, now - start);
+  ++failures_;
+  ++failures_in_a_row_;
+  next_start_ = now + wait;
+  lost_ += next_start_ - start;
+  last_failure_ = failure;
+  last_output_ = output;
+}
+
+void LoadRecord::describe(Duration now, ProgramState& state) const {
+  state.load_starts = starts_;
+  state.load_failures = failures_;
+  state.load_output = last_output_;
+  const bool has_recovered =
+      running_since_ && now - *running_since_ > 3 * longest_failure_ + std::chrono::seconds(1);
+  const bool fails_now = failures_in_a_row_ >= 3 && !has_recovered;
+  const bool mostly_failed = failures_ >= 2 && 2 * lost_ > now - first_start_;
+  state.load_fault = fails_now || mostly_failed
+                         ? fmt::format("The load failed in {} of {}; the last time, it {}.",
+                                       format_count(failures_), format_count(starts_, "start"), last_failure_)
+                         : "";
+}
+
+void Load::tend() {
+  if (process_) {
+    output_.append(process_->collect());
+    const std::optional<int> status = process_->first_status();
+    if (!status) return;
+    process_.reset();
+    record_.ended(monotonic_now(), *status == 0 ? "" : describe_exit(*status), output_.text());
+  }
+  if (monotonic_now() < record_.next_start()) return;
+  record_.started(monotonic_now());
+  output_ = {};
+  try {
+    process_.emplace(invocation_, KeptProcess::Output::captured);
+  } catch (const Error& error) {
+    record_.ended(monotonic_now(), "could not be started", error.what());
+  }
+}
+
+void Load::describe(ProgramState& state) const { record_.describe(monotonic_now(), state); }
+
+}  // namespace heapsoak

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "analysis/program_state.hpp"
+#include "base/units.hpp"
+#include "watcher/kept_process.hpp"
+
+namespace heapsoak {
+
+// Says from a load's attempts when to try again, and whether it keeps failing. Times count from any origin.
+class LoadRecord {
+ public:
+  void started(Duration now);
+  // `failure` is a clause such as "exited with status 1", or empty after a success.
+  void ended(Duration now, const std::string& failure, const std::string& output);
+
+  Duration next_start() const { return next_start_; }
+  void describe(Duration now, ProgramState& state) const;
+
+ private:
+  std::int64_t starts_ = 0;
+  std::int64_t failures_ = 0;
+  int failures_in_a_row_ = 0;
+  Duration first_start_{};
+  std::optional<Duration> running_since_;
+  Duration next_start_{};
+  Duration longest_failure_{};
+  Duration lost_{};  // in attempts that failed, and the waits after them
+  std::string last_failure_;
+  std::string last_output_;
+};
+
+// Keeps a load command running.
+class Load {
+ public:
+  explicit Load(Invocation invocation) : invocation_(std::move(invocation)) {}
+
+  std::vector<int> descriptors() const { return process_ ? process_->descriptors() : std::vector<int>{}; }
+  // Notes an end, and starts the load when that is due.
+  void tend();
+  void describe(ProgramState& state) const;
+
+ private:
+  Invocation invocation_;
+  std::optional<KeptProcess> process_;
+  OutputTail output_;
+  LoadRecord record_;
+};
+
+}  // namespace heapsoak

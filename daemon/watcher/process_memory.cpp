@@ -1,0 +1,181 @@
+#include "watcher/process_memory.hpp"
+
+#include <fcntl.h>
+
+#include <charconv>
+#include <thread>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/proc.hpp"
+
+namespace heapsoak {
+namespace {
+
+using Ranges = std::vector<AddressRange>;  // in order, and apart
+
+// The entry of a process whose first thread has ended is empty, so another thread's is used.
+fs::path folder_with_memory(pid_t pid, std::optional<MemoryStatus>& status) {
+  const auto has_memory = [&](const fs::path& folder) {
+    status = parse_memory_status(try_read_file(folder / "status").value_or(""));
+    return status.has_value();
+  };
+  fs::path own = fmt::format("/proc/{}", pid);
+  if (has_memory(own)) return own;
+  std::error_code gone;
+  for (fs::directory_iterator task(own / "task", gone); !gone && task != fs::directory_iterator();
+       task.increment(gone)) {
+    if (has_memory(task->path())) return task->path();
+  }
+  return own;
+}
+
+std::optional<Ranges> ranges_of_allocator(const probe::Region& region) {
+  const probe::Identity& identity = region.identity;
+  const MappingTable& table = region.mappings;
+  for (int attempt = 0; attempt < 50 && table.complete(); ++attempt) {
+    const std::uint32_t turns = table.lock.turns();
+    Ranges ranges{identity.core_data};
+    for (const Mapping mapping : table.all()) {
+      if (identity.provider.contains(mapping.caller) || identity.core.contains(mapping.caller))
+        ranges.push_back(mapping.range);
+    }
+    std::atomic_thread_fence(std::memory_order_acquire);
+    if (turns % 2 == 0 && table.lock.turns() == turns) {
+      std::ranges::sort(ranges, {}, &AddressRange::begin);
+      return ranges;
+    }
+    std::this_thread::sleep_for(std::chrono::microseconds(20));
+  }
+  return std::nullopt;
+}
+
+std::optional<std::int64_t> present_bytes(const Descriptor& page_map, AddressRange range) {
+  const auto page = static_cast<std::uintptr_t>(::getpagesize());
+  std::array<std::uint64_t, 4096> entries;
+  std::int64_t pages = 0;
+  for (std::uintptr_t at = range.begin / page; at * page < range.end; at += entries.size()) {
+    const std::size_t count = std::min(entries.size(), (range.end + page - 1) / page - at);
+    const auto bytes = static_cast<ssize_t>(count * sizeof entries[0]);
+    if (::pread(page_map.get(), entries.data(), bytes, static_cast<off_t>(at * sizeof entries[0])) != bytes)
+      return std::nullopt;
+    for (std::size_t index = 0; index < count; ++index)
+      pages += static_cast<std::int64_t>(entries[index] >> 63);
+  }
+  return pages * static_cast<std::int64_t>(page);
+}
+
+// The kernel joins neighbouring mappings, so an area can have several owners.
+std::optional<std::int64_t> share_within(const MemoryArea& area, const Ranges& ranges,
+                                         const Descriptor& page_map) {
+  Ranges inside;
+  Ranges outside;
+  std::uintptr_t at = area.range.begin;
+  std::uintptr_t inside_size = 0;
+  for (auto range = std::ranges::upper_bound(ranges, at, {}, &AddressRange::end);
+       range != ranges.end() && range->begin < area.range.end; ++range) {
+    if (range->begin > at) outside.push_back({at, range->begin});
+    inside.push_back({std::max(at, range->begin), std::clamp(range->end, at, area.range.end)});
+    inside_size += inside.back().end - inside.back().begin;
+    at = inside.back().end;
+  }
+  if (at < area.range.end) outside.push_back({at, area.range.end});
+  const bool looks_inside = inside_size < (area.range.end - area.range.begin) / 2;
+  std::int64_t present = 0;
+  for (const AddressRange range : looks_inside ? inside : outside) {
+    const std::optional<std::int64_t> bytes = present_bytes(page_map, range);
+    if (!bytes) return std::nullopt;
+    present += *bytes;
+  }
+  const double share = std::min(1.0, static_cast<double>(present) / static_cast<double>(area.resident));
+  return static_cast<std::int64_t>((looks_inside ? share : 1 - share) *
+                                   static_cast<double>(area.proportional));
+}
+
+void share_out(const std::vector<MemoryArea>& areas, const fs::path& folder, const probe::Region& region,
+               ProcessMemory& memory) {
+  const Descriptor page_map(::open((folder / "pagemap").c_str(), O_RDONLY | O_CLOEXEC));
+  const std::optional<Ranges> allocators =
+      region.identity.is_bypassed ? std::nullopt : ranges_of_allocator(region);
+  const Ranges probes{region.identity.own_extent};
+  if (allocators) memory.held = 0;
+  for (const MemoryArea& area : areas) {
+    if (area.resident == 0) continue;
+    memory.harness += share_within(area, probes, page_map).value_or(0);
+    if (!memory.held) continue;
+    const auto held = area.name == "[heap]" ? area.proportional : share_within(area, *allocators, page_map);
+    memory.held = held ? Figure(*memory.held + *held) : Figure();
+  }
+}
+
+}  // namespace
+
+std::vector<MemoryArea> parse_smaps(std::string_view text) {
+  std::vector<MemoryArea> areas;
+  while (!text.empty()) {
+    std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    if (line.starts_with("Rss:") && !areas.empty())
+      areas.back().resident = proc_bytes(line, "Rss").value_or(0);
+    if (line.starts_with("Pss:") && !areas.empty())
+      areas.back().proportional = proc_bytes(line, "Pss").value_or(0);
+    MemoryArea area;
+    const char* const end = line.data() + line.size();
+    const char* const dash = std::from_chars(line.data(), end, area.range.begin, 16).ptr;
+    if (dash == end || *dash != '-') continue;
+    std::from_chars(dash + 1, end, area.range.end, 16);
+    // The name follows the range, permissions, offset, device and inode.
+    for (int field = 0; field < 5; ++field)
+      line.remove_prefix(std::min(line.find_first_not_of(' ', line.find(' ')), line.size()));
+    area.name = line;
+    areas.push_back(area);
+  }
+  return areas;
+}
+
+std::string_view runtime_of_file(std::string_view path) {
+  std::string_view name = path.substr(path.rfind('/') + 1);
+  if (name.starts_with("lib")) name.remove_prefix(3);
+  name = name.substr(0, name.find_first_of("0123456789.- "));
+  if (name == "nodejs") return "node";
+  for (const std::string_view runtime : {"python", "node", "perl", "ruby", "php", "jvm"}) {
+    if (name == runtime) return runtime;
+  }
+  return {};
+}
+
+std::optional<ProcessMemory> measure_process(pid_t pid, const probe::Region* region) {
+  std::optional<MemoryStatus> status;
+  const fs::path folder = folder_with_memory(pid, status);
+  if (!status) return std::nullopt;
+  ProcessMemory memory{.peak_resident = status->peak_resident};
+  std::string text;
+  try {
+    text = read_file(folder / "smaps", gib);
+  } catch (const Error&) {
+    memory.is_readable = false;
+    memory.resident = memory.proportional = status->resident;
+  }
+  // The list of a process that exits meanwhile is cut short.
+  if (!parse_memory_status(try_read_file(folder / "status").value_or(""))) return std::nullopt;
+  const std::vector<MemoryArea> areas = parse_smaps(text);
+  if (memory.is_readable && areas.empty()) return std::nullopt;
+  for (const MemoryArea& area : areas) {
+    memory.resident += area.resident;
+    memory.proportional += area.proportional;
+    if (memory.runtime.empty()) memory.runtime = runtime_of_file(area.name);
+    if (area.name.find(std::string("memfd:") + probe::region_name) == std::string_view::npos) continue;
+    memory.has_region = true;
+    memory.harness += area.proportional;
+  }
+  if (region != nullptr && memory.has_region) share_out(areas, folder, *region, memory);
+  return memory;
+}
+
+std::int64_t resident_bytes_of(pid_t pid) {
+  std::optional<MemoryStatus> status;
+  folder_with_memory(pid, status);
+  return status ? status->resident : 0;
+}
+
+}  // namespace heapsoak

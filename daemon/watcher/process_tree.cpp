@@ -1,0 +1,184 @@
+#include "watcher/process_tree.hpp"
+
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace heapsoak {
+namespace {
+
+// Between an exec and the probe's constructor, a process has no region yet.
+constexpr Duration longest_loading = std::chrono::seconds(2);
+
+std::string name_of_process(pid_t pid) {
+  return printable(trim(try_read_file(fmt::format("/proc/{}/comm", pid)).value_or("a process")));
+}
+
+}  // namespace
+
+ProcessTree::ProcessTree(ProbeListener& listener, const KeptProcess& process, fs::path program,
+                         fs::path allocator)
+    : listener_(listener),
+      descendants_(process.keeper()),
+      first_(process.first()),
+      program_(std::move(program)),
+      allocator_(std::move(allocator)) {
+  meet(first_);
+  memory_.minor_faults = memory_.major_faults = 0;
+  // It may be gone, or closed to us, before it can be looked at.
+  if (const std::string cause = why_not_preloadable(program_); !cause.empty()) {
+    coverage_.add(cause, 1, Duration(1));
+    is_introduced_ = true;
+  }
+}
+
+ProcessTree::Process& ProcessTree::meet(pid_t pid) {
+  const auto [entry, is_new] = processes_.try_emplace(pid);
+  if (is_new) ++processes_seen_;
+  return entry->second;
+}
+
+void ProcessTree::check_allocator(const ProbedProcess& arrival) const {
+  const probe::Identity& identity = arrival.region->identity;
+  const std::string serving(identity.provider_path.data(),
+                            ::strnlen(identity.provider_path.data(), identity.provider_path.size()));
+  std::error_code missing;
+  if (identity.is_bypassed || serving == allocator_ ||
+      (allocator_.empty() ? identity.is_glibc : fs::equivalent(serving, allocator_, missing))) {
+    return;
+  }
+  fail("malloc in {} is served by {}, and not by {}", name_of_process(arrival.pid),
+       serving.empty() ? "an unknown library" : printable(serving),
+       allocator_.empty() ? "glibc" : allocator_.string());
+}
+
+void ProcessTree::admit_arrivals() {
+  for (ProbedProcess& arrival : listener_.take_arrivals()) {
+    check_allocator(arrival);
+    meet(arrival.pid).without_region_since.reset();
+    counts_.admit(std::move(arrival));
+    is_introduced_ = true;
+  }
+}
+
+void ProcessTree::update() {
+  // Whoever has sent a region by now, and is not found after that, has died.
+  admit_arrivals();
+  const std::vector<ProcessStat> found = descendants_.find();
+  oldest_first_.clear();
+  for (const ProcessStat& stat : found) {
+    const ProcessStat before = std::exchange(meet(stat.pid).stat, stat);
+    memory_.minor_faults =
+        *memory_.minor_faults + std::max<std::int64_t>(0, stat.minor_faults - before.minor_faults);
+    memory_.major_faults =
+        *memory_.major_faults + std::max<std::int64_t>(0, stat.major_faults - before.major_faults);
+    oldest_first_.push_back(stat.pid);
+  }
+  const std::set<pid_t> living(oldest_first_.begin(), oldest_first_.end());
+  std::erase_if(processes_, [&](const auto& entry) {
+    // The search misses a process at the moment when its parent dies.
+    if (living.contains(entry.first) || entry.first == first_ || resident_bytes_of(entry.first) > 0)
+      return false;
+    counts_.retire(entry.first);
+    return true;
+  });
+}
+
+// Parents come first, so that a child's death meanwhile can lose shared pages, but never count them twice.
+std::optional<std::vector<ProcessTree::Measured>> ProcessTree::measure_each(bool gives_up_at_death) {
+  std::vector<Measured> all;
+  for (const pid_t pid : oldest_first_) {
+    const probe::Region* region = counts_.region_of(pid);
+    const std::optional<ProcessMemory> memory = measure_process(pid, region);
+    if (!memory && gives_up_at_death) return std::nullopt;
+    if (!memory) continue;
+    if (memory->is_readable && !memory->has_region) counts_.retire(pid);
+    Process& process = processes_.at(pid);
+    const bool is_new = std::exchange(process.resident, memory->resident) == 0;
+    // Until its exec, the child of a vfork shows its parent's memory as its own.
+    if (!is_new || region != nullptr || all.empty()) all.push_back({pid, *memory});
+  }
+  return all;
+}
+
+// Empty if it is counted, and nothing if it is too early to say.
+std::optional<std::string> ProcessTree::why_uncounted(pid_t pid, const ProcessMemory& memory, Duration now) {
+  if (const probe::Region* region = counts_.region_of(pid))
+    return region->identity.is_bypassed ? name_of_process(pid) + " has an allocator built in" : "";
+  std::string cause = why_not_preloadable(fmt::format("/proc/{}/exe", pid));
+  if (cause.empty() && pid == first_) cause = why_not_preloadable(program_);
+  if (!cause.empty()) return cause;
+  std::optional<Duration>& since = processes_.at(pid).without_region_since;
+  if (!since) since = now;
+  if (now - *since < longest_loading) return std::nullopt;
+  if (!memory.is_readable)
+    return name_of_process(pid) + " runs with other privileges, as a setuid program does";
+  return name_of_process(pid) +
+         (memory.has_region ? " cannot reach heapsoak from its sandbox" : " did not load heapsoak's probe");
+}
+
+void ProcessTree::measure() {
+  std::optional<std::vector<Measured>> all;
+  for (int attempts_left = 2; !all; --attempts_left) {
+    update();
+    all = measure_each(attempts_left > 0);
+  }
+  if (all->empty()) return;
+  const Duration now = monotonic_now();
+  std::int64_t resident = 0;
+  std::int64_t harness = 0;
+  std::int64_t largest = 0;
+  std::int64_t peak = memory_.peak_resident_bytes.value_or(0);
+  Figure held;
+  bool knows_held = true;
+  for (const auto& [pid, memory] : *all) {
+    resident += memory.proportional;
+    harness += memory.harness;
+    has_unreadable_ = has_unreadable_ || !memory.is_readable;
+    peak = std::max(peak, memory.peak_resident - (memory.resident - memory.proportional));
+    if (memory.proportional > largest) {
+      largest = memory.proportional;
+      shared_bytes_ = memory.resident - memory.proportional;
+      runtime_ = memory.runtime;
+    }
+    const std::optional<std::string> cause = why_uncounted(pid, memory, now);
+    if (!cause) continue;
+    is_introduced_ = true;
+    coverage_.add(*cause, memory.proportional - memory.harness, now - last_measure_);
+    if (!cause->empty()) continue;
+    knows_held = knows_held && memory.held;
+    held = held.value_or(0) + memory.held.value_or(0);
+  }
+  last_measure_ = now;
+  memory_.resident_bytes = resident;
+  memory_.peak_resident_bytes = std::max(peak, resident);
+  memory_.harness_bytes = harness;
+  memory_.held_bytes = knows_held ? held : Figure();
+}
+
+std::int64_t ProcessTree::estimate_resident() const {
+  std::int64_t estimate = memory_.resident_bytes.value_or(0);
+  for (const auto& [pid, process] : processes_) estimate += resident_bytes_of(pid) - process.resident;
+  return estimate;
+}
+
+void ProcessTree::note_peak(std::int64_t peak_resident_bytes) {
+  if (peak_resident_bytes - shared_bytes_ > memory_.peak_resident_bytes.value_or(0))
+    memory_.peak_resident_bytes = peak_resident_bytes - shared_bytes_;
+}
+
+void ProcessTree::describe(ProgramState& state) const {
+  state.processes = std::ssize(processes_);
+  state.processes_seen = processes_seen_;
+  state.runtime = runtime_;
+  coverage_.describe(state);
+  if (has_unreadable_) {
+    state.notes.emplace_back(
+        "A process runs with other privileges, and its memory map cannot be read. Its resident size stands "
+        "in for "
+        "its PSS.");
+  }
+}
+
+}  // namespace heapsoak

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "watcher/coverage.hpp"
+#include "watcher/descendants.hpp"
+#include "watcher/kept_process.hpp"
+#include "watcher/process_memory.hpp"
+#include "watcher/tree_counts.hpp"
+
+namespace heapsoak {
+
+// The processes of one program, through every fork and exec.
+class ProcessTree {
+ public:
+  // `allocator` must serve every process that is counted, and is empty for glibc.
+  ProcessTree(ProbeListener& listener, const KeptProcess& process, fs::path program, fs::path allocator);
+
+  // Takes the regions that have come. Throws an Error if one is on another allocator.
+  void admit_arrivals();
+  // Finds out which processes there are now. The first one's live bytes stay after its end, which is the
+  // program's.
+  void update();
+  // The program goes on without its first process.
+  void let_first_go() { first_ = 0; }
+  // Reads their memory. It takes time in proportion to their size.
+  void measure();
+  // The last measure, plus what the resident sizes have gained since.
+  std::int64_t estimate_resident() const;
+  // For a process that ended between two measures.
+  void note_peak(std::int64_t peak_resident_bytes);
+
+  // False while the first process is still being loaded.
+  bool is_introduced() const { return is_introduced_; }
+  // False if no process was left to measure.
+  bool was_measured_since(Duration time) const { return last_measure_ >= time; }
+  // The figures of the last measure.
+  const Sample& memory() const { return memory_; }
+  TreeCounts& counts() { return counts_; }
+  void describe(ProgramState& state) const;
+
+ private:
+  struct Process {
+    ProcessStat stat;
+    std::int64_t resident = 0;
+    std::optional<Duration> without_region_since;
+  };
+  struct Measured {
+    pid_t pid = 0;
+    ProcessMemory memory;
+  };
+
+  Process& meet(pid_t pid);
+  void check_allocator(const ProbedProcess& arrival) const;
+  std::optional<std::vector<Measured>> measure_each(bool gives_up_at_death);
+  std::optional<std::string> why_uncounted(pid_t pid, const ProcessMemory& memory, Duration now);
+
+  ProbeListener& listener_;
+  Descendants descendants_;
+  pid_t first_;
+  fs::path program_;
+  fs::path allocator_;
+  std::map<pid_t, Process> processes_;
+  std::vector<pid_t> oldest_first_;
+  std::int64_t processes_seen_ = 0;
+  TreeCounts counts_;
+  Coverage coverage_;
+  bool is_introduced_ = false;
+  bool has_unreadable_ = false;
+  std::string runtime_;
+
+  Sample memory_;
+  std::int64_t shared_bytes_ = 0;  // by which the largest process's resident size exceeds its PSS
+  Duration last_measure_ = monotonic_now();
+};
+
+}  // namespace heapsoak

@@ -1,0 +1,95 @@
+#include "watcher/tree_counts.hpp"
+
+#include <set>
+
+#include "probe/region_totals.hpp"
+
+namespace heapsoak {
+
+void TreeCounts::Sums::add_counts(const HeapTotals& more) {
+  heap.tally.allocations += more.tally.allocations;
+  heap.tally.requested_bytes += more.tally.requested_bytes;
+  heap.frees += more.frees;
+  for (std::size_t size = 0; size < size_class_count; ++size) heap.sizes[size] += more.sizes[size];
+}
+
+void TreeCounts::Sums::add_latency(const probe::Region& region) {
+  // Reading would make the pages resident.
+  if (region.malloc_ticks == 0) return;
+  ticks += region.malloc_ticks;
+  for (std::size_t bucket = 0; bucket < latency_bucket_count; ++bucket)
+    latency[bucket] += region.malloc_latency[bucket].load(std::memory_order_relaxed);
+}
+
+void TreeCounts::admit(ProbedProcess process) {
+  retire(process.pid);
+  const probe::Identity& identity = process.region->identity;
+  has_counted_ = has_counted_ || !identity.is_bypassed;
+  knows_live_bytes_ = knows_live_bytes_ && identity.knows_usable_sizes;
+  const std::int64_t inherited = process.region->inherited_bytes;
+  living_.push_back({std::move(process), inherited});
+}
+
+void TreeCounts::retire(pid_t pid) {
+  const auto found = std::ranges::find(living_, pid, [](const Counted& each) { return each.process.pid; });
+  if (found == living_.end()) return;
+  const HeapTotals totals = probe::totals_of(*found->process.region);
+  retired_.add_counts(totals);
+  retired_.add_latency(*found->process.region);
+  peak_live_bytes_ = std::max(peak_live_bytes_, totals.peak_live_bytes.value_or(0));
+  living_.erase(found);
+}
+
+const probe::Region* TreeCounts::region_of(pid_t pid) const {
+  const auto found = std::ranges::find(living_, pid, [](const Counted& each) { return each.process.pid; });
+  return found != living_.end() ? found->process.region.get() : nullptr;
+}
+
+std::vector<const probe::Region*> TreeCounts::regions() const {
+  std::vector<const probe::Region*> all;
+  for (const Counted& each : living_) all.push_back(each.process.region.get());
+  return all;
+}
+
+SizeCounts TreeCounts::fill(Sample& sample) {
+  if (!has_counted_) return {};
+  Sums sums{.heap = retired_.heap};
+  std::int64_t live_bytes = 0;
+  std::set<std::uint64_t> families;
+  for (Counted& each : living_) {
+    const HeapTotals totals = probe::totals_of(*each.process.region);
+    sums.add_counts(totals);
+    const std::int64_t live = totals.live_bytes.value_or(0);
+    each.lowest_live_bytes = std::min(each.lowest_live_bytes, live);
+    // What a fork shares counts once, as it does in the PSS: in the oldest process that has it.
+    const bool is_oldest = families.insert(each.process.region->identity.family).second;
+    live_bytes += is_oldest ? live : live - each.lowest_live_bytes;
+    peak_live_bytes_ = std::max(peak_live_bytes_, totals.peak_live_bytes.value_or(0));
+  }
+  peak_live_bytes_ = std::max(peak_live_bytes_, live_bytes);
+  sample.allocations = sums.heap.tally.allocations;
+  sample.allocated_bytes = sums.heap.tally.requested_bytes;
+  sample.frees = sums.heap.frees;
+  sample.abandoned_blocks = retired_.heap.tally.allocations - retired_.heap.frees;
+  if (knows_live_bytes_) {
+    if (!living_.empty()) sample.live_bytes = live_bytes;
+    sample.peak_live_bytes = peak_live_bytes_;
+  }
+  // The allocator's own figures of several processes would count what they share twice.
+  if (living_.size() == 1 && living_.front().process.region->statistics_time_ns != 0) {
+    const Sample& statistics = living_.front().process.region->statistics;
+    for (Figure Sample::*figure : {&Sample::allocator_allocated_bytes, &Sample::allocator_active_bytes,
+                                   &Sample::allocator_resident_bytes, &Sample::allocator_mapped_bytes,
+                                   &Sample::allocator_retained_bytes})
+      sample.*figure = statistics.*figure;
+  }
+  return sums.heap.sizes;
+}
+
+Histogram TreeCounts::latency() const {
+  Sums sums = retired_;
+  for (const Counted& each : living_) sums.add_latency(*each.process.region);
+  return Histogram::from_dense(sums.latency, sums.ticks);
+}
+
+}  // namespace heapsoak

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <list>
+
+#include "probe/counting/counter.hpp"
+#include "sites/probe_listener.hpp"
+
+namespace heapsoak {
+
+// The allocations of every process that a program has had, from their regions.
+class TreeCounts {
+ public:
+  // A process's second region is from after an exec, and retires the first.
+  void admit(ProbedProcess process);
+  // Its counts stay, and its live bytes go.
+  void retire(pid_t pid);
+
+  const probe::Region* region_of(pid_t pid) const;
+  std::vector<const probe::Region*> regions() const;
+
+  // Fills in the counts, unless no process was counted. Gives the allocations by size.
+  SizeCounts fill(Sample& sample);
+  // The timed calls of malloc.
+  Histogram latency() const;
+
+ private:
+  struct Counted {
+    ProbedProcess process;
+    std::int64_t lowest_live_bytes = 0;
+  };
+  struct Sums {
+    HeapTotals heap;
+    std::array<std::uint64_t, latency_bucket_count> latency{};
+    std::uint64_t ticks = 0;
+
+    void add_counts(const HeapTotals& more);
+    void add_latency(const probe::Region& region);
+  };
+
+  std::list<Counted> living_;  // oldest first
+  Sums retired_;
+  bool has_counted_ = false;
+  bool knows_live_bytes_ = true;
+  std::int64_t peak_live_bytes_ = 0;
+};
+
+}  // namespace heapsoak

@@ -1,0 +1,99 @@
+#include "watcher/watch.hpp"
+
+#include "watcher/watched_program.hpp"
+
+namespace heapsoak {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration longest_wait = 20ms;
+constexpr Duration grace_to_exit = 2s;
+
+class Watch {
+ public:
+  explicit Watch(SupervisorLink& link) : link_(link), program_(link.read_order(), link.clock()) {}
+
+  void run() {
+    wait_until_ready();
+    if (program_.is_ready()) SupervisorLink::send(protocol::Reply::ready, "");
+    while (!program_.end() && follow_command()) continue;
+    send_sample();
+    send_reading(true);
+    program_.terminate();
+    const Duration give_up = monotonic_now() + grace_to_exit;
+    while (program_.has_processes() && monotonic_now() < give_up) wait(longest_wait);
+  }
+
+ private:
+  void wait(Duration longest) {
+    link_.wait(program_.descriptors(), longest);
+    program_.tend();
+  }
+
+  void wait_until_ready() {
+    Duration last_word = monotonic_now();
+    while (!program_.is_ready() && !program_.end()) {
+      wait(5ms);
+      if (monotonic_now() - last_word < 1s) continue;
+      // So that the supervisor does not take a slow start for a hang.
+      SupervisorLink::send(program_.news(false));
+      last_word = monotonic_now();
+    }
+  }
+
+  // False at the order to finish.
+  bool follow_command() {
+    std::deque<protocol::Command>& commands = link_.commands();
+    if (commands.empty()) {
+      wait(longest_wait);
+      return true;
+    }
+    const protocol::Command turn = commands.front();
+    if (turn.order == protocol::Order::finish) return false;
+    const std::int64_t stride = turn.sample_stride;
+    const std::int64_t age = program_.age_ms();
+    const bool is_over = link_.has_halted(turn);
+    const bool is_due =
+        (stride > 0 && age / stride > last_sample_ms_ / stride) || (is_over && turn.sample_at_end != 0);
+    if (is_due && program_.can_afford_sample()) send_sample();
+    if (is_over) {
+      commands.pop_front();
+      send_reading(false);
+    } else if (commands.size() > 1) {
+      // The supervisor halts a turn just after it has sent the next.
+      wait(1ms);
+    } else {
+      wait(stride > 0 ? std::min<Duration>((stride - age % stride) * 1ms, longest_wait) : longest_wait);
+    }
+    return true;
+  }
+
+  void send_sample() {
+    if (program_.age_ms() <= last_sample_ms_) return;
+    const std::optional<Sample> sample = program_.sample();
+    if (!sample) return;
+    last_sample_ms_ = sample->calls;
+    SupervisorLink::send_plain(protocol::Reply::sample, *sample);
+  }
+
+  void send_reading(bool is_last) {
+    const protocol::TurnDone done = program_.reading();
+    link_.publish(done.reached_call, done.reading.allocations ? program_.latency() : Histogram{});
+    const WatchNews news = program_.news(is_last);
+    if (is_last || news.program != told_.program || news.sites != told_.sites) SupervisorLink::send(news);
+    told_ = news;
+    SupervisorLink::send_plain(protocol::Reply::turn_done, done);
+  }
+
+  SupervisorLink& link_;
+  WatchedProgram program_;
+  std::int64_t last_sample_ms_ = -1;
+  WatchNews told_;
+};
+
+}  // namespace
+
+void watch(SupervisorLink& link) { Watch(link).run(); }
+
+}  // namespace heapsoak

@@ -1,0 +1,214 @@
+#include "watcher/watched_program.hpp"
+
+#include <sys/wait.h>
+
+#include <cmath>
+#include <csignal>
+
+#include "base/error.hpp"
+#include "watcher/invocations.hpp"
+
+namespace heapsoak {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int time_per_measuring_time = 30;
+// Metrics promise a resident size that is under a second old.
+constexpr Duration longest_between_measures = 400ms;
+// A runaway program gains up to about this much a second.
+constexpr double fastest_growth = 3.0 * gib;
+constexpr std::uint64_t fewest_timings = 16;
+
+WatchOrder with_port(WatchOrder order) {
+  assign_port(order.command);
+  return order;
+}
+
+probe::Purpose purpose_of(const WatchOrder& order) {
+  return order.wants_sites ? probe::Purpose::program : probe::Purpose::program_without_stacks;
+}
+
+Figure whole_ticks(std::optional<double> ticks) { return ticks ? Figure(std::llround(*ticks)) : Figure(); }
+
+}  // namespace
+
+WatchedProgram::WatchedProgram(WatchOrder order, ClockKind clock)
+    : order_(with_port(std::move(order))),
+      ready_check_(order_.command),
+      process_(measured_invocation(order_, listener_.request(purpose_of(order_), clock)),
+               order_.command.ready.kind == ReadyKind::output ? KeptProcess::Output::captured
+                                                              : KeptProcess::Output::inherited),
+      tree_(listener_, process_, order_.command.program, order_.allocator),
+      sites_(order_.command.program) {}
+
+std::vector<int> WatchedProgram::descriptors() const {
+  std::vector<int> all = process_.descriptors();
+  all.push_back(listener_.descriptor());
+  if (load_ && !end_) std::ranges::copy(load_->descriptors(), std::back_inserter(all));
+  return all;
+}
+
+std::int64_t WatchedProgram::age_ms() const {
+  if (last_reading_) return last_reading_->reading.calls;
+  return ready_at_ ? (monotonic_now() - *ready_at_) / 1ms : 0;
+}
+
+void WatchedProgram::tend() {
+  const std::string output = process_.collect();
+  write_all(STDOUT_FILENO, output);
+  if (end_) return static_cast<void>(listener_.take_arrivals());
+  tree_.admit_arrivals();
+  if (ready_check_) ready_check_->read_output(output);
+  if (ready_check_) check_readiness();
+  if (!end_) check_end();
+  if (!end_) check_memory_limit();
+  if (!end_ && load_) load_->tend();
+}
+
+void WatchedProgram::check_readiness() {
+  const CommandPlan& command = order_.command;
+  if (!tree_.is_introduced() && has_processes()) return;
+  if (!ready_check_->passes()) {
+    if (monotonic_now() - started_at_ < command.ready.timeout) return;
+    return end_with({EndKind::refused, fmt::format("was not ready after {}: {}",
+                                                   format_seconds(to_seconds(command.ready.timeout)),
+                                                   ready_check_->last_failure())});
+  }
+  ready_check_.reset();
+  ready_at_ = monotonic_now();
+  measure();
+  if (!command.load.empty() && !order_.is_trial)
+    load_.emplace(plain_invocation(command, command.load_program, command.load));
+}
+
+void WatchedProgram::check_end() {
+  std::optional<int> status = is_daemon_ ? process_.last_status() : process_.first_status();
+  if (!status) return;
+  // A server that goes into the background leaves its work to a descendant.
+  const bool is_starting = order_.command.ready.kind != ReadyKind::none && age_ms() < 1000;
+  if (*status == 0 && !is_daemon_ && is_starting && !Descendants(process_.keeper()).find().empty()) {
+    is_daemon_ = true;
+    tree_.let_first_go();
+    return;
+  }
+  const int signal = WIFSIGNALED(*status) ? WTERMSIG(*status) : 0;
+  ProcessEnd end{.kind = *status == 0 ? EndKind::finished : EndKind::crash,
+                 .cause = describe_exit(*status),
+                 .by_stop_signal = signal == SIGTERM || signal == SIGINT};
+  if (!is_ready() && signal == 0) end.kind = EndKind::refused;
+  end.cause += is_ready() ? " after " + format_seconds(to_seconds(monotonic_now() - started_at_))
+                          : " before it was ready";
+  if (const std::size_t left = Descendants(process_.keeper()).find().size(); left > 0 && !end.is_failure()) {
+    notes_.push_back(
+        fmt::format("The program exited while {} of its processes still ran, and they were stopped. To soak "
+                    "a server that goes "
+                    "into the background, give it a readiness check.",
+                    left));
+  }
+  end_with(end);
+}
+
+void WatchedProgram::check_memory_limit() {
+  const Duration now = monotonic_now();
+  const auto limit = static_cast<std::int64_t>(order_.memory_limit);
+  if (now - last_measure_ >= longest_between_measures && can_afford_sample()) {
+    measure();
+  } else if (now >= next_limit_check_) {
+    const std::int64_t room = limit - tree_.estimate_resident();
+    if (room < 0) measure();
+    next_limit_check_ =
+        now + std::clamp<Duration>(from_seconds(static_cast<double>(room) / fastest_growth), 5ms, 1s);
+  }
+  const std::int64_t peak = tree_.memory().peak_resident_bytes.value_or(0);
+  if (peak <= limit) return;
+  // It would run on while it is looked at.
+  signal_descendants(process_.keeper(), SIGSTOP);
+  end_with({EndKind::memory_limit,
+            fmt::format("reached {} and was stopped at its memory limit of {}",
+                        format_bytes(static_cast<double>(peak)), format_bytes(static_cast<double>(limit)))});
+  signal_descendants(process_.keeper(), SIGKILL);
+}
+
+void WatchedProgram::measure() {
+  const Duration cpu_before = own_cpu_time();
+  tree_.measure();
+  last_measure_ = monotonic_now();
+  next_affordable_measure_ = last_measure_ + time_per_measuring_time * (own_cpu_time() - cpu_before);
+}
+
+void WatchedProgram::end_with(ProcessEnd end) {
+  tree_.note_peak(process_.peak_resident_bytes());
+  last_reading_ = reading();
+  end_ = std::move(end);
+}
+
+void WatchedProgram::terminate() {
+  load_.reset();
+  if (!end_) end_with({});
+  if (has_processes()) signal_descendants(process_.keeper(), SIGTERM);
+}
+
+bool WatchedProgram::is_counted() const {
+  ProgramState state;
+  tree_.describe(state);
+  return state.uncounted_because.empty();
+}
+
+protocol::TurnDone WatchedProgram::reading() {
+  if (last_reading_) return *last_reading_;
+  tree_.update();
+  return read_figures();
+}
+
+protocol::TurnDone WatchedProgram::read_figures() {
+  protocol::TurnDone done{.reading = tree_.memory(), .reached_call = age_ms()};
+  Sample& sample = done.reading;
+  sample.calls = done.reached_call;
+  sample.time_ns = monotonic_now().count();
+  sample.running_ns = ready_at_ ? sample.time_ns - ready_at_->count() : 0;
+  if (is_counted()) {
+    done.sizes = tree_.counts().fill(sample);
+  } else {
+    sample.held_bytes = {};
+  }
+  if (std::exchange(allocations_, sample.allocations.value_or(0)) != sample.allocations.value_or(0))
+    last_allocation_ms_ = sample.calls;
+  return done;
+}
+
+std::optional<Sample> WatchedProgram::sample() {
+  if (end_) return std::nullopt;
+  const Duration before = monotonic_now();
+  measure();
+  if (!tree_.was_measured_since(before)) return std::nullopt;
+  Sample sample = read_figures().reading;
+  if (!sample.allocations) return sample;
+  if (order_.wants_sites) sites_.look(sample.calls, tree_.counts().regions());
+  const Histogram all = latency();
+  const Histogram recent = all.since(latency_at_last_sample_);
+  if (recent.count() < fewest_timings) return sample;
+  sample.recent_typical_ticks = whole_ticks(recent.typical());
+  sample.recent_p99_ticks = whole_ticks(recent.quantile(0.99));
+  sample.recent_slowest_ticks = whole_ticks(recent.quantile(1));
+  latency_at_last_sample_ = all;
+  return sample;
+}
+
+WatchNews WatchedProgram::news(bool is_last) {
+  WatchNews news{.program = {.notes = notes_}, .end = end_};
+  tree_.describe(news.program);
+  if (load_) load_->describe(news.program);
+  if (end_) news.program.processes = 0;
+  if (allocations_ == 0 || !news.program.uncounted_because.empty()) return news;
+  if (age_ms() > 1000 && last_allocation_ms_ < age_ms() / 4) {
+    news.program.notes.emplace_back(
+        order_.command.load.empty()
+            ? "The program has not called malloc since its start. If it is idle, give it a load."
+            : "The program has not called malloc since its start. Check that the load reaches it.");
+  }
+  if (order_.wants_sites) news.sites = sites_.current(is_last);
+  return news;
+}
+
+}  // namespace heapsoak

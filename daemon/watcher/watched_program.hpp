@@ -1,0 +1,72 @@
+#pragma once
+
+#include "analysis/record.hpp"
+#include "base/protocol.hpp"
+#include "sites/live_sites.hpp"
+#include "watcher/load.hpp"
+#include "watcher/process_tree.hpp"
+#include "watcher/ready_check.hpp"
+
+namespace heapsoak {
+
+// A running program with its load: its life from start to end, and its figures.
+class WatchedProgram {
+ public:
+  // Throws an Error if it cannot be started.
+  WatchedProgram(WatchOrder order, ClockKind clock);
+
+  // `tend` is due when one of these is readable, and every few hundredths of a second.
+  std::vector<int> descriptors() const;
+  void tend();
+  // Asks it to stop. It is killed when this is destroyed.
+  void terminate();
+
+  bool is_ready() const { return ready_at_.has_value(); }
+  bool has_processes() const { return !process_.last_status(); }
+  const std::optional<ProcessEnd>& end() const { return end_; }
+  // Since it was ready.
+  std::int64_t age_ms() const;
+
+  // False while reading its memory again would take too large a share of the time.
+  bool can_afford_sample() const { return monotonic_now() >= next_affordable_measure_; }
+  // Nothing if it has ended.
+  std::optional<Sample> sample();
+  // Its counts now, with its memory as last read.
+  protocol::TurnDone reading();
+  Histogram latency() { return tree_.counts().latency(); }
+  // Naming sites takes time, so they are renewed only now and then, unless `is_last`.
+  WatchNews news(bool is_last);
+
+ private:
+  void check_readiness();
+  void check_end();
+  void check_memory_limit();
+  void measure();
+  void end_with(ProcessEnd end);
+  bool is_counted() const;
+  protocol::TurnDone read_figures();
+
+  WatchOrder order_;
+  ProbeListener listener_;
+  std::optional<ReadyCheck> ready_check_;
+  KeptProcess process_;
+  ProcessTree tree_;
+  std::optional<Load> load_;
+  LiveSites sites_;
+
+  Duration started_at_ = monotonic_now();
+  std::optional<Duration> ready_at_;
+  std::optional<ProcessEnd> end_;
+  std::optional<protocol::TurnDone> last_reading_;  // once it has ended
+  bool is_daemon_ = false;
+  std::vector<std::string> notes_;
+
+  Duration next_affordable_measure_{};
+  Duration last_measure_{};
+  Duration next_limit_check_{};
+  Histogram latency_at_last_sample_;
+  std::int64_t allocations_ = 0;
+  std::int64_t last_allocation_ms_ = 0;
+};
+
+}  // namespace heapsoak
