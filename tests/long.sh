@@ -15,6 +15,7 @@ check() {
 }
 
 check build/tests/bench_overhead 60
+check build/tests/bench_probe
 check build/tests/bench_trend_speed
 check build/tests/bench_trend_accuracy
 check build/tests/bench_verdicts planted

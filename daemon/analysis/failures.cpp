@@ -5,12 +5,14 @@
 namespace heapsoak {
 namespace {
 
-Finding finding_of(const ProcessEnd& end) {
+Finding finding_of(const ProcessEnd& end, const WorkloadPlan& workload) {
   Finding finding{.message = fmt::format("The process {}.", end.cause), .last_output = end.last_output};
   if (end.kind == EndKind::crash) {
     finding.kind = FindingKind::crash;
-    finding.advice =
-        "Try the code under ASan. If only some allocators crash, suspect a use after free or an overflow.";
+    finding.advice = workload.command && end.cause.starts_with("exited")
+                         ? "More of its output is in the run's folder, under logs."
+                         : "Try the code under ASan. If only some allocators crash, suspect a use after free "
+                           "or an overflow.";
   } else if (end.kind == EndKind::hang) {
     finding.kind = FindingKind::hang;
     finding.advice = "If a call may rightly take this long, raise call_timeout.";
@@ -106,7 +108,8 @@ void judge_calls(const CellRecord& cell, Judgement& judgement) {
 Judgement judge_failures(const CellRecord& cell, const Measures& measures) {
   const ProcessState& state = cell.process.state;
   Judgement judgement;
-  if (state.end && state.end->is_failure()) judgement.findings.push_back(finding_of(*state.end));
+  if (state.end && state.end->is_failure())
+    judgement.findings.push_back(finding_of(*state.end, cell.workload));
   (cell.workload.has_calls() ? judge_calls : judge_program)(cell, judgement);
   if (state.end && state.end->kind == EndKind::stopped && !state.end->by_stop_signal)
     judgement.notes.push_back(fmt::format("The process {}.", state.end->cause));

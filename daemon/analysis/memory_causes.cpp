@@ -17,6 +17,10 @@ constexpr double least_held_growth = 4 * mib;
 constexpr double least_outside_growth = 512 * kib;
 constexpr double least_leaked_bytes = 1 * kib;
 constexpr double least_leaked_blocks = 8;
+// A whole program sets things up as it first needs them, and so creeps a little for a long time.
+constexpr double laxity_for_programs = 32;
+// A runtime's tables grow with its own heap, by up to this share of that.
+constexpr double runtime_bookkeeping = 0.1;
 
 // Size classes, headers and page tails make a live byte cost up to this many resident ones.
 constexpr double cost_of_a_live_byte = 2;
@@ -98,6 +102,8 @@ class SpanJudge {
 
   bool has_calls() const { return cell_.workload.has_calls(); }
 
+  bool has_own_heap() const { return cell_.process.state.program.value_or(ProgramState{}).has_own_heap(); }
+
   std::string length_of(const Series& series) const {
     const double calls = series.back().time - series.front().time;
     return has_calls() ? format_count(static_cast<std::uint64_t>(calls), "call")
@@ -131,19 +137,22 @@ class SpanJudge {
   // not.
   void look_for_leak() {
     const Series& live = series_.live;
-    const TrendResult bytes = detect_trend(live, {cell_.run.plan.min_growth, least_leaked_bytes});
+    const double laxity = has_calls() ? 1 : laxity_for_programs;
+    // A compiler and a collector allocate in their own time, so only what matters to the whole counts there.
+    const double least_bytes =
+        has_own_heap() ? std::max(least_growth_, least_outside_growth) : laxity * least_leaked_bytes;
+    const TrendResult bytes = detect_trend(live, {cell_.run.plan.min_growth, least_bytes});
     judgement_.lines.live = fit_line(live, bytes);
     const auto creeps = [](const Series& series, double least) {
       return floor_climbs(series) && detect_trend(series, {0, least}).trend == Trend::rising;
     };
     const Series& blocks = series_.live_blocks;
-    const bool blocks_creep = creeps(blocks, least_leaked_blocks);
+    const bool blocks_creep = !has_own_heap() && creeps(blocks, laxity * least_leaked_blocks);
     const bool never_falls =
         std::ranges::is_sorted(std::span(live).subspan(live.size() / 4), {}, &Point::value);
     const bool counts_at_any_size = never_falls || (blocks_creep && floor_climbs(live));
-    const TrendResult rise = bytes.trend != Trend::rising && counts_at_any_size
-                                 ? detect_trend(live, {0, least_leaked_bytes})
-                                 : bytes;
+    const TrendResult rise =
+        bytes.trend != Trend::rising && counts_at_any_size ? detect_trend(live, {0, least_bytes}) : bytes;
     container_is_filled_ = filling_has_stopped(rise, series_.held_where_counted);
     if (rise.trend == Trend::rising && !container_is_filled_) {
       return report(FindingKind::leak,
@@ -164,6 +173,10 @@ class SpanJudge {
     const TrendResult outside = detect(series_.outside, least_outside_growth);
     if (outside.trend != Trend::rising) return;
     judgement_.lines.outside = fit_line(series_.outside, outside);
+    std::erase_if(judgement_.findings, [&](const Finding& leak) {
+      return has_own_heap() &&
+             leak.growth_bytes_per_hour < per_hour(runtime_bookkeeping * outside.slope.value_or(0));
+    });
     report(FindingKind::off_heap_growth,
            fmt::format("Resident memory outside the allocator rose {}, and keeps rising.",
                        course_of(series_.outside)),

@@ -31,9 +31,21 @@ MemorySeries memory_series(std::span<const Sample> samples, std::span<const Samp
   if (samples.empty()) return {};
   counting = {std::ranges::lower_bound(counting, samples.front().calls, {}, &Sample::calls),
               std::ranges::upper_bound(counting, samples.back().calls, {}, &Sample::calls)};
-  return {.resident = series_of(samples, [](const Sample& each) { return each.resident_bytes; }),
+  // A command's share of its code is held at its last value, and so is what the probe takes as it fills.
+  const auto drift_of = [&](const Sample& each, Figure Sample::*part) {
+    return each.code_bytes ? (each.*part).value_or(0) - (samples.back().*part).value_or(0) : 0;
+  };
+  const auto resident = [&](const Sample& each) {
+    const std::int64_t drift = drift_of(each, &Sample::code_bytes) + drift_of(each, &Sample::harness_bytes);
+    return each.resident_bytes ? Figure(*each.resident_bytes - drift) : Figure();
+  };
+  const auto outside = [&](const Sample& each) {
+    const Figure bytes = account_of(each, {}).outside;
+    return bytes ? Figure(*bytes - drift_of(each, &Sample::code_bytes)) : Figure();
+  };
+  return {.resident = series_of(samples, resident),
           .held = series_of(samples, [](const Sample& each) { return each.held_bytes; }),
-          .outside = series_of(samples, [](const Sample& each) { return account_of(each, {}).outside; }),
+          .outside = series_of(samples, outside),
           .active = series_of(samples, [](const Sample& each) { return each.allocator_active_bytes; }),
           .live = series_of(counting, [](const Sample& each) { return each.live_bytes; }),
           .live_blocks = series_of(counting,

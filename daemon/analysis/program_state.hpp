@@ -29,6 +29,9 @@ struct ProgramState {
   std::string load_fault;  // a sentence, while the load keeps failing
   std::string load_output;
 
+  // Perl takes its values from malloc.
+  bool has_own_heap() const { return !runtime.empty() && runtime != "perl"; }
+
   bool operator==(const ProgramState&) const = default;
 };
 

@@ -1,6 +1,7 @@
 #include "base/process.hpp"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -53,6 +54,12 @@ std::string describe_exit(int wait_status) {
   return fmt::format("was killed by {} ({})",
                      name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal),
                      signal == SIGKILL ? "perhaps the kernel ran out of memory" : ::strsignal(signal));
+}
+
+std::int64_t own_peak_resident_bytes() {
+  rusage usage{};
+  ::getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_maxrss * 1024;
 }
 
 void OutputTail::append(std::string_view bytes) {

@@ -30,6 +30,8 @@ std::string name_for_preload(const fs::path& library, const std::function<std::s
 // "exited with status 1" or "was killed by SIGSEGV (Segmentation fault)".
 std::string describe_exit(int wait_status);
 
+std::int64_t own_peak_resident_bytes();
+
 // The end of what a process has printed.
 class OutputTail {
  public:

@@ -51,6 +51,9 @@ struct Sample {
   // Parts of resident_bytes. The rest lies outside the allocator.
   Figure harness_bytes;
   Figure held_bytes;
+  // Of a command, and outside the allocator: the read-only pages of its program and libraries. Its share of
+  // them changes whenever another process that uses them starts or ends.
+  Figure code_bytes;
 
   // What the allocator says of itself.
   Figure allocator_allocated_bytes;

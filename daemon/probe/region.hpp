@@ -37,10 +37,11 @@ struct alignas(64) Account {
   std::uint64_t next_sample_at;  // in requested bytes
   std::int64_t calls_until_timed;
   std::atomic<std::int64_t> peak_live_bytes;
-  int owner;  // a thread's id
+  std::uint64_t last_size;  // to take its count back, should the request fail
 
   std::array<SharedCounter, size_class_count> sizes;
 
+  int owner;  // a thread's id
   std::uint64_t random;
   std::uint64_t sample_interval;
   std::uint64_t affordable_interval;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 
 namespace heapsoak {
 namespace {
@@ -21,7 +20,7 @@ constexpr double weight_if_stopped = 0.01;
 
 // A cache that one stack has filled and another renews stays flat, while its bytes move from one to the
 // other.
-void discount_replacements(std::span<StackGrowth> growing, const std::vector<std::int64_t>& drained) {
+void drop_replacements(std::vector<StackGrowth>& growing, const std::vector<std::int64_t>& drained) {
   constexpr double least_likeness = 0.6;
   for (const std::int64_t lost : drained) {
     const auto likeness = [&](const StackGrowth& each) {
@@ -29,10 +28,7 @@ void discount_replacements(std::span<StackGrowth> growing, const std::vector<std
              static_cast<double>(std::max(lost, each.growth_bytes));
     };
     const auto closest = std::ranges::max_element(growing, {}, likeness);
-    if (closest == growing.end() || likeness(*closest) < least_likeness) continue;
-    closest->score *= weight_if_stopped;
-    std::swap(*closest, growing.front());
-    growing = growing.subspan(1);
+    if (closest != growing.end() && likeness(*closest) >= least_likeness) growing.erase(closest);
   }
 }
 
@@ -114,7 +110,7 @@ std::vector<StackGrowth> GrowthRanking::ranked() const {
     const double score = std::min(clear, std::max(clear * weight_if_stopped, 4 * lately));
     if (score > 0) growing.push_back({key, growth, std::max(end.live_bytes, entry.second.live_bytes), score});
   }
-  discount_replacements(growing, drained_amounts());
+  drop_replacements(growing, drained_amounts());
   std::ranges::stable_sort(growing, std::greater(), &StackGrowth::score);
   return growing;
 }

@@ -1,7 +1,6 @@
 #include "supervisor/worker_process.hpp"
 
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -26,12 +25,6 @@ LatencyCheckpoint decode_checkpoint(std::string_view bytes) {
   const auto sent = decode<protocol::Checkpoint>(bytes);
   const std::size_t used = (std::max(bytes.size(), head) - head) / sizeof(BucketCount);
   return {sent.calls, sent.faults, {{sent.buckets.begin(), sent.buckets.begin() + used}, sent.total_ticks}};
-}
-
-std::int64_t own_peak_resident_bytes() {
-  rusage usage{};
-  ::getrusage(RUSAGE_SELF, &usage);
-  return usage.ru_maxrss * 1024;
 }
 
 }  // namespace
@@ -204,7 +197,7 @@ Sample WorkerProcess::take_reading(Sample sample) {
   state_.latest.calls = std::max(before.calls, sample.calls);
   state_.latest.failed_calls = std::max(before.failed_calls, sample.failed_calls);
   state_.latest.skipped_calls = std::max(before.skipped_calls, sample.skipped_calls);
-  state_.latest.peak_resident_bytes = before.peak_resident_bytes;
+  if (before.peak_resident_bytes) state_.latest.peak_resident_bytes = before.peak_resident_bytes;
   if (sample.resident_bytes) note_memory(*sample.resident_bytes, sample.peak_resident_bytes.value_or(0));
   return sample;
 }

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <charconv>
+#include <set>
 #include <thread>
 
 #include "base/error.hpp"
@@ -108,6 +109,22 @@ void share_out(const std::vector<MemoryArea>& areas, const fs::path& folder, con
   }
 }
 
+std::int64_t code_bytes_in(const std::vector<MemoryArea>& areas, AddressRange probe) {
+  const auto allows = [](const MemoryArea& area, char use) {
+    return area.permissions.find(use) != std::string_view::npos;
+  };
+  std::set<std::string_view> code_files;
+  for (const MemoryArea& area : areas) {
+    if (allows(area, 'x') && allows(area, 'p') && area.name.starts_with('/')) code_files.insert(area.name);
+  }
+  std::int64_t bytes = 0;
+  for (const MemoryArea& area : areas) {
+    if (!allows(area, 'w') && code_files.contains(area.name) && !probe.contains(area.range.begin))
+      bytes += area.proportional;
+  }
+  return bytes;
+}
+
 }  // namespace
 
 std::vector<MemoryArea> parse_smaps(std::string_view text) {
@@ -124,10 +141,13 @@ std::vector<MemoryArea> parse_smaps(std::string_view text) {
     const char* const dash = std::from_chars(line.data(), end, area.range.begin, 16).ptr;
     if (dash == end || *dash != '-') continue;
     std::from_chars(dash + 1, end, area.range.end, 16);
+    area.permissions = line.substr(std::min(line.find(' '), line.size() - 1) + 1, 4);
     // The name follows the range, permissions, offset, device and inode.
     for (int field = 0; field < 5; ++field)
       line.remove_prefix(std::min(line.find_first_not_of(' ', line.find(' ')), line.size()));
     area.name = line;
+    // An area that grows while the file is read comes again.
+    while (!areas.empty() && areas.back().range.end > area.range.begin) areas.pop_back();
     areas.push_back(area);
   }
   return areas;
@@ -136,10 +156,19 @@ std::vector<MemoryArea> parse_smaps(std::string_view text) {
 std::string_view runtime_of_file(std::string_view path) {
   std::string_view name = path.substr(path.rfind('/') + 1);
   if (name.starts_with("lib")) name.remove_prefix(3);
-  name = name.substr(0, name.find_first_of("0123456789.- "));
-  if (name == "nodejs") return "node";
-  for (const std::string_view runtime : {"python", "node", "perl", "ruby", "php", "jvm"}) {
-    if (name == runtime) return runtime;
+  name = name.substr(0, name.find_first_of("0123456789. "));
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 9> runtimes_by_stem{
+      {{"python", "python"},
+       {"node", "node"},
+       {"nodejs", "node"},
+       {"perl", "perl"},
+       {"ruby", "ruby"},
+       {"ruby-", "ruby"},
+       {"php", "php"},
+       {"php-fpm", "php"},
+       {"jvm", "jvm"}}};
+  for (const auto& [stem, runtime] : runtimes_by_stem) {
+    if (name == stem) return runtime;
   }
   return {};
 }
@@ -168,6 +197,7 @@ std::optional<ProcessMemory> measure_process(pid_t pid, const probe::Region* reg
     memory.has_region = true;
     memory.harness += area.proportional;
   }
+  memory.code = code_bytes_in(areas, region != nullptr ? region->identity.own_extent : AddressRange{});
   if (region != nullptr && memory.has_region) share_out(areas, folder, *region, memory);
   return memory;
 }

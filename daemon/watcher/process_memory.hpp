@@ -10,6 +10,7 @@ namespace heapsoak {
 // One entry of /proc/PID/smaps.
 struct MemoryArea {
   AddressRange range;
+  std::string_view permissions;  // as "r-xp"
   std::string_view name;
   std::int64_t resident = 0;
   std::int64_t proportional = 0;  // each page divided among the processes that share it
@@ -27,6 +28,7 @@ struct ProcessMemory {
   // Parts of `proportional`.
   Figure held;
   std::int64_t harness = 0;
+  std::int64_t code = 0;
 
   bool is_readable = true;  // if not, `proportional` is the resident size
   bool has_region = false;

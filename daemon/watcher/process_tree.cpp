@@ -119,15 +119,16 @@ std::optional<std::string> ProcessTree::why_uncounted(pid_t pid, const ProcessMe
 }
 
 void ProcessTree::measure() {
-  std::optional<std::vector<Measured>> all;
-  for (int attempts_left = 2; !all; --attempts_left) {
+  std::optional<std::vector<Measured>> all = measure_each(true);
+  if (!all) {
     update();
-    all = measure_each(attempts_left > 0);
+    all = measure_each(false);
   }
   if (all->empty()) return;
   const Duration now = monotonic_now();
   std::int64_t resident = 0;
   std::int64_t harness = 0;
+  std::int64_t code = 0;
   std::int64_t largest = 0;
   std::int64_t peak = memory_.peak_resident_bytes.value_or(0);
   Figure held;
@@ -135,6 +136,7 @@ void ProcessTree::measure() {
   for (const auto& [pid, memory] : *all) {
     resident += memory.proportional;
     harness += memory.harness;
+    code += memory.code;
     has_unreadable_ = has_unreadable_ || !memory.is_readable;
     peak = std::max(peak, memory.peak_resident - (memory.resident - memory.proportional));
     if (memory.proportional > largest) {
@@ -145,7 +147,7 @@ void ProcessTree::measure() {
     const std::optional<std::string> cause = why_uncounted(pid, memory, now);
     if (!cause) continue;
     is_introduced_ = true;
-    coverage_.add(*cause, memory.proportional - memory.harness, now - last_measure_);
+    coverage_.add(*cause, memory.proportional - memory.harness - memory.code, now - last_measure_);
     if (!cause->empty()) continue;
     knows_held = knows_held && memory.held;
     held = held.value_or(0) + memory.held.value_or(0);
@@ -154,17 +156,24 @@ void ProcessTree::measure() {
   memory_.resident_bytes = resident;
   memory_.peak_resident_bytes = std::max(peak, resident);
   memory_.harness_bytes = harness;
+  memory_.code_bytes = code;
   memory_.held_bytes = knows_held ? held : Figure();
 }
 
-std::int64_t ProcessTree::estimate_resident() const {
+std::int64_t ProcessTree::estimate_resident(Newcomers newcomers) const {
   std::int64_t estimate = memory_.resident_bytes.value_or(0);
-  for (const auto& [pid, process] : processes_) estimate += resident_bytes_of(pid) - process.resident;
-  return estimate;
+  for (const auto& [pid, process] : processes_) {
+    if (process.resident == 0 && newcomers == Newcomers::left_out) continue;
+    if (const std::int64_t resident = resident_bytes_of(pid); resident > 0)
+      estimate += resident - process.resident;
+  }
+  return std::max<std::int64_t>(estimate, 0);
 }
 
 void ProcessTree::note_peak(std::int64_t peak_resident_bytes) {
-  if (peak_resident_bytes - shared_bytes_ > memory_.peak_resident_bytes.value_or(0))
+  // The kernel's figure starts out at the parent's.
+  if (peak_resident_bytes > own_peak_resident_bytes() &&
+      peak_resident_bytes - shared_bytes_ > memory_.peak_resident_bytes.value_or(0))
     memory_.peak_resident_bytes = peak_resident_bytes - shared_bytes_;
 }
 

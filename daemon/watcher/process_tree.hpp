@@ -21,10 +21,12 @@ class ProcessTree {
   void update();
   // The program goes on without its first process.
   void let_first_go() { first_ = 0; }
-  // Reads their memory. It takes time in proportion to their size.
+  // Reads the memory of those that were found. It takes time in proportion to their size.
   void measure();
   // The last measure, plus what the resident sizes have gained since.
-  std::int64_t estimate_resident() const;
+  // A process that was not measured may share any part of its size.
+  enum class Newcomers { left_out, in_full };
+  std::int64_t estimate_resident(Newcomers newcomers) const;
   // For a process that ended between two measures.
   void note_peak(std::int64_t peak_resident_bytes);
 

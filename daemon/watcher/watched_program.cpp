@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 
 constexpr int time_per_measuring_time = 30;
 // Metrics promise a resident size that is under a second old.
-constexpr Duration longest_between_measures = 400ms;
+constexpr Duration longest_between_measures = 350ms;
 // A runaway program gains up to about this much a second.
 constexpr double fastest_growth = 3.0 * gib;
 constexpr std::uint64_t fewest_timings = 16;
@@ -71,9 +71,10 @@ void WatchedProgram::check_readiness() {
   if (!tree_.is_introduced() && has_processes()) return;
   if (!ready_check_->passes()) {
     if (monotonic_now() - started_at_ < command.ready.timeout) return;
-    return end_with({EndKind::refused, fmt::format("was not ready after {}: {}",
-                                                   format_seconds(to_seconds(command.ready.timeout)),
-                                                   ready_check_->last_failure())});
+    return end_with(
+        {EndKind::refused,
+         fmt::format("was not ready after {}: {}; `ready` or --ready chooses another check",
+                     format_seconds(to_seconds(command.ready.timeout)), ready_check_->last_failure())});
   }
   ready_check_.reset();
   ready_at_ = monotonic_now();
@@ -115,7 +116,7 @@ void WatchedProgram::check_memory_limit() {
   if (now - last_measure_ >= longest_between_measures && can_afford_sample()) {
     measure();
   } else if (now >= next_limit_check_) {
-    const std::int64_t room = limit - tree_.estimate_resident();
+    const std::int64_t room = limit - tree_.estimate_resident(ProcessTree::Newcomers::in_full);
     if (room < 0) measure();
     next_limit_check_ =
         now + std::clamp<Duration>(from_seconds(static_cast<double>(room) / fastest_growth), 5ms, 1s);
@@ -131,6 +132,7 @@ void WatchedProgram::check_memory_limit() {
 }
 
 void WatchedProgram::measure() {
+  tree_.update();
   const Duration cpu_before = own_cpu_time();
   tree_.measure();
   last_measure_ = monotonic_now();
@@ -158,7 +160,12 @@ bool WatchedProgram::is_counted() const {
 protocol::TurnDone WatchedProgram::reading() {
   if (last_reading_) return *last_reading_;
   tree_.update();
-  return read_figures();
+  protocol::TurnDone done = read_figures();
+  // A very large program is measured less often than its size must be told.
+  if (done.reading.resident_bytes && monotonic_now() - last_measure_ > longest_between_measures + 50ms &&
+      has_processes())
+    done.reading.resident_bytes = tree_.estimate_resident(ProcessTree::Newcomers::left_out);
+  return done;
 }
 
 protocol::TurnDone WatchedProgram::read_figures() {

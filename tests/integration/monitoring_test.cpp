@@ -16,8 +16,10 @@ namespace {
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-// Panels that have data only with a kind of workload that the test does not run.
-const std::set<std::string> panels_for_other_workloads{};
+// The other panels are asked about a module.
+const std::set<std::string> panels_for_commands{"Time per malloc",     "Median time per malloc",
+                                                "p99 time per malloc", "Allocations and frees",
+                                                "Processes",           "Starts"};
 
 std::string loopback(int port) { return fmt::format("127.0.0.1:{}", port); }
 
@@ -49,8 +51,13 @@ std::string replaced(std::string text, const std::map<std::string, std::string>&
 std::string config_of(const char* scenario_name) {
   return fmt::format(
       "allocators: [glibc, jemalloc]\nmemory_limit: 2GiB\n"
-      "workloads: [{{name: service, module: '{}', params: {{do: {}, n: 1000}}, rate: 1000}}]\n",
+      "workloads:\n  - {{name: service, module: '{}', params: {{do: {}, n: 1000}}, rate: 1000}}\n",
       test_module("heaps"), scenario_name);
+}
+
+std::string healthy_command() {
+  return fmt::format("  - {{name: program, command: ['{}', idle], load: [sh, -c, sleep 1, '{{port}}']}}\n",
+                     test_program("behaviours"));
 }
 
 // The queries of every panel and variable, as Grafana would send them, by where they stand.
@@ -72,7 +79,7 @@ std::multimap<std::string, std::string> dashboard_queries(const std::string& ins
           name, replaced(fmt::format("count by ({1}) ({0}) unless count({0})", selector, name), values));
     }
     for (const Json& panel : dashboard.at("panels")) {
-      if (panels_for_other_workloads.contains(panel.at("title"))) continue;
+      values["$workload"] = panels_for_commands.contains(panel.at("title")) ? "program" : "service";
       for (const Json& target : panel.value("targets", Json::array()))
         queries.emplace(panel.at("title"), replaced(target.at("expr"), values));
     }
@@ -124,7 +131,7 @@ struct Monitoring : testing::Test {
 
   Sandbox folder;
   Webhook webhook;
-  LiveSoak leaking{"serve", config_of("leak")};
+  LiveSoak leaking{"serve", config_of("leak") + healthy_command()};
   LiveSoak healthy{"serve", config_of("churn")};
   LiveSoak night{"run", config_of("churn"), "--duration 1h --allocators glibc"};
   std::string alertmanager_address = loopback(hold_port().number);

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -31,6 +32,16 @@ static void leak(void) {
   }
 }
 
+__attribute__((noinline)) static void leak_large(void) { kept = touched(6000); }
+__attribute__((noinline)) static void leak_small(void) { kept = touched(2000); }
+
+static void leak_twice(void) {
+  for (;; usleep(1000)) {
+    leak_large();
+    leak_small();
+  }
+}
+
 static void map_forever(void) {
   for (;;) {
     memset(mmap(NULL, 8192, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1, 8192);
@@ -39,14 +50,31 @@ static void map_forever(void) {
   }
 }
 
-// Pins each freed block between small survivors, and never asks for its size again.
-static void fragment(void) {
-  for (size_t size = 8000;; size += 32) {
-    void* block = touched(size);
-    kept = touched(size / 200);
-    free(block);
-    usleep(2000);
+// Small records come to lie between large aligned buffers, whose holes glibc then cannot use again.
+static void* churn_aligned(void* unused) {
+  static void* buffers[64];
+  static void* records[20000];
+  for (size_t index = 0; index < 20000; ++index) records[index] = touched(16 + index % 113);
+  unsigned seed = 1;
+  for (int step = 0; step < 200000; ++step) {
+    if (step % 200 == 0) usleep(2000);
+    void** buffer = &buffers[rand_r(&seed) % 64];
+    void** record = &records[rand_r(&seed) % 20000];
+    const size_t size = 32768 + rand_r(&seed) % 65536;
+    free(*buffer);
+    free(*record);
+    *record = touched(16 + rand_r(&seed) % 113);
+    char* bytes = *buffer = memalign(64, size);
+    for (size_t at = 0; at < size; at += 4096) bytes[at] = 1;
   }
+  return unused;
+}
+
+// On a thread, for which glibc maps an arena behind every hook.
+static void fragment(void) {
+  pthread_t thread;
+  pthread_create(&thread, NULL, churn_aligned, NULL);
+  pthread_join(thread, NULL);
 }
 
 static void run_away(void) {
@@ -117,6 +145,35 @@ static void leave_orphan_and_idle(void) {
   idle();
 }
 
+static void do_nothing(void) {}
+
+static void ask_for_too_much(void) {
+  const struct rlimit no_room = {0, 0};
+  setrlimit(RLIMIT_AS, &no_room);
+  for (int asked = 0; asked < 2000; ++asked) {
+    if (malloc(64 * mib) != NULL) exit(1);
+  }
+}
+
+// Each depth of each way is a stack of its own.
+__attribute__((noinline)) static void descend(unsigned way) {
+  if (way <= 1) {
+    kept = touched(104);
+  } else if (way % 2 == 0) {
+    descend(way / 2);
+    kept = NULL;
+  } else {
+    descend(way / 2);
+    kept = stdout;
+  }
+}
+
+// More stacks and more live blocks than the probe has room for.
+static void crowd(void) {
+  for (unsigned block = 0; block < 420000; ++block) descend(0x4000 + block % 0x4000);
+  idle();
+}
+
 static void print_blocks(void) {
   for (size_t size = 1; size < 100000; size = size * 3 + 1) {
     const uintptr_t aligned = (uintptr_t)memalign(256, size) | (uintptr_t)aligned_alloc(256, 256 * size);
@@ -138,6 +195,7 @@ int main(int argc, char** argv) {
     void (*run)(void);
   } behaviours[] = {{"idle", idle},
                     {"leak", leak},
+                    {"leak_twice", leak_twice},
                     {"map", map_forever},
                     {"fragment", fragment},
                     {"run_away", run_away},
@@ -147,6 +205,9 @@ int main(int argc, char** argv) {
                     {"end_first_thread", end_first_thread},
                     {"leave_orphan", leave_orphan},
                     {"leave_orphan_and_idle", leave_orphan_and_idle},
+                    {"do_nothing", do_nothing},
+                    {"ask_for_too_much", ask_for_too_much},
+                    {"crowd", crowd},
                     {"print_blocks", print_blocks},
                     {"print_allocator", print_allocator}};
   for (size_t index = 0; argc > 1 && index < sizeof behaviours / sizeof *behaviours; ++index) {

@@ -26,6 +26,11 @@ SoakOutcome with_report(const Outcome& outcome, const Sandbox& folder) {
 
 std::string test_module(const std::string& name) { return build_dir() / "test-modules" / (name + ".so"); }
 
+std::string test_program(const std::string& name) {
+  return (fs::path(name).has_extension() ? source_dir() / "tests/programs" : build_dir() / "test-programs") /
+         name;
+}
+
 std::string scenario(const std::string& module, const std::string& name, long n, const std::string& more) {
   return fmt::format("  - {{name: {0}, module: '{1}', params: {{do: {0}, n: {2}}}{3}{4}}}\n", name,
                      test_module(module), n, more.empty() ? "" : ", ", more);
@@ -60,6 +65,19 @@ SoakOutcome soak_in(const Sandbox& folder, const std::string& config, const std:
 
 SoakOutcome soak(const std::string& config, const std::string& flags) {
   return soak_in(Sandbox(), config, flags);
+}
+
+SoakOutcome exec_in(const Sandbox& folder, const std::string& flags, const Words& command,
+                    const Words& more_flags) {
+  Words words = split("exec --out out --listen off " + flags, ' ');
+  words.insert(words.end(), more_flags.begin(), more_flags.end());
+  words.emplace_back("--");
+  words.insert(words.end(), command.begin(), command.end());
+  return with_report(run_program(heapsoak_command(words), folder.path()), folder);
+}
+
+SoakOutcome exec(const std::string& flags, const Words& command, const Words& more_flags) {
+  return exec_in(Sandbox(), flags, command, more_flags);
 }
 
 LiveSoak::LiveSoak(const std::string& command, const std::string& config, const std::string& flags)

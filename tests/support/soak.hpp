@@ -14,6 +14,9 @@ inline const Words every_allocator{"glibc", "jemalloc", "mimalloc", "tcmalloc", 
 // The path of a library built from tests/modules.
 std::string test_module(const std::string& name);
 
+// The path of a program built from tests/programs, or of a script there.
+std::string test_program(const std::string& name);
+
 // A line of a `workloads` list that runs one scenario of calls.c or heaps.c, and is named after it.
 // `more` holds further keys, as in "threads: 2".
 std::string scenario(const std::string& module, const std::string& name, long n = 0,
@@ -37,6 +40,11 @@ Words kinds(const Json& cell);
 // Runs a config from `folder` into folder/out, with no HTTP. `flags` is split at spaces.
 SoakOutcome soak_in(const Sandbox& folder, const std::string& config, const std::string& flags = "");
 SoakOutcome soak(const std::string& config, const std::string& flags = "");
+
+// `heapsoak exec`, from `folder` into folder/out, with no HTTP. `flags` is split at spaces.
+SoakOutcome exec_in(const Sandbox& folder, const std::string& flags, const Words& command,
+                    const Words& more_flags = {});
+SoakOutcome exec(const std::string& flags, const Words& command, const Words& more_flags = {});
 
 // `run` or `serve` in the background, on a free loopback port. It is ready once this is constructed.
 class LiveSoak {

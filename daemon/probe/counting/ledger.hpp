@@ -29,18 +29,18 @@ void restart_events();
 
 void settle(Account& mine);
 
-inline void count_allocation(Account& mine, std::size_t requested, std::size_t usable) {
-  // As size_class_of, without a branch.
-  const int width = 63 - __builtin_clzll((requested - (requested != 0 ? 1 : 0)) | 7);
-  mine.sizes[std::min<std::size_t>(width - 2, size_class_count - 1)].add(1);
-  mine.requested_bytes.add(requested);
-  mine.unsettled_bytes.store(
-      mine.unsettled_bytes.load(std::memory_order_relaxed) + static_cast<std::int64_t>(usable),
-      std::memory_order_relaxed);
+// As size_class_of, for a size of at least 1 that is not in the last class.
+inline SharedCounter& counter_of_size(Account& mine, std::size_t size) {
+  const std::size_t highest_bit = 63 ^ static_cast<unsigned>(__builtin_clzll((size - 1) | 7));
+  return mine.sizes[highest_bit - 2];
 }
 
-inline bool must_settle_after_allocation(const Account& mine) {
-  return mine.unsettled_bytes.load(std::memory_order_relaxed) > mine.unsettled_ceiling;
+// True if the account must be settled.
+inline bool count_live(Account& mine, std::size_t usable) {
+  const std::int64_t unsettled =
+      mine.unsettled_bytes.load(std::memory_order_relaxed) + static_cast<std::int64_t>(usable);
+  mine.unsettled_bytes.store(unsettled, std::memory_order_relaxed);
+  return unsettled > mine.unsettled_ceiling;
 }
 
 inline bool sample_is_due(const Account& mine) { return mine.requested_bytes.get() >= mine.next_sample_at; }

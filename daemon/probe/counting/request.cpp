@@ -14,7 +14,9 @@ constinit thread_local std::uintptr_t last_noted_heap = 0;
 void choose_fast_path() {
   const bool possible = ignored_code.begin == ignored_code.end && resolved.usable_size != nullptr;
   const FastPath path = !possible ? FastPath::none : resolved.is_glibc ? FastPath::glibc : FastPath::other;
-  if (fast_path.load(std::memory_order_relaxed) != path) fast_path = path;
+  if (fast_path.load(std::memory_order_relaxed) == path) return;
+  fast_path = path;
+  most_quick_glibc_bytes = path == FastPath::glibc ? most_quick_bytes : 0;
 }
 
 // The word before a mapped chunk's size says how far into its mapping it starts.
@@ -35,12 +37,6 @@ void note_as_glibcs(AddressRange range) {
   edit_mappings([&](MappingTable& table) {
     table.add({range, reinterpret_cast<std::uintptr_t>(resolved.malloc)});
   });
-}
-
-void finish_allocation(Account& mine, void* block, std::size_t requested) {
-  if (ledger::must_settle_after_allocation(mine)) ledger::settle(mine);
-  if (resolved.is_glibc) note_glibc_pages(block);
-  if (ledger::sample_is_due(mine)) sample_block(mine, block, requested, usable_size_of(block));
 }
 
 }  // namespace
@@ -83,8 +79,12 @@ void* Request::malloc(std::size_t size) const {
 
 void* Request::allocated(void* block, std::size_t requested) const {
   if (account_ == nullptr || block == nullptr) return block;
-  ledger::count_allocation(*account_, requested, usable_size_of(block));
-  finish_allocation(*account_, block, requested);
+  const std::size_t usable = usable_size_of(block);
+  account_->sizes[size_class_of(requested)].add(1);
+  account_->requested_bytes.add(requested);
+  if (ledger::count_live(*account_, usable)) ledger::settle(*account_);
+  if (resolved.is_glibc) note_glibc_pages(block);
+  if (ledger::sample_is_due(*account_)) sample_block(*account_, block, requested, usable);
   return block;
 }
 
@@ -105,9 +105,10 @@ void Request::kept(void* block, const Departure& departure) const {
   if (departure.sampled) resample_block(*account_, block, *departure.sampled);
 }
 
-void* follow_up_allocation(void* block, std::size_t requested) {
+void* follow_up_allocation(void* block) {
   Account& mine = *std::exchange(ledger::active_account, nullptr);
-  finish_allocation(mine, block, requested);
+  ledger::settle(mine);
+  if (resolved.is_glibc) note_glibc_pages(block);
   ledger::active_account = &mine;
   return block;
 }

@@ -10,6 +10,10 @@ enum class FastPath : std::uint8_t { none, glibc, other };
 
 inline constinit std::atomic<FastPath> fast_path{FastPath::none};
 
+inline constexpr std::size_t most_quick_bytes = size_class_limit(size_class_count - 2);
+// That, or 0 unless the path is glibc's, so that one comparison checks both.
+inline constinit std::atomic<std::size_t> most_quick_glibc_bytes{0};
+
 // Leaves out the requests that this code makes, until an empty range is given.
 void ignore_callers_in(AddressRange code);
 
@@ -41,7 +45,7 @@ class Request {
 };
 
 // What the fast path leaves undone for a block that it has counted. Gives `block`.
-void* follow_up_allocation(void* block, std::size_t requested);
+void* follow_up_allocation(void* block);
 
 // Notes where glibc has put a block, since its own mmap passes no hook.
 void note_glibc_pages(void* block);

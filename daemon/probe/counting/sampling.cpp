@@ -16,10 +16,11 @@ using namespace std::chrono_literals;
 constexpr std::uint64_t mean_calls_between_timings = 512;
 constexpr std::uint64_t least_interval = 256;
 constexpr std::uint64_t greatest_interval = 64 * mib;
-// Sampling gets this share of a thread's time.
-constexpr std::uint64_t time_per_sampling_time = 64;
+// Sampling gets this share of a thread's time. Nobody reads a twin's times.
+constexpr double programs_sampling_share = 0.01;
+constexpr double twins_sampling_share = 0.05;
 // A young thread may exceed that share, so that a run of a second has samples too.
-constexpr std::uint64_t samples_while_young = 512;
+constexpr std::uint64_t samples_while_young = 256;
 // So that the table has room whatever the size of the heap.
 constexpr std::uint64_t samples_of_live_heap = 4096;
 constexpr Duration longest_credible_cost = 50us;
@@ -51,8 +52,8 @@ void learn_cost(Account& mine, Duration start) {
   const auto period = static_cast<double>((now - std::exchange(mine.last_sample_time, now)).count() + 1);
   const auto bytes = static_cast<double>(mine.requested_bytes.get() -
                                          std::exchange(mine.last_sample_at, mine.requested_bytes.get()));
-  const double affordable =
-      std::min<double>(bytes / period * cost * time_per_sampling_time, greatest_interval);
+  const double share = process.is_program() ? programs_sampling_share : twins_sampling_share;
+  const double affordable = std::min<double>(bytes / period * cost / share, greatest_interval);
   mine.affordable_interval = mine.affordable_interval / 4 * 3 + static_cast<std::uint64_t>(affordable / 4);
 }
 

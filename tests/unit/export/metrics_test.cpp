@@ -53,7 +53,10 @@ struct Metrics : testing::Test {
   std::string leaking() const {
     RunResult result = judge_run(run);
     result.cells[0].findings = {
-        {.kind = FindingKind::leak, .growth_bytes_per_hour = 1024, .seconds_to_limit = 77}};
+        {.kind = FindingKind::leak,
+         .growth_bytes_per_hour = 1024,
+         .seconds_to_limit = 77,
+         .sites = {{{30, 0, {"f (a.c:1)", "g"}}, {20, 0, {"h"}}, {10, 0, {"f (a.c:1)", "main"}}}}}};
     result.cells[0].trends = TrendJudgement{.resident_bytes_per_hour = 2048};
     return render_metrics(result);
   }
@@ -70,6 +73,7 @@ TEST_F(Metrics, HoldTheCellsFigures) {
         series("finding", R"(,kind="leak",allowed="false")", "1"),
         series("finding", R"(,kind="hang",allowed="false")", "0"),
         series("finding_growth_bytes_per_hour", R"(,kind="leak")", "1024"),
+        series("site_growth_bytes", R"x(,site="f (a.c:1)")x", "40"),
         series("time_to_memory_limit_seconds", "", "77"),
         series("call_duration_seconds_bucket", R"(,le="1e-06")", "0"),
         series("call_duration_seconds_bucket", R"(,le="1.5e-06")", "99"),
@@ -103,7 +107,10 @@ std::string project_file(const char* path) { return read_file(source_dir() / pat
 
 TEST_F(Metrics, AreThoseOfTheReference) {
   std::set<std::string> exported;
-  for (const std::string& line : split(leaking(), '\n')) {
+  const std::string of_module = leaking();
+  run.plan.workloads[0].command.emplace();
+  cell.state.program = {.load_starts = 1, .load_failures = 0};
+  for (const std::string& line : split(of_module + leaking(), '\n')) {
     if (line.starts_with("# TYPE ")) exported.insert(line.substr(7));
   }
   std::set<std::string> documented;
