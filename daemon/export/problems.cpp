@@ -78,7 +78,8 @@ std::vector<Problem> problems_of(const RunResult& result) {
   }
   for (Problem& problem : problems) {
     std::ranges::stable_sort(problem.cases, std::greater(), [](const Problem::Case& each) {
-      return std::pair(each.finding->growth_bytes_per_call, each.finding->growth_bytes_per_hour);
+      return each.cell->record.workload.has_calls() ? each.finding->growth_bytes_per_call
+                                                    : each.finding->growth_bytes_per_hour;
     });
   }
   std::ranges::stable_partition(problems, [](const Problem& each) { return !each.finding().allowed; });

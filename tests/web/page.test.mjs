@@ -323,7 +323,7 @@ pageTest(
   async (page) => {
     await openEveryCell(page);
     assert.match(await figureOf(page, 0, "time").textContent(), /No call was timed/);
-    assert.match(await figureOf(page, 2, "sizes").textContent(), /allocated nothing/);
+    assert.match(await figureOf(page, 2, "sizes").textContent(), /Nothing was allocated/);
     const memory = await drawnSeries(page.locator("#findings [data-chart=memory]"));
     assert.ok(highest(memory.peak) >= 100 * 2 ** 20);
     assert.equal(highest(memory["memory limit"]), 100 * 2 ** 20);

@@ -75,6 +75,8 @@ function readExtents(stored) {
 function readCell(stored) {
   const { course, comparisons } = stored;
   const places = readPlaces(course);
+  // By age, so that commands that ran one after another lie over each other.
+  if (!stored.hasCalls) places.seconds = places.calls.map((milliseconds) => milliseconds / 1000);
   const liveCalls = addUp(stored.live.calls);
   return {
     ...stored,
