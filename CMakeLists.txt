@@ -28,6 +28,9 @@ endif()
 if(HEAPSOAK_SANITIZE)
   add_compile_options(-O0 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
+  # Most of its time would go to reading the same headers again.
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 endif()
 
 # Workers and modules lie here in the build tree, and under the prefix once installed.

@@ -1,7 +1,9 @@
 # Writes OUTPUT, the source that holds the report page's files. Run with cmake -P.
-# TEMPLATE and LIBRARY each name a file, and STYLES and SCRIPTS several, between commas.
+# TEMPLATE, COMPARE_TEMPLATE, COMPARE_STYLE and LIBRARY each name a file, and STYLES and SCRIPTS several, between commas.
 
 file(READ ${TEMPLATE} html_template)
+file(READ ${COMPARE_TEMPLATE} compare_template)
+file(READ ${COMPARE_STYLE} compare_style)
 
 string(REPLACE "," ";" STYLES "${STYLES}")
 foreach(file ${STYLES})
@@ -21,7 +23,7 @@ foreach(file ${SCRIPTS})
 endforeach()
 
 set(source "#include \"export/page_files.hpp\"\n")
-foreach(name html_template style chart_library script)
+foreach(name html_template style chart_library script compare_template compare_style)
   string(APPEND source "\nconst std::string_view heapsoak::page_files::${name} = R\"embedded(${${name}})embedded\";\n")
 endforeach()
 file(WRITE ${OUTPUT} "${source}")

@@ -34,12 +34,13 @@ endif()
 add_subdirectory(modules)
 add_subdirectory(programs)
 add_subdirectory(runtime)
+add_subdirectory(wasm)
 
 file(GLOB integration_sources CONFIGURE_DEPENDS integration/*.cpp)
 add_executable(integration_test ${integration_sources})
 target_link_libraries(integration_test PRIVATE test_support GTest::gmock_main)
 target_compile_options(integration_test PRIVATE ${unoptimised})
-add_dependencies(integration_test heapsoak test_modules test_programs)
+add_dependencies(integration_test heapsoak test_modules test_programs test_wasm)
 gtest_discover_tests(integration_test TEST_PREFIX integration. DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 240)
 
 # The page in a browser, and the files for Prometheus, Grafana and Compose. node_tools.sh installs what they use.
@@ -56,7 +57,7 @@ foreach(source ${benchmarks})
   get_filename_component(name ${source} NAME_WE)
   add_executable(bench_${name} ${source})
   target_link_libraries(bench_${name} PRIVATE heapsoak_cli test_support)
-  add_dependencies(bench_${name} heapsoak test_modules test_programs)
+  add_dependencies(bench_${name} heapsoak test_modules test_programs test_wasm)
 endforeach()
 
 add_executable(plain_cases bench/programs/plain_cases.c)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks formatting and scripts, lints JavaScript and Python, and runs clang-tidy on source and
+# Checks formatting and scripts, lints JavaScript, Python and Rust, and runs clang-tidy on source and
 # tests. It needs the build that tests/run.sh makes. Arguments go to clang-tidy.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
@@ -15,5 +15,11 @@ tools=tests/node_modules/.bin
 files '*.js' '*.mjs' '*.ts' '*.css' | xargs -0 "$tools/prettier" --print-width 110 --log-level warn --check
 files '*.js' '*.mjs' | xargs -0 "$tools/eslint" --config tests/eslint.config.mjs --max-warnings 0
 "$tools/tsc" --project tests/tsconfig.json
+"$tools/tsc" --project tests/tsconfig.node.json
+files '*.rs' | xargs -0 /usr/bin/rustfmt --check --edition 2021 --config max_width=110,use_small_heuristics=Max
+for feature in slabs counting; do
+  examples/wasm/cargo.sh clippy examples/wasm/rust-parser --features "$feature" -- --deny warnings
+done
+examples/wasm/cargo.sh clippy workloads/wasm/rust -- --deny warnings
 tests/tidy.sh "$@"
-echo "Formatting, shellcheck, flake8, eslint, tsc and clang-tidy are clean."
+echo "Formatting, shellcheck, flake8, eslint, tsc, clippy and clang-tidy are clean."

@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-deploy/dependencies.sh build allocators monitoring tests benchmarks
+deploy/dependencies.sh build allocators monitoring node wasi emscripten rust tests benchmarks
 cmake -S . -B build -DHEAPSOAK_TESTS=ON
 cmake --build build --parallel "$(nproc)"
 
@@ -16,6 +16,12 @@ check() {
 
 check build/tests/bench_overhead 60
 check build/tests/bench_probe
+check build/tests/bench_wasm_host
+check build/tests/bench_differences copies
+check build/tests/bench_differences planted
+check build/tests/bench_differences copies 1 100 build/wasm
+check build/tests/bench_differences planted 1 20 build/wasm
+check build/heapsoak run build/wasm/parser.yaml --workloads parser-arena --calls 20000 --listen off
 check build/tests/bench_trend_speed
 check build/tests/bench_trend_accuracy
 check build/tests/bench_verdicts planted

@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-deploy/dependencies.sh build allocators monitoring tests
+deploy/dependencies.sh build allocators monitoring node wasi emscripten rust tests
 tests/node_tools.sh
 cmake -S . -B build -DHEAPSOAK_TESTS=ON -DHEAPSOAK_WERROR="${HEAPSOAK_WERROR:-OFF}"
 cmake --build build --parallel "$(nproc)"

@@ -6,14 +6,19 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-tidy() { clang-tidy-16 -p build --quiet "${flags[@]}" "$@" 2> >(grep -v 'warnings\? generated' >&2); }
+tidy() { clang-tidy-16 -p build --quiet "${flags[@]}" "$@" "${compiler[@]}" 2> >(grep -v 'warnings\? generated' >&2); }
 
 tidy_folder() {
   local files file others=() status=0
   mapfile -t files < <(git ls-files --cached --others --exclude-standard -- ":(glob)$1/*.c" ":(glob)$1/*.cpp")
+  # CMake has no commands for what is compiled to WebAssembly.
+  compiler=()
+  if [[ $1 =~ ^(examples/wasm|workloads/wasm|tests/wasm) ]]; then
+    compiler=(-- --target=wasm32-wasi -Iworkloads/include -Itests)
+  fi
   for file in "${files[@]:1}"; do others+=(--extra-arg=-include "--extra-arg=$PWD/$file"); done
   # The analyser looks at the main file alone, and these folders hold one program a file.
-  if [[ ${flags[*]} != *clang-analyzer* && ! $1 =~ ^tests/(bench|modules|programs)$ ]]; then
+  if [[ ${flags[*]} != *clang-analyzer* && ! $1 =~ ^tests/(bench|modules|programs|wasm)$ ]]; then
     if tidy "${files[0]}" "${others[@]}" >/dev/null 2>&1; then return; fi
     echo "Checking $1 file by file."
   fi

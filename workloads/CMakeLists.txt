@@ -1,6 +1,7 @@
 add_library(heapsoak_workload INTERFACE)
 target_include_directories(heapsoak_workload INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/include)
 install(DIRECTORY include/heapsoak DESTINATION include)
+install(DIRECTORY wasm DESTINATION share/heapsoak PATTERN Cargo.lock EXCLUDE)
 
 add_custom_target(builtin_workloads)
 foreach(name parser cache handover compute)

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "analysis/wasm_measures.hpp"
+
 namespace heapsoak {
 namespace {
 
@@ -9,7 +11,9 @@ Finding finding_of(const ProcessEnd& end, const WorkloadPlan& workload) {
   Finding finding{.message = fmt::format("The process {}.", end.cause), .last_output = end.last_output};
   if (end.kind == EndKind::crash) {
     finding.kind = FindingKind::crash;
-    finding.advice = workload.command && end.cause.starts_with("exited")
+    finding.advice = workload.wasm
+                         ? "For names in its stack, build the module so that it keeps its name section."
+                     : workload.command && end.cause.starts_with("exited")
                          ? "More of its output is in the run's folder, under logs."
                          : "Try the code under ASan. If only some allocators crash, suspect a use after free "
                            "or an overflow.";
@@ -39,7 +43,8 @@ void note_counts(const CellRecord& cell, Judgement& judgement) {
         "Allocations are counted in this process, so its times include the counting.");
   } else if (const auto& end = cell.counting->state.end;
              end && end->is_failure() && !(state.end && state.end->is_failure())) {
-    judgement.notes.push_back(fmt::format("The counting twin, which runs on glibc, {}.", end->cause));
+    judgement.notes.push_back(fmt::format(
+        "The counting {} {}.", cell.workload.wasm ? "build" : "twin, which runs on glibc,", end->cause));
   }
   if (cell.workload.has_calls() && state.end && state.counts &&
       state.counts->sample.calls < state.latest.calls) {
@@ -115,6 +120,7 @@ Judgement judge_failures(const CellRecord& cell, const Measures& measures) {
     judgement.notes.push_back(fmt::format("The process {}.", state.end->cause));
   note_counts(cell, judgement);
   note_rate(cell, measures, judgement);
+  std::ranges::move(notes_on_wasm(cell, measures), std::back_inserter(judgement.notes));
   return judgement;
 }
 

@@ -7,13 +7,20 @@
 namespace heapsoak {
 namespace {
 
+// As checkpoints count them. For WebAssembly that is one for every 4 KiB of linear memory that is touched.
+std::int64_t faults_so_far(const CellRecord& cell) {
+  const std::span<const Sample> samples = cell.process.samples.all();
+  if (cell.workload.wasm) return samples.empty() ? 0 : samples.back().touched_bytes.value_or(0) / 4096;
+  const Sample& latest = cell.process.state.latest;
+  return latest.minor_faults.value_or(0) + latest.major_faults.value_or(0);
+}
+
 void measure_latency(const CellRecord& cell, Measures& measures) {
   const ProcessState& state = cell.process.state;
-  const LatencyCheckpoint now{state.latest.calls,
-                              state.latest.minor_faults.value_or(0) + state.latest.major_faults.value_or(0),
-                              state.latency};
+  const LatencyCheckpoint now{state.latest.calls, faults_so_far(cell), state.latency};
   const LatencyCheckpoint none;
-  const LatencyCheckpoint* found = find_warm_up_end(cell.process.checkpoints, now);
+  const std::int64_t last_growth = state.wasm ? state.wasm->last_growth_call.value_or(0) : 0;
+  const LatencyCheckpoint* found = find_warm_up_end(cell.process.checkpoints, now, last_growth);
   const LatencyCheckpoint& end = found != nullptr ? *found : none;
   measures.warm_up_calls = end.calls;
   measures.warm_up_latency = summarise_latency(end.latency, cell.run.clock);

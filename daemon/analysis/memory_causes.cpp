@@ -31,13 +31,26 @@ constexpr Duration jemalloc_settling = std::chrono::seconds(40);
 constexpr std::int64_t excess_factor = 10;
 constexpr std::int64_t least_excess = 64 * mib;
 
+// What is taken as a cell's size, and what a finding calls that and the allocator's part of it.
+struct Gauge {
+  MemorySeries (*series)(std::span<const Sample>, std::span<const Sample>);
+  std::string_view size;
+  std::string_view held;
+};
+
+constexpr Gauge resident_size{memory_series, "The resident size", "The allocator's resident memory"};
+constexpr Gauge linear_memory{memory_series, "Linear memory", "Linear memory"};
+constexpr Gauge touched_memory{touched_memory_series, "The touched part of linear memory",
+                               "The touched part of linear memory"};
+
 // One stretch of a cell's life, with what its findings need to be put in words.
 class SpanJudge {
  public:
-  SpanJudge(const CellRecord& cell, std::span<const Sample> samples)
+  SpanJudge(const CellRecord& cell, std::span<const Sample> samples, const Gauge& gauge)
       : cell_(cell),
-        series_(memory_series(samples,
-                              cell.counting != nullptr ? cell.counting->samples.all() : samples.first(0))),
+        gauge_(gauge),
+        series_(gauge.series(samples,
+                             cell.counting != nullptr ? cell.counting->samples.all() : samples.first(0))),
         calls_per_second_(call_rate(samples)),
         least_growth_(cell.run.plan.min_growth * median_of(series_.resident)) {}
 
@@ -204,19 +217,17 @@ class SpanJudge {
     if (detect(excess, least_held_growth).trend != Trend::rising) return;
     judgement_.lines.held = fit_line(series_.held, held);
     const double live_slope = std::max(0.0, detect_trend(series_.peak_live).slope.value_or(0));
-    report(
-        FindingKind::fragmentation,
-        fmt::format(
-            "The allocator's resident memory rose {}, and keeps rising, while live bytes went from {} to {}.",
-            course_of(series_.held), format_bytes(series_.live.front().value),
-            format_bytes(series_.live.back().value)),
-        std::max(0.0, *held.slope - live_slope));
+    report(FindingKind::fragmentation,
+           fmt::format("{} rose {}, and keeps rising, while live bytes went from {} to {}.", gauge_.held,
+                       course_of(series_.held), format_bytes(series_.live.front().value),
+                       format_bytes(series_.live.back().value)),
+           std::max(0.0, *held.slope - live_slope));
   }
 
   void explain_the_rest(const TrendResult& resident, bool has_parts) {
-    if (resident.trend != Trend::rising) return doubt("The resident size", resident);
+    if (resident.trend != Trend::rising) return doubt(gauge_.size, resident);
     const std::string rose =
-        fmt::format("The resident size rose {}, and keeps rising", course_of(series_.resident));
+        fmt::format("{} rose {}, and keeps rising", gauge_.size, course_of(series_.resident));
     if (!has_parts) {
       report(FindingKind::growth, rose + "; this cell has no counts to say why.", resident.slope);
     } else if (detect(series_.peak_live, least_outside_growth).trend == Trend::rising &&
@@ -234,6 +245,7 @@ class SpanJudge {
   }
 
   const CellRecord& cell_;
+  const Gauge& gauge_;
   MemorySeries series_;
   std::optional<double> calls_per_second_;
   double least_growth_;
@@ -242,18 +254,30 @@ class SpanJudge {
   TrendJudgement judgement_;
 };
 
+// Linear memory grows in steps that can be far apart, and not at all inside a large initial size. The part
+// of it that is touched shows what happens between them.
+TrendJudgement judge_stretch(const CellRecord& cell, std::span<const Sample> samples) {
+  if (!cell.workload.wasm) return SpanJudge(cell, samples, resident_size).judge();
+  TrendJudgement linear = SpanJudge(cell, samples, linear_memory).judge();
+  if (!linear.findings.empty() || samples.empty() || !samples.back().touched_bytes) return linear;
+  TrendJudgement touched = SpanJudge(cell, samples, touched_memory).judge();
+  touched.lines = linear.lines;
+  return touched;
+}
+
 // Bloat and retention are about the last sample, not a trend.
 void look_for_excess(const CellRecord& cell, TrendJudgement& judgement) {
   const Sample& last = cell.process.samples.all().back();
   const Sample counts = cell.process.state.counts.value_or(Counts{}).sample;
   // Counts that end well before the cell's last call say nothing of its live bytes now.
-  if (!last.held_bytes || !counts.live_bytes || counts.calls < last.calls / 10 * 9) return;
+  const Figure held = cell.workload.wasm ? last.touched_bytes : last.held_bytes;
+  if (!held || !counts.live_bytes || counts.calls < last.calls / 10 * 9) return;
   const auto far_above = [&](std::int64_t live) {
-    return *last.held_bytes > excess_factor * live && *last.held_bytes > live + least_excess;
+    return *held > excess_factor * live && *held > live + least_excess;
   };
   const auto report = [&](FindingKind kind, const std::string& comparison) {
     std::string message =
-        fmt::format("The allocator holds {}, {}.", format_bytes(*last.held_bytes.number()), comparison);
+        fmt::format("The allocator holds {}, {}.", format_bytes(*held.number()), comparison);
     if (const Figure returned = measure(cell).purge_returned_bytes) {
       message += fmt::format(" A purge gave back {}.", format_bytes(*returned.number()));
     }
@@ -273,10 +297,10 @@ void look_for_excess(const CellRecord& cell, TrendJudgement& judgement) {
 TrendJudgement judge_memory(const CellRecord& cell) {
   const std::span<const Sample> life = cell.process.samples.all();
   const std::span<const Sample> window = cell.process.samples.within(cell.run.detailed_span());
-  TrendJudgement judgement = SpanJudge(cell, window).judge();
+  TrendJudgement judgement = judge_stretch(cell, window);
   // Growth too slow to show in one window still adds up over weeks.
   if (window.size() < life.size() && judgement.findings.empty()) {
-    TrendJudgement whole = SpanJudge(cell, life).judge();
+    TrendJudgement whole = judge_stretch(cell, life);
     if (!whole.findings.empty() || (whole.doubts.empty() && !judgement.doubts.empty()))
       judgement = std::move(whole);
   }

@@ -55,7 +55,15 @@ MemorySeries memory_series(std::span<const Sample> samples, std::span<const Samp
                                                              : Figure();
                                    }),
           .peak_live = series_of(counting, [](const Sample& each) { return each.peak_live_bytes; }),
-          .held_where_counted = series_of(counting, [](const Sample& each) { return each.held_bytes; })};
+          .held_where_counted = series_of(counting, [](const Sample& each) {
+            return each.touched_bytes ? each.touched_bytes : each.held_bytes;
+          })};
+}
+
+MemorySeries touched_memory_series(std::span<const Sample> samples, std::span<const Sample> counting) {
+  MemorySeries series = memory_series(samples, counting);
+  series.resident = series.held = series_of(samples, [](const Sample& each) { return each.touched_bytes; });
+  return series;
 }
 
 Series malloc_time_series(std::span<const Sample> samples) {

@@ -22,6 +22,9 @@ struct MemorySeries {
 // Over the calls of `samples`, with the counts from `counting` over the same calls.
 MemorySeries memory_series(std::span<const Sample> samples, std::span<const Sample> counting);
 
+// The same, with the touched part of a Wasm cell's linear memory in place of its size.
+MemorySeries touched_memory_series(std::span<const Sample> samples, std::span<const Sample> counting);
+
 // A command's typical malloc, in ticks.
 Series malloc_time_series(std::span<const Sample> samples);
 

@@ -12,8 +12,9 @@ std::vector<CellRecord> cells_of(const RunRecord& run) {
   }
   std::vector<CellRecord> cells;
   for (const WorkloadPlan& workload : run.plan.workloads) {
-    const ProcessRecord* twin = latest[{workload.name, "", Role::twin}];
-    for (const AllocatorPlan& allocator : run.plan.allocators) {
+    const ProcessRecord* twin =
+        workload.uncountable_because.empty() ? latest[{workload.name, "", Role::twin}] : nullptr;
+    for (const AllocatorPlan& allocator : run.plan.allocators_of(workload)) {
       const ProcessRecord* process = latest[{workload.name, allocator.name, Role::timed}];
       if (process == nullptr) continue;
       const std::optional<ProgramState>& program = process->state.program;

@@ -9,6 +9,7 @@
 #include "base/histogram.hpp"
 #include "base/machine.hpp"
 #include "base/sample.hpp"
+#include "base/wasm_figures.hpp"
 #include "config/plan.hpp"
 
 // What a run has measured. The supervisor fills it, the store keeps it, and every result derives from it.
@@ -69,6 +70,7 @@ struct ProcessState {
   std::optional<ProcessEnd> end;
   std::optional<std::vector<Site>> sites;  // of a counting process that samples stacks; fastest first
   std::optional<ProgramState> program;     // of a command
+  std::optional<WasmFigures> wasm;
 };
 
 // What a command's watcher tells apart from samples.

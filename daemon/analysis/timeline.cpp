@@ -32,6 +32,7 @@ SampleStretch SampleStretch::of(const Sample& sample, const SampleStretch* befor
                         .resident = {sample.resident_bytes, sample.resident_bytes},
                         .live = {sample.live_bytes, sample.live_bytes},
                         .peak_resident = sample.peak_resident_bytes,
+                        .touched = sample.touched_bytes,
                         .fullest = {sample.calls, sample.held_bytes, sample.harness_bytes}};
   if (sample.recent_typical_ticks) stretch.call_ticks = Spread::of(*sample.recent_typical_ticks.number(), 1);
   if (before == nullptr || !before->total_call_ticks || !sample.total_call_ticks) return stretch;
@@ -53,6 +54,7 @@ void SampleStretch::absorb(const SampleStretch& later) {
   resident.include(later.resident);
   live.include(later.live);
   peak_resident = higher(peak_resident, later.peak_resident);
+  touched = higher(touched, later.touched);
 }
 
 void RatioStretch::absorb(const RatioStretch& later) {

@@ -41,6 +41,7 @@ struct SampleStretch {
   Extent resident;
   Extent live;
   Figure peak_resident;
+  Figure touched;  // the highest
 
   // The sample with the highest resident size.
   struct Fullest {

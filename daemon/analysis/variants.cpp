@@ -30,7 +30,8 @@ void note_variants_times(std::span<CellResult> cells) {
     if (workload.variant_of.empty() || !has_steady_times(cell)) continue;
     const auto original = std::ranges::find_if(cells, [&](const CellResult& other) {
       return other.record.workload.name == workload.variant_of &&
-             &other.record.allocator == &cell.record.allocator;
+             other.record.allocator.name == cell.record.allocator.name &&
+             other.record.workload.wasm.has_value() == workload.wasm.has_value();
     });
     // Counting in place adds to one side's time.
     if (original == cells.end() || !has_steady_times(*original) ||

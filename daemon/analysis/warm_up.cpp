@@ -25,7 +25,7 @@ struct Stretch {
 }  // namespace
 
 const LatencyCheckpoint* find_warm_up_end(std::span<const LatencyCheckpoint> checkpoints,
-                                          const LatencyCheckpoint& now) {
+                                          const LatencyCheckpoint& now, std::int64_t cold_until) {
   const auto too_late = [&](const LatencyCheckpoint& point) {
     return point.calls > now.calls / 2 || point.latency.count() >= now.latency.count();
   };
@@ -44,7 +44,8 @@ const LatencyCheckpoint* find_warm_up_end(std::span<const LatencyCheckpoint> che
     // Slow calls are cold only in an unbroken row from the start. Later ones are the workload's own tail.
     const bool follows_cold = previous == (end != nullptr ? end : &start);
     const bool slow = stretch.mean_ticks > cold_time_factor * settled.mean_ticks.value_or(0);
-    if (grows || (slow && follows_cold)) end = &point;
+    const bool known_cold = previous->calls < cold_until && cold_until <= checkpoints.back().calls;
+    if (grows || known_cold || (slow && follows_cold)) end = &point;
     previous = &point;
   }
   return end;

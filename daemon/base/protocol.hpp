@@ -5,6 +5,7 @@
 
 #include "base/histogram.hpp"
 #include "base/sample.hpp"
+#include "base/wasm_figures.hpp"
 
 // What the supervisor and a worker say to each other over two pipes. Nothing is sent per call.
 //
@@ -15,6 +16,8 @@
 // A command is run by heapsoak-watcher LABEL, which finds its WatchOrder on the inputs' descriptor and
 // answers in the same way. A command has no calls, so wherever a call number is due it gives its age in
 // milliseconds.
+//
+// WebAssembly runs in Node, which supervisor/wasm_launch.cpp tells where each member of these structs lies.
 namespace heapsoak::protocol {
 
 inline constexpr int command_descriptor = 3;
@@ -36,16 +39,20 @@ struct Command {
   std::int64_t until_call = 0;
   std::int64_t sample_stride = 0;  // sample at each multiple of this many calls; 0 for never
   std::int64_t sample_at_end = 0;
+  std::int64_t checksum_at_end = 0;
 };
 
 enum class Reply : std::uint32_t {
-  ready,       // text: the allocator's version, if it tells
-  refused,     // text: why the worker cannot run
-  sample,      // Sample
-  checkpoint,  // Checkpoint
-  turn_done,   // TurnDone
-  purged,      // Sample
-  news,        // text: WatchNews, as run.db would encode it
+  ready,         // text: the allocator's version, if it tells
+  refused,       // text: why the worker cannot run
+  sample,        // Sample
+  checkpoint,    // Checkpoint
+  turn_done,     // TurnDone
+  purged,        // Sample
+  news,          // text: WatchNews, as run.db would encode it
+  wasm_figures,  // WasmFigures
+  torn_down,     // nothing: Node has finished, and is about to kill itself
+  trapped,       // text: what ended the Wasm instance, as a clause that follows "the process"
 };
 
 struct ReplyHeader {
@@ -58,6 +65,9 @@ struct TurnDone {
   // The first call number that no thread has passed: above `calls` if threads were halted unevenly.
   std::int64_t reached_call = 0;
   SizeCounts sizes{};
+  // Of the latest call, if it was asked for and the module gives one.
+  std::uint64_t has_checksum = 0;
+  std::uint64_t checksum = 0;
 };
 
 // The state after 1, 2, 4, 8... calls a thread, from which the end of warm-up is chosen later.
@@ -75,11 +85,15 @@ struct InputSpan {
   std::uint64_t size;
 };
 
+// What kind of process answers.
+enum class Peer { worker, watcher, node };
+
 // A module can write to the replies' descriptor by mistake. Only a watcher sends news, which can be long.
-constexpr bool is_possible(const ReplyHeader& header, bool from_watcher) {
+constexpr bool is_possible(const ReplyHeader& header, Peer peer) {
   constexpr std::uint32_t most_news_bytes = 1 << 20;
-  if (header.kind == Reply::news) return from_watcher && header.bytes <= most_news_bytes;
-  return header.kind < Reply::news && header.bytes <= sizeof(Checkpoint);
+  if (header.kind == Reply::news) return peer == Peer::watcher && header.bytes <= most_news_bytes;
+  const Reply last = peer == Peer::node ? Reply::trapped : Reply::purged;
+  return header.kind <= last && header.bytes <= sizeof(Checkpoint);
 }
 
 }  // namespace heapsoak::protocol

@@ -55,6 +55,10 @@ struct Sample {
   // them changes whenever another process that uses them starts or ends.
   Figure code_bytes;
 
+  // For WebAssembly, resident_bytes and its peak are the size of linear memory, and these are known too.
+  Figure touched_bytes;  // the part of it that is resident
+  Figure node_resident_bytes;
+
   // What the allocator says of itself.
   Figure allocator_allocated_bytes;
   Figure allocator_active_bytes;

@@ -16,7 +16,7 @@ void try_everything(Plan& plan) {
   for (AllocatorPlan& allocator : plan.allocators) {
     for (const std::string& warning : prove_allocator(loop, launcher, allocator)) log::warn(warning);
   }
-  for (const WorkloadPlan& workload : plan.workloads) {
+  for (WorkloadPlan& workload : plan.workloads) {
     if (const std::optional<ProcessEnd> failure = try_workload(loop, launcher, workload)) {
       fail("{}: workload '{}': {}", workload.module_where, workload.name, describe(*failure));
     }
@@ -24,8 +24,8 @@ void try_everything(Plan& plan) {
 }
 
 std::string counting_of(const WorkloadPlan& workload) {
-  if (workload.has_twin()) return "by a twin";
-  return workload.counted_in_place() ? "in place" : "none: " + workload.uncountable_because;
+  if (!workload.uncountable_because.empty()) return "none: " + workload.uncountable_because;
+  return workload.has_twin() ? "by a twin" : "in place";
 }
 
 std::string describe_pools(const WorkloadPlan& workload) {
@@ -61,7 +61,7 @@ ExitStatus check(const Arguments& arguments) {
   for (const WorkloadPlan& workload : plan.workloads) {
     if (workload.pattern) fmt::print("{}", describe_pools(workload));
     const std::string pace = workload.rate ? fmt::format(", {}/s", format_number(*workload.rate)) : "";
-    for (const AllocatorPlan& allocator : plan.allocators) {
+    for (const AllocatorPlan& allocator : plan.allocators_of(workload)) {
       rows.push_back({wording::name(workload.name), wording::name(allocator.name),
                       allocator.version.empty() ? "-" : allocator.version,
                       workload.has_calls() ? format_count(workload.threads) : "-",

@@ -5,6 +5,7 @@ namespace heapsoak::cli {
 Command run_command();
 Command serve_command();
 Command exec_command();
+Command compare_command();
 Command check_command();
 Command report_command();
 Command analyze_command();
@@ -12,7 +13,7 @@ Command allocators_command();
 Command workloads_command();
 
 std::vector<Command> all_commands() {
-  return {run_command(),    serve_command(),   exec_command(),       check_command(),
+  return {run_command(),    serve_command(),   exec_command(),       compare_command(),  check_command(),
           report_command(), analyze_command(), allocators_command(), workloads_command()};
 }
 

@@ -1,6 +1,8 @@
 #include "analysis/judge.hpp"
+#include "cli/compare_job.hpp"
 #include "cli/run_folder.hpp"
 #include "cli/soak_job.hpp"
+#include "store/compare_store.hpp"
 #include "store/run_reader.hpp"
 
 namespace heapsoak::cli {
@@ -13,6 +15,8 @@ ExitStatus report(const Arguments& arguments) {
   const RunRecord run = read_run(folder);
   const fs::path out = arguments.text("--out").value_or(folder);
   make_folder(out);
+  if (const std::optional<compare::Trials> trials = compare::read_trials(folder))
+    return deliver(compare::judge_comparison(run, *trials), out);
   return deliver(judge_run(run), out);
 }
 

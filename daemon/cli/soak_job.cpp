@@ -1,19 +1,15 @@
 #include "cli/soak_job.hpp"
 
-#include <fmt/chrono.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include "analysis/judge.hpp"
 #include "base/text.hpp"
 #include "base/version.hpp"
+#include "cli/job_steps.hpp"
 #include "cli/progress.hpp"
 #include "cli/run_folder.hpp"
 #include "config/read_command.hpp"
 #include "export/reports.hpp"
 #include "export/routes.hpp"
 #include "store/run_reader.hpp"
-#include "supervisor/preflight.hpp"
 
 namespace heapsoak::cli {
 namespace {
@@ -36,42 +32,14 @@ RunRecord plan_run(const Arguments& arguments, bool serving, decltype(plan_from)
       std::ranges::any_of(run.plan.workloads, [](const WorkloadPlan& each) { return !each.budget.empty(); });
   if (!run.plan.checks.trend && !has_budget)
     run.warnings.emplace_back("Only budgets are checked, and no workload has one.");
-  run.clock = choose_call_clock();
-  run.started_at = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
-  run.processes = plan_processes(run.plan);
+  begin_record(run);
   return run;
-}
-
-// A crash or a hang here is left for the cells to find, each under its own allocator.
-void try_plan(const Launcher& launcher, RunRecord& run) {
-  struct Interrupted {};
-  EventLoop loop;
-  loop.on_stop_signal([](int) { throw Interrupted(); });
-  try {
-    for (AllocatorPlan& allocator : run.plan.allocators) {
-      for (std::string& warning : prove_allocator(loop, launcher, allocator))
-        run.warnings.push_back(std::move(warning));
-    }
-    for (const WorkloadPlan& workload : run.plan.workloads) try_workload(loop, launcher, workload);
-  } catch (const Interrupted&) {
-    // The soak's own loop has the signal too, and winds down with a report.
-    return;
-  }
-}
-
-// Each process takes four descriptors.
-void raise_descriptor_limit() {
-  rlimit limit{};
-  ::getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 16384));
-  ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 void announce(const RunRecord& run, const fs::path& folder, const std::optional<HttpServer>& server) {
   const Plan& plan = run.plan;
   for (const std::string& warning : run.warnings) log::warn(warning);
-  log::info(fmt::format("Soaking {} {}, into {}",
-                        format_count(plan.workloads.size() * plan.allocators.size(), "cell"),
+  log::info(fmt::format("Soaking {} {}, into {}", format_count(plan.cell_count(), "cell"),
                         describe_length(plan), folder.string()));
   if (!server) return;
   if (!plan.listen->asked_for && server->port() != plan.listen->port) {
@@ -108,12 +76,9 @@ ExitStatus soak(const Arguments& arguments, bool serving, decltype(plan_from)* m
     server.emplace(loop, *run.plan.listen, !serving,
                    [&](std::string_view path) { return respond(path, *running); });
   }
-  const Launcher launcher{run.plan, private_dir(), run.clock.kind};
+  const Launcher launcher{run.plan, private_dir(), run.clock};
   try_plan(launcher, run);
-  std::vector<Descriptor> inputs;
-  inputs.reserve(run.plan.workloads.size());
-  for (const WorkloadPlan& workload : run.plan.workloads)
-    inputs.push_back(pack_inputs(workload, run.plan.seed));
+  std::vector<Descriptor> inputs = pack_all_inputs(run.plan);
 
   const RunFolder folder(arguments.text("--out"), serving, run.started_at);
   RunWriter writer(folder.path(), run);
@@ -131,18 +96,7 @@ ExitStatus soak(const Arguments& arguments, bool serving, decltype(plan_from)* m
 }
 
 ExitStatus deliver(const RunResult& result, const fs::path& folder) {
-  // The files come first, since standard output may be a pipe that nobody reads.
-  std::optional<Error> unwritten;
-  try {
-    write_reports(result, folder);
-  } catch (const Error& error) {
-    unwritten = error;
-  }
-  std::fputs(render_text(result).c_str(), stdout);
-  if (unwritten) fail("{}", unwritten->what());
-  std::fputs(fmt::format("Results: {}\n", printable(folder.string())).c_str(), stdout);
-  if (result.verdict == Verdict::inconclusive) return ExitStatus::inconclusive;
-  return result.verdict == Verdict::pass ? ExitStatus::pass : ExitStatus::fail;
+  return deliver(result.verdict, render_text(result), folder, [&] { write_reports(result, folder); });
 }
 
 }  // namespace heapsoak::cli

@@ -15,6 +15,27 @@ bool WorkloadPlan::allows(const std::string& allocator, FindingKind kind) const 
   return kind == FindingKind::retention || lists("") || lists(allocator);
 }
 
+std::vector<const AllocatorPlan*> Plan::distinct_allocators() const {
+  std::vector<const AllocatorPlan*> distinct;
+  std::set<std::string_view> names;
+  const auto add = [&](const std::vector<AllocatorPlan>& more) {
+    for (const AllocatorPlan& allocator : more) {
+      if (names.insert(allocator.name).second) distinct.push_back(&allocator);
+    }
+  };
+  add(allocators);
+  for (const WorkloadPlan& workload : workloads) {
+    if (workload.wasm) add(workload.wasm->builds);
+  }
+  return distinct;
+}
+
+std::size_t Plan::cell_count() const {
+  std::size_t cells = 0;
+  for (const WorkloadPlan& workload : workloads) cells += allocators_of(workload).size();
+  return cells;
+}
+
 std::string describe_length(const Plan& plan) {
   if (!plan.duration && !plan.calls) return "until stopped";
   const std::string time = plan.duration ? format_seconds(to_seconds(*plan.duration)) : "";

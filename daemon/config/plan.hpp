@@ -26,6 +26,15 @@ struct AllocatorPlan {
   std::string version;  // empty until a worker has told it
 };
 
+struct WasmPlan {
+  // Each stands for an allocator, and its `library` is the module. That is empty if a driver finds its own.
+  std::vector<AllocatorPlan> builds;
+  // The counting build. Without one, a driver's twin runs a timed build, and counts only its glue.
+  std::optional<AllocatorPlan> twin;
+  fs::path driver;
+  fs::path node;
+};
+
 enum class Schedule { rounds, free };
 
 struct WorkloadPlan {
@@ -36,6 +45,7 @@ struct WorkloadPlan {
   std::string module_where;                    // or the pattern's or the command's place
   std::shared_ptr<const PatternPlan> pattern;  // null for a module, and in a stored run
   std::optional<CommandPlan> command;
+  std::optional<WasmPlan> wasm;
   bool wants_sites = true;
   Settings params;
   std::vector<fs::path> input_paths;  // as configured
@@ -57,9 +67,14 @@ struct WorkloadPlan {
 
   bool allows(const std::string& allocator, FindingKind kind) const;
   bool has_calls() const { return !command; }
+  bool is_wasm() const { return wasm.has_value(); }
   // A free, unpaced cell goes at its own speed, so no twin would line up with it.
-  bool counted_in_place() const { return uncountable_because.empty() && schedule == Schedule::free && !rate; }
-  bool has_twin() const { return uncountable_because.empty() && !counted_in_place(); }
+  bool counted_in_place() const {
+    return !wasm && uncountable_because.empty() && schedule == Schedule::free && !rate;
+  }
+  bool has_twin() const {
+    return wasm ? wasm->twin.has_value() : uncountable_because.empty() && !counted_in_place();
+  }
 };
 
 struct Checks {
@@ -89,8 +104,16 @@ struct Plan {
   Duration window = std::chrono::hours(24);
   Checks checks;
   std::optional<ListenAddress> listen = ListenAddress{};
-  std::vector<AllocatorPlan> allocators;
+  std::vector<AllocatorPlan> allocators;  // of every workload that is not WebAssembly
   std::vector<WorkloadPlan> workloads;
+
+  // One for each of the workload's cells.
+  const std::vector<AllocatorPlan>& allocators_of(const WorkloadPlan& workload) const {
+    return workload.wasm ? workload.wasm->builds : allocators;
+  }
+  // `allocators` and then the builds, with each name once.
+  std::vector<const AllocatorPlan*> distinct_allocators() const;
+  std::size_t cell_count() const;
 };
 
 enum class MeasureUnit { count, bytes, seconds };

@@ -64,9 +64,8 @@ std::vector<AllocatorPlan> nameable_allocators(const Plan& plan) {
   return all;
 }
 
-template <typename Item>
-std::vector<Item> select(std::vector<Item> items, const std::string& list, const char* flag) {
-  const std::vector<std::string> names = names_of(items);
+std::set<std::string> chosen_names(const std::vector<std::string>& names, const std::string& list,
+                                   const char* flag) {
   const auto exists = [&](std::string_view name) { return std::ranges::find(names, name) != names.end(); };
   std::set<std::string> wanted;
   // A name may itself hold a comma.
@@ -75,8 +74,31 @@ std::vector<Item> select(std::vector<Item> items, const std::string& list, const
     if (!exists(name)) fail("{}: unknown name '{}'; {}", flag, name, suggest(name, names));
     wanted.insert(name);
   }
-  std::erase_if(items, [&](const Item& item) { return !wanted.contains(item.name); });
-  return items;
+  return wanted;
+}
+
+template <typename Item>
+void keep_only(std::vector<Item>& items, const std::set<std::string>& names) {
+  std::erase_if(items, [&](const Item& item) { return !names.contains(item.name); });
+}
+
+// The list names allocators and Wasm builds alike. A workload that has none of them is left out.
+void select_allocators(const std::string& list, Plan& plan) {
+  plan.allocators = nameable_allocators(plan);
+  std::vector<std::string> names;
+  for (const AllocatorPlan* allocator : plan.distinct_allocators()) names.push_back(allocator->name);
+  const std::set<std::string> wanted = chosen_names(names, list, "--allocators");
+  keep_only(plan.allocators, wanted);
+  for (WorkloadPlan& workload : plan.workloads) {
+    if (workload.wasm) keep_only(workload.wasm->builds, wanted);
+  }
+  if (plan.cell_count() == 0) fail("--allocators: no workload runs under '{}'", list);
+  std::erase_if(plan.workloads, [&](const WorkloadPlan& workload) {
+    const bool has_no_cell = plan.allocators_of(workload).empty();
+    if (has_no_cell)
+      log::warn(fmt::format("--allocators leaves out the workload {}.", printable(workload.name)));
+    return has_no_cell;
+  });
 }
 
 void apply(const Overrides& overrides, Plan& plan) {
@@ -85,19 +107,21 @@ void apply(const Overrides& overrides, Plan& plan) {
     plan.calls = overrides.calls;
   }
   if (overrides.memory_limit) plan.memory_limit = *overrides.memory_limit;
-  if (overrides.workloads) plan.workloads = select(plan.workloads, *overrides.workloads, "--workloads");
+  if (overrides.workloads)
+    keep_only(plan.workloads, chosen_names(names_of(plan.workloads), *overrides.workloads, "--workloads"));
   if (overrides.allocators) {
-    plan.allocators = select(nameable_allocators(plan), *overrides.allocators, "--allocators");
+    select_allocators(*overrides.allocators, plan);
   } else if (plan.allocators.empty()) {
     plan.allocators = nameable_allocators(plan);
     std::erase_if(plan.allocators,
                   [](const AllocatorPlan& each) { return !locate(*find_known_allocator(each.base)); });
   }
+  if (std::ranges::all_of(plan.workloads, &WorkloadPlan::is_wasm)) plan.allocators.clear();
 }
 
 // Four fifths of the memory, shared by every cell, every twin, and the young copies that run at once.
 std::uint64_t default_memory_limit(const Plan& plan, const Machine& machine) {
-  const std::size_t cells = plan.workloads.size() * plan.allocators.size();
+  const std::size_t cells = plan.cell_count();
   const std::size_t twins = std::ranges::count_if(plan.workloads, &WorkloadPlan::has_twin);
   const std::size_t processes = cells + twins + std::min<std::size_t>(plan.jobs, cells);
   return std::max(mib, machine.memory_bytes / 5 * 4 / processes / mib * mib);
@@ -130,7 +154,7 @@ Plan read_config(const fs::path& file) { return parse_config(read_file(file, yam
 Plan complete_plan(Plan plan, const Overrides& overrides, const Machine& machine,
                    const fs::path& private_folder) {
   apply(overrides, plan);
-  if (const std::size_t cells = plan.workloads.size() * plan.allocators.size(); cells > most_cells) {
+  if (const std::size_t cells = plan.cell_count(); cells > most_cells) {
     fail("{}: the config has {}, and the limit is {}", plan.config_file.string(), format_count(cells, "cell"),
          format_count(most_cells));
   }

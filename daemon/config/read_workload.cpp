@@ -8,6 +8,7 @@
 #include "config/pattern/read_pattern.hpp"
 #include "config/read_allocator.hpp"
 #include "config/read_command.hpp"
+#include "config/read_wasm.hpp"
 
 namespace heapsoak {
 namespace {
@@ -39,22 +40,22 @@ void read_command_source(const Value& value, WorkloadPlan& workload) {
 }
 
 void read_source(const Value& value, WorkloadPlan& workload) {
-  for (const char* kind : {"trace", "wasm"}) {
-    if (const auto found = value.find(kind)) found->reject("this version cannot run workloads of this kind");
-  }
+  if (const auto found = value.find("trace")) found->reject("this version cannot run workloads of this kind");
   std::optional<Value> source;
-  for (const char* kind : {"builtin", "module", "pattern", "command"}) {
+  for (const char* kind : {"builtin", "module", "pattern", "command", "wasm"}) {
     const auto found = value.find(kind);
     if (found && source)
       found->reject(fmt::format("a workload has `{}` or `{}`, not both", source->key(), kind));
     if (found) source = found;
   }
   if (!source)
-    value.reject(fmt::format("'{}' needs `builtin`, `module`, `pattern` or `command`", workload.name));
+    value.reject(
+        fmt::format("'{}' needs `builtin`, `module`, `pattern`, `command` or `wasm`", workload.name));
   if (source->key() == "builtin") workload.builtin = builtins.at(source->choice(names_of(builtins))).name;
   if (source->key() == "module") workload.module = source->path();
   if (source->key() == "pattern") read_pattern_source(value, *source, workload);
   if (source->key() == "command") read_command_source(value, workload);
+  if (source->key() == "wasm") read_wasm(value, *source, workload);
   for (const char* key : {"load", "env", "ready"}) {
     if (const auto found = value.find(key); found && !workload.command)
       found->reject("only a command takes this");
@@ -88,7 +89,7 @@ void read_allow(const Value& value, const std::vector<std::string>& allocators, 
     workload.allow[""] = read_kinds(value);
     return;
   }
-  value.allow_only(allocators);
+  value.allow_only(workload.wasm ? names_of(workload.wasm->builds) : allocators);
   for (const Value& entry : value.entries()) workload.allow[entry.key()] = read_kinds(entry);
 }
 
@@ -172,6 +173,8 @@ WorkloadPlan read_workload(const Value& value, const std::vector<std::string>& a
 void resolve(WorkloadPlan& workload, const fs::path& private_folder) {
   if (workload.pattern) return;
   if (workload.command) return resolve(*workload.command, workload.module_where);
+  if (!workload.input_paths.empty()) resolve_inputs(workload);
+  if (workload.wasm) return resolve_wasm(workload);
   if (!workload.builtin.empty()) workload.module = builtin_module(private_folder, workload.builtin);
   require_file(workload.module, workload.module_where);
   try {
@@ -179,7 +182,6 @@ void resolve(WorkloadPlan& workload, const fs::path& private_folder) {
   } catch (const Error& error) {
     fail("{}: {}", workload.module_where, error.what());
   }
-  if (!workload.input_paths.empty()) resolve_inputs(workload);
 }
 
 }  // namespace heapsoak

@@ -13,7 +13,9 @@ set(styles ${page}/report.css ${page}/sites.css)
 list(JOIN styles "," style_list)
 add_custom_command(OUTPUT page_files.cpp
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=page_files.cpp -DTEMPLATE=${page}/report.mustache -DSTYLES=${style_list}
+    -DCOMPARE_TEMPLATE=${page}/compare.mustache -DCOMPARE_STYLE=${page}/compare.css
     -DLIBRARY=${DYGRAPHS_SCRIPT} -DSCRIPTS=${script_list} -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
   DEPENDS ${page}/report.mustache ${styles} ${DYGRAPHS_SCRIPT} ${scripts} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    ${page}/compare.mustache ${page}/compare.css
   VERBATIM)
 target_sources(heapsoak_export PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp)

@@ -85,6 +85,9 @@ Json course_json(const CellRecord& cell, double nanoseconds_per_tick) {
       {"slowest", times(&SampleStretch::slowest_ticks)},
       {"resident", extents(points, [](const CoursePoint& point) { return point.stretch.resident; })},
       {"peak", steps(points, [](const CoursePoint& point) { return point.stretch.peak_resident; })},
+      {"touched", cell.workload.wasm
+                      ? steps(points, [](const CoursePoint& point) { return point.stretch.touched; })
+                      : Json()},
       {"held", part(&ResidentAccountParts::held)},
       {"heldLive", part(&ResidentAccountParts::live)},
       {"outside", part(&ResidentAccountParts::outside)},
@@ -127,6 +130,12 @@ Json size_bars_json(const CellRecord& cell) {
   return classes;
 }
 
+// An allocator has the same colour in every chart.
+std::ptrdiff_t allocator_index(const CellRecord& cell) {
+  const std::vector<const AllocatorPlan*> all = cell.run.plan.distinct_allocators();
+  return std::ranges::find(all, cell.allocator.name, &AllocatorPlan::name) - all.begin();
+}
+
 Json cell_charts_json(const CellResult& cell) {
   const double nanoseconds_per_tick = cell.record.run.clock.seconds_per_tick * 1e9;
   Json latency = Json::array();
@@ -134,7 +143,7 @@ Json cell_charts_json(const CellResult& cell) {
     latency.push_back({rounded(bucket_middle(entry.bucket) * nanoseconds_per_tick), entry.count});
   }
   return {{"allocator", wording::name(cell.record.allocator.name)},
-          {"allocatorIndex", &cell.record.allocator - cell.record.run.plan.allocators.data()},
+          {"allocatorIndex", allocator_index(cell.record)},
           {"hasCalls", cell.record.workload.has_calls()},
           {"memoryLimit", cell.record.run.plan.memory_limit},
           {"warmUpCalls", cell.measures.warm_up_calls},

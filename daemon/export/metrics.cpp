@@ -7,6 +7,7 @@
 #include <cmath>
 #include <limits>
 
+#include "analysis/wasm_measures.hpp"
 #include "base/text.hpp"
 
 namespace heapsoak {
@@ -179,7 +180,7 @@ void add_counts(Families& families, const CellResult& cell) {
 void add_memory(Families& families, const CellResult& cell) {
   const Sample& latest = cell.record.process.state.latest;
   families.gauge("heapsoak_resident_bytes",
-                 "The resident size of the process, or the PSS of a command's processes.",
+                 "The resident size of the process, the PSS of a command, or the size of linear memory.",
                  latest.resident_bytes.number());
   families.gauge("heapsoak_peak_resident_bytes", "The highest resident size, inside calls too.",
                  latest.peak_resident_bytes.number());
@@ -202,6 +203,37 @@ void add_memory(Families& families, const CellResult& cell) {
     families.gauge("heapsoak_allocator_bytes", "What the allocator last said of itself.", value.number(),
                    {{"statistic", name}});
   }
+}
+
+void add_wasm(Families& families, const CellResult& cell) {
+  const std::optional<WasmMeasures> wasm = measure_wasm(cell.record, cell.measures);
+  if (!wasm) return;
+  const Sample& latest = cell.record.process.state.latest;
+  const WasmFigures& figures = wasm->figures;
+  families.gauge("heapsoak_linear_memory_bytes", "The size of linear memory.",
+                 latest.resident_bytes.number());
+  families.gauge("heapsoak_linear_memory_touched_bytes",
+                 "The resident part of linear memory at the last sample.", wasm->touched_bytes.number());
+  families.gauge("heapsoak_node_resident_bytes", "The resident size of the whole Node process.",
+                 latest.node_resident_bytes.number());
+  families.counter("heapsoak_memory_growth_steps_total", "Times that linear memory grew.",
+                   figures.growth_steps.number());
+  families.counter("heapsoak_memory_growth_seconds_total", "Time spent growing linear memory.",
+                   seconds_of(figures.growth_ns));
+  for (const auto& [name, value] :
+       {std::pair{"none", figures.module_bytes}, {"gzip", figures.module_gzip_bytes}}) {
+    families.gauge("heapsoak_module_bytes", "The size of the Wasm module.", value.number(),
+                   {{"compression", name}});
+  }
+  for (const auto& [name, value] : cold_costs(figures)) {
+    families.gauge("heapsoak_cold_seconds", "What a fresh Wasm instance costs.", seconds_of(value),
+                   {{"step", name}});
+  }
+  families.gauge("heapsoak_boundary_seconds", "The time of an empty Wasm function with the same inputs.",
+                 wasm->boundary_seconds);
+  families.gauge("heapsoak_boundary_ratio", "The boundary's share of the median call.", wasm->boundary_share);
+  families.gauge("heapsoak_boundary_allocations_per_call", "What the glue asks of the module's allocator.",
+                 wasm->boundary_allocations_per_call);
 }
 
 void add_state(Families& families, const CellResult& cell) {
@@ -255,15 +287,17 @@ std::string render_metrics(const RunResult& result) {
                    to_seconds(*run.plan.duration));
   families.gauge("heapsoak_trend_window_seconds", "The window over which the daemon judges trends.",
                  to_seconds(run.plan.window));
-  for (const AllocatorPlan& allocator : run.plan.allocators) {
-    families.gauge("heapsoak_allocator_info", "The version of each allocator, if it tells.", 1,
-                   {{"allocator", allocator.name}, {"base", allocator.base}, {"version", allocator.version}});
+  for (const AllocatorPlan* allocator : run.plan.distinct_allocators()) {
+    families.gauge(
+        "heapsoak_allocator_info", "The version of each allocator, if it tells.", 1,
+        {{"allocator", allocator->name}, {"base", allocator->base}, {"version", allocator->version}});
   }
   for (const CellResult& cell : result.cells) {
     families.label_with({{"workload", cell.record.workload.name}, {"allocator", cell.record.allocator.name}});
     (cell.record.workload.has_calls() ? add_calls : add_program)(families, cell);
     add_counts(families, cell);
     add_memory(families, cell);
+    add_wasm(families, cell);
     add_state(families, cell);
     add_judgement(families, cell);
     add_sites(families, cell);

@@ -9,5 +9,7 @@ extern const std::string_view html_template;
 extern const std::string_view style;
 extern const std::string_view chart_library;
 extern const std::string_view script;
+extern const std::string_view compare_template;
+extern const std::string_view compare_style;
 
 }  // namespace heapsoak::page_files

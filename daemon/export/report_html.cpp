@@ -7,6 +7,7 @@
 #include "export/problems.hpp"
 #include "export/reports.hpp"
 #include "export/template_values.hpp"
+#include "export/wasm_tables.hpp"
 #include "export/wording.hpp"
 
 // Fills page/report.mustache, which escapes every value.
@@ -19,6 +20,7 @@ using template_values::text;
 using template_values::texts;
 using template_values::Value;
 using wording::bytes;
+using wording::Facts;
 using wording::seconds;
 
 std::string index_of(const RunResult& result, const CellResult& cell) {
@@ -77,8 +79,6 @@ Object problem_view(const RunResult& result, const Problem& problem) {
           {"others", others}};
 }
 
-using Facts = std::vector<std::pair<const char*, std::string>>;
-
 Facts facts_of_program(const CellResult& cell) {
   const ProcessState& state = cell.record.process.state;
   const ProgramState program = state.program.value_or(ProgramState{});
@@ -115,10 +115,11 @@ List facts_of(const CellResult& cell) {
       {"a purge gave back", bytes(measures.purge_returned_bytes)},
       {"time running", wording::share(measures.running_share)}};
   Facts facts = cell.record.workload.has_calls() ? of_calls : facts_of_program(cell);
-  facts.insert(facts.end(), {{"live", bytes(cell.counts().live_bytes)},
-                             {"resident", bytes(latest.resident_bytes)},
-                             {"peak resident", bytes(latest.peak_resident_bytes)},
-                             {"memory trend", trend(&TrendJudgement::memory)}});
+  facts.emplace_back("live", bytes(cell.counts().live_bytes));
+  const Facts sizes{{"resident", bytes(latest.resident_bytes)},
+                    {"peak resident", bytes(latest.peak_resident_bytes)}};
+  std::ranges::copy(cell.record.workload.wasm ? wasm_facts(cell) : sizes, std::back_inserter(facts));
+  facts.emplace_back("memory trend", trend(&TrendJudgement::memory));
   List list;
   for (const auto& [name, value] : facts) list.emplace_back(Object{{"fact", name}, {"value", value}});
   return list;
@@ -142,6 +143,7 @@ Object cell_view(const RunResult& result, const CellResult& cell, bool open) {
        seconds(
            (cell.record.workload.has_calls() ? cell.measures.latency : cell.measures.malloc_latency).p50)},
       {"has_calls", cell.record.workload.has_calls()},
+      {"is_wasm", cell.record.workload.wasm.has_value()},
       {"open", open},
       {"findings", findings},
       {"doubts", texts(cell.doubts)},
@@ -193,6 +195,8 @@ std::string render_page(const RunResult& result, bool live) {
                           {"config", text(run.plan.config_file.filename().string())},
                           {"started_at", text(run.started_at)},
                           {"any_calls", std::ranges::any_of(run.plan.workloads, &WorkloadPlan::has_calls)},
+                          {"any_native", !run.plan.allocators.empty()},
+                          {"any_wasm", std::ranges::any_of(run.plan.workloads, &WorkloadPlan::is_wasm)},
                           {"checked", checked(run.plan.checks)},
                           {"has_problems", !problems.empty()},
                           {"problems", problem_views},

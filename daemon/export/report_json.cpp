@@ -1,6 +1,7 @@
 #include "analysis/measures.hpp"
 #include "export/json_values.hpp"
 #include "export/reports.hpp"
+#include "export/wasm_tables.hpp"
 
 namespace heapsoak {
 namespace {
@@ -112,6 +113,7 @@ void add_calls(const CellResult& cell, Json& json) {
                {"peak_live_bytes", known(counts.peak_live_bytes)},
                {"resident_bytes", known(latest.resident_bytes)},
                {"peak_resident_bytes", known(latest.peak_resident_bytes)},
+               {"linear_memory_bytes", workload.wasm ? known(latest.resident_bytes) : Json()},
                {"minor_page_faults", known(latest.minor_faults)},
                {"major_page_faults", known(latest.major_faults)},
                {"latency_seconds", latency_json(cell.measures.latency)},
@@ -144,6 +146,7 @@ Json cell_json(const CellResult& cell) {
        {"resident_account", account_json(cell.measures.account)},
        {"purge_returned_bytes", known(cell.measures.purge_returned_bytes)},
        {"allocator_statistics", statistics},
+       {"wasm", wasm_json(cell)},
        {"allocation_sizes", sizes_json(cell.record)},
        {"resident_history", history_json(cell.record)}});
   return json;
@@ -157,6 +160,7 @@ void add_plan(const Plan& plan, Json& json) {
                {"seed", plan.seed},
                {"jobs", plan.jobs},
                {"memory_limit_bytes", plan.memory_limit}});
+  json["allocators"] = Json::array();
   for (const AllocatorPlan& allocator : plan.allocators) {
     json["allocators"].push_back({{"name", allocator.name},
                                   {"base", known(allocator.base)},
@@ -172,6 +176,7 @@ void add_plan(const Plan& plan, Json& json) {
          {"command", workload.command ? Json(workload.command->words) : Json()},
          {"load",
           workload.command && !workload.command->load.empty() ? Json(workload.command->load) : Json()},
+         {"wasm", wasm_json(workload)},
          {"params", workload.params},
          {"threads", workload.has_calls() ? Json(workload.threads) : Json()},
          {"rate", known(workload.rate)},

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "export/markdown.hpp"
 #include "export/reports.hpp"
+#include "export/wasm_tables.hpp"
 #include "export/wording.hpp"
 
 namespace heapsoak {
@@ -19,6 +20,7 @@ std::string memory(const RunResult& result) {
   wording::Table rows{{"workload", "allocator", "trend", "live", "held, not live", "outside the allocator",
                        "harness", "a purge gave back", "page faults"}};
   for (const CellResult& cell : result.cells) {
+    if (cell.record.workload.wasm) continue;
     const ResidentAccountParts& parts = cell.measures.account;
     const Sample& latest = cell.record.process.state.latest;
     rows.push_back({cell.record.workload.name, cell.record.allocator.name,
@@ -27,7 +29,7 @@ std::string memory(const RunResult& result) {
                     bytes(cell.measures.purge_returned_bytes),
                     latest.minor_faults ? format_count(*latest.minor_faults + *latest.major_faults) : "-"});
   }
-  return "\n## Resident memory at the last sample\n\n" + table(rows, "lllrrrrrr");
+  return rows.size() > 1 ? "\n## Resident memory at the last sample\n\n" + table(rows, "lllrrrrrr") : "";
 }
 
 std::string time(const RunResult& result) {
@@ -59,6 +61,13 @@ std::string programs(const RunResult& result) {
   return rows.size() > 1 ? "\n## Commands\n\n" + table(rows, "llrrrrrr") : "";
 }
 
+std::string wasm(const RunResult& result) {
+  std::string text;
+  for (const WasmTable& each : wasm_tables(result))
+    text += fmt::format("\n## {}\n\n{}", each.title, table(each.rows, each.alignment));
+  return text;
+}
+
 }  // namespace
 
 std::string markdown_findings(const RunResult& result) {
@@ -86,7 +95,7 @@ std::string render_markdown(const RunResult& result) {
   return fmt::format("# heapsoak: {}\n\n", wording::headline(result)) +
          table(wording::overview(result), wording::overview_alignment(result)) + markdown_findings(result) +
          list("Notes", wording::remarks(result)) + memory(result) + time(result) + programs(result) +
-         list("Setting", wording::setting(result.record));
+         wasm(result) + list("Setting", wording::setting(result.record));
 }
 
 }  // namespace heapsoak

@@ -2,13 +2,16 @@
 
 #include "base/text.hpp"
 #include "export/reports.hpp"
+#include "export/wasm_tables.hpp"
 #include "export/wording.hpp"
 
 namespace heapsoak {
 
 std::string render_text(const RunResult& result) {
-  return format_table(wording::overview(result), wording::overview_alignment(result)) +
-         render_text_ending(result);
+  std::string text = format_table(wording::overview(result), wording::overview_alignment(result));
+  for (const WasmTable& table : wasm_tables(result))
+    text += fmt::format("\n{}\n{}", table.title, format_table(table.rows, table.alignment));
+  return text + render_text_ending(result);
 }
 
 std::string render_text_ending(const RunResult& result) {

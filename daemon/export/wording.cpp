@@ -41,7 +41,10 @@ std::vector<std::string> gathered(const RunResult& result,
   for (const Remark& remark : distinct) {
     std::vector<std::string> subjects;
     for (const auto& [workload, allocators] : remark.allocators_by_workload) {
-      const bool under_all = allocators.size() == result.record.plan.allocators.size();
+      const Plan& plan = result.record.plan;
+      const bool under_all =
+          allocators.size() ==
+          plan.allocators_of(*std::ranges::find(plan.workloads, workload, &WorkloadPlan::name)).size();
       subjects.push_back(under_all ? workload : fmt::format("{} on {}", workload, join(allocators, ", ")));
     }
     const bool is_general = remark.cells == result.cells.size() && subjects.size() > 1;
@@ -73,9 +76,13 @@ std::vector<OverviewColumn> overview_columns(const RunResult& result) {
                     {"malloc p99", [](Cell cell) { return seconds(cell.measures.malloc_latency.p99); }},
                     {"live", [](Cell cell) { return bytes(cell.counts().live_bytes); }}});
   }
+  const auto wasm = std::ranges::count_if(workloads, &WorkloadPlan::is_wasm);
+  const char* size = wasm == 0                       ? "resident"
+                     : wasm == std::ssize(workloads) ? "linear memory"
+                                                     : "resident or linear";
   columns.insert(
       columns.end(),
-      {{"resident", [](Cell cell) { return bytes(cell.record.process.state.latest.resident_bytes); }},
+      {{size, [](Cell cell) { return bytes(cell.record.process.state.latest.resident_bytes); }},
        {"peak", [](Cell cell) { return bytes(cell.record.process.state.latest.peak_resident_bytes); }}});
   return columns;
 }
@@ -207,6 +214,12 @@ std::vector<std::string> setting(const RunRecord& run) {
     allocators.push_back(allocator.name == allocator.base
                              ? join(words, " ")
                              : fmt::format("{} ({})", allocator.name, join(words, " ")));
+  }
+  for (const WorkloadPlan& workload : run.plan.workloads) {
+    if (!workload.wasm) continue;
+    const std::string& version = workload.wasm->builds.front().version;
+    allocators.push_back("WebAssembly in " + (version.empty() ? "Node" : version));
+    break;
   }
   const Machine& host = run.machine;
   const std::string config =

@@ -6,6 +6,7 @@
 namespace heapsoak::wording {
 
 using Table = std::vector<std::vector<std::string>>;
+using Facts = std::vector<std::pair<const char*, std::string>>;
 
 // Unknown figures are "-".
 std::string bytes(Figure figure);

@@ -30,12 +30,25 @@ void fields(CommandPlan& value, Visit visit) {
 }
 
 template <typename Visit>
+void fields(WasmPlan& value, Visit visit) {
+  visit("builds", value.builds);
+  visit("twin", value.twin);
+  visit("driver", value.driver);
+}
+
+template <typename Visit>
+void fields(WasmFigures& value, Visit visit) {
+  for (const WasmField& field : wasm_fields) visit(field.name, value.*field.member);
+}
+
+template <typename Visit>
 void fields(WorkloadPlan& value, Visit visit) {
   visit("name", value.name);
   visit("where", value.where);
   visit("builtin", value.builtin);
   visit("module", value.module);
   visit("command", value.command);
+  visit("wasm", value.wasm);
   visit("params", value.params);
   visit("inputs", value.input_paths);
   visit("input_count", value.input_count);
@@ -136,6 +149,7 @@ void fields(ProcessState& value, Visit visit) {
   visit("after_purge", value.after_purge);
   visit("sites", value.sites);
   visit("program", value.program);
+  visit("wasm", value.wasm);
   visit("end", value.end);
 }
 

@@ -60,7 +60,7 @@ RunRecord read_latest_start(sqlite::Database& database) {
                              .state = decode<ProcessState>(rows.text(5))});
     read_series(database, run.detailed_span(), run.processes.back());
   }
-  const std::size_t planned = run.plan.workloads.size() * run.plan.allocators.size();
+  const std::size_t planned = run.plan.cell_count();
   if (planned == 0 || cells_of(run).size() != planned) fail("its processes are not those of its plan");
   return run;
 }

@@ -24,7 +24,7 @@ inline constexpr std::array<Column<std::int64_t>, 5> counter_columns{{
     {"running_ns", &Sample::running_ns},
 }};
 
-inline constexpr std::array<Column<Figure>, 26> figure_columns{{
+inline constexpr std::array<Column<Figure>, 28> figure_columns{{
     {"inputs_used", &Sample::inputs_used},
     {"minor_faults", &Sample::minor_faults},
     {"major_faults", &Sample::major_faults},
@@ -36,6 +36,8 @@ inline constexpr std::array<Column<Figure>, 26> figure_columns{{
     {"recent_typical_ticks", &Sample::recent_typical_ticks},
     {"harness_bytes", &Sample::harness_bytes},
     {"held_bytes", &Sample::held_bytes},
+    {"touched_bytes", &Sample::touched_bytes},
+    {"node_resident_bytes", &Sample::node_resident_bytes},
     {"code_bytes", &Sample::code_bytes},
     {"allocator_allocated_bytes", &Sample::allocator_allocated_bytes},
     {"allocator_active_bytes", &Sample::allocator_active_bytes},

@@ -1,1 +1,1 @@
-heapsoak_layer(supervisor USES analysis sites store LINKS Boost::headers Threads::Threads)
+heapsoak_layer(supervisor USES analysis sites store LINKS Boost::headers nlohmann_json::nlohmann_json Threads::Threads)

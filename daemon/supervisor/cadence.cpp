@@ -35,7 +35,7 @@ Duration sample_interval(const Plan& plan, std::optional<Duration> life, Duratio
 }
 
 Duration comparison_interval(const Plan& plan, std::optional<Duration> life, Duration age) {
-  const std::int64_t cells = std::ssize(plan.workloads) * std::ssize(plan.allocators);
+  const auto cells = static_cast<std::int64_t>(plan.cell_count());
   const std::int64_t crowd = std::min<std::int64_t>(cells, 40);
   return std::max<Duration>(2 * sample_interval(plan, life, age), cells * crowd * crowd * 250us);
 }

@@ -15,9 +15,17 @@ constexpr std::int64_t fewest_young_calls = 8;
 // Until there are this many comparisons, young copies may take as long as the cell; then a fifth of that.
 constexpr std::size_t ample_comparisons = 32;
 
-fs::file_time_type last_written(const fs::path& file) {
-  std::error_code missing;
-  return fs::last_write_time(file, missing);
+// The file of the workload's code that was written last.
+std::pair<fs::file_time_type, fs::path> last_written(const WorkloadPlan& workload) {
+  std::vector<fs::path> files{workload.wasm ? workload.wasm->driver : workload.module};
+  if (workload.wasm)
+    std::ranges::transform(workload.wasm->builds, std::back_inserter(files), &AllocatorPlan::library);
+  std::pair<fs::file_time_type, fs::path> last{fs::file_time_type::min(), files.front()};
+  for (const fs::path& file : files) {
+    std::error_code missing;
+    last = std::max(last, {fs::last_write_time(file, missing), file});
+  }
+  return last;
 }
 
 // The twin's counts at the highest call number that a cell has passed.
@@ -41,8 +49,9 @@ std::deque<ProcessRecord> plan_processes(const Plan& plan) {
   std::deque<ProcessRecord> processes;
   for (const WorkloadPlan& workload : plan.workloads) {
     if (workload.has_twin())
-      processes.push_back({.workload = workload.name, .allocator = plain_glibc().name, .role = Role::twin});
-    for (const AllocatorPlan& allocator : plan.allocators) {
+      processes.push_back(
+          {.workload = workload.name, .allocator = twin_allocator(workload).name, .role = Role::twin});
+    for (const AllocatorPlan& allocator : plan.allocators_of(workload)) {
       processes.push_back({.workload = workload.name, .allocator = allocator.name});
     }
   }
@@ -54,12 +63,12 @@ Crew::Crew(SoakContext& context, const WorkloadPlan& workload, Descriptor inputs
       workload_(workload),
       inputs_(std::move(inputs)),
       align_limit_(context.loop),
-      module_written_(last_written(workload.module)) {
-  const std::vector<AllocatorPlan>& allocators = context.run.plan.allocators;
+      module_written_(last_written(workload).first) {
+  const std::vector<AllocatorPlan>& allocators = context.run.plan.allocators_of(workload);
   for (ProcessRecord& record : context.run.processes) {
     if (record.workload != workload.name) continue;
     const AllocatorPlan& allocator =
-        record.role == Role::twin ? plain_glibc()
+        record.role == Role::twin ? twin_allocator(workload)
                                   : *std::ranges::find(allocators, record.allocator, &AllocatorPlan::name);
     members_.emplace_back(context, workload, allocator, record, inputs_.get(), [this] { line_up_counts(); });
   }
@@ -87,9 +96,10 @@ void Crew::line_up_counts() {
 
 // A young copy loads the module anew, and a new build would say nothing about the old one's ageing.
 bool Crew::module_is_unchanged() {
-  if (last_written(workload_.module) == module_written_) return true;
-  context_.warn(fmt::format("{} changed during the run, so slowdown is judged only up to then.",
-                            workload_.module.string()));
+  const auto [written, file] = last_written(workload_);
+  if (written == module_written_) return true;
+  context_.warn(
+      fmt::format("{} changed during the run, so slowdown is judged only up to then.", file.string()));
   return false;
 }
 

@@ -9,9 +9,9 @@
 
 #include "base/error.hpp"
 #include "base/process.hpp"
-#include "base/protocol.hpp"
 #include "base/random.hpp"
 #include "base/text.hpp"
+#include "supervisor/wasm_launch.hpp"
 
 namespace heapsoak {
 namespace {
@@ -61,6 +61,10 @@ const AllocatorPlan& plain_glibc() {
   return glibc;
 }
 
+const AllocatorPlan& twin_allocator(const WorkloadPlan& workload) {
+  return workload.wasm && workload.wasm->twin ? *workload.wasm->twin : plain_glibc();
+}
+
 Launch Launcher::proof_of(const AllocatorPlan& allocator) const {
   // glibc is preloaded by name too, which puts it ahead of anything in /etc/ld.so.preload.
   return {.command = {private_folder / "heapsoak-worker", allocator.name, allocator.library, ""},
@@ -72,8 +76,9 @@ Launch Launcher::proof_of(const AllocatorPlan& allocator) const {
 
 Launch Launcher::watcher(const WorkloadPlan& workload, const AllocatorPlan& allocator) const {
   return {
+      .peer = protocol::Peer::watcher,
       .command = {private_folder / "heapsoak-watcher", fmt::format("{}/{}", workload.name, allocator.name)},
-      .setup = {.clock = clock, .counted = true, .waits_for_turns = false},
+      .setup = {.clock = clock.kind, .counted = true, .waits_for_turns = false},
       .watch = WatchOrder{.command = *workload.command,
                           .probe = private_folder / "libheapsoak-count.so",
                           .allocator = allocator.library,
@@ -96,7 +101,7 @@ Launch Launcher::worker(const WorkloadPlan& workload, const AllocatorPlan& alloc
                   .arena_bytes = workload.arena_bytes,
                   .rate = workload.rate.value_or(0),
                   .threads = workload.threads,
-                  .clock = clock,
+                  .clock = clock.kind,
                   .timed = role != Role::twin,
                   .counted = role == Role::twin || workload.counted_in_place(),
                   .waits_for_turns = workload.schedule == Schedule::rounds,
@@ -108,7 +113,7 @@ Launch Launcher::worker(const WorkloadPlan& workload, const AllocatorPlan& alloc
   launch.inputs = inputs;
   launch.pattern = workload.pattern;
   launch.memory_limit = plan.memory_limit;
-  return launch;
+  return workload.wasm ? in_node(std::move(launch), *this, workload, allocator, role) : launch;
 }
 
 Child spawn(const Launch& launch, int page_descriptor) {

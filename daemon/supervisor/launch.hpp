@@ -3,12 +3,14 @@
 #include <sys/types.h>
 
 #include "analysis/record.hpp"
+#include "base/protocol.hpp"
 #include "base/shared_page.hpp"
 
 namespace heapsoak {
 
 // How to start one worker.
 struct Launch {
+  protocol::Peer peer = protocol::Peer::worker;
   std::vector<std::string> command;
   std::vector<fs::path> preloads;
   Settings env;  // on top of this process's own
@@ -25,7 +27,9 @@ struct Launch {
 struct Launcher {
   const Plan& plan;
   fs::path private_folder;
-  ClockKind clock = ClockKind::monotonic;
+  CallClock clock;
+  // Whether Node times further fresh instances when it ends. A comparison has fresh processes for that.
+  bool times_fresh_instances = true;
 
   // A worker that only proves which library serves malloc.
   Launch proof_of(const AllocatorPlan& allocator) const;
@@ -33,8 +37,10 @@ struct Launcher {
   Launch watcher(const WorkloadPlan& workload, const AllocatorPlan& allocator) const;
 };
 
-// Twins always run on this, so that live bytes mean the same whichever allocators are selected.
 const AllocatorPlan& plain_glibc();
+
+// Native twins always run on glibc, so that live bytes mean the same whichever allocators are selected.
+const AllocatorPlan& twin_allocator(const WorkloadPlan& workload);
 
 // The supervisor's ends of a started process's pipes.
 struct Child {

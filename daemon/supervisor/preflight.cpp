@@ -69,18 +69,28 @@ std::vector<std::string> prove_allocator(EventLoop& loop, const Launcher& launch
   return warnings;
 }
 
-std::optional<ProcessEnd> try_workload(EventLoop& loop, const Launcher& launcher,
-                                       const WorkloadPlan& workload) {
+std::optional<ProcessEnd> try_workload(EventLoop& loop, const Launcher& launcher, WorkloadPlan& workload) {
   // Without a check there is nothing to wait for, and running the program could do its whole job.
   if (workload.command && workload.command->ready.kind == ReadyKind::none) return std::nullopt;
-  const AllocatorPlan& allocator = workload.command ? launcher.plan.allocators.front() : plain_glibc();
-  Launch launch = launcher.worker(workload, allocator, Role::timed, -1);
-  if (launch.watch) launch.watch->is_trial = true;
-  const Trial trial = run_trial(loop, launch);
-  if (trial.failure && trial.failure->kind == EndKind::refused) {
-    fail("{}: workload '{}': {}", workload.module_where, workload.name, describe(*trial.failure));
+  std::optional<ProcessEnd> failure;
+  const auto version_from_trial = [&](const AllocatorPlan& allocator, Role role) {
+    Launch launch = launcher.worker(workload, allocator, role, -1);
+    if (launch.watch) launch.watch->is_trial = true;
+    const Trial trial = run_trial(loop, launch);
+    if (trial.failure && trial.failure->kind == EndKind::refused) {
+      fail("{}: workload '{}': {}", workload.wasm ? allocator.where : workload.module_where, workload.name,
+           describe(*trial.failure));
+    }
+    if (!failure) failure = trial.failure;
+    return trial.allocator_version;
+  };
+  if (!workload.wasm) {
+    version_from_trial(workload.command ? launcher.plan.allocators.front() : plain_glibc(), Role::timed);
+    return failure;
   }
-  return trial.failure;
+  for (AllocatorPlan& build : workload.wasm->builds) build.version = version_from_trial(build, Role::timed);
+  if (workload.uncountable_because.empty()) version_from_trial(twin_allocator(workload), Role::twin);
+  return failure;
 }
 
 }  // namespace heapsoak

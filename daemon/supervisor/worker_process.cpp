@@ -1,12 +1,10 @@
 #include "supervisor/worker_process.hpp"
 
-#include <fcntl.h>
 #include <sys/wait.h>
 
 #include <csignal>
 
 #include "base/error.hpp"
-#include "base/proc.hpp"
 #include "base/text.hpp"
 #include "store/encoding.hpp"
 
@@ -35,10 +33,11 @@ WorkerProcess::WorkerProcess(EventLoop& loop, const Launch& launch, ProcessState
       state_(state),
       origin_(origin),
       events_(std::move(events)),
-      memory_limit_(static_cast<std::int64_t>(launch.memory_limit)),
       call_timeout_(launch.call_timeout),
       paced_(launch.setup.rate > 0),
-      is_watcher_(launch.watch.has_value()),
+      peer_(launch.peer),
+      page_lags_(launch.peer == protocol::Peer::node),
+      memory_(launch, state.latest),
       page_(launch.setup),
       watchdog_(page_, launch.call_timeout),
       timer_(loop),
@@ -53,8 +52,7 @@ WorkerProcess::WorkerProcess(EventLoop& loop, const Launch& launch, ProcessState
   }
   pid_ = child.pid;
   commands_ = std::move(child.commands);
-  if (!is_watcher_)
-    status_ = Descriptor(::open(fmt::format("/proc/{}/status", pid_).c_str(), O_RDONLY | O_CLOEXEC));
+  memory_.attach(pid_);
   replies_.emplace(loop, std::move(child.replies), [this](std::string_view bytes) { receive(bytes); });
   output_.emplace(loop, std::move(child.output), [this](std::string_view bytes) {
     if (events_.output) events_.output(bytes);
@@ -67,7 +65,7 @@ WorkerProcess::WorkerProcess(EventLoop& loop, const Launch& launch, ProcessState
 WorkerProcess::~WorkerProcess() {
   if (pid_ == 0) return;
   loop_.forget_child(pid_);
-  if (!is_watcher_) ::kill(-pid_, SIGKILL);
+  if (!is_watcher()) ::kill(-pid_, SIGKILL);
   // A watcher must not wait for anyone to read what it has to say.
   replies_.reset();
   output_.reset();
@@ -107,8 +105,8 @@ void WorkerProcess::kill(EndKind kind, const std::string& cause) {
 
 // At SIGQUIT a watcher kills all that it has started, and exits.
 void WorkerProcess::send_kill() const {
-  ::kill(pid_, is_watcher_ ? SIGQUIT : SIGKILL);
-  if (is_watcher_) ::kill(pid_, SIGCONT);
+  ::kill(pid_, is_watcher() ? SIGQUIT : SIGKILL);
+  if (is_watcher()) ::kill(pid_, SIGCONT);
 }
 
 void WorkerProcess::when_idle(Callback done) {
@@ -137,7 +135,7 @@ void WorkerProcess::receive(std::string_view bytes) {
   std::string_view rest = unread_;
   while (rest.size() >= sizeof(protocol::ReplyHeader)) {
     const auto header = decode<protocol::ReplyHeader>(rest);
-    if (!protocol::is_possible(header, is_watcher_)) {
+    if (!protocol::is_possible(header, peer_)) {
       kill(EndKind::crash, "wrote to a descriptor that belongs to heapsoak");
       rest = {};
       break;
@@ -180,6 +178,15 @@ void WorkerProcess::handle(protocol::Reply kind, std::string_view payload) {
       return;
     case protocol::Reply::news:
       return take_news(payload);
+    case protocol::Reply::wasm_figures:
+      return take_wasm_figures(decode<WasmFigures>(payload));
+    case protocol::Reply::torn_down:
+      if (!verdict_) verdict_.emplace();
+      return;
+    case protocol::Reply::trapped:
+      page_lags_ = false;
+      if (!verdict_) verdict_ = {EndKind::crash, printable(payload) + activity()};
+      return;
   }
 }
 
@@ -198,39 +205,41 @@ Sample WorkerProcess::take_reading(Sample sample) {
   state_.latest.failed_calls = std::max(before.failed_calls, sample.failed_calls);
   state_.latest.skipped_calls = std::max(before.skipped_calls, sample.skipped_calls);
   if (before.peak_resident_bytes) state_.latest.peak_resident_bytes = before.peak_resident_bytes;
-  if (sample.resident_bytes) note_memory(*sample.resident_bytes, sample.peak_resident_bytes.value_or(0));
+  if (sample.resident_bytes)
+    stop_if(memory_.note(*sample.resident_bytes, sample.peak_resident_bytes.value_or(0)));
   return sample;
 }
 
-void WorkerProcess::note_memory(std::int64_t resident, std::int64_t peak) {
-  peak = std::max({peak, resident, state_.latest.peak_resident_bytes.value_or(0)});
-  state_.latest.resident_bytes = resident;
-  state_.latest.peak_resident_bytes = peak;
-  if (peak <= memory_limit_ || is_watcher_) return;
-  kill(EndKind::memory_limit, fmt::format("reached {} and was stopped at its memory limit of {}{}",
-                                          format_bytes(static_cast<double>(peak)),
-                                          format_bytes(static_cast<double>(memory_limit_)), activity()));
+void WorkerProcess::take_wasm_figures(const WasmFigures& figures) {
+  state_.wasm = figures;
+  const MemoryGuard::Excess excess = memory_.note(figures.memory_bytes.value_or(0), 0);
+  page_lags_ = page_lags_ && !excess;
+  stop_if(excess);
+}
+
+void WorkerProcess::stop_if(const MemoryGuard::Excess& excess) {
+  if (excess) kill(EndKind::memory_limit, *excess + activity());
+}
+
+std::string WorkerProcess::name_calls(const std::vector<std::string>& numbers) const {
+  if (numbers.size() > 4) return "a call";
+  return fmt::format("call {}{}", join(numbers, " or "), page_lags_ ? " or one soon after it" : "");
 }
 
 void WorkerProcess::watch() {
   last_look_ = monotonic_now();
-  timer_.on_beat(
-      watchdog_.interval(busy() && !is_watcher_, memory_limit_ - state_.latest.resident_bytes.value_or(0)),
-      [this] { look(); });
+  timer_.on_beat(watchdog_.interval(busy() && !is_watcher(), memory_.room()), [this] { look(); });
 }
 
 void WorkerProcess::look() {
   const Duration waited = monotonic_now() - last_look_;
   // A paced worker tells its size with every turn, and between calls it is not running away.
   const bool pausing = paced_ && busy() && stage_ == Stage::working && !page_.any_calling();
-  if (const std::optional<MemoryStatus> memory = pausing ? std::nullopt : read_memory_status(status_.get())) {
-    // The purge and the teardown come after the last sample, so they show in no figure but the limit.
-    if (stage_ != Stage::finishing || memory->resident > memory_limit_)
-      note_memory(memory->resident, memory->peak_resident);
-  }
+  if (!pausing) stop_if(memory_.look(stage_ == Stage::finishing));
   if (const std::optional<std::int64_t> call = watchdog_.find_stuck_call(waited)) {
-    kill(EndKind::hang, fmt::format("was stopped when call {} had not returned after {}", format_count(*call),
-                                    format_seconds(to_seconds(call_timeout_))));
+    kill(EndKind::hang,
+         fmt::format("was stopped when {} had not returned after {}", name_calls({format_count(*call)}),
+                     format_seconds(to_seconds(call_timeout_))));
   }
   const bool may_be_pausing = paced_ && stage_ == Stage::working && !halting_;
   if (watchdog_.is_silent(waited, busy() && !may_be_pausing)) {
@@ -241,15 +250,14 @@ void WorkerProcess::look() {
 }
 
 std::string WorkerProcess::activity() const {
-  if (is_watcher_) return "";
+  if (is_watcher()) return "";
   if (stage_ == Stage::starting) return " while the module was being set up";
   if (stage_ == Stage::finishing) return " while the module was being torn down";
   std::vector<std::string> calls;
   for (const ThreadPage& thread : page_.threads()) {
     if (thread.calling.get() != 0) calls.push_back(format_count(page_.call_in_progress(thread)));
   }
-  if (calls.empty()) return " between calls";
-  return calls.size() <= 4 ? " during call " + join(calls, " or ") : " during a call";
+  return calls.empty() ? " between calls" : " during " + name_calls(calls);
 }
 
 void WorkerProcess::on_exit(const ChildExit& exit) {
@@ -262,12 +270,7 @@ void WorkerProcess::on_exit(const ChildExit& exit) {
       clean ? ProcessEnd{} : ProcessEnd{EndKind::crash, describe_exit(exit.wait_status) + activity()});
   const int signal = WIFSIGNALED(exit.wait_status) ? WTERMSIG(exit.wait_status) : 0;
   how.by_stop_signal = how.by_stop_signal || signal == SIGTERM || signal == SIGINT;
-  // The kernel's figure covers the moments since the last look, but starts out at the parent's.
-  if (how.is_failure() && stage_ != Stage::finishing && !is_watcher_ &&
-      exit.peak_resident_bytes > own_peak_resident_bytes()) {
-    state_.latest.peak_resident_bytes =
-        std::max(exit.peak_resident_bytes, state_.latest.peak_resident_bytes.value_or(0));
-  }
+  if (how.is_failure() && stage_ != Stage::finishing) memory_.note_death(exit);
   end(how);
 }
 
@@ -279,7 +282,7 @@ void WorkerProcess::end(ProcessEnd how) {
   replies_.reset();
   output_.reset();
   commands_ = {};
-  status_ = {};
+  memory_.detach();
   if (events_.ended) events_.ended();
   while (busy()) complete_request();
 }

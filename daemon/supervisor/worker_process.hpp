@@ -6,6 +6,7 @@
 #include "base/protocol.hpp"
 #include "supervisor/event_loop.hpp"
 #include "supervisor/launch.hpp"
+#include "supervisor/memory_guard.hpp"
 #include "supervisor/watchdog.hpp"
 
 namespace heapsoak {
@@ -55,7 +56,10 @@ class WorkerProcess {
   void handle(protocol::Reply kind, std::string_view payload);
   void take_news(std::string_view text);
   Sample take_reading(Sample sample);
-  void note_memory(std::int64_t resident, std::int64_t peak);
+  void take_wasm_figures(const WasmFigures& figures);
+  void stop_if(const MemoryGuard::Excess& excess);
+  std::string name_calls(const std::vector<std::string>& numbers) const;
+  bool is_watcher() const { return peer_ == protocol::Peer::watcher; }
   void send_kill() const;
   void complete_request();
   void watch();
@@ -67,10 +71,11 @@ class WorkerProcess {
   ProcessState& state_;
   Duration origin_;
   WorkerEvents events_;
-  std::int64_t memory_limit_;
   Duration call_timeout_;
   bool paced_;
-  bool is_watcher_;
+  protocol::Peer peer_;
+  bool page_lags_;  // Node writes its page only every few milliseconds, and before it says why it ends
+  MemoryGuard memory_;
   PageView page_;
   Watchdog watchdog_;
   Timer timer_;
@@ -78,7 +83,6 @@ class WorkerProcess {
 
   pid_t pid_ = 0;
   Descriptor commands_;
-  Descriptor status_;
   std::optional<PipeReader> replies_;
   std::optional<PipeReader> output_;
   std::string unread_;

@@ -78,6 +78,14 @@ void Cell::call_until(std::int64_t stop, std::uint32_t turn) {
   sampler_.add_running_time(monotonic_now() - start);
 }
 
+void Cell::add_checksums(protocol::TurnDone& done) {
+  team_.run_in_order([&](std::uint32_t index) {
+    const std::optional<std::uint64_t> checksum = module_->module().checksum(index);
+    done.has_checksum = checksum ? 1 : 0;
+    done.checksum = done.checksum * 31 + checksum.value_or(0);
+  });
+}
+
 void Cell::take_turn(const protocol::Command& command) {
   const WorkerSetup& setup = header_.setup;
   if (setup.rate > 0 && (command.turn == 1 || setup.waits_for_turns)) {
@@ -98,7 +106,9 @@ void Cell::take_turn(const protocol::Command& command) {
     if (calls() >= next_sample) send_sample(sampler_.sample(), setup.batches_samples);
   }
   if (command.sample_at_end != 0 && calls() != last_sampled_call_) send_sample(sampler_.sample(), true);
-  send(protocol::Reply::turn_done, sampler_.reading());
+  protocol::TurnDone done = sampler_.reading();
+  if (command.checksum_at_end != 0 && module_) add_checksums(done);
+  send(protocol::Reply::turn_done, done);
 }
 
 void Cell::finish() {

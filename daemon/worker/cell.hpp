@@ -21,6 +21,7 @@ class Cell {
  private:
   void settle_harness();
   std::int64_t calls() const;
+  void add_checksums(protocol::TurnDone& done);
   void call_until(std::int64_t stop, std::uint32_t turn);
   void send_sample(const Sample& sample, bool may_wait = false);
 

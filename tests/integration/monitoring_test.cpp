@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "support/prometheus.hpp"
-#include "support/soak.hpp"
+#include "support/wasm.hpp"
 #include "support/webhook.hpp"
 
 namespace heapsoak::test {
@@ -16,7 +16,7 @@ namespace {
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-// The other panels are asked about a module.
+// The other panels are asked about a module, unless they stand in the row "WebAssembly".
 const std::set<std::string> panels_for_commands{"Time per malloc",     "Median time per malloc",
                                                 "p99 time per malloc", "Allocations and frees",
                                                 "Processes",           "Starts"};
@@ -78,10 +78,18 @@ std::multimap<std::string, std::string> dashboard_queries(const std::string& ins
       queries.emplace(
           name, replaced(fmt::format("count by ({1}) ({0}) unless count({0})", selector, name), values));
     }
+    const auto wasm_values = [&] {
+      auto changed = values;
+      changed["$workload"] = "grow";
+      if (changed["$allocator"] == "jemalloc") changed["$allocator"] = "plain";
+      return changed;
+    }();
+    bool of_wasm = false;
     for (const Json& panel : dashboard.at("panels")) {
+      if (panel.at("type") == "row") of_wasm = panel.at("title") == "WebAssembly";
       values["$workload"] = panels_for_commands.contains(panel.at("title")) ? "program" : "service";
       for (const Json& target : panel.value("targets", Json::array()))
-        queries.emplace(panel.at("title"), replaced(target.at("expr"), values));
+        queries.emplace(panel.at("title"), replaced(target.at("expr"), of_wasm ? wasm_values : values));
     }
   }
   return queries;
@@ -131,7 +139,8 @@ struct Monitoring : testing::Test {
 
   Sandbox folder;
   Webhook webhook;
-  LiveSoak leaking{"serve", config_of("leak") + healthy_command()};
+  LiveSoak leaking{"serve",
+                   config_of("leak") + healthy_command() + wasm_scenario("grow", 3, {"plain"}, "rate: 200")};
   LiveSoak healthy{"serve", config_of("churn")};
   LiveSoak night{"run", config_of("churn"), "--duration 1h --allocators glibc"};
   std::string alertmanager_address = loopback(hold_port().number);

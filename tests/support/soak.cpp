@@ -17,12 +17,12 @@ Words command_line(const Sandbox& folder, const std::string& command, const std:
   return heapsoak_command(words);
 }
 
+}  // namespace
+
 SoakOutcome with_report(const Outcome& outcome, const Sandbox& folder) {
   const bool written = fs::exists(folder / "out/report.json");
   return {outcome, written ? Json::parse(folder.read("out/report.json")) : Json()};
 }
-
-}  // namespace
 
 std::string test_module(const std::string& name) { return build_dir() / "test-modules" / (name + ".so"); }
 
@@ -61,6 +61,10 @@ Words kinds(const Json& cell) {
 SoakOutcome soak_in(const Sandbox& folder, const std::string& config, const std::string& flags) {
   return with_report(run_program(command_line(folder, "run", config, "--listen off " + flags), folder.path()),
                      folder);
+}
+
+SoakOutcome compare_in(const Sandbox& folder, const std::string& config, const std::string& flags) {
+  return with_report(run_program(command_line(folder, "compare", config, flags), folder.path()), folder);
 }
 
 SoakOutcome soak(const std::string& config, const std::string& flags) {

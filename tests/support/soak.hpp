@@ -34,11 +34,15 @@ struct SoakOutcome : Outcome {
   const Json& cells() const { return report.at("cells"); }
 };
 
+// With the report in folder/out.
+SoakOutcome with_report(const Outcome& outcome, const Sandbox& folder);
+
 // The kinds of a cell's findings.
 Words kinds(const Json& cell);
 
 // Runs a config from `folder` into folder/out, with no HTTP. `flags` is split at spaces.
 SoakOutcome soak_in(const Sandbox& folder, const std::string& config, const std::string& flags = "");
+SoakOutcome compare_in(const Sandbox& folder, const std::string& config, const std::string& flags);
 SoakOutcome soak(const std::string& config, const std::string& flags = "");
 
 // `heapsoak exec`, from `folder` into folder/out, with no HTTP. `flags` is split at spaces.

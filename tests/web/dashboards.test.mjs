@@ -102,6 +102,8 @@ function unitOf(expression) {
     return metric.includes("_bytes") ? "bytes" : "s";
   if (metric.includes("_bytes")) return divisor?.includes("_bytes") ? "percentunit" : "bytes";
   if (metric.includes("_seconds")) return "s";
+  if (metric === "heapsoak_boundary_ratio") return "percentunit";
+  if (metric.endsWith("_per_call")) return "short";
   if (metric.endsWith("_ratio")) return "suffix:×";
   if (metric.endsWith("_total")) return divisor ? "short" : "cps";
   return "none";

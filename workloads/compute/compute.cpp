@@ -1,5 +1,4 @@
 // Models work that never touches the heap: a control, whose figures no allocator should change.
-#include <algorithm>
 #include <array>
 #include <numeric>
 
@@ -14,12 +13,27 @@ struct Compute {
   std::uint64_t digest = 0;
 };
 
+using Numbers = std::array<std::uint32_t, 256>;
+
+// Standard libraries sort in different ways, and a control must do the same work natively and in WebAssembly.
+void shell_sort(Numbers& numbers) {
+  for (const std::size_t gap : {57, 23, 10, 4, 1}) {
+    for (std::size_t next = gap; next < numbers.size(); ++next) {
+      const std::uint32_t number = numbers[next];
+      std::size_t place = next;
+      for (; place >= gap && numbers[place - gap] > number; place -= gap)
+        numbers[place] = numbers[place - gap];
+      numbers[place] = number;
+    }
+  }
+}
+
 // True if sorting kept every number.
 bool sort_and_hash(Compute& compute) {
-  std::array<std::uint32_t, 256> numbers;
+  Numbers numbers;
   for (std::uint32_t& number : numbers) number = compute.random.next();
   const std::uint32_t sum = std::accumulate(numbers.begin(), numbers.end(), 0U);
-  std::sort(numbers.begin(), numbers.end());
+  shell_sort(numbers);
   for (const std::uint32_t number : numbers) compute.digest = (compute.digest ^ number) * 0x100000001B3;
   return sum == std::accumulate(numbers.begin(), numbers.end(), 0U);
 }

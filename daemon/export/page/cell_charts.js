@@ -59,6 +59,11 @@ function liveSeries({ live }, axis) {
   return { label: "live", colour: "line-1", x: live[axis], y: live.high, ...live };
 }
 
+/** @param {Cell} cell @param {Axis} axis @returns {Series[]} */
+function touchedSeries({ course }, axis) {
+  return course.touched ? [{ label: "touched", colour: "line-2", x: course[axis], y: course.touched }] : [];
+}
+
 /**
  * @param {Cell} cell @param {Axis} axis @param {string} title @param {Series[]} series
  * @returns {Chart}
@@ -79,11 +84,13 @@ function memory(cell, axis) {
   const { course, lines } = cell;
   const x = course[axis];
   const nearLimit = course.peak.some((peak) => peak !== null && peak > cell.memoryLimit / 2);
+  const size = course.touched ? "linear memory" : "resident";
   return bytesChart(cell, axis, "Memory", [
     { label: "peak", colour: "line-6", dash: dashes[2], x, y: course.peak },
-    { label: "resident", colour: "line-0", x, y: course.resident.high, ...course.resident },
+    { label: size, colour: "line-0", x, y: course.resident.high, ...course.resident },
+    ...touchedSeries(cell, axis),
     liveSeries(cell, axis),
-    fitted(bytesTrend(cell, lines.resident, "resident trend"), lines.resident, course, axis),
+    fitted(bytesTrend(cell, lines.resident, `${size} trend`), lines.resident, course, axis),
     { ...fitted(bytesTrend(cell, lines.live, "live trend"), lines.live, cell.live, axis), dash: dashes[3] },
     {
       ...guide(
@@ -246,8 +253,9 @@ export const cellCharts = {
   sizes,
   live: (cell, axis) => evidence(cell, axis, "live", "Live bytes", [liveSeries(cell, axis)]),
   held: (cell, axis) =>
-    evidence(cell, axis, "held", "The allocator's resident memory", [
+    evidence(cell, axis, "held", cell.course.touched ? "Linear memory" : "The allocator's resident memory", [
       { label: "held", colour: "line-0", x: cell.course[axis], y: cell.course.held },
+      ...touchedSeries(cell, axis),
       liveSeries(cell, axis),
     ]),
   outside: (cell, axis) =>

@@ -14,6 +14,7 @@
  * @property {Column} slowest
  * @property {Extents} resident
  * @property {Column} peak
+ * @property {Column | null} touched Only WebAssembly has it, and its other sizes are of linear memory.
  * @property {Column} held
  * @property {Column} heldLive
  * @property {Column} outside
@@ -90,6 +91,7 @@ function readCell(stored) {
       ...places,
       resident: readExtents(course.resident),
       peak: addUp(course.peak),
+      touched: course.touched && addUp(course.touched),
       held: addUp(course.held),
       heldLive: addUp(course.heldLive),
       outside: addUp(course.outside),

@@ -61,7 +61,7 @@ export const overlayCharts = {
   }),
   overlaidMemory: (cells, axis) => ({
     ...overRun(cells, axis, ({ course }) => ({ y: course.resident.high, ...course.resident })),
-    title: "Resident size",
+    title: cells[0].course.touched ? "Linear memory" : "Resident size",
     y: scales.bytes,
     yFrom: "zero",
   }),

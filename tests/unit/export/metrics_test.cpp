@@ -108,9 +108,17 @@ std::string project_file(const char* path) { return read_file(source_dir() / pat
 TEST_F(Metrics, AreThoseOfTheReference) {
   std::set<std::string> exported;
   const std::string of_module = leaking();
+  run.plan.workloads[0].wasm = {.builds = run.plan.allocators};
+  cell.state.wasm.emplace();
+  for (const WasmField& field : wasm_fields) *cell.state.wasm.*field.member = 1;
+  cell.state.latest.calls = 200;
+  cell.state.latest.touched_bytes = cell.state.latest.node_resident_bytes = 1;
+  cell.add(cell.state.latest, 1h);
+  const std::string of_wasm = leaking();
+  run.plan.workloads[0].wasm.reset();
   run.plan.workloads[0].command.emplace();
   cell.state.program = {.load_starts = 1, .load_failures = 0};
-  for (const std::string& line : split(of_module + leaking(), '\n')) {
+  for (const std::string& line : split(of_module + of_wasm + leaking(), '\n')) {
     if (line.starts_with("# TYPE ")) exported.insert(line.substr(7));
   }
   std::set<std::string> documented;

@@ -9,10 +9,10 @@ using namespace std::chrono_literals;
 
 // A worker with no mmap. It takes turns over the pipes, and writes its count of calls into the page's file.
 constexpr const char* perl_worker = R"perl(
-  my ($calls_at, $ready, $turn_done) = @ARGV;
+  my ($calls_at, $ready, $turn_done, $command_bytes) = @ARGV;
   open(my $commands, '<&=', 3) and open(my $replies, '>&=', 4) and open(my $page, '+<&=', 5) or die $!;
   syswrite $replies, pack('LL', $ready, 0);
-  while (sysread $commands, my $command, 32) {
+  while (sysread $commands, my $command, $command_bytes) {
     my ($order, $turn, $until_call) = unpack 'LLq', $command;
     exit 0 if $order != 0;
     sysseek $page, $calls_at, 0;
@@ -25,7 +25,8 @@ Launch perl(const std::string& program) {
   return {.command = {"/usr/bin/perl", "-e", program,
                       std::to_string(sizeof(PageHeader) + offsetof(ThreadPage, calls)),
                       std::to_string(static_cast<int>(protocol::Reply::ready)),
-                      std::to_string(static_cast<int>(protocol::Reply::turn_done))},
+                      std::to_string(static_cast<int>(protocol::Reply::turn_done)),
+                      std::to_string(sizeof(protocol::Command))},
           .memory_limit = gib,
           .call_timeout = 60s};
 }

@@ -65,4 +65,8 @@ static inline const char* heapsoak_param_value(const struct heapsoak_host* host,
 }
 #endif
 
+#ifdef __wasm__
+#include "wasm.h"
+#endif
+
 #endif

@@ -1,0 +1,66 @@
+#include "cli/job_steps.hpp"
+
+#include <fmt/chrono.h>
+#include <sys/resource.h>
+
+#include "base/text.hpp"
+#include "supervisor/crew.hpp"
+#include "supervisor/preflight.hpp"
+
+namespace heapsoak::cli {
+
+void begin_record(RunRecord& run) {
+  run.clock = choose_call_clock();
+  run.started_at = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
+  run.processes = plan_processes(run.plan);
+}
+
+// A crash or a hang here is left for the cells to find, each under its own allocator.
+void try_plan(const Launcher& launcher, RunRecord& run) {
+  struct Interrupted {};
+  EventLoop loop;
+  loop.on_stop_signal([](int) { throw Interrupted(); });
+  try {
+    for (AllocatorPlan& allocator : run.plan.allocators) {
+      for (std::string& warning : prove_allocator(loop, launcher, allocator))
+        run.warnings.push_back(std::move(warning));
+    }
+    for (WorkloadPlan& workload : run.plan.workloads) try_workload(loop, launcher, workload);
+  } catch (const Interrupted&) {
+    // The job's own loop has the signal too, and winds down with a report.
+    return;
+  }
+}
+
+// Each process takes four descriptors.
+void raise_descriptor_limit() {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 16384));
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+std::vector<Descriptor> pack_all_inputs(const Plan& plan) {
+  std::vector<Descriptor> inputs;
+  inputs.reserve(plan.workloads.size());
+  for (const WorkloadPlan& workload : plan.workloads) inputs.push_back(pack_inputs(workload, plan.seed));
+  return inputs;
+}
+
+ExitStatus deliver(Verdict verdict, const std::string& text, const fs::path& folder,
+                   const std::function<void()>& write_files) {
+  // The files come first, since standard output may be a pipe that nobody reads.
+  std::optional<Error> unwritten;
+  try {
+    write_files();
+  } catch (const Error& error) {
+    unwritten = error;
+  }
+  std::fputs(text.c_str(), stdout);
+  if (unwritten) fail("{}", unwritten->what());
+  std::fputs(fmt::format("Results: {}\n", printable(folder.string())).c_str(), stdout);
+  if (verdict == Verdict::inconclusive) return ExitStatus::inconclusive;
+  return verdict == Verdict::pass ? ExitStatus::pass : ExitStatus::fail;
+}
+
+}  // namespace heapsoak::cli

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+
+#include "analysis/result.hpp"
+#include "cli/command.hpp"
+#include "supervisor/launch.hpp"
+
+// The steps that a soak and a comparison both take, in their order.
+namespace heapsoak::cli {
+
+// Gives a record whose plan is complete its clock, its start and its processes.
+void begin_record(RunRecord& run);
+
+void raise_descriptor_limit();
+
+// Throws if an allocator or a workload cannot run.
+void try_plan(const Launcher& launcher, RunRecord& run);
+
+// One descriptor for each workload.
+std::vector<Descriptor> pack_all_inputs(const Plan& plan);
+
+// Writes the files, prints the text, and gives the verdict's exit status.
+ExitStatus deliver(Verdict verdict, const std::string& text, const fs::path& folder,
+                   const std::function<void()>& write_files);
+
+}  // namespace heapsoak::cli

@@ -1,0 +1,124 @@
+#include <fmt/core.h>
+
+#include "export/compare/reports.hpp"
+#include "export/compare/wording.hpp"
+#include "export/page_files.hpp"
+#include "export/template_values.hpp"
+
+// Fills page/compare.mustache, which escapes every value.
+namespace heapsoak::compare {
+namespace {
+
+using template_values::List;
+using template_values::Object;
+using template_values::text;
+using template_values::texts;
+using template_values::Value;
+
+Object sheet_view(const Sheet& sheet, std::string_view title, std::string_view caption = "") {
+  const auto fields = [&](const std::vector<std::string>& row) {
+    List list;
+    for (const std::string& field : row)
+      list.emplace_back(Object{{"right", sheet.alignment[list.size()] == 'r'}, {"field", text(field)}});
+    return list;
+  };
+  List rows;
+  for (const auto& row : std::span(sheet.rows).subspan(1)) rows.emplace_back(Object{{"fields", fields(row)}});
+  return {{"title", text(title)},
+          {"caption", text(caption)},
+          {"heads", fields(sheet.rows.front())},
+          {"lines", rows}};
+}
+
+// Bars start at zero, and the scale ends at the longest, with its interval unless that is very wide.
+List bar_views(const Table& table) {
+  double scale = 0;
+  for (const Row& row : table.rows) {
+    if (row.median) scale = std::max(scale, std::min(row.median->high, 1.5 * row.median->value));
+  }
+  const auto place = [&](double seconds) {
+    return fmt::format("{:.2f}", std::min(100.0, seconds / scale * 100));
+  };
+  List groups;
+  for (const Variant& variant : table.variants) {
+    List bars;
+    for (const Row* row : variant.rows) {
+      const bool recommended =
+          std::ranges::find(table.advice, row, &Advice::recommends) != table.advice.end();
+      const char* tone = !row->may_be_recommended() ? "unfit"
+                         : recommended              ? "recommended"
+                         : row->baseline == row     ? "baseline"
+                                                    : "other";
+      Object bar{{"allocator", text(row->allocator())},
+                 {"tone", tone},
+                 {"timed", row->median.has_value()},
+                 {"time", time_text(row->median)},
+                 {"against", text(row->median ? against_baseline(*row) : "")},
+                 {"remark", text(recommended && remark_on(*row).empty() ? "recommended" : remark_on(*row))}};
+      if (row->median) {
+        bar.insert({{"length", place(row->median->value)},
+                    {"low", place(row->median->low)},
+                    {"high", place(row->median->high)},
+                    {"interval", interval_text(row->median)}});
+      }
+      bars.emplace_back(bar);
+    }
+    groups.emplace_back(Object{{"workload", text(variant.workload().name)},
+                               {"is_wasm", variant.workload().wasm.has_value()},
+                               {"bars", bars}});
+  }
+  return groups;
+}
+
+Object table_view(const Table& table) {
+  List sheets{sheet_view(times_sheet(table, false), "Time and memory")};
+  if (const Sheet counts = counts_sheet(table); !counts.rows.empty())
+    sheets.emplace_back(sheet_view(counts, "Allocations"));
+  if (!table.crossings.empty())
+    sheets.emplace_back(sheet_view(crossings_sheet(table), "Wasm over native", crossings_caption(table)));
+  List advice;
+  for (const Advice& each : table.advice) advice.push_back(text(each.message));
+  return {{"name", text(table.name)}, {"method", text(method_of(table))},
+          {"advice", advice},         {"groups", bar_views(table)},
+          {"sheets", sheets},         {"budgets", text(suggested_budgets(table))}};
+}
+
+List finding_views(const RunResult& run) {
+  List findings;
+  for (const CellResult& cell : run.cells) {
+    for (const Finding& finding : cell.findings) {
+      findings.emplace_back(Object{{"cell", text(wording::cell_name(cell))},
+                                   {"label", wording::label(finding)},
+                                   {"tone", finding.allowed ? "allowed" : "fail"},
+                                   {"message", text(finding.message)},
+                                   {"follow_up", texts(wording::follow_up(finding))},
+                                   {"last_output", text(finding.last_output)}});
+    }
+  }
+  return findings;
+}
+
+}  // namespace
+
+std::string render_html(const CompareResult& result) {
+  const RunRecord& run = result.run.record;
+  List tables;
+  for (const Table& table : result.tables) tables.emplace_back(table_view(table));
+  const List findings = finding_views(result.run);
+  const List notes = texts(wording::remarks(result.run));
+  const Value view(
+      Object{{"verdict", text(name_of(result.run.verdict))},
+             {"tally", text(wording::tally(result.run))},
+             {"config", text(run.plan.config_file.filename().string())},
+             {"started_at", text(run.started_at)},
+             {"has_findings", !findings.empty()},
+             {"findings", findings},
+             {"tables", tables},
+             {"has_notes", !notes.empty()},
+             {"notes", notes},
+             {"setting", texts(wording::setting(run))},
+             {"style", std::string(page_files::style) + std::string(page_files::compare_style)}});
+  return kainjow::mustache::mustache(std::string(page_files::compare_template)).render(view);
+}
+
+}  // namespace heapsoak::compare

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "store/compare_store.hpp"
+#include "store/run_writer.hpp"
+#include "supervisor/compare/heats.hpp"
+
+namespace heapsoak::compare {
+
+// What a comparison works with.
+struct Contest {
+  EventLoop& loop;
+  RunRecord& run;
+  Trials& trials;
+  RunWriter& writer;
+  TrialWriter& trial_writer;
+  const Launcher& launcher;
+  fs::path log_folder;
+  Duration origin = monotonic_now();
+};
+
+// Measures one family after another: its twins, each cell's pilot, and then its heats. `inputs` has those of
+// each workload. A stop signal ends it at once, as interrupted, and loses only the heat that was going on.
+void run_contest(Contest& contest, std::span<const Descriptor> inputs);
+
+}  // namespace heapsoak::compare
