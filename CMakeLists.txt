@@ -31,6 +31,7 @@ if(HEAPSOAK_SANITIZE)
   # Most of its time would go to reading the same headers again.
   set(CMAKE_UNITY_BUILD ON)
   set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endif()
 
 # Workers and modules lie here in the build tree, and under the prefix once installed.

@@ -1,5 +1,7 @@
 file(GLOB counting CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} counting/*.cpp)
 heapsoak_layer(probe USES base LINKS ${CMAKE_DL_LIBS} EXCEPT ${counting} mapping_hooks.cpp)
+# The adapters have like private names.
+set_target_properties(heapsoak_probe PROPERTIES UNITY_BUILD OFF)
 
 if(HEAPSOAK_SANITIZE)
   return()

@@ -18,7 +18,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
 
-const std::string on_glibc = "allocators: [glibc]\nworkloads:\n";
+const std::string glibc_alone = "allocators: [glibc]\nworkloads:\n";
 
 Words recommended_workloads(const SoakOutcome& outcome) {
   Words names;
@@ -59,7 +59,8 @@ TEST(Compare, PutsVariantsInOneTableWithExactCounts) {
 
 TEST(Compare, TimesEachHeatInAFreshProcess) {
   const Sandbox folder;
-  const SoakOutcome outcome = compare_in(folder, on_glibc + variant("idle", "nothing"), "--duration 200ms");
+  const SoakOutcome outcome =
+      compare_in(folder, glibc_alone + variant("idle", "nothing"), "--duration 200ms");
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   const std::size_t heats = row_of(outcome, "idle")["processes"];
   EXPECT_GE(heats, 5);
@@ -68,19 +69,21 @@ TEST(Compare, TimesEachHeatInAFreshProcess) {
 }
 
 TEST(Compare, SuggestsABudgetThatPassesAndThenCatchesMore) {
-  const SoakOutcome outcome = compare(on_glibc + variant("work", "blocks", 30), "--calls 1000");
+  const SoakOutcome outcome = compare(glibc_alone + variant("work", "blocks", 30), "--calls 1000");
   const std::string budget = outcome.report["comparisons"][0]["workloads"][0]["suggested_budget"]["yaml"];
   EXPECT_THAT(outcome.out, HasSubstr(budget));
-  EXPECT_EQ(soak(on_glibc + variant("work", "blocks", 30, budget), "--checks budget --calls 200").status, 0);
-  EXPECT_EQ(soak(on_glibc + variant("work", "blocks", 36, budget), "--checks budget --calls 200").status, 1);
-  const SoakOutcome over = compare(on_glibc + variant("work", "blocks", 40, budget), "--calls 200");
+  EXPECT_EQ(soak(glibc_alone + variant("work", "blocks", 30, budget), "--checks budget --calls 200").status,
+            0);
+  EXPECT_EQ(soak(glibc_alone + variant("work", "blocks", 36, budget), "--checks budget --calls 200").status,
+            1);
+  const SoakOutcome over = compare(glibc_alone + variant("work", "blocks", 40, budget), "--calls 200");
   EXPECT_EQ(over.status, 1);
   EXPECT_THAT(kinds(over.cell("work")), ElementsAre("budget"));
 }
 
 TEST(Compare, CallsAWrongResultAnErrorAndRecommendsNothingUnsound) {
   const SoakOutcome outcome = compare(
-      on_glibc + variant("slow", "churn", 2000) + variant("wrong", "wrong_at", 37, "variant_of: slow") +
+      glibc_alone + variant("slow", "churn", 2000) + variant("wrong", "wrong_at", 37, "variant_of: slow") +
           variant("failing", "fail_at", 3, "variant_of: slow, allow: [error]") +
           variant("leaking", "leak", 24, "variant_of: slow"),
       "--calls 300");
@@ -96,7 +99,7 @@ TEST(Compare, CallsAWrongResultAnErrorAndRecommendsNothingUnsound) {
 
 TEST(Compare, StartsTimingOnceMemoryHasStoppedGrowing) {
   const SoakOutcome outcome =
-      compare(on_glibc + variant("settles", "fill", 20) + variant("grows", "fill", 100), "--calls 60");
+      compare(glibc_alone + variant("settles", "fill", 20) + variant("grows", "fill", 100), "--calls 60");
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_GE(row_of(outcome, "settles")["warm_up_calls"], 20);
   EXPECT_EQ(row_of(outcome, "settles")["still_growing"], nullptr);
@@ -107,7 +110,7 @@ TEST(Compare, StartsTimingOnceMemoryHasStoppedGrowing) {
 TEST(Compare, ReportsACrashInAnyProcessAndTimesTheOthers) {
   // The twin makes the first visit, and the pilot the second.
   for (const int visit : {2, 6}) {
-    const SoakOutcome outcome = compare(on_glibc + variant("sound", "nothing") +
+    const SoakOutcome outcome = compare(glibc_alone + variant("sound", "nothing") +
                                             variant("dies", "abort_in_process", visit, "variant_of: sound"),
                                         "--calls 50");
     EXPECT_EQ(outcome.status, 1);
@@ -121,7 +124,7 @@ TEST(Compare, GivesVariantsTheSameInputs) {
   const Sandbox folder;
   for (const std::string name : {"a", "b", "c"}) folder.write("corpus/" + name, name);
   folder.write("other/a", "a");
-  const std::string original = on_glibc + variant("original", "nothing", 0, "inputs: corpus");
+  const std::string original = glibc_alone + variant("original", "nothing", 0, "inputs: corpus");
   const SoakOutcome unlike = compare_in(
       folder, original + variant("new", "nothing", 0, "variant_of: original, inputs: other"), "--calls 20");
   EXPECT_EQ(unlike.status, 2);
@@ -135,7 +138,7 @@ TEST(Compare, GivesVariantsTheSameInputs) {
 
 TEST(Compare, TakesThreadsPatternsAndPacedWorkloads) {
   const SoakOutcome outcome = compare(
-      on_glibc + variant("one", "blocks", 3, "rate: 1") +
+      glibc_alone + variant("one", "blocks", 3, "rate: 1") +
           variant("two", "blocks", 3, "threads: 2, variant_of: one") +
           "  - {name: ring, pattern: {pools: {p: {count: 9, size: 64}}, steps: [{replace: p, times: 4}]}}\n",
       "--calls 100");
@@ -148,9 +151,9 @@ TEST(Compare, TakesThreadsPatternsAndPacedWorkloads) {
 
 TEST(Compare, IsRebuiltByReportFromItsStoreAlone) {
   const Sandbox folder;
-  const SoakOutcome first =
-      compare_in(folder, on_glibc + variant("a", "blocks", 9) + variant("b", "wrong_at", 2, "variant_of: a"),
-                 "--calls 50");
+  const SoakOutcome first = compare_in(
+      folder, glibc_alone + variant("a", "blocks", 9) + variant("b", "wrong_at", 2, "variant_of: a"),
+      "--calls 50");
   fs::create_directory(folder / "moved");
   fs::copy(folder / "out/run.db", folder / "moved/run.db");
   const Outcome again = run_program(heapsoak_command({"report", "moved"}), folder.path());
@@ -164,7 +167,7 @@ TEST(Compare, IsRebuiltByReportFromItsStoreAlone) {
 
 TEST(Compare, KeepsItsFinishedHeatsWhenInterrupted) {
   const Sandbox folder;
-  folder.write("c.yaml", on_glibc + variant("quick", "nothing") + scenario("calls", "hang", 1));
+  folder.write("c.yaml", glibc_alone + variant("quick", "nothing") + scenario("calls", "hang", 1));
   Program program(heapsoak_command({"compare", "c.yaml", "--calls", "50", "--out", "out"}), folder.path());
   ASSERT_TRUE(eventually([&] { return program.err().find("hang: counting") != std::string::npos; }));
   const SoakOutcome outcome{program.stop(SIGINT), Json::parse(folder.read("out/report.json"))};
@@ -176,17 +179,17 @@ TEST(Compare, KeepsItsFinishedHeatsWhenInterrupted) {
 
 TEST(Compare, LeavesASoaksLengthToTheSoak) {
   const SoakOutcome outcome =
-      compare("duration: 8h\ncalls: 20\n" + on_glibc + variant("work", "nothing"), "");
+      compare("duration: 8h\ncalls: 20\n" + glibc_alone + variant("work", "nothing"), "");
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.err, HasSubstr("for 20 calls each or at most 10.0 s"));
 }
 
 TEST(Compare, SaysThatACommandHasNoCalls) {
   const std::string command = "  - {name: server, command: [sleep, '100']}\n";
-  const SoakOutcome alone = compare(on_glibc + command, "");
+  const SoakOutcome alone = compare(glibc_alone + command, "");
   EXPECT_EQ(alone.status, 2);
   EXPECT_THAT(alone.err, HasSubstr("workload 'server' is a command, which has no calls to time"));
-  const SoakOutcome mixed = compare(on_glibc + command + variant("work", "nothing"), "--duration 100ms");
+  const SoakOutcome mixed = compare(glibc_alone + command + variant("work", "nothing"), "--duration 100ms");
   EXPECT_EQ(mixed.status, 0) << mixed.err;
   EXPECT_THAT(mixed.out, AllOf(HasSubstr("server is a command"), Not(HasSubstr("== server"))));
 }

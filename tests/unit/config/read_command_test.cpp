@@ -12,7 +12,7 @@ namespace {
 
 using Texts = std::vector<std::string>;
 
-WorkloadPlan workload_with(const std::string& keys) {
+WorkloadPlan command_workload(const std::string& keys) {
   return parse_config("workloads:\n  - {name: w, " + keys + "}", "/etc/soak/c.yaml").workloads.at(0);
 }
 
@@ -29,7 +29,7 @@ TEST(ShellWords, ComeBackAsTheyWereJoined) {
 
 TEST(Command, IsAListOrALine) {
   const WorkloadPlan workload =
-      workload_with(R"(command: [a, "{port}", "", 010], load: "b -x 'c d'", env: {K: 1})");
+      command_workload(R"(command: [a, "{port}", "", 010], load: "b -x 'c d'", env: {K: 1})");
   ASSERT_TRUE(workload.command);
   EXPECT_EQ(workload.command->words, (Texts{"a", "{port}", "", "010"}));
   EXPECT_EQ(workload.command->load, (Texts{"b", "-x", "c d"}));
@@ -53,7 +53,7 @@ TEST(Command, HasEveryFormOfReadiness) {
       {"'output:see http://x'", ReadyKind::output, {"see http://x"}},
       {"{command: [test, -e, a b]}", ReadyKind::command, {"test", "-e", "a b"}}};
   for (const auto& [text, kind, words] : cases) {
-    const Readiness ready = workload_with("command: a, ready: " + text).command.value().ready;
+    const Readiness ready = command_workload("command: a, ready: " + text).command.value().ready;
     EXPECT_EQ(std::pair(ready.kind, ready.words), std::pair(kind, words)) << text;
   }
 }
@@ -73,7 +73,7 @@ TEST(Command, RefusesWhatItCannotDo) {
       {"command: a, builtin: parser", "not both"},
       {"builtin: parser, load: a", "only a command takes this"}};
   for (const std::pair<std::string, std::string>& each : cases) {
-    EXPECT_THAT(test::error_of([&] { workload_with(each.first); }),
+    EXPECT_THAT(test::error_of([&] { command_workload(each.first); }),
                 testing::AllOf(testing::HasSubstr("c.yaml:2"), testing::HasSubstr(each.second)));
   }
 }
