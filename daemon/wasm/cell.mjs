@@ -160,7 +160,7 @@ export class Cell {
     this.#sampler.sendSample();
     const { fresh, teardown } = this.#subject;
     if (fresh && order.timesFreshInstances && this.#loop.failedCalls === 0)
-      this.#cold.addFreshInstances(fresh, this.#inputs[0]);
+      this.#cold.addFreshInstances(fresh, this.#inputs[0], this.#engine.memory.bytes);
     this.sendFigures();
     await teardown?.();
   }
