@@ -1,6 +1,5 @@
 #include "config/shell_words.hpp"
 
-#include <optional>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -16,15 +15,15 @@ std::vector<std::string> split_shell_words(std::string_view line) {
   const auto word = [&]() -> std::string& {
     return std::exchange(in_word, true) ? words.back() : words.emplace_back();
   };
-  std::optional<char> quote;
+  char quote = '\0';  // the one that is open
   for (std::size_t at = 0; at < line.size(); ++at) {
     const char letter = line[at];
     const bool escapes = letter == '\\' && at + 1 < line.size() && quote != '\'' &&
                          (!quote || is_among(line[at + 1], "\"\\$`\n"));
     if (escapes) {
       if (line[++at] != '\n') word() += line[at];
-    } else if (letter == quote) {
-      quote.reset();
+    } else if (quote && letter == quote) {
+      quote = '\0';
     } else if (!quote && is_among(letter, "'\"")) {
       quote = letter;
       word();
@@ -34,7 +33,7 @@ std::vector<std::string> split_shell_words(std::string_view line) {
       word() += letter;
     }
   }
-  if (quote) fail("a {} is not closed in: {}", *quote, line);
+  if (quote) fail("a {} is not closed in: {}", quote, line);
   return words;
 }
 
