@@ -1,6 +1,5 @@
 #include "config/shell_words.hpp"
 
-
 #include "base/error.hpp"
 #include "base/text.hpp"
 
