@@ -76,13 +76,17 @@ void ProcessTree::update() {
     oldest_first_.push_back(stat.pid);
   }
   const std::set<pid_t> living(oldest_first_.begin(), oldest_first_.end());
-  std::erase_if(processes_, [&](const auto& entry) {
+  std::vector<pid_t> dead;
+  for (const auto& [pid, process] : processes_) {
     // The search misses a process at the moment when its parent dies.
-    if (living.contains(entry.first) || entry.first == first_ || resident_bytes_of(entry.first) > 0)
-      return false;
-    counts_.retire(entry.first);
-    return true;
-  });
+    if (!living.contains(pid) && pid != first_ && resident_bytes_of(pid) <= 0) dead.push_back(pid);
+  }
+  // One may have made an exec during the search, and must not be met again as a stranger.
+  if (!dead.empty()) admit_arrivals();
+  for (const pid_t pid : dead) {
+    counts_.retire(pid);
+    processes_.erase(pid);
+  }
 }
 
 // Parents come first, so that a child's death meanwhile can lose shared pages, but never count them twice.
