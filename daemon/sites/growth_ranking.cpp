@@ -18,20 +18,6 @@ constexpr double deviations_by_chance = 2.5;
 // looks the same, and so keeps a place.
 constexpr double weight_if_stopped = 0.01;
 
-// A cache that one stack has filled and another renews stays flat, while its bytes move from one to the
-// other.
-void drop_replacements(std::vector<StackGrowth>& growing, const std::vector<std::int64_t>& drained) {
-  constexpr double least_likeness = 0.6;
-  for (const std::int64_t lost : drained) {
-    const auto likeness = [&](const StackGrowth& each) {
-      return static_cast<double>(std::min(lost, each.growth_bytes)) /
-             static_cast<double>(std::max(lost, each.growth_bytes));
-    };
-    const auto closest = std::ranges::max_element(growing, {}, likeness);
-    if (closest != growing.end() && likeness(*closest) >= least_likeness) growing.erase(closest);
-  }
-}
-
 }  // namespace
 
 StackLevel GrowthRanking::Snapshot::level_of(std::uint64_t key) const {
@@ -77,21 +63,51 @@ double GrowthRanking::largest_fall(std::uint64_t key) const {
   return static_cast<double>(largest);
 }
 
-// What each stack has lost since the middle that has only lost, the most first.
-std::vector<std::int64_t> GrowthRanking::drained_amounts() const {
-  std::vector<std::int64_t> amounts;
+// What each stack has lost since the middle that has only lost, with its key, the most first.
+std::vector<std::pair<std::int64_t, std::uint64_t>> GrowthRanking::drained_stacks() const {
+  std::vector<std::pair<std::int64_t, std::uint64_t>> amounts;
   for (const auto& entry : snapshots_.front().levels) {
     const std::uint64_t key = entry.first;
     const auto live_bytes = [&](const Snapshot& each) { return each.level_of(key).live_bytes; };
     const std::int64_t lost =
         floor_between(key, middle_from, middle_to).live_bytes - floor_between(key, end_from, 1).live_bytes;
-    if (lost > 0 && std::ranges::is_sorted(snapshots_, std::greater(), live_bytes)) amounts.push_back(lost);
+    if (lost > 0 && std::ranges::is_sorted(snapshots_, std::greater(), live_bytes))
+      amounts.emplace_back(lost, key);
   }
   std::ranges::sort(amounts, std::greater());
   return amounts;
 }
 
-std::vector<StackGrowth> GrowthRanking::ranked() const {
+double GrowthRanking::variance_of_change(std::uint64_t key) const {
+  return std::abs(floor_between(key, end_from, 1).variance -
+                  floor_between(key, middle_from, middle_to).variance);
+}
+
+// A cache that one stack has filled and another renews stays flat, while its bytes move from one to the
+// other. If both allocate at one place, the amounts need agree only as far as sampling lets them.
+void GrowthRanking::drop_replacements(std::vector<StackGrowth>& growing,
+                                      const SameOrigin& same_origin) const {
+  constexpr double least_likeness = 0.6;
+  constexpr double deviations_of_a_match = 3;
+  for (const auto& drained : drained_stacks()) {
+    const auto lost = static_cast<double>(drained.first);
+    const auto fit = [&](const StackGrowth& each) {
+      const auto gained = static_cast<double>(each.growth_bytes);
+      const double likeness = std::min(lost, gained) / std::max(lost, gained);
+      if (!same_origin(each.key, drained.second)) return likeness;
+      // A gain that came out low by chance has too few samples to show its own variance.
+      const double deviation = std::sqrt(variance_of_change(each.key) * std::max(1.0, lost / gained) +
+                                         variance_of_change(drained.second));
+      const bool agrees =
+          likeness >= least_likeness || std::abs(gained - lost) <= deviations_of_a_match * deviation;
+      return agrees ? 1 + likeness : likeness;
+    };
+    const auto closest = std::ranges::max_element(growing, {}, fit);
+    if (closest != growing.end() && fit(*closest) >= least_likeness) growing.erase(closest);
+  }
+}
+
+std::vector<StackGrowth> GrowthRanking::ranked(const SameOrigin& same_origin) const {
   if (snapshots_.size() < 2) return {};
   std::vector<StackGrowth> growing;
   for (const auto& entry : snapshots_[snapshots_.size() - 2].levels) {
@@ -110,7 +126,7 @@ std::vector<StackGrowth> GrowthRanking::ranked() const {
     const double score = std::min(clear, std::max(clear * weight_if_stopped, 4 * lately));
     if (score > 0) growing.push_back({key, growth, std::max(end.live_bytes, entry.second.live_bytes), score});
   }
-  drop_replacements(growing, drained_amounts());
+  drop_replacements(growing, same_origin);
   std::ranges::stable_sort(growing, std::greater(), &StackGrowth::score);
   return growing;
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <vector>
 
@@ -30,8 +31,11 @@ class GrowthRanking {
   bool wants_snapshot(std::int64_t age) const;
   void add(std::int64_t age, const StackLevels& levels);
 
+  // Whether two stacks allocate at the same instruction.
+  using SameOrigin = std::function<bool(std::uint64_t, std::uint64_t)>;
+
   // Those that grew since the middle of the life, the highest score first.
-  std::vector<StackGrowth> ranked() const;
+  std::vector<StackGrowth> ranked(const SameOrigin& same_origin) const;
   // False once `ranked` can no longer give this stack.
   bool remembers(std::uint64_t key) const;
 
@@ -45,7 +49,9 @@ class GrowthRanking {
 
   StackLevel floor_between(std::uint64_t key, double from_share, double to_share) const;
   double largest_fall(std::uint64_t key) const;
-  std::vector<std::int64_t> drained_amounts() const;
+  double variance_of_change(std::uint64_t key) const;
+  std::vector<std::pair<std::int64_t, std::uint64_t>> drained_stacks() const;
+  void drop_replacements(std::vector<StackGrowth>& growing, const SameOrigin& same_origin) const;
 
   std::deque<Snapshot> snapshots_;
 };

@@ -85,7 +85,12 @@ std::vector<std::string> SiteTracker::describe(const Stack& stack) {
 }
 
 std::vector<Site> SiteTracker::sites() {
-  std::vector<StackGrowth> growing = ranking_.ranked();
+  std::vector<StackGrowth> growing = ranking_.ranked([&](std::uint64_t one, std::uint64_t other) {
+    const auto is_known = [&](std::uint64_t key) {
+      return stacks_.contains(key) && !stacks_.at(key).empty();
+    };
+    return is_known(one) && is_known(other) && stacks_.at(one).front() == stacks_.at(other).front();
+  });
   growing.resize(std::min(growing.size(), most_stacks_to_name));
   // Unrolled loops, and a container's several ways to grow, give one site several stacks.
   std::vector<std::pair<double, Site>> scored;

@@ -25,6 +25,8 @@ class SiteTracker {
   struct Address {
     std::shared_ptr<CodeNames> file;
     std::uint64_t in_file = 0;
+
+    bool operator==(const Address&) const = default;
   };
   using Stack = std::vector<Address>;
 

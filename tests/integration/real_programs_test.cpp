@@ -58,11 +58,14 @@ TEST(Sites, NameTheLineThatLeaksInAForkedService) {
 TEST(Sites, OfAStrippedProgramGiveFileAndOffset) {
   const SoakOutcome run =
       exec("--duration 4s --allocators glibc", {test_program("service_stripped"), "leak"});
-  const std::string frame = first_frame(run.cell("service_stripped"));
-  ASSERT_THAT(frame, testing::StartsWith("service_stripped+0x"));
-  const Outcome named =
-      run_program({"addr2line", "-fCie", test_program("service"), frame.substr(frame.find('+') + 1)});
-  EXPECT_THAT(named.out, HasSubstr("remember_session"));
+  const Json sites = failing_findings(run.cell("service_stripped")).at(0).at("sites");
+  Words command{"addr2line", "-fCie", test_program("service")};
+  for (const Json& site : sites) {
+    const std::string frame = site.at("frames").at(0);
+    ASSERT_THAT(frame, testing::StartsWith("service_stripped+0x"));
+    command.push_back(frame.substr(frame.find('+') + 1));
+  }
+  EXPECT_THAT(run_program(command).out, HasSubstr("remember_session"));
 }
 
 TEST(Sites, OfAModuleComeFromItsTwin) {

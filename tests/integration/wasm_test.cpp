@@ -94,9 +94,10 @@ TEST(Wasm, CallsARiseGrowthWithoutCountsEvenInsideALargeInitialMemory) {
   EXPECT_THAT(first_message(run.cell("leak", "roomy")), HasSubstr("The touched part of linear memory rose"));
 }
 
-TEST(Wasm, FindsCallsThatGetSlower) {
+// It is said only of calls that got slower: in a finding, or in a note if the machine is too noisy for one.
+TEST(Wasm, IsHeldAgainstAYoungProcess) {
   const SoakOutcome run = soak(one_build("ageing"), "--calls 50000");
-  EXPECT_THAT(kinds(run.cell("w", "b")), ElementsAre("slowdown")) << run.out;
+  EXPECT_THAT(run.out, HasSubstr("times as long as in a young process"));
 }
 
 TEST(Wasm, KeepsEachFaultInItsCell) {

@@ -13,6 +13,7 @@ using testing::ElementsAre;
 // A stack's live bytes at an age from 1 to 1,000.
 using Course = std::function<StackLevel(std::int64_t)>;
 
+// Stacks 0 and 1 allocate at the same place.
 std::vector<StackGrowth> rank(const std::vector<Course>& courses) {
   GrowthRanking ranking;
   for (std::int64_t age = 1; age <= 1000; ++age) {
@@ -21,7 +22,7 @@ std::vector<StackGrowth> rank(const std::vector<Course>& courses) {
     for (std::size_t key = 0; key < courses.size(); ++key) levels[key] = courses[key](age);
     ranking.add(age, levels);
   }
-  return ranking.ranked();
+  return ranking.ranked([](std::uint64_t one, std::uint64_t other) { return one + other == 1; });
 }
 
 std::vector<std::uint64_t> order_of(const std::vector<Course>& courses) {
@@ -58,6 +59,17 @@ TEST(Ranking, LeavesOutACacheThatOneStackFilledAndAnotherRenews) {
   const Course renewer = [](std::int64_t age) { return StackLevel{100'000 * age}; };
   EXPECT_THAT(order_of({filler, renewer, slow_leak}), ElementsAre(2));
   EXPECT_THAT(order_of({renewer, slow_leak}), ElementsAre(0, 1));
+}
+
+TEST(Ranking, MatchesARenewalByItsPlaceAsFarAsSamplingBlursIt) {
+  const Course filler = [](std::int64_t age) { return StackLevel{1000 * (2000 - age)}; };
+  const auto thrice_as_fast = [](double variance_of_a_step) -> Course {
+    return [=](std::int64_t age) {
+      return StackLevel{3000 * age, variance_of_a_step * static_cast<double>(age)};
+    };
+  };
+  EXPECT_THAT(order_of({filler, thrice_as_fast(1e9), slow_leak}), ElementsAre(2));
+  EXPECT_THAT(order_of({filler, thrice_as_fast(0)}), ElementsAre(1));
 }
 
 TEST(Ranking, PutsACacheThatHasFilledAfterALeak) {
