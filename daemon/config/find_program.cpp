@@ -9,20 +9,12 @@
 namespace heapsoak {
 namespace {
 
-bool is_executable(const fs::path& file) {
-  std::error_code missing;
-  return fs::is_regular_file(file, missing) && ::access(file.c_str(), X_OK) == 0;
-}
-
 std::optional<fs::path> search_path(const std::string& name, const CommandPlan& command) {
   const char* inherited = std::getenv("PATH");
   const std::string folders = command.env.contains("PATH") ? command.env.at("PATH")
                               : inherited != nullptr       ? inherited
                                                            : "/usr/local/bin:/usr/bin:/bin";
-  for (const std::string& folder : split(folders, ':')) {
-    if (fs::path file = command.directory / folder / name; is_executable(file)) return file;
-  }
-  return std::nullopt;
+  return find_program_in(name, folders, command.directory);
 }
 
 // The kernel would say only that the script does not exist.
@@ -41,6 +33,19 @@ void check_interpreter(const fs::path& file, const CommandPlan& command, const s
 }
 
 }  // namespace
+
+bool is_executable(const fs::path& file) {
+  std::error_code missing;
+  return fs::is_regular_file(file, missing) && ::access(file.c_str(), X_OK) == 0;
+}
+
+std::optional<fs::path> find_program_in(const std::string& name, const std::string& folders,
+                                        const fs::path& base) {
+  for (const std::string& folder : split(folders, ':')) {
+    if (fs::path file = base / folder / name; is_executable(file)) return file;
+  }
+  return std::nullopt;
+}
 
 fs::path find_program(const std::string& word, const CommandPlan& command, const std::string& where) {
   fs::path file = command.directory / word;

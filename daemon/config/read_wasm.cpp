@@ -1,10 +1,9 @@
 #include "config/read_wasm.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "config/find_program.hpp"
 #include "config/read_allocator.hpp"
 
 namespace heapsoak {
@@ -40,19 +39,14 @@ WasmPlan read_wasm_map(const Value& source) {
 }
 
 fs::path find_node(const std::string& where) {
-  const auto runs = [](const fs::path& file) {
-    std::error_code missing;
-    return fs::is_regular_file(file, missing) && ::access(file.c_str(), X_OK) == 0;
-  };
   if (const char* named = std::getenv("HEAPSOAK_NODE"); named != nullptr && *named != '\0') {
-    if (!runs(named)) fail("{}: HEAPSOAK_NODE names {}, which is not a program", where, named);
+    if (!is_executable(named)) fail("{}: HEAPSOAK_NODE names {}, which is not a program", where, named);
     return fs::absolute(named);
   }
   const char* path = std::getenv("PATH");
   for (const char* name : {"node", "nodejs"}) {
-    for (const std::string& folder : split(path != nullptr ? path : "", ':')) {
-      if (runs(fs::path(folder) / name)) return fs::absolute(fs::path(folder) / name);
-    }
+    if (const auto found = find_program_in(name, path != nullptr ? path : "", {}))
+      return fs::absolute(*found);
   }
   fail(
       "{}: a `wasm` workload needs Node 18 or later, and there is no `node` on PATH; install the package "
