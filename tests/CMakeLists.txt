@@ -60,6 +60,8 @@ foreach(source ${benchmarks})
   add_dependencies(bench_${name} heapsoak test_modules test_programs test_wasm)
 endforeach()
 
+add_subdirectory(bench/runtime)
+
 add_executable(plain_cases bench/programs/plain_cases.c)
 target_compile_options(plain_cases PRIVATE -fno-builtin)
 target_compile_definitions(plain_cases PRIVATE _GNU_SOURCE)

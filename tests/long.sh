@@ -30,6 +30,12 @@ check build/tests/bench_pattern_engine
 check build/tests/bench_cases
 check build/tests/bench_alert_delay
 check build/tests/bench_report_size
+check build/tests/bench/runtime/bench_runtime
+check build/tests/bench_runaway
+check build/tests/bench_month
+check cmake --build build --target runtime_race_test
+check setarch --addr-no-randomize build/tests/runtime/runtime_race_test
+check tests/bench/soak_itself.sh
 check tests/lint.sh --checks='-*,clang-analyzer-*'
 
 if ((${#missed[@]} > 0)); then

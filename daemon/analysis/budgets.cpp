@@ -10,11 +10,11 @@ struct Measured {
   bool from_counts = false;
 };
 
-Measured measured(std::string_view name, const CellRecord& cell, const Measures& measures) {
+Measured measured(std::string_view name, const Measures& measures) {
   if (name == "allocations_per_call") return {measures.allocations_per_call, true};
   if (name == "max_allocations_per_call") return {measures.max_allocations_per_call.number(), true};
   if (name == "bytes_per_call") return {measures.bytes_per_call, true};
-  if (name == "peak_resident") return {cell.process.state.latest.peak_resident_bytes.number()};
+  if (name == "peak_resident") return {measures.peak_resident_bytes.number()};
   if (name == "p50") return {measures.latency.p50};
   if (name == "p99") return {measures.latency.p99};
   return {measures.latency.p999};
@@ -44,7 +44,7 @@ Judgement judge_budgets(const CellRecord& cell, const Measures& measures) {
     const auto entry = cell.workload.budget.find(std::string(measure.name));
     if (entry == cell.workload.budget.end()) continue;
     const double limit = entry->second;
-    const auto [value, from_counts] = measured(measure.name, cell, measures);
+    const auto [value, from_counts] = measured(measure.name, measures);
     // The margin is for the last bit of a decimal limit.
     if (value > limit * (1 + 1e-14)) {
       judgement.findings.push_back(

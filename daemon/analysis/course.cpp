@@ -44,11 +44,4 @@ std::vector<SampleStretch> live_course_of(const CellRecord& cell, std::size_t mo
   return stretches;
 }
 
-Histogram latency_after_warm_up(const CellResult& cell) {
-  const ProcessRecord& process = cell.record.process;
-  const auto end =
-      std::ranges::find(process.checkpoints, cell.measures.warm_up_calls, &LatencyCheckpoint::calls);
-  return end != process.checkpoints.end() ? process.state.latency.since(end->latency) : process.state.latency;
-}
-
 }  // namespace heapsoak

@@ -16,7 +16,4 @@ std::vector<CoursePoint> course_of(const CellRecord& cell, std::size_t most_poin
 // The same for the process that counts, as far as the cell has come. A twin has samples of its own.
 std::vector<SampleStretch> live_course_of(const CellRecord& cell, std::size_t most_points);
 
-// The calls that `measures.latency` describes.
-Histogram latency_after_warm_up(const CellResult& cell);
-
 }  // namespace heapsoak

@@ -8,7 +8,10 @@ namespace heapsoak {
 namespace {
 
 Finding finding_of(const ProcessEnd& end, const WorkloadPlan& workload) {
-  Finding finding{.message = fmt::format("The process {}.", end.cause), .last_output = end.last_output};
+  Finding finding{.message = fmt::format("The process {}.", end.cause),
+                  .last_output = end.last_output,
+                  .scene = end.scene};
+  if (!end.scene.input.empty()) finding.message += fmt::format(" That call's input was {}.", end.scene.input);
   if (end.kind == EndKind::crash) {
     finding.kind = FindingKind::crash;
     finding.advice = workload.wasm
@@ -92,18 +95,49 @@ void judge_program(const CellRecord& cell, Judgement& judgement) {
   std::ranges::copy(program.notes, std::back_inserter(judgement.notes));
 }
 
+// A daemon forgets a failure after a window without one.
+bool is_recent(std::int64_t time_ns, const RunRecord& run) {
+  return !run.plan.serving || run.elapsed - Duration(time_ns) < run.plan.window;
+}
+
+void judge_reloads(const CellRecord& cell, Judgement& judgement) {
+  const ProcessState& state = cell.process.state;
+  const Reloads& reloads = state.reloads;
+  if (!reloads.failure.empty() && is_recent(reloads.failure_time_ns, cell.run)) {
+    judgement.findings.push_back(
+        {.kind = FindingKind::error,
+         .message = fmt::format("The module could not be reloaded, and the loaded one goes on: {}.",
+                                reloads.failure)});
+  }
+  if (reloads.counts.not_unloaded > 0) {
+    judgement.notes.push_back(fmt::format(
+        "The old module could not be unloaded in {}, and the new one may share its inline statics. With g++, "
+        "build it with -fno-gnu-unique.",
+        format_count(reloads.counts.not_unloaded, "reload")));
+  }
+  if (state.period) {
+    judgement.notes.emplace_back(
+        "A new build was swapped in. Findings, counts per call and call times are of the calls since.");
+  }
+  if (cell.counting != nullptr && cell.counting->state.fingerprint.build != state.fingerprint.build)
+    judgement.notes.emplace_back("Its counting twin runs another build, so counts per call are not known.");
+}
+
 void judge_calls(const CellRecord& cell, Judgement& judgement) {
   const ProcessState& state = cell.process.state;
   const Sample& latest = state.latest;
-  if (latest.failed_calls > 0) {
+  const Sample start = state.period ? state.period->start : Sample{};
+  judge_reloads(cell, judgement);
+  if (latest.failed_calls > start.failed_calls && is_recent(state.last_failure_ns, cell.run)) {
     judgement.findings.push_back(
         {.kind = FindingKind::error,
-         .message = fmt::format("{} of {} failed. {}.", format_count(latest.failed_calls),
-                                format_count(latest.calls, "call"), state.first_failure)});
+         .message =
+             fmt::format("{} of {} failed. {}.", format_count(latest.failed_calls - start.failed_calls),
+                         format_count(latest.calls - start.calls, "call"), state.first_failure)});
   }
-  if (latest.calls == 0) {
+  if (latest.calls == start.calls) {
     judgement.doubts.emplace_back("No call was completed.");
-  } else if (latest.skipped_calls == latest.calls) {
+  } else if (latest.skipped_calls - start.skipped_calls == latest.calls - start.calls) {
     judgement.doubts.emplace_back("Every call skipped its input, so nothing was measured.");
   }
 }
@@ -118,6 +152,9 @@ Judgement judge_failures(const CellRecord& cell, const Measures& measures) {
   (cell.workload.has_calls() ? judge_calls : judge_program)(cell, judgement);
   if (state.end && state.end->kind == EndKind::stopped && !state.end->by_stop_signal)
     judgement.notes.push_back(fmt::format("The process {}.", state.end->cause));
+  if (const auto refused = cell.run.health.refused_builds.find(cell.workload.name);
+      refused != cell.run.health.refused_builds.end())
+    judgement.notes.push_back("Its new build was refused, and the old one goes on: " + refused->second);
   note_counts(cell, judgement);
   note_rate(cell, measures, judgement);
   std::ranges::move(notes_on_wasm(cell, measures), std::back_inserter(judgement.notes));

@@ -34,10 +34,11 @@ class History {
   // An item goes if that leaves no gap wider than allowed. At most twice (160 + 300) items stay.
   void thin(Duration window) {
     const std::int64_t last = items_.back().calls;
+    const std::int64_t whole = last - items_.front().calls;
     const std::int64_t window_start = within(window).front().calls;
     std::size_t kept = 1;
     for (std::size_t i = 1; i + 1 < items_.size(); ++i) {
-      const std::int64_t widest = items_[i].calls < window_start ? last / 160 : (last - window_start) / 300;
+      const std::int64_t widest = items_[i].calls < window_start ? whole / 160 : (last - window_start) / 300;
       if (items_[i + 1].calls - items_[kept - 1].calls > widest) items_[kept++] = items_[i];
     }
     items_[kept++] = items_.back();

@@ -4,6 +4,7 @@
 #include "analysis/failures.hpp"
 #include "analysis/measures.hpp"
 #include "analysis/memory_causes.hpp"
+#include "analysis/past.hpp"
 #include "analysis/slowdown.hpp"
 #include "analysis/variants.hpp"
 
@@ -39,22 +40,6 @@ void add_sites(CellResult& result) {
   }
 }
 
-CellResult judge_cell(const CellRecord& cell, const TrendJudgement* trends) {
-  CellResult result{.record = cell, .state = state_of(cell.process.state), .measures = measure(cell)};
-  merge(result, judge_failures(cell, result.measures));
-  const bool has_calls = result.doubts.empty();
-  if (cell.run.plan.checks.budget) merge(result, judge_budgets(cell, result.measures));
-  if (trends != nullptr) {
-    result.trends = *trends;
-    if (has_calls) merge(result, *trends);
-  }
-  if (!has_calls) result.doubts.resize(1);
-  add_sites(result);
-  if (cell.run.state == RunState::interrupted) result.doubts.emplace_back("The run was interrupted.");
-  settle_verdict(result);
-  return result;
-}
-
 // Only a cell that could be judged, and ran to its end, shows that its allocator is not affected.
 void name_unaffected_allocators(std::span<CellResult> cells_of_workload) {
   for (CellResult& cell : cells_of_workload) {
@@ -86,6 +71,24 @@ void settle_verdict(CellResult& result) {
   }
   result.verdict = failed ? Verdict::fail : result.doubts.empty() ? Verdict::pass : Verdict::inconclusive;
   if (failed) result.doubts.clear();
+}
+
+CellResult judge_cell(const CellRecord& cell, const TrendJudgement* trends) {
+  CellResult result{.record = cell, .state = state_of(cell.process.state), .measures = measure(cell)};
+  merge(result, judge_failures(cell, result.measures));
+  const bool has_calls = result.doubts.empty();
+  if (cell.run.plan.checks.budget) merge(result, judge_budgets(cell, result.measures));
+  if (trends != nullptr) {
+    result.trends = *trends;
+    defer_to_older_process(cell, *result.trends);
+    if (has_calls) merge(result, *result.trends);
+  }
+  if (!has_calls) result.doubts.resize(1);
+  add_sites(result);
+  add_past_findings(result);
+  if (cell.run.state == RunState::interrupted) result.doubts.emplace_back("The run was interrupted.");
+  settle_verdict(result);
+  return result;
 }
 
 TrendJudgement judge_trends(const CellRecord& cell) {

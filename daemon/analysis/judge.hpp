@@ -12,6 +12,9 @@ void settle_verdict(CellResult& result);
 // Runs the detector over one cell's memory and time.
 TrendJudgement judge_trends(const CellRecord& cell);
 
+// `trends` is null if they are not checked.
+CellResult judge_cell(const CellRecord& cell, const TrendJudgement* trends);
+
 RunResult judge_run(const RunRecord& run);
 
 // With each cell's trends as they were last judged, in the order of cells_of.

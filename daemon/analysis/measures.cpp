@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "analysis/past.hpp"
 #include "analysis/warm_up.hpp"
 
 namespace heapsoak {
@@ -24,7 +25,36 @@ void measure_latency(const CellRecord& cell, Measures& measures) {
   const LatencyCheckpoint& end = found != nullptr ? *found : none;
   measures.warm_up_calls = end.calls;
   measures.warm_up_latency = summarise_latency(end.latency, cell.run.clock);
-  measures.latency = summarise_latency(state.latency.since(end.latency), cell.run.clock);
+  measures.latency = summarise_latency(steady_latency(cell.process, end.calls), cell.run.clock);
+}
+
+Sample counts_in_period(const CellRecord& cell) {
+  const ProcessState& state = cell.process.state;
+  Sample counts = state.counts.value_or(Counts{}).sample;
+  if (cell.counting == nullptr) return counts;
+  const ProcessState& counting = cell.counting->state;
+  if (counting.fingerprint.build != state.fingerprint.build) return {};
+  if (!counting.period) return counts;
+  const Sample& start = counting.period->start;
+  // A cell that lags behind its twin has swapped at an earlier call.
+  if (counts.calls <= start.calls) counts = counting.counts.value_or(Counts{}).sample;
+  if (!counts.allocations) return {};
+  counts.calls -= start.calls;
+  counts.skipped_calls -= start.skipped_calls;
+  for (const auto count : {&Sample::allocations, &Sample::allocated_bytes, &Sample::skipped_allocations,
+                           &Sample::skipped_allocated_bytes})
+    counts.*count = *(counts.*count) - *(start.*count);
+  return counts;
+}
+
+// The kernel's peak covers the whole process, so under an earlier build's peak only samples tell.
+Figure peak_in_period(const ProcessRecord& process) {
+  const ProcessState& state = process.state;
+  if (!state.period || state.latest.peak_resident_bytes != state.period->start.peak_resident_bytes)
+    return state.latest.peak_resident_bytes;
+  std::int64_t peak = state.latest.resident_bytes.value_or(0);
+  for (const Sample& sample : process.samples.all()) peak = std::max(peak, sample.resident_bytes.value_or(0));
+  return peak;
 }
 
 }  // namespace
@@ -39,6 +69,14 @@ LatencySummary summarise_latency(const Histogram& histogram, const CallClock& cl
           .p99 = *histogram.quantile(0.99) * tick,
           .p999 = *histogram.quantile(0.999) * tick,
           .max = std::max(mean, *histogram.quantile(1)) * tick};
+}
+
+Histogram steady_latency(const ProcessRecord& process, std::int64_t warm_up_calls) {
+  const ProcessState& state = process.state;
+  if (state.period && state.period->start.calls >= warm_up_calls)
+    return state.latency.since(state.period->latency_before);
+  const auto end = std::ranges::find(process.checkpoints, warm_up_calls, &LatencyCheckpoint::calls);
+  return end != process.checkpoints.end() ? state.latency.since(end->latency) : state.latency;
 }
 
 void measure_counts(const Sample& counts, Measures& measures) {
@@ -71,7 +109,8 @@ std::vector<AccountPoint> account_over_time(const CellRecord& cell, std::size_t 
     if (sample.calls < next && &sample != &samples.back()) continue;
     points.push_back({sample.calls, to_seconds(Duration(sample.time_ns)), sample.resident_bytes,
                       account_of(sample, live_bytes_at(cell, sample.calls))});
-    next = sample.calls + samples.back().calls / static_cast<std::int64_t>(most_points - 1) + 1;
+    next = sample.calls +
+           (samples.back().calls - samples.front().calls) / static_cast<std::int64_t>(most_points - 1) + 1;
   }
   return points;
 }
@@ -96,11 +135,10 @@ std::optional<double> call_rate(std::span<const Sample> samples) {
 
 Measures measure(const CellRecord& cell) {
   const ProcessState& state = cell.process.state;
-  const Sample counts = state.counts.value_or(Counts{}).sample;
-  Measures measures;
+  Measures measures{.totals = totals_of(cell), .peak_resident_bytes = peak_in_period(cell.process)};
   if (cell.workload.has_calls()) {
     measure_latency(cell, measures);
-    measure_counts(counts, measures);
+    measure_counts(counts_in_period(cell), measures);
   } else if (cell.counting != nullptr) {
     measures.malloc_latency = summarise_latency(state.latency, cell.run.clock);
   }
@@ -113,8 +151,9 @@ Measures measure(const CellRecord& cell) {
   measures.account = account_of(samples.back(), live_bytes_at(cell, samples.back().calls));
   if (cell.workload.has_calls()) measures.calls_per_second = call_rate(samples);
   if (const std::int64_t life = state.latest.time_ns - samples.front().time_ns; life > 0) {
-    measures.running_share =
-        std::min(1.0, static_cast<double>(state.latest.running_ns) / static_cast<double>(life));
+    const std::int64_t running =
+        state.latest.running_ns - (state.period ? state.period->start.running_ns : 0);
+    measures.running_share = std::min(1.0, static_cast<double>(running) / static_cast<double>(life));
   }
   if (state.after_purge && state.after_purge->resident_bytes && samples.back().resident_bytes) {
     measures.purge_returned_bytes =

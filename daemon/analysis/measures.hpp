@@ -8,6 +8,9 @@ Measures measure(const CellRecord& cell);
 
 LatencySummary summarise_latency(const Histogram& histogram, const CallClock& clock);
 
+// The calls after the warm-up, and of the present period.
+Histogram steady_latency(const ProcessRecord& process, std::int64_t warm_up_calls);
+
 // Fills in the counts per call, if the sample has any.
 void measure_counts(const Sample& counts, Measures& measures);
 

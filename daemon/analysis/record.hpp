@@ -1,9 +1,9 @@
 #pragma once
 
-#include <deque>
+#include <list>
 
 #include "analysis/history.hpp"
-#include "analysis/program_state.hpp"
+#include "analysis/lifetime.hpp"
 #include "analysis/timeline.hpp"
 #include "base/clock.hpp"
 #include "base/histogram.hpp"
@@ -31,6 +31,7 @@ struct ProcessEnd {
   std::string cause;  // a clause that follows "the process"
   std::string last_output;
   bool by_stop_signal = false;  // SIGINT or SIGTERM
+  Scene scene;
 
   bool is_failure() const { return kind != EndKind::finished && kind != EndKind::stopped; }
 };
@@ -71,6 +72,15 @@ struct ProcessState {
   std::optional<std::vector<Site>> sites;  // of a counting process that samples stacks; fastest first
   std::optional<ProgramState> program;     // of a command
   std::optional<WasmFigures> wasm;
+
+  std::int64_t crew = 0;  // a cell's twin is the one of its workload that has the same number
+  bool retired = false;   // its cell has another process by now, or is gone
+  Fingerprint fingerprint;
+  std::int64_t last_failure_ns = 0;  // when a call was last seen to fail
+  Reloads reloads;
+  std::optional<Period> period;
+  Past past;
+  std::vector<Finding> standing;  // of a daemon: the trend findings that have lasted
 };
 
 // What a command's watcher tells apart from samples.
@@ -88,6 +98,7 @@ struct ProcessRecord {
   std::int64_t generation = 1;
 
   ProcessState state;
+  // Of the present period.
   History<Sample> samples;
   History<Comparison> comparisons;
   std::vector<LatencyCheckpoint> checkpoints;
@@ -96,13 +107,22 @@ struct ProcessRecord {
   Timeline<RatioStretch> ratio_timeline;
 
   void add(const Sample& sample, Duration window) {
-    samples.add(sample, window);
+    if (!state.period || sample.calls >= state.period->start.calls) samples.add(sample, window);
     sample_timeline.add(SampleStretch::of(sample, sample_timeline.last_before(sample.calls)));
   }
   void add(const Comparison& comparison, Duration window) {
-    comparisons.add(comparison, window);
+    if (!state.period || comparison.calls > state.period->start.calls) comparisons.add(comparison, window);
     ratio_timeline.add(RatioStretch::of(comparison.calls, comparison.time_ns,
                                         comparison.aged_ticks / comparison.young_ticks));
+  }
+  void begin_period(const Sample& start) {
+    state.period = {start, state.latency};
+    state.past.findings.clear();
+    state.standing.clear();
+    state.reloads.failure.clear();
+    state.sites.reset();
+    samples = {};
+    comparisons = {};
   }
 };
 
@@ -120,9 +140,11 @@ struct RunRecord {
   CallClock clock;
   std::string started_at;  // ISO 8601, UTC
   Duration elapsed{};
+  Duration elapsed_earlier{};  // in the starts before this one
   RunState state = RunState::running;
   std::vector<std::string> warnings;
-  std::deque<ProcessRecord> processes;
+  std::list<ProcessRecord> processes;
+  DaemonHealth health;
 
   // The span that a History keeps in detail: all of a run, or the window of a daemon.
   Duration detailed_span() const { return plan.serving ? plan.window : Duration::max() / 2; }
@@ -139,7 +161,8 @@ struct CellRecord {
 
 // Unknown for a command, whose call number is its age in milliseconds.
 inline Figure calls_of(const CellRecord& cell) {
-  return cell.workload.has_calls() ? cell.process.state.latest.calls : Figure();
+  return cell.workload.has_calls() ? cell.process.state.past.totals.calls + cell.process.state.latest.calls
+                                   : Figure();
 }
 
 // In the plan's order.

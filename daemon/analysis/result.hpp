@@ -19,24 +19,6 @@ constexpr std::string_view name_of(CellState state) {
   return cell_state_names.at(static_cast<std::size_t>(state));
 }
 
-struct Finding {
-  FindingKind kind = FindingKind::error;
-  std::string message;
-  std::string advice;
-  bool allowed = false;
-  std::optional<double> growth_bytes_per_call;
-  std::optional<double> growth_bytes_per_hour;
-  std::optional<double> seconds_to_limit;
-  std::optional<double> slowdown_factor;
-  std::vector<std::string> unaffected_allocators;
-  std::string last_output;
-  std::optional<std::vector<Site>> sites;  // unknown unless stacks were sampled for it
-  // Of a budget:
-  std::string measure;
-  std::optional<double> value;
-  std::optional<double> limit;
-};
-
 // What one check says of one cell.
 struct Judgement {
   std::vector<Finding> findings;
@@ -66,7 +48,10 @@ struct ResidentAccountParts {
   Figure harness;
 };
 
+// All but `totals` are of the latest process, and those of calls are of its present period.
 struct Measures {
+  Totals totals;
+  Figure peak_resident_bytes;
   std::optional<double> allocations_per_call;
   std::optional<double> bytes_per_call;
   Figure max_allocations_per_call;

@@ -80,6 +80,8 @@ class Timeline {
     last_ = item;
   }
 
+  const Stretch* first() const { return !settled_.empty() ? &settled_.front() : last_ ? &*last_ : nullptr; }
+
   // What ends at the item that one at `calls` would follow.
   const Stretch* last_before(std::int64_t calls) const {
     if (last_ && last_->calls != calls) return &*last_;

@@ -47,12 +47,15 @@ std::string name_for_preload(const fs::path& library, const std::function<std::s
   return path_of(std::move(opened)) + (by_folder ? "/" + library.filename().string() : "");
 }
 
+std::string signal_name(int signal) {
+  const char* name = ::sigabbrev_np(signal);
+  return name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
+}
+
 std::string describe_exit(int wait_status) {
   if (WIFEXITED(wait_status)) return fmt::format("exited with status {}", WEXITSTATUS(wait_status));
   const int signal = WTERMSIG(wait_status);
-  const char* name = ::sigabbrev_np(signal);
-  return fmt::format("was killed by {} ({})",
-                     name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal),
+  return fmt::format("was killed by {} ({})", signal_name(signal),
                      signal == SIGKILL ? "perhaps the kernel ran out of memory" : ::strsignal(signal));
 }
 

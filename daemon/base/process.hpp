@@ -27,6 +27,8 @@ std::vector<char*> pointers_to(const std::vector<std::string>& words);
 // `path_of` gives a path: of its folder if that is enough, which keeps $ORIGIN right.
 std::string name_for_preload(const fs::path& library, const std::function<std::string(Descriptor)>& path_of);
 
+std::string signal_name(int signal);
+
 // "exited with status 1" or "was killed by SIGSEGV (Segmentation fault)".
 std::string describe_exit(int wait_status);
 

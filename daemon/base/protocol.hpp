@@ -40,6 +40,10 @@ struct Command {
   std::int64_t sample_stride = 0;  // sample at each multiple of this many calls; 0 for never
   std::int64_t sample_at_end = 0;
   std::int64_t checksum_at_end = 0;
+  // These two swap in what MODULE holds by then.
+  std::int64_t reload_first = 0;
+  std::int64_t reload_stride = 0;  // after each multiple of this many calls; 0 for never
+  std::uint64_t memory_limit = 0;  // for those that keep it themselves
 };
 
 enum class Reply : std::uint32_t {
@@ -48,6 +52,8 @@ enum class Reply : std::uint32_t {
   sample,        // Sample
   checkpoint,    // Checkpoint
   turn_done,     // TurnDone
+  reloaded,      // Reloaded, and then text: why it failed. After a new build, a sample follows.
+  crashed,       // text: "SIGNAL CALL", and then "ADDRESS BUILD_ID LIBRARY" for each frame
   purged,        // Sample
   news,          // text: WatchNews, as run.db would encode it
   wasm_figures,  // WasmFigures
@@ -68,6 +74,14 @@ struct TurnDone {
   // Of the latest call, if it was asked for and the module gives one.
   std::uint64_t has_checksum = 0;
   std::uint64_t checksum = 0;
+};
+
+struct Reloaded {
+  std::int64_t calls = 0;
+  std::int64_t took_ns = 0;
+  bool done = false;       // if not, the old module still runs
+  bool new_build = false;  // MODULE was another file than before
+  bool old_was_kept = false;
 };
 
 // The state after 1, 2, 4, 8... calls a thread, from which the end of warm-up is chosen later.

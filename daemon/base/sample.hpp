@@ -69,7 +69,8 @@ struct Sample {
   // Known in a counting process only.
   Figure allocations;
   Figure frees;
-  Figure abandoned_blocks;  // of a command: those that ended with their process, and were never freed
+  // Those that went without a counted free: with a command's process, or in a reload, less what that made.
+  Figure abandoned_blocks;
   Figure allocated_bytes;
   Figure skipped_allocations;
   Figure skipped_allocated_bytes;

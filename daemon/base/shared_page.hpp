@@ -43,6 +43,7 @@ struct alignas(64) PageHeader {
   WorkerSetup setup;
   // The supervisor ends a turn early by writing its number here. It is also a futex, to end a pause.
   std::atomic<std::uint32_t> halted_turn{0};
+  SharedCounter reloading;  // 1 while the module is being swapped
 };
 
 // Thread t of n makes the calls t, t + n, t + 2n and so on, counted from 0.

@@ -18,9 +18,11 @@ ExitStatus list_allocators(const Arguments&) {
       rows.push_back({name, "-", "not installed; " + how_to_install(known)});
       continue;
     }
-    AllocatorPlan allocator{.name = name, .where = library->string(), .base = name, .library = *library};
+    Plan alone{.allocators = {{.name = name, .where = library->string(), .base = name, .library = *library}}};
+    const AllocatorPlan& allocator = alone.allocators.front();
+    std::vector<std::string> warnings;
     try {
-      prove_allocator(loop, launcher, allocator);
+      try_all(loop, launcher, alone, Strictness::refusal, warnings);
       rows.push_back({name, allocator.version.empty() ? "-" : allocator.version,
                       library->empty() ? "the C library" : library->string()});
     } catch (const Error& error) {

@@ -6,6 +6,7 @@
 #include "config/read_command.hpp"
 #include "export/wording.hpp"
 #include "supervisor/preflight.hpp"
+#include "supervisor/source.hpp"
 
 namespace heapsoak::cli {
 namespace {
@@ -13,14 +14,10 @@ namespace {
 void try_everything(Plan& plan) {
   EventLoop loop;
   const Launcher launcher{plan, private_dir()};
-  for (AllocatorPlan& allocator : plan.allocators) {
-    for (const std::string& warning : prove_allocator(loop, launcher, allocator)) log::warn(warning);
-  }
-  for (WorkloadPlan& workload : plan.workloads) {
-    if (const std::optional<ProcessEnd> failure = try_workload(loop, launcher, workload)) {
-      fail("{}: workload '{}': {}", workload.module_where, workload.name, describe(*failure));
-    }
-  }
+  const Sources sources = make_sources(plan);
+  std::vector<std::string> warnings;
+  try_all(loop, launcher, plan, Strictness::any_failure, warnings);
+  for (const std::string& warning : warnings) log::warn(warning);
 }
 
 std::string counting_of(const WorkloadPlan& workload) {

@@ -59,8 +59,8 @@ ExitStatus run_comparison(const Arguments& arguments) {
   raise_descriptor_limit();
   const Launcher launcher{
       .plan = run.plan, .private_folder = private_dir(), .clock = run.clock, .times_fresh_instances = false};
+  const Sources sources = make_sources(run.plan);
   try_plan(launcher, run);
-  const std::vector<Descriptor> inputs = pack_all_inputs(run.plan);
 
   const RunFolder folder(arguments.text("--out"), false, run.started_at);
   RunWriter writer(folder.path(), run);
@@ -70,7 +70,7 @@ ExitStatus run_comparison(const Arguments& arguments) {
   log::info(fmt::format("Comparing {} {}, into {}", format_count(run.plan.cell_count(), "cell"),
                         describe_length(run.plan), folder.path().string()));
   compare::Contest contest{loop, run, trials, writer, *trial_writer, launcher, folder.path() / "logs"};
-  compare::run_contest(contest, inputs);
+  compare::run_contest(contest, sources);
   try {
     trial_writer->flush();
     trial_writer.reset();

@@ -20,12 +20,9 @@ void try_plan(const Launcher& launcher, RunRecord& run) {
   struct Interrupted {};
   EventLoop loop;
   loop.on_stop_signal([](int) { throw Interrupted(); });
+  if (run.plan.serving) loop.on_hang_up([] {});
   try {
-    for (AllocatorPlan& allocator : run.plan.allocators) {
-      for (std::string& warning : prove_allocator(loop, launcher, allocator))
-        run.warnings.push_back(std::move(warning));
-    }
-    for (WorkloadPlan& workload : run.plan.workloads) try_workload(loop, launcher, workload);
+    try_all(loop, launcher, run.plan, Strictness::refusal, run.warnings);
   } catch (const Interrupted&) {
     // The job's own loop has the signal too, and winds down with a report.
     return;
@@ -38,13 +35,6 @@ void raise_descriptor_limit() {
   ::getrlimit(RLIMIT_NOFILE, &limit);
   limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 16384));
   ::setrlimit(RLIMIT_NOFILE, &limit);
-}
-
-std::vector<Descriptor> pack_all_inputs(const Plan& plan) {
-  std::vector<Descriptor> inputs;
-  inputs.reserve(plan.workloads.size());
-  for (const WorkloadPlan& workload : plan.workloads) inputs.push_back(pack_inputs(workload, plan.seed));
-  return inputs;
 }
 
 ExitStatus deliver(Verdict verdict, const std::string& text, const fs::path& folder,

@@ -17,9 +17,6 @@ void raise_descriptor_limit();
 // Throws if an allocator or a workload cannot run.
 void try_plan(const Launcher& launcher, RunRecord& run);
 
-// One descriptor for each workload.
-std::vector<Descriptor> pack_all_inputs(const Plan& plan);
-
 // Writes the files, prints the text, and gives the verdict's exit status.
 ExitStatus deliver(Verdict verdict, const std::string& text, const fs::path& folder,
                    const std::function<void()>& write_files);

@@ -97,6 +97,8 @@ int main(int argc, char** argv) {
   using heapsoak::cli::ExitStatus;
   // A reader that goes away, be it a pipe or a worker, must not end a soak.
   std::signal(SIGPIPE, SIG_IGN);
+  // Nor must a file that has reached its limit. The write fails, as on a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
     const ExitStatus status = heapsoak::cli::dispatch(argc, argv);
     if (std::fflush(stdout) != 0 && errno != EPIPE) heapsoak::fail_errno("cannot write to standard output");

@@ -44,15 +44,18 @@ std::vector<Option> soak_options() {
       {"--checks", "A,B", "Judge only these: budget, trend. Crashes, hangs, limits and errors always count"});
   options.push_back({"--out", "DIR", "The run's folder; by default heapsoak-runs/<time>"});
   options.push_back({"--listen", "HOST:PORT", "Where to serve metrics, or off; by default 127.0.0.1:19743"});
+  options.push_back({"--resume", "",
+                     "Go on with the run in --out, or else the latest one, for what is left of its length"});
   return options;
 }
 
-Plan apply_flags(Plan plan, const Arguments& arguments, const Machine& machine) {
+Plan apply_flags(Plan plan, const Arguments& arguments, const Machine& machine, bool leaves_modules_unread) {
   const Overrides overrides{.duration = arguments.parsed("--duration", parse_run_length),
                             .calls = arguments.parsed("--calls", parse_calls),
                             .allocators = arguments.text("--allocators"),
                             .workloads = arguments.text("--workloads"),
-                            .memory_limit = arguments.parsed("--memory-limit", parse_memory_limit)};
+                            .memory_limit = arguments.parsed("--memory-limit", parse_memory_limit),
+                            .leaves_modules_unread = leaves_modules_unread};
   plan = complete_plan(std::move(plan), overrides, machine, private_dir());
   plan.checks = arguments.parsed("--checks", parse_checks).value_or(plan.checks);
   plan.listen = arguments.parsed("--listen", parse_listen).value_or(plan.listen);

@@ -12,7 +12,8 @@ std::vector<Option> plan_options();
 std::vector<Option> soak_options();
 
 // Completes a plan that has been read.
-Plan apply_flags(Plan plan, const Arguments& arguments, const Machine& machine);
+Plan apply_flags(Plan plan, const Arguments& arguments, const Machine& machine,
+                 bool leaves_modules_unread = false);
 
 // The plan of CONFIG, with the flags applied.
 Plan plan_from(const Arguments& arguments, const Machine& machine);

@@ -41,7 +41,7 @@ std::optional<double> seconds_left(const RunRecord& run, const std::vector<CellR
 
 }  // namespace
 
-Progress::Progress(const RunRecord& run) : run_(run), cells_(cells_of(run)), on_terminal_(can_redraw()) {
+Progress::Progress(const RunRecord& run) : run_(run), on_terminal_(can_redraw()) {
   log::before_each_line([this] { erase(); });
 }
 
@@ -69,6 +69,7 @@ std::string Progress::summary() const {
 }
 
 void Progress::update() {
+  if (on_terminal_ || run_.elapsed >= next_line_) cells_ = cells_of(run_);
   if (on_terminal_) return draw();
   if (run_.elapsed < next_line_) return;
   next_line_ = run_.elapsed + std::clamp<Duration>(run_.elapsed / 4, 5s, 10min);

@@ -11,6 +11,11 @@
 namespace heapsoak::cli {
 namespace {
 
+[[noreturn]] void refuse_to_overwrite(const std::string& folder) {
+  fail("{} already holds a run; choose another folder with --out, or go on with a soak with --resume",
+       folder);
+}
+
 fs::path make_new_folder(std::string time) {
   const fs::path runs = "heapsoak-runs";
   make_folder(runs);
@@ -38,23 +43,28 @@ void make_folder(const fs::path& folder) {
   if (error) fail("cannot create the folder {}: {}", folder.string(), error.message());
 }
 
+Descriptor RunFolder::lock(const fs::path& folder) {
+  Descriptor opened(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!opened) fail_errno("cannot open {}", folder.string());
+  if (::flock(opened.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    fail("{} is in use by another heapsoak", folder.string());
+  return opened;
+}
+
 void RunFolder::check(const std::optional<std::string>& asked_for, bool may_resume) {
   if (!asked_for) return;
   if (asked_for->empty()) fail("--out: the path is empty");
-  if (holds_run(*asked_for) && !may_resume)
-    fail("{} already holds a run; choose another folder with --out", *asked_for);
+  if (!holds_run(*asked_for)) return;
+  if (!may_resume) refuse_to_overwrite(*asked_for);
+  lock(*asked_for);
 }
 
 RunFolder::RunFolder(const std::optional<std::string>& asked_for, bool may_resume,
                      const std::string& started_at)
     : path_(asked_for ? fs::path(*asked_for) : make_new_folder(started_at)) {
   make_folder(path_);
-  lock_ = Descriptor(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!lock_) fail_errno("cannot open {}", path_.string());
-  if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    fail("{} is in use by another heapsoak", path_.string());
-  }
-  check(asked_for, may_resume);
+  lock_ = lock(path_);
+  if (holds_run(path_) && !may_resume) refuse_to_overwrite(path_);
 }
 
 }  // namespace heapsoak::cli

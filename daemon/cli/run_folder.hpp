@@ -19,6 +19,8 @@ class RunFolder {
   const fs::path& path() const { return path_; }
 
  private:
+  static Descriptor lock(const fs::path& folder);
+
   fs::path path_;
   Descriptor lock_;
 };

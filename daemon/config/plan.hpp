@@ -23,7 +23,8 @@ struct AllocatorPlan {
   std::string base;   // the known allocator, or empty for a user's library
   fs::path library;   // empty for glibc
   Settings env;
-  std::string version;  // empty until a worker has told it
+  std::string version;               // empty until a worker has told it
+  std::uint64_t library_digest = 0;  // once a soak has read it
 };
 
 struct WasmPlan {
@@ -42,6 +43,7 @@ struct WorkloadPlan {
   std::string where;
   std::string builtin;                         // empty for a user's module
   fs::path module;                             // empty for a pattern or a command
+  fs::path held_module;                        // the copy that workers load, once a soak has taken one
   std::string module_where;                    // or the pattern's or the command's place
   std::shared_ptr<const PatternPlan> pattern;  // null for a module, and in a stored run
   std::optional<CommandPlan> command;
@@ -55,6 +57,9 @@ struct WorkloadPlan {
   std::uint32_t threads = 1;
   std::uint64_t arena_bytes = 64 * mib;
   std::optional<double> rate;
+  // `reload_every` is one of these.
+  std::optional<std::int64_t> reload_calls;
+  std::optional<Duration> reload_interval;
   Schedule schedule = Schedule::rounds;
   std::string variant_of;
   std::map<std::string, double> budget;  // by the names in budget_measures; in bytes and seconds
@@ -67,6 +72,8 @@ struct WorkloadPlan {
 
   bool allows(const std::string& allocator, FindingKind kind) const;
   bool has_calls() const { return !command; }
+  bool reloads_itself() const { return reload_calls || reload_interval; }
+  const fs::path& module_to_load() const { return held_module.empty() ? module : held_module; }
   bool is_wasm() const { return wasm.has_value(); }
   // A free, unpaced cell goes at its own speed, so no twin would line up with it.
   bool counted_in_place() const {
@@ -86,6 +93,8 @@ struct ListenAddress {
   std::string host = "127.0.0.1";
   std::uint16_t port = 19743;
   bool asked_for = false;  // the default may move to a free port
+
+  bool operator==(const ListenAddress&) const = default;
 };
 
 // Everything that a run needs, checked.

@@ -159,7 +159,10 @@ Plan complete_plan(Plan plan, const Overrides& overrides, const Machine& machine
          format_count(most_cells));
   }
   for (AllocatorPlan& allocator : plan.allocators) resolve(allocator);
-  for (WorkloadPlan& workload : plan.workloads) resolve(workload, private_folder);
+  for (WorkloadPlan& workload : plan.workloads) {
+    resolve(workload, private_folder);
+    if (!overrides.leaves_modules_unread) inspect_module(workload);
+  }
   if (plan.jobs == 0) plan.jobs = std::max(2U, machine.cores) - 1;
   if (plan.memory_limit == 0) plan.memory_limit = default_memory_limit(plan, machine);
   for (const WorkloadPlan& workload : plan.workloads) {

@@ -14,6 +14,8 @@ struct Overrides {
   std::optional<std::string> allocators;  // names between commas
   std::optional<std::string> workloads;
   std::optional<std::uint64_t> memory_limit;
+  // For a daemon's reload, where a broken build must not make the whole config bad.
+  bool leaves_modules_unread = false;
 };
 
 // What a config says, before files are looked at. Defaults that depend on the machine are 0 or empty.

@@ -112,6 +112,16 @@ void read_pace(const Value& value, WorkloadPlan& workload) {
   }
 }
 
+void read_reload_every(const Value& value, WorkloadPlan& workload) {
+  if (workload.module.empty() && workload.builtin.empty())
+    value.reject("only a module or a built-in can be reloaded");
+  if (value.text().find_first_of("smhd") == std::string::npos) {
+    workload.reload_calls = value.as(parse_calls);
+  } else {
+    workload.reload_interval = value.as(parse_run_length);
+  }
+}
+
 // Names that start with a dot, such as .gitkeep, are not inputs.
 void list_files(const fs::path& path, std::vector<fs::path>& files) {
   if (!fs::is_directory(path)) return files.push_back(path);
@@ -152,7 +162,7 @@ void resolve_inputs(WorkloadPlan& workload) {
 WorkloadPlan read_workload(const Value& value, const std::vector<std::string>& allocators) {
   value.allow_only({"name",   "builtin",    "module",  "pattern", "command",  "trace", "wasm",
                     "params", "inputs",     "threads", "rate",    "schedule", "arena", "budget",
-                    "allow",  "variant_of", "load",    "env",     "ready",    "sites"});
+                    "allow",  "variant_of", "load",    "env",     "ready",    "sites", "reload_every"});
   WorkloadPlan workload{.name = read_name(value.require("name")), .where = value.where()};
   read_source(value, workload);
   read_pace(value, workload);
@@ -163,6 +173,7 @@ WorkloadPlan read_workload(const Value& value, const std::vector<std::string>& a
     workload.inputs_where = inputs->where();
   }
   if (const auto arena = value.find("arena")) workload.arena_bytes = arena->positive(parse_size);
+  if (const auto every = value.find("reload_every")) read_reload_every(*every, workload);
   if (const auto budget = value.find("budget")) workload.budget = read_budget(*budget);
   if (const auto allow = value.find("allow")) read_allow(*allow, allocators, workload);
   if (const auto sites = value.find("sites")) workload.wants_sites = sites->boolean();
@@ -176,6 +187,10 @@ void resolve(WorkloadPlan& workload, const fs::path& private_folder) {
   if (!workload.input_paths.empty()) resolve_inputs(workload);
   if (workload.wasm) return resolve_wasm(workload);
   if (!workload.builtin.empty()) workload.module = builtin_module(private_folder, workload.builtin);
+}
+
+void inspect_module(WorkloadPlan& workload) {
+  if (workload.module.empty()) return;
   require_file(workload.module, workload.module_where);
   try {
     workload.uncountable_because = why_uncountable(workload.module);

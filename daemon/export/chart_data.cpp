@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/course.hpp"
+#include "analysis/measures.hpp"
 #include "export/wording.hpp"
 
 namespace heapsoak {
@@ -139,14 +140,18 @@ std::ptrdiff_t allocator_index(const CellRecord& cell) {
 Json cell_charts_json(const CellResult& cell) {
   const double nanoseconds_per_tick = cell.record.run.clock.seconds_per_tick * 1e9;
   Json latency = Json::array();
-  for (const BucketCount& entry : latency_after_warm_up(cell).buckets) {
+  for (const BucketCount& entry : steady_latency(cell.record.process, cell.measures.warm_up_calls).buckets) {
     latency.push_back({rounded(bucket_middle(entry.bucket) * nanoseconds_per_tick), entry.count});
   }
+  Json reloads = Json::array();
+  for (const ReloadMark& mark : cell.record.process.state.reloads.marks)
+    reloads.push_back({{"calls", mark.calls}, {"newBuild", mark.new_build}});
   return {{"allocator", wording::name(cell.record.allocator.name)},
           {"allocatorIndex", allocator_index(cell.record)},
           {"hasCalls", cell.record.workload.has_calls()},
           {"memoryLimit", cell.record.run.plan.memory_limit},
           {"warmUpCalls", cell.measures.warm_up_calls},
+          {"reloads", reloads},
           {"course", course_json(cell.record, nanoseconds_per_tick)},
           {"live", live_json(cell.record)},
           {"comparisons", comparisons_json(cell.record.process)},

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <limits>
 
+#include "analysis/past.hpp"
 #include "analysis/wasm_measures.hpp"
 #include "base/text.hpp"
 
@@ -75,7 +76,7 @@ const std::vector<double>& latency_bounds() {
 }
 
 void fill_with_times(ClientMetric::Histogram& histogram, const CellResult& cell) {
-  const Histogram& latency = cell.record.process.state.latency;
+  const Histogram& latency = cell.measures.totals.latency;
   const double tick = cell.record.run.clock.seconds_per_tick;
   histogram.sample_sum = static_cast<double>(latency.total_ticks) * tick;
   auto bucket = latency.buckets.begin();
@@ -95,7 +96,7 @@ void add_program(Families& families, const CellResult& cell) {
                     cell);
   }
   families.counter("heapsoak_program_starts_total", "How often the command has been started.",
-                   process.generation - (process.state.started ? 0 : 1));
+                   process.state.past.restarts + (process.state.started ? 1 : 0));
   if (!process.state.program) return;
   const ProgramState& program = *process.state.program;
   families.gauge("heapsoak_processes", "The processes that a command has now.", program.processes);
@@ -121,14 +122,12 @@ void add_sites(Families& families, const CellResult& cell) {
 }
 
 void add_calls(Families& families, const CellResult& cell) {
-  const ProcessState& state = cell.record.process.state;
-  families.counter("heapsoak_calls_total", "Calls made, failed and skipped ones included.",
-                   state.latest.calls);
-  families.counter("heapsoak_call_errors_total", "Calls that failed or threw.", state.latest.failed_calls);
-  families.counter("heapsoak_skipped_calls_total", "Calls that skipped their input.",
-                   state.latest.skipped_calls);
+  const Totals& totals = cell.measures.totals;
+  families.counter("heapsoak_calls_total", "Calls made, failed and skipped ones included.", totals.calls);
+  families.counter("heapsoak_call_errors_total", "Calls that failed or threw.", totals.failed_calls);
+  families.counter("heapsoak_skipped_calls_total", "Calls that skipped their input.", totals.skipped_calls);
   families.counter("heapsoak_running_seconds_total", "Time spent in turns, as opposed to waiting for one.",
-                   to_seconds(Duration(state.latest.running_ns)));
+                   to_seconds(Duration(totals.running_ns)));
   families.gauge("heapsoak_target_calls_per_second", "The rate that a paced workload asks for.",
                  cell.record.workload.rate);
   fill_with_times(
@@ -152,42 +151,74 @@ void add_calls(Families& families, const CellResult& cell) {
 
 void add_counts(Families& families, const CellResult& cell) {
   const Sample counts = cell.counts();
-  if (counts.allocations && cell.record.workload.has_calls())
+  const Totals& totals = cell.measures.totals;
+  if (cell.record.workload.has_calls())
     families.counter("heapsoak_counted_calls_total", "The calls that the allocation counters cover.",
-                     counts.calls);
+                     totals.counted_calls.number());
   families.counter("heapsoak_allocations_total", "Allocations made by calls, or by a command.",
-                   counts.allocations.number());
-  families.counter("heapsoak_frees_total", "Blocks freed by calls, or by a command.", counts.frees.number());
+                   totals.allocations.number());
+  families.counter("heapsoak_frees_total", "Blocks freed by calls, or by a command.", totals.frees.number());
   families.counter("heapsoak_allocated_bytes_total", "Bytes requested by calls, or by a command.",
-                   counts.allocated_bytes.number());
+                   totals.allocated_bytes.number());
   families.gauge("heapsoak_live_bytes", "Usable bytes of the blocks that are allocated now.",
                  counts.live_bytes.number());
   families.gauge("heapsoak_peak_live_bytes", "The most bytes that were ever live, inside calls too.",
                  counts.peak_live_bytes.number());
-  if (cell.record.counting == nullptr || !cell.record.counting->state.counts) return;
-  const Counts& sized = *cell.record.counting->state.counts;
+  if (!totals.sized_bytes) return;
   auto& histogram =
       families.histogram("heapsoak_allocation_size_bytes", "The workload's allocations by requested size.");
-  histogram.sample_sum = sized.sample.allocated_bytes.number().value_or(0);
+  histogram.sample_sum = *totals.sized_bytes.number();
   for (std::size_t index = 0; index < size_class_count; ++index) {
-    histogram.sample_count += sized.sizes[index];
+    histogram.sample_count += totals.sizes[index];
     histogram.bucket.push_back({histogram.sample_count, index + 1 < size_class_count
                                                             ? static_cast<double>(size_class_limit(index))
                                                             : infinity});
   }
 }
 
+void add_reloads(Families& families, const CellResult& cell) {
+  if (cell.record.workload.module.empty()) return;
+  const ReloadCounts& reloads = cell.measures.totals.reloads;
+  families.counter("heapsoak_module_reloads_total", "Swaps of the module inside its running process.",
+                   reloads.done);
+  families.counter("heapsoak_module_reload_failures_total", "Swaps that left the loaded module running.",
+                   reloads.failed);
+  families.counter("heapsoak_module_unload_failures_total",
+                   "Swaps after which the loader kept the old module.", reloads.not_unloaded);
+  families.counter("heapsoak_module_reload_seconds_total", "Time spent swapping the module.",
+                   to_seconds(Duration(reloads.took_ns)));
+}
+
+void add_health(Families& families, const RunRecord& run) {
+  const DaemonHealth& health = run.health;
+  families.gauge("heapsoak_store_up", "0 while run.db cannot be written.",
+                 health.store_problem.empty() ? 1 : 0);
+  if (!run.plan.serving) return;
+  families.counter("heapsoak_config_reloads_total", "Reloads of the config, refused ones included.",
+                   health.config_reloads);
+  families.counter("heapsoak_config_reload_failures_total", "Reloads that were refused, and changed nothing.",
+                   health.failed_config_reloads);
+  families.gauge("heapsoak_config_last_reload_successful", "0 if the latest reload was refused.",
+                 health.config_problem.empty() ? 1 : 0);
+  for (const WorkloadPlan& workload : run.plan.workloads) {
+    families.gauge("heapsoak_build_refused",
+                   "1 if the latest reload found a broken build, and kept the old one.",
+                   health.refused_builds.count(workload.name), {{"workload", workload.name}});
+  }
+}
+
 void add_memory(Families& families, const CellResult& cell) {
+  const Totals& totals = cell.measures.totals;
   const Sample& latest = cell.record.process.state.latest;
   families.gauge("heapsoak_resident_bytes",
                  "The resident size of the process, the PSS of a command, or the size of linear memory.",
                  latest.resident_bytes.number());
   families.gauge("heapsoak_peak_resident_bytes", "The highest resident size, inside calls too.",
-                 latest.peak_resident_bytes.number());
+                 totals.peak_resident_bytes.number());
   families.gauge("heapsoak_memory_limit_bytes", "The resident size at which the process is stopped.",
                  cell.record.run.plan.memory_limit);
   for (const auto& [name, value] :
-       {std::pair{"minor", latest.minor_faults}, {"major", latest.major_faults}}) {
+       {std::pair{"minor", totals.minor_faults}, {"major", totals.major_faults}}) {
     families.counter("heapsoak_page_faults_total", "Page faults since the first call.", value.number(),
                      {{"kind", name}});
   }
@@ -245,10 +276,12 @@ void add_state(Families& families, const CellResult& cell) {
   families.gauge("heapsoak_cell_in_turn",
                  "1 while the process is to make calls, 0 while it waits for a turn.",
                  cell.state == CellState::running && process.state.in_turn ? 1 : 0);
-  if (process.samples.all().empty()) return;
-  const Duration now = process.state.end ? Duration(process.state.latest.time_ns) : cell.record.run.elapsed;
+  families.counter("heapsoak_cell_restarts_total", "How often the cell has been given a new process.",
+                   process.state.past.restarts);
+  const std::optional<Duration> age = age_of(cell.record);
+  if (!age) return;
   families.gauge("heapsoak_cell_age_seconds", "The time since the process was ready for its first call.",
-                 to_seconds(now - Duration(process.samples.all().front().time_ns)));
+                 to_seconds(*age));
 }
 
 void add_judgement(Families& families, const CellResult& cell) {
@@ -287,6 +320,7 @@ std::string render_metrics(const RunResult& result) {
                    to_seconds(*run.plan.duration));
   families.gauge("heapsoak_trend_window_seconds", "The window over which the daemon judges trends.",
                  to_seconds(run.plan.window));
+  add_health(families, run);
   for (const AllocatorPlan* allocator : run.plan.distinct_allocators()) {
     families.gauge(
         "heapsoak_allocator_info", "The version of each allocator, if it tells.", 1,
@@ -296,6 +330,7 @@ std::string render_metrics(const RunResult& result) {
     families.label_with({{"workload", cell.record.workload.name}, {"allocator", cell.record.allocator.name}});
     (cell.record.workload.has_calls() ? add_calls : add_program)(families, cell);
     add_counts(families, cell);
+    add_reloads(families, cell);
     add_memory(families, cell);
     add_wasm(families, cell);
     add_state(families, cell);

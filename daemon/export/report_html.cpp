@@ -73,6 +73,7 @@ Object problem_view(const RunResult& result, const Problem& problem) {
           {"message", text(finding.message)},
           {"follow_up", texts(wording::follow_up(finding))},
           {"last_output", text(finding.last_output)},
+          {"stack", text(join(finding.scene.stack, "\n"))},
           {"evidence", text(problem.evidence())},
           {"sites", sites_view(finding)},
           {"has_others", !others.empty()},
@@ -87,9 +88,9 @@ Facts facts_of_program(const CellResult& cell) {
           {"processes seen", format_count(program.processes_seen)},
           {"load starts", wording::count(program.load_starts)},
           {"load failures", wording::count(program.load_failures)},
-          {"allocations", wording::count(cell.counts().allocations)},
-          {"frees", wording::count(cell.counts().frees)},
-          {"requested", bytes(cell.counts().allocated_bytes)},
+          {"allocations", wording::count(cell.measures.totals.allocations)},
+          {"frees", wording::count(cell.measures.totals.frees)},
+          {"requested", bytes(cell.measures.totals.allocated_bytes)},
           {"malloc p50", seconds(latency.p50)},
           {"malloc p99", seconds(latency.p99)},
           {"slowest malloc", seconds(latency.max)}};
@@ -98,11 +99,12 @@ Facts facts_of_program(const CellResult& cell) {
 List facts_of(const CellResult& cell) {
   const Measures& measures = cell.measures;
   const Sample& latest = cell.record.process.state.latest;
+  const Totals& totals = measures.totals;
   const auto trend = [&](Trend TrendJudgement::*member) {
     return std::string(cell.trends ? trend_name((*cell.trends).*member) : "not checked");
   };
   const Facts of_calls{
-      {"calls", format_count(latest.calls)},
+      {"calls", format_count(totals.calls)},
       {"warm-up calls", format_count(measures.warm_up_calls)},
       {"mean", seconds(measures.latency.mean)},
       {"p50", seconds(measures.latency.p50)},
@@ -117,9 +119,12 @@ List facts_of(const CellResult& cell) {
   Facts facts = cell.record.workload.has_calls() ? of_calls : facts_of_program(cell);
   facts.emplace_back("live", bytes(cell.counts().live_bytes));
   const Facts sizes{{"resident", bytes(latest.resident_bytes)},
-                    {"peak resident", bytes(latest.peak_resident_bytes)}};
+                    {"peak resident", bytes(totals.peak_resident_bytes)}};
   std::ranges::copy(cell.record.workload.wasm ? wasm_facts(cell) : sizes, std::back_inserter(facts));
   facts.emplace_back("memory trend", trend(&TrendJudgement::memory));
+  if (totals.reloads.done > 0) facts.emplace_back("reloads", format_count(totals.reloads.done));
+  if (const std::int64_t restarts = cell.record.process.state.past.restarts; restarts > 0)
+    facts.emplace_back("restarts", format_count(restarts));
   List list;
   for (const auto& [name, value] : facts) list.emplace_back(Object{{"fact", name}, {"value", value}});
   return list;

@@ -2,6 +2,7 @@
 #include "export/json_values.hpp"
 #include "export/reports.hpp"
 #include "export/wasm_tables.hpp"
+#include "export/wording.hpp"
 
 namespace heapsoak {
 namespace {
@@ -57,6 +58,11 @@ Json finding_json(const Finding& finding) {
           {"value", known(finding.value)},
           {"limit", known(finding.limit)},
           {"last_output", known(finding.last_output)},
+          {"signal", known(finding.scene.signal)},
+          {"call", known(finding.scene.call)},
+          {"input", known(finding.scene.input)},
+          {"stack", finding.scene.stack.empty() ? Json() : Json(finding.scene.stack)},
+          {"before_restart", finding.before_restart},
           {"sites", sites_json(finding.sites)}};
 }
 
@@ -95,33 +101,46 @@ void add_calls(const CellResult& cell, Json& json) {
   const Sample& latest = cell.record.process.state.latest;
   const Sample counts = cell.counts();
   const WorkloadPlan& workload = cell.record.workload;
-  json.update({{"calls", call_figure(cell.record, latest.calls)},
-               {"failed_calls", call_figure(cell.record, latest.failed_calls)},
-               {"skipped_calls", call_figure(cell.record, latest.skipped_calls)},
-               {"inputs", workload.input_count > 0 ? Json(workload.input_count) : Json()},
-               {"inputs_used", known(latest.inputs_used)},
-               {"counted",
-                cell.record.counting == nullptr ? Json() : Json(workload.has_twin() ? "twin" : "in_place")},
-               {"counted_calls", counts.allocations ? call_figure(cell.record, counts.calls) : Json()},
-               {"allocations_per_call", known(cell.measures.allocations_per_call)},
-               {"max_allocations_per_call", known(cell.measures.max_allocations_per_call)},
-               {"bytes_per_call", known(cell.measures.bytes_per_call)},
-               {"allocations", known(counts.allocations)},
-               {"frees", known(counts.frees)},
-               {"allocated_bytes", known(counts.allocated_bytes)},
-               {"live_bytes", known(counts.live_bytes)},
-               {"peak_live_bytes", known(counts.peak_live_bytes)},
-               {"resident_bytes", known(latest.resident_bytes)},
-               {"peak_resident_bytes", known(latest.peak_resident_bytes)},
-               {"linear_memory_bytes", workload.wasm ? known(latest.resident_bytes) : Json()},
-               {"minor_page_faults", known(latest.minor_faults)},
-               {"major_page_faults", known(latest.major_faults)},
-               {"latency_seconds", latency_json(cell.measures.latency)},
-               {"malloc_latency_seconds", latency_json(cell.measures.malloc_latency)},
-               {"warm_up",
-                {{"calls", call_figure(cell.record, cell.measures.warm_up_calls)},
-                 {"latency_seconds", latency_json(cell.measures.warm_up_latency)}}},
-               {"running_share", known(cell.measures.running_share)}});
+  const Totals& totals = cell.measures.totals;
+  json.update(
+      {{"calls", call_figure(cell.record, totals.calls)},
+       {"failed_calls", call_figure(cell.record, totals.failed_calls)},
+       {"skipped_calls", call_figure(cell.record, totals.skipped_calls)},
+       {"inputs", workload.input_count > 0 ? Json(workload.input_count) : Json()},
+       {"inputs_used", known(latest.inputs_used)},
+       {"counted",
+        cell.record.counting == nullptr ? Json() : Json(workload.has_twin() ? "twin" : "in_place")},
+       {"counted_calls", totals.counted_calls ? call_figure(cell.record, *totals.counted_calls) : Json()},
+       {"allocations_per_call", known(cell.measures.allocations_per_call)},
+       {"max_allocations_per_call", known(cell.measures.max_allocations_per_call)},
+       {"bytes_per_call", known(cell.measures.bytes_per_call)},
+       {"allocations", known(totals.allocations)},
+       {"frees", known(totals.frees)},
+       {"allocated_bytes", known(totals.allocated_bytes)},
+       {"live_bytes", known(counts.live_bytes)},
+       {"peak_live_bytes", known(counts.peak_live_bytes)},
+       {"resident_bytes", known(latest.resident_bytes)},
+       {"peak_resident_bytes", known(totals.peak_resident_bytes)},
+       {"linear_memory_bytes", workload.wasm ? known(latest.resident_bytes) : Json()},
+       {"minor_page_faults", known(totals.minor_faults)},
+       {"major_page_faults", known(totals.major_faults)},
+       {"latency_seconds", latency_json(cell.measures.latency)},
+       {"malloc_latency_seconds", latency_json(cell.measures.malloc_latency)},
+       {"warm_up",
+        {{"calls", call_figure(cell.record, cell.measures.warm_up_calls)},
+         {"latency_seconds", latency_json(cell.measures.warm_up_latency)}}},
+       {"running_share", known(cell.measures.running_share)}});
+}
+
+Json reloads_json(const CellResult& cell) {
+  if (cell.record.workload.module.empty()) return nullptr;
+  const ReloadCounts& reloads = cell.measures.totals.reloads;
+  const std::optional<Period>& period = cell.record.process.state.period;
+  return {{"done", reloads.done},
+          {"failed", reloads.failed},
+          {"not_unloaded", reloads.not_unloaded},
+          {"seconds", to_seconds(Duration(reloads.took_ns))},
+          {"new_build_after_call", period ? Json(period->start.calls) : Json()}};
 }
 
 Json cell_json(const CellResult& cell) {
@@ -142,6 +161,8 @@ Json cell_json(const CellResult& cell) {
        {"memory_trend", cell.trends ? Json(trend_name(cell.trends->memory)) : Json()},
        {"time_trend", cell.trends ? Json(trend_name(cell.trends->time)) : Json()},
        {"resident_growth_bytes_per_hour", cell.trends ? known(cell.trends->resident_bytes_per_hour) : Json()},
+       {"restarts", cell.record.process.state.past.restarts},
+       {"reloads", reloads_json(cell)},
        {"program", program_json(cell.record.process.state.program)},
        {"resident_account", account_json(cell.measures.account)},
        {"purge_returned_bytes", known(cell.measures.purge_returned_bytes)},
@@ -196,6 +217,7 @@ std::string render_json(const RunResult& result) {
             {"heapsoak_version", run.heapsoak_version},
             {"started_at", run.started_at},
             {"elapsed_seconds", to_seconds(run.elapsed)},
+            {"earlier_seconds", to_seconds(run.elapsed_earlier)},
             {"clock", run.clock.name()},
             {"host",
              {{"hostname", known(host.hostname)},
@@ -205,7 +227,7 @@ std::string render_json(const RunResult& result) {
               {"cores", host.cores},
               {"memory_bytes", host.memory_bytes},
               {"huge_pages", known(host.huge_pages)}}},
-            {"warnings", run.warnings}};
+            {"warnings", wording::warnings(run)}};
   add_plan(run.plan, json);
   json["cells"] = Json::array();
   for (const CellResult& cell : result.cells) json["cells"].push_back(cell_json(cell));

@@ -72,7 +72,7 @@ std::vector<OverviewColumn> overview_columns(const RunResult& result) {
   }
   if (!std::ranges::all_of(workloads, &WorkloadPlan::has_calls)) {
     columns.insert(columns.end(),
-                   {{"allocations", [](Cell cell) { return count(cell.counts().allocations); }},
+                   {{"allocations", [](Cell cell) { return count(cell.measures.totals.allocations); }},
                     {"malloc p99", [](Cell cell) { return seconds(cell.measures.malloc_latency.p99); }},
                     {"live", [](Cell cell) { return bytes(cell.counts().live_bytes); }}});
   }
@@ -80,10 +80,9 @@ std::vector<OverviewColumn> overview_columns(const RunResult& result) {
   const char* size = wasm == 0                       ? "resident"
                      : wasm == std::ssize(workloads) ? "linear memory"
                                                      : "resident or linear";
-  columns.insert(
-      columns.end(),
-      {{size, [](Cell cell) { return bytes(cell.record.process.state.latest.resident_bytes); }},
-       {"peak", [](Cell cell) { return bytes(cell.record.process.state.latest.peak_resident_bytes); }}});
+  columns.insert(columns.end(),
+                 {{size, [](Cell cell) { return bytes(cell.record.process.state.latest.resident_bytes); }},
+                  {"peak", [](Cell cell) { return bytes(cell.measures.totals.peak_resident_bytes); }}});
   return columns;
 }
 
@@ -176,6 +175,12 @@ std::string site_growth(const Site& site) {
 std::vector<std::string> site_lines(const Finding& finding) {
   constexpr std::size_t most_sites = 3;
   constexpr std::size_t most_frames = 6;
+  if (!finding.scene.stack.empty()) {
+    std::vector<std::string> lines{"Its stack:"};
+    for (const std::string& frame : finding.scene.stack)
+      lines.push_back(fmt::format("   {} {}", lines.size() == 1 ? "in  " : "from", name(frame)));
+    return lines;
+  }
   if (!finding.sites || finding.sites->empty()) return {};
   std::vector<std::string> lines{"Where live bytes grew in the later half of its life, from sampled stacks:"};
   for (std::size_t index = 0; index < std::min(most_sites, finding.sites->size()); ++index) {
@@ -193,8 +198,15 @@ std::vector<std::string> doubts(const RunResult& result) {
   return gathered(result, [](const CellResult& cell) { return cell.doubts; });
 }
 
+std::vector<std::string> warnings(const RunRecord& run) {
+  std::vector<std::string> lines = run.warnings;
+  if (!run.health.config_problem.empty())
+    lines.push_back("The latest reload was refused, and changed nothing: " + run.health.config_problem);
+  return lines;
+}
+
 std::vector<std::string> notes(const RunResult& result) {
-  std::vector<std::string> lines = result.record.warnings;
+  std::vector<std::string> lines = warnings(result.record);
   std::ranges::move(gathered(result, notes_on), std::back_inserter(lines));
   return lines;
 }

@@ -42,6 +42,7 @@ std::string site_growth(const Site& site);
 
 // Each distinct one once, after the cells that it is about. Notes begin with the run's warnings.
 std::vector<std::string> doubts(const RunResult& result);
+std::vector<std::string> warnings(const RunRecord& run);
 std::vector<std::string> notes(const RunResult& result);
 // Doubts, then notes.
 std::vector<std::string> remarks(const RunResult& result);

@@ -27,6 +27,10 @@ enum class Pick : std::uint8_t { random, oldest, newest };
 enum class Verb : std::uint8_t { alloc, free, replace, fill, grow, idle, purge, group };
 
 // Both ends are included.
+// A daemon compares packed programs to see what a reload changes, so no byte may be left undefined.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wpadded"
+
 struct SizeRange {
   std::uint64_t least = 0;
   std::uint64_t most = 0;
@@ -37,6 +41,7 @@ struct SizeBucket {
   SizeRange range;
   std::uint64_t threshold = unbounded;
   std::uint32_t alias = 0;  // counted from the pool's first bucket
+  std::uint32_t unused = 0;
 };
 
 struct PoolSpec {
@@ -52,6 +57,7 @@ struct PoolSpec {
   // A pool pays for these only if one of its steps needs them.
   bool keeps_order = false;
   bool keeps_sizes = false;
+  std::array<char, 3> unused{};
 };
 
 // A group's steps follow it in the table.
@@ -59,6 +65,7 @@ struct Step {
   Verb verb = Verb::group;
   Pick pick = Pick::random;
   bool timed = true;
+  bool unused = false;
   std::uint32_t next = 0;  // the step after this one and all that it holds
   std::uint32_t pool = 0;
   std::uint32_t thread_group = no_thread;
@@ -85,12 +92,16 @@ struct Phase {
   double scale = 1;
   double growth = 1;  // of the scale, from one time to the next
   bool once = false;
+  std::array<char, 7> unused{};
 };
 
 struct ThreadGroup {
   std::uint32_t count = 1;
   bool exits = false;  // then each turn gets a new thread
+  std::array<char, 3> unused{};
 };
+
+#pragma GCC diagnostic pop
 
 template <template <typename> typename List>
 struct Tables {

@@ -41,6 +41,11 @@ class CodeNames {
   std::map<std::uint64_t, std::vector<NamedFrame>> known_;
 };
 
+// As "/proc/self/fd/7", by which a module's private copy is loaded.
+inline bool is_descriptor_path(const fs::path& path) {
+  return path.native().starts_with("/proc/") && path.parent_path().filename() == "fd";
+}
+
 // "ns::Type<int>::grow(long) const" as "ns::Type<>::grow".
 std::string short_function_name(std::string_view demangled);
 

@@ -7,7 +7,8 @@ namespace heapsoak {
 // A SiteTracker whose naming takes a small share of the time.
 class LiveSites {
  public:
-  explicit LiveSites(fs::path subject) : tracker_(std::move(subject)) {}
+  explicit LiveSites(fs::path subject, fs::path held_copy = {})
+      : tracker_(std::move(subject), std::move(held_copy)) {}
 
   void look(std::int64_t age, std::span<const probe::Region* const> regions);
   // They may be a few looks old, unless `is_last`.

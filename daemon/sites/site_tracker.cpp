@@ -53,7 +53,8 @@ SiteTracker::Stack SiteTracker::read_stack(const probe::Region& region, const pr
 std::shared_ptr<CodeNames> SiteTracker::names_for(const probe::CodeFile& file) {
   std::shared_ptr<CodeNames>& names = files_[file.key];
   if (names) return names;
-  const std::string path(file.path.data(), ::strnlen(file.path.data(), file.path.size()));
+  std::string path(file.path.data(), ::strnlen(file.path.data(), file.path.size()));
+  if (!held_copy_.empty() && is_descriptor_path(path)) path = held_copy_;
   std::error_code missing;
   const bool is_subject = fs::equivalent(path, subject_, missing) ||
                           fs::read_symlink(path, missing).native().starts_with("/memfd:");

@@ -13,7 +13,9 @@ class SiteTracker {
   static constexpr std::size_t most_sites = 20;
 
   // Frames in `subject` go by this name, though a program may be a link and a module is loaded from a copy.
-  explicit SiteTracker(fs::path subject) : subject_(std::move(subject)) {}
+  // `held_copy` has the subject's bytes for longer than a process that reloads it does.
+  explicit SiteTracker(fs::path subject, fs::path held_copy = {})
+      : subject_(std::move(subject)), held_copy_(std::move(held_copy)) {}
 
   bool wants_look(std::int64_t age) const { return ranking_.wants_snapshot(age); }
   void look(std::int64_t age, std::span<const probe::Region* const> regions);
@@ -35,6 +37,7 @@ class SiteTracker {
   static std::vector<std::string> describe(const Stack& stack);
 
   fs::path subject_;
+  fs::path held_copy_;
   GrowthRanking ranking_;
   std::map<std::uint64_t, Stack> stacks_;
   std::map<std::uint64_t, std::shared_ptr<CodeNames>> files_;

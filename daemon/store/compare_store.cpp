@@ -77,14 +77,9 @@ void TrialWriter::write(std::int64_t process, const CellTrials& cell, Written& w
 
 void TrialWriter::flush() {
   std::map<std::int64_t, Written> written = written_;
-  database_.execute("BEGIN");
-  try {
+  database_.transact([&] {
     for (const auto& [process, cell] : trials_) write(process, cell, written[process]);
-    database_.execute("COMMIT");
-  } catch (const Error&) {
-    if (database_.in_transaction()) database_.execute("ROLLBACK");
-    throw;
-  }
+  });
   written_ = std::move(written);
 }
 

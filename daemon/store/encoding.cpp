@@ -55,6 +55,8 @@ void fields(WorkloadPlan& value, Visit visit) {
   visit("threads", value.threads);
   visit("arena_bytes", value.arena_bytes);
   visit("rate", value.rate);
+  visit("reload_calls", value.reload_calls);
+  visit("reload_interval_ns", value.reload_interval);
   visit("schedule", value.schedule);
   visit("variant_of", value.variant_of);
   visit("budget", value.budget);
@@ -110,6 +112,7 @@ void fields(ProcessEnd& value, Visit visit) {
   visit("cause", value.cause);
   visit("last_output", value.last_output);
   visit("by_stop_signal", value.by_stop_signal);
+  visit("scene", value.scene);
 }
 
 template <typename Visit>
@@ -140,6 +143,99 @@ void fields(WatchNews& value, Visit visit) {
 }
 
 template <typename Visit>
+void fields(Scene& value, Visit visit) {
+  visit("signal", value.signal);
+  visit("call", value.call);
+  visit("input", value.input);
+  visit("stack", value.stack);
+}
+
+template <typename Visit>
+void fields(Finding& value, Visit visit) {
+  visit("kind", value.kind);
+  visit("message", value.message);
+  visit("advice", value.advice);
+  visit("growth_bytes_per_call", value.growth_bytes_per_call);
+  visit("growth_bytes_per_hour", value.growth_bytes_per_hour);
+  visit("slowdown_factor", value.slowdown_factor);
+  visit("last_output", value.last_output);
+  visit("scene", value.scene);
+  visit("before_restart", value.before_restart);
+  visit("sites", value.sites);
+  visit("measure", value.measure);
+  visit("value", value.value);
+  visit("limit", value.limit);
+}
+
+template <typename Visit>
+void fields(Fingerprint& value, Visit visit) {
+  visit("setting", value.setting);
+  visit("build", value.build);
+}
+
+template <typename Visit>
+void fields(Period& value, Visit visit) {
+  visit("start", value.start);
+  visit("latency_before", value.latency_before);
+}
+
+template <typename Visit>
+void fields(ReloadMark& value, Visit visit) {
+  visit("calls", value.calls);
+  visit("new_build", value.new_build);
+}
+
+template <typename Visit>
+void fields(ReloadCounts& value, Visit visit) {
+  visit("done", value.done);
+  visit("failed", value.failed);
+  visit("not_unloaded", value.not_unloaded);
+  visit("took_ns", value.took_ns);
+}
+
+template <typename Visit>
+void fields(Reloads& value, Visit visit) {
+  visit("counts", value.counts);
+  visit("failure", value.failure);
+  visit("failure_time_ns", value.failure_time_ns);
+  visit("marks", value.marks);
+}
+
+template <typename Visit>
+void fields(Totals& value, Visit visit) {
+  visit("calls", value.calls);
+  visit("failed_calls", value.failed_calls);
+  visit("skipped_calls", value.skipped_calls);
+  visit("running_ns", value.running_ns);
+  visit("minor_faults", value.minor_faults);
+  visit("major_faults", value.major_faults);
+  visit("peak_resident_bytes", value.peak_resident_bytes);
+  visit("latency", value.latency);
+  visit("reloads", value.reloads);
+  visit("counted_calls", value.counted_calls);
+  visit("allocations", value.allocations);
+  visit("frees", value.frees);
+  visit("allocated_bytes", value.allocated_bytes);
+  visit("sizes", value.sizes);
+  visit("sized_bytes", value.sized_bytes);
+}
+
+template <typename Visit>
+void fields(CarriedFinding& value, Visit visit) {
+  visit("finding", value.finding);
+  visit("age_ns", value.age);
+  visit("quiet_ns", value.quiet);
+}
+
+template <typename Visit>
+void fields(Past& value, Visit visit) {
+  visit("restarts", value.restarts);
+  visit("totals", value.totals);
+  visit("findings", value.findings);
+  visit("longest_judged_ns", value.longest_judged);
+}
+
+template <typename Visit>
 void fields(ProcessState& value, Visit visit) {
   visit("started", value.started);
   visit("latest", value.latest);
@@ -151,6 +247,14 @@ void fields(ProcessState& value, Visit visit) {
   visit("program", value.program);
   visit("wasm", value.wasm);
   visit("end", value.end);
+  visit("crew", value.crew);
+  visit("retired", value.retired);
+  visit("fingerprint", value.fingerprint);
+  visit("last_failure_ns", value.last_failure_ns);
+  visit("standing", value.standing);
+  visit("period", value.period);
+  visit("reloads", value.reloads);
+  visit("past", value.past);
 }
 
 template <typename Visit>

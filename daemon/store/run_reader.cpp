@@ -49,8 +49,10 @@ RunRecord read_latest_start(sqlite::Database& database) {
                 .state = enum_named<RunState>(run_state_names, start.text(8)),
                 .warnings = decode<std::vector<std::string>>(start.text(9))};
   run.plan.config_text = start.text(10);
+  run.elapsed_earlier = Duration(database.query_integer("SELECT sum(elapsed_ns) FROM starts")) - run.elapsed;
   sqlite::Statement rows = database.prepare(
-      "SELECT id, workload, allocator, role, generation, state FROM processes WHERE start = ? ORDER BY id");
+      "SELECT id, workload, allocator, role, generation, state FROM processes "
+      "WHERE start = ? AND json_extract(state, '$.retired') IS NOT 1 ORDER BY id");
   for (rows.bind(start.integer(0)); rows.next_row();) {
     run.processes.push_back({.id = rows.integer(0),
                              .workload = rows.text(1),
@@ -70,6 +72,14 @@ RunRecord read_latest_start(sqlite::Database& database) {
 bool holds_run(const fs::path& folder) {
   std::error_code missing;
   return fs::exists(folder / schema::file_name, missing);
+}
+
+std::optional<RunRecord> read_run_to_resume(const fs::path& folder) {
+  if (!holds_run(folder)) return std::nullopt;
+  sqlite::Database database(folder / schema::file_name, sqlite::Database::Access::read);
+  // A start that was killed before its first commit leaves a database with nothing in it.
+  if (schema::is_blank(database)) return std::nullopt;
+  return read_run(folder);
 }
 
 RunRecord read_run(const fs::path& folder) {

@@ -20,13 +20,18 @@ using encoding::encode;
 
 RunWriter::RunWriter(const fs::path& folder, RunRecord& run)
     : run_(run), database_(folder / schema::file_name, sqlite::Database::Access::write) {
-  const bool is_new = database_.query_integer("SELECT count(*) FROM sqlite_schema") == 0;
+  const bool is_new = schema::is_blank(database_);
   if (!is_new) schema::check_format(database_, folder / schema::file_name);
   // Readers never block a write-ahead log, and a commit to it survives kill -9 without waiting for the disk.
-  database_.execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; BEGIN");
-  if (is_new) schema::create(database_);
-  insert_start();
-  database_.execute("COMMIT");
+  database_.execute(
+      "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 16000000");
+  database_.transact([&] {
+    if (is_new) schema::create(database_);
+    insert_start();
+    write_states({});
+  });
+  urgent_.clear();
+  entered_.clear();
 }
 
 void RunWriter::insert_start() {
@@ -38,29 +43,59 @@ void RunWriter::insert_start() {
       .bind(run_.clock.name())
       .bind(run_.clock.seconds_per_tick);
   start.bind(name_of(run_.state)).bind(encode(run_.warnings)).run();
-  sqlite::Statement insert = database_.prepare(
-      "INSERT INTO processes (start, workload, allocator, role, state, generation) "
-      "SELECT ?1, ?2, ?3, ?4, ?5, coalesce(max(generation), 0) + 1 FROM processes "
-      "WHERE workload = ?2 AND allocator = ?3 AND role = ?4 RETURNING id, generation");
-  for (ProcessRecord& process : run_.processes) {
-    insert.bind(start_).bind(process.workload).bind(process.allocator).bind(name_of(process.role));
-    for (insert.bind(encode(process.state)); insert.next_row();) {
-      process.id = insert.integer(0);
-      process.generation = insert.integer(1);
-    }
-  }
+  last_id_ = database_.query_integer("SELECT max(id) FROM processes");
+  for (auto rows = database_.prepare(
+           "SELECT workload, allocator, role, max(generation) FROM processes GROUP BY 1, 2, 3");
+       rows.next_row();)
+    generations_[{rows.text(0), rows.text(1), rows.text(2)}] = rows.integer(3);
+  for (ProcessRecord& process : run_.processes) enter(process);
 }
 
-void RunWriter::write_waiting_rows(std::span<const ProcessRecord* const> states) {
+RunWriter::ProcessRow RunWriter::row_of(const ProcessRecord& process) {
+  return {process.id,
+          {process.workload, process.allocator, std::string(name_of(process.role))},
+          process.generation,
+          encode(process.state)};
+}
+
+void RunWriter::enter(ProcessRecord& process) {
+  process.id = ++last_id_;
+  process.generation =
+      ++generations_[{process.workload, process.allocator, std::string(name_of(process.role))}];
+  entered_.insert(process.id);
+  mark_urgent(process);
+}
+
+void RunWriter::let_go(const ProcessRecord& process) {
+  std::erase(changed_, &process);
+  urgent_.erase(&process);
+  gone_.push_back(row_of(process));
+  if (gone_.size() <= most_waiting_ends) return;
+  const auto is_lost = [lost = gone_.front().id](const auto& row) { return row.first == lost; };
+  std::erase_if(samples_, is_lost);
+  std::erase_if(checkpoints_, is_lost);
+  std::erase_if(comparisons_, is_lost);
+  entered_.erase(gone_.front().id);
+  gone_.pop_front();
+}
+
+void RunWriter::write_process(const ProcessRow& row) {
+  const auto& [workload, allocator, role] = row.lineage;
+  sqlite::Statement& insert = database_.prepared(
+      "INSERT INTO processes VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET state = "
+      "excluded.state");
+  insert.bind(row.id)
+      .bind(start_)
+      .bind(workload)
+      .bind(allocator)
+      .bind(role)
+      .bind(row.generation)
+      .bind(row.state)
+      .run();
+}
+
+void RunWriter::write_series() {
   static const std::string sample_sql = sql_to_insert_a_sample();
-  for (const ProcessRecord* process : renewed_) {
-    for (const char* table : {"samples", "checkpoints", "comparisons"})
-      database_.execute(fmt::format("DELETE FROM {} WHERE process = {}", table, process->id));
-    const std::string state = encode(process->state);
-    sqlite::Statement& update =
-        database_.prepared("UPDATE processes SET generation = ?, state = ? WHERE id = ?");
-    update.bind(process->generation).bind(state).bind(process->id).run();
-  }
   sqlite::Statement& insert = database_.prepared(sample_sql);
   for (const auto& [process, sample] : samples_) {
     insert.bind(process);
@@ -80,8 +115,17 @@ void RunWriter::write_waiting_rows(std::span<const ProcessRecord* const> states)
     comparison.bind(process).bind(pair.calls).bind(pair.time_ns).bind(pair.young_generation);
     comparison.bind(pair.aged_ticks).bind(pair.young_ticks).run();
   }
-  sqlite::Statement& state = database_.prepared("UPDATE processes SET state = ? WHERE id = ?");
-  for (const ProcessRecord* process : states) state.bind(encode(process->state)).bind(process->id).run();
+}
+
+void RunWriter::write_states(std::span<const ProcessRecord* const> changed) {
+  for (const ProcessRow& row : gone_) write_process(row);
+  for (const ProcessRecord* process : urgent_) write_process(row_of(*process));
+  for (const ProcessRecord* process : changed) write_process(row_of(*process));
+  for (const std::int64_t process : entered_) thinning_.forget_forebears_of(process);
+  if (plan_changed_) {
+    sqlite::Statement update = database_.prepare("UPDATE starts SET config = ?, plan = ? WHERE id = ?");
+    update.bind(run_.plan.config_text).bind(encode(run_.plan)).bind(start_).run();
+  }
   const std::string warnings = encode(run_.warnings);
   sqlite::Statement& start =
       database_.prepared("UPDATE starts SET state = ?, elapsed_ns = ?, warnings = ? WHERE id = ?");
@@ -90,32 +134,24 @@ void RunWriter::write_waiting_rows(std::span<const ProcessRecord* const> states)
 
 void RunWriter::flush(std::size_t most_states) {
   const auto states = std::span(changed_).first(std::min(most_states, changed_.size()));
-  database_.execute("BEGIN");
-  try {
-    write_waiting_rows(states);
-    database_.execute("COMMIT");
-  } catch (const Error&) {
-    if (database_.in_transaction()) database_.execute("ROLLBACK");
-    throw;
-  }
-  renewed_.clear();
+  database_.transact([&] {
+    write_series();
+    write_states(states);
+  });
+  thinning_.earn(samples_.size() + comparisons_.size());
+  plan_changed_ = false;
+  entered_.clear();
+  gone_.clear();
+  urgent_.clear();
   samples_.clear();
   checkpoints_.clear();
   comparisons_.clear();
   changed_.erase(changed_.begin(), changed_.begin() + std::ssize(states));
+  if (thinning_.is_due()) database_.transact([&] { thinning_.work(); });
 }
 
 void RunWriter::mark_changed(const ProcessRecord& process) {
   if (std::ranges::find(changed_, &process) == changed_.end()) changed_.push_back(&process);
-}
-
-void RunWriter::renew(ProcessRecord& process) {
-  process = {process.id, process.workload, process.allocator, process.role, process.generation + 1};
-  const auto is_its = [&](const auto& row) { return row.first == process.id; };
-  std::erase_if(samples_, is_its);
-  std::erase_if(checkpoints_, is_its);
-  std::erase_if(comparisons_, is_its);
-  renewed_.insert(&process);
 }
 
 void RunWriter::close() {

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "analysis/record.hpp"
-#include "store/sqlite.hpp"
+#include <deque>
+
+#include "store/thinning.hpp"
 
 namespace heapsoak {
 
@@ -9,8 +10,13 @@ namespace heapsoak {
 // What is added waits in memory until `flush`, and stays there if the flush fails.
 class RunWriter {
  public:
-  // Stores the plan and the processes, and gives each process its id and generation.
+  // Stores the plan, and enters the processes.
   RunWriter(const fs::path& folder, RunRecord& run);
+
+  // Gives a new process its id and generation.
+  void enter(ProcessRecord& process);
+  // Takes its last state. The record can then be destroyed.
+  void let_go(const ProcessRecord& process);
 
   void add(const ProcessRecord& process, const Sample& sample) { keep(samples_, process, sample); }
   void add(const ProcessRecord& process, const LatencyCheckpoint& point) {
@@ -20,10 +26,11 @@ class RunWriter {
     keep(comparisons_, process, comparison);
   }
   void mark_changed(const ProcessRecord& process);
-  // Empties the record, and makes it the next generation. Its rows go, so that restarts do not fill the disk.
-  void renew(ProcessRecord& process);
+  // For a change that must not wait its turn, since a verdict depends on it.
+  void mark_urgent(const ProcessRecord& process) { urgent_.insert(&process); }
+  void mark_plan_changed() { plan_changed_ = true; }
 
-  // One transaction with every row, and the states that have waited longest: a state is large, and samples
+  // One transaction with the rows, and the states that have waited longest: a state is large, and samples
   // hold most of it too. Throws an Error if it fails, and can be tried again.
   void flush(std::size_t most_states = 8);
   // Flushes, and leaves run.db as a single file.
@@ -32,9 +39,18 @@ class RunWriter {
  private:
   // While the disk is full, the oldest rows give way.
   static constexpr std::size_t most_waiting_rows = 50'000;
+  static constexpr std::size_t most_waiting_ends = 1000;
 
   template <typename Row>
   using Rows = std::deque<std::pair<std::int64_t, Row>>;
+  using Lineage = std::tuple<std::string, std::string, std::string>;  // workload, allocator and role
+
+  struct ProcessRow {
+    std::int64_t id = 0;
+    Lineage lineage;
+    std::int64_t generation = 0;
+    std::string state;
+  };
 
   template <typename Row>
   static void keep(Rows<Row>& rows, const ProcessRecord& process, const Row& row) {
@@ -42,17 +58,26 @@ class RunWriter {
     rows.emplace_back(process.id, row);
   }
 
+  static ProcessRow row_of(const ProcessRecord& process);
   void insert_start();
-  void write_waiting_rows(std::span<const ProcessRecord* const> states);
+  void write_process(const ProcessRow& row);
+  void write_series();
+  void write_states(std::span<const ProcessRecord* const> changed);
 
   RunRecord& run_;
   sqlite::Database database_;
+  Thinning thinning_{database_, run_};
   std::int64_t start_ = 0;
+  std::int64_t last_id_ = 0;
   Rows<Sample> samples_;
   Rows<LatencyCheckpoint> checkpoints_;
   Rows<Comparison> comparisons_;
   std::vector<const ProcessRecord*> changed_;
-  std::set<const ProcessRecord*> renewed_;
+  std::set<const ProcessRecord*> urgent_;
+  std::deque<ProcessRow> gone_;
+  std::map<Lineage, std::int64_t> generations_;
+  std::set<std::int64_t> entered_;  // since the last flush
+  bool plan_changed_ = false;
 };
 
 }  // namespace heapsoak

@@ -42,6 +42,10 @@ std::string sample_columns(const std::string& suffix) {
   return join(names, ", ");
 }
 
+bool is_blank(sqlite::Database& database) {
+  return database.query_integer("SELECT count(*) FROM sqlite_schema") == 0;
+}
+
 void create(sqlite::Database& database) {
   database.execute(fmt::format(tables, sample_columns(" INTEGER"), application_id, format));
 }

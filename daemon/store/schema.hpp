@@ -61,6 +61,7 @@ static_assert(sizeof(Sample) == (counter_columns.size() + figure_columns.size())
 // The names of a sample's columns, each followed by `suffix`, between commas.
 std::string sample_columns(const std::string& suffix = "");
 
+bool is_blank(sqlite::Database& database);
 void create(sqlite::Database& database);
 
 // Throws unless the database is a run in a format that this version reads.

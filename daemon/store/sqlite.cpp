@@ -87,6 +87,15 @@ std::int64_t Database::query_integer(const std::string& sql) {
   return query.next_row() ? query.integer(0) : 0;
 }
 
-bool Database::in_transaction() const { return sqlite3_get_autocommit(database_.get()) == 0; }
+void Database::transact(const std::function<void()>& work) {
+  execute("BEGIN");
+  try {
+    work();
+    execute("COMMIT");
+  } catch (const Error&) {
+    if (sqlite3_get_autocommit(database_.get()) == 0) execute("ROLLBACK");
+    throw;
+  }
+}
 
 }  // namespace heapsoak::sqlite

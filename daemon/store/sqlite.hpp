@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -51,7 +52,8 @@ class Database {
   // For what runs again and again: it is parsed once.
   Statement& prepared(const std::string& sql);
   std::int64_t query_integer(const std::string& sql);
-  bool in_transaction() const;
+  // All of `work` is committed, or none of it.
+  void transact(const std::function<void()>& work);
 
  private:
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_;

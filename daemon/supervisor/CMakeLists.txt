@@ -1,1 +1,2 @@
-heapsoak_layer(supervisor USES analysis sites store LINKS Boost::headers nlohmann_json::nlohmann_json Threads::Threads)
+find_package(ZLIB REQUIRED)
+heapsoak_layer(supervisor USES analysis sites store LINKS Boost::headers nlohmann_json::nlohmann_json Threads::Threads ZLIB::ZLIB)

@@ -1,6 +1,7 @@
 #include "supervisor/cadence.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace heapsoak {
 namespace {
@@ -54,9 +55,24 @@ SampleSchedule::Choice SampleSchedule::next(Duration age, std::int64_t first_cal
   }
   while (static_cast<double>(2 * stride_) <= wanted) stride_ *= 2;
   const bool passes_a_multiple = last_call / stride_ > first_call / stride_;
-  const bool overdue = !passes_a_multiple && age - last_sample_ > 2 * interval;
+  const bool overdue = !passes_a_multiple && age - last_sample_ > std::min<Duration>(2 * interval, 50s);
   if (passes_a_multiple || overdue) last_sample_ = age;
   return {stride_, overdue};
+}
+
+void ReloadSchedule::fill(protocol::Command& turn, Duration age, Duration period, double calls_per_second) {
+  turn.reload_stride = workload_.reload_calls.value_or(0);
+  if (!workload_.reload_interval) return;
+  const Duration interval = *workload_.reload_interval;
+  if ((workload_.rate && workload_.schedule == Schedule::free) || interval < period) {
+    const double speed =
+        workload_.schedule == Schedule::free ? workload_.rate.value_or(calls_per_second) : calls_per_second;
+    if (speed > 0) turn.reload_stride = std::llround(std::clamp(speed * to_seconds(interval), 1.0, 1e18));
+    last_due_ = age;
+  } else if (age >= last_due_ + interval) {
+    turn.reload_first = 1;
+    last_due_ = std::max(last_due_ + interval, age - interval);
+  }
 }
 
 }  // namespace heapsoak

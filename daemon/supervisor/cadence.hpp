@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/protocol.hpp"
 #include "config/plan.hpp"
 
 // How long turns are and when samples are taken. Pure arithmetic.
@@ -44,6 +45,19 @@ class SampleSchedule {
   std::optional<Duration> life_;
   std::int64_t stride_;
   Duration last_sample_{};
+};
+
+// Turns a workload's `reload_every` into orders. Cells that get the same ones reload at the same calls.
+class ReloadSchedule {
+ public:
+  explicit ReloadSchedule(const WorkloadPlan& workload) : workload_(workload) {}
+
+  // For a turn of which one comes every `period`. `calls_per_second` includes waiting.
+  void fill(protocol::Command& turn, Duration age, Duration period, double calls_per_second);
+
+ private:
+  const WorkloadPlan& workload_;
+  Duration last_due_{};
 };
 
 }  // namespace heapsoak

@@ -45,8 +45,8 @@ std::optional<Counts> counts_up_to(std::int64_t calls, Member& twin, const std::
 
 }  // namespace
 
-std::deque<ProcessRecord> plan_processes(const Plan& plan) {
-  std::deque<ProcessRecord> processes;
+std::list<ProcessRecord> plan_processes(const Plan& plan) {
+  std::list<ProcessRecord> processes;
   for (const WorkloadPlan& workload : plan.workloads) {
     if (workload.has_twin())
       processes.push_back(
@@ -58,20 +58,24 @@ std::deque<ProcessRecord> plan_processes(const Plan& plan) {
   return processes;
 }
 
-Crew::Crew(SoakContext& context, const WorkloadPlan& workload, Descriptor inputs)
+Crew::Crew(SoakContext& context, std::shared_ptr<const Source> source, std::int64_t number)
     : context_(context),
-      workload_(workload),
-      inputs_(std::move(inputs)),
+      source_(std::move(source)),
+      workload_(source_->workload()),
       align_limit_(context.loop),
-      module_written_(last_written(workload).first) {
-  const std::vector<AllocatorPlan>& allocators = context.run.plan.allocators_of(workload);
+      module_written_(last_written(workload_).first) {
   for (ProcessRecord& record : context.run.processes) {
-    if (record.workload != workload.name) continue;
-    const AllocatorPlan& allocator =
-        record.role == Role::twin ? twin_allocator(workload)
-                                  : *std::ranges::find(allocators, record.allocator, &AllocatorPlan::name);
-    members_.emplace_back(context, workload, allocator, record, inputs_.get(), [this] { line_up_counts(); });
+    if (record.workload != workload_.name || record.state.crew != number) continue;
+    // A source outlives plans, and has the Wasm builds of the one that it came from.
+    const auto planned = std::ranges::find(context.run.plan.workloads, workload_.name, &WorkloadPlan::name);
+    const AllocatorPlan& allocator = allocator_of(record, *planned, context.run.plan);
+    members_.emplace_back(context, *source_, allocator, record, [this] { line_up_counts(); });
   }
+}
+
+void Crew::remove(const Member& member) {
+  young_calls_.erase(&member);
+  members_.remove_if([&](const Member& each) { return &each == &member; });
 }
 
 std::int64_t Crew::frontier() const {
@@ -94,8 +98,9 @@ void Crew::line_up_counts() {
   }
 }
 
-// A young copy loads the module anew, and a new build would say nothing about the old one's ageing.
+// A young copy reads files that are not held anew, and a new build says nothing about the old one's ageing.
 bool Crew::module_is_unchanged() {
+  if (!workload_.held_module.empty()) return true;
   const auto [written, file] = last_written(workload_);
   if (written == module_written_) return true;
   context_.warn(
@@ -110,6 +115,8 @@ std::optional<std::int64_t> Crew::comparison_due(Member& member, std::optional<D
       running < shortest_turn || !workload_.ages_differ_because.empty()) {
     return std::nullopt;
   }
+  if (member.record().state.fingerprint.build != source_->build()) return std::nullopt;
+  if (std::exchange(build_of_young_calls_, source_->build()) != source_->build()) young_calls_.clear();
   const std::span<const Comparison> earlier = member.record().comparisons.all();
   const bool ample = earlier.size() >= ample_comparisons;
   const Duration since_last = context_.elapsed() - Duration(earlier.empty() ? 0 : earlier.back().time_ns);
@@ -147,7 +154,7 @@ void Crew::align_from(std::list<Member>::iterator next, const Callback& done) {
   }
   if (!member.alive() || member.calls() >= target || !in_reach(target)) return go_on();
   align_limit_.after(longest_catch_up * 3 / 2, [&member] { member.halt_turn(); });
-  member.take_turn({.until_call = target}, go_on);
+  member.take_turn({.until_call = target, .reload_stride = workload_.reload_calls.value_or(0)}, go_on);
 }
 
 }  // namespace heapsoak

@@ -6,15 +6,19 @@
 
 namespace heapsoak {
 
-// All the processes of one workload, which make the same calls.
+// Processes of one workload that began together, and make the same calls.
 class Crew {
  public:
-  Crew(SoakContext& context, const WorkloadPlan& workload, Descriptor inputs);
+  // For the run's records that have this workload and number.
+  Crew(SoakContext& context, std::shared_ptr<const Source> source, std::int64_t number);
 
+  const Source& source() const { return *source_; }
   const WorkloadPlan& workload() const { return workload_; }
   // The twin, if there is one, is first.
   std::list<Member>& members() { return members_; }
   Member* twin() { return members_.front().is_twin() ? &members_.front() : nullptr; }
+
+  void remove(const Member& member);
 
   // The furthest call that any of them has reached.
   std::int64_t frontier() const;
@@ -32,15 +36,16 @@ class Crew {
   bool module_is_unchanged();
 
   SoakContext& context_;
+  std::shared_ptr<const Source> source_;
   const WorkloadPlan& workload_;
-  Descriptor inputs_;
   std::list<Member> members_;
   Timer align_limit_;
   fs::file_time_type module_written_;
   std::map<const Member*, std::int64_t> young_calls_;
+  std::uint64_t build_of_young_calls_ = 0;
 };
 
 // The records that a plan's crews will keep, in their order.
-std::deque<ProcessRecord> plan_processes(const Plan& plan);
+std::list<ProcessRecord> plan_processes(const Plan& plan);
 
 }  // namespace heapsoak

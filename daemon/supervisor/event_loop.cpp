@@ -23,6 +23,7 @@ struct EventLoop::State {
   asio::io_context context{1};
   asio::signal_set signals{context, SIGCHLD};
   std::function<void(int)> stop_handler;
+  Callback hang_up_handler;
   std::map<pid_t, std::function<void(const ChildExit&)>> children;
 
   void await_signal() {
@@ -30,6 +31,7 @@ struct EventLoop::State {
       if (error) return;
       await_signal();
       if (signal == SIGCHLD) return reap();
+      if (signal == SIGHUP && hang_up_handler) return hang_up_handler();
       stop_handler(signal);
     });
   }
@@ -66,6 +68,11 @@ void EventLoop::on_stop_signal(std::function<void(int)> handler) {
   // Under nohup it stays ignored.
   struct sigaction hangup {};
   if (::sigaction(SIGHUP, nullptr, &hangup) == 0 && hangup.sa_handler != SIG_IGN) state_->signals.add(SIGHUP);
+}
+
+void EventLoop::on_hang_up(Callback handler) {
+  state_->hang_up_handler = std::move(handler);
+  state_->signals.add(SIGHUP);
 }
 
 void EventLoop::watch_child(pid_t child, std::function<void(const ChildExit&)> handler) {

@@ -37,6 +37,9 @@ class EventLoop {
   // Catches SIGINT, SIGTERM and SIGHUP from now on.
   void on_stop_signal(std::function<void(int signal)> handler);
 
+  // From now on SIGHUP comes here instead, even under nohup.
+  void on_hang_up(Callback handler);
+
   // The child leads a process group, and what is left of that group is killed when the child exits.
   void watch_child(pid_t child, std::function<void(const ChildExit&)> handler);
   void forget_child(pid_t child);

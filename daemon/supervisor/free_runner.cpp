@@ -6,12 +6,11 @@ namespace {
 constexpr Duration first_free_turn = std::chrono::milliseconds(4);
 // Counts are read at the end of a turn, and must stay under a second old.
 constexpr Duration longest_free_turn = std::chrono::milliseconds(512);
-constexpr Duration least_time_between_starts = std::chrono::seconds(1);
 
 }  // namespace
 
 FreeRunner::FreeRunner(SoakContext& context, Crew& crew, Member& member)
-    : context_(context), crew_(crew), member_(member), timer_(context.loop) {}
+    : context_(context), crew_(crew), member_(member), timer_(context.loop), reloads_(crew.workload()) {}
 
 void FreeRunner::start(std::optional<Duration> life, const Callback& done) {
   life_ = life;
@@ -47,6 +46,8 @@ void FreeRunner::queue_turn() {
     turn.sample_stride = choice.stride;
     turn.sample_at_end = choice.at_end ? 1 : 0;
   }
+  reloads_.fill(turn, context_.elapsed() - began_, longest_free_turn, speed);
+  member_.notice_build();
   ++queued_;
   member_.take_turn(turn, [this] { on_turn_done(); });
 }
@@ -59,24 +60,9 @@ void FreeRunner::schedule_next_turn() {
   });
 }
 
-bool FreeRunner::should_start_again() const {
-  const std::optional<ProcessEnd>& end = member_.record().state.end;
-  return context_.run.plan.serving && crew_.workload().command && end && end->kind == EndKind::finished;
-}
-
-void FreeRunner::start_again() {
-  timer_.cancel();
-  if (queued_ > 0) return;
-  timer_.after(std::max(Duration{}, began_ + least_time_between_starts - context_.elapsed()), [this] {
-    member_.renew();
-    start(life_, done_);
-  });
-}
-
 void FreeRunner::on_turn_done() {
   --queued_;
   if (halted_) return member_.halt_turn();
-  if (should_start_again()) return start_again();
   if (!member_.alive() || member_.calls() >= context_.run.plan.calls.value_or(protocol::no_end)) {
     halt();
     return member_.when_idle(done_);

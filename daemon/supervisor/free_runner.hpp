@@ -19,13 +19,12 @@ class FreeRunner : public Runner {
   void queue_turn();
   void on_turn_done();
   void schedule_next_turn();
-  bool should_start_again() const;
-  void start_again();
 
   SoakContext& context_;
   Crew& crew_;
   Member& member_;
   Timer timer_;
+  ReloadSchedule reloads_;
   std::optional<Duration> life_;
   std::optional<SampleSchedule> samples_;
   Callback done_;

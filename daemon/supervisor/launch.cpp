@@ -65,6 +65,12 @@ const AllocatorPlan& twin_allocator(const WorkloadPlan& workload) {
   return workload.wasm && workload.wasm->twin ? *workload.wasm->twin : plain_glibc();
 }
 
+const AllocatorPlan& allocator_of(const ProcessRecord& process, const WorkloadPlan& workload,
+                                  const Plan& plan) {
+  if (process.role == Role::twin) return twin_allocator(workload);
+  return *std::ranges::find(plan.allocators_of(workload), process.allocator, &AllocatorPlan::name);
+}
+
 Launch Launcher::proof_of(const AllocatorPlan& allocator) const {
   // glibc is preloaded by name too, which puts it ahead of anything in /etc/ld.so.preload.
   return {.command = {private_folder / "heapsoak-worker", allocator.name, allocator.library, ""},
@@ -94,7 +100,7 @@ Launch Launcher::worker(const WorkloadPlan& workload, const AllocatorPlan& alloc
   if (workload.command) return watcher(workload, allocator);
   Launch launch = proof_of(allocator);
   launch.command[1] = fmt::format("{}/{}/{}", workload.name, allocator.name, name_of(role));
-  launch.command[3] = workload.module;
+  launch.command[3] = workload.module_to_load();
   for (const auto& [name, value] : workload.params)
     launch.command.push_back(fmt::format("{}={}", name, value));
   launch.setup = {.seed = plan.seed,
@@ -111,6 +117,7 @@ Launch Launcher::worker(const WorkloadPlan& workload, const AllocatorPlan& alloc
   if (launch.setup.counted)
     launch.preloads.insert(launch.preloads.begin(), private_folder / "libheapsoak-count.so");
   launch.inputs = inputs;
+  launch.workload = &workload;
   launch.pattern = workload.pattern;
   launch.memory_limit = plan.memory_limit;
   return workload.wasm ? in_node(std::move(launch), *this, workload, allocator, role) : launch;
@@ -163,10 +170,15 @@ Child spawn(const Launch& launch, int page_descriptor) {
   return {pid, std::move(commands.write), std::move(replies.read), std::move(output.read)};
 }
 
-Descriptor pack_inputs(const WorkloadPlan& workload, std::uint64_t seed) {
-  if (workload.input_files.empty()) return {};
+std::vector<fs::path> order_inputs(const WorkloadPlan& workload, std::uint64_t seed) {
   std::vector<fs::path> files = workload.input_files;
   Random(seed).shuffle(files);
+  return files;
+}
+
+Descriptor pack_inputs(const WorkloadPlan& workload, std::uint64_t seed) {
+  if (workload.input_files.empty()) return {};
+  const std::vector<fs::path> files = order_inputs(workload, seed);
   Descriptor packed = make_memory_file("heapsoak-inputs");
   std::vector<std::uint64_t> index{files.size()};
   std::uint64_t offset = sizeof(std::uint64_t) + files.size() * sizeof(protocol::InputSpan);

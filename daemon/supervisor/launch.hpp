@@ -16,6 +16,8 @@ struct Launch {
   Settings env;  // on top of this process's own
   WorkerSetup setup;
   int inputs = -1;  // a descriptor from pack_inputs
+  // To name a failed call's input and frames. It must outlive the process.
+  const WorkloadPlan* workload = nullptr;
   std::shared_ptr<const PatternPlan> pattern;
   // For the watcher of a command. It keeps the memory limit itself, and must be asked to stop, not killed.
   std::optional<WatchOrder> watch;
@@ -42,6 +44,9 @@ const AllocatorPlan& plain_glibc();
 // Native twins always run on glibc, so that live bytes mean the same whichever allocators are selected.
 const AllocatorPlan& twin_allocator(const WorkloadPlan& workload);
 
+const AllocatorPlan& allocator_of(const ProcessRecord& process, const WorkloadPlan& workload,
+                                  const Plan& plan);
+
 // The supervisor's ends of a started process's pipes.
 struct Child {
   pid_t pid = 0;
@@ -52,6 +57,9 @@ struct Child {
 
 // The child leads a new process group, so that Ctrl-C reaches the supervisor alone.
 Child spawn(const Launch& launch, int page_descriptor);
+
+// Call n, counted from 0, gets the one at n modulo their number.
+std::vector<fs::path> order_inputs(const WorkloadPlan& workload, std::uint64_t seed);
 
 // A workload's input files, in the seed's order, in one file in memory that its processes share.
 // No descriptor if it has no inputs.

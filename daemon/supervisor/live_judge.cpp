@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <functional>
-
 #include "analysis/judge.hpp"
 #include "base/log.hpp"
 
@@ -14,57 +12,75 @@ using namespace std::chrono_literals;
 
 constexpr Duration time_per_second = 4ms;
 
-TrendJudgement not_judged_yet() {
-  TrendJudgement trends;
-  trends.doubts = {"Its trends have not been judged yet."};
-  return trends;
-}
-
 }  // namespace
 
-LiveJudge::LiveJudge(const RunRecord& run)
-    : run_(run), cells_(cells_of(run)), trends_(cells_.size()), watches_(cells_.size()) {
-  for (TrendJudgement& trends : trends_) trends = not_judged_yet();
+LiveJudge::CellWatch& LiveJudge::watch_of(const CellRecord& cell) {
+  const std::optional<Period>& period = cell.process.state.period;
+  const std::int64_t began = period ? period->start.time_ns : 0;
+  CellWatch& watch = watches_[cell.process.id];
+  if (watch.period_began != began) {
+    watch = {.period_began = began};
+    watch.trends.doubts = {"Its trends have not been judged yet."};
+  }
+  return watch;
 }
 
 void LiveJudge::work() {
+  std::set<std::int64_t> present;
+  for (const ProcessRecord& process : run_.processes) present.insert(process.id);
+  std::erase_if(watches_, [&](const auto& entry) { return !present.contains(entry.first); });
   if (!run_.plan.checks.trend) return;
-  // A command can turn out not to be countable.
-  if (std::ranges::any_of(run_.plan.workloads, std::not_fn(&WorkloadPlan::has_calls)))
-    cells_ = cells_of(run_);
+  const std::vector<CellRecord> cells = cells_of(run_);
   credit_ = std::min(credit_, Duration{}) + time_per_second;
-  for (std::size_t looked = 0; looked < cells_.size() && credit_ > Duration{}; ++looked) {
+  for (std::size_t looked = 0; looked < cells.size() && credit_ > Duration{}; ++looked) {
     const Duration start = monotonic_now();
-    judge(next_);
-    next_ = (next_ + 1) % cells_.size();
+    judge(cells[next_++ % cells.size()]);
     credit_ -= monotonic_now() - start;
   }
 }
 
-void LiveJudge::judge(std::size_t index) {
-  const CellRecord& cell = cells_[index];
-  CellWatch& watch = watches_[index];
-  if (watch.generation != cell.process.generation) {
-    watch = {.generation = cell.process.generation};
-    trends_[index] = not_judged_yet();
-  }
+void LiveJudge::judge(const CellRecord& cell) {
+  CellWatch& watch = watch_of(cell);
   const std::span<const Sample> samples = cell.process.samples.all();
-  if (samples.empty() || watch.final || run_.elapsed < watch.next_due) return;
+  // A process that has ended cannot change its mind.
+  const bool is_final = cell.process.state.end.has_value();
+  if (samples.empty() || watch.final || (run_.elapsed < watch.next_due && !is_final)) return;
   const Duration age = run_.elapsed - Duration(samples.front().time_ns);
   watch.next_due = run_.elapsed + std::clamp<Duration>(std::min(age, run_.plan.window) / 64, 500ms, 60s);
-  // A process that has ended cannot change its mind.
-  watch.final = cell.process.state.end.has_value();
+  watch.final = is_final;
   TrendJudgement fresh = judge_trends(cell);
-  if (!watch.final) fresh = watch.standing.settle(std::move(fresh), age, run_.plan.window);
-  const std::vector<Finding>& before = trends_[index].findings;
+  if (!is_final) fresh = watch.standing.settle(std::move(fresh), age, run_.plan.window);
+  for (const Finding& finding : watch.trends.findings) {
+    if (is_final && !fresh.has(finding.kind)) fresh.findings.push_back(finding);
+  }
   for (const Finding& finding : fresh.findings) {
-    if (watch.final || std::ranges::find(before, finding.kind, &Finding::kind) != before.end()) continue;
+    if (is_final || watch.trends.has(finding.kind)) continue;
     log::info(fmt::format("{} on {}: {}: {}", cell.workload.name, cell.allocator.name, name_of(finding.kind),
                           finding.message));
   }
-  trends_[index] = std::move(fresh);
+  watch.trends = std::move(fresh);
+  // One look at a process that was stopped young must not outlive the daemon.
+  if (run_.plan.serving && run_.state == RunState::running) keep_standing(cell, watch.trends.findings);
 }
 
-RunResult LiveJudge::result() const { return judge_run(run_, trends_); }
+void LiveJudge::keep_standing(const CellRecord& cell, const std::vector<Finding>& findings) {
+  if (findings.empty() && cell.process.state.standing.empty()) return;
+  ProcessRecord& process = *std::ranges::find(run_.processes, cell.process.id, &ProcessRecord::id);
+  if (!std::ranges::equal(process.state.standing, findings, {}, &Finding::kind, &Finding::kind))
+    writer_.mark_urgent(process);
+  process.state.standing = findings;
+}
+
+RunResult LiveJudge::result() {
+  std::vector<TrendJudgement> trends;
+  for (const CellRecord& cell : cells_of(run_)) trends.push_back(watch_of(cell).trends);
+  return judge_run(run_, trends);
+}
+
+CellResult LiveJudge::last_word_on(const CellRecord& cell) {
+  if (!run_.plan.checks.trend) return judge_cell(cell, nullptr);
+  judge(cell);
+  return judge_cell(cell, &watch_of(cell).trends);
+}
 
 }  // namespace heapsoak

@@ -1,33 +1,38 @@
 #pragma once
 
 #include "analysis/standing_findings.hpp"
+#include "store/run_writer.hpp"
 
 namespace heapsoak {
 
 // Keeps a running soak's trends current, a few cells at a time, within a small share of a core.
 class LiveJudge {
  public:
-  explicit LiveJudge(const RunRecord& run);
+  LiveJudge(RunRecord& run, RunWriter& writer) : run_(run), writer_(writer) {}
 
   // Call it about once a second.
   void work();
 
-  RunResult result() const;
+  RunResult result();
+  // For a cell that is about to get another process.
+  CellResult last_word_on(const CellRecord& cell);
 
  private:
   struct CellWatch {
+    Figure period_began;
     StandingFindings standing;
+    TrendJudgement trends;
     Duration next_due{};
     bool final = false;
-    std::int64_t generation = 0;
   };
 
-  void judge(std::size_t index);
+  CellWatch& watch_of(const CellRecord& cell);
+  void judge(const CellRecord& cell);
+  void keep_standing(const CellRecord& cell, const std::vector<Finding>& findings);
 
-  const RunRecord& run_;
-  std::vector<CellRecord> cells_;
-  std::vector<TrendJudgement> trends_;
-  std::vector<CellWatch> watches_;
+  RunRecord& run_;
+  RunWriter& writer_;
+  std::map<std::int64_t, CellWatch> watches_;  // by process
   std::size_t next_ = 0;
   Duration credit_{};
 };

@@ -9,38 +9,62 @@ constexpr std::size_t remembered_turns = 8;
 
 }  // namespace
 
-Member::Member(SoakContext& context, const WorkloadPlan& workload, const AllocatorPlan& allocator,
-               ProcessRecord& record, int inputs, Callback changed)
+Member::Member(SoakContext& context, const Source& source, AllocatorPlan allocator, ProcessRecord& record,
+               Callback changed)
     : context_(context),
-      workload_(workload),
-      allocator_(allocator),
+      source_(source),
+      workload_(source.workload()),
+      allocator_(std::move(allocator)),
       record_(record),
-      inputs_(inputs),
       changed_(std::move(changed)),
-      log_(context.log_folder / log_name(workload.name, allocator.name, is_twin())) {}
+      log_(context.log_folder / log_name(workload_.name, allocator_.name, is_twin())),
+      dismissal_limit_(context.loop) {}
 
 void Member::start(const Callback& ready) {
-  WorkerEvents events{.sample = [this](const Sample& sample) { on_sample(sample); },
-                      .checkpoint =
-                          [this](const LatencyCheckpoint& point) {
-                            record_.checkpoints.push_back(point);
-                            context_.writer.add(record_, point);
-                          },
-                      .turn_done = [this](const protocol::TurnDone& done) { on_turn_done(done); },
-                      .output = [this](std::string_view bytes) { log_.append(bytes); },
-                      .ended = [this] { on_ended(); }};
-  Launch launch = context_.launcher.worker(workload_, allocator_, record_.role, inputs_);
+  WorkerEvents events{
+      .sample = [this](const Sample& sample) { on_sample(sample); },
+      .checkpoint =
+          [this](const LatencyCheckpoint& point) {
+            record_.checkpoints.push_back(point);
+            context_.writer.add(record_, point);
+          },
+      .turn_done = [this](const protocol::TurnDone& done) { on_turn_done(done); },
+      .reloaded = [this](const auto& outcome, const auto& problem) { on_reloaded(outcome, problem); },
+      .output = [this](std::string_view bytes) { log_.append(bytes); },
+      .ended = [this] { on_ended(); }};
+  Launch launch = context_.launcher.worker(workload_, allocator_, record_.role, source_.inputs());
+  record_.state.fingerprint.build = build_asked_for_ = source_.build();
   if (is_twin() && !workload_.module.empty() && workload_.wants_sites && context_.run.plan.checks.trend)
-    sites_ = std::make_unique<TwinSites>(workload_.module, launch);
+    sites_ = std::make_unique<TwinSites>(workload_, launch);
   process_.emplace(context_.loop, launch, record_.state, context_.origin, std::move(events), ready);
 }
 
-void Member::renew() {
-  process_.reset();
-  was_renewed_ = true;
-  last_turn_ = {};
-  recent_counts_.clear();
-  context_.writer.renew(record_);
+void Member::notice_build() {
+  if (alive() && std::exchange(build_asked_for_, source_.build()) != source_.build()) reload_is_due_ = true;
+}
+
+void Member::tell(void (*say)(std::string_view), const std::string& news) const {
+  say(fmt::format("{} on {}: the {} {}", workload_.name, allocator_.name,
+                  is_twin() ? "counting twin" : "process", news));
+}
+
+void Member::on_reloaded(const protocol::Reloaded& outcome, const std::string& problem) {
+  Reloads& reloads = record_.state.reloads;
+  reloads.counts.took_ns += outcome.took_ns;
+  if (!outcome.done) {
+    ++reloads.counts.failed;
+    reloads.failure_time_ns = context_.elapsed().count();
+    if (std::exchange(reloads.failure, problem) == problem) return;
+    context_.writer.mark_urgent(record_);
+    return tell(log::warn, "could not reload its module: " + problem);
+  }
+  reloads.note({outcome.calls, outcome.new_build});
+  if (outcome.old_was_kept && ++reloads.counts.not_unloaded == 1)
+    tell(log::warn, "could not unload its old module");
+  // It may have started just as the source changed, and so have had the new build all along.
+  if (outcome.new_build || build_asked_for_ == source_.build())
+    record_.state.fingerprint.build = source_.build();
+  period_is_due_ = outcome.new_build;
 }
 
 void Member::look_for_sites(std::int64_t calls) {
@@ -50,6 +74,14 @@ void Member::look_for_sites(std::int64_t calls) {
 }
 
 void Member::on_sample(const Sample& sample) {
+  if (std::exchange(period_is_due_, false)) {
+    refresh();
+    record_.begin_period(sample);
+    if (sites_) sites_->begin_period(sample.calls);
+    context_.writer.mark_urgent(record_);
+    if (!is_twin())
+      tell(log::info, fmt::format("runs the new build from call {}", format_count(sample.calls + 1)));
+  }
   record_.add(sample, context_.run.detailed_span());
   // In a run by calls one turn can be all of it. Otherwise samples come together, at the end of their turn.
   if (context_.run.plan.calls) look_for_sites(sample.calls);
@@ -85,15 +117,14 @@ void Member::on_ended() {
   // A service manager sends its signal to every process at once.
   if (end.by_stop_signal && context_.run.state != RunState::running)
     end = {.kind = EndKind::stopped, .cause = "was stopped", .by_stop_signal = true};
-  if (end.is_failure()) {
-    log::warn(fmt::format("{} on {}: the {} {}", workload_.name, allocator_.name,
-                          is_twin() ? "counting twin" : "process", end.cause));
-  }
-  context_.writer.mark_changed(record_);
+  if (end.is_failure()) tell(log::warn, end.cause);
+  context_.writer.mark_urgent(record_);
   changed_();
+  context_.process_ended();
 }
 
-void Member::take_turn(const protocol::Command& turn, const Callback& done) {
+void Member::take_turn(protocol::Command turn, const Callback& done) {
+  if (std::exchange(reload_is_due_, false)) turn.reload_first = 1;
   if (workload_.schedule == Schedule::rounds) {
     refresh();
     latency_before_ = record_.state.latency;
@@ -107,10 +138,10 @@ void Member::compare_with_young(std::int64_t calls, const Callback& done) {
     refresh();
     latency_before_ = record_.state.latency;
   };
-  const auto record = [this, done, start = context_.elapsed()] {
+  const auto record = [this, done, start = context_.elapsed(), build = source_.build()] {
     refresh();
     const std::optional<double> aged = record_.state.latency.since(latency_before_).typical();
-    if (aged && young_->typical_ticks() > 0) {
+    if (aged && young_->typical_ticks() > 0 && build == source_.build()) {
       const Comparison comparison{record_.state.latest.calls, context_.elapsed().count(), young_generation_,
                                   *aged, *young_->typical_ticks()};
       record_.add(comparison, context_.run.detailed_span());
@@ -123,12 +154,12 @@ void Member::compare_with_young(std::int64_t calls, const Callback& done) {
   };
   comparing_ = true;
   ++young_generation_;
-  young_.emplace(context_, context_.launcher.worker(workload_, allocator_, Role::young, inputs_), calls,
-                 measuring, record);
+  young_.emplace(context_, context_.launcher.worker(workload_, allocator_, Role::young, source_.inputs()),
+                 calls, measuring, record);
 }
 
 void Member::halt_turn() {
-  if (alive()) process_->halt();
+  if (started()) process_->halt();
 }
 
 void Member::halt_all() {
@@ -143,15 +174,24 @@ void Member::when_idle(const Callback& done) {
 }
 
 void Member::finish(const Callback& done) {
-  if (started()) return process_->finish(done);
-  context_.loop.post(done);
+  if (started() && !std::exchange(finishing_, true)) return process_->finish(done);
+  when_idle(done);
+}
+
+void Member::dismiss(const Callback& at_rest) {
+  dismissed_ = true;
+  dismissal_limit_.after(grace_to_stop, [this] { kill(); });
+  halt_all();
+  when_idle([this, at_rest] { finish(at_rest); });
+}
+
+void Member::apply_limits() {
+  if (alive()) process_->set_limits(context_.run.plan.memory_limit, context_.run.plan.call_timeout);
 }
 
 void Member::kill() {
   if (comparing_) young_->kill();
-  if (alive())
-    process_->kill(EndKind::stopped,
-                   "was still busy when the soak was stopped, and was killed" + process_->activity());
+  if (started()) process_->kill(EndKind::stopped, "was still busy when the soak was stopped, and was killed");
 }
 
 void Member::refresh() {

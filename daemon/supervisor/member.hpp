@@ -1,22 +1,26 @@
 #pragma once
 
 #include "supervisor/output_log.hpp"
+#include "supervisor/source.hpp"
 #include "supervisor/twin_sites.hpp"
 #include "supervisor/young_copy.hpp"
 
 namespace heapsoak {
 
+// For a process that is told to stop. It is less than the 10 seconds after which `docker stop` kills.
+inline constexpr Duration grace_to_stop = std::chrono::seconds(4);
+
 // One of a workload's long-lived processes, a timed cell or the twin, and the keeper of its record.
 class Member {
  public:
   // `changed` is called when the process has told something new.
-  Member(SoakContext& context, const WorkloadPlan& workload, const AllocatorPlan& allocator,
-         ProcessRecord& record, int inputs, Callback changed);
+  Member(SoakContext& context, const Source& source, AllocatorPlan allocator, ProcessRecord& record,
+         Callback changed);
 
   void start(const Callback& ready);
-  // Forgets a process that has ended, so that the next generation can start.
-  void renew();
-  void take_turn(const protocol::Command& turn, const Callback& done);
+  // If the source has a new build, the next turn swaps it in.
+  void notice_build();
+  void take_turn(protocol::Command turn, const Callback& done);
   // Times a young copy, and records it beside this process's latest turn or, if it runs free, beside
   // its calls of the same moment.
   void compare_with_young(std::int64_t calls, const Callback& done);
@@ -25,15 +29,22 @@ class Member {
   void halt_all();
   void when_idle(const Callback& done);
   void finish(const Callback& done);
+  // Ends the process for good. After `at_rest`, no callback that it was given is still to come.
+  void dismiss(const Callback& at_rest);
   void kill();
   void refresh();
+  // From the plan, which may have been reloaded.
+  void apply_limits();
 
   bool started() const { return process_.has_value(); }
-  bool was_renewed() const { return was_renewed_; }
-  bool alive() const { return started() && !process_->ended(); }
+  bool dismissed() const { return dismissed_; }
+  bool alive() const { return started() && !process_->ended() && !dismissed_; }
   bool busy() const { return alive() && process_->busy(); }
   bool comparing() const { return comparing_; }
   bool is_twin() const { return record_.role == Role::twin; }
+  std::optional<RunawayBrake::Subject> brake_subject() const {
+    return started() ? process_->brake_subject() : std::nullopt;
+  }
 
   // As of the end of its last turn:
   std::int64_t calls() const { return last_turn_.reading.calls; }
@@ -48,18 +59,25 @@ class Member {
  private:
   void on_sample(const Sample& sample);
   void on_turn_done(const protocol::TurnDone& done);
+  void on_reloaded(const protocol::Reloaded& outcome, const std::string& problem);
   void on_ended();
+  void tell(void (*say)(std::string_view), const std::string& news) const;
   void look_for_sites(std::int64_t calls);
 
   SoakContext& context_;
+  const Source& source_;
   const WorkloadPlan& workload_;
-  const AllocatorPlan& allocator_;
+  AllocatorPlan allocator_;
   ProcessRecord& record_;
-  int inputs_;
   Callback changed_;
   OutputLog log_;
   std::optional<WorkerProcess> process_;
-  bool was_renewed_ = false;
+  bool dismissed_ = false;
+  bool finishing_ = false;
+  Timer dismissal_limit_;
+  std::uint64_t build_asked_for_ = 0;
+  bool reload_is_due_ = false;
+  bool period_is_due_ = false;
   std::unique_ptr<TwinSites> sites_;
   protocol::TurnDone last_turn_;
   double calls_per_running_second_ = 0;

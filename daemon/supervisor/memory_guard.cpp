@@ -28,8 +28,19 @@ MemoryGuard::Excess MemoryGuard::note(std::int64_t size, std::int64_t peak) {
   peak = std::max({peak, size, latest_.peak_resident_bytes.value_or(0)});
   latest_.resident_bytes = size;
   latest_.peak_resident_bytes = peak;
+  if (peak <= excused_peak_) peak = size;
   if (peak <= limit_ || peer_ == protocol::Peer::watcher) return std::nullopt;
   return fmt::format("reached {} and was stopped at its memory limit of {}", size_of(peak), size_of(limit_));
+}
+
+void MemoryGuard::set_limit(std::uint64_t bytes) {
+  excused_peak_ = std::max(excused_peak_, std::min(limit_, latest_.peak_resident_bytes.value_or(0)));
+  limit_ = static_cast<std::int64_t>(bytes);
+}
+
+std::optional<RunawayBrake::Subject> MemoryGuard::subject(pid_t pid) const {
+  if (!status_ || peer_ != protocol::Peer::worker) return std::nullopt;
+  return RunawayBrake::Subject{pid, status_.get(), std::max(limit_, excused_peak_)};
 }
 
 MemoryGuard::Excess MemoryGuard::note_node(std::int64_t resident) {

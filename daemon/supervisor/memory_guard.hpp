@@ -2,6 +2,7 @@
 
 #include "supervisor/event_loop.hpp"
 #include "supervisor/launch.hpp"
+#include "supervisor/runaway_brake.hpp"
 
 namespace heapsoak {
 
@@ -23,6 +24,11 @@ class MemoryGuard {
   Excess look(bool tearing_down);
   void note_death(const ChildExit& exit);
 
+  std::int64_t limit() const { return limit_; }
+  // A peak under the limit of its time is not held against a lower one.
+  void set_limit(std::uint64_t bytes);
+  // For a RunawayBrake. Nothing unless the kernel's figure is what counts.
+  std::optional<RunawayBrake::Subject> subject(pid_t pid) const;
   std::int64_t room() const { return limit_ - latest_.resident_bytes.value_or(0); }
 
  private:
@@ -30,6 +36,7 @@ class MemoryGuard {
 
   protocol::Peer peer_;
   std::int64_t limit_;
+  std::int64_t excused_peak_ = 0;
   Sample& latest_;
   Descriptor status_;
 };

@@ -33,6 +33,14 @@ bool PageView::any_calling() const {
   return std::ranges::any_of(threads(), [](const ThreadPage& thread) { return thread.calling.get() != 0; });
 }
 
+std::vector<std::int64_t> PageView::calls_in_progress() const {
+  std::vector<std::int64_t> calls;
+  for (const ThreadPage& thread : threads()) {
+    if (thread.calling.get() != 0) calls.push_back(call_in_progress(thread));
+  }
+  return calls;
+}
+
 Histogram PageView::latency() const {
   std::array<std::uint64_t, latency_bucket_count> counts;
   const std::uint64_t total_ticks = sum_latency(threads(), counts);
@@ -47,7 +55,7 @@ void PageView::read_into(ProcessState& state) const {
     latest.skipped_calls += static_cast<std::int64_t>(thread.skipped_calls.get());
     latest.failed_calls += static_cast<std::int64_t>(thread.failed_calls.get());
     latest.calls += static_cast<std::int64_t>(thread.calls.get());
-    if (thread.failed_calls.get() == 0) continue;
+    if (thread.failed_calls.get() == 0 || thread.first_failed_call.get() == 0) continue;
     if (first == nullptr || thread.first_failed_call.get() < first->first_failed_call.get()) first = &thread;
   }
   if (first != nullptr) {

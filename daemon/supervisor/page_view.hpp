@@ -19,6 +19,8 @@ class PageView {
   void halt(std::uint32_t turn);
 
   bool any_calling() const;
+  bool is_reloading() const { return header_->reloading.get() != 0; }
+  std::vector<std::int64_t> calls_in_progress() const;
   Histogram latency() const;
   // Brings the counters of calls, the latency and the first failure up to date.
   void read_into(ProcessState& state) const;

@@ -5,6 +5,12 @@
 
 namespace heapsoak {
 
+unsigned cores_wanted(const RunRecord& run, const WorkloadPlan& workload) {
+  if (!workload.command) return workload.threads;
+  if (workload.command->must_run_alone()) return std::max(run.machine.cores, run.plan.jobs);
+  return workload.command->load.empty() ? 1 : 2;
+}
+
 std::vector<Phase> plan_phases(const Plan& plan, unsigned cores, const std::vector<unsigned>& free_threads,
                                std::size_t processes_in_rounds) {
   std::vector<Phase> phases;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "config/plan.hpp"
+#include "analysis/record.hpp"
 
 namespace heapsoak {
 
@@ -10,6 +10,8 @@ struct Phase {
   unsigned jobs_for_rounds = 0;
   double share_of_time = 1;
 };
+
+unsigned cores_wanted(const RunRecord& run, const WorkloadPlan& workload);
 
 // One phase if all fit at once, or if the run has no end. Otherwise the free cells go in batches, with the
 // rounds last, and every process gets about the same time. `free_threads` has each free cell's threads.

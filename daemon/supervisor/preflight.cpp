@@ -6,24 +6,6 @@
 namespace heapsoak {
 namespace {
 
-struct Trial {
-  std::optional<ProcessEnd> failure;
-  std::string allocator_version;
-  std::string output;
-};
-
-Trial run_trial(EventLoop& loop, const Launch& launch) {
-  ProcessState state;
-  std::optional<WorkerProcess> process;
-  // A module that is set up is also torn down, so that it can release what it took.
-  process.emplace(loop, launch, state, Duration{}, WorkerEvents{},
-                  [&] { process->finish([&] { loop.stop(); }); });
-  loop.run();
-  Trial trial{.allocator_version = process->allocator_version(), .output = process->last_output()};
-  if (state.end && state.end->is_failure()) trial.failure = state.end;
-  return trial;
-}
-
 // glibc says nothing about a tunable that it does not know.
 void check_tunables(const AllocatorPlan& allocator, std::vector<std::string>& warnings) {
   const auto setting = allocator.env.find("GLIBC_TUNABLES");
@@ -43,54 +25,85 @@ void check_tunables(const AllocatorPlan& allocator, std::vector<std::string>& wa
   }
 }
 
-}  // namespace
-
 std::string describe(const ProcessEnd& end) {
   const std::string output = end.last_output.empty() ? "" : ". It printed:\n" + end.last_output;
   return fmt::format("the process {}{}", end.cause, output);
 }
 
-std::vector<std::string> prove_allocator(EventLoop& loop, const Launcher& launcher,
-                                         AllocatorPlan& allocator) {
-  const Trial trial = run_trial(loop, launcher.proof_of(allocator));
-  if (trial.failure)
-    fail("{}: allocator '{}': {}", allocator.where, allocator.name, describe(*trial.failure));
-  // jemalloc only warns, and the variant would then be the plain allocator under another name.
-  if (trial.output.find("<jemalloc>: Invalid conf") != std::string::npos ||
-      trial.output.find("<jemalloc>: Malformed conf") != std::string::npos ||
-      trial.output.find("<jemalloc>: Conf string ends") != std::string::npos) {
-    fail("{}: allocator '{}' rejects its settings: {}", allocator.where, allocator.name, trial.output);
-  }
-  allocator.version = trial.allocator_version;
-  std::vector<std::string> warnings;
-  if (!trial.output.empty())
-    warnings.push_back(fmt::format("Allocator '{}' printed: {}", allocator.name, trial.output));
-  check_tunables(allocator, warnings);
-  return warnings;
+}  // namespace
+
+TrialRun::TrialRun(EventLoop& loop, std::vector<Trial> trials, Callback done)
+    : loop_(loop), trials_(std::move(trials)), done_(std::move(done)) {
+  begin_next();
 }
 
-std::optional<ProcessEnd> try_workload(EventLoop& loop, const Launcher& launcher, WorkloadPlan& workload) {
-  // Without a check there is nothing to wait for, and running the program could do its whole job.
-  if (workload.command && workload.command->ready.kind == ReadyKind::none) return std::nullopt;
-  std::optional<ProcessEnd> failure;
-  const auto version_from_trial = [&](const AllocatorPlan& allocator, Role role) {
-    Launch launch = launcher.worker(workload, allocator, role, -1);
-    if (launch.watch) launch.watch->is_trial = true;
-    const Trial trial = run_trial(loop, launch);
-    if (trial.failure && trial.failure->kind == EndKind::refused) {
-      fail("{}: workload '{}': {}", workload.wasm ? allocator.where : workload.module_where, workload.name,
-           describe(*trial.failure));
+void TrialRun::begin_next() {
+  process_.reset();
+  if (next_ == trials_.size()) return loop_.post(done_);
+  state_ = {};
+  const Callback conclude = [this] {
+    TrialOutcome outcome{.allocator_version = process_->allocator_version(),
+                         .output = process_->last_output()};
+    if (state_.end && state_.end->is_failure()) outcome.failure = state_.end;
+    trials_[next_++].take(outcome);
+    begin_next();
+  };
+  // A module that is set up is also torn down, so that it can release what it took.
+  process_.emplace(loop_, trials_[next_].launch, state_, Duration{}, WorkerEvents{},
+                   [this, conclude] { process_->finish(conclude); });
+}
+
+Trial trial_of(const Launcher& launcher, AllocatorPlan& allocator, std::vector<std::string>& warnings) {
+  const auto take = [&](const TrialOutcome& trial) {
+    if (trial.failure)
+      fail("{}: allocator '{}': {}", allocator.where, allocator.name, describe(*trial.failure));
+    // jemalloc only warns, and the variant would then be the plain allocator under another name.
+    if (trial.output.find("<jemalloc>: Invalid conf") != std::string::npos ||
+        trial.output.find("<jemalloc>: Malformed conf") != std::string::npos ||
+        trial.output.find("<jemalloc>: Conf string ends") != std::string::npos) {
+      fail("{}: allocator '{}' rejects its settings: {}", allocator.where, allocator.name, trial.output);
     }
-    if (!failure) failure = trial.failure;
-    return trial.allocator_version;
+    allocator.version = trial.allocator_version;
+    if (!trial.output.empty())
+      warnings.push_back(fmt::format("Allocator '{}' printed: {}", allocator.name, trial.output));
+    check_tunables(allocator, warnings);
+  };
+  return {launcher.proof_of(allocator), take};
+}
+
+std::vector<Trial> trials_of(const Launcher& launcher, WorkloadPlan& workload, Strictness strictness) {
+  // Without a check there is nothing to wait for, and running the program could do its whole job.
+  if (workload.command && workload.command->ready.kind == ReadyKind::none) return {};
+  std::vector<Trial> trials;
+  const auto add = [&](const AllocatorPlan& allocator, Role role, std::string* version) {
+    const auto take = [&workload, &allocator, strictness, version](const TrialOutcome& trial) {
+      if (trial.failure &&
+          (trial.failure->kind == EndKind::refused || strictness == Strictness::any_failure)) {
+        fail("{}: workload '{}': {}", workload.wasm ? allocator.where : workload.module_where, workload.name,
+             describe(*trial.failure));
+      }
+      if (version != nullptr) *version = trial.allocator_version;
+    };
+    trials.push_back({launcher.worker(workload, allocator, role, -1), take});
+    if (workload.command) trials.back().launch.watch->is_trial = true;
   };
   if (!workload.wasm) {
-    version_from_trial(workload.command ? launcher.plan.allocators.front() : plain_glibc(), Role::timed);
-    return failure;
+    add(workload.command ? launcher.plan.allocators.front() : plain_glibc(), Role::timed, nullptr);
+    return trials;
   }
-  for (AllocatorPlan& build : workload.wasm->builds) build.version = version_from_trial(build, Role::timed);
-  if (workload.uncountable_because.empty()) version_from_trial(twin_allocator(workload), Role::twin);
-  return failure;
+  for (AllocatorPlan& build : workload.wasm->builds) add(build, Role::timed, &build.version);
+  if (workload.uncountable_because.empty()) add(twin_allocator(workload), Role::twin, nullptr);
+  return trials;
+}
+
+void try_all(EventLoop& loop, const Launcher& launcher, Plan& plan, Strictness strictness,
+             std::vector<std::string>& warnings) {
+  std::vector<Trial> trials;
+  for (AllocatorPlan& allocator : plan.allocators) trials.push_back(trial_of(launcher, allocator, warnings));
+  for (WorkloadPlan& workload : plan.workloads)
+    std::ranges::move(trials_of(launcher, workload, strictness), std::back_inserter(trials));
+  const TrialRun run(loop, std::move(trials), [&] { loop.stop(); });
+  loop.run();
 }
 
 }  // namespace heapsoak

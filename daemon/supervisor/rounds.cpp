@@ -12,9 +12,16 @@ constexpr Duration patience = std::chrono::seconds(2);
 
 }  // namespace
 
-Rounds::Rounds(SoakContext& context, const std::vector<Crew*>& crews, unsigned jobs)
-    : context_(context), jobs_(jobs), random_(context.run.plan.seed) {
-  for (Crew* crew : crews) courses_.push_back({.crew = crew});
+void Rounds::add(Crew& crew) {
+  courses_.push_back({.crew = &crew, .reloads = ReloadSchedule(crew.workload())});
+}
+
+void Rounds::skip(const Member& member) {
+  std::erase_if(waiting_, [&](const Turn& turn) { return turn.member == &member; });
+}
+
+void Rounds::remove(const Crew& crew) {
+  courses_.remove_if([&](const Course& course) { return course.crew == &crew; });
 }
 
 std::vector<Member*> Rounds::members() {
@@ -28,9 +35,6 @@ std::vector<Member*> Rounds::members() {
 void Rounds::start(std::optional<Duration> life, const Callback& done) {
   life_ = life;
   done_ = done;
-  began_ = context_.elapsed();
-  for (Course& course : courses_)
-    course.samples.emplace(context_.run.plan, course.crew->workload().threads, life);
   dispatch();
 }
 
@@ -68,6 +72,10 @@ Duration Rounds::round_time() const {
 
 void Rounds::plan_course(Course& course) {
   Crew& crew = *course.crew;
+  if (!course.samples) {
+    course.samples.emplace(context_.run.plan, crew.workload().threads, life_);
+    course.began = context_.elapsed();
+  }
   double fastest = 0;
   bool any_cell_lives = false;
   for (const Member& member : crew.members()) {
@@ -77,7 +85,9 @@ void Rounds::plan_course(Course& course) {
   }
   const std::int64_t frontier = crew.frontier();
   const Member* twin = crew.twin();
-  course.turn = {.until_call = frontier, .sample_stride = course.turn.sample_stride};
+  course.turn = {.until_call = frontier,
+                 .sample_stride = course.turn.sample_stride,
+                 .reload_stride = course.turn.reload_stride};
   if (!any_cell_lives || (twin != nullptr && twin->alive() && (twin->busy() || twin->calls() < frontier)))
     return;
   std::optional<Duration> whole = time_per_process();
@@ -88,9 +98,10 @@ void Rounds::plan_course(Course& course) {
   course.length = turn_length(whole);
   course.step = calls_for_turn(course.length, fastest, course.step, crew.workload().threads);
   course.turn.until_call = std::min(frontier + course.step, last_call());
-  const double per_second =
-      static_cast<double>(course.step) / to_seconds(std::max(round_time(), course.length));
-  const auto choice = course.samples->next(age(), frontier, course.turn.until_call, per_second);
+  const Duration period = std::max(round_time(), course.length);
+  const double per_second = static_cast<double>(course.step) / to_seconds(period);
+  course.reloads.fill(course.turn, age(course), period, per_second);
+  const auto choice = course.samples->next(age(course), frontier, course.turn.until_call, per_second);
   course.turn.sample_stride = choice.stride;
   course.turn.sample_at_end = choice.at_end ? 1 : 0;
 }
@@ -107,7 +118,8 @@ void Rounds::plan_round() {
     for (Member& member : course->crew->members()) {
       const bool has_work =
           member.alive() && !member.busy() && !member.comparing() && member.calls() < course->turn.until_call;
-      if (has_work || !member.started()) due.push_back(&member);
+      member.notice_build();
+      if (has_work || (!member.started() && !member.dismissed())) due.push_back(&member);
     }
     random_.shuffle(due);
     // With the twin ahead, a cell's counts are there as soon as its turn ends.
@@ -120,8 +132,8 @@ void Rounds::dispatch() {
   if (halted_) return;
   if (waiting_.empty() && running_.empty()) plan_round();
   if (waiting_.empty() && running_.empty()) {
-    if (std::ranges::any_of(members(), [](Member* each) { return each->busy() || each->comparing(); }))
-      return;
+    const auto is_active = [](Member* each) { return each->busy() || each->comparing(); };
+    if (context_.run.plan.serving || std::ranges::any_of(members(), is_active)) return;
     halted_ = true;
     return context_.loop.post(done_);
   }
@@ -167,7 +179,7 @@ void Rounds::after_calls(const Turn& turn) {
   if (member.is_twin() && member.alive()) {
     course.turn.until_call = std::min(course.turn.until_call, course.crew->frontier());
   }
-  const std::optional<std::int64_t> calls = course.crew->comparison_due(member, life_, age());
+  const std::optional<std::int64_t> calls = course.crew->comparison_due(member, life_, age(course));
   if (!calls) return release(&member);
   allow_for(turn, from_seconds(2 * static_cast<double>(*calls) / member.calls_per_running_second()));
   member.compare_with_young(*calls, [this, &member] { release(&member); });

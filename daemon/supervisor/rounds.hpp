@@ -10,7 +10,17 @@ namespace heapsoak {
 // call number, as many calls on as its fastest cell makes in one turn.
 class Rounds : public Runner {
  public:
-  Rounds(SoakContext& context, const std::vector<Crew*>& crews, unsigned jobs);
+  explicit Rounds(SoakContext& context) : context_(context), random_(context.run.plan.seed) {}
+
+  void set_jobs(unsigned jobs) { jobs_ = jobs; }
+  // Once the rounds have started, it joins the next one.
+  void add(Crew& crew);
+  // Gives no turn to a member that is still waiting for one in this round.
+  void skip(const Member& member);
+  // Its members must be at rest.
+  void remove(const Crew& crew);
+  // Hands out the turns for which there is room.
+  void dispatch();
 
   void start(std::optional<Duration> life, const Callback& done) override;
   void halt() override;
@@ -20,7 +30,9 @@ class Rounds : public Runner {
   // A crew's place in the run.
   struct Course {
     Crew* crew = nullptr;
-    std::optional<SampleSchedule> samples;
+    ReloadSchedule reloads;
+    std::optional<SampleSchedule> samples;  // from its first round
+    Duration began{};
     protocol::Command turn;  // this round's
     Duration length{};       // of the fastest cell's turn
     std::int64_t step = 0;
@@ -38,25 +50,23 @@ class Rounds : public Runner {
     Timer timer;
   };
 
-  Duration age() const { return context_.elapsed() - began_; }
+  Duration age(const Course& course) const { return context_.elapsed() - course.began; }
   std::int64_t last_call() const { return context_.run.plan.calls.value_or(protocol::no_end); }
   std::optional<Duration> time_per_process() const;
   Duration round_time() const;
   void plan_round();
   void plan_course(Course& course);
-  void dispatch();
   void begin(const Turn& turn);
   void after_calls(const Turn& turn);
   void allow_for(const Turn& turn, Duration time);
   void release(const Member* member);
 
   SoakContext& context_;
-  std::vector<Course> courses_;
-  unsigned jobs_;
+  std::list<Course> courses_;
+  unsigned jobs_ = 1;
   Random random_;
   std::optional<Duration> life_;
   Callback done_;
-  Duration began_{};
   std::deque<Turn> waiting_;
   std::list<Slot> running_;
   bool halted_ = false;

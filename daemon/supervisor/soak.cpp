@@ -1,53 +1,42 @@
 #include "supervisor/soak.hpp"
 
 #include "base/error.hpp"
-#include "supervisor/free_runner.hpp"
 #include "supervisor/phases.hpp"
-#include "supervisor/rounds.hpp"
 
 namespace heapsoak {
 namespace {
 
 using namespace std::chrono_literals;
 
-// Less than the 10 seconds after which `docker stop` kills.
-constexpr Duration grace_after_interrupt = 4s;
-
-unsigned cores_wanted(const RunRecord& run, const WorkloadPlan& workload) {
-  if (!workload.command) return workload.threads;
-  if (workload.command->must_run_alone()) return std::max(run.machine.cores, run.plan.jobs);
-  return workload.command->load.empty() ? 1 : 2;
-}
+constexpr Duration pause_after_failed_store = 4s;
 
 }  // namespace
 
-Soak::Soak(SoakContext& context, std::vector<Descriptor> inputs)
+Soak::Soak(SoakContext& context, Sources sources)
     : context_(context),
-      judge_(context.run),
+      roster_(context),
+      judge_(context.run, context.writer),
       stage_timer_(context.loop),
       kill_timer_(context.loop),
       tick_timer_(context.loop) {
-  for (const WorkloadPlan& workload : context.run.plan.workloads) {
-    crews_.emplace_back(context, workload, std::move(inputs.at(crews_.size())));
+  for (const WorkloadPlan& workload : context.run.plan.workloads) roster_.add(sources.at(workload.name), 0);
+  if (context.run.plan.serving) {
+    steward_.emplace(context, roster_, judge_, std::move(sources));
+    stages_.emplace_back();
+  } else {
+    plan_stages();
   }
-  plan_stages();
   warn_about_cores();
 }
 
 void Soak::plan_stages() {
-  std::vector<Crew*> in_rounds;
-  std::size_t processes_in_rounds = 0;
+  const std::size_t processes_in_rounds = roster_.rounds().members().size();
   std::vector<Runner*> flat_out;
   std::vector<unsigned> flat_out_threads;
-  for (Crew& crew : crews_) {
-    if (crew.workload().schedule == Schedule::rounds) {
-      in_rounds.push_back(&crew);
-      processes_in_rounds += crew.members().size();
-      continue;
-    }
-    for (Member& member : crew.members()) {
-      runners_.push_back(std::make_unique<FreeRunner>(context_, crew, member));
-      (crew.workload().rate ? paced_ : flat_out).push_back(runners_.back().get());
+  for (Crew& crew : roster_.crews()) {
+    if (crew.workload().schedule == Schedule::rounds) continue;
+    for (const Member& member : crew.members()) {
+      (crew.workload().rate ? paced_ : flat_out).push_back(&roster_.runner_of(member));
       if (!crew.workload().rate) flat_out_threads.push_back(cores_wanted(context_.run, crew.workload()));
     }
   }
@@ -57,8 +46,8 @@ void Soak::plan_stages() {
     const auto first = std::exchange(next, next + static_cast<std::ptrdiff_t>(phase.free_cells));
     stages_.push_back({{first, next}, phase.share_of_time});
     if (phase.jobs_for_rounds == 0) continue;
-    runners_.push_back(std::make_unique<Rounds>(context_, in_rounds, phase.jobs_for_rounds));
-    stages_.back().runners.push_back(runners_.back().get());
+    roster_.rounds().set_jobs(phase.jobs_for_rounds);
+    stages_.back().runners.push_back(&roster_.rounds());
   }
   if (stages_.empty()) stages_.emplace_back();
 }
@@ -72,7 +61,10 @@ void Soak::warn_about_cores() {
         fmt::format("{} has {} threads and the machine has {}, so its times include waiting for a core.",
                     workload.name, workload.threads, format_count(cores, "core")));
   }
-  if (plan.jobs > cores || stages_.front().runners.size() > cores) {
+  const std::size_t at_once =
+      plan.serving ? roster_.flat_out_threads().size() + (roster_.rounds().members().empty() ? 0 : 1)
+                   : stages_.front().runners.size();
+  if (plan.jobs > cores || at_once > cores) {
     context_.warn(
         fmt::format("More cells run at once than the machine's {}, so times include waiting for a core.",
                     format_count(cores, "core")));
@@ -87,7 +79,11 @@ void Soak::run(const Callback& each_second) {
       end_stage_if_done();
     });
   }
-  begin_stage();
+  if (steward_) {
+    for (Crew& crew : roster_.crews()) roster_.start(crew);
+  } else {
+    begin_stage();
+  }
   tick_timer_.on_beat(512ms, [this, each_second] { tick(each_second); });
   context_.loop.run();
   context_.run.elapsed = context_.elapsed();
@@ -114,17 +110,15 @@ void Soak::begin_stage() {
   }
 }
 
-// A daemon whose cells have all died stays up, to go on saying so.
 void Soak::end_stage_if_done() {
-  if (stage_running_ == 0 && (stages_.size() > 1 || paced_running_ == 0) && !context_.run.plan.serving)
-    end_stage();
+  if (stage_running_ == 0 && (stages_.size() > 1 || paced_running_ == 0)) end_stage();
 }
 
 void Soak::end_stage() {
   if (std::exchange(closing_, true)) return;
   stage_timer_.cancel();
   const bool is_last = stages_.size() == 1 || context_.run.state != RunState::running;
-  std::vector<Runner*> runners = stages_.front().runners;
+  std::vector<Runner*> runners = steward_ ? roster_.runners() : stages_.front().runners;
   if (is_last) runners.insert(runners.end(), paced_.begin(), paced_.end());
   close(runners, [this, is_last] {
     if (is_last) return context_.loop.stop();
@@ -143,7 +137,7 @@ void Soak::close(const std::vector<Runner*>& runners, const Callback& done) {
   }
   // Crews whose cells run one after another have nothing to align.
   std::vector<Crew*> crews;
-  for (Crew& crew : crews_) {
+  for (Crew& crew : roster_.crews()) {
     const auto closes = [&](Member& member) { return std::ranges::find(members, &member) != members.end(); };
     if (std::ranges::all_of(crew.members(), closes)) crews.push_back(&crew);
   }
@@ -166,35 +160,49 @@ void Soak::interrupt() {
   RunRecord& run = context_.run;
   if (run.state != RunState::running) return kill_all();
   run.state = run.plan.serving ? RunState::stopped : RunState::interrupted;
-  kill_timer_.after(grace_after_interrupt, [this] { kill_all(); });
+  kill_timer_.after(grace_to_stop, [this] { kill_all(); });
   end_stage();
 }
 
 void Soak::kill_all() {
-  for (Crew& crew : crews_) {
+  for (Crew& crew : roster_.crews()) {
     for (Member& member : crew.members()) member.kill();
   }
 }
 
-bool Soak::ready() const {
+bool Soak::ready() {
   const auto is_up = [](Member* member) {
-    return member->was_renewed() || member->record().state.end || !member->record().samples.all().empty();
+    return member->record().state.end || !member->record().samples.all().empty();
   };
   const auto all_up = [&](Runner* runner) { return std::ranges::all_of(runner->members(), is_up); };
   const bool past_first_stage = std::ranges::any_of(context_.run.processes, [](const ProcessRecord& process) {
     return process.state.end && process.state.end->kind == EndKind::finished;
   });
-  return context_.run.state == RunState::running && std::ranges::all_of(paced_, all_up) &&
-         (past_first_stage || std::ranges::all_of(stages_.front().runners, all_up));
+  // A daemon stays ready while it starts a cell again.
+  was_ready_ = was_ready_ ||
+               (steward_ ? steward_->has_replaced_any() || std::ranges::all_of(roster_.runners(), all_up)
+                         : std::ranges::all_of(paced_, all_up) &&
+                               (past_first_stage || std::ranges::all_of(stages_.front().runners, all_up)));
+  return context_.run.state == RunState::running && was_ready_;
 }
 
 void Soak::refresh() {
   context_.run.elapsed = context_.elapsed();
-  for (Crew& crew : crews_) {
+  for (Crew& crew : roster_.crews()) {
     for (Member& member : crew.members()) {
       if (member.alive()) member.refresh();
     }
   }
+}
+
+std::vector<RunawayBrake::Subject> Soak::brake_subjects() {
+  std::vector<RunawayBrake::Subject> subjects;
+  for (Crew& crew : roster_.crews()) {
+    for (const Member& member : crew.members()) {
+      if (const auto subject = member.brake_subject()) subjects.push_back(*subject);
+    }
+  }
+  return subjects;
 }
 
 RunResult Soak::result() {
@@ -202,17 +210,26 @@ RunResult Soak::result() {
   return judge_.result();
 }
 
+void Soak::store() {
+  std::string& problem = context_.run.health.store_problem;
+  if (context_.elapsed() < next_store_) return;
+  try {
+    context_.writer.flush();
+    if (!std::exchange(problem, "").empty()) log::info("The run is being stored again.");
+  } catch (const Error& error) {
+    next_store_ = context_.elapsed() + pause_after_failed_store;
+    if (!std::exchange(problem, error.what()).empty()) return;
+    log::warn(fmt::format("The run cannot be stored, and waits in memory: {}", problem));
+    context_.note(fmt::format("The run could not be stored for a time: {}", problem));
+  }
+}
+
 void Soak::tick(const Callback& each_second) {
   tick_timer_.on_beat(1024ms, [this, each_second] { tick(each_second); });
   refresh();
+  const RunawayBrake brake(brake_subjects());
   judge_.work();
-  try {
-    context_.writer.flush();
-    if (std::exchange(store_failing_, false)) log::info("The run is being stored again.");
-  } catch (const Error& error) {
-    if (!std::exchange(store_failing_, true))
-      context_.warn(fmt::format("The run could not be stored for a time: {}", error.what()));
-  }
+  store();
   each_second();
 }
 

@@ -1,15 +1,13 @@
 #pragma once
 
-#include "supervisor/live_judge.hpp"
-#include "supervisor/runner.hpp"
+#include "supervisor/steward.hpp"
 
 namespace heapsoak {
 
 // One run of a plan, from the first process to the last.
 class Soak {
  public:
-  // `inputs` has each workload's, from pack_inputs.
-  Soak(SoakContext& context, std::vector<Descriptor> inputs);
+  Soak(SoakContext& context, Sources sources);
 
   // Runs the loop until every process has ended. `each_second` is for showing progress.
   void run(const Callback& each_second);
@@ -18,8 +16,11 @@ class Soak {
   void interrupt();
 
   // True once every process that does not have to wait for a core has started.
-  bool ready() const;
+  bool ready();
   RunResult result();
+  std::vector<RunawayBrake::Subject> brake_subjects();
+  // Only a daemon has one.
+  Steward& steward() { return steward_.value(); }
 
  private:
   // Runners that have the machine at the same time.
@@ -37,19 +38,21 @@ class Soak {
   void align(std::vector<Crew*> crews, const Callback& done);
   void kill_all();
   void refresh();
+  void store();
   void tick(const Callback& each_second);
 
   SoakContext& context_;
-  std::list<Crew> crews_;
-  std::vector<std::unique_ptr<Runner>> runners_;
+  Roster roster_;
   std::deque<Stage> stages_;
   // Paced cells mostly sleep, so they run beside every stage, and end with the last.
   std::vector<Runner*> paced_;
   std::size_t paced_running_ = 0;
   std::size_t stage_running_ = 0;
   bool closing_ = false;
-  bool store_failing_ = false;
+  bool was_ready_ = false;
+  Duration next_store_{};
   LiveJudge judge_;
+  std::optional<Steward> steward_;
   Timer stage_timer_;
   Timer kill_timer_;
   Timer tick_timer_;

@@ -15,14 +15,22 @@ struct SoakContext {
   Launcher launcher;
   fs::path log_folder;
   Duration origin = monotonic_now();
+  Callback process_ended = [] {};
 
   Duration elapsed() const { return monotonic_now() - origin; }
 
   // Logs it, and keeps it for the report.
   void warn(const std::string& message) const {
-    if (std::ranges::find(run.warnings, message) != run.warnings.end()) return;
-    log::warn(message);
+    if (note(message)) log::warn(message);
+  }
+
+  // Keeps it for the report. False if that has it already.
+  bool note(const std::string& message) const {
+    constexpr std::size_t most_warnings = 50;
+    if (std::ranges::find(run.warnings, message) != run.warnings.end()) return false;
+    if (run.warnings.size() >= most_warnings) run.warnings.erase(run.warnings.begin());
     run.warnings.push_back(message);
+    return true;
   }
 };
 

@@ -10,15 +10,21 @@ namespace heapsoak {
 class TwinSites {
  public:
   // Makes `launch` sample stacks for this.
-  TwinSites(const fs::path& module, Launch& launch) : sites_(module) {
+  TwinSites(const WorkloadPlan& workload, Launch& launch)
+      : workload_(workload), sites_(workload.module, workload.held_module) {
     launch.env[probe::request_variable] = listener_.request(probe::Purpose::twin, launch.setup.clock);
+  }
+
+  void begin_period(std::int64_t calls) {
+    first_call_ = calls;
+    sites_ = LiveSites(workload_.module, workload_.held_module);
   }
 
   void look(std::int64_t calls) {
     if (!region_) {
       for (ProbedProcess& arrival : listener_.take_arrivals()) region_ = std::move(arrival.region);
     }
-    if (region_) sites_.look(calls, std::array{region_.get()});
+    if (region_) sites_.look(calls - first_call_, std::array{region_.get()});
   }
 
   // Unknown if the twin's stacks never came.
@@ -27,6 +33,8 @@ class TwinSites {
   }
 
  private:
+  const WorkloadPlan& workload_;
+  std::int64_t first_call_ = 0;
   ProbeListener listener_;
   std::shared_ptr<const probe::Region> region_;
   LiveSites sites_;

@@ -59,7 +59,7 @@ Json shapes() {
   return {{"Command", shape_of<Command>([](auto& shape, const Command& it) {
              shape.with("order", it.order).with("turn", it.turn).with("until_call", it.until_call);
              shape.with("sample_stride", it.sample_stride).with("sample_at_end", it.sample_at_end);
-             shape.with("checksum_at_end", it.checksum_at_end);
+             shape.with("checksum_at_end", it.checksum_at_end).with("memory_limit", it.memory_limit);
            })},
           {"ReplyHeader", shape_of<ReplyHeader>([](auto& shape, const ReplyHeader& it) {
              shape.with("kind", it.kind).with("bytes", it.bytes);

@@ -11,9 +11,6 @@ constexpr Duration shortest_interval = std::chrono::milliseconds(4);
 constexpr double fastest_growth = 3.0 * gib;
 constexpr double tolerated_overshoot = 64 * mib;
 
-// A longer gap between looks means that the machine or the supervisor stood still, not the worker.
-Duration credible(Duration waited) { return std::min(waited, 2 * longest_interval); }
-
 }  // namespace
 
 Watchdog::Watchdog(const PageView& page, Duration call_timeout)
@@ -42,7 +39,7 @@ std::optional<std::int64_t> Watchdog::find_stuck_call(Duration waited) {
     if (!calling) {
       watch.stuck_for.reset();
     } else {
-      watch.stuck_for = advanced || !watch.stuck_for ? Duration{} : *watch.stuck_for + credible(waited);
+      watch.stuck_for = advanced || !watch.stuck_for ? Duration{} : *watch.stuck_for + waited;
     }
     if (watch.stuck_for >= call_timeout_) return page_.call_in_progress(thread);
   }
@@ -50,7 +47,7 @@ std::optional<std::int64_t> Watchdog::find_stuck_call(Duration waited) {
 }
 
 bool Watchdog::is_silent(Duration waited, bool owes_answer) {
-  silence_ = owes_answer ? silence_ + credible(waited) : Duration{};
+  silence_ = owes_answer ? silence_ + waited : Duration{};
   return silence_ > set_up_timeout();
 }
 

@@ -22,6 +22,8 @@ class Watchdog {
   bool is_silent(Duration waited, bool owes_answer);
   void heard_from_worker() { silence_ = {}; }
 
+  Duration call_timeout() const { return call_timeout_; }
+  void set_call_timeout(Duration timeout) { call_timeout_ = timeout; }
   Duration set_up_timeout() const { return std::max(call_timeout_, least_set_up_timeout); }
 
  private:

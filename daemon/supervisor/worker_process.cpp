@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "store/encoding.hpp"
+#include "supervisor/crash_scene.hpp"
 
 namespace heapsoak {
 namespace {
@@ -33,7 +34,8 @@ WorkerProcess::WorkerProcess(EventLoop& loop, const Launch& launch, ProcessState
       state_(state),
       origin_(origin),
       events_(std::move(events)),
-      call_timeout_(launch.call_timeout),
+      workload_(launch.workload),
+      seed_(launch.setup.seed),
       paced_(launch.setup.rate > 0),
       peer_(launch.peer),
       page_lags_(launch.peer == protocol::Peer::node),
@@ -83,6 +85,7 @@ void WorkerProcess::send(const protocol::Command& command, Callback done) {
 
 void WorkerProcess::take_turn(protocol::Command turn, Callback done) {
   turn.turn = ++turns_sent_;
+  turn.memory_limit = memory_.limit();
   send(turn, std::move(done));
 }
 
@@ -98,9 +101,19 @@ void WorkerProcess::finish(Callback done) {
 }
 
 void WorkerProcess::kill(EndKind kind, const std::string& cause) {
+  stop_for(end_in(page_.calls_in_progress(), kind, cause));
+}
+
+void WorkerProcess::stop_for(ProcessEnd how) {
   if (ended() || verdict_) return;
-  verdict_ = {kind, cause};
+  verdict_ = std::move(how);
   if (pid_ != 0) send_kill();
+}
+
+void WorkerProcess::set_limits(std::uint64_t memory_limit, Duration call_timeout) {
+  memory_.set_limit(memory_limit);
+  watchdog_.set_call_timeout(call_timeout);
+  if (!ended()) watch();
 }
 
 // At SIGQUIT a watcher kills all that it has started, and exits.
@@ -124,6 +137,8 @@ void WorkerProcess::complete_request() {
 
 void WorkerProcess::refresh() {
   if (!ended()) page_.read_into(state_);
+  if (std::exchange(failures_seen_, state_.latest.failed_calls) < state_.latest.failed_calls)
+    state_.last_failure_ns = (monotonic_now() - origin_).count();
   state_.in_turn = turns_done_ != turns_sent_;
 }
 
@@ -172,6 +187,14 @@ void WorkerProcess::handle(protocol::Reply kind, std::string_view payload) {
       if (!verdict_) complete_request();
       return;
     }
+    case protocol::Reply::reloaded:
+      if (events_.reloaded && payload.size() >= sizeof(protocol::Reloaded))
+        events_.reloaded(decode<protocol::Reloaded>(payload),
+                         printable(payload.substr(sizeof(protocol::Reloaded))));
+      return;
+    case protocol::Reply::crashed:
+      crash_report_ = payload;
+      return;
     case protocol::Reply::purged:
       state_.after_purge = decode<Sample>(payload);
       state_.after_purge->time_ns -= origin_.count();
@@ -185,7 +208,7 @@ void WorkerProcess::handle(protocol::Reply kind, std::string_view payload) {
       return;
     case protocol::Reply::trapped:
       page_lags_ = false;
-      if (!verdict_) verdict_ = {EndKind::crash, printable(payload) + activity()};
+      if (!verdict_) verdict_ = end_in(page_.calls_in_progress(), EndKind::crash, printable(payload));
       return;
   }
 }
@@ -218,46 +241,65 @@ void WorkerProcess::take_wasm_figures(const WasmFigures& figures) {
 }
 
 void WorkerProcess::stop_if(const MemoryGuard::Excess& excess) {
-  if (excess) kill(EndKind::memory_limit, *excess + activity());
-}
-
-std::string WorkerProcess::name_calls(const std::vector<std::string>& numbers) const {
-  if (numbers.size() > 4) return "a call";
-  return fmt::format("call {}{}", join(numbers, " or "), page_lags_ ? " or one soon after it" : "");
+  if (excess) kill(EndKind::memory_limit, *excess);
 }
 
 void WorkerProcess::watch() {
   last_look_ = monotonic_now();
-  timer_.on_beat(watchdog_.interval(busy() && !is_watcher(), memory_.room()), [this] { look(); });
+  look_interval_ = watchdog_.interval(busy() && !is_watcher(), memory_.room());
+  timer_.on_beat(look_interval_, [this] { look(); });
 }
 
 void WorkerProcess::look() {
-  const Duration waited = monotonic_now() - last_look_;
+  // A longer gap means that the machine or the supervisor stood still, not the worker.
+  const Duration waited = std::min(monotonic_now() - last_look_, 2 * look_interval_);
   // A paced worker tells its size with every turn, and between calls it is not running away.
-  const bool pausing = paced_ && busy() && stage_ == Stage::working && !page_.any_calling();
+  const bool pausing =
+      paced_ && busy() && stage_ == Stage::working && !page_.any_calling() && !page_.is_reloading();
   if (!pausing) stop_if(memory_.look(stage_ == Stage::finishing));
   if (const std::optional<std::int64_t> call = watchdog_.find_stuck_call(waited)) {
-    kill(EndKind::hang,
-         fmt::format("was stopped when {} had not returned after {}", name_calls({format_count(*call)}),
-                     format_seconds(to_seconds(call_timeout_))));
+    stop_for(
+        end_in({*call}, EndKind::hang,
+               "was stopped at the call timeout of " + format_seconds(to_seconds(watchdog_.call_timeout()))));
   }
   const bool may_be_pausing = paced_ && stage_ == Stage::working && !halting_;
   if (watchdog_.is_silent(waited, busy() && !may_be_pausing)) {
-    kill(EndKind::hang, fmt::format("was stopped when it had not answered for {}{}",
-                                    format_seconds(to_seconds(watchdog_.set_up_timeout())), activity()));
+    kill(EndKind::hang, fmt::format("was stopped when it had not answered for {}",
+                                    format_seconds(to_seconds(watchdog_.set_up_timeout()))));
   }
   watch();
 }
 
-std::string WorkerProcess::activity() const {
+std::string WorkerProcess::during(const std::vector<std::int64_t>& calls) const {
   if (is_watcher()) return "";
   if (stage_ == Stage::starting) return " while the module was being set up";
-  if (stage_ == Stage::finishing) return " while the module was being torn down";
-  std::vector<std::string> calls;
-  for (const ThreadPage& thread : page_.threads()) {
-    if (thread.calling.get() != 0) calls.push_back(format_count(page_.call_in_progress(thread)));
-  }
-  return calls.empty() ? " between calls" : " during " + name_calls(calls);
+  if (page_.is_reloading()) return " while the module was being reloaded";
+  if (calls.empty())
+    return stage_ == Stage::finishing ? " while the module was being torn down" : " between calls";
+  if (calls.size() > 4) return " during a call";
+  std::vector<std::string> numbers(calls.size());
+  std::ranges::transform(calls, numbers.begin(), [](std::int64_t call) { return format_count(call); });
+  return fmt::format(" during call {}{}", join(numbers, " or "), page_lags_ ? " or one soon after it" : "");
+}
+
+ProcessEnd WorkerProcess::end_in(const std::vector<std::int64_t>& calls, EndKind kind,
+                                 const std::string& cause) const {
+  ProcessEnd how{kind, cause + during(calls)};
+  if (calls.size() != 1 || page_lags_ || calls.front() < 1) return how;
+  how.scene.call = calls.front();
+  if (workload_ != nullptr && !workload_->input_files.empty())
+    how.scene.input = order_inputs(*workload_, seed_)[(calls.front() - 1) % workload_->input_files.size()];
+  return how;
+}
+
+ProcessEnd WorkerProcess::explain_death(int wait_status) const {
+  const CrashScene crash = read_crash_report(crash_report_, workload_);
+  if (crash.signal != 0) wait_status = W_EXITCODE(0, crash.signal);
+  ProcessEnd how = end_in(crash.call > 0 ? std::vector{crash.call} : page_.calls_in_progress(),
+                          EndKind::crash, describe_exit(wait_status));
+  if (WIFSIGNALED(wait_status)) how.scene.signal = signal_name(WTERMSIG(wait_status));
+  how.scene.stack = crash.stack;
+  return how;
 }
 
 void WorkerProcess::on_exit(const ChildExit& exit) {
@@ -266,8 +308,7 @@ void WorkerProcess::on_exit(const ChildExit& exit) {
   output_->drain();
   const bool clean =
       stage_ == Stage::finishing && WIFEXITED(exit.wait_status) && WEXITSTATUS(exit.wait_status) == 0;
-  ProcessEnd how = verdict_.value_or(
-      clean ? ProcessEnd{} : ProcessEnd{EndKind::crash, describe_exit(exit.wait_status) + activity()});
+  ProcessEnd how = verdict_ ? *verdict_ : clean ? ProcessEnd{} : explain_death(exit.wait_status);
   const int signal = WIFSIGNALED(exit.wait_status) ? WTERMSIG(exit.wait_status) : 0;
   how.by_stop_signal = how.by_stop_signal || signal == SIGTERM || signal == SIGINT;
   if (how.is_failure() && stage_ != Stage::finishing) memory_.note_death(exit);

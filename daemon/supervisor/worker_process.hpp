@@ -16,6 +16,7 @@ struct WorkerEvents {
   std::function<void(const Sample&)> sample;
   std::function<void(const LatencyCheckpoint&)> checkpoint;
   std::function<void(const protocol::TurnDone&)> turn_done;
+  std::function<void(const protocol::Reloaded&, const std::string& problem)> reloaded;
   std::function<void(std::string_view)> output;
   Callback ended;
 };
@@ -36,17 +37,21 @@ class WorkerProcess {
   // Ends the present turn after the calls in progress.
   void halt();
   void finish(Callback done);
+  // What it is doing is added to the cause.
   void kill(EndKind kind, const std::string& cause);
   void when_idle(Callback done);
+  void set_limits(std::uint64_t memory_limit, Duration call_timeout);
 
   bool ended() const { return state_.end.has_value(); }
   bool busy() const { return !pending_.empty(); }
+  // Nothing unless it could be running away.
+  std::optional<RunawayBrake::Subject> brake_subject() const {
+    return busy() ? memory_.subject(pid_) : std::nullopt;
+  }
   // Copies the page's figures, which move with every call, into the state.
   void refresh();
   const std::string& allocator_version() const { return allocator_version_; }
   std::string last_output() const;
-  // As " during call 7".
-  std::string activity() const;
 
  private:
   enum class Stage { starting, working, finishing };
@@ -58,7 +63,10 @@ class WorkerProcess {
   Sample take_reading(Sample sample);
   void take_wasm_figures(const WasmFigures& figures);
   void stop_if(const MemoryGuard::Excess& excess);
-  std::string name_calls(const std::vector<std::string>& numbers) const;
+  std::string during(const std::vector<std::int64_t>& calls) const;
+  ProcessEnd end_in(const std::vector<std::int64_t>& calls, EndKind kind, const std::string& cause) const;
+  ProcessEnd explain_death(int wait_status) const;
+  void stop_for(ProcessEnd how);
   bool is_watcher() const { return peer_ == protocol::Peer::watcher; }
   void send_kill() const;
   void complete_request();
@@ -71,7 +79,8 @@ class WorkerProcess {
   ProcessState& state_;
   Duration origin_;
   WorkerEvents events_;
-  Duration call_timeout_;
+  const WorkloadPlan* workload_;
+  std::uint64_t seed_;
   bool paced_;
   protocol::Peer peer_;
   bool page_lags_;  // Node writes its page only every few milliseconds, and before it says why it ends
@@ -80,6 +89,8 @@ class WorkerProcess {
   Watchdog watchdog_;
   Timer timer_;
   Duration last_look_{};
+  Duration look_interval_{};
+  std::int64_t failures_seen_ = 0;
 
   pid_t pid_ = 0;
   Descriptor commands_;
@@ -88,6 +99,7 @@ class WorkerProcess {
   std::string unread_;
   OutputTail output_tail_;
   std::string allocator_version_;
+  std::string crash_report_;
 
   Stage stage_ = Stage::starting;
   std::uint32_t turns_sent_ = 0;

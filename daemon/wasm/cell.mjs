@@ -128,6 +128,7 @@ export class Cell {
   /** @param {Struct} command */
   async takeTurn(command) {
     const [turn, untilCall] = [command.get("turn"), command.get("until_call")];
+    order.memoryLimit = command.get("memory_limit");
     const stride = command.get("sample_stride") || Infinity;
     const loop = this.#loop;
     const callsBefore = loop.calls;

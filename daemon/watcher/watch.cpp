@@ -51,6 +51,7 @@ class Watch {
     }
     const protocol::Command turn = commands.front();
     if (turn.order == protocol::Order::finish) return false;
+    program_.set_memory_limit(turn.memory_limit);
     const std::int64_t stride = turn.sample_stride;
     const std::int64_t age = program_.age_ms();
     const bool is_over = link_.has_halted(turn);

@@ -97,6 +97,7 @@ void WatchedProgram::check_end() {
   ProcessEnd end{.kind = *status == 0 ? EndKind::finished : EndKind::crash,
                  .cause = describe_exit(*status),
                  .by_stop_signal = signal == SIGTERM || signal == SIGINT};
+  if (signal != 0) end.scene.signal = signal_name(signal);
   if (!is_ready() && signal == 0) end.kind = EndKind::refused;
   end.cause += is_ready() ? " after " + format_seconds(to_seconds(monotonic_now() - started_at_))
                           : " before it was ready";

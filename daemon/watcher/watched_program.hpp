@@ -27,6 +27,8 @@ class WatchedProgram {
   // Since it was ready.
   std::int64_t age_ms() const;
 
+  void set_memory_limit(std::uint64_t bytes) { order_.memory_limit = bytes; }
+
   // False while reading its memory again would take too large a share of the time.
   bool can_afford_sample() const { return monotonic_now() >= next_affordable_measure_; }
   // Nothing if it has ended.

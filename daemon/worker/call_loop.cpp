@@ -23,6 +23,7 @@ template <typename... Values>
   ThreadPage& page = *lane.page;
   if (page.first_failed_call.get() == 0) {
     std::snprintf(page.first_failure.data(), page.first_failure.size(), format, values...);
+    std::atomic_thread_fence(std::memory_order_release);
     page.first_failed_call.set(lane.next_call() + 1);
   }
   std::atomic_thread_fence(std::memory_order_release);

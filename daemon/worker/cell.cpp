@@ -1,8 +1,10 @@
 #include "worker/cell.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "worker/channel.hpp"
+#include "worker/crash_report.hpp"
 
 namespace heapsoak::worker {
 
@@ -29,7 +31,7 @@ Cell::Cell(PageHeader& header, const ServingAllocator& allocator, const Counter*
 
 void Cell::settle_harness() {
   // Waits until every thread has started, and so has its stack.
-  team_.run([](std::uint32_t) {});
+  team_.run([&](std::uint32_t index) { watch_for_crashes(lanes_[index]); });
   sampler_.before_module_loads();
 }
 
@@ -78,6 +80,29 @@ void Cell::call_until(std::int64_t stop, std::uint32_t turn) {
   sampler_.add_running_time(monotonic_now() - start);
 }
 
+void Cell::reload() {
+  struct {
+    protocol::Reloaded outcome;
+    Problem problem;
+  } reply;
+  header_.reloading.set(1);
+  const Duration start = monotonic_now();
+  sampler_.uncounted([&] { reply.outcome = module_->reload(); });
+  const Duration took = monotonic_now() - start;
+  header_.reloading.set(0);
+  sampler_.add_running_time(took);
+  reply.outcome.calls = last_reload_call_ = calls();
+  reply.outcome.took_ns = took.count();
+  if (!reply.outcome.done) reply.problem.set("%s", module_->problem());
+  send_later(protocol::Reply::reloaded, &reply, sizeof reply.outcome + std::strlen(reply.problem.text()));
+  if (!reply.outcome.done || !reply.outcome.new_build) return;
+  for (Lane& lane : lanes_) {
+    lane.max_allocations_per_call = 0;
+    lane.page->first_failed_call.set(0);
+  }
+  send_sample(sampler_.sample_at_any_cost());
+}
+
 void Cell::add_checksums(protocol::TurnDone& done) {
   team_.run_in_order([&](std::uint32_t index) {
     const std::optional<std::uint64_t> checksum = module_->module().checksum(index);
@@ -94,9 +119,13 @@ void Cell::take_turn(const protocol::Command& command) {
     for (Lane& lane : lanes_) lane.pace_origin = monotonic_now() - from_seconds(periods / setup.rate);
   }
   const std::int64_t stride = command.sample_stride > 0 ? command.sample_stride : protocol::no_end;
+  const std::int64_t reload_stride = command.reload_stride > 0 ? command.reload_stride : protocol::no_end;
+  const auto next_reload = [&] { return (last_reload_call_ / reload_stride + 1) * reload_stride; };
+  if (command.reload_first != 0) reload();
   while (calls() < command.until_call && header_.halted_turn != command.turn) {
+    if (calls() >= next_reload()) reload();
     const std::int64_t next_sample = (calls() / stride + 1) * stride;
-    const std::int64_t stop = std::min({command.until_call, next_sample, next_checkpoint_});
+    const std::int64_t stop = std::min({command.until_call, next_sample, next_checkpoint_, next_reload()});
     call_until(stop, command.turn);
     if (pattern_) sampler_.set_table_bytes(pattern_->table_bytes());
     if (calls() >= next_checkpoint_) {

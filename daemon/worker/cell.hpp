@@ -21,6 +21,7 @@ class Cell {
  private:
   void settle_harness();
   std::int64_t calls() const;
+  void reload();
   void add_checksums(protocol::TurnDone& done);
   void call_until(std::int64_t stop, std::uint32_t turn);
   void send_sample(const Sample& sample, bool may_wait = false);
@@ -35,6 +36,7 @@ class Cell {
   std::optional<HostedModule> module_;
   std::optional<PatternEngines> pattern_;
   std::int64_t next_checkpoint_;
+  std::int64_t last_reload_call_ = 0;
   std::int64_t last_sampled_call_ = -1;
 };
 

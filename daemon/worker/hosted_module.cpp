@@ -65,7 +65,7 @@ void HostedModule::load(const Counter* counter) {
 }
 
 // The loader is counted here: it frees for the old module what it allocates for the new.
-HostedModule::Reload HostedModule::reload() {
+protocol::Reloaded HostedModule::reload() {
   if (kept_copies_ >= most_kept_copies) {
     problem_.set("the process already holds %d old copies that cannot be unloaded", kept_copies_);
     return {};

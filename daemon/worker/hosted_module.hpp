@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/protocol.hpp"
 #include "probe/counting/counter.hpp"
 #include "worker/runtime/call.hpp"
 #include "worker/team.hpp"
@@ -12,19 +13,13 @@ class HostedModule {
   // Each one that the loader keeps holds its pages and a descriptor.
   static constexpr int most_kept_copies = 32;
 
-  struct Reload {
-    bool done = false;       // if not, the old module still runs
-    bool new_build = false;  // the source was another file
-    bool old_was_kept = false;
-  };
-
   // Maps the harness's tables, and loads nothing yet.
   HostedModule(const char* source, const HostSettings& settings, Team& team, std::uint32_t threads);
 
   // A failure is a refusal. `counter` is null in a process that does not count.
   void load(const Counter* counter);
   // Swaps in what the source holds now.
-  Reload reload();
+  protocol::Reloaded reload();
   void finish();
 
   Visit visit(std::uint32_t thread) const { return {registry_.caller(thread), slot_}; }

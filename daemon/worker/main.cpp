@@ -10,6 +10,7 @@
 
 #include "worker/cell.hpp"
 #include "worker/channel.hpp"
+#include "worker/crash_report.hpp"
 
 namespace heapsoak::worker {
 namespace {
@@ -36,6 +37,7 @@ ServingAllocator prove_allocator(const char* wanted, const Counter* counter) {
 
 void prepare_process() {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  report_crashes();
   ::fcntl(protocol::command_descriptor, F_SETFD, FD_CLOEXEC);
   ::fcntl(protocol::reply_descriptor, F_SETFD, FD_CLOEXEC);
   // Programs that the module starts are not under test.

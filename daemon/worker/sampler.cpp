@@ -46,6 +46,17 @@ void Sampler::before_first_call() {
   if (counter_ != nullptr) heap_at_start_ = counter_->totals();
 }
 
+void Sampler::leave_out_since(const HeapTotals& before) {
+  const HeapTotals now = counter_->totals();
+  const std::int64_t allocations = now.tally.allocations - before.tally.allocations;
+  heap_at_start_.tally.allocations += allocations;
+  heap_at_start_.tally.requested_bytes += now.tally.requested_bytes - before.tally.requested_bytes;
+  heap_at_start_.frees += now.frees - before.frees;
+  for (std::size_t i = 0; i < size_class_count; ++i)
+    heap_at_start_.sizes[i] += now.sizes[i] - before.sizes[i];
+  abandoned_blocks_ = abandoned_blocks_.value_or(0) + now.frees - before.frees - allocations;
+}
+
 Sampler::Faults Sampler::faults() const {
   rusage usage{};
   ::getrusage(RUSAGE_SELF, &usage);
@@ -65,6 +76,7 @@ void Sampler::add_counts(protocol::TurnDone& done) const {
   sample.allocations = heap.tally.allocations - heap_at_start_.tally.allocations;
   sample.allocated_bytes = heap.tally.requested_bytes - heap_at_start_.tally.requested_bytes;
   sample.frees = heap.frees - heap_at_start_.frees;
+  sample.abandoned_blocks = abandoned_blocks_;
   sample.skipped_allocations = skipped.allocations;
   sample.skipped_allocated_bytes = skipped.requested_bytes;
   sample.max_allocations_per_call = most;

@@ -14,6 +14,13 @@ class Sampler {
 
   void before_module_loads();
   void before_first_call();
+  // What `work` allocates is live, but in no count, as with the first set-up.
+  template <typename Work>
+  void uncounted(const Work& work) {
+    const HeapTotals before = counter_ != nullptr ? counter_->totals() : HeapTotals{};
+    work();
+    if (counter_ != nullptr) leave_out_since(before);
+  }
   void add_running_time(Duration time) { running_ += time; }
   void set_table_bytes(std::int64_t bytes) { account_.set_table_bytes(bytes); }
 
@@ -31,6 +38,7 @@ class Sampler {
   };
 
   Faults faults() const;
+  void leave_out_since(const HeapTotals& before);
   void add_counts(protocol::TurnDone& done) const;
 
   ServingAllocator allocator_;
@@ -41,6 +49,7 @@ class Sampler {
   protocol::Checkpoint& checkpoint_;
   CallTimes& call_times_;
   Faults faults_at_start_;
+  Figure abandoned_blocks_;
   HeapTotals heap_at_start_;
   Duration running_{};
   Duration next_statistics_{};  // in running time

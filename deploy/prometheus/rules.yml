@@ -211,3 +211,27 @@ groups:
         annotations:
           summary: "heapsoak at {{ $labels.instance }} no longer answers."
           runbook: docs/alerts.md#heapsoakdaemongone
+
+      - alert: HeapsoakConfigRefused
+        expr: last_over_time(heapsoak_config_last_reload_successful[2m]) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "heapsoak at {{ $labels.instance }} refused its new config."
+          runbook: docs/alerts.md#heapsoakconfigrefused
+
+      - alert: HeapsoakBuildRefused
+        expr: last_over_time(heapsoak_build_refused[2m]) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.workload }} is still soaked in its old build."
+          runbook: docs/alerts.md#heapsoakbuildrefused
+
+      - alert: HeapsoakStoreFailing
+        expr: last_over_time(heapsoak_store_up[2m]) == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "heapsoak at {{ $labels.instance }} cannot write its run.db."
+          runbook: docs/alerts.md#heapsoakstorefailing

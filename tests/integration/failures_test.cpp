@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <csignal>
@@ -45,6 +46,38 @@ TEST(Failure, IsFoundWhereverTheProcessDies) {
   EXPECT_EQ(run.cell("allocate")["verdict"], "pass");
 }
 
+TEST(Failure, ByASignalGivesItsCallItsInputAndItsStack) {
+  const Sandbox folder;
+  fs::create_directory(folder / "corpus");
+  for (const std::string name : {"a", "b", "c", "d", "e"}) folder.write("corpus/" + name, name);
+  folder.write("m.c",
+               "#include <stdlib.h>\n"
+               "static int read_null(volatile int* at) { return *at; }\n"
+               "static int recurse(int depth) { return recurse(depth + 1) + 1; }\n"
+               "int heapsoak_call(void* state, const char* data) { return *data == 'd' ? FAULT : 0; }\n");
+  std::string config = "workloads:\n";
+  for (const auto& [name, fault] :
+       {std::pair{"null", "read_null(0)"}, {"deep", "recurse(0)"}, {"abort", "(abort(), 0)"}}) {
+    compile_library(folder,
+                    {"m.c", "-g", "-o", fmt::format("{}.so", name), fmt::format("-DFAULT={}", fault)});
+    config += fmt::format("  - {{name: '{0}', module: {0}.so, inputs: corpus, threads: 2}}\n", name);
+  }
+  const SoakOutcome run = soak_in(folder, config, "--checks budget --calls 5 --allocators glibc");
+  const auto crash = [&](const char* name) { return run.cell(name)["findings"].at(0); };
+  EXPECT_EQ(crash("null")["signal"], "SIGSEGV");
+  EXPECT_EQ(crash("null")["stack"], Json({"read_null (m.c:2)", "heapsoak_call (m.c:4)"}));
+  EXPECT_EQ(crash("deep")["stack"].at(5), "recurse (m.c:3)");
+  EXPECT_EQ(crash("abort")["signal"], "SIGABRT");
+  EXPECT_EQ(crash("abort")["stack"].back(), "heapsoak_call (m.c:4)");
+  for (const char* name : {"null", "deep", "abort"}) {
+    EXPECT_EQ(crash(name)["input"], (fs::canonical(folder.path()) / "corpus/d").string()) << name;
+    EXPECT_THAT(message(run.cell(name)),
+                HasSubstr(fmt::format("during call {}.", crash(name)["call"].dump())));
+  }
+  for (const char* file : {"out/report.md", "out/report.html", "out/junit.xml"})
+    EXPECT_THAT(folder.read(file), HasSubstr("read_null (m.c:2)")) << file;
+}
+
 TEST(Failure, OfTheTwinAloneNeverPassesABudget) {
   const SoakOutcome run =
       soak(calls_config("crash-when-counted", 500, "budget: {allocations_per_call: 1}"), on_glibc);
@@ -86,18 +119,6 @@ TEST(Failure, OfCallsIsAnErrorAndTheCellGoesOn) {
   EXPECT_THAT(kinds(run.cell("fail-every")), ElementsAre("error"));
   EXPECT_THAT(message(run.cell("fail-every")), HasSubstr("10 of 1,000 calls failed. Call 100 returned 3"));
   EXPECT_THAT(message(run.cell("entry_points")), HasSubstr("threw"));
-}
-
-TEST(Failure, FromOutsideIsACrashAndTheDaemonStaysUp) {
-  LiveSoak daemon("serve", calls_config("allocate", 1, "schedule: free"),
-                  "--allocators glibc --checks budget");
-  for (const pid_t worker : children_of(daemon.program().pid())) ::kill(worker, SIGKILL);
-  EXPECT_TRUE(eventually([&] {
-    return series_value(daemon.metrics(), R"(heapsoak_cell_up{workload="allocate",allocator="glibc"})") == 0;
-  }));
-  const SoakOutcome stopped = daemon.stop(SIGTERM);
-  EXPECT_EQ(stopped.status, 0);
-  EXPECT_THAT(message(stopped.cell("allocate")), HasSubstr("SIGKILL"));
 }
 
 TEST(Allocator, ThatDoesNotServeMallocIsRefused) {

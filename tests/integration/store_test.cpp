@@ -14,10 +14,6 @@ using testing::Not;
 
 const std::string briefly = "--checks budget --calls 200 --allocators glibc,jemalloc";
 
-std::string sql(const Sandbox& folder, const std::string& query) {
-  return run_program({"sqlite3", "-cmd", ".timeout 10000", folder / "out/run.db", query}).out;
-}
-
 Outcome report(const Sandbox& folder, Words arguments) {
   arguments.insert(arguments.begin(), "report");
   return run_program(heapsoak_command(arguments), folder.path());

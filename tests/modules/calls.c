@@ -106,6 +106,17 @@ static int run_away(struct state* state) {
   return 0;
 }
 
+/* On huge pages, where the kernel has them. */
+static int run_away_huge(struct state* state) {
+  const size_t size = 64 << 20;
+  while (state->call == state->n) {
+    void* block = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    madvise(block, size, MADV_HUGEPAGE);
+    touch(block, size);
+  }
+  return 0;
+}
+
 static int fail_every(struct state* state) { return state->call % state->n == 0 ? 3 : 0; }
 
 /* Skips an input that starts with 's', after 50 allocations. Otherwise allocates once for each byte. */
@@ -146,6 +157,7 @@ const struct scenario scenarios[] = {
     {"exit", leave},
     {"hang", hang},
     {"run-away", run_away},
+    {"run-away-huge", run_away_huge},
     {"fail-every", fail_every},
     {"by-input", by_input},
     {"print-input", print_input},

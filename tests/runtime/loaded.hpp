@@ -40,7 +40,8 @@ struct Loaded {
 
 inline constexpr int threw_status = 1000;
 
-inline std::optional<int> call(Caller& caller, const Slot& slot, std::span<const std::uint8_t> input = {}) {
+[[gnu::always_inline]] inline std::optional<int> call(Caller& caller, const Slot& slot,
+                                                      std::span<const std::uint8_t> input = {}) {
   return call(caller, slot, input, [](const char*) { return threw_status; });
 }
 

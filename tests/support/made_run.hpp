@@ -26,8 +26,8 @@ inline RunRecord planned_run(int workloads, int allocators) {
       run.processes.push_back({.workload = name, .allocator = allocator.name, .state = {.started = true}});
     }
   }
-  for (std::size_t index = 0; index < run.processes.size(); ++index)
-    run.processes[index].id = static_cast<std::int64_t>(index + 1);
+  std::int64_t id = 0;
+  for (ProcessRecord& process : run.processes) process.id = ++id;
   return run;
 }
 
@@ -56,6 +56,25 @@ class NoisyDay {
       sample.recent_slowest_ticks = 10'000'000 + below(100'000'000);
     }
     ++index_;
+    return sample;
+  }
+
+  // With the counters that charts do not show, and which fill a row of the store.
+  Sample next_in_full(Role role) {
+    Sample sample = next(role);
+    sample.running_ns = sample.time_ns / 200;
+    sample.minor_faults = sample.calls / 100;
+    sample.major_faults = 0;
+    for (const auto size : {&Sample::allocator_allocated_bytes, &Sample::allocator_active_bytes,
+                            &Sample::allocator_resident_bytes, &Sample::allocator_mapped_bytes,
+                            &Sample::allocator_retained_bytes})
+      sample.*size = sample.held_bytes;
+    if (role != Role::twin) return sample;
+    sample.allocations = sample.frees = 40 * sample.calls;
+    sample.allocated_bytes = 4000 * sample.calls;
+    sample.skipped_allocations = sample.skipped_allocated_bytes = 0;
+    sample.max_allocations_per_call = 80;
+    sample.peak_live_bytes = 3'000'000'000;
     return sample;
   }
 

@@ -1,5 +1,7 @@
 #include "support/soak.hpp"
 
+#include <csignal>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "support/http.hpp"
@@ -34,6 +36,13 @@ std::string test_program(const std::string& name) {
 std::string scenario(const std::string& module, const std::string& name, long n, const std::string& more) {
   return fmt::format("  - {{name: {0}, module: '{1}', params: {{do: {0}, n: {2}}}{3}{4}}}\n", name,
                      test_module(module), n, more.empty() ? "" : ", ", more);
+}
+
+void compile_library(const Sandbox& folder, const Words& arguments) {
+  Words command{"cc", "-shared", "-fPIC", "-fno-builtin"};
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  const Outcome compiled = run_program(command, folder.path());
+  if (compiled.status != 0) fail("cc failed: {}", compiled.err);
 }
 
 std::string module_config(const std::string& name, const std::string& more) {
@@ -84,17 +93,64 @@ SoakOutcome exec(const std::string& flags, const Words& command, const Words& mo
   return exec_in(Sandbox(), flags, command, more_flags);
 }
 
-LiveSoak::LiveSoak(const std::string& command, const std::string& config, const std::string& flags)
-    : program_(command_line(folder_, command, config, "--listen 127.0.0.1:0 " + flags), folder_.path()) {
+LiveSoak::LiveSoak(const std::string& command, const std::string& config, const std::string& flags,
+                   const std::function<void(const Sandbox&)>& prepare)
+    : command_(command_line(folder_, command, config, "--listen 127.0.0.1:0 " + flags)) {
+  if (prepare) prepare(folder_);
+  start();
+}
+
+void LiveSoak::restart(int signal) {
+  program_->stop(signal);
+  start();
+}
+
+bool LiveSoak::reload() {
+  const auto reloads = [&] { return series_value(metrics(), "heapsoak_config_reloads_total"); };
+  const std::optional<double> before = reloads();
+  ::kill(program_->pid(), SIGHUP);
+  if (!eventually([&] { return reloads() > before; })) fail("heapsoak did not reload: {}", program_->err());
+  return series_value(metrics(), "heapsoak_config_last_reload_successful") == 1;
+}
+
+std::optional<double> LiveSoak::value(const std::string& metric, const std::string& workload,
+                                      const std::string& allocator, const std::string& more) const {
+  return series_value(metrics(), fmt::format(R"(heapsoak_{}{{workload="{}",allocator="{}"{}}})", metric,
+                                             workload, allocator, more));
+}
+
+bool LiveSoak::has_finding(const std::string& kind, const std::string& workload,
+                           const std::string& allocator) const {
+  return value("finding", workload, allocator, fmt::format(R"(,kind="{}",allowed="false")", kind)) == 1;
+}
+
+Json LiveSoak::cell(const std::string& workload, const std::string& allocator) const {
+  return SoakOutcome{{}, report()}.cell(workload, allocator);
+}
+
+std::map<std::string, pid_t> LiveSoak::workers() const {
+  std::map<std::string, pid_t> found;
+  for (const pid_t child : children_of(program_->pid())) {
+    const Words words = split(try_read_file(fmt::format("/proc/{}/cmdline", child)).value_or(""), '\0');
+    for (const std::string& word : words) {
+      if (word.ends_with("/timed") || word.ends_with("/twin")) found.try_emplace(word, child);
+    }
+    if (words.size() > 1 && words[0].ends_with("heapsoak-watcher")) found[words[1]] = child;
+  }
+  return found;
+}
+
+void LiveSoak::start() {
+  program_.emplace(command_, folder_.path());
   const std::string announcement = "Metrics are at http://127.0.0.1:";
   const auto is_ready = [&] {
-    const std::string log = program_.err();
+    const std::string log = program_->err();
     const std::size_t at = log.find(announcement);
     if (at == std::string::npos) return false;
     port_ = std::stoi(log.substr(at + announcement.size()));
     return http_request(url("/-/ready")).status == 200;
   };
-  if (!eventually(is_ready)) fail("heapsoak did not become ready: {}", program_.err());
+  if (!eventually(is_ready)) fail("heapsoak did not become ready: {}", program_->err());
 }
 
 std::string LiveSoak::url(const std::string& path) const {
@@ -102,12 +158,16 @@ std::string LiveSoak::url(const std::string& path) const {
 }
 Json LiveSoak::report() const { return Json::parse(http_request(url("/api/v1/report")).body); }
 std::string LiveSoak::metrics() const { return http_request(url("/metrics")).body; }
-SoakOutcome LiveSoak::stop(int signal) { return with_report(program_.stop(signal), folder_); }
+SoakOutcome LiveSoak::stop(int signal) { return with_report(program_->stop(signal), folder_); }
 
 std::optional<double> series_value(const std::string& metrics, const std::string& series) {
   const std::size_t at = metrics.find("\n" + series + " ");
   if (at == std::string::npos) return std::nullopt;
   return std::stod(metrics.substr(at + series.size() + 2, 40));
+}
+
+std::string sql(const Sandbox& folder, const std::string& query) {
+  return run_program({"sqlite3", "-cmd", ".timeout 10000", folder / "out/run.db", query}).out;
 }
 
 std::vector<pid_t> children_of(pid_t parent) {

@@ -22,6 +22,9 @@ std::string test_program(const std::string& name);
 std::string scenario(const std::string& module, const std::string& name, long n = 0,
                      const std::string& more = "");
 
+// Runs `cc -shared` in the folder. Throws if it fails.
+void compile_library(const Sandbox& folder, const Words& arguments);
+
 // The `workloads` key with one item: a test module, or a scenario of calls.c.
 std::string module_config(const std::string& name, const std::string& more = "");
 std::string calls_config(const std::string& name, long n = 0, const std::string& more = "");
@@ -53,24 +56,45 @@ SoakOutcome exec(const std::string& flags, const Words& command, const Words& mo
 // `run` or `serve` in the background, on a free loopback port. It is ready once this is constructed.
 class LiveSoak {
  public:
-  LiveSoak(const std::string& command, const std::string& config, const std::string& flags = "");
+  // `prepare` can put files into the folder first.
+  LiveSoak(const std::string& command, const std::string& config, const std::string& flags = "",
+           const std::function<void(const Sandbox&)>& prepare = {});
+
+  // Stops it with the signal, and starts it again in the same folder.
+  void restart(int signal);
+  // Sends SIGHUP, and waits for the outcome. False if the reload was refused.
+  bool reload();
+  // A cell's series. `more` holds further labels.
+  std::optional<double> value(const std::string& metric, const std::string& workload,
+                              const std::string& allocator = "glibc", const std::string& more = "") const;
+  bool has_finding(const std::string& kind, const std::string& workload,
+                   const std::string& allocator = "glibc") const;
+  Json cell(const std::string& workload, const std::string& allocator = "glibc") const;
+  // The long-lived processes, by labels such as "parse/glibc/timed".
+  std::map<std::string, pid_t> workers() const;
 
   int port() const { return port_; }
   std::string url(const std::string& path) const;
   Json report() const;
   std::string metrics() const;
   const Sandbox& folder() const { return folder_; }
-  Program& program() { return program_; }
+  Program& program() { return *program_; }
   SoakOutcome stop(int signal);
 
  private:
+  void start();
+
   Sandbox folder_;
-  Program program_;
+  Words command_;
+  std::optional<Program> program_;
   int port_ = 0;
 };
 
 // The value of the series that is written exactly so, if there is one.
 std::optional<double> series_value(const std::string& metrics, const std::string& series);
+
+// What sqlite3 prints for a query on folder/out/run.db.
+std::string sql(const Sandbox& folder, const std::string& query);
 
 // A process's children.
 std::vector<pid_t> children_of(pid_t parent);

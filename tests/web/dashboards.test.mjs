@@ -105,7 +105,7 @@ function unitOf(expression) {
   if (metric === "heapsoak_boundary_ratio") return "percentunit";
   if (metric.endsWith("_per_call")) return "short";
   if (metric.endsWith("_ratio")) return "suffix:×";
-  if (metric.endsWith("_total")) return divisor ? "short" : "cps";
+  if (metric.endsWith("_total")) return divisor || expression.startsWith("increase(") ? "short" : "cps";
   return "none";
 }
 

@@ -87,7 +87,10 @@ std::vector<std::string> adapt_plan(Plan& plan) {
       warnings.push_back(fmt::format(
           "The times of {} are those of its early calls, which are unlike its later ones.", workload.name));
     }
+    if (workload.reloads_itself()) warnings.push_back(fmt::format("{} is not reloaded here.", workload.name));
     workload.rate.reset();
+    workload.reload_calls.reset();
+    workload.reload_interval.reset();
     workload.schedule = Schedule::rounds;
   }
   plan.jobs = 1;

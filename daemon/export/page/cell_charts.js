@@ -11,9 +11,9 @@ export const dashes = [[], [7, 3], [2, 2], [9, 3, 2, 3], [4, 4], [12, 3]];
 /**
  * What all charts over a cell's life have in common.
  * @param {Cell} cell @param {Axis} axis
- * @returns {Pick<Chart, "xTicks" | "describe" | "warmUp" | "span">}
+ * @returns {Pick<Chart, "xTicks" | "describe" | "warmUp" | "marks" | "span">}
  */
-function overLife({ course, warmUpCalls, hasCalls }, axis) {
+function overLife({ course, warmUpCalls, hasCalls, reloads }, axis) {
   const x = course[axis];
   return {
     xTicks: scales[axis].ticks,
@@ -21,6 +21,10 @@ function overLife({ course, warmUpCalls, hasCalls }, axis) {
       `At ${scales.seconds.format(interpolate(x, course.seconds, at))}` +
       (hasCalls ? `, call ${scales.calls.format(interpolate(x, course.calls, at))}` : ""),
     warmUp: warmUpCalls > 0 ? [x[0], interpolate(course.calls, x, warmUpCalls)] : undefined,
+    marks: reloads.map(({ calls, newBuild }) => ({
+      x: interpolate(course.calls, x, calls),
+      label: newBuild ? "new build" : "",
+    })),
     // The margin keeps a jump at the very end in sight.
     span: [x[0], x[0] + (x[x.length - 1] - x[0]) * 1.01],
   };

@@ -31,6 +31,7 @@ import { colourOf, element, makeLegend } from "./legend.js";
  * @property {"stack" | "bars"} [form] Lines otherwise. Bars are 1 wide.
  * @property {[number, number]} [span] Of x, where that is more than the data's.
  * @property {[number, number]} [warmUp]
+ * @property {{x: number, label: string}[]} [marks] One with no label is only a tick on the axis.
  * @property {number} [restsAt] What the legend shows with no pointer, if not the last values.
  */
 
@@ -74,19 +75,33 @@ function plotBars({ dygraph, drawingContext, color, points }) {
   }
 }
 
-/** @param {Chart} chart @returns {dygraphs.Options["underlayCallback"]} */
-function shadeWarmUp({ warmUp }) {
-  return (pen, area, graph) => {
-    if (!warmUp) return;
-    const left = Math.max(graph.toDomXCoord(warmUp[0]), area.x);
-    const width = Math.min(graph.toDomXCoord(warmUp[1]), area.x + area.w) - left;
-    if (width <= 0) return;
-    pen.fillStyle = colourOf("shade");
-    pen.fillRect(left, area.y, Math.max(width, 2), area.h);
-    pen.fillStyle = colourOf("quiet");
-    pen.font = "11px system-ui, sans-serif";
-    if (width > pen.measureText("warm-up").width + 8) pen.fillText("warm-up", left + 4, area.y + 12);
-  };
+/** @param {Chart} chart @param {CanvasRenderingContext2D} pen @param {dygraphs.Area} area @param {Readonly<Dygraph>} graph */
+function drawMarks({ marks = [] }, pen, area, graph) {
+  pen.fillStyle = colourOf("quiet");
+  pen.font = "11px system-ui, sans-serif";
+  let free = area.x + area.w;
+  for (const { x, label } of [...marks].reverse()) {
+    const at = Math.round(graph.toDomXCoord(x));
+    if (at < area.x || at > area.x + area.w) continue;
+    const height = label ? area.h : 6;
+    pen.fillRect(at, area.y + area.h - height, 1, height);
+    if (!label) continue;
+    if (at + pen.measureText(label).width + 8 < free) pen.fillText(label, at + 4, area.y + area.h - 6);
+    free = at;
+  }
+}
+
+/** @param {Chart} chart @param {CanvasRenderingContext2D} pen @param {dygraphs.Area} area @param {Readonly<Dygraph>} graph */
+function shadeWarmUp({ warmUp }, pen, area, graph) {
+  if (!warmUp) return;
+  const left = Math.max(graph.toDomXCoord(warmUp[0]), area.x);
+  const width = Math.min(graph.toDomXCoord(warmUp[1]), area.x + area.w) - left;
+  if (width <= 0) return;
+  pen.fillStyle = colourOf("shade");
+  pen.fillRect(left, area.y, Math.max(width, 2), area.h);
+  pen.fillStyle = colourOf("quiet");
+  pen.font = "11px system-ui, sans-serif";
+  if (width > pen.measureText("warm-up").width + 8) pen.fillText("warm-up", left + 4, area.y + 12);
 }
 
 /** The library's own gestures, but one finger scrolls the page. */
@@ -136,7 +151,10 @@ function optionsOf(chart) {
       x: { ticker: tickerOf(chart.xTicks, 54), drawGrid: false },
       y: { ticker: tickerOf(chart.y.ticks, 26), axisLabelWidth: 58, logscale: chart.yFrom === "logarithmic" },
     },
-    underlayCallback: shadeWarmUp(chart),
+    underlayCallback: (pen, area, graph) => {
+      shadeWarmUp(chart, pen, area, graph);
+      drawMarks(chart, pen, area, graph);
+    },
     interactionModel: gestures(),
   };
 }

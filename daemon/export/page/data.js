@@ -29,6 +29,7 @@
  * @property {boolean} hasCalls A command has none: its call numbers are milliseconds, and its times are of malloc.
  * @property {number} memoryLimit
  * @property {number} warmUpCalls
+ * @property {{calls: number, newBuild: boolean}[]} reloads
  * @property {Where & Figures} course
  * @property {Where & Extents} live A twin's samples, so only their calls are stored.
  * @property {Where & {ratio: Spreads}} comparisons

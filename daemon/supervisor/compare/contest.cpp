@@ -27,12 +27,12 @@ void store_progress(Contest& contest) {
 
 class FamilyContest {
  public:
-  FamilyContest(Contest& contest, const Family& family, std::span<const Descriptor> inputs)
+  FamilyContest(Contest& contest, const Family& family, const Sources& sources)
       : contest_(contest), family_(family) {
     const Plan& plan = contest.run.plan;
     const auto add = [&](std::vector<Pilot>& pilots, const WorkloadPlan& workload,
                          const AllocatorPlan& allocator, ProcessRecord& record) {
-      const int descriptor = inputs[&workload - plan.workloads.data()].get();
+      const int descriptor = sources.at(workload.name)->inputs();
       pilots.push_back({workload, record,
                         contest.launcher.worker(workload, allocator, record.role, descriptor),
                         OutputLog(contest.log_folder /
@@ -99,11 +99,11 @@ class FamilyContest {
   Duration next_progress_{};
 };
 
-void run_families(Contest& contest, std::span<const Descriptor> inputs) {
+void run_families(Contest& contest, const Sources& sources) {
   const Plan& plan = contest.run.plan;
   std::size_t cells_left = plan.cell_count();
   for (const Family& family : families_of(plan)) {
-    FamilyContest part(contest, family, inputs);
+    FamilyContest part(contest, family, sources);
     std::optional<Duration> time;
     if (plan.duration) {
       // One family that overruns must not leave the next with nothing.
@@ -119,12 +119,12 @@ void run_families(Contest& contest, std::span<const Descriptor> inputs) {
 
 }  // namespace
 
-void run_contest(Contest& contest, std::span<const Descriptor> inputs) {
+void run_contest(Contest& contest, const Sources& sources) {
   struct Interrupted {};
   RunRecord& run = contest.run;
   contest.loop.on_stop_signal([](int) { throw Interrupted(); });
   try {
-    run_families(contest, inputs);
+    run_families(contest, sources);
     run.state = RunState::completed;
   } catch (const Interrupted&) {
     run.state = RunState::interrupted;

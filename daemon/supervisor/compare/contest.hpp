@@ -3,6 +3,7 @@
 #include "store/compare_store.hpp"
 #include "store/run_writer.hpp"
 #include "supervisor/compare/heats.hpp"
+#include "supervisor/source.hpp"
 
 namespace heapsoak::compare {
 
@@ -18,8 +19,8 @@ struct Contest {
   Duration origin = monotonic_now();
 };
 
-// Measures one family after another: its twins, each cell's pilot, and then its heats. `inputs` has those of
-// each workload. A stop signal ends it at once, as interrupted, and loses only the heat that was going on.
-void run_contest(Contest& contest, std::span<const Descriptor> inputs);
+// Measures one family after another: its twins, each cell's pilot, and then its heats. A stop signal ends it
+// at once, as interrupted, and loses only the heat that was going on.
+void run_contest(Contest& contest, const Sources& sources);
 
 }  // namespace heapsoak::compare

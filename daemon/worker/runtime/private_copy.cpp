@@ -53,12 +53,13 @@ bool PrivateCopy::make(const char* source, const PrivateCopy* loaded, Problem& p
   if (!original || ::fstat(original.get(), &status) != 0)
     return problem.set("cannot read the module: %s", std::strerror(errno));
   source_ = {status.st_dev, status.st_ino};
-  if (names_its_folder(original)) {
+  const bool sealed = is_sealed(original);
+  if (!sealed && names_its_folder(original)) {
     in_place_ = source;
     return loaded == nullptr || loaded->in_place_ == nullptr ||
            problem.set("a module that uses %s is loaded in place, and cannot be loaded again", "$ORIGIN");
   }
-  const bool may_share = is_sealed(original) && (loaded == nullptr || !has_source_of(*loaded));
+  const bool may_share = sealed && (loaded == nullptr || !has_source_of(*loaded));
   file_ = may_share ? std::move(original) : sealed_copy_of(original);
   if (!file_) return problem.set("cannot copy the module: %s", std::strerror(errno));
   std::snprintf(name_.data(), name_.size(), "/proc/self/fd/%d", file_.get());

@@ -8,8 +8,8 @@
 namespace heapsoak::worker {
 
 // A library's bytes in a sealed file in memory. Overwriting a loaded library crashes its process, even with
-// the same bytes, so modules are loaded from these. One that finds its libraries by $ORIGIN would not find
-// them from a copy, and is left in place.
+// the same bytes, so modules are loaded from these. One that names $ORIGIN would not find its libraries from
+// a copy, and is left in place. Whoever seals a source has provided for that.
 class PrivateCopy {
  public:
   // A source that is itself sealed needs no copying, unless `loaded` was made from it too: the loader would

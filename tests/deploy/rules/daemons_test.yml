@@ -71,3 +71,48 @@ tests:
       - {series: 'heapsoak_cell_in_turn{job="j", instance="a", workload="w", allocator="m"}', values: 1x34 stale}
     promql_expr_test:
       - {expr: "count_over_time(ALERTS[90m])", eval_time: 90m, exp_samples: []}
+
+  - name: HeapsoakConfigRefused lasts until the fault is gone
+    interval: 1m
+    input_series:
+      - {series: 'heapsoak_config_last_reload_successful{job="j", instance="a"}', values: 1x4 0x9 1x9}
+    alert_rule_test:
+      - {eval_time: 8m, alertname: HeapsoakConfigRefused, exp_alerts: []}
+      - eval_time: 12m
+        alertname: HeapsoakConfigRefused
+        exp_alerts:
+          - exp_labels: {job: j, instance: a, severity: warning}
+            exp_annotations:
+              summary: heapsoak at a refused its new config.
+              runbook: docs/alerts.md#heapsoakconfigrefused
+      - {eval_time: 16m, alertname: HeapsoakConfigRefused, exp_alerts: []}
+
+  - name: HeapsoakBuildRefused lasts until the fault is gone
+    interval: 1m
+    input_series:
+      - {series: 'heapsoak_build_refused{job="j", instance="a", workload="w"}', values: 0x4 1x9 0x9}
+    alert_rule_test:
+      - {eval_time: 8m, alertname: HeapsoakBuildRefused, exp_alerts: []}
+      - eval_time: 12m
+        alertname: HeapsoakBuildRefused
+        exp_alerts:
+          - exp_labels: {job: j, instance: a, workload: w, severity: warning}
+            exp_annotations:
+              summary: w is still soaked in its old build.
+              runbook: docs/alerts.md#heapsoakbuildrefused
+      - {eval_time: 16m, alertname: HeapsoakBuildRefused, exp_alerts: []}
+
+  - name: HeapsoakStoreFailing lasts until the fault is gone
+    interval: 1m
+    input_series:
+      - {series: 'heapsoak_store_up{job="j", instance="a"}', values: 1x4 0x9 1x9}
+    alert_rule_test:
+      - {eval_time: 8m, alertname: HeapsoakStoreFailing, exp_alerts: []}
+      - eval_time: 12m
+        alertname: HeapsoakStoreFailing
+        exp_alerts:
+          - exp_labels: {job: j, instance: a, severity: critical}
+            exp_annotations:
+              summary: heapsoak at a cannot write its run.db.
+              runbook: docs/alerts.md#heapsoakstorefailing
+      - {eval_time: 16m, alertname: HeapsoakStoreFailing, exp_alerts: []}

@@ -23,6 +23,8 @@ struct Metrics : testing::Test {
   Metrics() {
     run.plan.checks.trend = false;
     run.plan.duration = 1h;
+    run.plan.serving = true;
+    run.plan.workloads[0].module = "m.so";
     run.plan.workloads[0].rate = 50;
     run.elapsed = 100s;
     const Counts counts{{.calls = 90,
@@ -34,7 +36,7 @@ struct Metrics : testing::Test {
                          .max_allocations_per_call = 37,
                          .live_bytes = 500,
                          .peak_live_bytes = 600}};
-    run.processes[0].state.counts = cell.state.counts = counts;
+    run.processes.front().state.counts = cell.state.counts = counts;
     cell.state.latest = {.calls = 100,
                          .time_ns = 70'000'000'000,
                          .minor_faults = 1,
@@ -62,7 +64,7 @@ struct Metrics : testing::Test {
   }
 
   RunRecord run = planned_run(1, 1);
-  ProcessRecord& cell = run.processes[1];
+  ProcessRecord& cell = (*std::next(run.processes.begin()));
 };
 
 TEST_F(Metrics, HoldTheCellsFigures) {

@@ -52,11 +52,12 @@ TEST(Page, OfADayKeepsItsPeaksInAFortiethOfFiveMegabytesACell) {
 TEST(Page, ShowsEachOfTheTwinsSamplesAsFarAsTheCellHasCome) {
   RunRecord run = planned_run(1, 1);
   for (std::int64_t calls = 0; calls <= 50; calls += 10) {
-    run.processes[0].add(Sample{.calls = calls, .live_bytes = calls == 30 ? 900 : 100}, run.detailed_span());
+    run.processes.front().add(Sample{.calls = calls, .live_bytes = calls == 30 ? 900 : 100},
+                              run.detailed_span());
     if (calls % 20 != 0) continue;
-    run.processes[1].add(
-        Sample{.calls = calls, .resident_bytes = 2000, .harness_bytes = 0, .held_bytes = 1000},
-        run.detailed_span());
+    (*std::next(run.processes.begin()))
+        .add(Sample{.calls = calls, .resident_bytes = 2000, .harness_bytes = 0, .held_bytes = 1000},
+             run.detailed_span());
   }
   const nlohmann::json cell = chart_data_in(render_html(judged_without_trends(run))).at(0);
   EXPECT_THAT(add_up(cell.at("live").at("high")), ElementsAre(100, 100, 100, 900, 100));
@@ -66,10 +67,10 @@ TEST(Page, ShowsEachOfTheTwinsSamplesAsFarAsTheCellHasCome) {
 TEST(Page, LeavesLiveBytesUnknownAfterTheTwinHasDied) {
   RunRecord run = planned_run(1, 1);
   for (const std::int64_t calls : {0, 100, 200}) {
-    if (calls < 200) run.processes[0].add(Sample{.calls = calls, .live_bytes = 70}, run.detailed_span());
-    run.processes[1].add(
-        Sample{.calls = calls, .resident_bytes = 2000, .harness_bytes = 0, .held_bytes = 1000},
-        run.detailed_span());
+    if (calls < 200) run.processes.front().add(Sample{.calls = calls, .live_bytes = 70}, run.detailed_span());
+    (*std::next(run.processes.begin()))
+        .add(Sample{.calls = calls, .resident_bytes = 2000, .harness_bytes = 0, .held_bytes = 1000},
+             run.detailed_span());
   }
   const nlohmann::json cell = chart_data_in(render_html(judged_without_trends(run))).at(0);
   EXPECT_EQ(cell.at("live").at("high").dump(), "[70,0]");
@@ -99,7 +100,8 @@ TEST(Page, GathersAFindingOverAllocatorsAndPutsWhatFailsFirst) {
 
 TEST(Page, KeepsAProcessesOutputAsText) {
   RunRecord run = planned_run(1, 1);
-  run.processes[1].state.end = {EndKind::crash, "said <u>no</u>", "</pre><u>{{verdict}}\n\xff```"};
+  (*std::next(run.processes.begin())).state.end = {EndKind::crash, "said <u>no</u>",
+                                                   "</pre><u>{{verdict}}\n\xff```"};
   const RunResult result = judged_without_trends(run);
   EXPECT_THAT(render_html(result), HasSubstr("<pre>&lt;/pre&gt;&lt;u&gt;{{verdict}}\n\uFFFD```</pre>"));
   EXPECT_THAT(render_html(result), Not(HasSubstr("<u>")));

@@ -7,6 +7,8 @@
 namespace heapsoak {
 namespace {
 
+using namespace std::chrono_literals;
+
 RunRecord small_run() {
   RunRecord run{.plan = {.calls = 7,
                          .seed = UINT64_MAX,
@@ -33,7 +35,7 @@ TEST(Store, GivesBackWhatWasWrittenAndKeepsUnknownApartFromZero) {
   EXPECT_EQ(stored.plan.duration, std::nullopt);
   EXPECT_EQ(stored.plan.workloads.at(0).rate, 0.1);
   EXPECT_TRUE(stored.plan.workloads.at(0).allows("a'b", FindingKind::leak));
-  const ProcessRecord& read = stored.processes.at(0);
+  const ProcessRecord& read = stored.processes.front();
   EXPECT_EQ(read.samples.all().front(), sample);
   EXPECT_EQ(read.state.latest, sample);
   EXPECT_EQ(read.state.latency, process.state.latency);
@@ -51,7 +53,54 @@ TEST(Store, KeepsRowsThatItCouldNotWriteForTheNextTry) {
   EXPECT_NE(test::error_of([&] { writer.flush(); }), "no error");
   other.execute("ALTER TABLE away RENAME TO comparisons");
   writer.flush();
-  EXPECT_EQ(read_run(folder.path()).processes.at(0).samples.all().size(), 1);
+  EXPECT_EQ(read_run(folder.path()).processes.front().samples.all().size(), 1);
+}
+
+TEST(Store, ThinsOldSamplesAndKeepsEveryPeak) {
+  const test::Sandbox folder;
+  RunRecord run = small_run();
+  RunWriter writer(folder.path(), run);
+  const std::int64_t samples = 3 * 24h / 10s;
+  for (std::int64_t index = 0; index < samples; ++index) {
+    run.elapsed = index * 10s;
+    writer.add(run.processes.front(), Sample{.calls = index,
+                                             .time_ns = run.elapsed.count(),
+                                             .resident_bytes = index % 1000 == 7 ? 900 : 100,
+                                             .recent_slowest_ticks = index == 1234 ? 77 : 1});
+    if (index % 100 == 0) writer.flush();
+  }
+  writer.close();
+  sqlite::Database database(folder / "run.db", sqlite::Database::Access::read);
+  const auto count = [&](const std::string& where) {
+    return database.query_integer("SELECT count(*) FROM samples WHERE " + where);
+  };
+  EXPECT_EQ(count("resident_bytes = 900"), (samples + 992) / 1000);
+  EXPECT_EQ(count("recent_slowest_ticks = 77"), 1);
+  EXPECT_EQ(count("calls >= 2 * 8640"), 8640);
+  // The first sample and the first day's nine peaks come on top of one for each ten minutes.
+  EXPECT_EQ(count("calls < 8640"), 144 + 1 + 9);
+}
+
+TEST(Store, ForgetsACrashLoopButNotTheLongLifeBeforeIt) {
+  const test::Sandbox folder;
+  RunRecord run = small_run();
+  run.plan.serving = true;
+  RunWriter writer(folder.path(), run);
+  for (const Duration age : {0h, 2h})
+    writer.add(run.processes.front(), Sample{.calls = age.count(), .time_ns = age.count()});
+  for (int restarts = 0; restarts < 100; ++restarts) {
+    run.processes.front().state.retired = true;
+    writer.let_go(run.processes.front());
+    run.processes = {{.workload = "w", .allocator = "a'b"}};
+    writer.enter(run.processes.front());
+    writer.add(run.processes.front(), Sample{.calls = 1});
+    if (restarts % 7 == 0) writer.flush();
+  }
+  writer.close();
+  sqlite::Database database(folder / "run.db", sqlite::Database::Access::read);
+  EXPECT_EQ(database.query_integer("SELECT count(*) FROM processes"), 1 + Thinning::most_short_generations);
+  EXPECT_EQ(database.query_integer("SELECT count(*) FROM samples"), 2 + Thinning::most_short_generations);
+  EXPECT_EQ(read_run(folder.path()).processes.front().generation, 101);
 }
 
 }  // namespace

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "analysis/program_state.hpp"
+#include "base/finding_kind.hpp"
+
+namespace heapsoak {
+
+// Where a process was when it died or was stopped. What is not known is empty.
+struct Scene {
+  std::string signal;  // as "SIGSEGV"
+  Figure call;         // counted from 1
+  std::string input;
+  std::vector<std::string> stack;  // innermost first
+};
+
+struct Finding {
+  FindingKind kind = FindingKind::error;
+  std::string message;
+  std::string advice;
+  bool allowed = false;
+  std::optional<double> growth_bytes_per_call;
+  std::optional<double> growth_bytes_per_hour;
+  std::optional<double> seconds_to_limit;
+  std::optional<double> slowdown_factor;
+  std::vector<std::string> unaffected_allocators;
+  std::string last_output;
+  Scene scene;
+  bool before_restart = false;             // an earlier process of the cell had it
+  std::optional<std::vector<Site>> sites;  // unknown unless stacks were sampled for it
+  // Of a budget:
+  std::string measure;
+  std::optional<double> value;
+  std::optional<double> limit;
+};
+
+}  // namespace heapsoak

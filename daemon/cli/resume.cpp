@@ -1,0 +1,104 @@
+#include "cli/resume.hpp"
+
+#include "analysis/judge.hpp"
+#include "analysis/past.hpp"
+#include "base/log.hpp"
+#include "store/compare_store.hpp"
+#include "store/run_reader.hpp"
+#include "supervisor/launch.hpp"
+
+namespace heapsoak::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A daemon goes on with the findings that had lasted, not with those of one look at a young process.
+RunResult last_word_on(const RunRecord& stored) {
+  if (!stored.plan.serving) return judge_run(stored);
+  std::vector<TrendJudgement> trends;
+  for (const CellRecord& cell : cells_of(stored))
+    trends.emplace_back().findings = cell.process.state.standing;
+  return judge_run(stored, trends);
+}
+
+const CellResult* find_cell(const RunResult& result, const ProcessRecord& process) {
+  const auto found = std::ranges::find_if(result.cells, [&](const CellResult& cell) {
+    return cell.record.workload.name == process.workload && cell.record.allocator.name == process.allocator;
+  });
+  return found != result.cells.end() ? &*found : nullptr;
+}
+
+// A run's verdict is about one build of each cell.
+void require_same_cells(const fs::path& folder, const RunResult& earlier, const RunRecord& run) {
+  const auto refuse = [&](const std::string& why) {
+    fail("--resume: {} {}; choose another folder with --out", folder.string(), why);
+  };
+  if (earlier.record.plan.serving) refuse("belongs to `serve`");
+  if (compare::read_trials(folder)) refuse("holds a comparison");
+  for (const CellRecord& cell : cells_of(run)) {
+    const CellResult* before = find_cell(earlier, cell.process);
+    const std::string name = fmt::format("{} on {}", cell.workload.name, cell.allocator.name);
+    if (before == nullptr) refuse("has no cell " + name);
+    if (before->record.process.state.fingerprint != cell.process.state.fingerprint)
+      refuse(fmt::format("has another build or setting of {}", name));
+  }
+  if (earlier.cells.size() != run.plan.cell_count()) refuse("has cells that this run leaves out");
+}
+
+bool shorten(const RunResult& earlier, RunRecord& run) {
+  Plan& plan = run.plan;
+  std::optional<std::int64_t> fewest_calls;
+  for (const CellResult& cell : earlier.cells) {
+    if (cell.state != CellState::failed)
+      fewest_calls = std::min(cell.measures.totals.calls, fewest_calls.value_or(cell.measures.totals.calls));
+  }
+  const bool is_over = (plan.duration && run.elapsed_earlier >= *plan.duration) ||
+                       (plan.calls && fewest_calls.value_or(*plan.calls) >= *plan.calls);
+  if (is_over && earlier.record.state == RunState::completed) return false;
+  if (plan.duration) plan.duration = std::max<Duration>(*plan.duration - run.elapsed_earlier, 1s);
+  if (plan.calls) plan.calls = std::max<std::int64_t>(*plan.calls - fewest_calls.value_or(0), 1);
+  return true;
+}
+
+}  // namespace
+
+std::string folder_to_resume(const Arguments& arguments) {
+  if (arguments.has("--out")) return *arguments.text("--out");
+  const fs::path latest = "heapsoak-runs/latest";
+  if (!holds_run(latest)) fail("--resume: {} holds no run; name its folder with --out", latest.string());
+  // Another run may move the link.
+  return fs::canonical(latest);
+}
+
+bool take_over(const fs::path& folder, const Sources& sources, RunRecord& run) {
+  for (const WorkloadPlan& workload : run.plan.workloads) {
+    for (ProcessRecord& process : run.processes) {
+      if (process.workload != workload.name) continue;
+      process.state.fingerprint =
+          sources.at(workload.name)->fingerprint_on(allocator_of(process, workload, run.plan));
+    }
+  }
+  const std::optional<RunRecord> stored = read_run_to_resume(folder);
+  if (!stored) return true;
+  const RunResult earlier = last_word_on(*stored);
+  run.elapsed_earlier = stored->elapsed_earlier + stored->elapsed;
+  if (!run.plan.serving) {
+    require_same_cells(folder, earlier, run);
+    if (!shorten(earlier, run)) {
+      log::info(fmt::format("The run in {} is complete, so this is its report.", folder.string()));
+      return false;
+    }
+  }
+  for (ProcessRecord& process : run.processes) {
+    const CellResult* before = process.role == Role::timed ? find_cell(earlier, process) : nullptr;
+    if (before == nullptr) continue;
+    process.state.past = past_after(*before, process.state.fingerprint);
+    // Its ticks have another length.
+    if (stored->clock.kind != run.clock.kind) process.state.past.totals.latency = {};
+  }
+  log::info(
+      fmt::format("Going on after {}, with new processes.", format_seconds(to_seconds(run.elapsed_earlier))));
+  return true;
+}
+
+}  // namespace heapsoak::cli

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "config/plan.hpp"
+
+namespace heapsoak {
+
+// What a worker said as a fatal signal reached it. The numbers are 0 if it did not tell.
+struct CrashScene {
+  int signal = 0;
+  std::int64_t call = 0;
+  std::vector<std::string> stack;  // innermost first
+};
+
+// Reads the text of a `crashed` reply, and names its frames. `workload` may be null.
+CrashScene read_crash_report(const std::string& text, const WorkloadPlan* workload);
+
+}  // namespace heapsoak

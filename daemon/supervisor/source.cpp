@@ -1,0 +1,116 @@
+#include "supervisor/source.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/error.hpp"
+#include "supervisor/digest.hpp"
+#include "supervisor/launch.hpp"
+#include "supervisor/module_image.hpp"
+
+namespace heapsoak {
+namespace {
+
+void add_settings(Digest& digest, const Settings& settings) {
+  digest.add(settings.size());
+  for (const auto& [name, value] : settings) digest.add(name).add(value);
+}
+
+void add_command(Digest& digest, const CommandPlan& command) {
+  for (const auto* words : {&command.words, &command.load, &command.ready.words}) {
+    digest.add(words->size());
+    for (const std::string& word : *words) digest.add(word);
+  }
+  add_settings(digest, command.env);
+  digest.add(name_of(command.ready.kind)).add(command.ready.timeout.count());
+}
+
+// The code that cannot be swapped in a running process. A Wasm build is its cell's allocator.
+void add_fixed_code(Digest& digest, const WorkloadPlan& workload) {
+  if (workload.command) digest.add_file(workload.command->program);
+  if (workload.wasm) digest.add_file(workload.wasm->driver);
+  if (workload.wasm && workload.wasm->twin) digest.add_file(workload.wasm->twin->library);
+  if (workload.held_module.empty()) digest.add_file(workload.module);
+}
+
+}  // namespace
+
+std::uint64_t definition_of(const WorkloadPlan& workload, std::uint64_t seed) {
+  Digest digest;
+  digest.add(seed).add(workload.builtin.empty() ? workload.module.native() : workload.builtin);
+  digest.add(workload.threads).add(workload.arena_bytes).add(fmt::format("{}", workload.rate.value_or(0)));
+  digest.add(name_of(workload.schedule)).add(workload.wants_sites ? 1 : 0);
+  digest.add(workload.reload_calls.value_or(0)).add(workload.reload_interval.value_or(Duration{}).count());
+  add_settings(digest, workload.params);
+  for (const fs::path& file : workload.input_files) digest.add(file.filename().native()).add_file(file);
+  if (workload.pattern) digest.add(pattern::pack(workload.pattern->program));
+  if (workload.command) add_command(digest, *workload.command);
+  if (workload.wasm) digest.add(workload.wasm->driver.native());
+  return digest.value();
+}
+
+Source::Source(WorkloadPlan workload, std::uint64_t seed)
+    : workload_(std::move(workload)), seed_(seed), definition_(definition_of(workload_, seed)) {
+  if (!workload_.module.empty()) hold_module();
+  Digest digest;
+  add_fixed_code(digest.add(definition_).add(workload_.uncountable_because), workload_);
+  setting_ = digest.value();
+}
+
+void Source::hold_module() {
+  const fs::path& file = workload_.module;
+  std::string image = read_file(file, 4 * gib);
+  const std::uint64_t build = Digest().add(image).value();
+  try {
+    if (!detach_from_folder(image, file.parent_path())) {
+      if (workload_.reloads_itself()) fail("it needs $ORIGIN to stay as it is, and so cannot be reloaded");
+      return;
+    }
+    module_ = Descriptor(::memfd_create("heapsoak-module", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+    // Sealed, it can be shared by every worker.
+    if (!write_all(module_.get(), image) ||
+        ::fcntl(module_.get(), F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW) != 0)
+      fail_errno("it cannot be held in memory");
+  } catch (const Error& error) {
+    fail("{}: {}: {}", workload_.module_where, file.string(), error.what());
+  }
+  build_ = build;
+  workload_.held_module = fmt::format("/proc/{}/fd/{}", ::getpid(), module_.get());
+}
+
+void Source::pack() { inputs_ = pack_inputs(workload_, seed_); }
+
+Fingerprint Source::fingerprint_on(const AllocatorPlan& allocator) const {
+  Digest digest;
+  add_settings(digest.add(setting_).add(allocator.base).add(allocator.library_digest), allocator.env);
+  return {digest.value(), build_};
+}
+
+void Source::take_build_of(const Source& other) {
+  ::dup3(other.module_.get(), module_.get(), O_CLOEXEC);
+  build_ = other.build_;
+}
+
+void digest_allocators(Plan& plan) {
+  const auto digest_all = [](std::vector<AllocatorPlan>& allocators) {
+    for (AllocatorPlan& each : allocators) each.library_digest = Digest().add_file(each.library).value();
+  };
+  digest_all(plan.allocators);
+  for (WorkloadPlan& workload : plan.workloads) {
+    if (workload.wasm) digest_all(workload.wasm->builds);
+  }
+}
+
+Sources make_sources(Plan& plan) {
+  digest_allocators(plan);
+  Sources sources;
+  for (WorkloadPlan& workload : plan.workloads) {
+    const auto source = sources[workload.name] = std::make_shared<Source>(workload, plan.seed);
+    source->pack();
+    workload.held_module = source->workload().held_module;
+  }
+  return sources;
+}
+
+}  // namespace heapsoak

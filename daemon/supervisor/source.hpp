@@ -1,0 +1,52 @@
+#pragma once
+
+#include "analysis/record.hpp"
+
+namespace heapsoak {
+
+// A workload as it was accepted. Its module and inputs are held in memory, so whatever happens to the files,
+// every process that is started from it gets the same.
+class Source {
+ public:
+  // Takes the module's bytes. Throws an Error if they cannot be read.
+  Source(WorkloadPlan workload, std::uint64_t seed);
+
+  // Reads the inputs, which only a source that will run needs.
+  void pack();
+
+  const WorkloadPlan& workload() const { return workload_; }
+  int inputs() const { return inputs_.get(); }
+
+  // What the config asks of it, without its code and without how it is judged.
+  std::uint64_t definition() const { return definition_; }
+  // All that a process cannot change without a restart.
+  std::uint64_t setting() const { return setting_; }
+  std::uint64_t build() const { return build_; }
+  Fingerprint fingerprint_on(const AllocatorPlan& allocator) const;
+
+  // From now on `held_module` opens the other's build.
+  void take_build_of(const Source& other);
+
+ private:
+  void hold_module();
+
+  WorkloadPlan workload_;
+  std::uint64_t seed_;
+  std::uint64_t definition_;
+  std::uint64_t setting_ = 0;
+  std::uint64_t build_ = 0;
+  Descriptor module_;
+  Descriptor inputs_;
+};
+
+std::uint64_t definition_of(const WorkloadPlan& workload, std::uint64_t seed);
+
+// By workload.
+using Sources = std::map<std::string, std::shared_ptr<Source>>;
+
+// Packed. It gives the plan's workloads their `held_module`, and its allocators their digests.
+Sources make_sources(Plan& plan);
+
+void digest_allocators(Plan& plan);
+
+}  // namespace heapsoak
