@@ -41,7 +41,7 @@ class CodeNames {
   std::map<std::uint64_t, std::vector<NamedFrame>> known_;
 };
 
-// As "/proc/self/fd/7", by which a module's private copy is loaded.
+// As "/proc/123/fd/7", by which a module's private copy is loaded.
 inline bool is_descriptor_path(const fs::path& path) {
   return path.native().starts_with("/proc/") && path.parent_path().filename() == "fd";
 }

@@ -11,6 +11,7 @@
 #include "base/process.hpp"
 #include "base/random.hpp"
 #include "base/text.hpp"
+#include "probe/region.hpp"
 #include "supervisor/wasm_launch.hpp"
 
 namespace heapsoak {
@@ -149,6 +150,8 @@ Child spawn(const Launch& launch, int page_descriptor) {
   std::ranges::transform(launch.preloads, preloads.begin(),
                          [&](const fs::path& path) { return inheritance.preload_name(path); });
   Settings settings = launch.env;
+  // Should this process itself be soaked, its workers must still get the allocators that they are given.
+  if (std::getenv(probe::request_variable) != nullptr) settings.try_emplace(probe::request_variable, "off");
   if (!preloads.empty()) settings["LD_PRELOAD"] = join(preloads, ":");
   const std::vector<std::string> environment = environment_with(settings);
 

@@ -79,6 +79,7 @@ bool simulate(const fs::path& folder, int days) {
   RunWriter writer(folder, run);
   LiveJudge judge(run, writer);
   std::vector<Simulated> processes;
+  processes.reserve(run.processes.size());
   for (ProcessRecord& process : run.processes) {
     processes.push_back({process, NoisyDay(process.id)});
     process.state.latency = processes.back().noise.latency();
@@ -88,8 +89,9 @@ bool simulate(const fs::path& folder, int days) {
   while (run.elapsed < days * 24h) {
     for (Simulated& each : processes) take_sample(run, writer, each);
     run.elapsed += step;
-    writer.flush(1);
-    if (run.elapsed % 5min == 0s) judge.work();
+    if (run.elapsed % 30min != 0s) continue;
+    writer.flush();
+    judge.work();
     if (run.elapsed % 1h != 0s) continue;
     render_metrics(judge.result());
     largest_store = std::max(largest_store, store_bytes(folder));
@@ -97,6 +99,7 @@ bool simulate(const fs::path& folder, int days) {
     resident.push_back(own_resident_bytes());
     fmt::print("day {:2}: {} resident, {} stored\n", resident.size(), format_bytes(resident.back()),
                format_bytes(largest_store));
+    std::fflush(stdout);
   }
   writer.close();
   const double growth = resident.back() / resident.at(1);

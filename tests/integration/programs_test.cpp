@@ -180,6 +180,17 @@ TEST(Program, ThatGoesIntoTheBackgroundIsFollowed) {
   EXPECT_THAT(run.out, testing::Not(HasSubstr("exited")));
 }
 
+TEST(Program, CanBeHeapsoakWithAllocatorsOfItsOwn) {
+  const Sandbox folder;
+  folder.write("inner.yaml", calls_config("allocate", 3));
+  const SoakOutcome outer =
+      exec_in(folder, once_on_glibc,
+              heapsoak_command({"run", "inner.yaml", "--out", "inner", "--listen", "off", "--checks",
+                                "budget", "--calls", "100", "--allocators", "glibc,jemalloc"}));
+  ASSERT_EQ(outer.status, 0) << outer.out;
+  EXPECT_EQ(Json::parse(folder.read("inner/report.json"))["cells"][1]["allocations"], 300);
+}
+
 TEST(Serve, StartsAProgramAgainThatHasEnded) {
   LiveSoak live(
       "serve",

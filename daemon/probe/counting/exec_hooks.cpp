@@ -53,7 +53,10 @@ int with_probe(Words environment, Execute execute) {
   std::string_view others;
   bool has_request = false;
   for (char* line : std::span(environment, count)) {
-    has_request |= std::strncmp(line, process.request_line.data(), std::strlen(request_variable) + 1) == 0;
+    const bool is_request =
+        std::strncmp(line, process.request_line.data(), std::strlen(request_variable) + 1) == 0;
+    if (is_request && std::strcmp(line, process.request_line.data()) != 0) return execute(environment);
+    has_request |= is_request;
     if (std::string_view(line).starts_with(preload_prefix)) {
       others = line + preload_prefix.size();
     } else {
