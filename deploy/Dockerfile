@@ -7,7 +7,12 @@ WORKDIR /src
 RUN deploy/dependencies.sh build
 COPY CMakeLists.txt ./
 COPY cmake cmake
+COPY README.md ./
+COPY config config
 COPY daemon daemon
+COPY dashboards dashboards
+COPY deploy deploy
+COPY docs docs
 COPY workloads workloads
 RUN cmake -S . -B build \
  && cmake --build build --parallel "$(nproc)" \

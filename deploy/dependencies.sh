@@ -44,7 +44,9 @@ echo "Installing: ${missing[*]}"
 # loopback, so the services of packages that are new here are masked first.
 if [[ -d /run/systemd/system ]]; then
   for package in "${missing[@]}"; do
-    if [[ $package == prometheus || $package == prometheus-alertmanager || $package == redis-server ]]; then
+    if [[ $package == slurm-wlm ]]; then
+      "${as_root[@]}" systemctl mask slurmctld.service slurmd.service
+    elif [[ $package =~ ^(prometheus(-alertmanager|-pushgateway)?|redis-server)$ ]]; then
       echo "Masking the $package service; 'systemctl unmask $package' undoes that."
       "${as_root[@]}" systemctl mask "$package.service"
     fi

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Checks formatting and scripts, lints JavaScript, Python and Rust, and runs clang-tidy on source and
-# tests. It needs the build that tests/run.sh makes. Arguments go to clang-tidy.
+# tests. It needs the build that tests/run.sh makes, and micromamba. Arguments go to clang-tidy.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -10,6 +10,11 @@ deploy/dependencies.sh lint
 tests/node_tools.sh
 files '*.c' '*.h' '*.cpp' '*.hpp' | xargs -0 clang-format-16 --dry-run --Werror
 files '*.sh' .ci/run | xargs -0 shellcheck --external-sources
+# Debian has no linter for either service.
+[[ -x build/linters/bin/check-jsonschema ]] ||
+  micromamba create --yes --quiet --prefix "$PWD/build/linters" --channel conda-forge actionlint check-jsonschema
+build/linters/bin/actionlint deploy/ci/github.yml
+build/linters/bin/check-jsonschema --builtin-schema vendor.gitlab-ci deploy/ci/gitlab.yml
 files '*.py' | xargs -0 flake8 --max-line-length 110
 tools=tests/node_modules/.bin
 files '*.js' '*.mjs' '*.ts' '*.css' | xargs -0 "$tools/prettier" --print-width 110 --log-level warn --check
@@ -22,4 +27,4 @@ for feature in slabs counting; do
 done
 examples/wasm/cargo.sh clippy workloads/wasm/rust -- --deny warnings
 tests/tidy.sh "$@"
-echo "Formatting, shellcheck, flake8, eslint, tsc, clippy and clang-tidy are clean."
+echo "Formatting, shellcheck, actionlint, flake8, eslint, tsc, clippy and clang-tidy are clean."

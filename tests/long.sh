@@ -35,6 +35,12 @@ check build/tests/bench_runaway
 check build/tests/bench_month
 check cmake --build build --target runtime_race_test
 check setarch --addr-no-randomize build/tests/runtime/runtime_race_test
+check build/tests/bench_nights unchanged
+check build/tests/bench_nights planted
+check build/tests/bench_nights smallest 20
+check build/tests/bench_nights pull-request
+check tests/bench/slurm.sh
+check tests/bench/from_clone.sh
 check tests/bench/soak_itself.sh
 check tests/lint.sh --checks='-*,clang-analyzer-*'
 

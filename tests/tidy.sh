@@ -11,14 +11,15 @@ tidy() { clang-tidy-16 -p build --quiet "${flags[@]}" "$@" "${compiler[@]}" 2> >
 tidy_folder() {
   local files file others=() status=0
   mapfile -t files < <(git ls-files --cached --others --exclude-standard -- ":(glob)$1/*.c" ":(glob)$1/*.cpp")
-  # CMake has no commands for what is compiled to WebAssembly.
+  # CMake has no commands for what is compiled to WebAssembly, or for a user's project.
   compiler=()
   if [[ $1 =~ ^(examples/wasm|workloads/wasm|tests/wasm) ]]; then
     compiler=(-- --target=wasm32-wasi -Iworkloads/include -Itests)
   fi
+  if [[ $1 == tests/deploy/project ]]; then compiler=(-- -Iworkloads/include); fi
   for file in "${files[@]:1}"; do others+=(--extra-arg=-include "--extra-arg=$PWD/$file"); done
   # The analyser looks at the main file alone, and these folders hold one program a file.
-  if [[ ${flags[*]} != *clang-analyzer* && ! $1 =~ ^tests/(bench|modules|programs|wasm)$ ]]; then
+  if [[ ${flags[*]} != *clang-analyzer* && ! $1 =~ ^tests/(bench|bench/runtime/modules|modules|programs|wasm)$ ]]; then
     if tidy "${files[0]}" "${others[@]}" >/dev/null 2>&1; then return; fi
     echo "Checking $1 file by file."
   fi

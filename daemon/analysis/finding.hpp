@@ -13,6 +13,14 @@ struct Scene {
   std::vector<std::string> stack;  // innermost first
 };
 
+// A line of code that allocates, with its callers.
+struct CountSite {
+  double allocations_per_call = 0;
+  double bytes_per_call = 0;
+  std::optional<double> change_per_call;  // of its allocations, from the baseline
+  std::vector<std::string> frames;        // innermost first
+};
+
 struct Finding {
   FindingKind kind = FindingKind::error;
   std::string message;
@@ -27,10 +35,14 @@ struct Finding {
   Scene scene;
   bool before_restart = false;             // an earlier process of the cell had it
   std::optional<std::vector<Site>> sites;  // unknown unless stacks were sampled for it
-  // Of a budget:
+  // Of a budget or a regression:
   std::string measure;
   std::optional<double> value;
   std::optional<double> limit;
+  std::optional<double> baseline_value;
+  std::string baseline_run;
+  bool is_advisory = false;  // its evidence is too weak to fail a run, so it is allowed
+  std::optional<std::vector<CountSite>> count_sites;
 };
 
 }  // namespace heapsoak

@@ -2,6 +2,7 @@
 
 #include "analysis/budgets.hpp"
 #include "analysis/failures.hpp"
+#include "analysis/gate/regressions.hpp"
 #include "analysis/measures.hpp"
 #include "analysis/memory_causes.hpp"
 #include "analysis/past.hpp"
@@ -46,8 +47,8 @@ void name_unaffected_allocators(std::span<CellResult> cells_of_workload) {
     for (Finding& finding : cell.findings) {
       for (const CellResult& other : cells_of_workload) {
         const bool judged =
-            other.state != CellState::failed && other.verdict != Verdict::inconclusive &&
-            (!other.trends || other.trends->doubts.empty()) &&
+            (finding.kind != FindingKind::regression || other.baseline) && other.state != CellState::failed &&
+            other.verdict != Verdict::inconclusive && (!other.trends || other.trends->doubts.empty()) &&
             (finding.kind != FindingKind::slowdown || other.trends->time != Trend::inconclusive);
         if (judged && !other.has(finding.kind))
           finding.unaffected_allocators.push_back(other.record.allocator.name);
@@ -66,11 +67,23 @@ CellState state_of(const ProcessState& state) {
 void settle_verdict(CellResult& result) {
   bool failed = false;
   for (Finding& finding : result.findings) {
-    finding.allowed = result.record.workload.allows(result.record.allocator.name, finding.kind);
+    finding.allowed =
+        finding.is_advisory || result.record.workload.allows(result.record.allocator.name, finding.kind);
     failed = failed || !finding.allowed;
   }
   result.verdict = failed ? Verdict::fail : result.doubts.empty() ? Verdict::pass : Verdict::inconclusive;
   if (failed) result.doubts.clear();
+}
+
+void settle_verdict(RunResult& result) {
+  const auto any = [&](Verdict verdict) {
+    return std::ranges::find(result.cells, verdict, &CellResult::verdict) != result.cells.end();
+  };
+  if (std::string doubt = gate::doubt_about_baseline(result); !doubt.empty() && !any(Verdict::fail))
+    result.doubts.push_back(std::move(doubt));
+  const bool doubtful = any(Verdict::inconclusive) || ended_early(result.record) || !result.doubts.empty() ||
+                        (result.cells.empty() && !result.record.plan.shard);
+  result.verdict = any(Verdict::fail) ? Verdict::fail : doubtful ? Verdict::inconclusive : Verdict::pass;
 }
 
 CellResult judge_cell(const CellRecord& cell, const TrendJudgement* trends) {
@@ -85,6 +98,7 @@ CellResult judge_cell(const CellRecord& cell, const TrendJudgement* trends) {
   }
   if (!has_calls) result.doubts.resize(1);
   add_sites(result);
+  gate::judge_against_baseline(result);
   add_past_findings(result);
   if (cell.run.state == RunState::interrupted) result.doubts.emplace_back("The run was interrupted.");
   settle_verdict(result);
@@ -121,11 +135,7 @@ RunResult judge_run(const RunRecord& run, std::span<const TrendJudgement> trends
     first = last;
   }
   note_variants_times(result.cells);
-  const auto any = [&](Verdict verdict) {
-    return std::ranges::find(result.cells, verdict, &CellResult::verdict) != result.cells.end();
-  };
-  const bool doubtful = any(Verdict::inconclusive) || ended_early(run) || result.cells.empty();
-  result.verdict = any(Verdict::fail) ? Verdict::fail : doubtful ? Verdict::inconclusive : Verdict::pass;
+  settle_verdict(result);
   return result;
 }
 

@@ -8,6 +8,8 @@ CellState state_of(const ProcessState& state);
 
 // Marks the findings that are allowed, and gives the cell its verdict from the others and from its doubts.
 void settle_verdict(CellResult& result);
+// Gives the run its verdict from those of its cells, and from its doubts.
+void settle_verdict(RunResult& result);
 
 // Runs the detector over one cell's memory and time.
 TrendJudgement judge_trends(const CellRecord& cell);

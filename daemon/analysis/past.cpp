@@ -45,7 +45,7 @@ bool still_stands(const CarriedFinding& carried, const CellResult& result) {
   if (plan.serving && carried.quiet + age >= plan.window) return false;
   if (is_trend(finding.kind))
     return result.trends && (plan.serving || age <= carried.age || !result.trends->doubts.empty());
-  if (finding.kind != FindingKind::budget) return true;
+  if (finding.kind != FindingKind::budget) return finding.kind != FindingKind::regression;
   // A budget that has been changed since is judged afresh.
   const auto limit = cell.workload.budget.find(finding.measure);
   return plan.checks.budget && limit != cell.workload.budget.end() && limit->second == finding.limit;

@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "analysis/gate/record.hpp"
 #include "analysis/history.hpp"
 #include "analysis/lifetime.hpp"
 #include "analysis/timeline.hpp"
@@ -66,6 +67,7 @@ struct ProcessState {
   Histogram latency;
   // Its own, or its twin's at the nearest call number that it has passed.
   std::optional<Counts> counts;
+  std::vector<gate::CountMark> marks;  // of a counting process
   std::string first_failure;
   std::optional<Sample> after_purge;
   std::optional<ProcessEnd> end;
@@ -145,6 +147,7 @@ struct RunRecord {
   std::vector<std::string> warnings;
   std::list<ProcessRecord> processes;
   DaemonHealth health;
+  std::optional<gate::Gate> gate;  // once the soak of a run has ended
 
   // The span that a History keeps in detail: all of a run, or the window of a daemon.
   Duration detailed_span() const { return plan.serving ? plan.window : Duration::max() / 2; }

@@ -83,12 +83,28 @@ struct TrendJudgement : Judgement {
   FittedLines lines;
 };
 
+struct Change {
+  double before = 0;
+  double now = 0;
+};
+
+// A cell beside its latest baseline. A figure is unknown unless it was compared.
+struct BaselineComparison {
+  std::string run;
+  std::vector<std::string> changes;
+  std::vector<std::string> left_out;  // the measures that those make incomparable
+  std::optional<Change> allocations_per_call;
+  std::optional<Change> resident_bytes;
+  std::optional<double> time_ratio;
+};
+
 struct CellResult : Judgement {
   CellRecord record;
   CellState state = CellState::waiting;
   Verdict verdict = Verdict::inconclusive;
   Measures measures;
   std::optional<TrendJudgement> trends;  // unless they are not checked
+  std::optional<BaselineComparison> baseline;
 
   // Unknown figures if there are no counts.
   Sample counts() const { return record.process.state.counts.value_or(Counts{}).sample; }
@@ -99,6 +115,7 @@ struct RunResult {
   const RunRecord& record;
   Verdict verdict = Verdict::inconclusive;
   std::vector<CellResult> cells;
+  std::vector<std::string> doubts;  // that are of no one cell
 };
 
 }  // namespace heapsoak

@@ -28,6 +28,18 @@ inline constexpr int first_free_descriptor = 7;
 
 inline constexpr std::int64_t no_end = std::numeric_limits<std::int64_t>::max() / 2;
 
+// Every run has exact counts at these calls, so any two can be compared: 1 to 10, then 15, 20, 30, 50, 70,
+// 100...
+constexpr std::int64_t next_count_mark(std::int64_t calls) {
+  if (calls < 10) return calls + 1;
+  for (std::int64_t unit = 1; unit <= no_end / 100; unit *= 10) {
+    for (const std::int64_t step : {15, 20, 30, 50, 70, 100}) {
+      if (step * unit > calls) return step * unit;
+    }
+  }
+  return no_end;
+}
+
 enum class Order : std::uint32_t {
   take_turn,
   finish,  // take the last sample, purge, tear down and exit
@@ -48,6 +60,8 @@ struct Command {
 
 enum class Reply : std::uint32_t {
   ready,         // text: the allocator's version, if it tells
+  library,       // text: the path of one that is loaded, before `ready` in a trial
+  counted,       // Sample, from a counting process at each count mark
   refused,       // text: why the worker cannot run
   sample,        // Sample
   checkpoint,    // Checkpoint

@@ -34,6 +34,7 @@ struct WorkerSetup {
   bool waits_for_turns = true;  // then a paced worker does not make up for the time between turns
   bool has_inputs = false;
   bool has_pattern = false;
+  bool lists_libraries = false;
   // Samples wait for the end of their turn, and a crash loses them. Not so where one turn can be the whole
   // run.
   bool batches_samples = false;

@@ -8,13 +8,17 @@ Command exec_command();
 Command compare_command();
 Command check_command();
 Command report_command();
+Command diff_command();
+Command accept_command();
+Command prune_command();
 Command analyze_command();
 Command allocators_command();
 Command workloads_command();
 
 std::vector<Command> all_commands() {
-  return {run_command(),    serve_command(),   exec_command(),       compare_command(),  check_command(),
-          report_command(), analyze_command(), allocators_command(), workloads_command()};
+  return {run_command(),   serve_command(),   exec_command(),       compare_command(),
+          check_command(), report_command(),  diff_command(),       accept_command(),
+          prune_command(), analyze_command(), allocators_command(), workloads_command()};
 }
 
 }  // namespace heapsoak::cli

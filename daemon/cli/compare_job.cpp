@@ -34,6 +34,7 @@ void choose_length(const Arguments& arguments, Plan& plan) {
 RunRecord plan_comparison(const Arguments& arguments) {
   RunRecord run{.heapsoak_version = version(), .machine = describe_machine()};
   run.plan = plan_from(arguments, run.machine);
+  if (run.plan.shard) fail("--shard: a comparison needs all of its cells on one machine");
   if (arguments.has("--listen") && run.plan.listen)
     run.warnings.emplace_back("--listen has no effect: a comparison serves no metrics.");
   for (std::string& warning : compare::adapt_plan(run.plan)) run.warnings.push_back(std::move(warning));

@@ -59,8 +59,8 @@ std::vector<Option> exec_options() {
        .help = "Set a variable; it can be repeated",
        .repeats = true},
       {"--no-sites", "", "Sample no stacks"}};
-  for (Option& option : soak_options()) {
-    if (option.name == "CONFIG" || option.name == "--workloads") continue;
+  for (Option& option : run_options()) {
+    if (option.name == "CONFIG" || option.name == "--workloads" || option.name == "--shard") continue;
     if (option.name == "--duration")
       option.help = "Wall time of the whole run; by default 1m for each allocator";
     if (option.name == "--calls") option.help = "An error here, since a program has no calls";

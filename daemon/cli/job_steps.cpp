@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "base/text.hpp"
+#include "store/compare_store.hpp"
 #include "supervisor/crew.hpp"
 #include "supervisor/preflight.hpp"
 
@@ -49,6 +50,15 @@ ExitStatus deliver(Verdict verdict, const std::string& text, const fs::path& fol
   std::fputs(text.c_str(), stdout);
   if (unwritten) fail("{}", unwritten->what());
   std::fputs(fmt::format("Results: {}\n", printable(folder.string())).c_str(), stdout);
+  return status_of(verdict);
+}
+
+void require_soak_with_an_end(const RunRecord& run, const fs::path& folder) {
+  if (run.plan.serving || compare::read_trials(folder))
+    fail("{} is not from `run` or `exec`, and cannot be compared", folder.string());
+}
+
+ExitStatus status_of(Verdict verdict) {
   if (verdict == Verdict::inconclusive) return ExitStatus::inconclusive;
   return verdict == Verdict::pass ? ExitStatus::pass : ExitStatus::fail;
 }

@@ -17,6 +17,11 @@ void raise_descriptor_limit();
 // Throws if an allocator or a workload cannot run.
 void try_plan(const Launcher& launcher, RunRecord& run);
 
+// Throws if the stored run is a daemon's or a comparison.
+void require_soak_with_an_end(const RunRecord& run, const fs::path& folder);
+
+ExitStatus status_of(Verdict verdict);
+
 // Writes the files, prints the text, and gives the verdict's exit status.
 ExitStatus deliver(Verdict verdict, const std::string& text, const fs::path& folder,
                    const std::function<void()>& write_files);

@@ -4,6 +4,7 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "cli/push.hpp"
 
 namespace heapsoak::cli {
 namespace {
@@ -17,12 +18,27 @@ Checks parse_checks(const std::string& list) {
       fail("unknown check '{}'; {}", name, suggest(name, known));
     chosen.insert(name);
   }
-  if (chosen.contains("regression")) {
-    constexpr const char* why = "this version has no baselines, so it cannot judge a regression";
-    if (chosen.size() == 1) fail("{}", why);
-    log::warn(fmt::format("--checks: {}.", why));
+  return {.budget = chosen.contains("budget"),
+          .trend = chosen.contains("trend"),
+          .regression = chosen.contains("regression")};
+}
+
+Checks choose_checks(const Arguments& arguments) {
+  const bool has_baseline = arguments.has("--baseline") || arguments.has("--history");
+  if (arguments.has("--baseline") && arguments.has("--history"))
+    fail("give --baseline or --history, not both");
+  if (arguments.text("--baseline") == "" || arguments.text("--history") == "")
+    fail("the path of --baseline or --history is empty");
+  if (arguments.has("--no-store") && !arguments.has("--history")) fail("--no-store needs --history");
+  if (arguments.has("--require-baseline") && !has_baseline) fail("--require-baseline needs --history");
+  Checks checks = arguments.parsed("--checks", parse_checks).value_or(Checks{.regression = has_baseline});
+  if (checks.regression && !has_baseline) {
+    constexpr const char* why = "--checks: a regression can be judged only with --baseline or --history";
+    if (!checks.budget && !checks.trend) fail("{}", why);
+    log::warn(why);
   }
-  return {.budget = chosen.contains("budget"), .trend = chosen.contains("trend")};
+  checks.regression = checks.regression && has_baseline;
+  return checks;
 }
 
 }  // namespace
@@ -34,6 +50,7 @@ std::vector<Option> plan_options() {
   options.push_back({"--calls", "N", "Calls for each cell; replaces duration and calls"});
   options.push_back({"--allocators", "A,B", "Only these allocators"});
   options.push_back({"--workloads", "A,B", "Only these workloads"});
+  options.push_back({"--shard", "I/N", "Only part I of N of the workloads, counted from 0"});
   options.push_back({"--memory-limit", "SIZE", "The resident size at which a cell is stopped, such as 2GiB"});
   return options;
 }
@@ -41,11 +58,26 @@ std::vector<Option> plan_options() {
 std::vector<Option> soak_options() {
   std::vector<Option> options = plan_options();
   options.push_back(
-      {"--checks", "A,B", "Judge only these: budget, trend. Crashes, hangs, limits and errors always count"});
+      {"--checks", "A,B",
+       "Judge only these: budget, trend, regression. Crashes, hangs, limits and errors always count"});
   options.push_back({"--out", "DIR", "The run's folder; by default heapsoak-runs/<time>"});
   options.push_back({"--listen", "HOST:PORT", "Where to serve metrics, or off; by default 127.0.0.1:19743"});
   options.push_back({"--resume", "",
                      "Go on with the run in --out, or else the latest one, for what is left of its length"});
+  return options;
+}
+
+std::vector<Option> run_options() {
+  std::vector<Option> options = soak_options();
+  options.push_back({"--baseline", "RUN", "Compare with this run"});
+  options.push_back(
+      {"--history", "DIR",
+       "Store the run in a new folder here, and compare with those that passed or were accepted"});
+  options.push_back({"--no-store", "", "Only compare with the history, and store the run as --out says"});
+  options.push_back({"--require-baseline", "", "A history without a baseline is exit 2, not a first night"});
+  options.push_back(
+      {"--no-rerun", "", "Judge counts and memory, and do not run the baseline's build again to judge time"});
+  std::ranges::move(push_options(), std::back_inserter(options));
   return options;
 }
 
@@ -55,9 +87,13 @@ Plan apply_flags(Plan plan, const Arguments& arguments, const Machine& machine, 
                             .allocators = arguments.text("--allocators"),
                             .workloads = arguments.text("--workloads"),
                             .memory_limit = arguments.parsed("--memory-limit", parse_memory_limit),
+                            .shard = arguments.parsed("--shard", parse_shard),
                             .leaves_modules_unread = leaves_modules_unread};
   plan = complete_plan(std::move(plan), overrides, machine, private_dir());
-  plan.checks = arguments.parsed("--checks", parse_checks).value_or(plan.checks);
+  plan.checks = choose_checks(arguments);
+  if (plan.shard)
+    plan.shard->terms["checks"] =
+        fmt::format("{} {} {}", plan.checks.budget, plan.checks.trend, plan.checks.regression);
   plan.listen = arguments.parsed("--listen", parse_listen).value_or(plan.listen);
   return plan;
 }

@@ -11,6 +11,9 @@ std::vector<Option> plan_options();
 // Those, and the flags of a command that soaks.
 std::vector<Option> soak_options();
 
+// Those, and the flags of a soak that ends with a verdict.
+std::vector<Option> run_options();
+
 // Completes a plan that has been read.
 Plan apply_flags(Plan plan, const Arguments& arguments, const Machine& machine,
                  bool leaves_modules_unread = false);

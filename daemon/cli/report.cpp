@@ -1,5 +1,9 @@
 #include "analysis/judge.hpp"
+#include "analysis/shards.hpp"
+#include "base/log.hpp"
+#include "cli/baselines.hpp"
 #include "cli/compare_job.hpp"
+#include "cli/push.hpp"
 #include "cli/run_folder.hpp"
 #include "cli/soak_job.hpp"
 #include "store/compare_store.hpp"
@@ -8,26 +12,56 @@
 namespace heapsoak::cli {
 namespace {
 
+// Of several folders, one without a run is a shard that never started, and the merge names it.
+std::list<StoredShard> read_folders(const std::vector<std::string>& paths) {
+  std::list<StoredShard> runs;
+  for (const std::string& path : paths) {
+    const fs::path folder = run_folder_of(path);
+    if (paths.size() == 1 || holds_run(folder)) {
+      runs.push_back({folder, read_run(folder)});
+    } else {
+      log::warn(fmt::format("{} holds no run.", path));
+    }
+  }
+  if (runs.empty()) fail("none of the folders holds a run");
+  return runs;
+}
+
 ExitStatus report(const Arguments& arguments) {
-  if (arguments.all("DIR").size() > 1) fail("this version cannot merge several runs; give one folder");
-  fs::path folder = *arguments.text("DIR");
-  if (folder.filename() == "run.db") folder = folder.has_parent_path() ? folder.parent_path() : ".";
-  const RunRecord run = read_run(folder);
+  const Push push(arguments);
+  const std::list<StoredShard> runs = read_folders(arguments.all("DIR"));
+  const auto& [folder, run] = runs.front();
+  const auto conclude = [&](const RunResult& result, const fs::path& out) {
+    make_folder(out);
+    const ExitStatus status = deliver(result, out);
+    push.send(result);
+    return status;
+  };
+  // One shard alone is a merge too, or a glob that matched nothing else would pass.
+  if (arguments.all("DIR").size() > 1 || (run.plan.shard && run.plan.shard->count > 1)) {
+    RunRecord whole;
+    const RunResult merged = merge_shards(runs, whole);
+    return conclude(merged, RunFolder(arguments.text("--out"), false, whole.started_at).path());
+  }
   const fs::path out = arguments.text("--out").value_or(folder);
-  make_folder(out);
-  if (const std::optional<compare::Trials> trials = compare::read_trials(folder))
+  if (const std::optional<compare::Trials> trials = compare::read_trials(folder)) {
+    make_folder(out);
     return deliver(compare::judge_comparison(run, *trials), out);
-  return deliver(judge_run(run), out);
+  }
+  return conclude(judge_run(run), out);
 }
 
 }  // namespace
 
 Command report_command() {
-  return {"report",
-          "Rebuild the reports of a stored run from its run.db",
-          {{"DIR", "", "The run's folder", true, true},
-           {"--out", "DIR", "Write the reports here, not into the run's folder"}},
-          "Exit status: as the run's verdict, 0 pass, 1 fail, 3 inconclusive; or 2 if it cannot be read.",
+  std::vector<Option> options{
+      {"DIR", "", "The run's folder, or that of each of its shards", true, true},
+      {"--out", "DIR", "Write the reports here, not into the run's folder or, for shards, a new one"}};
+  std::ranges::move(push_options(), std::back_inserter(options));
+  return {"report", "Rebuild the reports of a stored run, or merge its shards into one verdict", options,
+          "Exit status: as the run's verdict, 0 pass, 1 fail, 3 inconclusive or a shard is missing; or 2 if "
+          "it cannot\n"
+          "be read, or a shard is repeated or of another run.",
           report};
 }
 

@@ -64,7 +64,10 @@ bool shorten(const RunResult& earlier, RunRecord& run) {
 
 std::string folder_to_resume(const Arguments& arguments) {
   if (arguments.has("--out")) return *arguments.text("--out");
-  const fs::path latest = "heapsoak-runs/latest";
+  const fs::path latest =
+      fs::path(arguments.has("--no-store") ? "heapsoak-runs"
+                                           : arguments.text("--history").value_or("heapsoak-runs")) /
+      "latest";
   if (!holds_run(latest)) fail("--resume: {} holds no run; name its folder with --out", latest.string());
   // Another run may move the link.
   return fs::canonical(latest);

@@ -16,8 +16,7 @@ namespace {
        folder);
 }
 
-fs::path make_new_folder(std::string time) {
-  const fs::path runs = "heapsoak-runs";
+fs::path make_new_folder(const fs::path& runs, std::string time) {
   make_folder(runs);
   // CI artifact stores refuse colons.
   std::ranges::replace(time, ':', '-');
@@ -51,6 +50,14 @@ Descriptor RunFolder::lock(const fs::path& folder) {
   return opened;
 }
 
+void RunFolder::link_from(const fs::path& link) const {
+  std::error_code error;
+  if (link.has_parent_path()) make_folder(link.parent_path());
+  if (fs::is_symlink(link) || fs::is_directory(link)) fs::remove(link, error);
+  fs::create_directory_symlink(fs::relative(path_, fs::absolute(link).parent_path()), link, error);
+  if (error) fail("--out: with --history, {} is to be a link to the run: {}", link.string(), error.message());
+}
+
 void RunFolder::check(const std::optional<std::string>& asked_for, bool may_resume) {
   if (!asked_for) return;
   if (asked_for->empty()) fail("--out: the path is empty");
@@ -60,8 +67,8 @@ void RunFolder::check(const std::optional<std::string>& asked_for, bool may_resu
 }
 
 RunFolder::RunFolder(const std::optional<std::string>& asked_for, bool may_resume,
-                     const std::string& started_at)
-    : path_(asked_for ? fs::path(*asked_for) : make_new_folder(started_at)) {
+                     const std::string& started_at, const fs::path& parent)
+    : path_(asked_for ? fs::path(*asked_for) : make_new_folder(parent, started_at)) {
   make_folder(path_);
   lock_ = lock(path_);
   if (holds_run(path_) && !may_resume) refuse_to_overwrite(path_);

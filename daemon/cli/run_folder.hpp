@@ -13,10 +13,13 @@ class RunFolder {
   // Throws if `asked_for` could not be used, and creates nothing.
   static void check(const std::optional<std::string>& asked_for, bool may_resume);
 
-  // Without `asked_for` it is a new folder under heapsoak-runs, to which `latest` then points.
-  RunFolder(const std::optional<std::string>& asked_for, bool may_resume, const std::string& started_at);
+  // Without `asked_for` it is a new folder under `parent`, to which `latest` then points.
+  RunFolder(const std::optional<std::string>& asked_for, bool may_resume, const std::string& started_at,
+            const fs::path& parent = "heapsoak-runs");
 
   const fs::path& path() const { return path_; }
+  // It takes the place of a link or an empty folder.
+  void link_from(const fs::path& link) const;
 
  private:
   static Descriptor lock(const fs::path& folder);

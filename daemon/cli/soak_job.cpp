@@ -3,14 +3,19 @@
 #include "analysis/judge.hpp"
 #include "base/text.hpp"
 #include "base/version.hpp"
+#include "cli/baselines.hpp"
+#include "cli/gate_job.hpp"
 #include "cli/job_steps.hpp"
 #include "cli/progress.hpp"
+#include "cli/push.hpp"
 #include "cli/resume.hpp"
 #include "cli/run_folder.hpp"
 #include "config/read_command.hpp"
 #include "export/reports.hpp"
 #include "export/routes.hpp"
+#include "store/run_history.hpp"
 #include "store/run_reader.hpp"
+#include "supervisor/gate/keep_build.hpp"
 #include "supervisor/reloader.hpp"
 #include "supervisor/service_manager.hpp"
 
@@ -44,7 +49,7 @@ RunRecord plan_run(const Arguments& arguments, bool serving, decltype(plan_from)
   check_commands(run.plan);
   const bool has_budget =
       std::ranges::any_of(run.plan.workloads, [](const WorkloadPlan& each) { return !each.budget.empty(); });
-  if (!run.plan.checks.trend && !has_budget)
+  if (!run.plan.checks.trend && !run.plan.checks.regression && !has_budget && !run.plan.workloads.empty())
     run.warnings.emplace_back("Only budgets are checked, and no workload has one.");
   begin_record(run);
   return run;
@@ -62,8 +67,7 @@ void announce(const RunRecord& run, const fs::path& folder, const std::optional<
   log::info(fmt::format("Metrics are at {}/metrics", server->url()));
 }
 
-// The reports come from run.db, as `report` would make them, unless it could not be written.
-ExitStatus conclude(const RunRecord& run, RunWriter& writer, const fs::path& folder) {
+void close_store(const RunRecord& run, RunWriter& writer, const fs::path& folder) {
   try {
     writer.close();
   } catch (const Error& error) {
@@ -71,9 +75,33 @@ ExitStatus conclude(const RunRecord& run, RunWriter& writer, const fs::path& fol
     deliver(judge_run(run), folder);
     throw;
   }
-  const RunRecord stored = read_run(folder);
-  return deliver(judge_run(stored), folder);
 }
+
+// Where a run is stored.
+struct Destination {
+  Destination(const Arguments& arguments, bool serving)
+      : resumes(serving || arguments.has("--resume")), out(arguments.text("--out")) {
+    if (resumes && !serving) out = folder_to_resume(arguments);
+    if (arguments.has("--history") && !arguments.has("--no-store") && !(resumes && holds_run(*out))) {
+      history = *arguments.text("--history");
+      link = std::exchange(out, std::nullopt);
+    }
+    RunFolder::check(out, resumes);
+  }
+
+  RunFolder open(const std::string& started_at) const {
+    if (!history) return {out, resumes, started_at};
+    RunFolder folder(out, resumes, started_at, *history);
+    gate::RunHistory::mark_as_history(*history);
+    if (link) folder.link_from(*link);
+    return folder;
+  }
+
+  bool resumes;
+  std::optional<std::string> out;
+  std::optional<fs::path> history;
+  std::optional<std::string> link;
+};
 
 // Makes a soak a daemon that reloads, and tells a service manager how it is doing.
 class Service {
@@ -91,7 +119,7 @@ class Service {
 
   void each_second() {
     manager_.tell("WATCHDOG=1");
-    if (!told_ready_ && (told_ready_ = soak_.ready())) manager_.tell("READY=1");
+    if (soak_.ready() && !std::exchange(told_ready_, true)) manager_.tell("READY=1");
   }
 
  private:
@@ -115,10 +143,9 @@ ExitStatus soak(const Arguments& arguments, bool serving, decltype(plan_from)* m
     manager.tell("STOPPING=1");
     running->interrupt();
   });
-  const bool resumes = serving || arguments.has("--resume");
-  const std::optional<std::string> out =
-      resumes && !serving ? folder_to_resume(arguments) : arguments.text("--out");
-  RunFolder::check(out, resumes);
+  const Destination destination(arguments, serving);
+  const Push push(arguments);
+  gate::Gate gate = choose_baselines(arguments, run.plan);
   raise_descriptor_limit();
   std::optional<HttpServer> server;
   if (run.plan.listen) {
@@ -129,25 +156,34 @@ ExitStatus soak(const Arguments& arguments, bool serving, decltype(plan_from)* m
   Sources sources = make_sources(run.plan);
   try_plan(launcher, run);
 
-  const RunFolder folder(out, resumes, run.started_at);
-  if (!take_over(folder.path(), sources, run))
-    return deliver(judge_run(read_run(folder.path())), folder.path());
-  RunWriter writer(folder.path(), run);
-  announce(run, folder.path(), server);
-  {
-    SoakContext context{loop, run, writer, launcher, folder.path() / "logs"};
-    Soak soak(context, std::move(sources));
-    std::optional<Service> service;
-    if (serving) reloadable = &service.emplace(context, soak, manager, arguments);
-    running = &soak;
-    Progress progress(run);
-    soak.run([&] {
-      progress.update();
-      if (service) service->each_second();
-    });
+  const RunFolder folder = destination.open(run.started_at);
+  if (take_over(folder.path(), sources, run)) {
+    if (!serving) gate::keep_build(run, folder.path());
+    RunWriter writer(folder.path(), run);
+    announce(run, folder.path(), server);
+    {
+      SoakContext context{loop, run, writer, launcher, folder.path() / "logs"};
+      // A daemon's sources come and go.
+      Soak soak(context, serving ? std::exchange(sources, {}) : sources);
+      std::optional<Service> service;
+      if (serving) reloadable = &service.emplace(context, soak, manager, arguments);
+      running = &soak;
+      Progress progress(run);
+      soak.run([&] {
+        progress.update();
+        if (service) service->each_second();
+      });
+    }
+    close_store(run, writer, folder.path());
   }
   server.reset();
-  const ExitStatus status = conclude(run, writer, folder.path());
+  // The reports come from run.db, as `report` would make them.
+  RunRecord stored = read_run(folder.path());
+  if (stored.state == RunState::completed && !stored.gate)
+    close_gate(stored, std::move(gate), folder.path(), launcher, sources, !arguments.has("--no-rerun"));
+  const RunResult result = judge_run(stored);
+  const ExitStatus status = deliver(result, folder.path());
+  push.send(result);
   return serving ? ExitStatus::pass : status;
 }
 

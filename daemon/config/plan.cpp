@@ -63,6 +63,15 @@ std::uint64_t parse_memory_limit(std::string_view text) {
   return bytes;
 }
 
+Shard parse_shard(std::string_view text) {
+  const std::size_t slash = text.find('/');
+  if (slash == std::string_view::npos) fail("'{}' is not I/N, such as 0/4", text);
+  Shard shard{parse_count(text.substr(0, slash)), parse_count(text.substr(slash + 1))};
+  if (shard.count > 10'000) fail("'{}' has more than 10,000 shards", text);
+  if (shard.index >= shard.count) fail("'{}' is no shard: they count from 0, so I must be below N", text);
+  return shard;
+}
+
 std::optional<ListenAddress> parse_listen(std::string_view text) {
   if (text == "off") return std::nullopt;
   const std::size_t colon = text.rfind(':');

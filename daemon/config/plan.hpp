@@ -11,6 +11,7 @@
 #include "base/finding_kind.hpp"
 #include "base/units.hpp"
 #include "config/command_plan.hpp"
+#include "config/kept_build.hpp"
 #include "config/pattern/pattern_plan.hpp"
 
 namespace heapsoak {
@@ -25,6 +26,8 @@ struct AllocatorPlan {
   Settings env;
   std::string version;               // empty until a worker has told it
   std::uint64_t library_digest = 0;  // once a soak has read it
+  std::vector<fs::path> libraries;   // those that its trial loaded
+  KeptBuild kept;
 };
 
 struct WasmPlan {
@@ -62,13 +65,18 @@ struct WorkloadPlan {
   std::optional<Duration> reload_interval;
   Schedule schedule = Schedule::rounds;
   std::string variant_of;
-  std::map<std::string, double> budget;  // by the names in budget_measures; in bytes and seconds
+  std::map<std::string, double> budget;     // by the names in budget_measures; in bytes and seconds
+  std::map<std::string, double> tolerance;  // by the names in tolerance_measures; as shares
   // By allocator name. The empty name stands for all.
   std::map<std::string, std::set<FindingKind>> allow;
   // Why the module's allocations cannot be counted; empty if they can.
   std::string uncountable_because;
   // Why a young process is no measure of an old one's speed; empty if it is.
   std::string ages_differ_because;
+  // What the config asks of it, by name and with no path, once a soak has read its inputs.
+  Settings terms;
+  std::vector<fs::path> libraries;  // those that its trial loaded
+  KeptBuild kept;
 
   bool allows(const std::string& allocator, FindingKind kind) const;
   bool has_calls() const { return !command; }
@@ -87,6 +95,15 @@ struct WorkloadPlan {
 struct Checks {
   bool budget = true;
   bool trend = true;
+  bool regression = false;  // only where a baseline or a history is given
+};
+
+// A part of a run. Workload n of the whole, counted from 0, is in shard n modulo `count`.
+struct Shard {
+  std::uint64_t index = 0;
+  std::uint64_t count = 1;
+  std::vector<std::string> workloads;  // of all shards
+  Settings terms;                      // what flags and the host can make differ between shards, and must not
 };
 
 struct ListenAddress {
@@ -112,6 +129,8 @@ struct Plan {
   double min_growth = 0.03;
   Duration window = std::chrono::hours(24);
   Checks checks;
+  std::optional<Shard> shard;
+  bool is_selection = false;  // --workloads or --allocators has left cells out
   std::optional<ListenAddress> listen = ListenAddress{};
   std::vector<AllocatorPlan> allocators;  // of every workload that is not WebAssembly
   std::vector<WorkloadPlan> workloads;
@@ -141,6 +160,9 @@ inline constexpr std::array<BudgetMeasure, 7> budget_measures{
      {"p99", MeasureUnit::seconds},
      {"p999", MeasureUnit::seconds}}};
 
+inline constexpr std::array<std::string_view, 4> tolerance_measures{"allocations_per_call", "bytes_per_call",
+                                                                    "resident", "time"};
+
 // "for 8.00 h", "for 200 calls each", or "until stopped".
 std::string describe_length(const Plan& plan);
 
@@ -148,6 +170,7 @@ std::string describe_length(const Plan& plan);
 std::int64_t parse_calls(std::string_view text);
 Duration parse_run_length(std::string_view text);
 std::uint64_t parse_memory_limit(std::string_view text);
+Shard parse_shard(std::string_view text);
 std::optional<ListenAddress> parse_listen(std::string_view text);  // nothing for "off"
 
 // The names of a table's rows.

@@ -101,6 +101,16 @@ void select_allocators(const std::string& list, Plan& plan) {
   });
 }
 
+void take_shard(Shard shard, Plan& plan) {
+  shard.workloads = names_of(plan.workloads);
+  shard.terms = {{"allocators", join(names_of(plan.allocators), ",")}, {"length", describe_length(plan)}};
+  std::set<std::string> own;
+  for (std::size_t place = shard.index; place < shard.workloads.size(); place += shard.count)
+    own.insert(shard.workloads[place]);
+  keep_only(plan.workloads, own);
+  plan.shard = std::move(shard);
+}
+
 void apply(const Overrides& overrides, Plan& plan) {
   if (overrides.duration || overrides.calls) {
     plan.duration = overrides.duration;
@@ -116,6 +126,8 @@ void apply(const Overrides& overrides, Plan& plan) {
     std::erase_if(plan.allocators,
                   [](const AllocatorPlan& each) { return !locate(*find_known_allocator(each.base)); });
   }
+  plan.is_selection = overrides.workloads || overrides.allocators;
+  if (overrides.shard) take_shard(*overrides.shard, plan);
   if (std::ranges::all_of(plan.workloads, &WorkloadPlan::is_wasm)) plan.allocators.clear();
 }
 
@@ -124,7 +136,7 @@ std::uint64_t default_memory_limit(const Plan& plan, const Machine& machine) {
   const std::size_t cells = plan.cell_count();
   const std::size_t twins = std::ranges::count_if(plan.workloads, &WorkloadPlan::has_twin);
   const std::size_t processes = cells + twins + std::min<std::size_t>(plan.jobs, cells);
-  return std::max(mib, machine.memory_bytes / 5 * 4 / processes / mib * mib);
+  return std::max(mib, machine.memory_bytes / 5 * 4 / std::max<std::size_t>(processes, 1) / mib * mib);
 }
 
 }  // namespace

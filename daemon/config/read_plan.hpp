@@ -14,6 +14,7 @@ struct Overrides {
   std::optional<std::string> allocators;  // names between commas
   std::optional<std::string> workloads;
   std::optional<std::uint64_t> memory_limit;
+  std::optional<Shard> shard;
   // For a daemon's reload, where a broken build must not make the whole config bad.
   bool leaves_modules_unread = false;
 };

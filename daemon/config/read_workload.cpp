@@ -160,9 +160,10 @@ void resolve_inputs(WorkloadPlan& workload) {
 }  // namespace
 
 WorkloadPlan read_workload(const Value& value, const std::vector<std::string>& allocators) {
-  value.allow_only({"name",   "builtin",    "module",  "pattern", "command",  "trace", "wasm",
-                    "params", "inputs",     "threads", "rate",    "schedule", "arena", "budget",
-                    "allow",  "variant_of", "load",    "env",     "ready",    "sites", "reload_every"});
+  value.allow_only({"name",  "builtin", "module",       "pattern",    "command", "trace",
+                    "wasm",  "params",  "inputs",       "threads",    "rate",    "schedule",
+                    "arena", "budget",  "allow",        "variant_of", "load",    "env",
+                    "ready", "sites",   "reload_every", "tolerance"});
   WorkloadPlan workload{.name = read_name(value.require("name")), .where = value.where()};
   read_source(value, workload);
   read_pace(value, workload);
@@ -175,6 +176,11 @@ WorkloadPlan read_workload(const Value& value, const std::vector<std::string>& a
   if (const auto arena = value.find("arena")) workload.arena_bytes = arena->positive(parse_size);
   if (const auto every = value.find("reload_every")) read_reload_every(*every, workload);
   if (const auto budget = value.find("budget")) workload.budget = read_budget(*budget);
+  if (const auto tolerance = value.find("tolerance")) {
+    tolerance->allow_only({tolerance_measures.begin(), tolerance_measures.end()});
+    for (const Value& entry : tolerance->entries())
+      workload.tolerance[entry.key()] = entry.positive(parse_percentage);
+  }
   if (const auto allow = value.find("allow")) read_allow(*allow, allocators, workload);
   if (const auto sites = value.find("sites")) workload.wants_sites = sites->boolean();
   if (const auto original = value.find("variant_of")) workload.variant_of = original->text();

@@ -6,7 +6,7 @@ target_include_directories(heapsoak_export SYSTEM PRIVATE ${MUSTACHE_INCLUDE_DIR
 find_file(DYGRAPHS_SCRIPT dygraph.min.js PATHS /usr/local /usr PATH_SUFFIXES share/javascript/dygraphs REQUIRED
   DOC "The dygraphs library, 2.2 or later, which is built into the report page")
 set(page ${CMAKE_CURRENT_SOURCE_DIR}/page)
-set(scripts data.js units.js legend.js chart.js cell_charts.js overlays.js main.js)
+set(scripts data.js units.js legend.js chart.js cell_charts.js overlays.js nights.js main.js)
 list(TRANSFORM scripts PREPEND ${page}/)
 list(JOIN scripts "," script_list)
 set(styles ${page}/report.css ${page}/sites.css)

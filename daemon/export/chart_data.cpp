@@ -5,6 +5,7 @@
 
 #include "analysis/course.hpp"
 #include "analysis/measures.hpp"
+#include "export/gate/baseline_table.hpp"
 #include "export/wording.hpp"
 
 namespace heapsoak {
@@ -152,6 +153,7 @@ Json cell_charts_json(const CellResult& cell) {
           {"memoryLimit", cell.record.run.plan.memory_limit},
           {"warmUpCalls", cell.measures.warm_up_calls},
           {"reloads", reloads},
+          {"nights", nights_json(cell)},
           {"course", course_json(cell.record, nanoseconds_per_tick)},
           {"live", live_json(cell.record)},
           {"comparisons", comparisons_json(cell.record.process)},

@@ -59,6 +59,12 @@ std::string Problem::scope() const {
 }
 
 std::string_view Problem::evidence() const {
+  if (finding().kind == FindingKind::regression && !cell().record.run.gate->nights.empty()) {
+    const std::string& measure = finding().measure;
+    return measure.ends_with("_per_call")  ? "nightlyCount"
+           : measure.ends_with("resident") ? "nightlyMemory"
+                                           : "nightlyTime";
+  }
   if (finding().measure == "peak_resident") return "memory";
   if (finding().kind == FindingKind::slowdown && !cell().record.workload.has_calls()) return "time";
   if (cell().record.workload.wasm && telling_of(finding().kind).chart == "account") return "memory";

@@ -74,6 +74,7 @@ Object problem_view(const RunResult& result, const Problem& problem) {
           {"follow_up", texts(wording::follow_up(finding))},
           {"last_output", text(finding.last_output)},
           {"stack", text(join(finding.scene.stack, "\n"))},
+          {"counts", text(finding.count_sites ? join(wording::site_lines(finding), "\n") : "")},
           {"evidence", text(problem.evidence())},
           {"sites", sites_view(finding)},
           {"has_others", !others.empty()},
@@ -122,6 +123,8 @@ List facts_of(const CellResult& cell) {
                     {"peak resident", bytes(totals.peak_resident_bytes)}};
   std::ranges::copy(cell.record.workload.wasm ? wasm_facts(cell) : sizes, std::back_inserter(facts));
   facts.emplace_back("memory trend", trend(&TrendJudgement::memory));
+  if (cell.baseline && cell.baseline->time_ratio)
+    facts.emplace_back("time over the baseline's", fmt::format("{:.2f}", *cell.baseline->time_ratio));
   if (totals.reloads.done > 0) facts.emplace_back("reloads", format_count(totals.reloads.done));
   if (const std::int64_t restarts = cell.record.process.state.past.restarts; restarts > 0)
     facts.emplace_back("restarts", format_count(restarts));
@@ -149,6 +152,7 @@ Object cell_view(const RunResult& result, const CellResult& cell, bool open) {
            (cell.record.workload.has_calls() ? cell.measures.latency : cell.measures.malloc_latency).p50)},
       {"has_calls", cell.record.workload.has_calls()},
       {"is_wasm", cell.record.workload.wasm.has_value()},
+      {"has_nights", cell.record.run.gate && !cell.record.run.gate->nights.empty()},
       {"open", open},
       {"findings", findings},
       {"doubts", texts(cell.doubts)},
@@ -162,7 +166,7 @@ List workload_views(const RunResult& result, const std::vector<Problem>& problem
     List cells;
     std::vector<std::string> indexes;
     for (const CellResult& cell : result.cells) {
-      if (&cell.record.workload != &workload) continue;
+      if (cell.record.workload.name != workload.name) continue;
       const bool shown =
           std::ranges::any_of(problems, [&](const Problem& each) { return &each.cell() == &cell; });
       cells.emplace_back(cell_view(result, cell, problems.empty() ? &cell == &result.cells.front() : shown));
@@ -178,7 +182,10 @@ List workload_views(const RunResult& result, const std::vector<Problem>& problem
 }
 
 std::string checked(const Checks& checks) {
+  if (checks.regression)
+    return fmt::format("{}{}regressions", checks.trend ? "trends, " : "", checks.budget ? "budgets, " : "");
   if (checks.trend && checks.budget) return "trends and budgets";
+  if (!checks.trend && !checks.budget) return "failures alone";
   return checks.trend ? "trends, and no budgets" : "budgets, and no trends";
 }
 

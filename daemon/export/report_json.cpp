@@ -1,4 +1,5 @@
 #include "analysis/measures.hpp"
+#include "export/gate/baseline_table.hpp"
 #include "export/json_values.hpp"
 #include "export/reports.hpp"
 #include "export/wasm_tables.hpp"
@@ -29,6 +30,17 @@ Json sites_json(const std::optional<std::vector<Site>>& sites) {
   return list;
 }
 
+Json count_sites_json(const std::vector<CountSite>& sites) {
+  Json list = Json::array();
+  for (const CountSite& site : sites) {
+    list.push_back({{"allocations_per_call", site.allocations_per_call},
+                    {"change_per_call", known(site.change_per_call)},
+                    {"bytes", site.bytes_per_call},
+                    {"frames", site.frames}});
+  }
+  return list;
+}
+
 // A command has no calls, and so no figure that is a number of them.
 Json call_figure(const CellRecord& cell, std::int64_t calls) {
   return cell.workload.has_calls() ? Json(calls) : Json();
@@ -45,25 +57,28 @@ Json program_json(const std::optional<ProgramState>& program) {
 }
 
 Json finding_json(const Finding& finding) {
-  return {{"kind", name_of(finding.kind)},
-          {"allowed", finding.allowed},
-          {"message", finding.message},
-          {"advice", known(finding.advice)},
-          {"growth_bytes_per_call", known(finding.growth_bytes_per_call)},
-          {"growth_bytes_per_hour", known(finding.growth_bytes_per_hour)},
-          {"seconds_to_limit", known(finding.seconds_to_limit)},
-          {"slowdown_factor", known(finding.slowdown_factor)},
-          {"unaffected_allocators", finding.unaffected_allocators},
-          {"measure", known(finding.measure)},
-          {"value", known(finding.value)},
-          {"limit", known(finding.limit)},
-          {"last_output", known(finding.last_output)},
-          {"signal", known(finding.scene.signal)},
-          {"call", known(finding.scene.call)},
-          {"input", known(finding.scene.input)},
-          {"stack", finding.scene.stack.empty() ? Json() : Json(finding.scene.stack)},
-          {"before_restart", finding.before_restart},
-          {"sites", sites_json(finding.sites)}};
+  return {
+      {"kind", name_of(finding.kind)},
+      {"allowed", finding.allowed},
+      {"message", finding.message},
+      {"advice", known(finding.advice)},
+      {"growth_bytes_per_call", known(finding.growth_bytes_per_call)},
+      {"growth_bytes_per_hour", known(finding.growth_bytes_per_hour)},
+      {"seconds_to_limit", known(finding.seconds_to_limit)},
+      {"slowdown_factor", known(finding.slowdown_factor)},
+      {"unaffected_allocators", finding.unaffected_allocators},
+      {"measure", known(finding.measure)},
+      {"value", known(finding.value)},
+      {"limit", known(finding.limit)},
+      {"baseline_value", known(finding.baseline_value)},
+      {"baseline_run", known(finding.baseline_run)},
+      {"last_output", known(finding.last_output)},
+      {"signal", known(finding.scene.signal)},
+      {"call", known(finding.scene.call)},
+      {"input", known(finding.scene.input)},
+      {"stack", finding.scene.stack.empty() ? Json() : Json(finding.scene.stack)},
+      {"before_restart", finding.before_restart},
+      {"sites", finding.count_sites ? count_sites_json(*finding.count_sites) : sites_json(finding.sites)}};
 }
 
 Json sizes_json(const CellRecord& cell) {
@@ -161,6 +176,7 @@ Json cell_json(const CellResult& cell) {
        {"memory_trend", cell.trends ? Json(trend_name(cell.trends->memory)) : Json()},
        {"time_trend", cell.trends ? Json(trend_name(cell.trends->time)) : Json()},
        {"resident_growth_bytes_per_hour", cell.trends ? known(cell.trends->resident_bytes_per_hour) : Json()},
+       {"baseline", baseline_json(cell)},
        {"restarts", cell.record.process.state.past.restarts},
        {"reloads", reloads_json(cell)},
        {"program", program_json(cell.record.process.state.program)},
@@ -177,6 +193,8 @@ void add_plan(const Plan& plan, Json& json) {
   json["checks"] = Json::array();
   if (plan.checks.budget) json["checks"].push_back("budget");
   if (plan.checks.trend) json["checks"].push_back("trend");
+  if (plan.checks.regression) json["checks"].push_back("regression");
+  json["shard"] = plan.shard ? Json{{"index", plan.shard->index}, {"count", plan.shard->count}} : Json();
   json.update({{"config", known(plan.config_file.string())},
                {"seed", plan.seed},
                {"jobs", plan.jobs},
@@ -189,6 +207,7 @@ void add_plan(const Plan& plan, Json& json) {
                                   {"library", known(allocator.library.string())},
                                   {"env", allocator.env}});
   }
+  json["workloads"] = Json::array();
   for (const WorkloadPlan& workload : plan.workloads) {
     json["workloads"].push_back(
         {{"name", workload.name},
@@ -227,6 +246,7 @@ std::string render_json(const RunResult& result) {
               {"cores", host.cores},
               {"memory_bytes", host.memory_bytes},
               {"huge_pages", known(host.huge_pages)}}},
+            {"inconclusive_because", result.doubts},
             {"warnings", wording::warnings(run)}};
   add_plan(run.plan, json);
   json["cells"] = Json::array();

@@ -54,13 +54,20 @@ std::string render_junit(const RunResult& result) {
     return std::ranges::count(result.cells, verdict, &CellResult::verdict);
   };
   const std::string totals =
-      fmt::format(R"(name="heapsoak" tests="{}" failures="{}" errors="0" time="{:.3f}")", result.cells.size(),
-                  count(Verdict::fail), to_seconds(result.record.elapsed));
+      fmt::format(R"(name="heapsoak" tests="{}" failures="{}" errors="{}" time="{:.3f}")",
+                  result.cells.size() + result.doubts.size(), count(Verdict::fail), result.doubts.size(),
+                  to_seconds(result.record.elapsed));
   std::string xml = fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n  <testsuite {0} skipped=\"{1}\" "
       "timestamp=\"{2}\" hostname=\"{3}\">\n",
       totals, count(Verdict::inconclusive), escape_xml(result.record.started_at),
       escape_xml(result.record.machine.hostname));
+  // A missing shard has no cell to show it.
+  for (const std::string& doubt : result.doubts) {
+    xml +=
+        fmt::format("    <testcase classname=\"heapsoak\" name=\"{0}\"><error message=\"{0}\"/></testcase>\n",
+                    escape_xml(doubt));
+  }
   for (const CellResult& cell : result.cells) xml += test_case(cell);
   return xml + "  </testsuite>\n</testsuites>\n";
 }

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "export/gate/baseline_table.hpp"
 #include "export/markdown.hpp"
 #include "export/reports.hpp"
 #include "export/wasm_tables.hpp"
@@ -61,6 +62,13 @@ std::string programs(const RunResult& result) {
   return rows.size() > 1 ? "\n## Commands\n\n" + table(rows, "llrrrrrr") : "";
 }
 
+std::string against_baseline(const RunResult& result) {
+  const wording::Table rows = baseline_table(result);
+  return rows.empty()
+             ? ""
+             : fmt::format("\n## {}\n\n{}", baseline_table_title, table(rows, baseline_table_alignment));
+}
+
 std::string wasm(const RunResult& result) {
   std::string text;
   for (const WasmTable& each : wasm_tables(result))
@@ -94,8 +102,8 @@ std::string markdown_findings(const RunResult& result) {
 std::string render_markdown(const RunResult& result) {
   return fmt::format("# heapsoak: {}\n\n", wording::headline(result)) +
          table(wording::overview(result), wording::overview_alignment(result)) + markdown_findings(result) +
-         list("Notes", wording::remarks(result)) + memory(result) + time(result) + programs(result) +
-         wasm(result) + list("Setting", wording::setting(result.record));
+         against_baseline(result) + list("Notes", wording::remarks(result)) + memory(result) + time(result) +
+         programs(result) + wasm(result) + list("Setting", wording::setting(result.record));
 }
 
 }  // namespace heapsoak

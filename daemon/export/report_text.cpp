@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "export/gate/baseline_table.hpp"
 #include "export/reports.hpp"
 #include "export/wasm_tables.hpp"
 #include "export/wording.hpp"
@@ -9,6 +10,8 @@ namespace heapsoak {
 
 std::string render_text(const RunResult& result) {
   std::string text = format_table(wording::overview(result), wording::overview_alignment(result));
+  if (const wording::Table rows = baseline_table(result); !rows.empty())
+    text += fmt::format("\n{}\n{}", baseline_table_title, format_table(rows, baseline_table_alignment));
   for (const WasmTable& table : wasm_tables(result))
     text += fmt::format("\n{}\n{}", table.title, format_table(table.rows, table.alignment));
   return text + render_text_ending(result);

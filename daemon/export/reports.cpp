@@ -8,11 +8,12 @@ struct ReportFormat {
   std::string (*render)(const RunResult&);
 };
 
-constexpr std::array<ReportFormat, 4> formats{{
+constexpr std::array<ReportFormat, 5> formats{{
     {"report.json", render_json},
     {"report.html", render_html},
     {"report.md", render_markdown},
     {"junit.xml", render_junit},
+    {"bencher.json", render_bencher},
 }};
 
 }  // namespace

@@ -7,6 +7,7 @@ namespace heapsoak {
 std::string render_json(const RunResult& result);
 std::string render_markdown(const RunResult& result);
 std::string render_junit(const RunResult& result);
+std::string render_bencher(const RunResult& result);
 std::string render_html(const RunResult& result);
 // The same page, which goes on fetching itself.
 std::string render_live_html(const RunResult& result);

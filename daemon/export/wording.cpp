@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "base/text.hpp"
 #include "config/shell_words.hpp"
 
@@ -116,6 +118,7 @@ std::string tally(const RunResult& result, bool live) {
   if (count(Verdict::inconclusive) > 0)
     parts.push_back(fmt::format("{} could not be judged", count(Verdict::inconclusive)));
   if (count(Verdict::pass) > 0) parts.push_back(fmt::format("{} passed", count(Verdict::pass)));
+  if (parts.empty()) parts.emplace_back("none ran");
   const RunState state = result.record.state;
   const char* ending = state == RunState::running       ? (live ? "running for" : "unfinished after")
                        : state == RunState::completed   ? "in"
@@ -172,34 +175,51 @@ std::string site_growth(const Site& site) {
   return fmt::format("grew by {}, to {}", bytes(site.growth_bytes), bytes(site.live_bytes));
 }
 
+std::string site_count(const CountSite& site) {
+  const double change = site.change_per_call.value_or(0);
+  const std::string trend = change == 0
+                                ? "as in the baseline"
+                                : fmt::format("{} {} than in the baseline", format_number(std::abs(change)),
+                                              change > 0 ? "more" : "fewer");
+  return fmt::format("{} a call, of {} in all{}", format_number(site.allocations_per_call),
+                     format_bytes(site.bytes_per_call), site.change_per_call ? ", " + trend : "");
+}
+
 std::vector<std::string> site_lines(const Finding& finding) {
   constexpr std::size_t most_sites = 3;
   constexpr std::size_t most_frames = 6;
-  if (!finding.scene.stack.empty()) {
-    std::vector<std::string> lines{"Its stack:"};
-    for (const std::string& frame : finding.scene.stack)
-      lines.push_back(fmt::format("   {} {}", lines.size() == 1 ? "in  " : "from", name(frame)));
-    return lines;
-  }
-  if (!finding.sites || finding.sites->empty()) return {};
-  std::vector<std::string> lines{"Where live bytes grew in the later half of its life, from sampled stacks:"};
-  for (std::size_t index = 0; index < std::min(most_sites, finding.sites->size()); ++index) {
-    const std::vector<std::string>& frames = (*finding.sites)[index].frames;
-    lines.push_back(fmt::format("{}. {}", index + 1, site_growth((*finding.sites)[index])));
-    for (std::size_t depth = 0; depth < std::min(most_frames, frames.size()); ++depth)
+  std::vector<std::string> lines;
+  const auto add_frames = [&](const std::vector<std::string>& frames, std::size_t most) {
+    for (std::size_t depth = 0; depth < std::min(most, frames.size()); ++depth)
       lines.push_back(fmt::format("   {} {}", depth == 0 ? "in  " : "from", name(frames[depth])));
-    if (frames.size() > most_frames)
-      lines.push_back("   and " + format_count(frames.size() - most_frames, "more caller"));
-  }
+    if (frames.size() > most) lines.push_back("   and " + format_count(frames.size() - most, "more caller"));
+  };
+  const auto add_sites = [&](const char* title, const auto& sites, const auto& describe) {
+    if (!sites || sites->empty()) return;
+    lines.emplace_back(title);
+    for (std::size_t index = 0; index < std::min(most_sites, sites->size()); ++index) {
+      lines.push_back(fmt::format("{}. {}", index + 1, describe((*sites)[index])));
+      add_frames((*sites)[index].frames, most_frames);
+    }
+  };
+  if (!finding.scene.stack.empty()) lines.emplace_back("Its stack:");
+  add_frames(finding.scene.stack, finding.scene.stack.size());
+  add_sites("Where live bytes grew in the later half of its life, from sampled stacks:", finding.sites,
+            site_growth);
+  add_sites("Where a call allocates, from an untimed rerun:", finding.count_sites, site_count);
   return lines;
 }
 
 std::vector<std::string> doubts(const RunResult& result) {
-  return gathered(result, [](const CellResult& cell) { return cell.doubts; });
+  std::vector<std::string> lines = result.doubts;
+  std::ranges::move(gathered(result, [](const CellResult& cell) { return cell.doubts; }),
+                    std::back_inserter(lines));
+  return lines;
 }
 
 std::vector<std::string> warnings(const RunRecord& run) {
   std::vector<std::string> lines = run.warnings;
+  if (run.gate) std::ranges::copy(run.gate->notes, std::back_inserter(lines));
   if (!run.health.config_problem.empty())
     lines.push_back("The latest reload was refused, and changed nothing: " + run.health.config_problem);
   return lines;

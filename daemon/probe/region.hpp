@@ -21,8 +21,9 @@ inline constexpr std::size_t request_length = 2 + 2 * token_half;
 inline constexpr const char* region_name = "heapsoak-probe";
 
 enum class Purpose : char {
-  counts = 0,  // a worker that reads its own counts
-  twin = 't',  // stacks, of this process alone
+  counts = 0,   // a worker that reads its own counts
+  twin = 't',   // stacks, of this process alone
+  tally = 'a',  // the stack of every allocation: its `live_bytes` count them, and its `variance` their bytes
   program = 'p',
   program_without_stacks = 'q',
 };

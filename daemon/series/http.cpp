@@ -36,7 +36,7 @@ std::string without_credentials(std::string url) {
   return url;
 }
 
-HttpResponse http_get(const HttpRequest& request) {
+HttpResponse http_send(const HttpRequest& request) {
   const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle(curl_easy_init(), curl_easy_cleanup);
   CURL* client = handle.get();
   if (client == nullptr) fail("cannot start libcurl");
@@ -59,6 +59,10 @@ HttpResponse http_get(const HttpRequest& request) {
   curl_easy_setopt(client, CURLOPT_ERRORBUFFER, detail.data());
   curl_easy_setopt(client, CURLOPT_WRITEFUNCTION, append_to_body);
   curl_easy_setopt(client, CURLOPT_WRITEDATA, &response.body);
+  if (request.put) {
+    curl_easy_setopt(client, CURLOPT_CUSTOMREQUEST, "PUT");
+    curl_easy_setopt(client, CURLOPT_POSTFIELDS, request.put->c_str());
+  }
   const CURLcode outcome = curl_easy_perform(client);
   const std::string shown = without_credentials(request.url);
   if (outcome == CURLE_WRITE_ERROR) {
@@ -66,8 +70,8 @@ HttpResponse http_get(const HttpRequest& request) {
          format_bytes(largest_body));
   }
   if (outcome == CURLE_OPERATION_TIMEDOUT) {
-    fail("{}: no answer within {}; --timeout waits longer", shown,
-         format_seconds(to_seconds(request.timeout)));
+    fail("{}: no answer within {}; {} waits longer", shown, format_seconds(to_seconds(request.timeout)),
+         request.timeout_flag);
   }
   if (outcome != CURLE_OK) {
     fail("cannot reach {}: {}", shown, detail[0] != 0 ? detail.data() : curl_easy_strerror(outcome));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -13,6 +14,8 @@ struct HttpRequest {
   std::vector<std::pair<std::string, std::string>> parameters;
   std::vector<std::string> headers;
   Duration timeout{};
+  const char* timeout_flag = "--timeout";
+  std::optional<std::string> put;  // the body of a PUT; otherwise it is a GET
 };
 
 struct HttpResponse {
@@ -21,7 +24,7 @@ struct HttpResponse {
 };
 
 // Throws an Error if nothing answers.
-HttpResponse http_get(const HttpRequest& request);
+HttpResponse http_send(const HttpRequest& request);
 
 // The URL without its user and password, for messages.
 std::string without_credentials(std::string url);

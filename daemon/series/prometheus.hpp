@@ -24,6 +24,6 @@ struct RangeQuery {
 using Fetch = std::function<HttpResponse(const HttpRequest&)>;
 
 // One series for each label set. Throws an Error if the query fails or matches nothing.
-Reading read_prometheus(const RangeQuery& query, const Fetch& fetch = http_get);
+Reading read_prometheus(const RangeQuery& query, const Fetch& fetch = http_send);
 
 }  // namespace heapsoak::series

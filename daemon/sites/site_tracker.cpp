@@ -85,6 +85,18 @@ std::vector<std::string> SiteTracker::describe(const Stack& stack) {
   return texts;
 }
 
+std::map<std::uint64_t, CountSite> SiteTracker::tally(const probe::Region& region) {
+  std::map<std::uint64_t, CountSite> totals;
+  for (std::size_t slot = 0; slot < probe::Region::most_stacks; ++slot) {
+    const probe::StackTotals& stack = region.stacks[slot];
+    if (stack.live_bytes <= 0) continue;
+    totals[stack.key] = {.allocations_per_call = static_cast<double>(stack.live_bytes),
+                         .bytes_per_call = stack.variance,
+                         .frames = describe(read_stack(region, region.frames[slot]))};
+  }
+  return totals;
+}
+
 std::vector<Site> SiteTracker::sites() {
   std::vector<StackGrowth> growing = ranking_.ranked([&](std::uint64_t one, std::uint64_t other) {
     const auto is_known = [&](std::uint64_t key) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/program_state.hpp"
+#include "analysis/finding.hpp"
 #include "probe/region.hpp"
 #include "sites/code_names.hpp"
 #include "sites/growth_ranking.hpp"
@@ -22,6 +22,9 @@ class SiteTracker {
 
   // The likeliest leak first. The first call may have to read much debug information.
   std::vector<Site> sites();
+
+  // Every stack of a process that tallies, by its key, with its totals so far in place of figures per call.
+  std::map<std::uint64_t, CountSite> tally(const probe::Region& region);
 
  private:
   struct Address {

@@ -62,8 +62,10 @@ RunRecord read_latest_start(sqlite::Database& database) {
                              .state = decode<ProcessState>(rows.text(5))});
     read_series(database, run.detailed_span(), run.processes.back());
   }
+  if (const auto text = schema::of_latest_night(database, "gate")) run.gate = decode<gate::Gate>(*text);
   const std::size_t planned = run.plan.cell_count();
-  if (planned == 0 || cells_of(run).size() != planned) fail("its processes are not those of its plan");
+  if ((planned == 0 && !run.plan.shard) || cells_of(run).size() != planned)
+    fail("its processes are not those of its plan");
   return run;
 }
 

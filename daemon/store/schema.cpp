@@ -50,6 +50,14 @@ void create(sqlite::Database& database) {
   database.execute(fmt::format(tables, sample_columns(" INTEGER"), application_id, format));
 }
 
+std::optional<std::string> of_latest_night(sqlite::Database& database, const char* column) {
+  if (database.query_integer("SELECT count(*) FROM sqlite_schema WHERE name = 'nights'") == 0)
+    return std::nullopt;
+  sqlite::Statement row = database.prepare(
+      fmt::format("SELECT {} FROM nights WHERE start = (SELECT max(id) FROM starts)", column));
+  return row.next_row() ? std::optional(row.text(0)) : std::nullopt;
+}
+
 void check_format(sqlite::Database& database, const fs::path& file) {
   if (database.query_integer("PRAGMA application_id") != application_id)
     fail("{} is not a heapsoak run", file.string());

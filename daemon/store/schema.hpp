@@ -64,6 +64,9 @@ std::string sample_columns(const std::string& suffix = "");
 bool is_blank(sqlite::Database& database);
 void create(sqlite::Database& database);
 
+// A column of the latest start's row in `nights`, a table that only some runs have.
+std::optional<std::string> of_latest_night(sqlite::Database& database, const char* column);
+
 // Throws unless the database is a run in a format that this version reads.
 void check_format(sqlite::Database& database, const fs::path& file);
 

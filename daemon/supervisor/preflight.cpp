@@ -41,10 +41,14 @@ void TrialRun::begin_next() {
   process_.reset();
   if (next_ == trials_.size()) return loop_.post(done_);
   state_ = {};
+  trials_[next_].launch.setup.lists_libraries = true;
   const Callback conclude = [this] {
     TrialOutcome outcome{.allocator_version = process_->allocator_version(),
                          .output = process_->last_output()};
     if (state_.end && state_.end->is_failure()) outcome.failure = state_.end;
+    for (const fs::path& library : process_->libraries()) {
+      if (!library.native().starts_with("/proc/")) outcome.libraries.push_back(fs::absolute(library));
+    }
     trials_[next_++].take(outcome);
     begin_next();
   };
@@ -64,6 +68,7 @@ Trial trial_of(const Launcher& launcher, AllocatorPlan& allocator, std::vector<s
       fail("{}: allocator '{}' rejects its settings: {}", allocator.where, allocator.name, trial.output);
     }
     allocator.version = trial.allocator_version;
+    allocator.libraries = trial.libraries;
     if (!trial.output.empty())
       warnings.push_back(fmt::format("Allocator '{}' printed: {}", allocator.name, trial.output));
     check_tunables(allocator, warnings);
@@ -82,6 +87,7 @@ std::vector<Trial> trials_of(const Launcher& launcher, WorkloadPlan& workload, S
         fail("{}: workload '{}': {}", workload.wasm ? allocator.where : workload.module_where, workload.name,
              describe(*trial.failure));
       }
+      if (!workload.module.empty()) workload.libraries = trial.libraries;
       if (version != nullptr) *version = trial.allocator_version;
     };
     trials.push_back({launcher.worker(workload, allocator, role, -1), take});
@@ -99,6 +105,7 @@ std::vector<Trial> trials_of(const Launcher& launcher, WorkloadPlan& workload, S
 void try_all(EventLoop& loop, const Launcher& launcher, Plan& plan, Strictness strictness,
              std::vector<std::string>& warnings) {
   std::vector<Trial> trials;
+  trials.reserve(plan.allocators.size() + plan.workloads.size());
   for (AllocatorPlan& allocator : plan.allocators) trials.push_back(trial_of(launcher, allocator, warnings));
   for (WorkloadPlan& workload : plan.workloads)
     std::ranges::move(trials_of(launcher, workload, strictness), std::back_inserter(trials));

@@ -9,6 +9,7 @@ struct TrialOutcome {
   std::optional<ProcessEnd> failure;
   std::string allocator_version;
   std::string output;
+  std::vector<fs::path> libraries;  // that were loaded from files
 };
 
 struct Trial {

@@ -34,6 +34,7 @@ std::vector<Trial> Reloader::prepare() {
   digest_allocators(plan);
   const Launcher launcher{plan, context_.launcher.private_folder, context_.launcher.clock};
   std::vector<Trial> trials;
+  trials.reserve(plan.allocators.size());
   for (AllocatorPlan& allocator : plan.allocators)
     trials.push_back(guarded(trial_of(launcher, allocator, attempt_->warnings), nullptr));
   for (WorkloadPlan& workload : plan.workloads) {

@@ -101,6 +101,8 @@ void Soak::begin_stage() {
     stage_timer_.after(*life, [this] { end_stage(); });
   }
   stage_running_ = stage.runners.size();
+  // An empty shard has no runner that could end it.
+  if (stage.runners.empty()) context_.loop.post([this] { end_stage_if_done(); });
   for (Runner* runner : stage.runners) {
     runner->start(life, [this, stages_left = stages_.size()] {
       if (stages_.size() != stages_left) return;

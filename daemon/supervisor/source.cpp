@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
+#include "config/shell_words.hpp"
 #include "supervisor/digest.hpp"
 #include "supervisor/launch.hpp"
 #include "supervisor/module_image.hpp"
@@ -17,13 +18,50 @@ void add_settings(Digest& digest, const Settings& settings) {
   for (const auto& [name, value] : settings) digest.add(name).add(value);
 }
 
-void add_command(Digest& digest, const CommandPlan& command) {
-  for (const auto* words : {&command.words, &command.load, &command.ready.words}) {
-    digest.add(words->size());
-    for (const std::string& word : *words) digest.add(word);
+void add_command(Settings& terms, const CommandPlan& command) {
+  terms["command"] = fmt::format("[{}]", join_shell_words({command.words.begin() + 1, command.words.end()}));
+  terms["load"] = fmt::format("[{}]", join_shell_words(command.load));
+  for (const auto& [name, value] : command.env) terms["env." + name] = value;
+}
+
+Settings terms_of(const WorkloadPlan& workload, std::uint64_t seed) {
+  Settings terms;
+  if (workload.command) {
+    add_command(terms, *workload.command);
+    return terms;
   }
-  add_settings(digest, command.env);
-  digest.add(name_of(command.ready.kind)).add(command.ready.timeout.count());
+  terms = {{"seed", fmt::format("{}", seed)},
+           {"kind", workload.wasm      ? "wasm"
+                    : workload.pattern ? "pattern"
+                                       : "module"},
+           {"threads", fmt::format("{}", workload.threads)},
+           {"arena", fmt::format("{}", workload.arena_bytes)},
+           {"schedule", std::string(name_of(workload.schedule))}};
+  if (workload.rate) terms["rate"] = fmt::format("{}", *workload.rate);
+  if (workload.reload_calls) terms["reload_every"] = fmt::format("{}", *workload.reload_calls);
+  if (workload.reload_interval)
+    terms["reload_every"] = fmt::format("{}s", to_seconds(*workload.reload_interval));
+  if (workload.pattern)
+    terms["pattern"] = fmt::format("{:x}", Digest().add(pattern::pack(workload.pattern->program)).value());
+  for (const auto& [name, value] : workload.params) terms["params." + name] = value;
+  Digest inputs;
+  for (const fs::path& file : workload.input_files) inputs.add_file(file);
+  if (!workload.input_files.empty()) terms["inputs"] = fmt::format("{:x}", inputs.value());
+  return terms;
+}
+
+// Its terms, and what else a process is started with.
+std::uint64_t definition_from(const Settings& terms, const WorkloadPlan& workload) {
+  Digest digest;
+  add_settings(digest, terms);
+  digest.add(workload.builtin.empty() ? workload.module.native() : workload.builtin)
+      .add(workload.wants_sites ? 1 : 0);
+  if (workload.wasm) digest.add(workload.wasm->driver.native());
+  if (const std::optional<CommandPlan>& command = workload.command) {
+    digest.add(command->words.front()).add(join_shell_words(command->ready.words));
+    digest.add(name_of(command->ready.kind)).add(command->ready.timeout.count());
+  }
+  return digest.value();
 }
 
 // The code that cannot be swapped in a running process. A Wasm build is its cell's allocator.
@@ -37,21 +75,12 @@ void add_fixed_code(Digest& digest, const WorkloadPlan& workload) {
 }  // namespace
 
 std::uint64_t definition_of(const WorkloadPlan& workload, std::uint64_t seed) {
-  Digest digest;
-  digest.add(seed).add(workload.builtin.empty() ? workload.module.native() : workload.builtin);
-  digest.add(workload.threads).add(workload.arena_bytes).add(fmt::format("{}", workload.rate.value_or(0)));
-  digest.add(name_of(workload.schedule)).add(workload.wants_sites ? 1 : 0);
-  digest.add(workload.reload_calls.value_or(0)).add(workload.reload_interval.value_or(Duration{}).count());
-  add_settings(digest, workload.params);
-  for (const fs::path& file : workload.input_files) digest.add(file.filename().native()).add_file(file);
-  if (workload.pattern) digest.add(pattern::pack(workload.pattern->program));
-  if (workload.command) add_command(digest, *workload.command);
-  if (workload.wasm) digest.add(workload.wasm->driver.native());
-  return digest.value();
+  return definition_from(terms_of(workload, seed), workload);
 }
 
-Source::Source(WorkloadPlan workload, std::uint64_t seed)
-    : workload_(std::move(workload)), seed_(seed), definition_(definition_of(workload_, seed)) {
+Source::Source(WorkloadPlan workload, std::uint64_t seed) : workload_(std::move(workload)), seed_(seed) {
+  workload_.terms = terms_of(workload_, seed);
+  definition_ = definition_from(workload_.terms, workload_);
   if (!workload_.module.empty()) hold_module();
   Digest digest;
   add_fixed_code(digest.add(definition_).add(workload_.uncountable_because), workload_);
@@ -109,6 +138,7 @@ Sources make_sources(Plan& plan) {
     const auto source = sources[workload.name] = std::make_shared<Source>(workload, plan.seed);
     source->pack();
     workload.held_module = source->workload().held_module;
+    workload.terms = source->workload().terms;
   }
   return sources;
 }

@@ -32,7 +32,7 @@ class Source {
 
   WorkloadPlan workload_;
   std::uint64_t seed_;
-  std::uint64_t definition_;
+  std::uint64_t definition_ = 0;
   std::uint64_t setting_ = 0;
   std::uint64_t build_ = 0;
   Descriptor module_;
@@ -44,7 +44,7 @@ std::uint64_t definition_of(const WorkloadPlan& workload, std::uint64_t seed);
 // By workload.
 using Sources = std::map<std::string, std::shared_ptr<Source>>;
 
-// Packed. It gives the plan's workloads their `held_module`, and its allocators their digests.
+// Packed. It gives the plan's workloads their `held_module` and `terms`, and its allocators their digests.
 Sources make_sources(Plan& plan);
 
 void digest_allocators(Plan& plan);

@@ -82,7 +82,7 @@ void Steward::work() {
       const Cell& old = present.at(restart_at_.extract(due).key());
       dismiss(*old.crew, *old.member);
     }
-    enlist(workload, std::move(recruits));
+    enlist(workload, recruits);
   }
   start_waiting_crews();
   std::optional<Duration> next;
@@ -110,7 +110,7 @@ void Steward::dismiss(Crew& crew, Member& member) {
     dismiss(crew, *twin);
 }
 
-void Steward::enlist(const WorkloadPlan& workload, std::map<std::string, Past> recruits) {
+void Steward::enlist(const WorkloadPlan& workload, const std::map<std::string, Past>& recruits) {
   if (recruits.empty()) return;
   const std::int64_t number = ++last_crew_;
   const auto enter = [&](const std::string& allocator, Role role, Past past) {
@@ -123,7 +123,7 @@ void Steward::enlist(const WorkloadPlan& workload, std::map<std::string, Past> r
     context_.writer.enter(record);
   };
   if (workload.has_twin()) enter(twin_allocator(workload).name, Role::twin, {});
-  for (auto& [allocator, past] : recruits) enter(allocator, Role::timed, std::move(past));
+  for (const auto& [allocator, past] : recruits) enter(allocator, Role::timed, past);
   waiting_.insert(&roster_.add(sources_.at(workload.name), number));
 }
 
@@ -172,8 +172,7 @@ void Steward::adopt(Plan plan, Sources sources) {
   for (Crew& crew : roster_.crews()) {
     for (Member& member : crew.members()) member.apply_limits();
   }
-  for (const WorkloadPlan& workload : context_.run.plan.workloads)
-    enlist(workload, std::move(recruits[workload.name]));
+  for (const WorkloadPlan& workload : context_.run.plan.workloads) enlist(workload, recruits[workload.name]);
   roster_.share_cores();
   start_waiting_crews();
 }

@@ -36,7 +36,7 @@ class Steward {
   std::map<CellName, Cell> cells();
   Duration time_to_restart(const CellName& name, const ProcessRecord& record);
   void dismiss(Crew& crew, Member& member);
-  void enlist(const WorkloadPlan& workload, std::map<std::string, Past> recruits);
+  void enlist(const WorkloadPlan& workload, const std::map<std::string, Past>& recruits);
   void start_waiting_crews();
 
   SoakContext& context_;

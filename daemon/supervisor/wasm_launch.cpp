@@ -107,6 +107,7 @@ const Json& layout() {
                           {{"ready", Reply::ready},
                            {"refused", Reply::refused},
                            {"sample", Reply::sample},
+                           {"counted", Reply::counted},
                            {"checkpoint", Reply::checkpoint},
                            {"turn_done", Reply::turn_done},
                            {"wasm_figures", Reply::wasm_figures},
@@ -120,10 +121,15 @@ const Json& layout() {
 Launch in_node(Launch launch, const Launcher& launcher, const WorkloadPlan& workload,
                const AllocatorPlan& build, Role role) {
   const WorkerSetup& setup = launch.setup;
+  const bool counts = role == Role::twin && workload.uncountable_because.empty();
+  std::vector<std::int64_t> marks;
+  for (std::int64_t mark = 1; counts && mark < 1LL << 53; mark = protocol::next_count_mark(mark))
+    marks.push_back(mark);
   const Json order{{"layout", layout()},
                    {"name", build.name},
                    {"role", name_of(role)},
-                   {"counts", role == Role::twin && workload.uncountable_because.empty()},
+                   {"counts", counts},
+                   {"countMarks", marks},
                    {"timesFreshInstances", role == Role::timed && launcher.times_fresh_instances},
                    {"seed", std::to_string(setup.seed)},
                    {"arenaBytes", setup.arena_bytes},

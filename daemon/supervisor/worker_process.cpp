@@ -169,6 +169,13 @@ void WorkerProcess::handle(protocol::Reply kind, std::string_view payload) {
       stage_ = Stage::working;
       if (output_) output_->drain();
       return complete_request();
+    case protocol::Reply::library:
+      if (stage_ == Stage::starting) libraries_.emplace_back(payload);
+      return;
+    case protocol::Reply::counted:
+      if (const auto counts = decode<Sample>(payload); counts.allocations)
+        state_.marks.push_back(gate::CountMark::of(counts));
+      return;
     case protocol::Reply::refused:
       verdict_ = {EndKind::refused, fmt::format("could not start: {}", printable(payload))};
       return;

@@ -51,6 +51,7 @@ class WorkerProcess {
   // Copies the page's figures, which move with every call, into the state.
   void refresh();
   const std::string& allocator_version() const { return allocator_version_; }
+  const std::vector<fs::path>& libraries() const { return libraries_; }
   std::string last_output() const;
 
  private:
@@ -99,6 +100,7 @@ class WorkerProcess {
   std::string unread_;
   OutputTail output_tail_;
   std::string allocator_version_;
+  std::vector<fs::path> libraries_;
   std::string crash_report_;
 
   Stage stage_ = Stage::starting;

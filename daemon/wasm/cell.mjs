@@ -138,7 +138,9 @@ export class Cell {
     }
     while (loop.calls < untilCall && this.#page.haltedTurn() !== turn) {
       const nextSample = (Math.floor(loop.calls / stride) + 1) * stride;
-      await this.#runSlice(Math.min(untilCall, nextSample, this.#nextCheckpoint));
+      const nextMark = order.countMarks.find((mark) => mark > loop.calls) ?? Infinity;
+      await this.#runSlice(Math.min(untilCall, nextSample, nextMark, this.#nextCheckpoint));
+      if (loop.calls === nextMark) this.#sampler.sendCounts();
       if (loop.calls >= this.#nextCheckpoint) {
         if (loop.calls === 1 && loop.skippedCalls === 0)
           this.#cold.own.firstCall = loop.totalTicks() * order.secondsPerTick * 1000;

@@ -16,6 +16,7 @@
  * @property {string} name The build's.
  * @property {"timed" | "twin" | "young"} role
  * @property {boolean} counts Whether this is a counting build.
+ * @property {number[]} countMarks The calls at which it tells its counts.
  * @property {boolean} timesFreshInstances
  * @property {string} seed
  * @property {number} arenaBytes

@@ -66,6 +66,10 @@ export class Sampler {
     send("checkpoint", Buffer.concat(parts));
   }
 
+  sendCounts() {
+    send("counted", new Struct("Sample").set(this.#reading()).bytes);
+  }
+
   #faults() {
     const usage = process.resourceUsage();
     return {

@@ -125,12 +125,19 @@ void Cell::take_turn(const protocol::Command& command) {
   while (calls() < command.until_call && header_.halted_turn != command.turn) {
     if (calls() >= next_reload()) reload();
     const std::int64_t next_sample = (calls() / stride + 1) * stride;
-    const std::int64_t stop = std::min({command.until_call, next_sample, next_checkpoint_, next_reload()});
+    const std::int64_t next_mark =
+        counter_ != nullptr ? protocol::next_count_mark(calls()) : protocol::no_end;
+    const std::int64_t stop =
+        std::min({command.until_call, next_sample, next_mark, next_checkpoint_, next_reload()});
     call_until(stop, command.turn);
     if (pattern_) sampler_.set_table_bytes(pattern_->table_bytes());
     if (calls() >= next_checkpoint_) {
       sampler_.send_checkpoint();
       next_checkpoint_ *= 2;
+    }
+    if (calls() == next_mark) {
+      const Sample counts = sampler_.reading().reading;
+      send_later(protocol::Reply::counted, &counts, sizeof counts);
     }
     if (calls() >= next_sample) send_sample(sampler_.sample(), setup.batches_samples);
   }

@@ -1,5 +1,6 @@
 // One measured process. base/protocol.hpp says how it is started and what it answers.
 #include <fcntl.h>
+#include <link.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 
@@ -46,6 +47,15 @@ void prepare_process() {
   ::setvbuf(stdout, map_table<char>(BUFSIZ).data(), _IOLBF, BUFSIZ);
 }
 
+void list_libraries() {
+  const auto tell = [](dl_phdr_info* library, std::size_t, void*) {
+    if (std::strchr(library->dlpi_name, '/') != nullptr)
+      send_later(protocol::Reply::library, library->dlpi_name, std::strlen(library->dlpi_name));
+    return 0;
+  };
+  ::dl_iterate_phdr(tell, nullptr);
+}
+
 [[noreturn]] void serve(PageHeader& header, std::span<char*> words) {
   prepare_process();
   const Counter* counter = nullptr;
@@ -57,6 +67,7 @@ void prepare_process() {
   VersionText version{};
   if (*words[3] == '\0' && !header.setup.has_pattern) {
     if (allocator.adapter != nullptr) allocator.adapter->write_version(version);
+    list_libraries();
     send_bytes(protocol::Reply::ready, version.data(), std::strlen(version.data()));
     receive_command();
     ::_exit(0);
@@ -67,6 +78,7 @@ void prepare_process() {
   } else {
     cell.load_module(words[3], split_params(words.subspan(4)));
   }
+  if (header.setup.lists_libraries) list_libraries();
   send_bytes(protocol::Reply::ready, version.data(), 0);
   for (auto command = receive_command(); command.order == protocol::Order::take_turn;
        command = receive_command()) {

@@ -235,3 +235,22 @@ groups:
         annotations:
           summary: "heapsoak at {{ $labels.instance }} cannot write its run.db."
           runbook: docs/alerts.md#heapsoakstorefailing
+
+  # A night's findings come from a Pushgateway as heapsoak_finding too, so HeapsoakRegression and its kin cover them.
+  - name: heapsoak-nights
+    rules:
+      - alert: HeapsoakNightMissing
+        expr: time() - last_over_time(heapsoak_night_end_timestamp_seconds[7d]) > 26 * 3600
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "The nightly soak {{ $labels.instance }} has had no result for over a day."
+          runbook: docs/alerts.md#heapsoaknightmissing
+
+      - alert: HeapsoakNightInconclusive
+        expr: last_over_time(heapsoak_night_verdict{verdict="inconclusive"}[2m]) == 1
+        for: 5m
+        labels: {severity: info}
+        annotations:
+          summary: "The nightly soak {{ $labels.instance }} proved nothing."
+          runbook: docs/alerts.md#heapsoaknightinconclusive

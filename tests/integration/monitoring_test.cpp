@@ -61,9 +61,10 @@ std::string healthy_command() {
 }
 
 // The queries of every panel and variable, as Grafana would send them, by where they stand.
-std::multimap<std::string, std::string> dashboard_queries(const std::string& instance) {
+std::multimap<std::string, std::string> dashboard_queries(const std::string& instance, bool of_nights) {
   std::multimap<std::string, std::string> queries;
   for (const auto& file : fs::directory_iterator(source_dir() / "dashboards")) {
+    if ((file.path().stem() == "nights") != of_nights) continue;
     const Json dashboard = Json::parse(read_file(file.path(), mib));
     std::map<std::string, std::string> values{{"$instance", instance},
                                               {"$workload", "service"},
@@ -95,6 +96,22 @@ std::multimap<std::string, std::string> dashboard_queries(const std::string& ins
   return queries;
 }
 
+void expect_data_in_every_panel(Prometheus& prometheus, const std::string& instance, bool of_nights) {
+  auto waiting = dashboard_queries(instance, of_nights);
+  EXPECT_GT(waiting.size(), of_nights ? 10U : 50U);
+  const auto has_data = [&](const auto& query) {
+    const Json result = prometheus.query(query.second);
+    return std::any_of(result.begin(), result.end(), [](const Json& series) {
+      return std::isfinite(std::stod(series.at("value").at(1).get<std::string>()));
+    });
+  };
+  eventually([&] {
+    std::erase_if(waiting, has_data);
+    return waiting.empty();
+  });
+  EXPECT_THAT(waiting, IsEmpty());
+}
+
 // Two daemons with the same names, of which one leaks, and a run that will end.
 struct Monitoring : testing::Test {
   std::string prometheus_config() const {
@@ -121,22 +138,6 @@ struct Monitoring : testing::Test {
     return found;
   }
 
-  void expect_data_in_every_panel() {
-    auto waiting = dashboard_queries(loopback(leaking.port()));
-    EXPECT_GT(waiting.size(), 50U);
-    const auto has_data = [&](const auto& query) {
-      const Json result = prometheus.query(query.second);
-      return std::any_of(result.begin(), result.end(), [](const Json& series) {
-        return std::isfinite(std::stod(series.at("value").at(1).get<std::string>()));
-      });
-    };
-    eventually([&] {
-      std::erase_if(waiting, has_data);
-      return waiting.empty();
-    });
-    EXPECT_THAT(waiting, IsEmpty());
-  }
-
   Sandbox folder;
   Webhook webhook;
   LiveSoak leaking{"serve",
@@ -160,7 +161,7 @@ TEST_F(Monitoring, TellsOfTheLeakAndOfTheLostDaemonAlone) {
                                  "HeapsoakMemoryLimitSoon service jemalloc"};
   eventually([&] { return delivered(leaking) == expected; }, std::chrono::seconds(100));
   ASSERT_EQ(delivered(leaking), expected) << alertmanager.err();
-  expect_data_in_every_panel();
+  expect_data_in_every_panel(prometheus, loopback(leaking.port()), false);
   // Each call allocates four times and leaks once.
   const std::string of_leaking =
       fmt::format(R"({{instance="{}", allocator="glibc"}})", loopback(leaking.port()));
@@ -180,6 +181,40 @@ TEST_F(Monitoring, TellsOfTheLeakAndOfTheLostDaemonAlone) {
   EXPECT_EQ(prometheus.query(
                 fmt::format(R"(count_over_time(ALERTS{{instance!="{}"}}[1h]))", loopback(leaking.port()))),
             Json::array());
+}
+
+TEST(Nights, ReachTheirDashboardAndTheirAlertThroughAPushgateway) {
+  const Sandbox folder;
+  const std::string address = loopback(hold_port().number);
+  const Program gateway({"prometheus-pushgateway", "--web.listen-address", address, "--persistence.file="});
+  folder.write("rules.yml", hurried("prometheus/rules.yml", {"for"}));
+  Prometheus prometheus(
+      folder,
+      fmt::format("global: {{scrape_interval: 1s, evaluation_interval: 1s}}\nrule_files: [rules.yml]\n"
+                  "scrape_configs: [{{job_name: gateway, honor_labels: true, static_configs: [{{targets: "
+                  "['{}']}}]}}]",
+                  address));
+  ASSERT_TRUE(eventually([&] { return http_request("http://" + address + "/-/ready").status == 200; }));
+  folder.write(
+      "main.yaml",
+      "allocators: [jemalloc]\nworkloads: [{name: service, module: nightly.so, params: {do: churn}}]");
+  const std::string night = fmt::format(
+      "run main.yaml --calls 2000 --checks regression --history h --listen off --push http://{}/ "
+      "--push-label branch=fix/é+? --push-label empty=",
+      address);
+  build_nightly(folder);
+  ASSERT_EQ(heapsoak_in(folder, night).status, 0);
+  build_nightly(folder, {"-DMORE_ALLOCATIONS=1"});
+  const SoakOutcome worse = heapsoak_in(folder, night);
+  ASSERT_EQ(worse.status, 1);
+  ASSERT_THAT(worse.err, testing::HasSubstr("Pushed"));
+  expect_data_in_every_panel(prometheus, "main", true);
+  EXPECT_TRUE(eventually([&] {
+    return prometheus.value(
+               R"(ALERTS{alertname="HeapsoakRegression", alertstate="firing", branch="fix/é+?", job="heapsoak"})") ==
+           1;
+  }));
+  EXPECT_EQ(prometheus.value("count(ALERTS)"), 1);
 }
 
 TEST(Turns, ShowInTheMetricsSoThatWaitingIsNoStall) {

@@ -45,6 +45,27 @@ void compile_library(const Sandbox& folder, const Words& arguments) {
   if (compiled.status != 0) fail("cc failed: {}", compiled.err);
 }
 
+void build_nightly(const Sandbox& folder, const Words& definitions) {
+  Words arguments{
+      "-O2", "-g",        "-I", source_dir() / "workloads/include", source_dir() / "tests/modules/nightly.c",
+      "-o",  "nightly.so"};
+  arguments.insert(arguments.end(), definitions.begin(), definitions.end());
+  compile_library(folder, arguments);
+}
+
+std::string nightly_scenario(const std::string& name, const std::string& more) {
+  return fmt::format("  - {{name: {0}, module: nightly.so, params: {{do: {0}}}, {1}}}\n", name, more);
+}
+
+SoakOutcome heapsoak_in(const Sandbox& folder, const std::string& line) {
+  SoakOutcome outcome{run_program(heapsoak_command(split(trim(line), ' ')), folder.path())};
+  const std::string label = "Results: ";
+  if (const std::size_t at = outcome.out.rfind(label); at != std::string::npos)
+    outcome.report = Json::parse(
+        folder.read(fs::path(trim(std::string_view(outcome.out).substr(at + label.size()))) / "report.json"));
+  return outcome;
+}
+
 std::string module_config(const std::string& name, const std::string& more) {
   return fmt::format("workloads:\n  - {{name: {0}, module: '{1}', {2}}}\n", name, test_module(name), more);
 }

@@ -25,6 +25,15 @@ std::string scenario(const std::string& module, const std::string& name, long n 
 // Runs `cc -shared` in the folder. Throws if it fails.
 void compile_library(const Sandbox& folder, const Words& arguments);
 
+// Builds tests/modules/nightly.c as folder/nightly.so, with definitions such as "-DTIME=120".
+void build_nightly(const Sandbox& folder, const Words& definitions = {});
+// A line of a `workloads` list that runs one of its scenarios.
+std::string nightly_scenario(const std::string& name, const std::string& more = "");
+
+// Runs heapsoak from `folder`. `line` is split at spaces. The report is that in the folder which it prints.
+struct SoakOutcome;
+SoakOutcome heapsoak_in(const Sandbox& folder, const std::string& line);
+
 // The `workloads` key with one item: a test module, or a scenario of calls.c.
 std::string module_config(const std::string& name, const std::string& more = "");
 std::string calls_config(const std::string& name, long n = 0, const std::string& more = "");

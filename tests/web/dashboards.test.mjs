@@ -1,12 +1,10 @@
 // The dashboards against Grafana's published schema, and what that schema cannot see.
 // integration/monitoring_test.cpp runs their queries.
 import assert from "node:assert/strict";
-import fs from "node:fs";
-import path from "node:path";
 import { test } from "node:test";
-import ts from "typescript";
 
-import { filesIn, inSource, readText, temporaryFolder } from "../support/project.mjs";
+import { filesIn, inSource, readText } from "../support/project.mjs";
+import { typeErrors } from "../support/types.mjs";
 
 const dashboards = filesIn("dashboards").map((file) => JSON.parse(readText(file)));
 const panelsOf = (dashboard) => dashboard.panels.filter(({ type }) => type !== "row");
@@ -53,24 +51,13 @@ function declarationsOf(dashboard) {
 }
 
 function schemaErrors(schemaPackage, checked) {
-  const file = path.join(temporaryFolder(), "dashboards.ts");
   const lines = [
     'import type * as schema from "@grafana/schema";',
     asSaved,
     ...checked.flatMap(declarationsOf),
   ];
-  fs.writeFileSync(file, lines.join("\n"));
   const folder = inSource("tests/node_modules", schemaPackage);
-  const program = ts.createProgram([file], {
-    strict: true,
-    skipLibCheck: true,
-    types: [],
-    lib: ["lib.es5.d.ts"],
-    paths: { "@grafana/schema": [folder], "@grafana/schema/*": [`${folder}/*`] },
-  });
-  return ts
-    .getPreEmitDiagnostics(program)
-    .map(({ messageText }) => ts.flattenDiagnosticMessageText(messageText, " "));
+  return typeErrors(lines, { "@grafana/schema": [folder], "@grafana/schema/*": [`${folder}/*`] });
 }
 
 for (const schemaPackage of ["grafana-schema-10", "grafana-schema-latest"]) {
@@ -89,7 +76,7 @@ for (const schemaPackage of ["grafana-schema-10", "grafana-schema-latest"]) {
 
 test("their ids stay", () => {
   const ids = dashboards.map(({ uid }) => uid);
-  for (const id of ["heapsoak-overview", "heapsoak-cell", "heapsoak-allocators"])
+  for (const id of ["heapsoak-overview", "heapsoak-cell", "heapsoak-allocators", "heapsoak-nights"])
     assert.ok(ids.includes(id), id);
   assert.equal(new Set(ids).size, ids.length);
   assert.ok(dashboards.every(({ id, __inputs }) => id === undefined && __inputs === undefined));
@@ -119,7 +106,7 @@ for (const dashboard of dashboards) {
         assert.equal(user.datasource.uid, "${datasource}", panel.title);
       for (const { expr } of panel.targets) {
         for (const [selector] of expr.matchAll(/\b(heapsoak_\w+|ALERTS)(\{[^}]*\})?/g)) {
-          const wanted = selector.includes("_info")
+          const wanted = /_info|_night_(end|verdict)/.test(selector)
             ? ["instance"]
             : dashboard.templating.list.slice(1).map(({ name }) => name);
           for (const name of wanted) {

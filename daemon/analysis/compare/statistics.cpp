@@ -86,15 +86,19 @@ std::optional<Estimate> time_of(const Heats& heats, Average average) {
   return estimate_from(times);
 }
 
-std::optional<Ratio> ratio_of(const Heats& heats, const Heats& other, Average average) {
+std::optional<Estimate> ratio_at(const Heats& heats, const Heats& other, Average average, double confidence) {
   std::vector<double> ratios;
   for (std::size_t heat = 0; heat < std::min(heats.size(), other.size()); ++heat) {
     if (const std::optional<double> ratio = ratio_in_heat(heats[heat], other[heat], average))
       ratios.push_back(*ratio);
   }
-  const std::optional<Estimate> estimate = estimate_from(ratios);
+  return ratios.size() >= 2 ? std::optional(interval_of(ratios, confidence)) : std::nullopt;
+}
+
+std::optional<Ratio> ratio_of(const Heats& heats, const Heats& other, Average average) {
+  const std::optional<Estimate> estimate = ratio_at(heats, other, average, 0.95);
   if (!estimate) return std::nullopt;
-  const Estimate sure = interval_of(ratios, 0.99);
+  const Estimate sure = *ratio_at(heats, other, average, 0.99);
   Ratio ratio{*estimate, Difference::none};
   if (sure.high < 1 && sure.value < 1 / (1 + finest_difference)) ratio.difference = Difference::faster;
   if (sure.low > 1 && sure.value > 1 + finest_difference) ratio.difference = Difference::slower;

@@ -30,6 +30,9 @@ std::optional<Estimate> time_of(const Heats& heats, Average average = Average::m
 // From turns of the same rounds, which met the same noise. Nothing if fewer than two heats have such a pair.
 std::optional<Ratio> ratio_of(const Heats& heats, const Heats& other, Average average = Average::median);
 
+// The same ratio, with an interval of another confidence.
+std::optional<Estimate> ratio_at(const Heats& heats, const Heats& other, Average average, double confidence);
+
 // The trimmed geometric mean of positive figures, one for each process. Nothing if there are fewer than two.
 std::optional<Estimate> estimate_from(const std::vector<double>& figures);
 

@@ -22,6 +22,16 @@
  */
 
 /**
+ * @typedef {object} Night
+ * @property {string} startedAt
+ * @property {string} verdict
+ * @property {number | null} allocations
+ * @property {number | null} resident
+ * @property {number | null} median
+ * @property {number | null} ratio
+ */
+
+/**
  * @template Where
  * @typedef {object} CellOf
  * @property {string} allocator
@@ -30,6 +40,7 @@
  * @property {number} memoryLimit
  * @property {number} warmUpCalls
  * @property {{calls: number, newBuild: boolean}[]} reloads
+ * @property {Night[] | null} nights
  * @property {Where & Figures} course
  * @property {Where & Extents} live A twin's samples, so only their calls are stored.
  * @property {Where & {ratio: Spreads}} comparisons

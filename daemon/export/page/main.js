@@ -3,6 +3,7 @@
 import { cellCharts } from "./cell_charts.js";
 import { drawChart } from "./chart.js";
 import { readCells } from "./data.js";
+import { nightCharts } from "./nights.js";
 import { overlayCharts } from "./overlays.js";
 
 /** @import { DrawnChart } from "./chart.js" */
@@ -46,7 +47,7 @@ function drawFigure(figure) {
   const { chart: name = "", cells: indexes = "", group = "" } = figure.dataset;
   const shown = indexes.split(",").map((index) => cells[Number(index)]);
   const axis = shown[0].hasCalls ? chosenAxis() : "seconds";
-  const chart = overlayCharts[name]?.(shown, axis) ?? cellCharts[name](shown[0], axis);
+  const chart = overlayCharts[name]?.(shown, axis) ?? (nightCharts[name] ?? cellCharts[name])(shown[0], axis);
   if (figure.closest(".problem")) chart.title += ` under ${shown[0].allocator}`;
   const hidden = hiddenSeries.get(`${group} ${name}`) ?? new Set();
   hiddenSeries.set(`${group} ${name}`, hidden);

@@ -121,6 +121,8 @@ export function formatSizeClass(bytes) {
 export const scales = {
   bytes: { format: (value) => inUnits(byteUnits, Math.round(value)), ticks: evenTicks(byteUnits, 1) },
   callTime: { format: (value) => inUnits(callTimeUnits, value), ticks: logarithmicTicks },
+  evenCallTime: { format: (value) => inUnits(callTimeUnits, value), ticks: evenTicks(callTimeUnits) },
+  number: { format: (value) => value.toLocaleString("en"), ticks: evenTicks(countUnits) },
   ratio: { format: (value) => `${value.toFixed(2)}×`, ticks: evenTicks([[1, "×"]]) },
   percent: { format: (value) => `${tidy(Number(value.toPrecision(3)))}%`, ticks: evenTicks([[1, "%"]]) },
   seconds: { format: (value) => inUnits(runTimeUnits, value), ticks: evenTicks(runTimeUnits) },

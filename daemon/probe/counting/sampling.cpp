@@ -106,6 +106,17 @@ void put_in(Account& mine, SampledBlocks::Entry entry) {
   change_totals(entry.address, entry.block, 1);
 }
 
+void tally_block(std::size_t requested) {
+  if (!owns_region()) return;
+  const int callers_errno = errno;
+  const CapturedStack stack;
+  const std::lock_guard guard(process.region->sample_lock);
+  StackTotals& totals = process.region->stacks[stack.enter_into(*process.region)];
+  ++totals.live_bytes;
+  totals.variance = totals.variance + static_cast<double>(requested);
+  errno = callers_errno;
+}
+
 std::uint64_t read_own_clock() {
   return process.clock == ClockKind::cycle_counter ? read_ticks<ClockKind::cycle_counter>()
                                                    : read_ticks<ClockKind::monotonic>();
@@ -114,6 +125,7 @@ std::uint64_t read_own_clock() {
 }  // namespace
 
 void sample_block(Account& mine, void* block, std::size_t requested, std::size_t usable) {
+  if (process.purpose == Purpose::tally) return tally_block(requested);
   if (!process.samples_stacks()) {
     mine.next_sample_at = std::numeric_limits<std::uint64_t>::max();
     return;

@@ -60,7 +60,8 @@ struct Metrics : testing::Test {
          .seconds_to_limit = 77,
          .sites = {{{30, 0, {"f (a.c:1)", "g"}}, {20, 0, {"h"}}, {10, 0, {"f (a.c:1)", "main"}}}}}};
     result.cells[0].trends = TrendJudgement{.resident_bytes_per_hour = 2048};
-    return render_metrics(result);
+    result.cells[0].baseline = BaselineComparison{.time_ratio = 1.5};
+    return render_metrics(result) + render_night_metrics(result);
   }
 
   RunRecord run = planned_run(1, 1);

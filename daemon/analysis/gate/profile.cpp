@@ -1,0 +1,136 @@
+#include "analysis/gate/profile.hpp"
+
+#include <fmt/core.h>
+
+#include <functional>
+
+#include "analysis/measures.hpp"
+
+namespace heapsoak::gate {
+namespace {
+
+std::vector<CountMark> count_marks_of(const CellRecord& cell) {
+  if (cell.counting == nullptr || !cell.workload.has_calls()) return {};
+  const ProcessState& counting = cell.counting->state;
+  std::vector<CountMark> marks = counting.marks;
+  if (counting.counts && (marks.empty() || marks.back().calls < counting.counts->sample.calls))
+    marks.push_back(CountMark::of(counting.counts->sample));
+  return marks;
+}
+
+// A later run may end anywhere, so points are spread evenly over each doubling of the calls.
+std::vector<MemoryPoint> memory_points_of(const CellRecord& cell) {
+  const std::span<const Sample> samples = cell.process.samples.all();
+  const std::span<const Sample> counted =
+      cell.counting != nullptr ? cell.counting->samples.all() : samples.first(0);
+  std::vector<MemoryPoint> points;
+  for (const Sample& sample : samples) {
+    const bool is_near = !points.empty() && sample.calls <= points.back().calls + points.back().calls / 32;
+    if (!sample.resident_bytes || (is_near && &sample != &samples.back())) continue;
+    const std::int64_t harness = sample.harness_bytes.value_or(0);
+    const auto after = std::ranges::upper_bound(counted, sample.calls, {}, &Sample::calls);
+    points.push_back({sample.calls, *sample.resident_bytes - harness,
+                      sample.peak_resident_bytes.value_or(*sample.resident_bytes) - harness,
+                      account_of(sample, live_bytes_at(cell, sample.calls)).held_not_live,
+                      after != counted.begin() ? (after - 1)->peak_live_bytes : Figure()});
+  }
+  return points;
+}
+
+void compare_settings(const Settings& before, const Settings& now,
+                      const std::function<void(const std::string& name, const std::string& change)>& take) {
+  Settings all = before;
+  all.insert(now.begin(), now.end());
+  for (const auto& entry : all) {
+    const std::string& name = entry.first;
+    const auto value_in = [&](const Settings& side) { return side.contains(name) ? side.at(name) : "unset"; };
+    if (before.contains(name) == now.contains(name) && value_in(before) == value_in(now)) continue;
+    const bool is_digest = name == "inputs" || name == "pattern";
+    take(name, is_digest ? fmt::format("the {} changed", name)
+                         : fmt::format("{} went from {} to {}", name, value_in(before), value_in(now)));
+  }
+}
+
+void compare_files(const KeptBuild& before, const KeptBuild& now, Changes& changes) {
+  const auto differ = [&](const std::string& line) {
+    changes.lines.push_back(line);
+    changes.same_build = false;
+  };
+  std::vector<KeptFile> unmatched = before.files;
+  for (const KeptFile& file : now.files) {
+    const auto old = &file == &now.files.front() ? unmatched.begin()
+                                                 : std::ranges::find(unmatched, file.name, &KeptFile::name);
+    if (old == unmatched.end()) {
+      differ(fmt::format("{} is new", file.name));
+      continue;
+    }
+    if (old->digest != file.digest) differ(fmt::format("{} changed", file.name));
+    if (old->origin != file.origin && &file == &now.files.front())
+      changes.lines.push_back(
+          fmt::format("{} took the place of {}", file.origin.string(), old->origin.string()));
+    unmatched.erase(old);
+  }
+  for (const KeptFile& file : unmatched) differ(fmt::format("{} is gone", file.name));
+}
+
+}  // namespace
+
+Profile profile_of(const CellRecord& cell, const Measures& measures) {
+  const Sample& latest = cell.process.state.latest;
+  Profile profile{.terms = cell.workload.terms,
+                  .allocator = cell.allocator,
+                  .code = cell.workload.kept,
+                  .wasm_twin = cell.workload.wasm ? cell.workload.wasm->twin : std::nullopt,
+                  .counts = count_marks_of(cell),
+                  .memory = memory_points_of(cell),
+                  .median_seconds = measures.latency.p50};
+  if (measures.latency.mean && latest.calls > 0) {
+    // A paced cell's running time is mostly waiting.
+    profile.seconds_per_call =
+        cell.workload.rate ? *measures.latency.mean / cell.workload.threads
+                           : to_seconds(Duration(latest.running_ns)) / static_cast<double>(latest.calls);
+  }
+  return profile;
+}
+
+NightPoint point_of(const CellResult& cell) {
+  const CellRecord& record = cell.record;
+  return {record.workload.name,
+          record.allocator.name,
+          record.workload.terms,
+          !record.process.samples.all().empty(),
+          cell.measures.allocations_per_call,
+          record.process.state.latest.resident_bytes,
+          cell.measures.latency.p50,
+          cell.baseline ? cell.baseline->time_ratio : std::nullopt};
+}
+
+Night night_of(const RunResult& result) {
+  Night night{result.record.started_at, std::string(name_of(result.verdict))};
+  std::ranges::transform(result.cells, std::back_inserter(night.cells), point_of);
+  return night;
+}
+
+Changes changes_between(const Profile& before, const Profile& now) {
+  Changes changes;
+  compare_settings(before.terms, now.terms, [&](const std::string& name, const std::string& change) {
+    changes.lines.push_back(change);
+    changes.memory_compares = false;
+    // Pace changes no count, and a rerun is flat out on the old inputs.
+    if (name == "rate" || name == "schedule") return;
+    changes.counts_compare = false;
+    (name == "inputs" ? changes.same_inputs : changes.time_compares) = false;
+  });
+  compare_files(before.code, now.code, changes);
+  compare_files(before.allocator.kept, now.allocator.kept, changes);
+  const auto of_allocator = [&](const std::string&, const std::string& change) {
+    changes.lines.push_back("the allocator's " + change);
+    changes.same_build = false;
+  };
+  compare_settings(before.allocator.env, now.allocator.env, of_allocator);
+  compare_settings({{"version", before.allocator.version}}, {{"version", now.allocator.version}},
+                   of_allocator);
+  return changes;
+}
+
+}  // namespace heapsoak::gate

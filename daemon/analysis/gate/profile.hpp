@@ -1,0 +1,32 @@
+#pragma once
+
+#include "analysis/result.hpp"
+
+namespace heapsoak::gate {
+
+Profile profile_of(const CellRecord& cell, const Measures& measures);
+
+NightPoint point_of(const CellResult& cell);
+Night night_of(const RunResult& result);
+
+// Null if there is none.
+template <typename Cells>
+auto* find_cell(Cells& cells, std::string_view workload, std::string_view allocator) {
+  const auto found = std::ranges::find_if(
+      cells, [&](const auto& each) { return each.workload == workload && each.allocator == allocator; });
+  return found != cells.end() ? &*found : nullptr;
+}
+
+// What differs between two profiles, and what can still be compared.
+struct Changes {
+  std::vector<std::string> lines;
+  bool same_build = true;
+  bool same_inputs = true;
+  bool counts_compare = true;
+  bool memory_compares = true;
+  bool time_compares = true;
+};
+
+Changes changes_between(const Profile& before, const Profile& now);
+
+}  // namespace heapsoak::gate

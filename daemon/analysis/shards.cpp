@@ -1,0 +1,100 @@
+#include "analysis/shards.hpp"
+
+#include "analysis/gate/regressions.hpp"
+#include "analysis/judge.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace heapsoak {
+namespace {
+
+void require_same_run(const StoredShard& shard, const StoredShard& first) {
+  if (!shard.run.plan.shard) fail("{} is no shard: only runs with --shard can be merged", shard.folder);
+  const Shard& own = *shard.run.plan.shard;
+  const Shard& firsts = *first.run.plan.shard;
+  std::vector<std::string> differences;
+  if (own.count != firsts.count) differences.emplace_back("number of shards");
+  if (own.workloads != firsts.workloads) differences.emplace_back("workloads");
+  if (shard.run.plan.config_text != first.run.plan.config_text) differences.emplace_back("config");
+  if (shard.run.heapsoak_version != first.run.heapsoak_version)
+    differences.emplace_back("version of heapsoak");
+  for (const auto& [name, value] : own.terms) {
+    if (!firsts.terms.contains(name) || firsts.terms.at(name) != value) differences.push_back(name);
+  }
+  if (!differences.empty())
+    fail("{} and {} are not shards of one run: they differ in their {}", first.folder, shard.folder,
+         join(differences, ", "));
+}
+
+void add_once(std::vector<std::string>& lines, const std::vector<std::string>& more) {
+  std::ranges::copy_if(more, std::back_inserter(lines), [&](const std::string& line) {
+    return std::ranges::find(lines, line) == lines.end();
+  });
+}
+
+void add_to_whole(const StoredShard& shard, RunRecord& whole) {
+  const RunRecord& run = shard.run;
+  whole.started_at = std::min(whole.started_at, run.started_at);
+  whole.elapsed = std::max(whole.elapsed, run.elapsed);
+  if (run.state != RunState::completed) whole.state = run.state;
+  if (whole.plan.allocators.empty()) whole.plan.allocators = run.plan.allocators;
+  add_once(whole.warnings, run.warnings);
+  whole.warnings.push_back(fmt::format("Shard {} ran on {} from {}, into {}.", run.plan.shard->index,
+                                       run.machine.hostname, run.started_at, shard.folder));
+  if (!run.gate) return;
+  add_once(whole.gate->notes, run.gate->notes);
+  whole.gate->has_baseline = whole.gate->has_baseline || run.gate->has_baseline;
+}
+
+}  // namespace
+
+RunResult merge_shards(const std::list<StoredShard>& shards, RunRecord& whole) {
+  const RunRecord& first = shards.front().run;
+  std::map<std::uint64_t, const StoredShard*> by_index;
+  for (const StoredShard& shard : shards) {
+    require_same_run(shard, shards.front());
+    const auto [place, is_new] = by_index.try_emplace(shard.run.plan.shard->index, &shard);
+    if (!is_new)
+      fail("shard {} is given twice: {} and {}", place->first, place->second->folder, shard.folder);
+  }
+  whole = {.heapsoak_version = first.heapsoak_version,
+           .plan = first.plan,
+           .machine = first.machine,
+           .clock = first.clock,
+           .started_at = first.started_at,
+           .state = RunState::completed,
+           .gate = gate::Gate{}};
+  whole.plan.shard.reset();
+  whole.plan.workloads.clear();
+  RunResult merged{.record = whole};
+  std::map<std::uint64_t, RunResult> results;
+  for (const auto& [index, shard] : by_index) {
+    add_to_whole(*shard, whole);
+    for (const std::string& doubt : results.emplace(index, judge_run(shard->run)).first->second.doubts)
+      merged.doubts.push_back(fmt::format("Shard {}: {}", index, doubt));
+  }
+  const Shard& layout = *first.plan.shard;
+  std::map<std::uint64_t, std::vector<std::string>> lost;
+  for (std::uint64_t index = 0; index < layout.count; ++index) {
+    if (!results.contains(index)) lost[index];
+  }
+  for (std::size_t place = 0; place < layout.workloads.size(); ++place) {
+    const auto result = results.find(place % layout.count);
+    if (result == results.end()) {
+      lost[place % layout.count].push_back(layout.workloads[place]);
+      continue;
+    }
+    whole.plan.workloads.push_back(result->second.record.plan.workloads.at(place / layout.count));
+    for (const CellResult& cell : result->second.cells) {
+      if (cell.record.workload.name == layout.workloads[place]) merged.cells.push_back(cell);
+    }
+  }
+  for (const auto& [index, workloads] : lost) {
+    merged.doubts.push_back(fmt::format("Shard {}/{} is missing{}.", index, layout.count,
+                                        workloads.empty() ? "" : ", and with it " + join(workloads, ", ")));
+  }
+  settle_verdict(merged);
+  return merged;
+}
+
+}  // namespace heapsoak

@@ -1,0 +1,43 @@
+#include "base/text.hpp"
+#include "cli/baselines.hpp"
+#include "store/night_store.hpp"
+#include "store/run_history.hpp"
+#include "store/run_reader.hpp"
+
+namespace heapsoak::cli {
+namespace {
+
+fs::path acceptable_run(const std::string& path) {
+  fs::path folder = run_folder_of(path);
+  if (gate::RunHistory::is_history(folder)) folder /= "latest";
+  read_run(folder);
+  fs::path run = fs::canonical(folder);
+  if (!gate::RunHistory::is_history(run.parent_path()))
+    fail("{} is in no history; only a run that was made with --history can be accepted", path);
+  if (!gate::read_night(run)) fail("{} did not finish, and cannot be a baseline", path);
+  return run;
+}
+
+ExitStatus accept(const Arguments& arguments) {
+  std::vector<fs::path> runs;
+  for (const std::string& path : arguments.all("RUN")) runs.push_back(acceptable_run(path));
+  for (const fs::path& run : runs) {
+    gate::RunHistory(run.parent_path()).accept(run);
+    fmt::print("{} is now the baseline of its cells.\n", printable(run.string()));
+  }
+  return ExitStatus::pass;
+}
+
+}  // namespace
+
+Command accept_command() {
+  return {
+      "accept",
+      "Make a deliberate change the new baseline of its history",
+      {{"RUN", "", "A run in a history, or the history for its latest run; one for each shard", true, true}},
+      "Later runs are compared with it, and no longer with those before it. Budgets and leaks still fail.\n"
+      "Exit status: 0 accepted, 2 not.",
+      accept};
+}
+
+}  // namespace heapsoak::cli

@@ -1,0 +1,69 @@
+#include "export/gate/baseline_table.hpp"
+
+#include <fmt/core.h>
+
+#include "analysis/gate/profile.hpp"
+
+namespace heapsoak {
+
+using json_values::Json;
+using json_values::known;
+
+wording::Table baseline_table(const RunResult& result) {
+  const auto show = [](const std::optional<Change>& change, std::string (*format)(double)) {
+    if (!change) return std::string("-");
+    const std::string before = format(change->before);
+    const std::string now = format(change->now);
+    return before == now ? now : fmt::format("{} -> {}", before, now);
+  };
+  wording::Table rows{{"workload", "allocator", "allocs/call", "resident", "time", "baseline"}};
+  for (const CellResult& cell : result.cells) {
+    if (!cell.baseline) continue;
+    const BaselineComparison& seen = *cell.baseline;
+    rows.push_back({wording::name(cell.record.workload.name), wording::name(cell.record.allocator.name),
+                    show(seen.allocations_per_call, format_number), show(seen.resident_bytes, format_bytes),
+                    seen.time_ratio        ? fmt::format("{:.2f}x", *seen.time_ratio)
+                    : seen.changes.empty() ? "same build"
+                                           : "-",
+                    wording::name(seen.run)});
+  }
+  return rows.size() > 1 ? rows : wording::Table{};
+}
+
+Json baseline_json(const CellResult& cell) {
+  if (!cell.baseline) return nullptr;
+  const auto both = [](const std::optional<Change>& change) {
+    return change ? Json{{"baseline", change->before}, {"value", change->now}} : Json();
+  };
+  const BaselineComparison& seen = *cell.baseline;
+  return {{"run", seen.run},
+          {"changes", seen.changes},
+          {"not_compared", seen.left_out},
+          {"allocations_per_call", both(seen.allocations_per_call)},
+          {"resident_bytes", both(seen.resident_bytes)},
+          {"time_ratio", known(seen.time_ratio)}};
+}
+
+Json nights_json(const CellResult& cell) {
+  const RunRecord& run = cell.record.run;
+  if (!run.gate || run.gate->nights.empty()) return nullptr;
+  Json nights = Json::array();
+  const auto add = [&](const std::string& started_at, std::string_view verdict,
+                       const gate::NightPoint& point) {
+    nights.push_back({{"startedAt", started_at},
+                      {"verdict", verdict},
+                      {"allocations", known(point.allocations_per_call)},
+                      {"resident", known(point.resident_bytes)},
+                      {"median", point.median_seconds ? Json(*point.median_seconds * 1e9) : Json()},
+                      {"ratio", known(point.time_ratio)}});
+  };
+  for (const gate::Night& night : run.gate->nights) {
+    if (const auto* point =
+            gate::find_cell(night.cells, cell.record.workload.name, cell.record.allocator.name))
+      add(night.started_at, night.verdict, *point);
+  }
+  add(run.started_at, "this run", gate::point_of(cell));
+  return nights;
+}
+
+}  // namespace heapsoak

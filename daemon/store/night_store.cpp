@@ -1,0 +1,28 @@
+#include "store/night_store.hpp"
+
+#include "store/encoding.hpp"
+#include "store/schema.hpp"
+
+namespace heapsoak::gate {
+
+void write_night(const fs::path& folder, const Gate& gate, const Night& night) {
+  sqlite::Database database(folder / schema::file_name, sqlite::Database::Access::write);
+  database.transact([&] {
+    database.execute(
+        "CREATE TABLE IF NOT EXISTS nights (start INTEGER PRIMARY KEY REFERENCES starts, night TEXT NOT "
+        "NULL, gate TEXT NOT NULL)");
+    sqlite::Statement insert =
+        database.prepare("INSERT OR REPLACE INTO nights SELECT max(id), ?, ? FROM starts");
+    insert.bind(encoding::encode(night)).bind(encoding::encode(gate)).run();
+  });
+}
+
+std::optional<Night> read_night(const fs::path& folder) {
+  sqlite::Database database(folder / schema::file_name, sqlite::Database::Access::read);
+  if (schema::is_blank(database)) return std::nullopt;
+  schema::check_format(database, folder / schema::file_name);
+  const std::optional<std::string> text = schema::of_latest_night(database, "night");
+  return text ? std::optional(encoding::decode<Night>(*text)) : std::nullopt;
+}
+
+}  // namespace heapsoak::gate

@@ -1,0 +1,91 @@
+#include "supervisor/gate/keep_build.hpp"
+
+#include "base/error.hpp"
+#include "supervisor/digest.hpp"
+#include "supervisor/module_image.hpp"
+
+namespace heapsoak::gate {
+namespace {
+
+class Keeper {
+ public:
+  Keeper(RunRecord& run, fs::path run_folder) : run_(run), run_folder_(std::move(run_folder)) {}
+
+  KeptBuild keep(const fs::path& main, const std::vector<fs::path>& libraries,
+                 const std::vector<fs::path>& inputs = {}) {
+    KeptBuild kept{.folder = fmt::format("build/{}", ++folders_)};
+    try {
+      if (!main.empty()) copy_code(main, kept);
+      for (const fs::path& library : libraries) {
+        // tbb's proxy does its work in a second library.
+        const bool is_wanted =
+            !is_system_library(library) || library.filename().string().starts_with("libtbbmalloc");
+        const auto has_name = [&](const KeptFile& each) { return each.name == library.filename(); };
+        if (is_wanted && std::ranges::none_of(kept.files, has_name)) copy_code(library, kept);
+      }
+      copy_inputs(inputs, kept);
+    } catch (const std::exception& error) {
+      run_.warnings.push_back(fmt::format(
+          "No copy of the build is kept, so later runs cannot time against it: {}", error.what()));
+      kept.folder.clear();
+    }
+    if (kept.files.empty() && !kept.has_inputs) kept.folder.clear();
+    return kept;
+  }
+
+  void keep(AllocatorPlan& allocator) {
+    allocator.kept =
+        keep(allocator.library, allocator.library.empty() ? std::vector<fs::path>() : allocator.libraries);
+  }
+
+ private:
+  void copy_code(const fs::path& file, KeptBuild& kept) const {
+    std::string image = read_file(file, 4 * gib);
+    kept.files.push_back({file.filename(), file, Digest().add(image).value()});
+    let_environment_find_libraries(image);
+    fs::create_directories(run_folder_ / kept.folder);
+    replace_file(run_folder_ / kept.folder / file.filename(), image);
+  }
+
+  void copy_inputs(const std::vector<fs::path>& inputs, KeptBuild& kept) const {
+    std::uint64_t bytes = 0;
+    for (const fs::path& file : inputs) bytes += fs::file_size(file);
+    if (inputs.empty() || bytes > most_kept_input_bytes) return;
+    const fs::path folder = run_folder_ / kept.folder / "inputs";
+    fs::create_directories(folder);
+    for (std::size_t index = 0; index < inputs.size(); ++index)
+      replace_file(folder / fmt::format("{:09}", index), read_file(inputs[index], most_kept_input_bytes));
+    kept.has_inputs = true;
+  }
+
+  RunRecord& run_;
+  fs::path run_folder_;
+  int folders_ = 0;
+};
+
+}  // namespace
+
+bool is_system_library(const fs::path& library) {
+  const std::string path = library.lexically_normal();
+  return std::ranges::any_of(std::array{"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/"},
+                             [&](const char* folder) { return path.starts_with(folder); });
+}
+
+void keep_build(RunRecord& run, const fs::path& run_folder) {
+  Keeper keeper(run, run_folder);
+  for (AllocatorPlan& allocator : run.plan.allocators) keeper.keep(allocator);
+  for (WorkloadPlan& workload : run.plan.workloads) {
+    if (workload.command) {
+      const fs::path& program = workload.command->program;
+      workload.kept.files = {{program.filename(), program, Digest().add_file(program).value()}};
+      continue;
+    }
+    workload.kept = keeper.keep(workload.wasm ? workload.wasm->driver : workload.module, workload.libraries,
+                                workload.input_files);
+    if (!workload.wasm) continue;
+    for (AllocatorPlan& build : workload.wasm->builds) keeper.keep(build);
+    if (workload.wasm->twin) keeper.keep(*workload.wasm->twin);
+  }
+}
+
+}  // namespace heapsoak::gate

@@ -1,0 +1,37 @@
+# Nights that push their results, and nights that do not.
+rule_files: [../../../deploy/prometheus/rules.yml]
+evaluation_interval: 5m
+tests:
+  - name: one job goes on, one stops, and one is lost with its gateway
+    interval: 1h
+    input_series:
+      - {series: 'heapsoak_night_end_timestamp_seconds{instance="on"}', values: 0x23 86400x10}
+      - {series: 'heapsoak_night_end_timestamp_seconds{instance="off"}', values: 0x34}
+      - {series: 'heapsoak_night_end_timestamp_seconds{instance="lost"}', values: 0x3 stale}
+    alert_rule_test:
+      - {eval_time: 26h, alertname: HeapsoakNightMissing, exp_alerts: []}
+      - eval_time: 27h
+        alertname: HeapsoakNightMissing
+        exp_alerts:
+          - exp_labels: {instance: "off", severity: warning}
+            exp_annotations:
+              summary: The nightly soak off has had no result for over a day.
+              runbook: docs/alerts.md#heapsoaknightmissing
+          - exp_labels: {instance: "lost", severity: warning}
+            exp_annotations:
+              summary: The nightly soak lost has had no result for over a day.
+              runbook: docs/alerts.md#heapsoaknightmissing
+
+  - name: a night proves nothing, and the next one passes
+    interval: 1m
+    input_series:
+      - {series: 'heapsoak_night_verdict{instance="a", verdict="inconclusive"}', values: 1x19 0x20}
+    alert_rule_test:
+      - eval_time: 15m
+        alertname: HeapsoakNightInconclusive
+        exp_alerts:
+          - exp_labels: {instance: a, verdict: inconclusive, severity: info}
+            exp_annotations:
+              summary: The nightly soak a proved nothing.
+              runbook: docs/alerts.md#heapsoaknightinconclusive
+      - {eval_time: 30m, alertname: HeapsoakNightInconclusive, exp_alerts: []}
