@@ -85,6 +85,7 @@ struct Destination {
     if (arguments.has("--history") && !arguments.has("--no-store") && !(resumes && holds_run(*out))) {
       history = *arguments.text("--history");
       link = std::exchange(out, std::nullopt);
+      if (link && !fs::is_symlink(*link)) RunFolder::check(link, false);
     }
     RunFolder::check(out, resumes);
   }

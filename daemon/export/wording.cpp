@@ -181,7 +181,7 @@ std::string site_count(const CountSite& site) {
                                 ? "as in the baseline"
                                 : fmt::format("{} {} than in the baseline", format_number(std::abs(change)),
                                               change > 0 ? "more" : "fewer");
-  return fmt::format("{} a call, of {} in all{}", format_number(site.allocations_per_call),
+  return fmt::format("allocations a call: {}, of {} in all{}", format_number(site.allocations_per_call),
                      format_bytes(site.bytes_per_call), site.change_per_call ? ", " + trend : "");
 }
 

@@ -197,6 +197,7 @@ TEST_F(Gate, RefusesWhatItCannotCompareWithBeforeItSoaks) {
            {"run soak.yaml --duration 1h --history soak.yaml", "cannot read the history"},
            {"run soak.yaml --duration 1h --shard 2/2", "count from 0"},
            {"run soak.yaml --duration 1h --push gateway:9091", "http://"},
+           {"run soak.yaml --duration 1h --history h --out old", "already holds a run"},
            {"accept old", "is in no history"},
            {"prune old", "is not a history"},
            {"diff old none", "none holds no run"}}) {
