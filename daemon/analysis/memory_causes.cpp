@@ -24,6 +24,8 @@ constexpr double runtime_bookkeeping = 0.1;
 
 // Size classes, headers and page tails make a live byte cost up to this many resident ones.
 constexpr double cost_of_a_live_byte = 2;
+// A buffer that grows is moved again and again, and an allocator may keep its last few places for a while.
+constexpr double cost_of_a_moving_byte = 8;
 
 // jemalloc gives freed pages back over 10 seconds, so they can pile up for a few times that.
 constexpr Duration jemalloc_settling = std::chrono::seconds(40);
@@ -213,7 +215,11 @@ class SpanJudge {
   void look_for_fragmentation() {
     const TrendResult held = detect(series_.held, least_held_growth);
     if (held.trend != Trend::rising || holds_less_than_was_live()) return;
-    const Series excess = less_multiple_of(series_.held, cost_of_a_live_byte, series_.peak_live);
+    const Series& blocks = series_.live_blocks;
+    const bool buffers_grow = judgement_.has(FindingKind::leak) && !blocks.empty() &&
+                              std::abs(blocks.back().value - blocks.front().value) < least_leaked_blocks;
+    const Series excess = less_multiple_of(
+        series_.held, buffers_grow ? cost_of_a_moving_byte : cost_of_a_live_byte, series_.peak_live);
     if (detect(excess, least_held_growth).trend != Trend::rising) return;
     judgement_.lines.held = fit_line(series_.held, held);
     const double live_slope = std::max(0.0, detect_trend(series_.peak_live).slope.value_or(0));

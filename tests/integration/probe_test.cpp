@@ -114,7 +114,8 @@ TEST(Tree, CountsWhatItsProcessesShareOnce) {
 
 TEST(Tree, HasThePeakThatCameAndWentBetweenSamples) {
   const Json cell = settled_cell({test_program("behaviours"), "spike"}, [](const Json& now) {
-    return now["peak_resident_bytes"] > 99 * mib && now["resident_bytes"] < 5 * mib;
+    return now["peak_resident_bytes"] > 99 * mib && now["peak_live_bytes"] > 99 * mib &&
+           now["resident_bytes"] < 5 * mib;
   });
   EXPECT_THAT(cell["peak_resident_bytes"].get<double>(), is_between_mib(99, 104));
   EXPECT_THAT(cell["peak_live_bytes"].get<double>(), is_between_mib(100, 100.1));
