@@ -191,12 +191,13 @@ double tolerance_for(const WorkloadPlan& workload, std::string_view measure) {
 }
 
 std::optional<std::pair<CountMark, CountMark>> common_counts(const Profile& before, const Profile& now) {
-  for (auto mark = now.counts.rbegin(); mark != now.counts.rend(); ++mark) {
-    const auto old = std::ranges::find(before.counts, mark->calls, &CountMark::calls);
-    if (old != before.counts.end() && old->counted_calls > 0 && mark->counted_calls > 0)
-      return std::pair(*old, *mark);
+  std::optional<std::pair<CountMark, CountMark>> highest;
+  for (const CountMark& mark : now.counts) {
+    const auto old = std::ranges::find(before.counts, mark.calls, &CountMark::calls);
+    if (old != before.counts.end() && old->counted_calls > 0 && mark.counted_calls > 0)
+      highest = {*old, mark};
   }
-  return std::nullopt;
+  return highest;
 }
 
 bool is_about_counts(const Finding& finding) {

@@ -55,7 +55,7 @@ class Duel {
     const Rerun by_mean = measure(Average::mean, 0.95);
     // A mean also sees a few calls that have become slow, but a busy machine moves it far more.
     const bool of_mean = !is_suspicious(by_median);
-    if (of_mean && !(is_suspicious(by_mean) && by_mean.low > 1)) return by_median;
+    if (of_mean && (!is_suspicious(by_mean) || by_mean.low <= 1)) return by_median;
     log::info(fmt::format("{} on {} looks {:.2f} times as slow as its baseline; confirming that",
                           cell_.record.workload.name, cell_.record.allocator.name,
                           (of_mean ? by_mean : by_median).ratio));
