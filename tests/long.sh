@@ -36,6 +36,7 @@ check build/tests/bench_month
 check cmake --build build --target runtime_race_test
 check setarch --addr-no-randomize build/tests/runtime/runtime_race_test
 check build/tests/bench_nights unchanged
+check build/tests/bench_nights wide 40
 check build/tests/bench_nights planted
 check build/tests/bench_nights smallest 20
 check build/tests/bench_nights pull-request

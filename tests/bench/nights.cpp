@@ -1,6 +1,6 @@
 // How often the regression gate is wrong. A night is 10 seconds of six cells, in a history, and its module's
 // bytes differ from those of every other night, so the old build always runs again. Usage: bench_nights
-// unchanged|planted|smallest|pull-request [NIGHTS]
+// unchanged|wide|planted|smallest|pull-request [NIGHTS]
 #include <mutex>
 #include <thread>
 
@@ -10,7 +10,7 @@
 namespace heapsoak::test {
 namespace {
 
-const std::string head = "jobs: 1\nallocators: [glibc, jemalloc]\nworkloads:\n";
+const std::string head = "duration: 10s\njobs: 1\nallocators: [glibc, jemalloc]\nworkloads:\n";
 const std::string three_workloads =
     head + nightly_scenario("churn") + nightly_scenario("work") + nightly_scenario("hold");
 const std::map<std::string, std::string> planted_measures{
@@ -21,7 +21,7 @@ using TakeNight = std::function<void(const SoakOutcome&)>;
 void run_history(const std::string& config, const Words& definitions, int nights, const TakeNight& take) {
   const Sandbox folder;
   folder.write("soak.yaml", config);
-  const std::string line = "run soak.yaml --duration 10s --history h --listen off";
+  const std::string line = "run soak.yaml --history h --listen off";
   build_nightly(folder);
   if (heapsoak_in(folder, line).status != 0) heapsoak_in(folder, "accept h");
   build_nightly(folder, definitions);
@@ -65,11 +65,22 @@ Words failing_measures(const Json& cell) {
   return found;
 }
 
-bool unchanged(int nights) {
+// Three times the cells, in three times the time.
+std::string nine_workloads() {
+  std::string config = "duration: 30s" + head.substr(head.find('\n'));
+  for (const int copy : {1, 2, 3}) {
+    for (const char* scenario : {"churn", "work", "hold"})
+      config +=
+          fmt::format("  - {{name: {0}-{1}, module: nightly.so, params: {{do: {0}}}}}\n", scenario, copy);
+  }
+  return config;
+}
+
+bool unchanged(const std::string& config, int nights) {
   std::map<int, int> statuses;
   int cells = 0;
   int alarms = 0;
-  run_nights(three_workloads, {}, nights, [&](const SoakOutcome& night) {
+  run_nights(config, {}, nights, [&](const SoakOutcome& night) {
     ++statuses[night.status];
     for (const Json& cell : night.cells()) {
       ++cells;
@@ -128,7 +139,7 @@ bool pull_request() {
   const Sandbox folder;
   folder.write("soak.yaml", three_workloads);
   build_nightly(folder);
-  heapsoak_in(folder, "run soak.yaml --duration 10s --history h --listen off --checks regression");
+  heapsoak_in(folder, "run soak.yaml --history h --listen off --checks regression");
   double slowest = 0;
   for (const int more : {0, 1}) {
     build_nightly(folder, {fmt::format("-DMORE_ALLOCATIONS={}", more), "-DTIME=101"});
@@ -152,11 +163,12 @@ int main(int count, char** arguments) try {
   using namespace heapsoak::test;
   const std::string which = count > 1 ? arguments[1] : "";
   const int nights = count > 2 ? std::stoi(arguments[2]) : 100;
-  if (which == "unchanged") return unchanged(nights) ? 0 : 1;
+  if (which == "unchanged") return unchanged(three_workloads, nights) ? 0 : 1;
+  if (which == "wide") return unchanged(nine_workloads(), nights) ? 0 : 1;
   if (which == "planted") return planted(nights) ? 0 : 1;
   if (which == "smallest") return smallest(nights) ? 0 : 1;
   if (which == "pull-request") return pull_request() ? 0 : 1;
-  heapsoak::fail("give unchanged, planted, smallest or pull-request");
+  heapsoak::fail("give unchanged, wide, planted, smallest or pull-request");
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 2;
