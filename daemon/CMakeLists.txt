@@ -13,6 +13,6 @@ pkg_check_modules(libelf REQUIRED IMPORTED_TARGET GLOBAL libelf)
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET GLOBAL libdw)
 
 # Lowest first: a layer uses only those before it.
-foreach(layer base tabular probe pattern config worker wasm analysis sites series store watcher supervisor export cli)
+foreach(layer base tabular trace probe pattern recorder config worker wasm analysis sites series store watcher supervisor export cli)
   add_subdirectory(${layer})
 endforeach()

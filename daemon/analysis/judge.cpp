@@ -6,6 +6,7 @@
 #include "analysis/measures.hpp"
 #include "analysis/memory_causes.hpp"
 #include "analysis/past.hpp"
+#include "analysis/replay.hpp"
 #include "analysis/slowdown.hpp"
 #include "analysis/variants.hpp"
 
@@ -91,6 +92,7 @@ CellResult judge_cell(const CellRecord& cell, const TrendJudgement* trends) {
   merge(result, judge_failures(cell, result.measures));
   const bool has_calls = result.doubts.empty();
   if (cell.run.plan.checks.budget) merge(result, judge_budgets(cell, result.measures));
+  if (cell.workload.trace) append(result.notes, notes_on_replay(*cell.workload.trace, *calls_of(cell)));
   if (trends != nullptr) {
     result.trends = *trends;
     defer_to_older_process(cell, *result.trends);
@@ -111,6 +113,7 @@ TrendJudgement judge_trends(const CellRecord& cell) {
   merge(judgement, time);
   judgement.time = time.time;
   judgement.lines.slowdown = time.lines.slowdown;
+  if (cell.workload.trace) judge_recording(*cell.workload.trace, judgement);
   return judgement;
 }
 

@@ -20,8 +20,11 @@ void measure_latency(const CellRecord& cell, Measures& measures) {
   const ProcessState& state = cell.process.state;
   const LatencyCheckpoint now{state.latest.calls, faults_so_far(cell), state.latency};
   const LatencyCheckpoint none;
-  const std::int64_t last_growth = state.wasm ? state.wasm->last_growth_call.value_or(0) : 0;
-  const LatencyCheckpoint* found = find_warm_up_end(cell.process.checkpoints, now, last_growth);
+  const std::int64_t cold_until = cell.workload.trace
+                                      ? static_cast<std::int64_t>(cell.workload.trace->calls_per_lap)
+                                  : state.wasm ? state.wasm->last_growth_call.value_or(0)
+                                               : 0;
+  const LatencyCheckpoint* found = find_warm_up_end(cell.process.checkpoints, now, cold_until);
   const LatencyCheckpoint& end = found != nullptr ? *found : none;
   measures.warm_up_calls = end.calls;
   measures.warm_up_latency = summarise_latency(end.latency, cell.run.clock);

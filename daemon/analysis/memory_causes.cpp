@@ -7,6 +7,7 @@
 #include "analysis/advice.hpp"
 #include "analysis/measures.hpp"
 #include "analysis/memory_series.hpp"
+#include "analysis/replay.hpp"
 
 namespace heapsoak {
 namespace {
@@ -48,11 +49,11 @@ constexpr Gauge touched_memory{touched_memory_series, "The touched part of linea
 // One stretch of a cell's life, with what its findings need to be put in words.
 class SpanJudge {
  public:
-  SpanJudge(const CellRecord& cell, std::span<const Sample> samples, const Gauge& gauge)
+  SpanJudge(const CellRecord& cell, std::span<const Sample> samples, std::span<const Sample> counts,
+            const Gauge& gauge)
       : cell_(cell),
         gauge_(gauge),
-        series_(gauge.series(samples,
-                             cell.counting != nullptr ? cell.counting->samples.all() : samples.first(0))),
+        series_(gauge.series(samples, counts)),
         calls_per_second_(call_rate(samples)),
         least_growth_(cell.run.plan.min_growth * median_of(series_.resident)) {}
 
@@ -62,7 +63,8 @@ class SpanJudge {
     judgement_.lines.resident = fit_line(series_.resident, resident);
     judgement_.resident_bytes_per_hour = per_hour(resident.slope);
     const bool has_account = !series_.held.empty() && cell_.counting != nullptr;
-    if (!series_.live.empty()) look_for_leak();
+    // Every lap of a trace ends with the same blocks live.
+    if (!series_.live.empty() && !cell_.workload.trace) look_for_leak();
     if (has_account) look_outside();
     const bool decays = resident.trend != Trend::steady && only_pages_awaiting_decay_grew();
     if (has_account && !series_.peak_live.empty() && !decays) look_for_fragmentation();
@@ -260,13 +262,27 @@ class SpanJudge {
   TrendJudgement judgement_;
 };
 
+TrendJudgement judge_laps(const CellRecord& cell, std::span<const Sample> samples,
+                          std::span<const Sample> counts) {
+  const TracePlan& trace = *cell.workload.trace;
+  const std::vector<Sample> ends = samples_at_lap_ends(trace, samples);
+  std::string doubt = doubt_about_laps(trace, ends, samples.empty() ? 0 : samples.back().calls);
+  if (doubt.empty()) return SpanJudge(cell, ends, samples_at_lap_ends(trace, counts), resident_size).judge();
+  TrendJudgement unjudged;
+  unjudged.doubts.push_back(std::move(doubt));
+  return unjudged;
+}
+
 // Linear memory grows in steps that can be far apart, and not at all inside a large initial size. The part
 // of it that is touched shows what happens between them.
 TrendJudgement judge_stretch(const CellRecord& cell, std::span<const Sample> samples) {
-  if (!cell.workload.wasm) return SpanJudge(cell, samples, resident_size).judge();
-  TrendJudgement linear = SpanJudge(cell, samples, linear_memory).judge();
+  const std::span<const Sample> counts =
+      cell.counting != nullptr ? cell.counting->samples.all() : samples.first(0);
+  if (cell.workload.trace) return judge_laps(cell, samples, counts);
+  if (!cell.workload.wasm) return SpanJudge(cell, samples, counts, resident_size).judge();
+  TrendJudgement linear = SpanJudge(cell, samples, counts, linear_memory).judge();
   if (!linear.findings.empty() || samples.empty() || !samples.back().touched_bytes) return linear;
-  TrendJudgement touched = SpanJudge(cell, samples, touched_memory).judge();
+  TrendJudgement touched = SpanJudge(cell, samples, counts, touched_memory).judge();
   touched.lines = linear.lines;
   return touched;
 }

@@ -81,6 +81,9 @@ struct TrendJudgement : Judgement {
   Trend time = Trend::inconclusive;
   std::optional<double> resident_bytes_per_hour;
   FittedLines lines;
+  // Of the live bytes inside a trace.
+  std::optional<Trend> recording;
+  std::optional<double> recording_bytes_per_lap;
 };
 
 struct Change {

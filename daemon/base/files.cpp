@@ -46,14 +46,43 @@ std::optional<std::string> try_read_file(const fs::path& path) {
   }
 }
 
+DraftFile::DraftFile(fs::path path) : path_(std::move(path)) {
+  std::error_code missing;
+  if (fs::exists(path_, missing) && !fs::is_regular_file(path_, missing)) {
+    file_ = Descriptor(::open(path_.c_str(), O_WRONLY | O_CLOEXEC));
+  } else {
+    draft_ = fmt::format("{}.{}.tmp", path_.string(), ::getpid());
+    // Not even a kill leaves a file that has no name, but not every file system has those.
+    file_ = Descriptor(::open((draft_.parent_path() / ".").c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666));
+    has_name_ = !file_;
+    if (has_name_) file_ = Descriptor(::open(draft_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  }
+  if (!file_) fail_errno("{}: cannot write", path_.string());
+}
+
+DraftFile::~DraftFile() {
+  if (has_name_) ::unlink(draft_.c_str());
+}
+
+Descriptor DraftFile::descriptor() const { return Descriptor(::fcntl(file_.get(), F_DUPFD_CLOEXEC, 0)); }
+
+void DraftFile::publish() {
+  if (draft_.empty()) return;
+  if (!has_name_) {
+    ::unlink(draft_.c_str());
+    has_name_ = ::linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", file_.get()).c_str(), AT_FDCWD,
+                         draft_.c_str(), AT_SYMLINK_FOLLOW) == 0;
+  }
+  if (!has_name_ || ::rename(draft_.c_str(), path_.c_str()) != 0)
+    fail_errno("{}: cannot write", path_.string());
+  has_name_ = false;
+}
+
 void replace_file(const fs::path& path, std::string_view content) {
-  const fs::path draft = fmt::format("{}.{}.tmp", path.string(), ::getpid());
-  const Descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (file && write_all(file.get(), content) && ::rename(draft.c_str(), path.c_str()) == 0) return;
-  const int cause = errno;
-  ::unlink(draft.c_str());
-  errno = cause;
-  fail_errno("{}: cannot write", path.string());
+  DraftFile draft(path);
+  const Descriptor file = draft.descriptor();
+  if (!write_all(file.get(), content)) fail_errno("{}: cannot write", path.string());
+  draft.publish();
 }
 
 bool write_all(int descriptor, std::string_view bytes) {

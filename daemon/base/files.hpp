@@ -34,6 +34,26 @@ std::string read_file(const fs::path& path, std::uint64_t max_bytes);
 // For small files of the kernel's that may not exist.
 std::optional<std::string> try_read_file(const fs::path& path);
 
+// A file that takes its name only once it is whole, and otherwise leaves nothing. A device or a pipe is
+// written in place. Failures are Errors.
+class DraftFile {
+ public:
+  explicit DraftFile(fs::path path);
+  DraftFile(const DraftFile&) = delete;
+  ~DraftFile();
+
+  const fs::path& path() const { return path_; }
+  // A further one each time.
+  Descriptor descriptor() const;
+  void publish();
+
+ private:
+  fs::path path_;
+  fs::path draft_;  // empty if it is written in place
+  Descriptor file_;
+  bool has_name_ = false;
+};
+
 // Readers see the old content or the new, never a part.
 void replace_file(const fs::path& path, std::string_view content);
 

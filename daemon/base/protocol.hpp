@@ -11,7 +11,8 @@
 //
 // A worker is started as: heapsoak-worker LABEL LIBRARY MODULE [NAME=VALUE...]
 // LIBRARY must serve malloc, and is empty for glibc. With an empty MODULE the worker only proves that.
-// A pattern has no MODULE either: the page's setup tells of it, and it comes on the inputs' descriptor.
+// A pattern or a trace has no MODULE either: the page's setup tells of it, and it comes on the inputs'
+// descriptor.
 //
 // A command is run by heapsoak-watcher LABEL, which finds its WatchOrder on the inputs' descriptor and
 // answers in the same way. A command has no calls, so wherever a call number is due it gives its age in

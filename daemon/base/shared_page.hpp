@@ -6,6 +6,7 @@
 
 #include "base/clock.hpp"
 #include "base/histogram.hpp"
+#include "base/lap.hpp"
 
 // The memory that a worker shares with the supervisor: a PageHeader, then a ThreadPage for each thread.
 // It is a file, so a worker that cannot map it uses pread and pwrite at the same offsets.
@@ -38,6 +39,7 @@ struct WorkerSetup {
   // Samples wait for the end of their turn, and a crash loses them. Not so where one turn can be the whole
   // run.
   bool batches_samples = false;
+  Lap lap;
 };
 
 struct alignas(64) PageHeader {

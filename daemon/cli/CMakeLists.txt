@@ -1,9 +1,9 @@
-heapsoak_layer(cli USES base config analysis series store supervisor export EXCEPT main.cpp)
+heapsoak_layer(cli USES base config analysis recorder series store supervisor export EXCEPT main.cpp)
 
 add_executable(heapsoak main.cpp)
 target_link_libraries(heapsoak PRIVATE heapsoak_cli CLI11::CLI11)
 set_target_properties(heapsoak PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(NOT HEAPSOAK_SANITIZE)
-  add_dependencies(heapsoak heapsoak-worker heapsoak-watcher heapsoak-tether heapsoak-count builtin_workloads)
+  add_dependencies(heapsoak heapsoak-worker heapsoak-watcher heapsoak-tether heapsoak-count heapsoak-record builtin_workloads)
 endif()
 install(TARGETS heapsoak RUNTIME DESTINATION bin)

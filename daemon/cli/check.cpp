@@ -50,6 +50,13 @@ std::string describe_pools(const WorkloadPlan& workload) {
                      format_table(rows, "lrrrr"), notes);
 }
 
+std::string describe_trace(const WorkloadPlan& workload) {
+  const trace::Summary& summary = workload.trace->summary;
+  return fmt::format("{}\n  A lap is {}.\n\n",
+                     trace::describe_file(wording::name(workload.name), summary.totals, summary.ending),
+                     format_count(workload.trace->calls_per_lap, "call"));
+}
+
 ExitStatus check(const Arguments& arguments) {
   Plan plan = plan_from(arguments, describe_machine());
   check_commands(plan);
@@ -57,6 +64,7 @@ ExitStatus check(const Arguments& arguments) {
   wording::Table rows{{"workload", "allocator", "version", "threads", "schedule", "inputs", "counts"}};
   for (const WorkloadPlan& workload : plan.workloads) {
     if (workload.pattern) fmt::print("{}", describe_pools(workload));
+    if (workload.trace) fmt::print("{}", describe_trace(workload));
     const std::string pace = workload.rate ? fmt::format(", {}/s", format_number(*workload.rate)) : "";
     for (const AllocatorPlan& allocator : plan.allocators_of(workload)) {
       rows.push_back({wording::name(workload.name), wording::name(allocator.name),
@@ -78,7 +86,7 @@ ExitStatus check(const Arguments& arguments) {
 
 Command check_command() {
   return {"check", "Validate a config, and print the cells that would run", plan_options(),
-          "It proves each allocator, sets each workload up once, and gives a pattern's expected live bytes.\n"
+          "It proves each allocator, sets each workload up once, and describes patterns and traces.\n"
           "A command that has a readiness check is started, without its load, and stopped once it is ready.\n"
           "It makes no calls and writes no files.\n"
           "Exit status: 0 valid, 2 not.",

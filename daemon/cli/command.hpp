@@ -13,7 +13,7 @@ namespace heapsoak::cli {
 enum class ExitStatus { pass = 0, fail = 1, could_not_run = 2, inconclusive = 3 };
 
 struct Option {
-  std::string name;        // "--calls", or "CONFIG" for a positional argument
+  std::string name;        // "--calls", "-o,--output", or "CONFIG" for a positional argument
   std::string value_name;  // "N"; empty for a switch or a positional argument
   std::string help;
   bool required = false;
@@ -21,7 +21,7 @@ struct Option {
   bool takes_the_rest = false;  // every word after "--", as it is
 };
 
-// What was typed, by option name.
+// What was typed, by long name.
 class Arguments {
  public:
   explicit Arguments(std::map<std::string, std::vector<std::string>> values) : values_(std::move(values)) {}

@@ -6,6 +6,8 @@ Command run_command();
 Command serve_command();
 Command exec_command();
 Command compare_command();
+Command record_command();
+Command import_command();
 Command check_command();
 Command report_command();
 Command diff_command();
@@ -16,9 +18,9 @@ Command allocators_command();
 Command workloads_command();
 
 std::vector<Command> all_commands() {
-  return {run_command(),   serve_command(),   exec_command(),       compare_command(),
-          check_command(), report_command(),  diff_command(),       accept_command(),
-          prune_command(), analyze_command(), allocators_command(), workloads_command()};
+  return {run_command(),    serve_command(),   exec_command(),       compare_command(),  record_command(),
+          import_command(), check_command(),   report_command(),     diff_command(),     accept_command(),
+          prune_command(),  analyze_command(), allocators_command(), workloads_command()};
 }
 
 }  // namespace heapsoak::cli

@@ -1,6 +1,7 @@
 #include "cli/compare_job.hpp"
 
 #include "base/log.hpp"
+#include "base/process.hpp"
 #include "base/version.hpp"
 #include "cli/job_steps.hpp"
 #include "cli/plan_flags.hpp"

@@ -1,7 +1,6 @@
 #include "cli/job_steps.hpp"
 
 #include <fmt/chrono.h>
-#include <sys/resource.h>
 
 #include "base/text.hpp"
 #include "store/compare_store.hpp"
@@ -28,14 +27,6 @@ void try_plan(const Launcher& launcher, RunRecord& run) {
     // The job's own loop has the signal too, and winds down with a report.
     return;
   }
-}
-
-// Each process takes four descriptors.
-void raise_descriptor_limit() {
-  rlimit limit{};
-  ::getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 16384));
-  ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 ExitStatus deliver(Verdict verdict, const std::string& text, const fs::path& folder,

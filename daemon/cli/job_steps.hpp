@@ -12,8 +12,6 @@ namespace heapsoak::cli {
 // Gives a record whose plan is complete its clock, its start and its processes.
 void begin_record(RunRecord& run);
 
-void raise_descriptor_limit();
-
 // Throws if an allocator or a workload cannot run.
 void try_plan(const Launcher& launcher, RunRecord& run);
 

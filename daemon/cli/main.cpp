@@ -10,6 +10,8 @@
 namespace heapsoak::cli {
 namespace {
 
+std::string long_name_of(const Option& option) { return option.name.substr(option.name.find(',') + 1); }
+
 void declare(CLI::App& app, const Command& command) {
   CLI::App* parser = app.add_subcommand(command.name, command.summary);
   parser->footer(command.footer);
@@ -28,8 +30,8 @@ void declare(CLI::App& app, const Command& command) {
 Arguments collect(const CLI::App& parser, const Command& command, std::span<char*> rest) {
   std::map<std::string, std::vector<std::string>> values;
   for (const Option& option : command.options) {
-    const CLI::Option* given = parser.get_option(option.name);
-    if (given->count() > 0) values[option.name] = given->results();
+    const CLI::Option* given = parser.get_option(long_name_of(option));
+    if (given->count() > 0) values[long_name_of(option)] = given->results();
     if (option.takes_the_rest) std::ranges::copy(rest, std::back_inserter(values[option.name]));
   }
   return Arguments(std::move(values));
@@ -45,7 +47,7 @@ void reject_typos(const std::vector<Command>& commands, const std::vector<std::s
     fail("unknown command '{}'; {}", words.front(), suggest(words.front(), known));
   }
   for (const Option& option : command->options) {
-    if (option.name.starts_with('-')) known.push_back(option.name);
+    if (option.name.starts_with('-')) known.push_back(long_name_of(option));
   }
   known.emplace_back("--help");
   for (const std::string& word : words) {

@@ -1,6 +1,7 @@
 #include "cli/soak_job.hpp"
 
 #include "analysis/judge.hpp"
+#include "base/process.hpp"
 #include "base/text.hpp"
 #include "base/version.hpp"
 #include "cli/baselines.hpp"

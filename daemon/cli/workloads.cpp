@@ -27,7 +27,7 @@ Command workloads_command() {
       "List the built-in workloads",
       {},
       "A workload of your own is a `pattern` in the config, a shared library that exports heapsoak_call,\n"
-      "or a fuzz target.",
+      "a fuzz target, a `command`, a recorded `trace`, or a `wasm` module.",
       list_workloads};
 }
 

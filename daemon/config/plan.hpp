@@ -13,6 +13,7 @@
 #include "config/command_plan.hpp"
 #include "config/kept_build.hpp"
 #include "config/pattern/pattern_plan.hpp"
+#include "config/trace_plan.hpp"
 
 namespace heapsoak {
 
@@ -45,12 +46,13 @@ struct WorkloadPlan {
   std::string name;
   std::string where;
   std::string builtin;                         // empty for a user's module
-  fs::path module;                             // empty for a pattern or a command
+  fs::path module;                             // empty for any other kind
   fs::path held_module;                        // the copy that workers load, once a soak has taken one
-  std::string module_where;                    // or the pattern's or the command's place
+  std::string module_where;                    // or the place of whatever kind it is
   std::shared_ptr<const PatternPlan> pattern;  // null for a module, and in a stored run
   std::optional<CommandPlan> command;
   std::optional<WasmPlan> wasm;
+  std::optional<TracePlan> trace;
   bool wants_sites = true;
   Settings params;
   std::vector<fs::path> input_paths;  // as configured

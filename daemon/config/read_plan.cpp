@@ -7,6 +7,7 @@
 #include "config/known_allocators.hpp"
 #include "config/pattern/read_pattern.hpp"
 #include "config/read_allocator.hpp"
+#include "config/read_trace.hpp"
 #include "config/read_workload.hpp"
 
 namespace heapsoak {
@@ -178,6 +179,7 @@ Plan complete_plan(Plan plan, const Overrides& overrides, const Machine& machine
   if (plan.jobs == 0) plan.jobs = std::max(2U, machine.cores) - 1;
   if (plan.memory_limit == 0) plan.memory_limit = default_memory_limit(plan, machine);
   for (const WorkloadPlan& workload : plan.workloads) {
+    if (workload.trace) check_trace_fits(workload, plan.memory_limit);
     if (!workload.pattern) continue;
     for (const std::string& warning : workload.pattern->warnings) log::warn(warning);
     check_limits(*workload.pattern, workload.threads, plan.memory_limit, plan.call_timeout);

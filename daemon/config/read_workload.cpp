@@ -8,6 +8,7 @@
 #include "config/pattern/read_pattern.hpp"
 #include "config/read_allocator.hpp"
 #include "config/read_command.hpp"
+#include "config/read_trace.hpp"
 #include "config/read_wasm.hpp"
 
 namespace heapsoak {
@@ -40,22 +41,24 @@ void read_command_source(const Value& value, WorkloadPlan& workload) {
 }
 
 void read_source(const Value& value, WorkloadPlan& workload) {
-  if (const auto found = value.find("trace")) found->reject("this version cannot run workloads of this kind");
   std::optional<Value> source;
-  for (const char* kind : {"builtin", "module", "pattern", "command", "wasm"}) {
+  for (const char* kind : {"builtin", "module", "pattern", "command", "trace", "wasm"}) {
     const auto found = value.find(kind);
     if (found && source)
       found->reject(fmt::format("a workload has `{}` or `{}`, not both", source->key(), kind));
     if (found) source = found;
   }
   if (!source)
-    value.reject(
-        fmt::format("'{}' needs `builtin`, `module`, `pattern`, `command` or `wasm`", workload.name));
+    value.reject(fmt::format("'{}' needs `builtin`, `module`, `pattern`, `command`, `trace` or `wasm`",
+                             workload.name));
   if (source->key() == "builtin") workload.builtin = builtins.at(source->choice(names_of(builtins))).name;
   if (source->key() == "module") workload.module = source->path();
   if (source->key() == "pattern") read_pattern_source(value, *source, workload);
   if (source->key() == "command") read_command_source(value, workload);
   if (source->key() == "wasm") read_wasm(value, *source, workload);
+  if (source->key() == "trace") read_trace(value, *source, workload);
+  if (const auto pace = value.find("pace"); pace && !workload.trace)
+    pace->reject("only a trace takes this; `rate` paces any other calls");
   for (const char* key : {"load", "env", "ready"}) {
     if (const auto found = value.find(key); found && !workload.command)
       found->reject("only a command takes this");
@@ -163,7 +166,7 @@ WorkloadPlan read_workload(const Value& value, const std::vector<std::string>& a
   value.allow_only({"name",  "builtin", "module",       "pattern",    "command", "trace",
                     "wasm",  "params",  "inputs",       "threads",    "rate",    "schedule",
                     "arena", "budget",  "allow",        "variant_of", "load",    "env",
-                    "ready", "sites",   "reload_every", "tolerance"});
+                    "ready", "sites",   "reload_every", "tolerance",  "pace"});
   WorkloadPlan workload{.name = read_name(value.require("name")), .where = value.where()};
   read_source(value, workload);
   read_pace(value, workload);
@@ -189,6 +192,7 @@ WorkloadPlan read_workload(const Value& value, const std::vector<std::string>& a
 
 void resolve(WorkloadPlan& workload, const fs::path& private_folder) {
   if (workload.pattern) return;
+  if (workload.trace) return resolve_trace(workload);
   if (workload.command) return resolve(*workload.command, workload.module_where);
   if (!workload.input_paths.empty()) resolve_inputs(workload);
   if (workload.wasm) return resolve_wasm(workload);

@@ -1,4 +1,5 @@
 #include "analysis/measures.hpp"
+#include "analysis/replay.hpp"
 #include "export/gate/baseline_table.hpp"
 #include "export/json_values.hpp"
 #include "export/reports.hpp"
@@ -158,6 +159,34 @@ Json reloads_json(const CellResult& cell) {
           {"new_build_after_call", period ? Json(period->start.calls) : Json()}};
 }
 
+Json trace_json(const std::optional<TracePlan>& trace) {
+  if (!trace) return nullptr;
+  const trace::Totals& totals = trace->summary.totals;
+  return {{"path", trace->path.string()},
+          {"origin", name_of(trace->summary.origin)},
+          {"ending", name_of(trace->summary.ending)},
+          {"requests", totals.requests},
+          {"threads", totals.threads},
+          {"seconds", known(totals.seconds())},
+          {"peak_live_bytes", totals.peak_live_bytes},
+          {"final_live_bytes", totals.live_bytes},
+          {"unmatched_frees", totals.unmatched_frees},
+          {"missed_frees", totals.missed_frees},
+          {"speed", known(trace->speed)},
+          {"calls_per_lap", trace->calls_per_lap}};
+}
+
+Json replay_json(const CellResult& cell) {
+  if (!cell.record.workload.trace) return nullptr;
+  const ReplayProgress progress = progress_of(*cell.record.workload.trace, *calls_of(cell.record));
+  const bool is_judged = cell.trends && cell.trends->recording;
+  return {
+      {"laps", progress.laps},
+      {"recorded_seconds", known(progress.recorded_seconds)},
+      {"recording_trend", is_judged ? Json(trend_name(*cell.trends->recording)) : Json()},
+      {"recording_growth_bytes_per_lap", is_judged ? known(cell.trends->recording_bytes_per_lap) : Json()}};
+}
+
 Json cell_json(const CellResult& cell) {
   Json json{{"workload", cell.record.workload.name},
             {"allocator", cell.record.allocator.name},
@@ -180,6 +209,7 @@ Json cell_json(const CellResult& cell) {
        {"restarts", cell.record.process.state.past.restarts},
        {"reloads", reloads_json(cell)},
        {"program", program_json(cell.record.process.state.program)},
+       {"replay", replay_json(cell)},
        {"resident_account", account_json(cell.measures.account)},
        {"purge_returned_bytes", known(cell.measures.purge_returned_bytes)},
        {"allocator_statistics", statistics},
@@ -217,6 +247,7 @@ void add_plan(const Plan& plan, Json& json) {
          {"load",
           workload.command && !workload.command->load.empty() ? Json(workload.command->load) : Json()},
          {"wasm", wasm_json(workload)},
+         {"trace", trace_json(workload.trace)},
          {"params", workload.params},
          {"threads", workload.has_calls() ? Json(workload.threads) : Json()},
          {"rate", known(workload.rate)},

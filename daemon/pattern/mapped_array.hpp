@@ -34,6 +34,9 @@ class MappedArray {
   Item& operator[](std::size_t index) const { return items_[index]; }
   Item* begin() const { return items_; }
   Item* end() const { return items_ + count_; }
+  AddressRange extent() const {
+    return {reinterpret_cast<std::uintptr_t>(begin()), reinterpret_cast<std::uintptr_t>(end())};
+  }
 
   // What is resident once the first `used` items have been written.
   std::size_t resident_bytes(std::size_t used) const {

@@ -3,13 +3,10 @@
 #include <cerrno>
 
 namespace heapsoak::pattern {
-namespace {
 
 void wait_for(sem_t& semaphore) {
   while (::sem_wait(&semaphore) != 0 && errno == EINTR) continue;
 }
-
-}  // namespace
 
 Relay::~Relay() {
   job_ = nullptr;

@@ -8,6 +8,9 @@
 
 namespace heapsoak::pattern {
 
+// Through any signal.
+void wait_for(sem_t& semaphore);
+
 // A group of threads that take turns. Only one runs at a time, while the caller waits, so the order of
 // requests does not depend on the scheduler. Functions give 0, or the error of pthread_create.
 class Relay {

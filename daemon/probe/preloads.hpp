@@ -7,8 +7,9 @@
 namespace heapsoak {
 
 // Writes a value for LD_PRELOAD: the probe, the libraries of `others` that are no allocators, and the
-// allocator. That may be libc, which would hide whatever came after it. `into` must be longer than the three
-// together by 3. It allocates nothing, and so is safe between vfork and exec.
+// allocator. That may be libc, which would hide whatever came after it. If it is empty, all others stay.
+// `into` must be longer than the three together by 3. It allocates nothing, and so is safe between vfork and
+// exec.
 inline std::string_view merge_preloads(std::string_view probe, std::string_view others,
                                        std::string_view allocator, std::span<char> into) {
   char* end = std::ranges::copy(probe, into.data()).out;
@@ -18,12 +19,12 @@ inline std::string_view merge_preloads(std::string_view probe, std::string_view 
     std::string_view name = library;
     name.remove_prefix(library.rfind('/') + 1);
     if (library.empty() || library == probe || library == allocator ||
-        name.find("malloc") != std::string_view::npos)
+        (!allocator.empty() && name.find("malloc") != std::string_view::npos))
       continue;
     *end++ = ':';
     end = std::ranges::copy(library, end).out;
   }
-  *end++ = ':';
+  if (!allocator.empty()) *end++ = ':';
   end = std::ranges::copy(allocator, end).out;
   *end = '\0';
   return {into.data(), end};

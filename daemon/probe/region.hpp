@@ -8,15 +8,14 @@
 #include "base/shared_page.hpp"
 #include "probe/mapping_table.hpp"
 #include "probe/sampled_blocks.hpp"
+#include "probe/token.hpp"
 
 // All that the counting library knows of one process. It is a file in memory, which the process sends to
 // whoever watches it, so the figures outlast an exec or a crash. Zeroed memory is a valid, empty region.
 namespace heapsoak::probe {
 
-// The variable that asks for the region: a letter for the Purpose, one for the clock, and a token. The
-// token's first half names an abstract socket, and its second half is the message that goes with the file.
+// The variable that asks for the region: a letter for the Purpose, one for the clock, and a token.
 inline constexpr const char* request_variable = "HEAPSOAK_PROBE";
-inline constexpr std::size_t token_half = 16;
 inline constexpr std::size_t request_length = 2 + 2 * token_half;
 inline constexpr const char* region_name = "heapsoak-probe";
 

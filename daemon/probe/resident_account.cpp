@@ -13,18 +13,6 @@
 namespace heapsoak {
 namespace {
 
-std::int64_t resident_bytes_in(AddressRange range) {
-  const auto page = static_cast<std::uintptr_t>(::getpagesize());
-  std::array<unsigned char, 16384> states;
-  std::int64_t pages = 0;
-  for (std::uintptr_t at = range.begin / page * page; at < range.end; at += states.size() * page) {
-    const std::size_t count = std::min(states.size(), (range.end - at + page - 1) / page);
-    if (::mincore(reinterpret_cast<void*>(at), count * page, states.data()) != 0) continue;
-    for (std::size_t i = 0; i < count; ++i) pages += states[i] & 1;
-  }
-  return pages * static_cast<std::int64_t>(page);
-}
-
 std::uintptr_t current_break() { return static_cast<std::uintptr_t>(::syscall(SYS_brk, 0L)); }
 
 // Field 47 of /proc/self/stat. The second field is a name that may hold anything, and ends at ')'.
@@ -42,6 +30,18 @@ std::uintptr_t initial_break() {
 }
 
 }  // namespace
+
+std::int64_t resident_bytes_in(AddressRange range) {
+  const auto page = static_cast<std::uintptr_t>(::getpagesize());
+  std::array<unsigned char, 16384> states;
+  std::int64_t pages = 0;
+  for (std::uintptr_t at = range.begin / page * page; at < range.end; at += states.size() * page) {
+    const std::size_t count = std::min(states.size(), (range.end - at + page - 1) / page);
+    if (::mincore(reinterpret_cast<void*>(at), count * page, states.data()) != 0) continue;
+    for (std::size_t i = 0; i < count; ++i) pages += states[i] & 1;
+  }
+  return pages * static_cast<std::int64_t>(page);
+}
 
 ResidentAccount::ResidentAccount(const ServingAllocator& allocator)
     : allocator_(allocator), break_start_(initial_break()) {}

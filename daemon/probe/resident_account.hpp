@@ -6,6 +6,8 @@
 
 namespace heapsoak {
 
+std::int64_t resident_bytes_in(AddressRange range);
+
 // Says how much of this process's resident memory is the allocator's, and how much the harness's.
 //
 // The allocator's part is what mincore finds in the program break and in the ranges that its code mapped.

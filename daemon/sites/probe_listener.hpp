@@ -1,15 +1,11 @@
 #pragma once
 
-#include <memory>
-#include <vector>
-
-#include "base/files.hpp"
+#include "probe/mailbox.hpp"
 #include "probe/region.hpp"
 
 namespace heapsoak {
 
-// A region of another process, mapped for reading. That process can write anything there, so no size or index
-// in it may be trusted.
+// A region of another process, mapped for reading. As with any HandedPages, nothing in it may be trusted.
 struct ProbedProcess {
   pid_t pid = 0;  // as the kernel tells it
   std::shared_ptr<const probe::Region> region;
@@ -18,19 +14,14 @@ struct ProbedProcess {
 // Receives the region of every process that has loaded the probe with this listener's request.
 class ProbeListener {
  public:
-  ProbeListener();
-
   // The value for probe::request_variable.
   std::string request(probe::Purpose purpose, ClockKind clock) const;
 
-  // Readable when a region waits. A process that finds a few waiting already waits too.
-  int descriptor() const { return socket_.get(); }
+  int descriptor() const { return mailbox_.descriptor(); }
   std::vector<ProbedProcess> take_arrivals();
 
  private:
-  std::string name_;
-  std::string password_;  // anyone can list the names of sockets
-  Descriptor socket_;
+  Mailbox mailbox_;
 };
 
 }  // namespace heapsoak

@@ -61,6 +61,37 @@ void fields(WasmFigures& value, Visit visit) {
 }
 
 template <typename Visit>
+void fields(trace::Totals& value, Visit visit) {
+  visit("requests", value.requests);
+  visit("milliseconds", value.milliseconds);
+  visit("threads", value.threads);
+  visit("seats", value.seats);
+  visit("slots", value.slots);
+  visit("live_bytes", value.live_bytes);
+  visit("peak_live_bytes", value.peak_live_bytes);
+  visit("unmatched_frees", value.unmatched_frees);
+  visit("missed_frees", value.missed_frees);
+}
+
+template <typename Visit>
+void fields(trace::CoursePoint& value, Visit visit) {
+  visit("requests", value.requests);
+  visit("milliseconds", value.milliseconds);
+  visit("live_bytes", value.live_bytes);
+}
+
+template <typename Visit>
+void fields(TracePlan& value, Visit visit) {
+  visit("path", value.path);
+  visit("speed", value.speed);
+  visit("calls_per_lap", value.calls_per_lap);
+  visit("origin", value.summary.origin);
+  visit("ending", value.summary.ending);
+  visit("totals", value.summary.totals);
+  visit("course", value.summary.course);
+}
+
+template <typename Visit>
 void fields(WorkloadPlan& value, Visit visit) {
   visit("name", value.name);
   visit("where", value.where);
@@ -68,6 +99,7 @@ void fields(WorkloadPlan& value, Visit visit) {
   visit("module", value.module);
   visit("command", value.command);
   visit("wasm", value.wasm);
+  visit("trace", value.trace);
   visit("params", value.params);
   visit("inputs", value.input_paths);
   visit("input_count", value.input_count);
@@ -392,6 +424,8 @@ void fields(gate::Gate& value, Visit visit) {
 }
 
 constexpr const auto& names_for(Schedule) { return schedule_names; }
+constexpr const auto& names_for(trace::Origin) { return trace::origin_names; }
+constexpr const auto& names_for(trace::Ending) { return trace::ending_names; }
 constexpr const auto& names_for(EndKind) { return end_names; }
 constexpr const auto& names_for(FindingKind) { return finding_names; }
 

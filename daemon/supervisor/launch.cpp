@@ -114,10 +114,11 @@ Launch Launcher::worker(const WorkloadPlan& workload, const AllocatorPlan& alloc
                   .waits_for_turns = workload.schedule == Schedule::rounds,
                   .has_inputs = inputs >= 0,
                   .has_pattern = workload.pattern != nullptr,
-                  .batches_samples = !plan.calls};
+                  .batches_samples = !plan.calls,
+                  .lap = workload.trace ? workload.trace->lap() : Lap{}};
   if (launch.setup.counted)
     launch.preloads.insert(launch.preloads.begin(), private_folder / "libheapsoak-count.so");
-  launch.inputs = inputs;
+  launch.inputs = workload.trace ? workload.trace->file->get() : inputs;
   launch.workload = &workload;
   launch.pattern = workload.pattern;
   launch.memory_limit = plan.memory_limit;

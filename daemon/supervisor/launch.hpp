@@ -15,7 +15,7 @@ struct Launch {
   std::vector<fs::path> preloads;
   Settings env;  // on top of this process's own
   WorkerSetup setup;
-  int inputs = -1;  // a descriptor from pack_inputs
+  int inputs = -1;  // a descriptor from pack_inputs, or a trace's
   // To name a failed call's input and frames. It must outlive the process.
   const WorkloadPlan* workload = nullptr;
   std::shared_ptr<const PatternPlan> pattern;

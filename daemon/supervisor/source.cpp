@@ -33,6 +33,7 @@ Settings terms_of(const WorkloadPlan& workload, std::uint64_t seed) {
   terms = {{"seed", fmt::format("{}", seed)},
            {"kind", workload.wasm      ? "wasm"
                     : workload.pattern ? "pattern"
+                    : workload.trace   ? "trace"
                                        : "module"},
            {"threads", fmt::format("{}", workload.threads)},
            {"arena", fmt::format("{}", workload.arena_bytes)},
@@ -43,6 +44,11 @@ Settings terms_of(const WorkloadPlan& workload, std::uint64_t seed) {
     terms["reload_every"] = fmt::format("{}s", to_seconds(*workload.reload_interval));
   if (workload.pattern)
     terms["pattern"] = fmt::format("{:x}", Digest().add(pattern::pack(workload.pattern->program)).value());
+  if (workload.trace) {
+    terms["trace"] = fmt::format("{:x}", workload.trace->summary.digest);
+    // A pace cuts the trace into other calls.
+    if (workload.trace->speed) terms["pace"] = fmt::format("{}x", *workload.trace->speed);
+  }
   for (const auto& [name, value] : workload.params) terms["params." + name] = value;
   Digest inputs;
   for (const fs::path& file : workload.input_files) inputs.add_file(file);

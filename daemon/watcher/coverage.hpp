@@ -3,14 +3,9 @@
 #include <map>
 
 #include "analysis/program_state.hpp"
-#include "base/files.hpp"
 #include "base/units.hpp"
 
 namespace heapsoak {
-
-// Why the loader preloads nothing into a program, as "x is statically linked". Empty if the file shows no
-// cause.
-std::string why_not_preloadable(const fs::path& file);
 
 // Weighs the processes that the probe does not count against those that it does, by memory over time.
 class Coverage {

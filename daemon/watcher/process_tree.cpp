@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "config/preloadable.hpp"
 
 namespace heapsoak {
 namespace {

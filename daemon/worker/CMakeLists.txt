@@ -1,5 +1,8 @@
-heapsoak_layer(worker USES base probe pattern LINKS Threads::Threads EXCEPT main.cpp)
+heapsoak_layer(worker USES base trace probe pattern LINKS Threads::Threads EXCEPT main.cpp)
 target_include_directories(heapsoak_worker PUBLIC ${PROJECT_SOURCE_DIR}/workloads/include)
+# The compiler must not drop or merge a trace's requests.
+set_source_files_properties(replay/player.cpp PROPERTIES COMPILE_OPTIONS
+  "-fno-builtin-malloc;-fno-builtin-calloc;-fno-builtin-realloc;-fno-builtin-free;-fno-plt")
 
 if(HEAPSOAK_SANITIZE)
   return()

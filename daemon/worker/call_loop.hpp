@@ -17,7 +17,8 @@ struct alignas(64) Lane {
   Inputs* inputs = nullptr;    // null without inputs
   Tally (*tally)() = nullptr;  // null unless the process counts
 
-  // A pattern says why a call failed, and may time its calls itself, leaving parts or all of one out.
+  // A pattern or a trace says why a call failed, and may time its calls itself, leaving parts or all of one
+  // out.
   const char* failure = nullptr;
   const std::optional<std::uint64_t>* own_ticks = nullptr;
 

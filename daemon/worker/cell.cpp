@@ -50,9 +50,32 @@ void Cell::load_pattern() {
   // The loader allocates for each thread that the engine starts.
   if (counter_ != nullptr) counter_->ignore_callers_in(loader_code());
   team_.run_in_order([&](std::uint32_t index) { pattern_->start(lanes_[index]); });
-  sampler_.set_table_bytes(pattern_->table_bytes());
+  note_table_bytes();
   sampler_.before_first_call();
   send_sample(sampler_.sample_at_any_cost());
+}
+
+void Cell::load_trace() {
+  const WorkerSetup& setup = header_.setup;
+  Player& player = player_.emplace();
+  if (!player.open(protocol::inputs_descriptor, setup.lap, setup.clock)) refuse("%s", player.failure());
+  settle_harness();
+  settled_player_bytes_ = player.table_bytes();
+  if (counter_ != nullptr) counter_->ignore_callers_in(loader_code());
+  Lane& lane = lanes_.front();
+  lane.call = [](void* state, const std::uint8_t*, std::size_t) {
+    return static_cast<Player*>(state)->call() ? 0 : 1;
+  };
+  lane.state = &player;
+  lane.failure = player.failure();
+  lane.own_ticks = &player.timed_ticks();
+  sampler_.before_first_call();
+  send_sample(sampler_.sample_at_any_cost());
+}
+
+void Cell::note_table_bytes() {
+  if (pattern_) sampler_.set_table_bytes(pattern_->table_bytes());
+  if (player_) sampler_.set_table_bytes(player_->table_bytes() - settled_player_bytes_);
 }
 
 std::int64_t Cell::calls() const {
@@ -130,7 +153,7 @@ void Cell::take_turn(const protocol::Command& command) {
     const std::int64_t stop =
         std::min({command.until_call, next_sample, next_mark, next_checkpoint_, next_reload()});
     call_until(stop, command.turn);
-    if (pattern_) sampler_.set_table_bytes(pattern_->table_bytes());
+    note_table_bytes();
     if (calls() >= next_checkpoint_) {
       sampler_.send_checkpoint();
       next_checkpoint_ *= 2;

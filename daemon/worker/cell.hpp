@@ -4,6 +4,7 @@
 
 #include "worker/hosted_module.hpp"
 #include "worker/pattern_engines.hpp"
+#include "worker/replay/player.hpp"
 #include "worker/sampler.hpp"
 
 namespace heapsoak::worker {
@@ -15,11 +16,13 @@ class Cell {
 
   void load_module(const char* path, std::span<const heapsoak_param> params);
   void load_pattern();
+  void load_trace();
   void take_turn(const protocol::Command& command);
   void finish();
 
  private:
   void settle_harness();
+  void note_table_bytes();
   std::int64_t calls() const;
   void reload();
   void add_checksums(protocol::TurnDone& done);
@@ -35,6 +38,8 @@ class Cell {
   Sampler sampler_;
   std::optional<HostedModule> module_;
   std::optional<PatternEngines> pattern_;
+  std::optional<Player> player_;
+  std::int64_t settled_player_bytes_ = 0;
   std::int64_t next_checkpoint_;
   std::int64_t last_reload_call_ = 0;
   std::int64_t last_sampled_call_ = -1;

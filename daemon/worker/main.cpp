@@ -65,7 +65,7 @@ void list_libraries() {
   }
   const ServingAllocator allocator = prove_allocator(words[2], counter);
   VersionText version{};
-  if (*words[3] == '\0' && !header.setup.has_pattern) {
+  if (*words[3] == '\0' && !header.setup.has_pattern && header.setup.lap.calls == 0) {
     if (allocator.adapter != nullptr) allocator.adapter->write_version(version);
     list_libraries();
     send_bytes(protocol::Reply::ready, version.data(), std::strlen(version.data()));
@@ -75,6 +75,8 @@ void list_libraries() {
   Cell cell(header, allocator, counter);
   if (header.setup.has_pattern) {
     cell.load_pattern();
+  } else if (header.setup.lap.calls > 0) {
+    cell.load_trace();
   } else {
     cell.load_module(words[3], split_params(words.subspan(4)));
   }

@@ -45,7 +45,7 @@ void share_inputs(Plan& plan, const Family& family, std::vector<std::string>& wa
     return fs::equivalent(one, other, unreadable);
   };
   for (WorkloadPlan& workload : plan.workloads) {
-    if (!family.holds(workload) || workload.pattern) continue;
+    if (!family.holds(workload) || workload.pattern || workload.trace) continue;
     if (workload.input_count == 0) {
       warnings.push_back(fmt::format("{} names no inputs, and gets those of {}.", workload.name, giver.name));
       workload.input_paths = giver.input_paths;

@@ -45,7 +45,7 @@ void compare_settings(const Settings& before, const Settings& now,
     const std::string& name = entry.first;
     const auto value_in = [&](const Settings& side) { return side.contains(name) ? side.at(name) : "unset"; };
     if (before.contains(name) == now.contains(name) && value_in(before) == value_in(now)) continue;
-    const bool is_digest = name == "inputs" || name == "pattern";
+    const bool is_digest = name == "inputs" || name == "pattern" || name == "trace";
     take(name, is_digest ? fmt::format("the {} changed", name)
                          : fmt::format("{} went from {} to {}", name, value_in(before), value_in(now)));
   }

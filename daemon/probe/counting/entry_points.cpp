@@ -1,13 +1,19 @@
 // C's ways into the heap. Each is counted and passed on with its size and alignment unchanged.
-#include <climits>
-#include <cstring>
-
 #include "probe/counting/fast_path.hpp"
 #include "probe/region_totals.hpp"
 
 namespace probe = heapsoak::probe;
 using probe::real;
 using probe::Request;
+
+void* probe::allocate_for_new(size_t size, size_t align, size_t requested) {
+  // A program with a malloc of its own frees there too.
+  if (process.region != nullptr && process.region->identity.is_bypassed)
+    return align == 0 ? ::malloc(size) : ::aligned_alloc(align, size);
+  const Request request(nullptr);
+  return request.allocated(align == 0 ? resolved.malloc(size) : resolved.aligned_alloc(align, size),
+                           requested);
+}
 
 #pragma GCC visibility push(default)
 extern "C" {
@@ -42,11 +48,8 @@ void* valloc(size_t size) noexcept {
   return Request(__builtin_return_address(0)).allocated(real().valloc(size), size);
 }
 
-// jemalloc has none, and could not free glibc's.
 void* pvalloc(size_t size) noexcept {
-  const auto page = static_cast<size_t>(::getpagesize());
-  const size_t rounded = size > SIZE_MAX - page ? SIZE_MAX : (size + page - 1) / page * page;
-  return Request(__builtin_return_address(0)).allocated(real().valloc(rounded), size);
+  return Request(__builtin_return_address(0)).allocated(real().valloc(probe::in_whole_pages(size)), size);
 }
 
 int posix_memalign(void** block, size_t align, size_t size) noexcept {
@@ -67,30 +70,6 @@ void* realloc(void* old_block, size_t size) noexcept {
     request.freed(departure);
   }
   return request.allocated(block, size);
-}
-
-// Some allocators have their own of these four, which would never pass through malloc.
-void* reallocarray(void* block, size_t count, size_t size) noexcept {
-  size_t bytes = 0;
-  if (!__builtin_mul_overflow(count, size, &bytes)) return realloc(block, bytes);
-  errno = ENOMEM;
-  return nullptr;
-}
-
-char* strndup(const char* text, size_t limit) noexcept {
-  const size_t length = strnlen(text, limit);
-  auto* copy = static_cast<char*>(malloc(length + 1));
-  if (copy == nullptr) return nullptr;
-  copy[length] = '\0';
-  return static_cast<char*>(memcpy(copy, text, length));
-}
-
-char* strdup(const char* text) noexcept { return strndup(text, strlen(text)); }
-
-char* realpath(const char* path, char* result) noexcept {
-  if (result != nullptr) return real().realpath(path, result);
-  std::array<char, PATH_MAX> buffer;
-  return real().realpath(path, buffer.data()) != nullptr ? strdup(buffer.data()) : nullptr;
 }
 
 }  // extern "C"

@@ -49,18 +49,6 @@ bool shares_account() { return kept_account != nullptr && kept_account == &proce
 
 }  // namespace
 
-bool step_aside() {
-  // The fast path steps aside by clearing active_account alone.
-  if (is_aside || (active_account == nullptr && kept_account != nullptr && !shares_account())) return false;
-  active_account = nullptr;
-  return is_aside = true;
-}
-
-void step_back() {
-  is_aside = false;
-  active_account = shares_account() ? nullptr : kept_account;
-}
-
 Account& acquire_account() {
   if (kept_account == nullptr) kept_account = &open_account();
   if (shares_account()) shared_account_lock.lock();
@@ -109,3 +97,21 @@ void forget_live_bytes() {
 }
 
 }  // namespace heapsoak::probe::ledger
+
+namespace heapsoak::probe {
+
+bool step_aside() {
+  using namespace ledger;
+  // The fast path steps aside by clearing active_account alone.
+  if (is_aside || (active_account == nullptr && kept_account != nullptr && !shares_account())) return false;
+  active_account = nullptr;
+  return is_aside = true;
+}
+
+void step_back() {
+  using namespace ledger;
+  is_aside = false;
+  active_account = shares_account() ? nullptr : kept_account;
+}
+
+}  // namespace heapsoak::probe

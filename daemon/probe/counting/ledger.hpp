@@ -1,7 +1,7 @@
 #pragma once
 
 #include "probe/counting/process.hpp"
-#include "probe/counting/real_allocator.hpp"
+#include "probe/hooks/real_allocator.hpp"
 
 // Counts requests in the calling thread's account. What is inline here runs on every request.
 namespace heapsoak::probe::ledger {
@@ -12,11 +12,6 @@ inline constexpr std::int64_t most_unsettled_bytes = 64 * kib;
 // Null before a thread's first request, and while it is aside.
 inline constinit thread_local Account* active_account = nullptr;
 inline constinit thread_local std::uint64_t uncounted_requests = 0;
-
-// A thread is aside while it is in the real allocator, whose calloc may well call its malloc, or in this
-// library's own work. Its requests are then passed on uncounted. False if it was aside already.
-bool step_aside();
-void step_back();
 
 // The account of a thread that has stepped aside, opened if need be. `release_account` must follow.
 Account& acquire_account();

@@ -1,10 +1,6 @@
 #include "probe/counting/process.hpp"
 
-#include <fcntl.h>
 #include <pthread.h>
-#include <sys/resource.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 
 #include <cstdio>
 #include <cstring>
@@ -13,6 +9,7 @@
 #include "probe/allocators/adapter.hpp"
 #include "probe/counting/ledger.hpp"
 #include "probe/counting/sampling.hpp"
+#include "probe/hooks/handover.hpp"
 
 namespace heapsoak::probe {
 namespace {
@@ -29,55 +26,22 @@ constinit thread_local RegionFile childs_region;
 constinit thread_local bool forked_inside = false;
 void (*read_statistics)(Sample&) = nullptr;
 
-// The bare system calls here pass every hook, and are no cancellation points.
-void close_file(int descriptor) {
-  if (descriptor >= 0) ::syscall(SYS_close, descriptor);
-}
-
 RegionFile make_region(bool to_send) {
-  // A file longer than the limit would end the process with SIGXFSZ.
-  rlimit limit{};
-  ::getrlimit(RLIMIT_FSIZE, &limit);
-  const int file = to_send && limit.rlim_cur >= sizeof(Region)
-                       ? ::memfd_create(region_name, MFD_CLOEXEC | MFD_ALLOW_SEALING)
-                       : -1;
-  if (file >= 0 && ::ftruncate(file, sizeof(Region)) == 0 && ::fcntl(file, F_ADD_SEALS, F_SEAL_SHRINK) == 0) {
-    const long address = ::syscall(SYS_mmap, nullptr, sizeof(Region), long{PROT_READ | PROT_WRITE},
-                                   long{MAP_SHARED}, long{file}, 0L);
-    if (address != -1) return {reinterpret_cast<Region*>(address), file};
-  }
-  close_file(file);
+  const SharedPages shared = to_send ? share_pages(region_name, sizeof(Region)) : SharedPages{};
+  if (shared.address != nullptr) return {static_cast<Region*>(shared.address), shared.descriptor};
   return {static_cast<Region*>(map_harness_pages(sizeof(Region), MAP_NORESERVE))};
 }
 
 // If the watcher is gone or out of reach, the program runs on unwatched.
 void send_region(int descriptor) {
-  char* token = process.request_line.data() + std::strlen(request_variable) + 3;
-  sockaddr_un address{.sun_family = AF_UNIX};
-  std::memcpy(address.sun_path + 1, token, token_half);
-  iovec message_text{token + token_half, token_half};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof descriptor)> control{};
-  msghdr message{.msg_name = &address,
-                 .msg_namelen = offsetof(sockaddr_un, sun_path) + 1 + token_half,
-                 .msg_iov = &message_text,
-                 .msg_iovlen = 1,
-                 .msg_control = control.data(),
-                 .msg_controllen = control.size()};
-  cmsghdr* header = CMSG_FIRSTHDR(&message);
-  *header = {.cmsg_len = CMSG_LEN(sizeof descriptor), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-  std::memcpy(CMSG_DATA(header), &descriptor, sizeof descriptor);
-  const int socket = descriptor >= 0 ? ::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0) : -1;
-  while (socket >= 0 && ::syscall(SYS_sendmsg, socket, &message, MSG_NOSIGNAL) < 0 && errno == EINTR)
-    continue;
-  close_file(socket);
-  close_file(descriptor);
+  hand_over(descriptor, process.environment.request_line.data() + std::strlen(request_variable) + 3);
 }
 
 // The parent goes on changing its region, so the child's is made before the fork. No lock is held across
 // the fork, since an allocator takes its own for it, and maps memory under them.
 void before_fork() {
   const int callers_errno = errno;
-  forked_inside = !ledger::step_aside();
+  forked_inside = !step_aside();
   Region& parents = *process.region;
   childs_region = make_region(process.is_program());
   if (Region* childs = childs_region.region) {
@@ -93,7 +57,7 @@ void after_fork_in_parent() {
   const int callers_errno = errno;
   if (childs_region.region != nullptr) ::syscall(SYS_munmap, childs_region.region, sizeof(Region));
   close_file(childs_region.descriptor);
-  if (!forked_inside) ledger::step_back();
+  if (!forked_inside) step_back();
   errno = callers_errno;
 }
 
@@ -109,7 +73,7 @@ void after_fork_in_child() {
   forget_sampled_addresses();
   send_region(childs_region.descriptor);
   ledger::leave_account_behind();
-  if (!forked_inside) ledger::step_back();
+  if (!forked_inside) step_back();
   errno = callers_errno;
 }
 
@@ -141,8 +105,10 @@ bool read_request() {
   const char* request = std::getenv(request_variable);
   const char* preloads = std::getenv("LD_PRELOAD");
   if (request == nullptr || std::strlen(request) != request_length || preloads == nullptr) return false;
-  std::snprintf(process.request_line.data(), process.request_line.size(), "%s=%s", request_variable, request);
-  std::snprintf(process.preload_line.data(), process.preload_line.size(), "LD_PRELOAD=%s", preloads);
+  std::snprintf(process.environment.request_line.data(), process.environment.request_line.size(), "%s=%s",
+                request_variable, request);
+  std::snprintf(process.environment.preload_line.data(), process.environment.preload_line.size(),
+                "LD_PRELOAD=%s", preloads);
   process.clock = request[1] == 'c' ? ClockKind::cycle_counter : ClockKind::monotonic;
   process.purpose = static_cast<Purpose>(request[0]);
   // Nobody listens for what a module starts.
@@ -152,7 +118,7 @@ bool read_request() {
 
 [[gnu::constructor]] void introduce_process() {
   const int callers_errno = errno;
-  ledger::step_aside();
+  step_aside();
   Identity& identity = own_region().identity;
   identity.knows_usable_sizes = real().usable_size != nullptr;
   identity.is_glibc = real().is_glibc;
@@ -166,11 +132,15 @@ bool read_request() {
     close_file(unsent_descriptor);
   }
   ledger::restart_events();
-  ledger::step_back();
+  step_back();
   errno = callers_errno;
 }
 
 }  // namespace
+
+const ExecEnvironment* environment_to_pass_on() {
+  return process.is_program() ? &process.environment : nullptr;
+}
 
 Region& own_region() {
   if (process.region != nullptr) return *process.region;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "probe/hooks/host.hpp"
 #include "probe/region.hpp"
 
 // This process as the counting library sees it: its region, and what it was asked to do.
@@ -9,9 +10,7 @@ struct ProcessSetup {
   Region* region = nullptr;
   Purpose purpose = Purpose::counts;
   ClockKind clock = ClockKind::monotonic;
-  // Each with its variable's name, as an exec passes them on.
-  std::array<char, 64> request_line{};
-  std::array<char, 4096> preload_line{};
+  ExecEnvironment environment;
 
   bool is_program() const {
     return purpose == Purpose::program || purpose == Purpose::program_without_stacks;

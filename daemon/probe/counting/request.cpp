@@ -56,7 +56,7 @@ void note_glibc_pages(void* block) {
   note_as_glibcs({heap, heap + arena_heap_bytes});
 }
 
-Request::Request(const void* caller) : stepped_aside_(ledger::step_aside()) {
+Request::Request(const void* caller) : stepped_aside_(step_aside()) {
   real();
   if (!stepped_aside_ || ignored_code.contains(reinterpret_cast<std::uintptr_t>(caller))) {
     ++ledger::uncounted_requests;
@@ -69,7 +69,7 @@ Request::Request(const void* caller) : stepped_aside_(ledger::step_aside()) {
 
 Request::~Request() {
   if (account_ != nullptr) ledger::release_account();
-  if (stepped_aside_) ledger::step_back();
+  if (stepped_aside_) step_back();
 }
 
 void* Request::malloc(std::size_t size) const {

@@ -5,8 +5,8 @@
 
 #include "base/random.hpp"
 #include "probe/counting/process.hpp"
-#include "probe/counting/real_allocator.hpp"
 #include "probe/counting/stacks.hpp"
+#include "probe/hooks/real_allocator.hpp"
 
 namespace heapsoak::probe {
 namespace {

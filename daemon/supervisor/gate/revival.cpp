@@ -33,7 +33,7 @@ Revival::Revival(EventLoop& loop, const Launcher& launcher, const WorkloadPlan& 
     workload_.wasm->driver = code;
     workload_.wasm->twin = profile.wasm_twin;
     if (profile.wasm_twin) workload_.wasm->twin->library = main_file_of(profile.wasm_twin->kept);
-  } else if (!workload_.pattern) {
+  } else if (!workload_.pattern && !workload_.trace) {
     if (code.empty()) fail("{} has no copy of its build", run_folder.string());
     workload_.module = code;
   }

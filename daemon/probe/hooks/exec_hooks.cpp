@@ -3,11 +3,12 @@
 #include <alloca.h>
 #include <dlfcn.h>
 #include <spawn.h>
+#include <unistd.h>
 
 #include <cstdarg>
 #include <cstring>
 
-#include "probe/counting/process.hpp"
+#include "probe/hooks/host.hpp"
 #include "probe/preloads.hpp"
 
 namespace heapsoak::probe {
@@ -45,7 +46,9 @@ const RealExec& real_exec() {
 
 template <typename Execute>
 int with_probe(Words environment, Execute execute) {
-  if (!process.is_program()) return execute(environment);
+  const ExecEnvironment* own = environment_to_pass_on();
+  if (own == nullptr) return execute(environment);
+  const char* request = own->request_line.data();
   std::size_t count = 0;
   while (environment != nullptr && environment[count] != nullptr) ++count;
   auto* const lines = static_cast<char**>(alloca((count + 3) * sizeof(char*)));
@@ -53,9 +56,8 @@ int with_probe(Words environment, Execute execute) {
   std::string_view others;
   bool has_request = false;
   for (char* line : std::span(environment, count)) {
-    const bool is_request =
-        std::strncmp(line, process.request_line.data(), std::strlen(request_variable) + 1) == 0;
-    if (is_request && std::strcmp(line, process.request_line.data()) != 0) return execute(environment);
+    const bool is_request = std::strncmp(line, request, std::strcspn(request, "=") + 1) == 0;
+    if (is_request && std::strcmp(line, request) != 0) return execute(environment);
     has_request |= is_request;
     if (std::string_view(line).starts_with(preload_prefix)) {
       others = line + preload_prefix.size();
@@ -63,14 +65,14 @@ int with_probe(Words environment, Execute execute) {
       *end++ = line;
     }
   }
-  const std::string_view ours = process.preload_line.data() + preload_prefix.size();
+  const std::string_view ours = own->preload_line.data() + preload_prefix.size();
   const std::string_view probe(ours.data(), std::min(ours.find(':'), ours.size()));
   const std::size_t room = ours.size() * 2 + others.size() + 3;
   auto* const preloads = static_cast<char*>(alloca(preload_prefix.size() + room));
-  merge_preloads(probe, others, ours.data() + (ours.rfind(':') + 1),
+  merge_preloads(probe, others, probe == ours ? "" : ours.data() + (ours.rfind(':') + 1),
                  {std::ranges::copy(preload_prefix, preloads).out, room});
   *end++ = preloads;
-  if (!has_request) *end++ = process.request_line.data();
+  if (!has_request) *end++ = const_cast<char*>(request);
   *end = nullptr;
   return execute(lines);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <malloc.h>
+#include <unistd.h>
 
 #include <cstdint>
 #include <cstdlib>
@@ -31,6 +32,12 @@ inline const RealAllocator& real() {
   if (resolved.malloc == nullptr) [[unlikely]]
     resolve_allocator();
   return resolved;
+}
+
+// For pvalloc, which goes to valloc: jemalloc has none, and could not free glibc's.
+inline std::size_t in_whole_pages(std::size_t size) {
+  const auto page = static_cast<std::size_t>(::getpagesize());
+  return size > SIZE_MAX - page ? SIZE_MAX : (size + page - 1) / page * page;
 }
 
 // The word before one of glibc's blocks: the size of its chunk, and three flags.

@@ -4,9 +4,11 @@
 // failure or a `catch`, is left to the runtime that the program has loaded.
 #include <dlfcn.h>
 
+#include <atomic>
+#include <cstdlib>
 #include <new>
 
-#include "probe/counting/fast_path.hpp"
+#include "probe/hooks/host.hpp"
 
 namespace heapsoak::probe {
 namespace {
@@ -24,7 +26,7 @@ constinit std::atomic<void*(*)(std::size_t, align_val_t, const nothrow_t&)> runt
 template <typename Function>
 Function* from_runtime(std::atomic<Function*>& known, const char* symbol) {
   if (known != nullptr) return known;
-  const bool stepped_aside = ledger::step_aside();
+  const bool stepped_aside = step_aside();
   for (const char* name : {"libstdc++.so.6", "libc++.so.1"}) {
     void* runtime = known == nullptr ? ::dlopen(name, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
     if (runtime != nullptr) known = reinterpret_cast<Function*>(::dlsym(runtime, symbol));
@@ -32,23 +34,15 @@ Function* from_runtime(std::atomic<Function*>& known, const char* symbol) {
   // A library that has the runtime linked into it.
   if (known == nullptr) known = reinterpret_cast<Function*>(::dlsym(RTLD_NEXT, symbol));
   while (::dlerror() != nullptr) continue;
-  if (stepped_aside) ledger::step_back();
+  if (stepped_aside) step_back();
   if (known == nullptr) std::abort();
   return known;
 }
 
-// A program with a malloc of its own frees there too.
-bool is_bypassed() { return process.region != nullptr && process.region->identity.is_bypassed; }
-
-// Asks what libstdc++ would ask for, and counts what the caller asked for.
 [[gnu::noinline]] void* new_generally(std::size_t size, std::size_t align) {
   const std::size_t nonzero = size == 0 ? 1 : size;
   const std::size_t rounded = align == 0 ? nonzero : (nonzero + align - 1) & ~(align - 1);
-  if (rounded < nonzero) return nullptr;
-  if (is_bypassed()) return align == 0 ? ::malloc(rounded) : ::aligned_alloc(align, rounded);
-  const Request request(nullptr);
-  return request.allocated(align == 0 ? resolved.malloc(rounded) : resolved.aligned_alloc(align, rounded),
-                           size);
+  return rounded < nonzero ? nullptr : allocate_for_new(rounded, align, size);
 }
 
 }  // namespace

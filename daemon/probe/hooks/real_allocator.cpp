@@ -1,4 +1,4 @@
-#include "probe/counting/real_allocator.hpp"
+#include "probe/hooks/real_allocator.hpp"
 
 #include <dlfcn.h>
 #include <gnu/libc-version.h>

@@ -1,0 +1,1 @@
+heapsoak_layer(recorder USES base trace probe)

@@ -1,0 +1,10 @@
+find_package(LibArchive REQUIRED)
+find_package(tsl-robin-map REQUIRED)
+find_package(ZLIB REQUIRED)
+# A private copy, so that a module which links zstd gets its own.
+find_library(HEAPSOAK_ZSTD libzstd.a REQUIRED)
+
+heapsoak_layer(trace USES base LINKS ${HEAPSOAK_ZSTD} LibArchive::LibArchive tsl::robin_map ZLIB::ZLIB)
+target_link_options(heapsoak_trace INTERFACE LINKER:--exclude-libs,libzstd.a)
+# The loops over byte planes are worth vectorising.
+target_compile_options(heapsoak_trace PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
