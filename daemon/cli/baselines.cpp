@@ -58,8 +58,9 @@ void note_differences(const RunRecord& old, const Plan& plan, gate::Gate& gate) 
   }
 }
 
-gate::Gate gate_from_history(const fs::path& folder, const Plan& plan, bool needs_baseline) {
-  const gate::RunHistory history(folder);
+gate::Gate gate_from_history(const fs::path& folder, const Plan& plan, bool needs_baseline,
+                             const fs::path& resumed) {
+  const gate::RunHistory history(folder, resumed);
   if (history.baselines().empty() && !history.problems().empty())
     fail("--history: {}", history.problems().back());
   if (history.baselines().empty() && needs_baseline)
@@ -125,10 +126,10 @@ gate::Gate gate_against(const fs::path& folder, const Plan& plan) {
   return gate;
 }
 
-gate::Gate choose_baselines(const Arguments& arguments, const Plan& plan) {
+gate::Gate choose_baselines(const Arguments& arguments, const Plan& plan, const fs::path& resumed) {
   if (!plan.checks.regression) return {};
   if (const auto baseline = arguments.text("--baseline")) return gate_against(run_folder_of(*baseline), plan);
-  return gate_from_history(*arguments.text("--history"), plan, arguments.has("--require-baseline"));
+  return gate_from_history(*arguments.text("--history"), plan, arguments.has("--require-baseline"), resumed);
 }
 
 }  // namespace heapsoak::cli

@@ -61,16 +61,15 @@ void explain_counts(gate::RerunContext& context, RunRecord& run) {
 
 void close_gate(RunRecord& stored, gate::Gate gate, const fs::path& folder, const Launcher& launcher,
                 const Sources& sources, bool reruns_for_time) {
-  struct Interrupted {};
   stored.gate = std::move(gate);
-  try {
-    EventLoop loop;
-    loop.on_stop_signal([](int) { throw Interrupted(); });
+  EventLoop loop;
+  const auto rerun = [&] {
     const Launcher plain{launcher.plan, launcher.private_folder, launcher.clock, false};
     gate::RerunContext context{loop, plain, sources, folder};
     time_changed_builds(context, stored, reruns_for_time);
     explain_counts(context, stored);
-  } catch (const Interrupted&) {
+  };
+  if (!loop.completes(rerun)) {
     stored.gate.reset();
     return;
   }

@@ -17,16 +17,10 @@ void begin_record(RunRecord& run) {
 
 // A crash or a hang here is left for the cells to find, each under its own allocator.
 void try_plan(const Launcher& launcher, RunRecord& run) {
-  struct Interrupted {};
   EventLoop loop;
-  loop.on_stop_signal([](int) { throw Interrupted(); });
   if (run.plan.serving) loop.on_hang_up([] {});
-  try {
-    try_all(loop, launcher, run.plan, Strictness::refusal, run.warnings);
-  } catch (const Interrupted&) {
-    // The job's own loop has the signal too, and winds down with a report.
-    return;
-  }
+  // The job's own loop gets a stop signal too, and winds down with a report.
+  loop.completes([&] { try_all(loop, launcher, run.plan, Strictness::refusal, run.warnings); });
 }
 
 ExitStatus deliver(Verdict verdict, const std::string& text, const fs::path& folder,

@@ -74,13 +74,8 @@ std::string folder_to_resume(const Arguments& arguments) {
 }
 
 bool take_over(const fs::path& folder, const Sources& sources, RunRecord& run) {
-  for (const WorkloadPlan& workload : run.plan.workloads) {
-    for (ProcessRecord& process : run.processes) {
-      if (process.workload != workload.name) continue;
-      process.state.fingerprint =
-          sources.at(workload.name)->fingerprint_on(allocator_of(process, workload, run.plan));
-    }
-  }
+  for (ProcessRecord& process : run.processes)
+    process.state.fingerprint = fingerprint_in(run.plan, sources, process);
   const std::optional<RunRecord> stored = read_run_to_resume(folder);
   if (!stored) return true;
   const RunResult earlier = last_word_on(*stored);

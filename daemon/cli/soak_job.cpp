@@ -5,16 +5,15 @@
 #include "base/text.hpp"
 #include "base/version.hpp"
 #include "cli/baselines.hpp"
+#include "cli/destination.hpp"
 #include "cli/gate_job.hpp"
 #include "cli/job_steps.hpp"
 #include "cli/progress.hpp"
 #include "cli/push.hpp"
 #include "cli/resume.hpp"
-#include "cli/run_folder.hpp"
 #include "config/read_command.hpp"
 #include "export/reports.hpp"
 #include "export/routes.hpp"
-#include "store/run_history.hpp"
 #include "store/run_reader.hpp"
 #include "supervisor/gate/keep_build.hpp"
 #include "supervisor/reloader.hpp"
@@ -78,33 +77,6 @@ void close_store(const RunRecord& run, RunWriter& writer, const fs::path& folder
   }
 }
 
-// Where a run is stored.
-struct Destination {
-  Destination(const Arguments& arguments, bool serving)
-      : resumes(serving || arguments.has("--resume")), out(arguments.text("--out")) {
-    if (resumes && !serving) out = folder_to_resume(arguments);
-    if (arguments.has("--history") && !arguments.has("--no-store") && !(resumes && holds_run(*out))) {
-      history = *arguments.text("--history");
-      link = std::exchange(out, std::nullopt);
-      if (link && !fs::is_symlink(*link)) RunFolder::check(link, false);
-    }
-    RunFolder::check(out, resumes);
-  }
-
-  RunFolder open(const std::string& started_at) const {
-    if (!history) return {out, resumes, started_at};
-    RunFolder folder(out, resumes, started_at, *history);
-    gate::RunHistory::mark_as_history(*history);
-    if (link) folder.link_from(*link);
-    return folder;
-  }
-
-  bool resumes;
-  std::optional<std::string> out;
-  std::optional<fs::path> history;
-  std::optional<std::string> link;
-};
-
 // Makes a soak a daemon that reloads, and tells a service manager how it is doing.
 class Service {
  public:
@@ -147,7 +119,7 @@ ExitStatus soak(const Arguments& arguments, bool serving, decltype(plan_from)* m
   });
   const Destination destination(arguments, serving);
   const Push push(arguments);
-  gate::Gate gate = choose_baselines(arguments, run.plan);
+  gate::Gate gate = choose_baselines(arguments, run.plan, destination.resumed());
   raise_descriptor_limit();
   std::optional<HttpServer> server;
   if (run.plan.listen) {

@@ -35,10 +35,12 @@ void RunHistory::mark_as_history(const fs::path& folder) {
     replace_file(folder / history_marker, "This folder is a history of heapsoak runs.\n");
 }
 
-RunHistory::RunHistory(const fs::path& folder) {
+RunHistory::RunHistory(const fs::path& folder, const fs::path& left_out) {
   std::error_code error;
   for (const fs::directory_entry& each : fs::directory_iterator(folder, error)) {
-    if (!each.is_symlink() && holds_run(each)) entries_.push_back({each});
+    std::error_code missing;
+    if (!each.is_symlink() && holds_run(each) && !fs::equivalent(each, left_out, missing))
+      entries_.push_back({each});
   }
   if (error && error != std::errc::no_such_file_or_directory)
     fail("cannot read the history {}: {}", folder.string(), error.message());

@@ -21,7 +21,7 @@ class RunHistory {
   };
 
   // A folder that does not exist is an empty history.
-  explicit RunHistory(const fs::path& folder);
+  explicit RunHistory(const fs::path& folder, const fs::path& left_out = {});
 
   static bool is_history(const fs::path& folder);
   // The folder must exist.

@@ -70,6 +70,17 @@ void EventLoop::on_stop_signal(std::function<void(int)> handler) {
   if (::sigaction(SIGHUP, nullptr, &hangup) == 0 && hangup.sa_handler != SIG_IGN) state_->signals.add(SIGHUP);
 }
 
+bool EventLoop::completes(const Callback& work) {
+  struct Interrupted {};
+  on_stop_signal([](int) { throw Interrupted(); });
+  try {
+    work();
+    return true;
+  } catch (const Interrupted&) {
+    return false;
+  }
+}
+
 void EventLoop::on_hang_up(Callback handler) {
   state_->hang_up_handler = std::move(handler);
   state_->signals.add(SIGHUP);

@@ -36,6 +36,8 @@ class EventLoop {
 
   // Catches SIGINT, SIGTERM and SIGHUP from now on.
   void on_stop_signal(std::function<void(int signal)> handler);
+  // False if one of those signals cut short `work`, which runs this loop.
+  bool completes(const Callback& work);
 
   // From now on SIGHUP comes here instead, even under nohup.
   void on_hang_up(Callback handler);

@@ -127,6 +127,11 @@ void Source::take_build_of(const Source& other) {
   build_ = other.build_;
 }
 
+Fingerprint fingerprint_in(const Plan& plan, const Sources& sources, const ProcessRecord& process) {
+  const auto workload = std::ranges::find(plan.workloads, process.workload, &WorkloadPlan::name);
+  return sources.at(process.workload)->fingerprint_on(allocator_of(process, *workload, plan));
+}
+
 void digest_allocators(Plan& plan) {
   const auto digest_all = [](std::vector<AllocatorPlan>& allocators) {
     for (AllocatorPlan& each : allocators) each.library_digest = Digest().add_file(each.library).value();

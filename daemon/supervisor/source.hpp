@@ -47,6 +47,8 @@ using Sources = std::map<std::string, std::shared_ptr<Source>>;
 // Packed. It gives the plan's workloads their `held_module` and `terms`, and its allocators their digests.
 Sources make_sources(Plan& plan);
 
+Fingerprint fingerprint_in(const Plan& plan, const Sources& sources, const ProcessRecord& process);
+
 void digest_allocators(Plan& plan);
 
 }  // namespace heapsoak

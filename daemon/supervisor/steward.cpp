@@ -15,11 +15,6 @@ constexpr Duration long_life = 5min;
 // A cell that is due this soon goes with one that is due now, so that they share a twin.
 constexpr Duration company = 500ms;
 
-Fingerprint fingerprint_in(const Plan& plan, const Sources& sources, const ProcessRecord& process) {
-  const auto workload = std::ranges::find(plan.workloads, process.workload, &WorkloadPlan::name);
-  return sources.at(process.workload)->fingerprint_on(allocator_of(process, *workload, plan));
-}
-
 }  // namespace
 
 Duration back_off(int streak) {

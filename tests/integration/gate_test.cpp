@@ -217,6 +217,14 @@ TEST_F(Gate, NeverPassesARunWhoseComparisonDidNotFinish) {
   EXPECT_EQ(night("--calls 1000 --resume").status, 1);
 }
 
+TEST_F(Gate, NeverHoldsAResumedRunAgainstItself) {
+  ASSERT_EQ(night().status, 0);
+  EXPECT_EQ(night("--calls 3000 --resume --require-baseline").status, 2);
+  const SoakOutcome longer = night("--calls 3000 --resume --out h/latest");
+  EXPECT_EQ(longer.status, 0);
+  EXPECT_THAT(longer.out, HasSubstr("no baseline yet"));
+}
+
 TEST_F(Gate, LosesNoResultToAPushThatFails) {
   const HeldPort silent = hold_port();
   const SoakOutcome pushed =

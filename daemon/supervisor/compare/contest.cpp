@@ -120,15 +120,9 @@ void run_families(Contest& contest, const Sources& sources) {
 }  // namespace
 
 void run_contest(Contest& contest, const Sources& sources) {
-  struct Interrupted {};
   RunRecord& run = contest.run;
-  contest.loop.on_stop_signal([](int) { throw Interrupted(); });
-  try {
-    run_families(contest, sources);
-    run.state = RunState::completed;
-  } catch (const Interrupted&) {
-    run.state = RunState::interrupted;
-  }
+  const bool is_complete = contest.loop.completes([&] { run_families(contest, sources); });
+  run.state = is_complete ? RunState::completed : RunState::interrupted;
   run.elapsed = monotonic_now() - contest.origin;
   for (ProcessRecord& process : run.processes) {
     // A service manager sends its signal to every process at once.
