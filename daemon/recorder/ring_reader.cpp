@@ -8,9 +8,11 @@ namespace {
 // A thread that is suspended in the middle of an entry, as by a collector, must not hold up the others for
 // good.
 constexpr Duration patience_with_entry = std::chrono::seconds(5);
+constexpr std::uint64_t look_ahead = 8;
 constexpr std::uint64_t entries_between_receipts = 4096;
 
-trace::Request request_of(const probe::Tag& tag, std::uint64_t address, std::uint64_t size) {
+[[gnu::always_inline]] inline trace::Request request_of(const probe::Tag& tag, std::uint64_t address,
+                                                        std::uint64_t size) {
   using enum trace::RequestKind;
   // While its realloc is under way, a block goes by an address that is the thread's own, and no real one.
   const std::uint64_t in_transit = std::uint64_t{1} << 63 | tag.thread;
@@ -33,10 +35,13 @@ RingReader::RingReader(HandedPages pages)
       ring_(*static_cast<probe::Ring*>(pages_.address.get())),
       bits_(probe::Ring::bits_within(pages_.bytes)) {}
 
-inline bool RingReader::take_next(ThreadRuns& runs) {
+[[gnu::always_inline]] inline bool RingReader::take_next(ThreadRuns& runs) {
   const probe::RingEntry& entry = ring_.entry(taken_, bits_);
   const auto tag = std::bit_cast<probe::Tag>(entry.tag.load(std::memory_order_acquire));
   if (tag.lap != probe::Ring::lap_of(taken_, bits_)) return false;
+  // Most of the time would go to cache misses, on the ring and on the ledger.
+  __builtin_prefetch(&ring_.entry(taken_ + 8 * look_ahead, bits_), 0, 0);
+  runs.expect(ring_.entry(taken_ + look_ahead, bits_).address);
   runs.take(request_of(tag, entry.address, entry.size));
   return true;
 }

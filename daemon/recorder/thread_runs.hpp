@@ -19,6 +19,7 @@ class ThreadRuns {
     if (held_.empty() && request.thread == leader_) return ledger_.take(request);
     take_among_others(request);
   }
+  void expect(std::uint64_t address) const { ledger_.expect(address); }
   void flush();
 
  private:

@@ -9,8 +9,10 @@ struct ZSTD_DCtx_s;
 namespace heapsoak::trace {
 
 // A chunk's steps, and the values that they take in turn. A column can be read up to `most_chunk_steps`
-// values whatever its count, so a reader need not check for its end.
+// values and `look_ahead` more, whatever its count, so a reader need not check for its end.
 struct Chunk {
+  static constexpr std::size_t look_ahead = 8;
+
   std::span<const Step> steps;
   const std::uint64_t* slots = nullptr;
   const std::uint64_t* sizes = nullptr;
@@ -30,7 +32,7 @@ class ChunkReader {
   alignas(64) std::array<std::byte, 192 * 1024> context_room_;
   std::array<std::byte, most_payload_bytes> payload_;
   std::array<std::uint8_t, most_plane_bytes> planes_;
-  std::array<std::array<std::uint64_t, most_chunk_steps>, column_count - 1> values_;
+  std::array<std::array<std::uint64_t, most_chunk_steps + Chunk::look_ahead>, column_count - 1> values_;
 };
 
 }  // namespace heapsoak::trace

@@ -9,7 +9,8 @@ void Ledger::take(const Request& request) {
     case RequestKind::thread_end:
       return end_thread(request.thread);
     case RequestKind::rename:
-      if (const auto block = remove(request.old_address)) place(request.address, *block);
+      if (request.old_address == 0 || request.address == 0) return;
+      if (const auto block = blocks_.remove(request.old_address)) place(request.address, *block);
       return;
     default:
       break;
@@ -18,7 +19,7 @@ void Ledger::take(const Request& request) {
   if (request.kind == RequestKind::realloc && request.old_address != 0) return reallocate(request);
   if (request.address == 0) return;
   if (request.kind != RequestKind::free) return allocate(request);
-  if (const auto block = remove(request.address)) return release(*block);
+  if (const auto block = blocks_.remove(request.address)) return release(*block);
   ++writer_.totals().unmatched_frees;
 }
 
@@ -31,7 +32,7 @@ void Ledger::advance_to(std::uint64_t milliseconds) {
 }
 
 void Ledger::start_over() {
-  for (const auto& [address, block] : std::exchange(blocks_, {})) release(block);
+  for (const Block block : blocks_.remove_all()) release(block);
   while (!seats_.empty()) end_thread(seats_.begin()->first);
   first_seat_is_taken_ = false;
 }
@@ -39,7 +40,8 @@ void Ledger::start_over() {
 void Ledger::switch_to(std::uint64_t thread) {
   Totals& totals = writer_.totals();
   const auto [entry, is_new] = seats_.try_emplace(thread, 0);
-  if (is_new) ++totals.threads;
+  // The main thread goes on through an exec.
+  if (is_new && (first_seat_is_taken_ || totals.threads == 0)) ++totals.threads;
   if (is_new && std::exchange(first_seat_is_taken_, true)) {
     if (free_seats_.empty() && totals.seats < most_seats) free_seats_.push_back(totals.seats++);
     entry.value() = free_seats_.empty() ? most_seats - 1 : free_seats_.back();
@@ -63,36 +65,29 @@ void Ledger::end_thread(std::uint64_t thread) {
   thread_ = any_thread;
 }
 
-std::optional<Ledger::Block> Ledger::remove(std::uint64_t address) {
-  const auto found = blocks_.find(address);
-  if (found == blocks_.end()) return std::nullopt;
-  const Block block = found->second;
-  // Erasing by an iterator would search for the next entry.
-  blocks_.erase(address);
-  return block;
+// A block that is still at this address is freed first, and so is never counted beside its successor.
+[[gnu::always_inline]] inline void Ledger::vacate(std::uint64_t address) {
+  if (const auto missed = blocks_.remove(address)) [[unlikely]] {
+    ++writer_.totals().missed_frees;
+    release(*missed);
+  }
 }
 
 void Ledger::place(std::uint64_t address, Block block) {
-  const auto [entry, is_new] = blocks_.try_emplace(address, block);
-  if (is_new) return;
-  ++writer_.totals().missed_frees;
-  release(std::exchange(entry.value(), block));
+  vacate(address);
+  blocks_.add(address, block);
 }
 
-void Ledger::release(Block block) {
+[[gnu::always_inline]] inline void Ledger::release(Block block) {
   free_slots_.push_back(block.slot);
   writer_.add_slot(block.slot);
   add_request(Step::free, 0, block.size);
 }
 
-void Ledger::allocate(const Request& request) {
-  // A block that is still at this address is freed first, and so is never counted beside its successor.
-  const auto [entry, is_new] = blocks_.try_emplace(request.address, Block{});
-  if (!is_new) {
-    ++writer_.totals().missed_frees;
-    release(entry->second);
-  }
-  entry.value() = {free_slots_.empty() ? writer_.totals().slots++ : free_slots_.back(), request.size};
+[[gnu::always_inline]] inline void Ledger::allocate(const Request& request) {
+  vacate(request.address);
+  blocks_.add(request.address,
+              {free_slots_.empty() ? writer_.totals().slots++ : free_slots_.back(), request.size});
   if (!free_slots_.empty()) free_slots_.pop_back();
   writer_.add_size(request.size);
   if (request.kind == RequestKind::aligned) writer_.add_other(request.alignment_bits);
@@ -105,7 +100,7 @@ void Ledger::allocate(const Request& request) {
 void Ledger::reallocate(const Request& request) {
   // Null means that it failed and kept the old block, unless the size is 0.
   if (request.address == 0 && request.size != 0) return;
-  const std::optional<Block> old = remove(request.old_address);
+  const std::optional<Block> old = blocks_.remove(request.old_address);
   if (!old) {
     ++writer_.totals().unmatched_frees;
     if (request.address != 0) allocate(request);
@@ -118,7 +113,8 @@ void Ledger::reallocate(const Request& request) {
   add_request(Step::realloc, request.size, old->size);
 }
 
-void Ledger::add_request(Step step, std::uint64_t bytes_gained, std::uint64_t bytes_lost) {
+[[gnu::always_inline]] inline void Ledger::add_request(Step step, std::uint64_t bytes_gained,
+                                                       std::uint64_t bytes_lost) {
   Totals& totals = writer_.totals();
   ++totals.requests;
   totals.live_bytes += bytes_gained - bytes_lost;

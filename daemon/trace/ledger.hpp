@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "trace/address_map.hpp"
+#include "trace/live_blocks.hpp"
 #include "trace/request.hpp"
 #include "trace/writer.hpp"
 
@@ -15,6 +15,8 @@ class Ledger {
   explicit Ledger(Writer writer) : writer_(std::move(writer)) {}
 
   void take(const Request& request);
+  // A hint that a request for this address comes soon.
+  void expect(std::uint64_t address) const { blocks_.prefetch(address); }
   // From the start of the recording. Time never goes back.
   void advance_to(std::uint64_t milliseconds);
   // The process has become another program, so its blocks and its other threads are gone.
@@ -23,14 +25,9 @@ class Ledger {
   Writer& writer() { return writer_; }
 
  private:
-  struct Block {
-    std::uint64_t slot;
-    std::uint64_t size;
-  };
-
   void switch_to(std::uint64_t thread);
   void end_thread(std::uint64_t thread);
-  std::optional<Block> remove(std::uint64_t address);
+  void vacate(std::uint64_t address);
   void place(std::uint64_t address, Block block);
   void release(Block block);
   void allocate(const Request& request);
@@ -38,7 +35,7 @@ class Ledger {
   void add_request(Step step, std::uint64_t bytes_gained, std::uint64_t bytes_lost);
 
   Writer writer_;
-  AddressMap<Block> blocks_;
+  LiveBlocks blocks_;
   std::vector<std::uint64_t> free_slots_;
   AddressMap<std::uint64_t> seats_;  // by thread
   std::vector<std::uint64_t> free_seats_;

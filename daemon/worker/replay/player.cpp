@@ -158,6 +158,8 @@ Player::Stop Player::make_requests() {
     if (slot == nullptr) [[unlikely]]
       return damaged();
     if (step == Step::free) {
+      // A miss in this table is the harness's, and should not pass for the allocator's time.
+      table.prefetch(rest_.slots[trace::Chunk::look_ahead - 1]);
       std::free(slot->block);
       table.give_back(*slot);
       continue;

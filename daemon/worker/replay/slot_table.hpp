@@ -33,6 +33,10 @@ class SlotTable {
     return slot < used_ && slots_[slot].block != nullptr ? &slots_[slot] : nullptr;
   }
 
+  void prefetch(std::uint64_t slot) const {
+    __builtin_prefetch(slots_.begin() + (slot < used_ ? slot : 0), 1);
+  }
+
   void give_back(Slot& slot) {
     slot = {nullptr, last_freed_};
     last_freed_ = &slot - slots_.begin() + 1;
