@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# What is too slow or too noisy for CI: every benchmark, and clang's static analyser. Run it on a quiet machine.
-# It goes on after a missed target, and fails at the end.
+# What is too slow or too noisy for CI: every benchmark, fuzzing, and clang's static analyser. Run it on a quiet
+# machine. It goes on after a missed target, and fails at the end.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -16,6 +16,7 @@ check() {
 
 check build/tests/bench_overhead 60
 check build/tests/bench_probe
+check build/tests/bench_traces
 check build/tests/bench_wasm_host
 check build/tests/bench_differences copies
 check build/tests/bench_differences planted
@@ -43,6 +44,7 @@ check build/tests/bench_nights pull-request
 check tests/bench/slurm.sh
 check tests/bench/from_clone.sh
 check tests/bench/soak_itself.sh
+check tests/fuzz/run.sh
 check tests/lint.sh --checks='-*,clang-analyzer-*'
 
 if ((${#missed[@]} > 0)); then

@@ -19,7 +19,7 @@ tidy_folder() {
   if [[ $1 == tests/deploy/project ]]; then compiler=(-- -Iworkloads/include); fi
   for file in "${files[@]:1}"; do others+=(--extra-arg=-include "--extra-arg=$PWD/$file"); done
   # The analyser looks at the main file alone, and these folders hold one program a file.
-  if [[ ${flags[*]} != *clang-analyzer* && ! $1 =~ ^tests/(bench|bench/runtime/modules|modules|programs|wasm)$ ]]; then
+  if [[ ${flags[*]} != *clang-analyzer* && ! $1 =~ ^tests/(bench|bench/runtime/modules|fuzz|modules|programs|wasm)$ ]]; then
     if tidy "${files[0]}" "${others[@]}" >/dev/null 2>&1; then return; fi
     echo "Checking $1 file by file."
   fi

@@ -1,0 +1,242 @@
+// Traces as workloads.
+#include <gmock/gmock.h>
+
+#include <csignal>
+#include <random>
+
+#include "support/made_program.hpp"
+#include "support/soak.hpp"
+
+namespace heapsoak::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using trace::RequestKind;
+
+class Replaying : public testing::Test {
+ protected:
+  void record(const std::string& scenario) {
+    const Outcome run =
+        heapsoak_in(folder, fmt::format("record -o t -- {} {}", test_program("recorded"), scenario));
+    ASSERT_EQ(run.status, 0) << run.err;
+  }
+
+  void write(const std::function<void(trace::Ledger&)>& make_requests) {
+    trace::Ledger ledger = ledger_for(folder / "t");
+    make_requests(ledger);
+    ledger.writer().flush(trace::Ending::complete);
+  }
+
+  // A second of 2,048 blocks, of which every other one is freed.
+  void write_plain() {
+    write([](trace::Ledger& ledger) {
+      for (std::uint64_t block = 1; block <= 2048; ++block) {
+        ledger.take({.address = 16 * block, .size = 100});
+        if (block % 2 == 0) ledger.take({.kind = RequestKind::free, .address = 16 * block});
+        ledger.advance_to(block * 1000 / 2048);
+      }
+    });
+  }
+
+  static std::string config(const std::string& more = "") {
+    return "workloads:\n  - {name: w, trace: t, " + more + "}\n";
+  }
+
+  long calls_per_lap(const std::string& text = config()) {
+    folder.write("lap.yaml", text);
+    std::string said = heapsoak_in(folder, "check lap.yaml --allocators glibc").out;
+    std::erase(said, ',');
+    return std::stol(said.substr(said.find("A lap is ") + 9));
+  }
+
+  SoakOutcome soak_laps(long laps, const std::string& flags, const std::string& text = config()) {
+    fs::remove_all(folder / "out");
+    return soak_in(folder, text, fmt::format("--calls {} {}", laps * calls_per_lap(text), flags));
+  }
+
+  Sandbox folder;
+};
+
+TEST_F(Replaying, MakesExactlyTheTracesRequests) {
+  const MadeProgram program(7, 50'000, 12, 14);
+  write_trace(program, folder / "t");
+  std::map<trace::Step, long> steps;
+  for (const TracedRequest& each : program.expected) ++steps[each.step];
+  const long allocations = 50'000 - steps[trace::Step::free];
+  const SoakOutcome run = soak_laps(3, "--checks budget");
+  ASSERT_EQ(run.cells().size(), every_allocator.size()) << run.err;
+  EXPECT_EQ(run.status, 0) << run.out;
+  const long left_over = allocations - steps[trace::Step::realloc] - steps[trace::Step::free];
+  for (const Json& cell : run.cells()) {
+    EXPECT_EQ(cell["allocations"], 3 * allocations) << cell["allocator"];
+    EXPECT_EQ(cell["frees"], 3 * allocations - left_over) << cell["allocator"];
+    EXPECT_EQ(cell["replay"]["laps"], 3);
+  }
+}
+
+std::string with_witness(const std::string& config) {
+  return fmt::format("allocators: [{{name: witness, library: '{}'}}]\n{}", test_module("witness_allocator"),
+                     config);
+}
+
+TEST_F(Replaying, KeepsWhichOfHundredsOfThreadsFreesWhat) {
+  record("crowd 400");
+  const SoakOutcome run = soak_laps(4, "--checks budget", with_witness(config()));
+  EXPECT_EQ(run.status, 0) << run.out << run.err;
+  EXPECT_EQ(run.report["workloads"][0]["trace"]["threads"], 401);
+}
+
+TEST_F(Replaying, LeavesAThreadItsOwnBlocksAndTouchesThem) {
+  const auto kinds_if_freed_by_its_thread = [&](std::uint64_t size) {
+    write([&](trace::Ledger& ledger) {
+      for (const RequestKind kind : {RequestKind::malloc, RequestKind::free}) {
+        for (std::uint64_t thread = 1; thread <= 20; ++thread)
+          ledger.take({.kind = kind, .thread = thread, .address = 16 * thread, .size = size});
+      }
+    });
+    return kinds(soak_laps(3, "--checks budget", with_witness(config())).cell("w", "witness"));
+  };
+  EXPECT_THAT(kinds_if_freed_by_its_thread(7002), IsEmpty());
+  EXPECT_THAT(kinds_if_freed_by_its_thread(70003), IsEmpty());
+  EXPECT_THAT(kinds_if_freed_by_its_thread(7001), ElementsAre("crash"));
+}
+
+TEST_F(Replaying, ALeakyRecordingIsReportedApartAndLoopingInventsNoLeak) {
+  record("leak 40000");
+  const SoakOutcome run = soak_laps(40, "--allocators glibc,mimalloc");
+  for (const Json& cell : run.cells()) {
+    EXPECT_THAT(kinds(cell), testing::Not(testing::Contains("leak"))) << run.out;
+    EXPECT_EQ(cell["replay"]["recording_trend"], "rising");
+    EXPECT_NEAR(cell["replay"]["recording_growth_bytes_per_lap"].get<double>(), 2500 * 7002, 200'000);
+    // Leftovers go as fast as the next lap's come.
+    EXPECT_NEAR(cell["peak_live_bytes"].get<double>(), 2500 * 7002, 3e6);
+  }
+  EXPECT_EQ(run.cell("w")["verdict"], "pass") << run.out;
+  EXPECT_THAT(run.out, HasSubstr("Inside the recording, live bytes grow"));
+  EXPECT_THAT(run.out, HasSubstr("A replay cannot show"));
+}
+
+TEST_F(Replaying, ASteadyRecordingPassesUnderEveryAllocator) {
+  ASSERT_EQ(
+      heapsoak_in(folder, fmt::format("record -o t -- {} 1 100000", test_program("replace_blocks"))).status,
+      0);
+  const SoakOutcome run = soak_laps(40, "");
+  EXPECT_EQ(run.status, 0) << run.out;
+  for (const Json& cell : run.cells()) EXPECT_EQ(cell["replay"]["recording_trend"], "steady") << run.out;
+}
+
+// Aligned buffers among small records, as in config/cases/aligned-churn.yaml.
+TEST_F(Replaying, FindsFragmentationThatTakesManyLaps) {
+  write([](trace::Ledger& ledger) {
+    std::mt19937_64 random(1);
+    std::set<std::uint64_t> live;
+    const auto replace = [&](std::uint64_t address, trace::Request request) {
+      if (!live.insert(address).second) ledger.take({.kind = RequestKind::free, .address = address});
+      request.address = address;
+      ledger.take(request);
+    };
+    for (int round = 0; round < 20'000; ++round) {
+      replace(1000 + random() % 20'000, {.size = 16 + random() % 112});
+      replace(1 + random() % 64,
+              {.kind = RequestKind::aligned, .alignment_bits = 6, .size = 32 * kib + random() % (64 * kib)});
+    }
+  });
+  const SoakOutcome run = soak_laps(30, "--allocators glibc,tcmalloc");
+  EXPECT_THAT(kinds(run.cell("w")), testing::Contains("fragmentation")) << run.out;
+  EXPECT_THAT(kinds(run.cell("w", "tcmalloc")), IsEmpty()) << run.out;
+}
+
+TEST_F(Replaying, SaysHowMuchRecordedTimeItStoodFor) {
+  write_plain();
+  const SoakOutcome run = soak_laps(120, "--allocators glibc");
+  EXPECT_EQ(run.cell("w")["replay"]["recorded_seconds"], 120);
+  for (const char* report : {"report.md", "report.html"})
+    EXPECT_THAT(folder.read(fs::path("out") / report),
+                HasSubstr("120 laps of t, or 2.00 min of recorded time"))
+        << report;
+  // The stored run needs its trace no longer.
+  fs::remove(folder / "t");
+  heapsoak_in(folder, "report out --out again");
+  EXPECT_EQ(Json::parse(folder.read("again/report.json"))["cells"], run.cells());
+}
+
+TEST_F(Replaying, TooFewLapsAreInconclusive) {
+  write_plain();
+  const SoakOutcome run = soak_laps(5, "--allocators glibc");
+  EXPECT_EQ(run.status, 3);
+  EXPECT_THAT(run.out, HasSubstr("needs 11 laps"));
+}
+
+TEST_F(Replaying, AtAPaceIsNeverAheadOfIt) {
+  write_plain();
+  const SoakOutcome run = soak_laps(4, "--allocators glibc --checks budget", config("pace: 2x"));
+  EXPECT_EQ(run.cell("w")["allocations"], 4 * 2048);
+  EXPECT_EQ(run.cell("w")["replay"]["recorded_seconds"], 4);
+  EXPECT_GT(run.report["elapsed_seconds"], 1.9);
+}
+
+TEST_F(Replaying, RefusesWhatItCannotReplay) {
+  const auto refusal = [&](const std::string& text, const std::string& flags = "") {
+    const SoakOutcome run = soak_in(folder, text, "--calls 1 --allocators glibc " + flags);
+    return run.status == 2 ? run.err : "no refusal";
+  };
+  EXPECT_THAT(refusal(config()), HasSubstr("soak.yaml:2: trace: "));
+  folder.write("t", "1: malloc 0x10 16\n");
+  EXPECT_THAT(refusal(config()), HasSubstr("`heapsoak import` converts a log"));
+  write([](trace::Ledger&) {});
+  EXPECT_THAT(refusal(config()), HasSubstr("holds no allocation"));
+  write([](trace::Ledger& ledger) { ledger.take({.address = 16, .size = gib}); });
+  EXPECT_THAT(refusal(config("pace: recorded")), HasSubstr("has no times"));
+  EXPECT_THAT(refusal(config(), "--memory-limit 100MiB"), HasSubstr("raise memory_limit"));
+  EXPECT_THAT(refusal(config("pace: fast")), HasSubstr("is none of flat, recorded"));
+  EXPECT_THAT(refusal(config("pace: 2x, rate: 5")), HasSubstr("not both"));
+  EXPECT_THAT(refusal(config("threads: 2")), HasSubstr("does not take this"));
+  EXPECT_THAT(refusal("workloads: [{name: w, builtin: parser, pace: recorded}]"), HasSubstr("pace"));
+}
+
+TEST_F(Replaying, ADaemonKeepsItsTraceUntilAReload) {
+  write_plain();
+  LiveSoak daemon("serve", config("rate: 500"), "--allocators glibc",
+                  [&](const Sandbox& own) { fs::copy(folder / "t", own / "t"); });
+  write([](trace::Ledger& ledger) { ledger.take({.address = 16, .size = 1}); });
+  fs::rename(folder / "t", daemon.folder() / "t");
+  const double calls = *daemon.value("calls_total", "w");
+  ASSERT_TRUE(eventually([&] { return daemon.value("calls_total", "w") > calls + 40; }));
+  EXPECT_EQ(daemon.cell("w")["state"], "running");
+  EXPECT_EQ(daemon.report()["workloads"][0]["trace"]["requests"], 3072);
+  ASSERT_TRUE(daemon.reload());
+  EXPECT_TRUE(eventually([&] { return daemon.report()["workloads"][0]["trace"]["requests"] == 1; }));
+  EXPECT_EQ(daemon.stop(SIGTERM).status, 0);
+}
+
+TEST_F(Replaying, ANightIsHeldAgainstTheSameTraceOnly) {
+  write_plain();
+  folder.write("soak.yaml", config());
+  const std::string night = "run soak.yaml --history nights --listen off --calls 2000 --allocators glibc";
+  EXPECT_EQ(heapsoak_in(folder, night).status, 0);
+  folder.write("soak.yaml", "allocators: [{name: glibc, base: glibc, env: {MALLOC_ARENA_MAX: 8}}]\n" +
+                                config("tolerance: {time: 90%}"));
+  const SoakOutcome same = heapsoak_in(folder, night);
+  EXPECT_EQ(same.status, 0) << same.out;
+  EXPECT_NE(same.cell("w")["baseline"]["time_ratio"], nullptr) << same.out;
+  write_trace(MadeProgram(1, 5000, 1, 10), folder / "t");
+  const SoakOutcome other = heapsoak_in(folder, night);
+  EXPECT_EQ(other.status, 3) << other.out;
+  EXPECT_THAT(other.out, HasSubstr("the trace changed"));
+}
+
+TEST_F(Replaying, AndroidsSystemUiImportsAndSoaks) {
+  const fs::path log = source_dir() / "../shared/data/android/systemui.zip";
+  if (!fs::exists(log)) GTEST_SKIP() << "there is no " << log;
+  const Json figures =
+      Json::parse(run_program(heapsoak_command({"import", log, "-o", folder / "t", "--json"})).out);
+  EXPECT_EQ(figures["peak_live_bytes"], 10'441'709);
+  EXPECT_EQ(figures["final_live_bytes"], 8'396'631);
+  const SoakOutcome run = soak_laps(3, "--checks budget");
+  EXPECT_EQ(run.status, 0) << run.out;
+}
+
+}  // namespace
+}  // namespace heapsoak::test
