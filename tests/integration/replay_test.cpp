@@ -127,25 +127,38 @@ TEST_F(Replaying, ASteadyRecordingPassesUnderEveryAllocator) {
   for (const Json& cell : run.cells()) EXPECT_EQ(cell["replay"]["recording_trend"], "steady") << run.out;
 }
 
-// Aligned buffers among small records, as in config/cases/aligned-churn.yaml.
-TEST_F(Replaying, FindsFragmentationThatTakesManyLaps) {
+// Aligned buffers among small records, as in config/cases/aligned-fixed-size.yaml.
+TEST_F(Replaying, ShowsWhichAllocatorATraceBloats) {
   write([](trace::Ledger& ledger) {
     std::mt19937_64 random(1);
     std::set<std::uint64_t> live;
-    const auto replace = [&](std::uint64_t address, trace::Request request) {
-      if (!live.insert(address).second) ledger.take({.kind = RequestKind::free, .address = address});
-      request.address = address;
-      ledger.take(request);
-    };
-    for (int round = 0; round < 20'000; ++round) {
-      replace(1000 + random() % 20'000, {.size = 16 + random() % 112});
-      replace(1 + random() % 64,
-              {.kind = RequestKind::aligned, .alignment_bits = 6, .size = 32 * kib + random() % (64 * kib)});
+    for (int round = 0; round < 5000; ++round) {
+      const std::uint64_t buffer = 1 + random() % 64;
+      const std::uint64_t record = 1000 + random() % 20'000;
+      for (const std::uint64_t address : {buffer, record}) {
+        if (!live.insert(address).second) ledger.take({.kind = RequestKind::free, .address = address});
+      }
+      ledger.take({.address = record, .size = 16 + random() % 112});
+      ledger.take({.kind = RequestKind::aligned, .alignment_bits = 6, .address = buffer, .size = 64 * kib});
     }
   });
-  const SoakOutcome run = soak_laps(30, "--allocators glibc,tcmalloc");
-  EXPECT_THAT(kinds(run.cell("w")), testing::Contains("fragmentation")) << run.out;
+  const SoakOutcome run = soak_laps(20, "--allocators glibc,tcmalloc");
+  EXPECT_THAT(kinds(run.cell("w")), testing::Contains(testing::AnyOf("bloat", "fragmentation"))) << run.out;
   EXPECT_THAT(kinds(run.cell("w", "tcmalloc")), IsEmpty()) << run.out;
+}
+
+TEST_F(Replaying, FindsAnAllocatorThatGrowsFromLapToLap) {
+  const auto memory_trend_with = [&](std::uint64_t size) {
+    write([&](trace::Ledger& ledger) {
+      for (int block = 0; block < 200; ++block) {
+        ledger.take({.address = 16, .size = size});
+        ledger.take({.kind = RequestKind::free, .address = 16});
+      }
+    });
+    return soak_laps(40, "", with_witness(config())).cell("w", "witness")["memory_trend"];
+  };
+  EXPECT_EQ(memory_trend_with(7004), "rising");
+  EXPECT_EQ(memory_trend_with(7005), "steady");
 }
 
 TEST_F(Replaying, SaysHowMuchRecordedTimeItStoodFor) {

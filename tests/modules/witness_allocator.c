@@ -1,5 +1,6 @@
 /* A user's allocator that hands requests to glibc. It aborts if a block of 7001 bytes is freed by the thread
- * that allocated it, a block of 7002 bytes by any other, or one of 70003 with a page untouched. */
+ * that allocated it, a block of 7002 bytes by any other, or one of 70003 with a page untouched. It never
+ * reuses a block of 7004 bytes. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -34,7 +35,7 @@ void free(void* block) {
   struct header* header = (struct header*)block - 1;
   if (header->size == (header->thread == gettid() ? 7001U : 7002U)) abort();
   if (header->size == 70003 && has_untouched_page(block, header->size)) abort();
-  __libc_free(header);
+  if (header->size != 7004) __libc_free(header);
 }
 
 void* calloc(size_t count, size_t size) { return malloc(count * size); }
