@@ -155,9 +155,12 @@ Plan parse_config(const std::string& text, const fs::path& file) {
   const std::vector<std::string> workloads = names_of(plan.workloads);
   for (const Value& item : list.items()) {
     const auto original = item.find("variant_of");
-    if (original && workloads[original->choice(workloads)] == item.require("name").text()) {
+    if (!original) continue;
+    const WorkloadPlan& named = plan.workloads[original->choice(workloads)];
+    if (named.name == item.require("name").text())
       original->reject("a workload cannot be a variant of itself");
-    }
+    if (named.trace || item.find("trace"))
+      original->reject("a trace's calls are slices of it, whose times compare with no other workload's");
   }
   return plan;
 }

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <random>
 
+#include "support/comparison.hpp"
 #include "support/made_program.hpp"
 #include "support/soak.hpp"
 
@@ -206,6 +207,8 @@ TEST_F(Replaying, RefusesWhatItCannotReplay) {
   EXPECT_THAT(refusal(config("pace: fast")), HasSubstr("is none of flat, recorded"));
   EXPECT_THAT(refusal(config("pace: 2x, rate: 5")), HasSubstr("not both"));
   EXPECT_THAT(refusal(config("threads: 2")), HasSubstr("does not take this"));
+  EXPECT_THAT(refusal(config() + "  - {name: v, builtin: parser, variant_of: w}"), HasSubstr("slices"));
+  EXPECT_THAT(refusal(config("variant_of: v") + "  - {name: v, builtin: parser}"), HasSubstr("slices"));
   EXPECT_THAT(refusal("workloads: [{name: w, builtin: parser, pace: recorded}]"), HasSubstr("pace"));
 }
 
@@ -238,6 +241,22 @@ TEST_F(Replaying, ANightIsHeldAgainstTheSameTraceOnly) {
   const SoakOutcome other = heapsoak_in(folder, night);
   EXPECT_EQ(other.status, 3) << other.out;
   EXPECT_THAT(other.out, HasSubstr("the trace changed"));
+}
+
+TEST_F(Replaying, IsComparedByTheMeanOfItsCalls) {
+  write([](trace::Ledger& ledger) {
+    for (int block = 0; block < 16'000; ++block) {
+      ledger.take({.address = 16, .size = block == 0 ? 60'000'000U : 16U});
+      ledger.take({.kind = RequestKind::free, .address = 16});
+    }
+  });
+  const SoakOutcome run =
+      compare(fmt::format("workloads: [{{name: w, trace: '{}'}}]", (folder / "t").string()),
+              "--allocators glibc,tcmalloc --calls 640");
+  const Json& row = row_of(run, "w", "tcmalloc");
+  // glibc maps the large block anew each time, and tcmalloc keeps it.
+  EXPECT_EQ(row["against_baseline"]["difference"], "faster") << run.out;
+  EXPECT_THAT(run.out, testing::ContainsRegex("allocator +mean +95% interval"));
 }
 
 TEST_F(Replaying, AndroidsSystemUiImportsAndSoaks) {

@@ -120,7 +120,7 @@ class Adviser {
     const std::string result = fmt::format("{} {} than {}", row.name(), saving(gain.ratio), baseline_.name());
     const std::optional<double> before = baseline_.wasm ? baseline_.wasm->boundary_seconds : std::nullopt;
     const std::optional<double> after = row.wasm ? row.wasm->boundary_seconds : std::nullopt;
-    if (before && after && *before - *after >= baseline_.median->value * (1 - gain.ratio.value) / 2) {
+    if (before && after && *before - *after >= baseline_.time->value * (1 - gain.ratio.value) / 2) {
       say(AdviceKind::cheaper_boundary,
           fmt::format("Make the boundary cheaper: {}, and its boundary costs {} a call in place of {}.",
                       result, format_seconds(*after), format_seconds(*before)),
@@ -155,7 +155,7 @@ class Adviser {
   }
 
   bool allocates_densely() const {
-    return allocations_of(baseline_) > baseline_.median->value / sparse_allocation_seconds;
+    return allocations_of(baseline_) > baseline_.time->value / sparse_allocation_seconds;
   }
 
   // No other allocator is surely faster. That can mean several things.
@@ -206,7 +206,7 @@ class Adviser {
                     "sizes or use an "
                     "arena, and add the result with variant_of to see what it saves.",
                     baseline_.workload().name, format_number(*allocations_of(baseline_)),
-                    format_seconds(baseline_.median->value / *allocations_of(baseline_))));
+                    format_seconds(baseline_.time->value / *allocations_of(baseline_))));
   }
 
   void try_cheaper_boundary() {
@@ -228,7 +228,7 @@ class Adviser {
     }
     if (!row->may_be_recommended()) return;
     if (row->wasm) return presize_linear_memory(*row);
-    if (!(row->page_faults_per_call > worthwhile_share * row->median->value / page_fault_seconds)) return;
+    if (!(row->page_faults_per_call > worthwhile_share * row->time->value / page_fault_seconds)) return;
     say(AdviceKind::presized_memory, fmt::format("Try keeping memory between calls: once warm, {} still "
                                                  "takes {} page faults a call. Keep its large "
                                                  "buffers, or have the allocator return memory later.",
@@ -261,7 +261,7 @@ std::optional<Gain> best_gain(const std::vector<const Row*>& candidates, const R
   std::optional<Gain> best;
   for (const Row* row : candidates) {
     if (row == &present || !row->may_be_recommended()) continue;
-    const std::optional<Ratio> ratio = ratio_of(*row->heats, *present.heats);
+    const std::optional<Ratio> ratio = ratio_of(*row->heats, *present.heats, present.average);
     if (!ratio || ratio->difference != Difference::faster || (best && best->ratio.value <= ratio->value))
       continue;
     // A lower median is no gain if rare slow calls cost more than it saves.

@@ -29,6 +29,7 @@ Prospect common_needs(std::span<const Prospect> prospects, double slowest, doubl
     needs.warm_up_calls = std::max(needs.warm_up_calls, each.warm_up_calls);
     needs.threads = std::max(needs.threads, each.threads);
     needs.inputs = std::max(needs.inputs, each.inputs);
+    needs.makes_laps |= each.makes_laps;
   }
   return needs;
 }
@@ -57,7 +58,9 @@ std::int64_t shortest_turn(const Prospect& needs) {
 // A turn that can hold all the inputs holds each equally often.
 Pace pace_of(const Prospect& needs, double stretch) {
   const auto calls = static_cast<std::int64_t>(static_cast<double>(shortest_turn(needs)) * stretch);
-  const bool holds_inputs = needs.inputs > 0 && needs.inputs <= calls;
+  // The parts of a lap are far less alike than inputs, and worth as many calls as the warm-up.
+  const std::int64_t affordable = needs.makes_laps ? std::max(calls, needs.warm_up_calls) : calls;
+  const bool holds_inputs = needs.inputs > 0 && needs.inputs <= affordable;
   return {std::max(needs.warm_up_calls, shortest_turn(needs)),
           round_up_to(calls, holds_inputs ? needs.inputs : needs.threads)};
 }

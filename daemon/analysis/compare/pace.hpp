@@ -16,7 +16,8 @@ struct Prospect {
   double start_seconds = 0;  // to start and end a process
   std::int64_t warm_up_calls = 0;
   std::int64_t threads = 1;
-  std::int64_t inputs = 0;
+  std::int64_t inputs = 0;  // or the calls of a trace's lap
+  bool makes_laps = false;
 };
 
 struct Pace {

@@ -83,7 +83,7 @@ std::vector<std::string> adapt_plan(Plan& plan) {
   for (WorkloadPlan& workload : plan.workloads) {
     if (workload.rate)
       warnings.push_back(fmt::format("{} runs flat out here, not at its rate.", workload.name));
-    if (!workload.ages_differ_because.empty()) {
+    if (!workload.ages_differ_because.empty() && !workload.trace) {
       warnings.push_back(fmt::format(
           "The times of {} are those of its early calls, which are unlike its later ones.", workload.name));
     }

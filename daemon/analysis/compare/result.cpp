@@ -16,7 +16,7 @@ void hold_against_baselines(std::vector<Row>& rows) {
         rows, [&](const Row& each) { return each.works() && each.wasm.has_value() == row.wasm.has_value(); });
     if (baseline == rows.end()) continue;
     row.baseline = &*baseline;
-    if (row.baseline != &row) row.against_baseline = ratio_of(*row.heats, *baseline->heats);
+    if (row.baseline != &row) row.against_baseline = ratio_of(*row.heats, *baseline->heats, row.average);
   }
 }
 
@@ -94,6 +94,16 @@ void find_controls(std::vector<Table>& tables) {
   }
 }
 
+void note_part_of_lap(CellResult& cell, const Heats& heats) {
+  const std::optional<TracePlan>& trace = cell.record.workload.trace;
+  if (!trace || heats.empty() || heats.front().died()) return;
+  const std::uint64_t timed = heats.front().steady_latency().count();
+  if (timed >= trace->calls_per_lap) return;
+  cell.notes.push_back(
+      fmt::format("Each process was timed for only {} of a lap's {}. A longer run covers more.",
+                  format_number(static_cast<double>(timed)), format_count(trace->calls_per_lap, "call")));
+}
+
 Table tabulate(const Family& family, RunResult& run, const Trials& trials) {
   Table table;
   table.name = family.name;
@@ -101,6 +111,7 @@ Table tabulate(const Family& family, RunResult& run, const Trials& trials) {
     for (CellResult& cell : run.cells) {
       if (&cell.record.workload != workload) continue;
       const Row& row = table.rows.emplace_back(measure_row(cell, trials_of(trials, cell.record).heats));
+      note_part_of_lap(cell, *row.heats);
       if (!row.growing.empty()) {
         cell.notes.push_back(
             fmt::format("Its memory is still growing, so it is not recommended: {}.", row.growing));

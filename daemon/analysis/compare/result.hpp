@@ -26,6 +26,8 @@ struct Row {
   const Heats* heats = nullptr;
   std::optional<Estimate> median;
   std::optional<Estimate> mean;
+  Average average = Average::median;  // by which rows are compared
+  std::optional<Estimate> time;       // that one of the two
   // The row that it is held against: the first that works, among the native rows or among the Wasm ones.
   const Row* baseline = nullptr;
   std::optional<Ratio> against_baseline;
@@ -40,7 +42,7 @@ struct Row {
 
   const WorkloadPlan& workload() const { return cell->record.workload; }
   const std::string& allocator() const { return cell->record.allocator.name; }
-  bool works() const { return median && !failed; }
+  bool works() const { return time && !failed; }
   bool may_be_recommended() const { return works() && growing.empty(); }
   // "parse on glibc"
   std::string name() const { return workload().name + " on " + allocator(); }
@@ -106,6 +108,8 @@ struct Table {
   std::vector<Variant> variants;
   std::vector<Crossing> crossings;
   std::vector<Advice> advice;
+
+  bool is_by_mean() const { return !rows.empty() && rows.front().average == Average::mean; }
 };
 
 // It refers to its record and trials, and so must not outlive them.

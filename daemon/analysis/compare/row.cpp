@@ -78,10 +78,14 @@ Row measure_row(const CellResult& cell, const Heats& heats) {
   const Reading first_call = [](const HeatProcess& each) {
     return each.cold.latency.total_ticks > 0 ? each.cold.latency.mean() : std::nullopt;
   };
+  // A trace is cut into calls anywhere, so only their sum means something.
+  const Average average = cell.record.workload.trace ? Average::mean : Average::median;
   return {.cell = &cell,
           .heats = &heats,
           .median = in_seconds(time_of(heats), clock),
           .mean = in_seconds(time_of(heats, Average::mean), clock),
+          .average = average,
+          .time = in_seconds(time_of(heats, average), clock),
           .first_call = in_seconds(estimate_from(readings_of(heats, first_call)), clock),
           .warm_up_calls = median_over(
               heats, [](const HeatProcess& each) { return Figure(each.warm.latest.calls).number(); }),

@@ -34,7 +34,7 @@ Object sheet_view(const Sheet& sheet, std::string_view title, std::string_view c
 List bar_views(const Table& table) {
   double scale = 0;
   for (const Row& row : table.rows) {
-    if (row.median) scale = std::max(scale, std::min(row.median->high, 1.5 * row.median->value));
+    if (row.time) scale = std::max(scale, std::min(row.time->high, 1.5 * row.time->value));
   }
   const auto place = [&](double seconds) {
     return fmt::format("{:.2f}", std::min(100.0, seconds / scale * 100));
@@ -51,15 +51,15 @@ List bar_views(const Table& table) {
                                                     : "other";
       Object bar{{"allocator", text(row->allocator())},
                  {"tone", tone},
-                 {"timed", row->median.has_value()},
-                 {"time", time_text(row->median)},
-                 {"against", text(row->median ? against_baseline(*row) : "")},
+                 {"timed", row->time.has_value()},
+                 {"time", time_text(row->time)},
+                 {"against", text(row->time ? against_baseline(*row) : "")},
                  {"remark", text(recommended && remark_on(*row).empty() ? "recommended" : remark_on(*row))}};
-      if (row->median) {
-        bar.insert({{"length", place(row->median->value)},
-                    {"low", place(row->median->low)},
-                    {"high", place(row->median->high)},
-                    {"interval", interval_text(row->median)}});
+      if (row->time) {
+        bar.insert({{"length", place(row->time->value)},
+                    {"low", place(row->time->low)},
+                    {"high", place(row->time->high)},
+                    {"interval", interval_text(row->time)}});
       }
       bars.emplace_back(bar);
     }
@@ -78,9 +78,13 @@ Object table_view(const Table& table) {
     sheets.emplace_back(sheet_view(crossings_sheet(table), "Wasm over native", crossings_caption(table)));
   List advice;
   for (const Advice& each : table.advice) advice.push_back(text(each.message));
-  return {{"name", text(table.name)}, {"method", text(method_of(table))},
-          {"advice", advice},         {"groups", bar_views(table)},
-          {"sheets", sheets},         {"budgets", text(suggested_budgets(table))}};
+  return {{"name", text(table.name)},
+          {"method", text(method_of(table))},
+          {"advice", advice},
+          {"groups", bar_views(table)},
+          {"sheets", sheets},
+          {"budgets", text(suggested_budgets(table))},
+          {"average", table.is_by_mean() ? "Mean" : "Median"}};
 }
 
 List finding_views(const RunResult& run) {

@@ -46,10 +46,10 @@ Sheet without_empty_columns(const Sheet& full) {
 std::string bar_of(const Table& table, const Row& row) {
   constexpr double eighths_of_longest = 10 * 8;
   constexpr std::array<const char*, 8> ends{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
-  if (!row.median) return "";
+  if (!row.time) return "";
   double longest = 0;
-  for (const Row& each : table.rows) longest = std::max(longest, each.median.value_or(Estimate{}).value);
-  const long eighths = std::max(1L, std::lround(row.median->value / longest * eighths_of_longest));
+  for (const Row& each : table.rows) longest = std::max(longest, each.time.value_or(Estimate{}).value);
+  const long eighths = std::max(1L, std::lround(row.time->value / longest * eighths_of_longest));
   std::string bar;
   for (long full = 0; full < eighths / 8; ++full) bar += "█";
   return bar + ends.at(eighths % 8);
@@ -119,13 +119,14 @@ std::string remark_on(const Row& row) {
 }
 
 Sheet times_sheet(const Table& table, bool bars) {
-  Sheet sheet{{{"workload", "allocator", "median", "95% interval", "", "against baseline", "first call",
-                "growth", "high water", "module", "gzipped", "boundary", ""}},
-              "llrrllrrrrrrl"};
+  Sheet sheet{
+      {{"workload", "allocator", table.is_by_mean() ? "mean" : "median", "95% interval", "",
+        "against baseline", "first call", "growth", "high water", "module", "gzipped", "boundary", ""}},
+      "llrrllrrrrrrl"};
   for (const Row& row : table.rows) {
     const WasmCosts wasm = row.wasm.value_or(WasmCosts{});
     sheet.rows.push_back({wording::name(row.workload().name), wording::name(row.allocator()),
-                          time_text(row.median), interval_text(row.median), bars ? bar_of(table, row) : "",
+                          time_text(row.time), interval_text(row.time), bars ? bar_of(table, row) : "",
                           against_baseline(row), time_text(row.first_call), growth_text(row),
                           size_text(row.high_water_bytes), size_text(wasm.module_bytes),
                           size_text(wasm.module_gzip_bytes), fine_share(wasm.boundary_share),

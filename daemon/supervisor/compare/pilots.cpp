@@ -104,7 +104,8 @@ std::optional<Prospect> run_pilot(Contest& contest, const CellRecord& cell, Pilo
       .start_seconds = to_seconds(start - launched + monotonic_now() - stopped),
       .warm_up_calls = std::max(calls_to_settle(cell), measure(cell).warm_up_calls),
       .threads = threads,
-      .inputs = cell.workload.trace ? static_cast<std::int64_t>(cell.workload.trace->calls_per_lap) : inputs};
+      .inputs = cell.workload.trace ? static_cast<std::int64_t>(cell.workload.trace->calls_per_lap) : inputs,
+      .makes_laps = cell.workload.trace.has_value()};
 }
 
 }  // namespace heapsoak::compare

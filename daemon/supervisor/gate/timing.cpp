@@ -53,9 +53,11 @@ class Duel {
                  : compare::Allowance{.time = std::max<Duration>(first_look, 1ms)});
     const Rerun by_median = measure(Average::median, 0.95);
     const Rerun by_mean = measure(Average::mean, 0.95);
-    // A mean also sees a few calls that have become slow, but a busy machine moves it far more.
-    const bool of_mean = !is_suspicious(by_median);
-    if (of_mean && (!is_suspicious(by_mean) || by_mean.low <= 1)) return by_median;
+    // A mean also sees a few calls that have become slow, but a busy machine moves it far more. Of a trace's
+    // calls only the sum means something.
+    const bool is_trace = cell_.record.workload.trace.has_value();
+    const bool of_mean = is_trace || !is_suspicious(by_median);
+    if (of_mean && (!is_suspicious(by_mean) || by_mean.low <= 1)) return is_trace ? by_mean : by_median;
     log::info(fmt::format("{} on {} looks {:.2f} times as slow as its baseline; confirming that",
                           cell_.record.workload.name, cell_.record.allocator.name,
                           (of_mean ? by_mean : by_median).ratio));
@@ -90,7 +92,9 @@ class Duel {
         .start_seconds = workload.wasm ? 0.1 : 0.005,
         .warm_up_calls = std::min(cell_.measures.warm_up_calls, static_cast<std::int64_t>(affordable)),
         .threads = workload.threads,
-        .inputs = static_cast<std::int64_t>(workload.input_count)};
+        .inputs =
+            static_cast<std::int64_t>(workload.trace ? workload.trace->calls_per_lap : workload.input_count),
+        .makes_laps = workload.trace.has_value()};
     const std::array<compare::Entrant, 2> entrants{
         {{old_.launch(Role::timed, inputs_), prospect, context_.log, old_heats_},
          {new_.launch(Role::timed, inputs_), prospect, context_.log, new_heats_}}};
@@ -145,7 +149,8 @@ void time_against(RerunContext& context, const CellResult& cell, Reference& refe
   const Changes changes = changes_between(reference.profile, now);
   if (!changes.time_compares || !now.seconds_per_call) return;
   try {
-    if (!cell.record.workload.ages_differ_because.empty())
+    // Both builds start at a trace's beginning, and so replay the same part of it.
+    if (!cell.record.workload.ages_differ_because.empty() && !cell.record.workload.trace)
       fail("{}", cell.record.workload.ages_differ_because);
     reference.rerun = Duel(context, cell, now, reference, changes.same_inputs).settle();
   } catch (const Error& error) {

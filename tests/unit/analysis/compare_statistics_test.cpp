@@ -104,6 +104,16 @@ TEST(ComparePace, ReachesEveryInputWhereTheTimeAllows) {
   EXPECT_GE(plan.rounds * plan.paces[0].turn_calls, 1000);
 }
 
+TEST(ComparePace, MakesATurnWholeLapsUnlessALapOutlastsTheWarmUp) {
+  const auto turn_calls_after = [](std::int64_t warm_up_calls) {
+    const std::vector<Prospect> prospects{
+        {.seconds_per_call = 1e-3, .warm_up_calls = warm_up_calls, .inputs = 512, .makes_laps = true}};
+    return plan_heats(prospects, {.time = std::chrono::seconds(2)}).paces[0].turn_calls;
+  };
+  EXPECT_EQ(turn_calls_after(600), 512);
+  EXPECT_LT(turn_calls_after(100), 100);
+}
+
 TEST(CompareBudget, HoldsFromAGateOnThoughWarmUpRaisesTheMean) {
   std::vector<Sample> samples;
   for (const std::int64_t calls : {0, 10, 190, 230, 5000}) {
