@@ -14,7 +14,10 @@ const proseOf = (page) => readText(page).replace(/^```[^]*?^```/gm, "");
 
 const anchorsOf = (page) =>
   [...proseOf(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
-    title.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-"),
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
   );
 
 const linksOf = (page) =>
@@ -35,5 +38,8 @@ test("every link leads to a file, and to a heading in it", () => {
 test("the README leads to every page", () => {
   const [readme, ...others] = pages;
   const targets = linksOf(readme).map(({ target }) => target);
-  assert.deepEqual(others.filter((page) => !targets.includes(page)), []);
+  assert.deepEqual(
+    others.filter((page) => !targets.includes(page)),
+    [],
+  );
 });

@@ -73,6 +73,14 @@ test("it and a tree that was moved run the built-ins, and touch nothing of the b
   }
 });
 
+test("it records a program and replays it", () => {
+  const cwd = temporaryFolder();
+  run(["heapsoak", "record", "-o", "ls.trace", "--", "ls", "-R", prefix], { cwd, env });
+  fs.writeFileSync(path.join(cwd, "soak.yaml"), "workloads: [{name: ls, trace: ls.trace}]");
+  const replay = "heapsoak run soak.yaml --checks budget --calls 200 --listen off --allocators glibc";
+  assert.match(run(replay.split(" "), { cwd, env }), /laps of ls\.trace/);
+});
+
 test("find_package gives a workload whose budget is a test", () => {
   const cwd = newProject();
   const ctest = (status) => {

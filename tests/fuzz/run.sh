@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # run.sh [SECONDS [TARGET...]] fuzzes each reader under ASan and UBSan, for 5 minutes by default. Corpora and the
 # inputs of faults stay in build-fuzz/TARGET/.
+# shellcheck disable=SC2317  # each seed_ function is called by its target's name
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 root=$PWD
