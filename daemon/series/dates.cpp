@@ -129,8 +129,9 @@ class Scanner {
     rest_.remove_prefix(size);
     if (word == "t" || is_one_of(word, "at st nd rd th") || is_one_of(word, weekdays)) return true;
     if (word == "am" || word == "pm") {
+      if (!moment_.has_clock || hours_ > 12) return false;
       moment_.seconds += 3600 * (hours_ % 12 - hours_ + (word == "pm" ? 12 : 0));
-      return moment_.has_clock && hours_ <= 12;
+      return true;
     }
     for (const Zone& zone : zones) {
       if (!is_one_of(word, zone.names)) continue;

@@ -7,4 +7,4 @@ find_library(HEAPSOAK_ZSTD libzstd.a REQUIRED)
 heapsoak_layer(trace USES base LINKS ${HEAPSOAK_ZSTD} LibArchive::LibArchive tsl::robin_map ZLIB::ZLIB)
 target_link_options(heapsoak_trace INTERFACE LINKER:--exclude-libs,libzstd.a)
 # The loops over byte planes are worth vectorising.
-target_compile_options(heapsoak_trace PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
+target_compile_options(heapsoak_trace PRIVATE -ftree-vectorize)

@@ -30,11 +30,11 @@ static void every_function(void) {
   if (posix_memalign(&third, 256, 7003) != 0) abort();
   free(aligned_alloc(64, 7040));
   free(memalign(4096, 7005));
-  first = realloc(first, 700006);
+  void* grown = realloc(first, 700006);
   if (realloc(second, PTRDIFF_MAX) != NULL || malloc(PTRDIFF_MAX) != NULL) abort();
   free(NULL);
   free(third);
-  free(first);
+  free(grown);
 }
 
 // Whatever a thread takes from the shelf is another's block as often as not, and its address is soon reused.

@@ -105,6 +105,11 @@ TEST(Csv, ReadsTimesInEveryUsualForm) {
   EXPECT_EQ(read_csv("time,v\n2024-02-29T12:00:00-05:00,1\n").series[0].points[0].time, 1709226000);
 }
 
+TEST(Csv, RefusesAnHourThatNoHalfDayHas) {
+  for (const char* time : {"13:04 PM", "2202493:04 PM"})
+    EXPECT_THAT(refusal(fmt::format("time,v\n1:00 PM,1\n2:00 PM,2\n{},3\n", time)), HasSubstr(time));
+}
+
 TEST(Csv, ReadsGroupedDigits) {
   EXPECT_EQ(read("t;v\n0;1.234\n1;1.234.567,5\n"), "v: 0=1234 1=1234567.5");
   EXPECT_EQ(read("t,v\n0,\"1,234\"\n1,\"1,234,567.5\"\n"), "v: 0=1234 1=1234567.5");
