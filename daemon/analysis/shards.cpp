@@ -4,9 +4,14 @@
 #include "analysis/judge.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/timestamp.hpp"
 
 namespace heapsoak {
 namespace {
+
+using ShardsByIndex = std::map<std::uint64_t, const StoredShard*>;
+
+constexpr double longest_usual_pause_seconds = 3600;
 
 void require_same_run(const StoredShard& shard, const StoredShard& first) {
   if (!shard.run.plan.shard) fail("{} is no shard: only runs with --shard can be merged", shard.folder);
@@ -46,11 +51,49 @@ void add_to_whole(const StoredShard& shard, RunRecord& whole) {
   whole.gate->has_baseline = whole.gate->has_baseline || run.gate->has_baseline;
 }
 
+// Only a warning, since a busy scheduler also leaves pauses.
+void name_stale_shards(const ShardsByIndex& shards, std::vector<std::string>& warnings) {
+  std::multimap<double, const StoredShard*> by_start;
+  for (const auto& [index, shard] : shards) {
+    if (const std::optional<double> start = parse_timestamp(shard->run.started_at))
+      by_start.emplace(*start, shard);
+  }
+  std::vector<std::string> earlier;
+  double latest_end = 0;
+  for (const auto& [start, shard] : by_start) {
+    if (!earlier.empty() && start - latest_end > longest_usual_pause_seconds) {
+      warnings.push_back(fmt::format("{} had ended {} before {} began, and may be of another night.",
+                                     join(earlier, ", "), format_seconds(start - latest_end), shard->folder));
+      earlier.clear();
+    }
+    earlier.push_back(shard->folder);
+    latest_end = std::max(latest_end, start + to_seconds(shard->run.elapsed));
+  }
+}
+
+// Only a warning, since two machines need not build the same bytes from one source.
+void name_unlike_builds(const ShardsByIndex& shards, std::vector<std::string>& warnings) {
+  std::map<fs::path, std::pair<std::uint64_t, const StoredShard*>> first_seen;
+  for (const auto& [index, shard] : shards) {
+    std::vector<KeptFile> files;
+    for (const WorkloadPlan& workload : shard->run.plan.workloads)
+      std::ranges::copy(workload.kept.files, std::back_inserter(files));
+    for (const AllocatorPlan& allocator : shard->run.plan.allocators)
+      std::ranges::copy(allocator.kept.files, std::back_inserter(files));
+    for (const KeptFile& file : files) {
+      const auto& [digest, first] = first_seen.try_emplace(file.origin, file.digest, shard).first->second;
+      if (digest != file.digest)
+        add_once(warnings, {fmt::format("{} and {} ran different builds of {}.", first->folder, shard->folder,
+                                        file.origin.string())});
+    }
+  }
+}
+
 }  // namespace
 
 RunResult merge_shards(const std::list<StoredShard>& shards, RunRecord& whole) {
   const RunRecord& first = shards.front().run;
-  std::map<std::uint64_t, const StoredShard*> by_index;
+  ShardsByIndex by_index;
   for (const StoredShard& shard : shards) {
     require_same_run(shard, shards.front());
     const auto [place, is_new] = by_index.try_emplace(shard.run.plan.shard->index, &shard);
@@ -66,6 +109,8 @@ RunResult merge_shards(const std::list<StoredShard>& shards, RunRecord& whole) {
            .gate = gate::Gate{}};
   whole.plan.shard.reset();
   whole.plan.workloads.clear();
+  name_stale_shards(by_index, whole.warnings);
+  name_unlike_builds(by_index, whole.warnings);
   RunResult merged{.record = whole};
   std::map<std::uint64_t, RunResult> results;
   for (const auto& [index, shard] : by_index) {

@@ -1,5 +1,4 @@
-#include <ctime>
-
+#include "base/timestamp.hpp"
 #include "export/metric_families.hpp"
 #include "export/metrics.hpp"
 
@@ -9,9 +8,9 @@ std::string render_night_metrics(const RunResult& result) {
   const RunRecord& run = result.record;
   Families families;
   // Not the time of the push, so that an old run that is pushed again hides no missing night.
-  if (std::tm started{}; ::strptime(run.started_at.c_str(), "%FT%TZ", &started) != nullptr) {
+  if (const std::optional<double> started = parse_timestamp(run.started_at)) {
     families.gauge("heapsoak_night_end_timestamp_seconds", "When the run ended.",
-                   static_cast<double>(::timegm(&started)) + to_seconds(run.elapsed));
+                   *started + to_seconds(run.elapsed));
   }
   families.one_of("heapsoak_night_verdict", "1 for the run's verdict.", "verdict", verdict_names,
                   result.verdict);
