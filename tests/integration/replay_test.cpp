@@ -257,6 +257,8 @@ TEST_F(Replaying, IsComparedByTheMeanOfItsCalls) {
   // glibc maps the large block anew each time, and tcmalloc keeps it.
   EXPECT_EQ(row["against_baseline"]["difference"], "faster") << run.out;
   EXPECT_THAT(run.out, testing::ContainsRegex("allocator +mean +95% interval"));
+  EXPECT_THAT(run.out, testing::ContainsRegex("allocations[ \n]+alone"));
+  EXPECT_THAT(run.out, testing::Not(testing::HasSubstr("variant_of")));
 }
 
 TEST_F(Replaying, AndroidsSystemUiImportsAndSoaks) {

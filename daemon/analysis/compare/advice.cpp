@@ -41,6 +41,15 @@ std::string cost_in_bytes(const Row& row, const Row& present) {
                      change_in(row.wasm->module_gzip_bytes, present.wasm->module_gzip_bytes));
 }
 
+// A replay leaves out the program's own work, so its ratios overstate what the program gains.
+std::string gain_of_program(const TracePlan& trace, double saved_per_call) {
+  const std::optional<double> recorded = trace.summary.totals.seconds();
+  return fmt::format(". That is of its allocations alone: the program would save about {} in {}",
+                     format_seconds(saved_per_call * static_cast<double>(trace.calls_per_lap)),
+                     recorded ? fmt::format("the {} that were recorded", format_seconds(*recorded))
+                              : "all that was recorded");
+}
+
 std::optional<double> allocations_of(const Row& row) { return row.cell->measures.allocations_per_call; }
 
 // The advice on the Wasm rows of a table, or on its native ones.
@@ -94,11 +103,13 @@ class Adviser {
   }
 
   void swap_allocator(const Gain& gain, double least_share) {
+    const std::string meaning =
+        baseline_.workload().trace
+            ? gain_of_program(*baseline_.workload().trace, baseline_.time->value * (1 - gain.ratio.value))
+            : fmt::format(", so at least {} of a call goes to the allocator", percent(least_share));
     say(AdviceKind::faster_allocator,
-        fmt::format(
-            "Use a faster allocator: {} {} than on {}, so at least {} of a call goes to the allocator. {}",
-            gain.row->name(), saving(gain.ratio), baseline_.allocator(), percent(least_share),
-            cost_in_bytes(*gain.row, baseline_)),
+        fmt::format("Use a faster allocator: {} {} than on {}{}. {}", gain.row->name(), saving(gain.ratio),
+                    baseline_.allocator(), meaning, cost_in_bytes(*gain.row, baseline_)),
         gain.row);
   }
 
@@ -198,7 +209,8 @@ class Adviser {
   }
 
   void try_fewer_allocations(const Variant& original) {
-    if (!allocations_of(baseline_) ||
+    // A replay does nothing else, so it always allocates densely.
+    if (baseline_.workload().trace || !allocations_of(baseline_) ||
         !(allocates_densely() || original.least_allocator_share >= worthwhile_share))
       return;
     say(AdviceKind::fewer_allocations,

@@ -168,7 +168,7 @@ function slowdown(cell, axis) {
   return {
     ...overLife(cell, axis),
     title: "Time per call against a young process",
-    absent: "There were too few comparisons with a young process.",
+    absent: "It was compared with a young process too seldom, or never.",
     y: scales.ratio,
     yFrom: "zero",
     series: [
