@@ -46,6 +46,9 @@ RunRecord record_of(const MadeNight& night) {
           .allocations = std::llround(night.allocations_per_call * static_cast<double>(calls)),
           .frees = 0,
           .allocated_bytes = night.bytes_per_call * calls,
+          .skipped_allocations = 0,
+          .skipped_allocated_bytes = 0,
+          .max_allocations_per_call = 0,
           .live_bytes = live,
           .peak_live_bytes = live};
       process.add(process.state.latest, run.detailed_span());
