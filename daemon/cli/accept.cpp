@@ -1,3 +1,4 @@
+#include "base/log.hpp"
 #include "base/text.hpp"
 #include "cli/baselines.hpp"
 #include "store/night_store.hpp"
@@ -18,6 +19,15 @@ fs::path acceptable_run(const std::string& path) {
   return run;
 }
 
+// A history's latest run is only the shard that happened to end last.
+void warn_of_other_shards(const std::vector<fs::path>& runs) {
+  const std::optional<Shard> shard = read_run(runs.front()).plan.shard;
+  if (!shard || runs.size() >= shard->count) return;
+  log::warn(
+      fmt::format("That is {} of {} shards. The others keep their baselines until they are accepted too.",
+                  runs.size(), shard->count));
+}
+
 ExitStatus accept(const Arguments& arguments) {
   std::vector<fs::path> runs;
   for (const std::string& path : arguments.all("RUN")) runs.push_back(acceptable_run(path));
@@ -25,6 +35,7 @@ ExitStatus accept(const Arguments& arguments) {
     gate::RunHistory(run.parent_path()).accept(run);
     fmt::print("{} is now the baseline of its cells.\n", printable(run.string()));
   }
+  warn_of_other_shards(runs);
   return ExitStatus::pass;
 }
 

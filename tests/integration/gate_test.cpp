@@ -234,6 +234,21 @@ TEST_F(Gate, LosesNoResultToAPushThatFails) {
   EXPECT_THAT(pushed.err, HasSubstr("no answer within 300 ms"));
 }
 
+TEST_F(Gate, AcceptsShardsOneByOneAndWarnsOfTheRest) {
+  configure(nightly_scenario("churn") + "  - {name: again, module: nightly.so, params: {do: churn}}\n");
+  const auto statuses = [&](const std::string& name) {
+    return std::array{night(fmt::format("--calls 200 --shard 0/2 --out {}/0", name)).status,
+                      night(fmt::format("--calls 200 --shard 1/2 --out {}/1", name)).status};
+  };
+  ASSERT_THAT(statuses("first"), ElementsAre(0, 0));
+  build_nightly(folder, {"-DMORE_ALLOCATIONS=1"});
+  ASSERT_THAT(statuses("worse"), ElementsAre(1, 1));
+  EXPECT_THAT(heapsoak_in(folder, "accept h").err, HasSubstr("That is 1 of 2 shards"));
+  EXPECT_THAT(statuses("half"), ElementsAre(1, 0));
+  EXPECT_THAT(heapsoak_in(folder, "accept half/0 half/1").err, IsEmpty());
+  EXPECT_THAT(statuses("last"), ElementsAre(0, 0));
+}
+
 TEST_F(Gate, MergesShardsAndNamesThoseThatAreMissingRepeatedOrForeign) {
   configure(nightly_scenario("churn", "budget: {allocations_per_call: 1}") + nightly_scenario("work") +
                 wasm_scenario("blocks", 1),
