@@ -244,6 +244,7 @@ TEST_F(Gate, AcceptsShardsOneByOneAndWarnsOfTheRest) {
   build_nightly(folder, {"-DMORE_ALLOCATIONS=1"});
   ASSERT_THAT(statuses("worse"), ElementsAre(1, 1));
   EXPECT_THAT(heapsoak_in(folder, "accept h").err, HasSubstr("That is 1 of 2 shards"));
+  EXPECT_THAT(heapsoak_in(folder, "accept h worse/1").err, HasSubstr("That is 1 of 2 shards"));
   EXPECT_THAT(statuses("half"), ElementsAre(1, 0));
   EXPECT_THAT(heapsoak_in(folder, "accept half/0 half/1").err, IsEmpty());
   EXPECT_THAT(statuses("last"), ElementsAre(0, 0));
