@@ -1,8 +1,7 @@
 #include "cli/job_steps.hpp"
 
-#include <fmt/chrono.h>
-
 #include "base/text.hpp"
+#include "base/timestamp.hpp"
 #include "store/compare_store.hpp"
 #include "supervisor/crew.hpp"
 #include "supervisor/preflight.hpp"
@@ -11,7 +10,7 @@ namespace heapsoak::cli {
 
 void begin_record(RunRecord& run) {
   run.clock = choose_call_clock();
-  run.started_at = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
+  run.started_at = format_timestamp(std::time(nullptr));
   run.processes = plan_processes(run.plan);
 }
 
