@@ -1,0 +1,80 @@
+// What users have stored with a released heapsoak must open whole. tests/released holds runs of each release.
+#include <gmock/gmock.h>
+
+#include "support/soak.hpp"
+
+namespace heapsoak::test {
+namespace {
+
+class Released : public testing::TestWithParam<const char*> {
+ protected:
+  void SetUp() override {
+    const fs::path archive = source_dir() / "tests/released" / (std::string(GetParam()) + ".tar.xz");
+    ASSERT_EQ(run_program({"tar", "--extract", "--no-same-owner", "--file", archive}, folder_.path()).status, 0);
+  }
+
+  const Sandbox& folder() const { return folder_; }
+
+ private:
+  Sandbox folder_;
+};
+
+// Fields may be added, and sentences reworded.
+void expect_every_figure(const Json& then, const Json& now, const std::string& run) {
+  const Json figures = then.flatten();
+  const Json present = now.flatten();
+  for (const auto& [path, value] : figures.items()) {
+    const bool is_sentence = value.is_string() && value.get<std::string>().find(' ') != std::string::npos;
+    if (value.is_null() || value == "--password=swordfish") continue;
+    ASSERT_TRUE(present.contains(path)) << run << path;
+    if (is_sentence) continue;
+    if (value.is_number_float()) {
+      EXPECT_NEAR(present[path].get<double>(), value.get<double>(), std::abs(value.get<double>()) * 1e-9)
+          << run << path;
+    } else {
+      EXPECT_EQ(present[path], value) << run << path;
+    }
+  }
+}
+
+TEST_P(Released, RunsGiveTheReportsThatTheyGaveThen) {
+  for (const std::string run :
+       {"run", "exec", "serve", "compare", "replay", "history/latest", "exec-history/latest"}) {
+    const Json then = Json::parse(folder().read(run + "/report.json"));
+    const SoakOutcome now = heapsoak_in(folder(), "report " + run + " --out again");
+    ASSERT_FALSE(now.report.is_null()) << run << ": " << now.err;
+    expect_every_figure(then, now.report, run);
+  }
+}
+
+TEST_P(Released, HistoriesAreBaselinesAndTheirKeptBuildsRun) {
+  compile_library(folder(), {"-g", source_dir() / "tests/released/stored.c", "-o", "stored.so"});
+  const SoakOutcome night =
+      heapsoak_in(folder(), "run soak.yaml --calls 2000 --checks regression --history history --listen off");
+  const Json& baseline = night.cell("steady")["baseline"];
+  EXPECT_EQ(baseline["allocations_per_call"]["baseline"], 1) << night.out;
+  EXPECT_TRUE(baseline["time_ratio"].is_number()) << night.out;
+  EXPECT_THAT(night.cell("steady")["inconclusive_because"], testing::IsEmpty());
+
+  const SoakOutcome command = exec_in(folder(),
+                                      "--duration 1s --allocators glibc --checks regression --history "
+                                      "exec-history --env COLOUR=ultramarine",
+                                      {"sh", "-c", "sleep 60", "--password=swordfish"});
+  EXPECT_EQ(command.status, 0) << command.out << command.err;
+  EXPECT_TRUE(command.cell("sh")["baseline"]["resident_bytes"].is_object()) << command.out;
+}
+
+TEST_P(Released, TracesReplay) {
+  const Json then = Json::parse(folder().read("replay/report.json"));
+  const SoakOutcome now =
+      heapsoak_in(folder(), "run replay.yaml --allocators glibc --calls 20 --checks budget --listen off");
+  EXPECT_EQ(now.status, 0) << now.err;
+  for (const char* figure : {"requests", "peak_live_bytes", "final_live_bytes"})
+    EXPECT_EQ(now.report["workloads"][0]["trace"][figure], then["workloads"][0]["trace"][figure]);
+  EXPECT_EQ(now.cell("replay")["allocations"], then["cells"][0]["allocations"]);
+}
+
+INSTANTIATE_TEST_SUITE_P(Commits, Released, testing::Values("3256401"));
+
+}  // namespace
+}  // namespace heapsoak::test
