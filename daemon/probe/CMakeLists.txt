@@ -27,4 +27,5 @@ endfunction()
 
 file(GLOB adapters CONFIGURE_DEPENDS allocators/*.cpp)
 heapsoak_preload(heapsoak-count ${counting} ${adapters} library.cpp mapping_hooks.cpp mapping_table.cpp)
+target_link_options(heapsoak-count PRIVATE LINKER:--wrap=_Unwind_Find_FDE)
 heapsoak_preload(heapsoak-record ${recording})

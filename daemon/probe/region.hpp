@@ -6,6 +6,7 @@
 
 #include "base/sample.hpp"
 #include "base/shared_page.hpp"
+#include "probe/crashed_children.hpp"
 #include "probe/mapping_table.hpp"
 #include "probe/sampled_blocks.hpp"
 #include "probe/token.hpp"
@@ -20,9 +21,10 @@ inline constexpr std::size_t request_length = 2 + 2 * token_half;
 inline constexpr const char* region_name = "heapsoak-probe";
 
 enum class Purpose : char {
-  counts = 0,   // a worker that reads its own counts
-  twin = 't',   // stacks, of this process alone
-  tally = 'a',  // the stack of every allocation: its `live_bytes` count them, and its `variance` their bytes
+  counts = 0,    // a worker that reads its own counts
+  twin = 't',    // stacks, of this process alone
+  tally = 'a',   // the stack of every allocation: its `live_bytes` count them, and its `variance` their bytes
+  census = 'l',  // the same of the live blocks alone
   program = 'p',
   program_without_stacks = 'q',
 };
@@ -103,7 +105,11 @@ struct Region {
   std::atomic<std::uint64_t> malloc_ticks;
   std::array<std::atomic<std::uint64_t>, latency_bucket_count> malloc_latency;
 
+  CrashedChildren crashed_children;
+
   SpinLock sample_lock;
+  // What the sampled blocks stood for whose addresses were handed out again, though no free was seen.
+  std::atomic<std::int64_t> freed_unseen_bytes;
   std::array<StackTotals, most_stacks> stacks;  // the first is for those that found no room
   std::array<Frames, most_stacks> frames;
   std::array<CodeFile, most_code_files> code_files;  // the first is unused

@@ -1,5 +1,6 @@
 // C's ways into the heap. Each is counted and passed on with its size and alignment unchanged.
 #include "probe/counting/fast_path.hpp"
+#include "probe/hooks/other_entries.hpp"
 #include "probe/region_totals.hpp"
 
 namespace probe = heapsoak::probe;
@@ -13,6 +14,33 @@ void* probe::allocate_for_new(size_t size, size_t align, size_t requested) {
   const Request request(nullptr);
   return request.allocated(align == 0 ? resolved.malloc(size) : resolved.aligned_alloc(align, size),
                            requested);
+}
+
+namespace {
+
+template <typename Resize>
+void* count_resize(const Request& request, void* old_block, size_t size, Resize resize) {
+  const probe::Departure departure = request.departing(old_block);
+  void* block = resize();
+  // Null means that it failed and kept the old block, unless the size is 0.
+  if (old_block != nullptr && block == nullptr && size != 0) {
+    request.kept(old_block, departure);
+  } else if (old_block != nullptr) {
+    request.freed(departure);
+  }
+  return request.allocated(block, size);
+}
+
+}  // namespace
+
+void probe::pass_on(OtherRequest& other, const void* caller) {
+  const Request request(caller);
+  if (other.effect() != Effect::frees) {
+    count_resize(request, other.old_block(), other.size(), [&] { return other.perform(); });
+    return;
+  }
+  if (other.old_block() != nullptr) request.freed(request.departing(other.old_block()));
+  other.perform();
 }
 
 #pragma GCC visibility push(default)
@@ -60,16 +88,8 @@ int posix_memalign(void** block, size_t align, size_t size) noexcept {
 }
 
 void* realloc(void* old_block, size_t size) noexcept {
-  const Request request(__builtin_return_address(0));
-  const probe::Departure departure = request.departing(old_block);
-  void* block = real().realloc(old_block, size);
-  // Null means that it failed and kept the old block, unless the size is 0.
-  if (old_block != nullptr && block == nullptr && size != 0) {
-    request.kept(old_block, departure);
-  } else if (old_block != nullptr) {
-    request.freed(departure);
-  }
-  return request.allocated(block, size);
+  return count_resize(Request(__builtin_return_address(0)), old_block, size,
+                      [&] { return real().realloc(old_block, size); });
 }
 
 }  // extern "C"

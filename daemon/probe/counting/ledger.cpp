@@ -35,12 +35,12 @@ Account& open_account() {
   Region& region = own_region();
   const int callers_errno = errno;
   const std::lock_guard guard(region.account_lock);
-  Account* account = find_orphan(region);
+  Account* account = sandbox::allows(sandbox::dead_threads) ? find_orphan(region) : nullptr;
   if (account == nullptr) {
     if (region.account_count < Region::most_accounts) ++region.account_count;
     account = &region.accounts[region.account_count - 1];
   }
-  account->owner = ::gettid();
+  account->owner = sandbox::allows(sandbox::own_pages) ? ::gettid() : 0;
   errno = callers_errno;
   return *account;
 }

@@ -10,6 +10,8 @@
 #include "probe/counting/ledger.hpp"
 #include "probe/counting/sampling.hpp"
 #include "probe/hooks/handover.hpp"
+#include "probe/hooks/other_entries.hpp"
+#include "probe/hooks/side_stack.hpp"
 
 namespace heapsoak::probe {
 namespace {
@@ -27,6 +29,8 @@ constinit thread_local bool forked_inside = false;
 void (*read_statistics)(Sample&) = nullptr;
 
 RegionFile make_region(bool to_send) {
+  if (!sandbox::allows(sandbox::own_pages)) return {};
+  to_send = to_send && sandbox::allows(sandbox::handover);
   const SharedPages shared = to_send ? share_pages(region_name, sizeof(Region)) : SharedPages{};
   if (shared.address != nullptr) return {static_cast<Region*>(shared.address), shared.descriptor};
   return {static_cast<Region*>(map_harness_pages(sizeof(Region), MAP_NORESERVE))};
@@ -124,6 +128,7 @@ bool read_request() {
   identity.is_glibc = real().is_glibc;
   identity.family = monotonic_now().count() << 22 ^ ::getpid();
   identity.own_extent = Library::containing(&process).value_or(Library{}).extent;
+  hook_other_entries();
   ::pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
   if (read_request()) {
     if (process.is_program()) describe_allocator(identity);
@@ -162,9 +167,11 @@ void refresh_statistics() {
   if (Duration(now - last) < statistics_interval) return;
   // The first copy is only published when it is whole.
   if (last != 0 && !region.statistics_time_ns.compare_exchange_strong(last, now)) return;
-  Sample statistics;
-  read_statistics(statistics);
-  region.statistics = statistics;
+  on_side_stack([&] {
+    Sample statistics;
+    read_statistics(statistics);
+    region.statistics = statistics;
+  });
   // With many arenas it takes milliseconds, which are kept to a hundredth of the time.
   region.statistics_time_ns = now + 100 * (monotonic_now().count() - now);
 }

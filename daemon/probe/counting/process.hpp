@@ -1,6 +1,7 @@
 #pragma once
 
 #include "probe/hooks/host.hpp"
+#include "probe/hooks/sandbox.hpp"
 #include "probe/region.hpp"
 
 // This process as the counting library sees it: its region, and what it was asked to do.
@@ -24,7 +25,7 @@ inline constinit ProcessSetup process;
 Region& own_region();
 
 // False in the child of a vfork or a bare clone, which still has its parent's region.
-inline bool owns_region() { return process.region->pid == ::getpid(); }
+inline bool owns_region() { return sandbox::allows(sandbox::own_pages) && process.region->pid == ::getpid(); }
 
 // Copies what the allocator says of itself into the region, if the last copy is old.
 void refresh_statistics();

@@ -7,6 +7,7 @@
 #include "probe/counting/process.hpp"
 #include "probe/counting/stacks.hpp"
 #include "probe/hooks/real_allocator.hpp"
+#include "probe/hooks/side_stack.hpp"
 
 namespace heapsoak::probe {
 namespace {
@@ -96,7 +97,7 @@ std::optional<SampledBlock> take_out(std::uintptr_t address) {
 void put_in(Account& mine, SampledBlocks::Entry entry) {
   SampledBlocks& sampled = process.region->sampled;
   // It is there only if it was freed behind the probe's back.
-  take_out(entry.address);
+  if (const auto stale = take_out(entry.address)) process.region->freed_unseen_bytes += stale->bytes;
   if (!sampled.put(entry)) {
     const SampledBlocks::Entry rival = sampled.lightest_rival(entry.address);
     take_out(rival.address);
@@ -106,15 +107,32 @@ void put_in(Account& mine, SampledBlocks::Entry entry) {
   change_totals(entry.address, entry.block, 1);
 }
 
-void tally_block(std::size_t requested) {
+// Calls `note` with the slot of the caller's stack, under the lock.
+template <typename Note>
+void with_own_stack(Note note) {
   if (!owns_region()) return;
   const int callers_errno = errno;
-  const CapturedStack stack;
-  const std::lock_guard guard(process.region->sample_lock);
-  StackTotals& totals = process.region->stacks[stack.enter_into(*process.region)];
-  ++totals.live_bytes;
-  totals.variance = totals.variance + static_cast<double>(requested);
+  on_side_stack([&] {
+    const CapturedStack stack;
+    const std::lock_guard guard(process.region->sample_lock);
+    note(stack.enter_into(*process.region));
+  });
   errno = callers_errno;
+}
+
+void tally_block(std::size_t requested) {
+  with_own_stack([&](std::uint32_t stack) {
+    StackTotals& totals = process.region->stacks[stack];
+    ++totals.live_bytes;
+    totals.variance = totals.variance + static_cast<double>(requested);
+  });
+}
+
+void follow_block(Account& mine, void* block, SampledBlock sampled) {
+  with_own_stack([&](std::uint32_t stack) {
+    sampled.stack = stack;
+    put_in(mine, {reinterpret_cast<std::uintptr_t>(block), sampled});
+  });
 }
 
 std::uint64_t read_own_clock() {
@@ -126,7 +144,9 @@ std::uint64_t read_own_clock() {
 
 void sample_block(Account& mine, void* block, std::size_t requested, std::size_t usable) {
   if (process.purpose == Purpose::tally) return tally_block(requested);
-  if (!process.samples_stacks()) {
+  if (process.purpose == Purpose::census)
+    return follow_block(mine, block, {1, static_cast<float>(requested)});
+  if (!process.samples_stacks() || !sandbox::allows(sandbox::sampling)) {
     mine.next_sample_at = std::numeric_limits<std::uint64_t>::max();
     return;
   }
@@ -135,17 +155,9 @@ void sample_block(Account& mine, void* block, std::size_t requested, std::size_t
     mine.next_sample_at = mine.requested_bytes.get() - requested + 1 + draw(mine) % mine.sample_interval;
     if (mine.next_sample_at > mine.requested_bytes.get()) return;
   }
-  const int callers_errno = errno;
   const Duration start = monotonic_now();
-  SampledBlock sampled = weigh(mine, requested, usable);
-  if (owns_region()) {
-    const CapturedStack stack;
-    const std::lock_guard guard(process.region->sample_lock);
-    sampled.stack = stack.enter_into(*process.region);
-    put_in(mine, {reinterpret_cast<std::uintptr_t>(block), sampled});
-  }
+  follow_block(mine, block, weigh(mine, requested, usable));
   learn_cost(mine, start);
-  errno = callers_errno;
 }
 
 std::optional<SampledBlock> unsample_block(void* block) {
@@ -164,6 +176,7 @@ void resample_block(Account& mine, void* block, const SampledBlock& sampled) {
 void forget_sampled_addresses() { ::madvise(sampled_spots.data(), sampled_spots.size(), MADV_DONTNEED); }
 
 void* timed_malloc(Account& mine, std::size_t size) {
+  if (!sandbox::allows(sandbox::sampling)) return resolved.malloc(size);
   // A new account's first call sets the allocator's thread up, and would be timed far more than its share.
   const bool is_first = mine.calls_until_timed < 0;
   mine.calls_until_timed = static_cast<std::int64_t>(1 + draw(mine) % (2 * mean_calls_between_timings - 1));

@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "probe/hooks/host.hpp"
+#include "probe/hooks/sandbox.hpp"
 #include "probe/preloads.hpp"
 
 namespace heapsoak::probe {
@@ -54,14 +55,12 @@ int with_probe(Words environment, Execute execute) {
   auto* const lines = static_cast<char**>(alloca((count + 3) * sizeof(char*)));
   char** end = lines;
   std::string_view others;
-  bool has_request = false;
   for (char* line : std::span(environment, count)) {
     const bool is_request = std::strncmp(line, request, std::strcspn(request, "=") + 1) == 0;
     if (is_request && std::strcmp(line, request) != 0) return execute(environment);
-    has_request |= is_request;
     if (std::string_view(line).starts_with(preload_prefix)) {
       others = line + preload_prefix.size();
-    } else {
+    } else if (!is_request) {
       *end++ = line;
     }
   }
@@ -71,8 +70,13 @@ int with_probe(Words environment, Execute execute) {
   auto* const preloads = static_cast<char*>(alloca(preload_prefix.size() + room));
   merge_preloads(probe, others, probe == ours ? "" : ours.data() + (ours.rfind(':') + 1),
                  {std::ranges::copy(preload_prefix, preloads).out, room});
+  // A filter outlives an exec, and the next probe would not know of it. The loader skips blanks.
+  if (sandbox::allows(sandbox::handover | sandbox::own_pages | sandbox::sampling | sandbox::dead_threads)) {
+    *end++ = const_cast<char*>(request);
+  } else {
+    std::memset(preloads + preload_prefix.size(), ' ', probe.size());
+  }
   *end++ = preloads;
-  if (!has_request) *end++ = const_cast<char*>(request);
   *end = nullptr;
   return execute(lines);
 }

@@ -9,6 +9,7 @@
 #include <new>
 
 #include "probe/hooks/host.hpp"
+#include "probe/hooks/side_stack.hpp"
 
 namespace heapsoak::probe {
 namespace {
@@ -27,13 +28,15 @@ template <typename Function>
 Function* from_runtime(std::atomic<Function*>& known, const char* symbol) {
   if (known != nullptr) return known;
   const bool stepped_aside = step_aside();
-  for (const char* name : {"libstdc++.so.6", "libc++.so.1"}) {
-    void* runtime = known == nullptr ? ::dlopen(name, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
-    if (runtime != nullptr) known = reinterpret_cast<Function*>(::dlsym(runtime, symbol));
-  }
-  // A library that has the runtime linked into it.
-  if (known == nullptr) known = reinterpret_cast<Function*>(::dlsym(RTLD_NEXT, symbol));
-  while (::dlerror() != nullptr) continue;
+  on_side_stack([&] {
+    for (const char* name : {"libstdc++.so.6", "libc++.so.1"}) {
+      void* runtime = known == nullptr ? ::dlopen(name, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+      if (runtime != nullptr) known = reinterpret_cast<Function*>(::dlsym(runtime, symbol));
+    }
+    // A library that has the runtime linked into it.
+    if (known == nullptr) known = reinterpret_cast<Function*>(::dlsym(RTLD_NEXT, symbol));
+    while (::dlerror() != nullptr) continue;
+  });
   if (stepped_aside) step_back();
   if (known == nullptr) std::abort();
   return known;

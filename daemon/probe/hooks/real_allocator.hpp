@@ -15,6 +15,7 @@ struct RealAllocator {
   decltype(&::malloc_usable_size) usable_size;  // null if it is not the allocator's own
   // glibc never calls its own entry points, and a block's size can be read from its header.
   bool is_glibc;
+  bool serves_both;  // malloc and free are of one library
   decltype(&::calloc) calloc;
   decltype(&::realloc) realloc;
   decltype(&::memalign) memalign;

@@ -1,5 +1,6 @@
 // C's ways into the heap. Each is recorded and passed on unchanged.
 #include "probe/hooks/host.hpp"
+#include "probe/hooks/other_entries.hpp"
 #include "probe/hooks/real_allocator.hpp"
 #include "probe/recording/journal.hpp"
 
@@ -31,6 +32,17 @@ class Recorded {
     return block;
   }
 
+  template <typename Resize>
+  void* enter_resize(void* old_block, size_t size, Resize resize) const {
+    enter(Deed::depart, old_block);
+    void* block = resize();
+    if (old_block == nullptr) return enter(Deed::malloc, block, size);
+    // Null means that it failed and kept the old block, unless the size is 0.
+    if (block != nullptr || size == 0) return enter(Deed::arrive, block, size);
+    enter(Deed::stay, old_block);
+    return nullptr;
+  }
+
  private:
   bool is_nested_;
 };
@@ -39,6 +51,19 @@ class Recorded {
 
 void* probe::allocate_for_new(size_t size, size_t align, size_t) {
   return align == 0 ? ::malloc(size) : ::aligned_alloc(align, size);
+}
+
+void probe::pass_on(OtherRequest& other, const void*) {
+  const Recorded request;
+  if (other.effect() == Effect::resizes) {
+    request.enter_resize(other.old_block(), other.size(), [&] { return other.perform(); });
+  } else if (other.effect() == Effect::frees) {
+    request.enter(Deed::free, other.old_block());
+    other.perform();
+  } else {
+    const Deed deed = other.alignment() > 1 ? Deed::aligned : other.zeroes() ? Deed::calloc : Deed::malloc;
+    request.enter(deed, other.perform(), other.size(), other.alignment());
+  }
 }
 
 #pragma GCC visibility push(default)
@@ -73,13 +98,7 @@ int posix_memalign(void** block, size_t align, size_t size) noexcept {
 }
 
 void* realloc(void* old_block, size_t size) noexcept {
-  const Recorded request;
-  void* block = real().realloc(request.enter(Deed::depart, old_block), size);
-  if (old_block == nullptr) return request.enter(Deed::malloc, block, size);
-  // Null means that it failed and kept the old block, unless the size is 0.
-  if (block != nullptr || size == 0) return request.enter(Deed::arrive, block, size);
-  request.enter(Deed::stay, old_block);
-  return nullptr;
+  return Recorded().enter_resize(old_block, size, [&] { return real().realloc(old_block, size); });
 }
 
 // So that an exit which runs no destructor is not taken for a kill.

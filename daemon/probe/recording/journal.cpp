@@ -11,6 +11,8 @@
 
 #include "probe/hooks/handover.hpp"
 #include "probe/hooks/host.hpp"
+#include "probe/hooks/other_entries.hpp"
+#include "probe/hooks/sandbox.hpp"
 #include "probe/pages.hpp"
 #include "probe/token.hpp"
 
@@ -58,6 +60,10 @@ void set_up() {
 void open_ring() {
   const std::lock_guard guard(outlet->opening);
   if (outlet->was_opened) return;
+  if (!sandbox::allows(sandbox::handover | sandbox::own_pages)) {
+    outlet->was_opened = true;
+    return;
+  }
   outlet->pid = ::getpid();
   outlet->bits = Ring::bits_within(most_shared_bytes());
   const std::size_t bytes = Ring::bytes_with(outlet->bits);
@@ -74,6 +80,7 @@ void open_ring() {
 [[gnu::constructor]] void begin_recording() {
   step_aside();
   prepare();
+  if (token != nullptr) hook_other_entries();
   if (Dl_info own{}; ::dladdr(&environment, &own) != 0)
     std::snprintf(environment.preload_line.data(), environment.preload_line.size(), "LD_PRELOAD=%s",
                   own.dli_fname);
@@ -99,8 +106,9 @@ Ring* prepare() {
 bool wait_for_room(Ring& ring, std::uint64_t index) {
   const int callers_errno = errno;
   for (unsigned naps = 1; (index - ring.taken) >> outlet->bits != 0 && ring.is_closed == 0; ++naps) {
-    ::syscall(SYS_nanosleep, &nap, nullptr);
-    if (naps % naps_between_checks == 0 && !is_listening(token)) ring.is_closed = 1;
+    if (sandbox::allows(sandbox::sampling)) ::syscall(SYS_nanosleep, &nap, nullptr);
+    if (naps % naps_between_checks == 0 && sandbox::allows(sandbox::handover) && !is_listening(token))
+      ring.is_closed = 1;
   }
   errno = callers_errno;
   if (ring.is_closed == 0) return true;
@@ -111,7 +119,8 @@ bool wait_for_room(Ring& ring, std::uint64_t index) {
 // The child of a vfork has its parent's ring.
 [[gnu::destructor]] void note_exit() {
   Ring* ring = outlet->ring;
-  if (ring != nullptr && outlet->pid == ::getpid()) ring->is_exiting = 1;
+  if (ring != nullptr && sandbox::allows(sandbox::own_pages) && outlet->pid == ::getpid())
+    ring->is_exiting = 1;
 }
 
 }  // namespace journal

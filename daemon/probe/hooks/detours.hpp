@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+
+// Leads a library's functions elsewhere without exporting their names, which programs take as proof that the
+// library is there.
+namespace heapsoak::probe {
+
+// Gives the address that is to stand for a function, or 0 to leave it.
+using ChooseDetour = std::uintptr_t (*)(const char* name, std::uintptr_t function);
+
+// For the library that holds `inside`. It changes the library's table of symbols, which serves every later
+// search, and the references that others have bound already.
+void add_detours(const void* inside, ChooseDetour choose);
+
+}  // namespace heapsoak::probe
