@@ -10,6 +10,7 @@
 #include "cli/command.hpp"
 #include "series/csv.hpp"
 #include "series/prometheus.hpp"
+#include "tabular/table_file.hpp"
 
 namespace heapsoak::cli {
 namespace {
@@ -86,7 +87,7 @@ series::Reading from_file(const Arguments& arguments) {
       one_of<double>(
           {{"ns", 1e-9}, {"us", 1e-6}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", hour}, {"d", 24 * hour}}));
   const std::string path = *arguments.text("FILE");
-  std::string bytes = read_file(path == "-" ? "/dev/stdin" : path, gib);
+  std::string bytes = read_table_file(path == "-" ? "/dev/stdin" : path);
   try {
     return series::read_csv(std::move(bytes), options);
   } catch (const Error& error) {

@@ -63,7 +63,8 @@ class TreeBuilder : public YAML::EventHandler {
     if (find_invalid_utf8(value) != std::string::npos)
       reject(mark.line + 1, "this is not UTF-8; save the file as UTF-8");
     if (value.find('\0') != std::string::npos) reject(mark.line + 1, "a value cannot hold a NUL character");
-    finish({.kind = Node::Kind::text, .line = mark.line + 1, .text = value}, anchor);
+    finish({.kind = Node::Kind::text, .line = mark.line + 1, .text = value, .text_bytes = value.size()},
+           anchor);
   }
 
   void OnSequenceStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
@@ -135,6 +136,11 @@ class TreeBuilder : public YAML::EventHandler {
     if (parent.node.values > most_values) {
       reject(line, fmt::format("with aliases expanded, the file holds more than the limit of {} values",
                                format_count(most_values)));
+    }
+    parent.node.text_bytes += node->text_bytes;
+    if (parent.node.text_bytes > most_text_bytes) {
+      reject(line, fmt::format("with aliases expanded, the file holds more than the limit of {} of text",
+                               format_bytes(most_text_bytes)));
     }
     if (parent.node.kind == Node::Kind::list) return parent.node.items.push_back(node);
     if (!parent.pending) return start_entry(parent, *node, line);

@@ -10,7 +10,8 @@ namespace heapsoak::yaml {
 
 inline constexpr std::uint64_t most_bytes = 256 * kib;
 inline constexpr std::size_t most_depth = 32;
-inline constexpr std::size_t most_values = 100'000;  // with aliases expanded
+inline constexpr std::size_t most_values = 100'000;        // with aliases expanded
+inline constexpr std::uint64_t most_text_bytes = 4 * mib;  // the same
 
 struct Node;
 using NodePtr = std::shared_ptr<const Node>;
@@ -31,6 +32,7 @@ struct Node {
   std::vector<NodePtr> items;
   std::vector<Entry> entries;
   std::size_t values = 1;
+  std::size_t text_bytes = 0;
   std::size_t depth = 0;
 };
 

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 
 namespace heapsoak {
 namespace {
@@ -94,6 +95,9 @@ void Grid::cut(std::size_t at, std::uint32_t line) {
     while (true) {
       cells_.push_back(take_cell(at, line));
       filled |= cells_.back().size > 0;
+      if (cells_.back().size == 0 && ++empty_cells_ > most_empty_cells)
+        fail("line {}: the table has more than the limit of {} empty cells", line,
+             format_count(most_empty_cells));
       ++row.width;
       if (at == text_.size() || is_line_end(text_[at])) break;
       ++at;

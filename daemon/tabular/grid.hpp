@@ -12,6 +12,9 @@ namespace heapsoak {
 // Delimited text cut into trimmed, unquoted cells. Empty rows are left out.
 class Grid {
  public:
+  // Each costs memory, and takes only one byte of the text.
+  static constexpr std::size_t most_empty_cells = 10'000'000;
+
   // Without a delimiter, it takes the one in a "sep=" line, or else the one that cuts rows most evenly.
   Grid(std::string text, std::optional<char> delimiter);
 
@@ -45,6 +48,7 @@ class Grid {
   char delimiter_ = ',';
   bool ends_abruptly_ = false;
   std::uint32_t unclosed_quote_line_ = 0;
+  std::size_t empty_cells_ = 0;
   std::vector<Cell> cells_;
   std::vector<Row> rows_;
 };

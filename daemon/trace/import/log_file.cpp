@@ -12,6 +12,9 @@ namespace {
 constexpr std::size_t piece_bytes = 64 * kib;
 // heaptrack has the program's whole command on one line.
 constexpr std::size_t most_line_bytes = 4 * mib;
+// Real logs pack to about a tenth or a hundredth. A short one may do far better.
+constexpr std::int64_t most_expansion = 1000;
+constexpr std::int64_t bytes_at_any_expansion = 16 * mib;
 
 }  // namespace
 
@@ -52,11 +55,22 @@ bool LogFile::read_more() {
   if (!has_more_) return false;
   text_.erase(0, std::exchange(start_, 0));
   const std::size_t kept = text_.size();
-  if (kept > most_line_bytes) fail("{}:{}: the line is longer than any in a log", name_, line_number_ + 1);
+  if (kept > most_line_bytes)
+    fail("{}:{}: the line is longer than the limit of {}", name_, line_number_ + 1,
+         format_bytes(most_line_bytes));
   text_.resize(kept + piece_bytes);
   const la_ssize_t got = ::archive_read_data(archive_.get(), &text_[kept], piece_bytes);
   if (got < 0) reject();
   text_.resize(kept + got);
+  unpacked_bytes_ += got;
+  if (unpacked_bytes_ >
+      bytes_at_any_expansion + most_expansion * ::archive_filter_bytes(archive_.get(), -1)) {
+    fail(
+        "{}: it unpacks to more than the limit of {} times its size; if it is a real log, unpack it into a "
+        "pipe, and "
+        "import -",
+        name_, format_count(most_expansion));
+  }
   has_more_ = got > 0;
   if (!has_more_ && open_next_file()) fail("{} holds more than one file; unpack the one to import", name_);
   return has_more_;

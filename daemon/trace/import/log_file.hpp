@@ -29,6 +29,7 @@ class LogFile {
   std::string text_;
   std::size_t start_ = 0;  // of the next line
   std::uint64_t line_number_ = 0;
+  std::int64_t unpacked_bytes_ = 0;
 };
 
 }  // namespace heapsoak::trace
