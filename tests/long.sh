@@ -27,6 +27,8 @@ check build/tests/bench_trend_speed
 check build/tests/bench_trend_accuracy
 check build/tests/bench_verdicts planted
 check build/tests/bench_verdicts healthy
+check build/tests/bench_overload healthy
+check build/tests/bench_overload planted
 check build/tests/bench_pattern_engine
 check build/tests/bench_cases
 check build/tests/bench_alert_delay
@@ -41,6 +43,7 @@ check build/tests/bench_nights wide 40
 check build/tests/bench_nights planted
 check build/tests/bench_nights smallest 20
 check build/tests/bench_nights pull-request
+check build/tests/bench_server_nights
 check tests/bench/slurm.sh
 check tests/bench/from_clone.sh
 check tests/bench/soak_itself.sh

@@ -2,13 +2,16 @@
 
 #include <fmt/core.h>
 
+#include "analysis/judge.hpp"
+#include "analysis/program_failures.hpp"
 #include "analysis/wasm_measures.hpp"
 
 namespace heapsoak {
 namespace {
 
-Finding finding_of(const ProcessEnd& end, const WorkloadPlan& workload) {
-  Finding finding{.message = fmt::format("The process {}.", end.cause),
+Finding finding_of(const ProcessEnd& end, const WorkloadPlan& workload,
+                   std::string_view subject = "The process") {
+  Finding finding{.message = fmt::format("{} {}.", subject, end.cause),
                   .last_output = end.last_output,
                   .scene = end.scene};
   if (!end.scene.input.empty()) finding.message += fmt::format(" That call's input was {}.", end.scene.input);
@@ -22,7 +25,8 @@ Finding finding_of(const ProcessEnd& end, const WorkloadPlan& workload) {
                            "or an overflow.";
   } else if (end.kind == EndKind::hang) {
     finding.kind = FindingKind::hang;
-    finding.advice = "If a call may rightly take this long, raise call_timeout.";
+    finding.advice = workload.command ? "If an answer may rightly take this long, raise call_timeout."
+                                      : "If a call may rightly take this long, raise call_timeout.";
   } else if (end.kind == EndKind::memory_limit) {
     finding.kind = FindingKind::memory_limit;
     finding.advice = "If the workload rightly needs this much, raise memory_limit.";
@@ -44,10 +48,6 @@ void note_counts(const CellRecord& cell, Judgement& judgement) {
   } else if (cell.counting == &cell.process) {
     judgement.notes.emplace_back(
         "Allocations are counted in this process, so its times include the counting.");
-  } else if (const auto& end = cell.counting->state.end;
-             end && end->is_failure() && !(state.end && state.end->is_failure())) {
-    judgement.notes.push_back(fmt::format(
-        "The counting {} {}.", cell.workload.wasm ? "build" : "twin, which runs on glibc,", end->cause));
   }
   if (cell.workload.has_calls() && state.end && state.counts &&
       state.counts->sample.calls < state.latest.calls) {
@@ -55,7 +55,12 @@ void note_counts(const CellRecord& cell, Judgement& judgement) {
                                           format_count(state.counts->sample.calls),
                                           format_count(state.latest.calls, "call")));
   }
-  if (state.counts && !state.counts->sample.live_bytes) {
+  if (const std::string cause = frees_unknown_because(cell); !cause.empty()) {
+    judgement.notes.push_back(
+        fmt::format("Live bytes and frees are not known, because the program reaches its allocator in a way "
+                    "that is not counted: {}.",
+                    cause));
+  } else if (state.counts && !state.counts->sample.live_bytes) {
     judgement.notes.emplace_back(
         "Live bytes are not known, because the allocator has no malloc_usable_size.");
   }
@@ -72,32 +77,29 @@ void note_rate(const CellRecord& cell, const Measures& measures, Judgement& judg
   }
 }
 
-void judge_program(const CellRecord& cell, Judgement& judgement) {
-  const ProcessState& state = cell.process.state;
-  if (cell.process.samples.all().empty() && !state.end)
-    judgement.doubts.emplace_back(state.started ? "The program is not ready yet."
-                                                : "The program has not started.");
-  if (!state.program) return;
-  const ProgramState& program = *state.program;
-  if (!program.load_fault.empty()) {
-    judgement.findings.push_back(
-        {.kind = FindingKind::error,
-         .message = program.load_fault,
-         .advice = "The program may have been idle, so its figures prove little. Try the load by hand.",
-         .last_output = program.load_output});
-  } else if (program.load_failures.value_or(0) > 0) {
-    judgement.notes.push_back(fmt::format("The load failed in {} of {}.",
-                                          format_count(*program.load_failures),
-                                          format_count(*program.load_starts, "start")));
-  }
-  if (state.end && state.end->kind == EndKind::finished && !state.end->cause.empty())
-    judgement.notes.push_back(fmt::format("The program {}.", state.end->cause));
-  std::ranges::copy(program.notes, std::back_inserter(judgement.notes));
-}
-
 // A daemon forgets a failure after a window without one.
 bool is_recent(std::int64_t time_ns, const RunRecord& run) {
   return !run.plan.serving || run.elapsed - Duration(time_ns) < run.plan.window;
+}
+
+// The twin and the young copies run the user's code too.
+void judge_other_processes(const CellRecord& cell, Judgement& judgement) {
+  const ProcessState& state = cell.process.state;
+  if (cell.counting != nullptr && cell.counting != &cell.process &&
+      state_of(cell.counting->state) == CellState::failed) {
+    const Finding finding =
+        finding_of(*cell.counting->state.end, cell.workload,
+                   cell.workload.wasm ? "The counting build" : "The counting twin, which runs on glibc,");
+    // How much memory glibc needs is no fault of this cell, and neither is what the config allows there.
+    const bool is_glibcs =
+        finding.kind == FindingKind::memory_limit ||
+        (!cell.workload.wasm && cell.workload.allows(cell.counting->allocator, finding.kind));
+    if (!is_glibcs && !judgement.has(finding.kind)) judgement.findings.push_back(finding);
+    if (is_glibcs && state_of(state) != CellState::failed) judgement.notes.push_back(finding.message);
+  }
+  if (state.young_crash && is_recent(state.young_crash_ns, cell.run) && !judgement.has(FindingKind::crash))
+    judgement.findings.push_back(
+        finding_of(*state.young_crash, cell.workload, "A young copy of the process"));
 }
 
 void judge_reloads(const CellRecord& cell, Judgement& judgement) {
@@ -127,6 +129,7 @@ void judge_calls(const CellRecord& cell, Judgement& judgement) {
   const ProcessState& state = cell.process.state;
   const Sample& latest = state.latest;
   const Sample start = state.period ? state.period->start : Sample{};
+  judge_other_processes(cell, judgement);
   judge_reloads(cell, judgement);
   if (latest.failed_calls > start.failed_calls && is_recent(state.last_failure_ns, cell.run)) {
     judgement.findings.push_back(

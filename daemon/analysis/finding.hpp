@@ -43,6 +43,8 @@ struct Finding {
   std::string baseline_run;
   bool is_advisory = false;  // its evidence is too weak to fail a run, so it is allowed
   std::optional<std::vector<CountSite>> count_sites;
+
+  bool is_about_live_blocks() const { return measure.starts_with("live_"); }
 };
 
 }  // namespace heapsoak

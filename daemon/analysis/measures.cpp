@@ -95,7 +95,7 @@ void measure_counts(const Sample& counts, Measures& measures) {
 }
 
 Figure live_bytes_at(const CellRecord& cell, std::int64_t calls) {
-  if (cell.counting == nullptr) return {};
+  if (cell.counting == nullptr || !frees_unknown_because(cell).empty()) return {};
   const std::span<const Sample> samples = cell.counting->samples.all();
   const auto after = std::ranges::upper_bound(samples, calls, {}, &Sample::calls);
   if (after == samples.begin()) return {};

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "analysis/advice.hpp"
+#include "analysis/batches.hpp"
 #include "analysis/measures.hpp"
 #include "analysis/memory_series.hpp"
 #include "analysis/replay.hpp"
@@ -64,11 +65,13 @@ class SpanJudge {
     judgement_.resident_bytes_per_hour = per_hour(resident.slope);
     const bool has_account = !series_.held.empty() && cell_.counting != nullptr;
     // Every lap of a trace ends with the same blocks live.
-    if (!series_.live.empty() && !cell_.workload.trace) look_for_leak();
+    const bool may_leak = !series_.live.empty() && !cell_.workload.trace;
+    const bool is_given_back = may_leak && rise_is_given_back();
+    if (may_leak && !is_given_back) look_for_leak();
     if (has_account) look_outside();
     const bool decays = resident.trend != Trend::steady && only_pages_awaiting_decay_grew();
     if (has_account && !series_.peak_live.empty() && !decays) look_for_fragmentation();
-    if (container_is_filled_ || decays) resident.trend = Trend::steady;
+    if (container_is_filled_ || decays || is_given_back) resident.trend = Trend::steady;
     if (decays && judgement_.findings.empty()) {
       judgement_.notes.emplace_back(
           "Only freed pages that jemalloc has yet to give back have grown. A run of a minute judges those "
@@ -149,22 +152,37 @@ class SpanJudge {
     judgement_.doubts.push_back(std::move(text));
   }
 
+  double laxity() const { return has_calls() ? 1 : laxity_for_programs; }
+
+  bool rise_is_given_back() {
+    const Series& live = series_.live;
+    const double peak = std::ranges::max(live, {}, &Point::value).value;
+    if (peak - live.front().value < laxity() * least_leaked_bytes) return false;
+    const std::optional<double> left =
+        cell_.process.state.program.value_or(ProgramState{}).bytes_left_at_exit.number();
+    if (!left || !was_freed_before_exit(live, *left))
+      return repeats_a_batch(live, laxity() * least_leaked_bytes);
+    judgement_.notes.push_back(
+        fmt::format("Live bytes rose to {}, and the program freed all but {} before it exited.",
+                    format_bytes(peak), format_bytes(*left)));
+    return true;
+  }
+
   // Counts are exact, so growth far below `min_growth` is a leak too if it never gives anything back. Where
   // blocks of many sizes come and go, their bytes also creep by chance and by rounding; their number does
   // not.
   void look_for_leak() {
     const Series& live = series_.live;
-    const double laxity = has_calls() ? 1 : laxity_for_programs;
     // A compiler and a collector allocate in their own time, so only what matters to the whole counts there.
     const double least_bytes =
-        has_own_heap() ? std::max(least_growth_, least_outside_growth) : laxity * least_leaked_bytes;
+        has_own_heap() ? std::max(least_growth_, least_outside_growth) : laxity() * least_leaked_bytes;
     const TrendResult bytes = detect_trend(live, {cell_.run.plan.min_growth, least_bytes});
     judgement_.lines.live = fit_line(live, bytes);
     const auto creeps = [](const Series& series, double least) {
       return floor_climbs(series) && detect_trend(series, {0, least}).trend == Trend::rising;
     };
     const Series& blocks = series_.live_blocks;
-    const bool blocks_creep = !has_own_heap() && creeps(blocks, laxity * least_leaked_blocks);
+    const bool blocks_creep = !has_own_heap() && creeps(blocks, laxity() * least_leaked_blocks);
     const bool never_falls =
         std::ranges::is_sorted(std::span(live).subspan(live.size() / 4), {}, &Point::value);
     const bool counts_at_any_size = never_falls || (blocks_creep && floor_climbs(live));
@@ -276,8 +294,9 @@ TrendJudgement judge_laps(const CellRecord& cell, std::span<const Sample> sample
 // Linear memory grows in steps that can be far apart, and not at all inside a large initial size. The part
 // of it that is touched shows what happens between them.
 TrendJudgement judge_stretch(const CellRecord& cell, std::span<const Sample> samples) {
-  const std::span<const Sample> counts =
-      cell.counting != nullptr ? cell.counting->samples.all() : samples.first(0);
+  const std::span<const Sample> counts = cell.counting != nullptr && frees_unknown_because(cell).empty()
+                                             ? cell.counting->samples.all()
+                                             : samples.first(0);
   if (cell.workload.trace) return judge_laps(cell, samples, counts);
   if (!cell.workload.wasm) return SpanJudge(cell, samples, counts, resident_size).judge();
   TrendJudgement linear = SpanJudge(cell, samples, counts, linear_memory).judge();

@@ -48,12 +48,7 @@ MemorySeries memory_series(std::span<const Sample> samples, std::span<const Samp
           .outside = series_of(samples, outside),
           .active = series_of(samples, [](const Sample& each) { return each.allocator_active_bytes; }),
           .live = series_of(counting, [](const Sample& each) { return each.live_bytes; }),
-          .live_blocks = series_of(counting,
-                                   [](const Sample& each) {
-                                     return each.allocations ? Figure(*each.allocations - *each.frees -
-                                                                      each.abandoned_blocks.value_or(0))
-                                                             : Figure();
-                                   }),
+          .live_blocks = series_of(counting, gate::live_blocks_in),
           .peak_live = series_of(counting, [](const Sample& each) { return each.peak_live_bytes; }),
           .held_where_counted = series_of(counting, [](const Sample& each) {
             return each.touched_bytes ? each.touched_bytes : each.held_bytes;

@@ -16,13 +16,27 @@ struct Site {
   bool operator==(const Site&) const = default;
 };
 
+// The processes of a command that have crashed while it went on.
+struct CrashTally {
+  std::int64_t count = 0;
+  int last_signal = 0;
+  std::int64_t last_at_ms = 0;
+
+  bool operator==(const CrashTally&) const = default;
+};
+
 // What is known of a command beyond its samples.
 struct ProgramState {
-  std::int64_t processes = 0;       // now
-  std::int64_t processes_seen = 0;  // ever
-  std::string runtime;              // "python", "node" or the like, if the largest process is one
-  std::string uncounted_because;    // empty if the counts stand for the program
+  std::int64_t processes = 0;         // now
+  std::int64_t processes_seen = 0;    // ever
+  std::string runtime;                // "python", "node" or the like, if the largest process is one
+  std::string uncounted_because;      // empty if the counts stand for the program
+  std::string frees_unknown_because;  // empty unless its figures contradict each other
   std::vector<std::string> notes;
+  CrashTally worker_crashes;
+  std::int64_t stalled_ms = 0;  // how long it has done nothing for its load, if that is out of the ordinary
+  Figure bytes_left_at_exit;    // by all of its processes, if it has ended by itself
+  std::string stop_fault;       // a sentence, if it did not end when it was asked to
 
   Figure load_starts;  // unknown without a load
   Figure load_failures;

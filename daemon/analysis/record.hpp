@@ -74,6 +74,11 @@ struct ProcessState {
   std::optional<std::vector<Site>> sites;  // of a counting process that samples stacks; fastest first
   std::optional<ProgramState> program;     // of a command
   std::optional<WasmFigures> wasm;
+  std::optional<Duration> time_asked_for;  // its share of a duration that the user has given
+  // The aged process's times over young copies', from the turns that tested a suspected slowdown at its end.
+  std::optional<std::vector<double>> slowdown_test;
+  std::optional<ProcessEnd> young_crash;  // of the latest young copy that had one
+  std::int64_t young_crash_ns = 0;
 
   std::int64_t crew = 0;  // a cell's twin is the one of its workload that has the same number
   bool retired = false;   // its cell has another process by now, or is gone
@@ -84,6 +89,11 @@ struct ProcessState {
   Past past;
   std::vector<Finding> standing;  // of a daemon: the trend findings that have lasted
 };
+
+// Of a command, and with status 0.
+inline bool has_exited_by_itself(const ProcessState& state) {
+  return state.program && state.end && state.end->kind == EndKind::finished && !state.end->cause.empty();
+}
 
 // What a command's watcher tells apart from samples.
 struct WatchNews {
@@ -166,6 +176,11 @@ struct CellRecord {
 inline Figure calls_of(const CellRecord& cell) {
   return cell.workload.has_calls() ? cell.process.state.past.totals.calls + cell.process.state.latest.calls
                                    : Figure();
+}
+
+// Empty unless the live bytes and the frees of a cell, though counted, have proved wrong.
+inline std::string frees_unknown_because(const CellRecord& cell) {
+  return cell.process.state.program ? cell.process.state.program->frees_unknown_because : "";
 }
 
 // In the plan's order.

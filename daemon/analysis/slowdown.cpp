@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "analysis/advice.hpp"
+#include "analysis/measures.hpp"
 #include "analysis/memory_series.hpp"
 
 namespace heapsoak {
@@ -12,6 +13,16 @@ constexpr std::size_t fewest_comparisons = 12;
 constexpr std::size_t ample_comparisons = 40;
 // Two healthy processes differ by up to about 15% from layout and caches alone.
 constexpr double least_slowdown = 0.25;
+// A step to three times as long must not hide behind that.
+constexpr double least_step = 2.5;
+// A call that takes this many times as long as after warm-up is slow beyond chance.
+constexpr double telling_factor = 1.7;
+// A rise through the whole run needs no more, even if noise hides its shape.
+constexpr double least_climb = 2;
+constexpr std::size_t fewest_for_a_level = 3;
+// Warm-up is taken to last at least this share of the calls, or this long.
+constexpr double warm_up_share = 0.05;
+constexpr Duration longest_assumed_warm_up = std::chrono::minutes(5);
 
 using Quarters = std::array<double, 4>;
 
@@ -36,9 +47,9 @@ Series without_lone_outliers(const Series& ratios) {
 // Times are far noisier than sizes, and two low ratios at the end can leave the detector in doubt. They do
 // not move a quarter's median.
 bool climbs_throughout(const Quarters& quarters) {
-  const double least_step = (quarters.back() - quarters.front()) / 8;
-  return least_step > 0 && std::ranges::adjacent_find(quarters, [&](double earlier, double later) {
-                             return later - earlier < least_step;
+  const double least_gain = (quarters.back() - quarters.front()) / 8;
+  return least_gain > 0 && std::ranges::adjacent_find(quarters, [&](double earlier, double later) {
+                             return later - earlier < least_gain;
                            }) == quarters.end();
 }
 
@@ -53,37 +64,138 @@ TrendResult trend_of(const Series& ratios, const Quarters& quarters, double leas
   return trend;
 }
 
-TrendJudgement judge_span(const CellRecord& cell, std::span<const Comparison> comparisons) {
-  TrendJudgement judgement;
-  if (comparisons.size() < fewest_comparisons) {
-    judgement.notes.push_back(
+Series ratios_of(std::span<const Comparison> comparisons) {
+  Series ratios;
+  for (const Comparison& each : comparisons)
+    ratios.push_back({static_cast<double>(each.calls), each.aged_ticks / each.young_ticks});
+  return ratios;
+}
+
+// What the comparisons alone say.
+struct Signs {
+  TrendJudgement judgement;  // if there is no slowdown
+  std::optional<SlowdownSuspicion> suspicion;
+  bool is_step = false;
+  double early = 1;
+  double late = 1;
+};
+
+void look_for_rise(const CellRecord& cell, const Series& ratios, Signs& signs) {
+  if (ratios.size() < fewest_comparisons) {
+    return signs.judgement.notes.push_back(
         fmt::format("Slowdown is not judged: there were fewer than {} comparisons with a young process.",
                     fewest_comparisons));
-    return judgement;
-  }
-  Series ratios;
-  for (const Comparison& each : comparisons) {
-    ratios.push_back({static_cast<double>(each.calls), each.aged_ticks / each.young_ticks});
   }
   const double least = std::max(least_slowdown, cell.run.plan.min_growth);
   const Quarters quarters = medians_by_quarter(ratios);
-  const double early = quarters.front();
-  const double late = quarters.back();
+  signs.early = quarters.front();
+  signs.late = quarters.back();
   const TrendResult trend = trend_of(ratios, quarters, least);
-  judgement.lines.slowdown = fit_line(ratios, trend);
+  signs.judgement.lines.slowdown = fit_line(ratios, trend);
+  signs.judgement.time = trend.trend == Trend::falling ? Trend::falling : Trend::steady;
   // At first both processes were young, so a ratio to either side of 1 shows how far they differ by chance.
-  const bool slower = late >= (1 + least) * std::max(early, 1 / early);
-  judgement.time = slower || trend.trend == Trend::falling ? trend.trend : Trend::steady;
+  const double bar = (1 + least) * std::max(signs.early, 1 / signs.early);
+  if (signs.late < bar) return;
+  if (trend.trend == Trend::rising) {
+    signs.suspicion = {bar, bar};
+    return;
+  }
+  signs.judgement.time = trend.trend;
+  signs.judgement.notes.push_back(
+      fmt::format("A typical call takes {:.2f} times as long as in a young process, up from {:.2f} at first. "
+                  "That is no slowdown "
+                  "so far: {}.",
+                  signs.late, signs.early, trend.reason));
+}
+
+std::span<const Comparison> after_warm_up(const CellRecord& cell, std::span<const Comparison> comparisons) {
+  const std::int64_t measured = measure(cell).warm_up_calls;
+  const Comparison& first = comparisons.front();
+  const auto warm = std::ranges::find_if(comparisons, [&](const Comparison& each) {
+    const auto share = static_cast<double>(each.calls - first.calls) /
+                       static_cast<double>(comparisons.back().calls - first.calls + 1);
+    return each.calls > measured &&
+           (share >= warm_up_share || Duration(each.time_ns - first.time_ns) >= longest_assumed_warm_up);
+  });
+  return {warm, comparisons.end()};
+}
+
+// The ratios from where they are above `high` for good. None if they have been there for as long before, and
+// have come back.
+std::span<const Point> lasting_high(std::span<const Point> ratios, double high) {
+  const auto is_high = [&](const Point& each) { return each.value >= high; };
+  std::size_t length = 0;
+  int lead = 0;
+  int best_lead = 0;
+  for (std::size_t taken = 1; taken <= ratios.size(); ++taken) {
+    lead += is_high(ratios[ratios.size() - taken]) ? 1 : -1;
+    if (lead <= best_lead) continue;
+    best_lead = lead;
+    length = taken;
+  }
+  const std::size_t earlier = std::ranges::count_if(ratios.first(ratios.size() - length), is_high);
+  return ratios.last(length >= std::max(fewest_for_a_level, earlier) ? length : 0);
+}
+
+void look_for_step(const CellRecord& cell, std::span<const Comparison> comparisons, Signs& signs) {
+  if (comparisons.empty()) return;
+  const Series ratios = ratios_of(after_warm_up(cell, comparisons));
+  if (ratios.size() < 2 * fewest_for_a_level) return;
+  const std::span<const Point> first =
+      std::span(ratios).first(std::max(fewest_for_a_level, ratios.size() / 10));
+  // A young copy may be slower for being cold, but a few low ratios may as well be noise.
+  const double level =
+      std::max(median_of(first), std::min(1.0, std::ranges::max(first, {}, &Point::value).value));
+  const std::span<const Point> slow = lasting_high(ratios, telling_factor * level);
+  if (slow.empty()) return;
+  const bool climbs = ratios.size() >= fewest_comparisons && climbs_throughout(medians_by_quarter(ratios));
+  signs.suspicion = {level * std::max(climbs ? least_climb : least_step, 1 + cell.run.plan.min_growth),
+                     level * telling_factor};
+  signs.is_step = !climbs;
+  signs.early = level;
+  signs.late = median_of(slow);
+}
+
+Signs signs_in(const CellRecord& cell, std::span<const Comparison> comparisons) {
+  Signs signs;
+  look_for_rise(cell, ratios_of(comparisons), signs);
+  if (!signs.suspicion) look_for_step(cell, comparisons, signs);
+  return signs;
+}
+
+// Without a test, as while a soak runs, the comparisons must do.
+TrendJudgement judge_span(const CellRecord& cell, std::span<const Comparison> comparisons) {
+  Signs signs = signs_in(cell, comparisons);
+  if (!signs.suspicion) return signs.judgement;
+  const std::optional<std::vector<double>>& test = cell.process.state.slowdown_test;
+  const TestOutcome outcome = test                                 ? weigh_test(*signs.suspicion, *test)
+                              : signs.late >= signs.suspicion->bar ? TestOutcome::confirmed
+                                                                   : TestOutcome::refuted;
+  const std::optional<MedianRange> range = test ? median_range(*test) : std::nullopt;
+  const std::string tested =
+      range ? fmt::format("In {} further turns each it took {:.2f} times as long ({:.2f} to {:.2f}).",
+                          test->size(), range->median, range->low, range->high)
+            : "There was no time for further turns.";
   const std::string evidence =
       fmt::format("A typical call takes {:.2f} times as long as in a young process, up from {:.2f} at first",
-                  late, early);
-  if (judgement.time == Trend::rising) {
-    judgement.findings.push_back({.kind = FindingKind::slowdown,
-                                  .message = evidence + ", and keeps getting slower.",
-                                  .advice = advice_for(FindingKind::slowdown, cell),
-                                  .slowdown_factor = late});
-  } else if (slower) {
-    judgement.notes.push_back(fmt::format("{}. That is no slowdown so far: {}.", evidence, trend.reason));
+                  signs.late, signs.early);
+  TrendJudgement judgement{.lines = signs.judgement.lines};
+  if (outcome == TestOutcome::confirmed) {
+    judgement.time = Trend::rising;
+    judgement.findings.push_back(
+        {.kind = FindingKind::slowdown,
+         .message = evidence + (signs.is_step ? ", and has stayed so slow." : ", and keeps getting slower.") +
+                    (test ? " " + tested : ""),
+         .advice = advice_for(FindingKind::slowdown, cell),
+         .slowdown_factor = signs.late});
+  } else if (outcome == TestOutcome::undecided) {
+    judgement.doubts.push_back(
+        fmt::format("{}. {} That neither proves a slowdown nor rules it out.", evidence, tested));
+  } else if (test) {
+    judgement.time = Trend::steady;
+    judgement.notes.push_back(fmt::format("{}. {} That is no slowdown.", evidence, tested));
+  } else {
+    return signs.judgement;
   }
   return judgement;
 }
@@ -110,6 +222,10 @@ TrendJudgement judge_malloc_times(const CellRecord& cell) {
 }
 
 }  // namespace
+
+std::optional<SlowdownSuspicion> suspect_slowdown(const CellRecord& cell) {
+  return signs_in(cell, cell.process.comparisons.all()).suspicion;
+}
 
 TrendJudgement judge_slowdown(const CellRecord& cell) {
   if (!cell.workload.has_calls()) return judge_malloc_times(cell);

@@ -3,6 +3,7 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 
 namespace heapsoak::log {
@@ -20,7 +21,7 @@ void write(spdlog::level::level_enum level, std::string_view message) {
     return made;
   }();
   if (line_hook()) line_hook()();
-  logger.log(level, printable(message));
+  logger.log(level, printable(mask_url_passwords(message)));
 }
 
 }  // namespace

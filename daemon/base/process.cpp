@@ -47,16 +47,16 @@ std::string name_for_preload(const fs::path& library, const std::function<std::s
   return path_of(std::move(opened)) + (by_folder ? "/" + library.filename().string() : "");
 }
 
-void raise_descriptor_limit() {
-  rlimit limit{};
-  ::getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 16384));
-  ::setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 std::string signal_name(int signal) {
   const char* name = ::sigabbrev_np(signal);
   return name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
+}
+
+int signal_number(std::string_view name) {
+  for (int signal = 1; signal < NSIG; ++signal) {
+    if (signal_name(signal) == name) return signal;
+  }
+  return 0;
 }
 
 std::string describe_exit(int wait_status) {

@@ -27,10 +27,9 @@ std::vector<char*> pointers_to(const std::vector<std::string>& words);
 // `path_of` gives a path: of its folder if that is enough, which keeps $ORIGIN right.
 std::string name_for_preload(const fs::path& library, const std::function<std::string(Descriptor)>& path_of);
 
-// For a process that holds a few for each of many others.
-void raise_descriptor_limit();
-
 std::string signal_name(int signal);
+// The opposite, or 0.
+int signal_number(std::string_view name);
 
 // "exited with status 1" or "was killed by SIGSEGV (Segmentation fault)".
 std::string describe_exit(int wait_status);

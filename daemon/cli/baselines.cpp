@@ -23,7 +23,7 @@ class References {
     const RunRecord& run = run_in(folder);
     for (const CellRecord& cell : cells_of(run)) {
       if (cell.workload.name != wanted.workload || cell.allocator.name != wanted.allocator) continue;
-      if (cell.process.samples.all().empty()) break;
+      if (!gate::has_figures(cell)) break;
       return gate::Reference{.run = folder,
                              .started_at = run.started_at,
                              .host = run.machine,

@@ -1,8 +1,10 @@
 #include <cmath>
 
+#include "base/inherited.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "cli/plan_flags.hpp"
+#include "config/phases.hpp"
 #include "config/read_command.hpp"
 #include "export/wording.hpp"
 #include "supervisor/preflight.hpp"
@@ -58,7 +60,9 @@ std::string describe_trace(const WorkloadPlan& workload) {
 }
 
 ExitStatus check(const Arguments& arguments) {
-  Plan plan = plan_from(arguments, describe_machine());
+  const Machine machine = describe_machine();
+  Plan plan = plan_from(arguments, machine);
+  raise_descriptor_limit(descriptors_needed(plan, most_processes_at_once(plan, machine.cores)));
   check_commands(plan);
   try_everything(plan);
   wording::Table rows{{"workload", "allocator", "version", "threads", "schedule", "inputs", "counts"}};

@@ -1,7 +1,7 @@
 #include "cli/compare_job.hpp"
 
+#include "base/inherited.hpp"
 #include "base/log.hpp"
-#include "base/process.hpp"
 #include "base/version.hpp"
 #include "cli/job_steps.hpp"
 #include "cli/plan_flags.hpp"
@@ -58,7 +58,7 @@ ExitStatus run_comparison(const Arguments& arguments) {
   // From here a signal waits for the loop, so that it ends the comparison with a report.
   loop.on_stop_signal([](int) {});
   RunFolder::check(arguments.text("--out"), false);
-  raise_descriptor_limit();
+  raise_descriptor_limit(descriptors_needed(run.plan, run.plan.distinct_allocators().size()));
   const Launcher launcher{
       .plan = run.plan, .private_folder = private_dir(), .clock = run.clock, .times_fresh_instances = false};
   const Sources sources = make_sources(run.plan);

@@ -3,6 +3,7 @@
 #include "cli/resume.hpp"
 #include "store/run_history.hpp"
 #include "store/run_reader.hpp"
+#include "supervisor/output_log.hpp"
 
 namespace heapsoak::cli {
 
@@ -23,6 +24,15 @@ RunFolder Destination::open(const std::string& started_at) const {
   gate::RunHistory::mark_as_history(*history_);
   if (link_) folder.link_from(*link_);
   return folder;
+}
+
+void Destination::withdraw(const RunFolder& folder, const RunRecord& run) const {
+  std::error_code ignored;
+  if (link_) fs::remove(*link_, ignored);
+  std::vector<std::string> logs;
+  for (const ProcessRecord& process : run.processes)
+    logs.push_back(log_name(process.workload, process.allocator, false));
+  folder.remove_run(logs);
 }
 
 }  // namespace heapsoak::cli

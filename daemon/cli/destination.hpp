@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/record.hpp"
 #include "cli/command.hpp"
 #include "cli/run_folder.hpp"
 
@@ -12,6 +13,8 @@ class Destination {
   Destination(const Arguments& arguments, bool serving);
 
   RunFolder open(const std::string& started_at) const;
+  // Removes a run that never began, so that the same command can be given again.
+  void withdraw(const RunFolder& folder, const RunRecord& run) const;
   // The folder of the run that is gone on with, or else empty.
   fs::path resumed() const { return resumes_ ? out_.value_or("") : ""; }
 

@@ -25,6 +25,8 @@ void take_reruns(const std::optional<gate::Gate>& stored, const RunRecord& run, 
             !gate::changes_between(earlier.profile, reference.profile).lines.empty())
           continue;
         reference.rerun = earlier.rerun;
+        reference.old_recounts = earlier.old_recounts;
+        reference.new_recounts = earlier.new_recounts;
         if (stored->recounts.contains(workload)) gate.recounts[workload] = stored->recounts.at(workload);
       }
     }

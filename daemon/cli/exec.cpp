@@ -1,3 +1,4 @@
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "cli/plan_flags.hpp"
 #include "cli/soak_job.hpp"
@@ -17,13 +18,16 @@ CommandPlan command_from(const Arguments& arguments) {
     fail("exec needs a program, as in: heapsoak exec -- ./server");
   for (const std::string& setting : arguments.all("--env")) {
     const std::size_t equals = setting.find('=');
-    if (equals == 0 || equals == std::string::npos) fail("--env: '{}' is not NAME=VALUE", setting);
+    if (equals == 0 || equals == std::string::npos)
+      fail("--env: '{}' is not NAME=VALUE", mask_secrets(setting));
     command.env[setting.substr(0, equals)] = setting.substr(equals + 1);
   }
   command.load = arguments.parsed("--load", parse_command_line).value_or(command.load);
   command.ready = arguments.parsed("--ready", parse_readiness).value_or(default_readiness(command));
   command.ready.timeout =
       arguments.parsed("--ready-timeout", parse_run_length).value_or(command.ready.timeout);
+  command.stop.signal = arguments.parsed("--stop-signal", parse_stop_signal).value_or(command.stop.signal);
+  command.stop.timeout = arguments.parsed("--stop-timeout", parse_run_length).value_or(command.stop.timeout);
   return command;
 }
 
@@ -37,6 +41,8 @@ Plan plan_of_command(const Arguments& arguments, const Machine& machine) {
   // Copies of a server with a fixed port would get in each other's way.
   Plan plan =
       apply_flags({.jobs = command.takes_port() ? 0U : 1U, .workloads = {workload}}, arguments, machine);
+  plan.tries_commands = false;
+  plan.duration_is_default = !plan.duration;
   if (!plan.duration) plan.duration = default_time_per_allocator * plan.allocators.size();
   return plan;
 }
@@ -54,6 +60,8 @@ std::vector<Option> exec_options() {
        "none. "
        "By default port if the program is given {port}, and otherwise none"},
       {"--ready-timeout", "TIME", "How long the program may take to be ready; by default 30s"},
+      {"--stop-signal", "NAME", "The signal that ends the program, once its load has ended; by default TERM"},
+      {"--stop-timeout", "TIME", "How long the program may take to end before it is killed; by default 30s"},
       {.name = "--env",
        .value_name = "NAME=VALUE",
        .help = "Set a variable; it can be repeated",

@@ -30,6 +30,16 @@ void time_changed_builds(gate::RerunContext& context, RunRecord& run, bool may_r
   }
 }
 
+void recount_where_needed(gate::RerunContext& context, RunRecord& run) {
+  for (const CellRecord& record : cells_of(run)) {
+    gate::CellGate* own = gate::find_cell(run.gate->cells, record.workload.name, record.allocator.name);
+    if (own == nullptr || own->references.empty()) continue;
+    const CellResult cell = judge_cell(record, nullptr);
+    if (cell.state == CellState::failed) continue;
+    for (gate::Reference& reference : own->references) gate::recount_for(context, cell, reference);
+  }
+}
+
 // The one that a regression names, or else the latest. Null if counts do not compare.
 const gate::Reference* reference_for_sites(const CellResult& cell) {
   if (!cell.baseline || !cell.baseline->allocations_per_call) return nullptr;
@@ -51,9 +61,14 @@ void explain_counts(gate::RerunContext& context, RunRecord& run) {
     const CellResult cell = judge_cell(record, nullptr);
     if (run.gate->recounts.contains(record.workload.name) || !counts_are_high(cell)) continue;
     gate::Recount& recount = run.gate->recounts[record.workload.name];
-    if (cell.has(FindingKind::regression)) recount.spread = gate::spread_of_counts(context, cell);
-    if (counts_are_high(judge_cell(record, nullptr)))
-      recount.sites = gate::find_count_sites(context, cell, reference_for_sites(cell));
+    if (cell.has(FindingKind::regression)) gate::measure_spread(context, cell, recount);
+    for (const Finding& finding : judge_cell(record, nullptr).findings) {
+      const bool of_live = finding.is_about_live_blocks();
+      auto& sites = of_live ? recount.live_sites : recount.sites;
+      if (!gate::is_about_counts(finding) || sites) continue;
+      sites = gate::find_count_sites(context, cell, reference_for_sites(cell),
+                                     of_live ? gate::SitesOf::live_blocks : gate::SitesOf::allocations);
+    }
   }
 }
 
@@ -66,6 +81,7 @@ void close_gate(RunRecord& stored, gate::Gate gate, const fs::path& folder, cons
   const auto rerun = [&] {
     const Launcher plain{launcher.plan, launcher.private_folder, launcher.clock, false};
     gate::RerunContext context{loop, plain, sources, folder};
+    recount_where_needed(context, stored);
     time_changed_builds(context, stored, reruns_for_time);
     explain_counts(context, stored);
   };

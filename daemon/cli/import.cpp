@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/process.hpp"
+#include "base/inherited.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "export/json_values.hpp"
@@ -44,7 +44,8 @@ ExitStatus convert_log(const Arguments& arguments) {
   if (fs::equivalent(log, output, missing)) fail("-o: {} is the log itself", output.string());
   raise_descriptor_limit();
   const trace::Import done =
-      trace::import_log(file.get(), log == "-" ? "standard input" : log.string(), output);
+      trace::import_log(file.get(), log == "-" ? "standard input" : log.string(), output,
+                        arguments.has("--force") ? trace::Overwrite::allowed : trace::Overwrite::never);
   if (arguments.has("--json")) {
     print_figures(done);
     return ExitStatus::pass;
@@ -65,6 +66,7 @@ Command import_command() {
       {{"FILE", "", "The log, or - for standard input", true},
        {"-o,--output", "TRACE", "The trace to write; a log's further processes get TRACE.1, TRACE.2...",
         true},
+       {"--force", "", "Replace traces that exist already"},
        {"--json", "", "Print the trace's figures as JSON"}},
       "It reads Android's memory_replay, glibc's mtrace, heaptrack --raw and Firefox's LogAlloc: plain, in\n"
       "gzip, bzip2, xz, zstd or lz4, or as the one file of a zip or tar archive.\n"

@@ -3,6 +3,8 @@
 #include <cstdio>
 #include <span>
 
+#include "base/inherited.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "base/version.hpp"
 #include "cli/command.hpp"
@@ -97,6 +99,7 @@ ExitStatus dispatch(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   using heapsoak::cli::ExitStatus;
+  heapsoak::inherited();
   // A reader that goes away, be it a pipe or a worker, must not end a soak.
   std::signal(SIGPIPE, SIG_IGN);
   // Nor must a file that has reached its limit. The write fails, as on a full disk.
@@ -106,7 +109,8 @@ int main(int argc, char** argv) {
     if (std::fflush(stdout) != 0 && errno != EPIPE) heapsoak::fail_errno("cannot write to standard output");
     return static_cast<int>(status);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "heapsoak: %s\n", heapsoak::printable(error.what()).c_str());
+    std::fprintf(stderr, "heapsoak: %s\n",
+                 heapsoak::printable(heapsoak::mask_url_passwords(error.what())).c_str());
     return static_cast<int>(ExitStatus::could_not_run);
   }
 }

@@ -62,6 +62,11 @@ std::vector<Option> soak_options() {
        "Judge only these: budget, trend, regression. Crashes, hangs, limits and errors always count"});
   options.push_back({"--out", "DIR", "The run's folder; by default heapsoak-runs/<time>"});
   options.push_back({"--listen", "HOST:PORT", "Where to serve metrics, or off; by default 127.0.0.1:19743"});
+  options.push_back(
+      {.name = "--allow-host",
+       .value_name = "NAME",
+       .help = "On loopback, also answer requests for this host, as from a proxy; it can be repeated",
+       .repeats = true});
   options.push_back({"--resume", "",
                      "Go on with the run in --out, or else the latest one, for what is left of its length"});
   return options;
@@ -81,14 +86,13 @@ std::vector<Option> run_options() {
   return options;
 }
 
-Plan apply_flags(Plan plan, const Arguments& arguments, const Machine& machine, bool leaves_modules_unread) {
-  const Overrides overrides{.duration = arguments.parsed("--duration", parse_run_length),
-                            .calls = arguments.parsed("--calls", parse_calls),
-                            .allocators = arguments.text("--allocators"),
-                            .workloads = arguments.text("--workloads"),
-                            .memory_limit = arguments.parsed("--memory-limit", parse_memory_limit),
-                            .shard = arguments.parsed("--shard", parse_shard),
-                            .leaves_modules_unread = leaves_modules_unread};
+Plan apply_flags(Plan plan, const Arguments& arguments, const Machine& machine, Overrides overrides) {
+  overrides.duration = arguments.parsed("--duration", parse_run_length);
+  overrides.calls = arguments.parsed("--calls", parse_calls);
+  overrides.allocators = arguments.text("--allocators");
+  overrides.workloads = arguments.text("--workloads");
+  overrides.memory_limit = arguments.parsed("--memory-limit", parse_memory_limit);
+  overrides.shard = arguments.parsed("--shard", parse_shard);
   plan = complete_plan(std::move(plan), overrides, machine, private_dir());
   plan.checks = choose_checks(arguments);
   if (plan.shard)

@@ -14,9 +14,8 @@ std::vector<Option> soak_options();
 // Those, and the flags of a soak that ends with a verdict.
 std::vector<Option> run_options();
 
-// Completes a plan that has been read.
-Plan apply_flags(Plan plan, const Arguments& arguments, const Machine& machine,
-                 bool leaves_modules_unread = false);
+// Completes a plan that has been read. `overrides` has what no flag says.
+Plan apply_flags(Plan plan, const Arguments& arguments, const Machine& machine, Overrides overrides = {});
 
 // The plan of CONFIG, with the flags applied.
 Plan plan_from(const Arguments& arguments, const Machine& machine);

@@ -45,6 +45,17 @@ void require_same_cells(const fs::path& folder, const RunResult& earlier, const 
   if (earlier.cells.size() != run.plan.cell_count()) refuse("has cells that this run leaves out");
 }
 
+// Those of release 0.1.0 cover secrets.
+void update_fingerprints(RunRecord& stored, const RunRecord& run, const Sources& sources) {
+  for (const ProcessRecord& process : run.processes) {
+    const std::uint64_t unmasked = fingerprint_in(run.plan, sources, process, Secrets::included).setting;
+    for (ProcessRecord& earlier : stored.processes) {
+      std::uint64_t& setting = earlier.state.fingerprint.setting;
+      if (setting == unmasked) setting = process.state.fingerprint.setting;
+    }
+  }
+}
+
 bool shorten(const RunResult& earlier, RunRecord& run) {
   Plan& plan = run.plan;
   std::optional<std::int64_t> fewest_calls;
@@ -76,8 +87,16 @@ std::string folder_to_resume(const Arguments& arguments) {
 bool take_over(const fs::path& folder, const Sources& sources, RunRecord& run) {
   for (ProcessRecord& process : run.processes)
     process.state.fingerprint = fingerprint_in(run.plan, sources, process);
-  const std::optional<RunRecord> stored = read_run_to_resume(folder);
+  std::optional<RunRecord> stored = read_run_to_resume(folder);
   if (!stored) return true;
+  if (run.plan.serving && !stored->plan.serving) {
+    fail(
+        "{} holds the results of `run`, `exec` or `compare`, which `serve` would replace; choose another "
+        "folder with "
+        "--out",
+        folder.string());
+  }
+  update_fingerprints(*stored, run, sources);
   const RunResult earlier = last_word_on(*stored);
   run.elapsed_earlier = stored->elapsed_earlier + stored->elapsed;
   if (!run.plan.serving) {

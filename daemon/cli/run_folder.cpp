@@ -16,6 +16,11 @@ namespace {
        folder);
 }
 
+fs::path target_of(const fs::path& link) {
+  std::error_code missing;
+  return fs::read_symlink(link, missing);
+}
+
 fs::path make_new_folder(const fs::path& runs, std::string time) {
   make_folder(runs);
   // CI artifact stores refuse colons.
@@ -58,6 +63,17 @@ void RunFolder::link_from(const fs::path& link) const {
   if (error) fail("--out: with --history, {} is to be a link to the run: {}", link.string(), error.message());
 }
 
+void RunFolder::remove_run(const std::vector<std::string>& logs) const {
+  std::error_code ignored;
+  fs::remove(path_ / "run.db", ignored);
+  for (const std::string& log : logs) fs::remove(path_ / "logs" / log, ignored);
+  for (const fs::path& folder : {path_ / "logs", path_}) ::rmdir(folder.c_str());
+  const fs::path latest = path_.parent_path() / "latest";
+  if (target_of(latest) != path_.filename()) return;
+  fs::remove(latest, ignored);
+  if (!latest_before_.empty()) fs::create_directory_symlink(latest_before_, latest, ignored);
+}
+
 void RunFolder::check(const std::optional<std::string>& asked_for, bool may_resume) {
   if (!asked_for) return;
   if (asked_for->empty()) fail("--out: the path is empty");
@@ -68,7 +84,8 @@ void RunFolder::check(const std::optional<std::string>& asked_for, bool may_resu
 
 RunFolder::RunFolder(const std::optional<std::string>& asked_for, bool may_resume,
                      const std::string& started_at, const fs::path& parent)
-    : path_(asked_for ? fs::path(*asked_for) : make_new_folder(parent, started_at)) {
+    : latest_before_(asked_for ? fs::path() : target_of(parent / "latest")),
+      path_(asked_for ? fs::path(*asked_for) : make_new_folder(parent, started_at)) {
   make_folder(path_);
   lock_ = lock(path_);
   if (holds_run(path_) && !may_resume) refuse_to_overwrite(path_);

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/files.hpp"
 
@@ -20,10 +21,14 @@ class RunFolder {
   const fs::path& path() const { return path_; }
   // It takes the place of a link or an empty folder.
   void link_from(const fs::path& link) const;
+  // Removes the store, these logs, and the folder if nothing else is in it. `latest` goes back to the run
+  // before.
+  void remove_run(const std::vector<std::string>& logs) const;
 
  private:
   static Descriptor lock(const fs::path& folder);
 
+  fs::path latest_before_;
   fs::path path_;
   Descriptor lock_;
 };

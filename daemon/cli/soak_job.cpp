@@ -1,7 +1,7 @@
 #include "cli/soak_job.hpp"
 
 #include "analysis/judge.hpp"
-#include "base/process.hpp"
+#include "base/inherited.hpp"
 #include "base/text.hpp"
 #include "base/version.hpp"
 #include "cli/baselines.hpp"
@@ -11,36 +11,35 @@
 #include "cli/progress.hpp"
 #include "cli/push.hpp"
 #include "cli/resume.hpp"
+#include "config/phases.hpp"
+#include "config/preloadable.hpp"
 #include "config/read_command.hpp"
 #include "export/reports.hpp"
 #include "export/routes.hpp"
 #include "store/run_reader.hpp"
 #include "supervisor/gate/keep_build.hpp"
+#include "supervisor/preflight.hpp"
 #include "supervisor/reloader.hpp"
 #include "supervisor/service_manager.hpp"
 
 namespace heapsoak::cli {
 namespace {
 
-void make_endless(Plan& plan) {
-  plan.serving = true;
-  plan.duration.reset();
-  plan.calls.reset();
-}
-
 Plan plan_again(const Arguments& arguments) {
-  Plan plan = apply_flags(read_config(*arguments.text("CONFIG")), arguments, describe_machine(), true);
-  make_endless(plan);
+  const Machine machine = describe_machine();
+  Plan plan = apply_flags(read_config(*arguments.text("CONFIG")), arguments, machine,
+                          {.serving = true, .leaves_modules_unread = true});
+  raise_descriptor_limit(descriptors_needed(plan, most_processes_at_once(plan, machine.cores)));
   check_commands(plan);
   return plan;
 }
 
 RunRecord plan_run(const Arguments& arguments, bool serving, decltype(plan_from)* make_plan) {
   RunRecord run{.heapsoak_version = version(), .machine = describe_machine()};
-  run.plan = make_plan(arguments, run.machine);
-  if (serving) {
-    make_endless(run.plan);
-  } else if (!run.plan.duration && !run.plan.calls) {
+  run.plan =
+      serving ? apply_flags(read_config(*arguments.text("CONFIG")), arguments, run.machine, {.serving = true})
+              : make_plan(arguments, run.machine);
+  if (!serving && !run.plan.duration && !run.plan.calls) {
     fail(
         "{}: the run has no end: set `duration` or `calls`, pass --duration or --calls, or use `heapsoak "
         "serve`",
@@ -75,6 +74,18 @@ void close_store(const RunRecord& run, RunWriter& writer, const fs::path& folder
     deliver(judge_run(run), folder);
     throw;
   }
+}
+
+// A program that has had no trial start fails as one would: under the first allocator, before it was ever
+// ready.
+const ProcessEnd* failed_start_in(const RunRecord& run) {
+  if (run.plan.tries_commands) return nullptr;
+  const ProcessRecord& first = run.processes.front();
+  const bool has_no_check = run.plan.workloads.front().command->ready.kind == ReadyKind::none;
+  const std::optional<ProcessEnd>& end = first.state.end;
+  if (!end || end->kind != EndKind::refused) return nullptr;
+  return end->cause.ends_with(sanitizer_advice) || (!has_no_check && first.samples.all().empty()) ? &*end
+                                                                                                  : nullptr;
 }
 
 // Makes a soak a daemon that reloads, and tells a service manager how it is doing.
@@ -120,10 +131,10 @@ ExitStatus soak(const Arguments& arguments, bool serving, decltype(plan_from)* m
   const Destination destination(arguments, serving);
   const Push push(arguments);
   gate::Gate gate = choose_baselines(arguments, run.plan, destination.resumed());
-  raise_descriptor_limit();
+  raise_descriptor_limit(descriptors_needed(run.plan, most_processes_at_once(run.plan, run.machine.cores)));
   std::optional<HttpServer> server;
   if (run.plan.listen) {
-    server.emplace(loop, *run.plan.listen, !serving,
+    server.emplace(loop, *run.plan.listen, !serving, arguments.all("--allow-host"),
                    [&](std::string_view path) { return respond(path, *running); });
   }
   const Launcher launcher{run.plan, private_dir(), run.clock};
@@ -142,6 +153,11 @@ ExitStatus soak(const Arguments& arguments, bool serving, decltype(plan_from)* m
       std::optional<Service> service;
       if (serving) reloadable = &service.emplace(context, soak, manager, arguments);
       running = &soak;
+      if (!serving) {
+        context.process_ended = [&] {
+          if (run.state == RunState::running && failed_start_in(run) != nullptr) soak.interrupt();
+        };
+      }
       Progress progress(run);
       soak.run([&] {
         progress.update();
@@ -149,6 +165,10 @@ ExitStatus soak(const Arguments& arguments, bool serving, decltype(plan_from)* m
       });
     }
     close_store(run, writer, folder.path());
+  }
+  if (const ProcessEnd* end = failed_start_in(run)) {
+    if (run.elapsed_earlier == Duration{}) destination.withdraw(folder, run);
+    fail("exec: workload '{}': {}", run.plan.workloads.front().name, describe(*end));
   }
   server.reset();
   // The reports come from run.db, as `report` would make them.

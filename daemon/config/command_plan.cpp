@@ -19,6 +19,7 @@ void visit_order(Order& order, Visit& visit) {
   visit(order.command.ready.kind);
   visit(order.command.ready.words);
   visit(order.command.ready.timeout);
+  visit(order.command.stop);
   visit(order.command.directory);
   visit(order.command.program);
   visit(order.command.load_program);
@@ -26,6 +27,9 @@ void visit_order(Order& order, Visit& visit) {
   visit(order.allocator);
   visit(order.allocator_env);
   visit(order.memory_limit);
+  visit(order.answer_timeout);
+  visit(order.signals);
+  visit(order.descriptors);
   visit(order.wants_sites);
   visit(order.is_trial);
 }
@@ -42,9 +46,10 @@ struct OrderWriter {
     bytes += text;
   }
   void operator()(const fs::path& path) { (*this)(path.native()); }
-  void operator()(const std::vector<std::string>& words) {
-    (*this)(words.size());
-    for (const std::string& word : words) (*this)(word);
+  template <typename Item>
+  void operator()(const std::vector<Item>& items) {
+    (*this)(items.size());
+    for (const Item& item : items) (*this)(item);
   }
   void operator()(const TextMap& settings) {
     (*this)(settings.size());
@@ -75,8 +80,9 @@ struct OrderReader {
   }
   void operator()(std::string& text) { text = take(next<std::size_t>()); }
   void operator()(fs::path& path) { path = next<std::string>(); }
-  void operator()(std::vector<std::string>& words) {
-    for (auto left = next<std::size_t>(); left > 0; --left) words.push_back(next<std::string>());
+  template <typename Item>
+  void operator()(std::vector<Item>& items) {
+    for (auto left = next<std::size_t>(); left > 0; --left) items.push_back(next<Item>());
   }
   void operator()(TextMap& settings) {
     for (auto left = next<std::size_t>(); left > 0; --left) (*this)(settings[next<std::string>()]);

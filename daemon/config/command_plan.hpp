@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/files.hpp"
+#include "base/inherited.hpp"
 #include "base/units.hpp"
 
 namespace heapsoak {
@@ -25,12 +26,23 @@ struct Readiness {
   Duration timeout = std::chrono::seconds(30);
 };
 
+// How a program is asked to end. After the timeout it is killed.
+struct StopRule {
+  int signal = SIGTERM;
+  Duration timeout = std::chrono::seconds(30);
+
+  bool operator==(const StopRule&) const = default;
+};
+
+inline constexpr StopRule load_stop_rule{SIGTERM, std::chrono::seconds(2)};
+
 // An unmodified program to soak. Any of its texts may hold the port's placeholder.
 struct CommandPlan {
   std::vector<std::string> words;
   std::vector<std::string> load;
   std::map<std::string, std::string> env;
   Readiness ready;
+  StopRule stop;
   fs::path directory;
   fs::path program;       // the files that the first words name, once found
   fs::path load_program;  // empty without a load
@@ -50,6 +62,11 @@ struct WatchOrder {
   fs::path allocator;  // empty for glibc
   std::map<std::string, std::string> allocator_env;
   std::uint64_t memory_limit = 0;
+  Duration answer_timeout{};
+  // What the program would have got in heapsoak's place. The watcher finds the descriptors in a row, after
+  // its own.
+  SignalState signals;
+  std::vector<int> descriptors;
   bool wants_sites = true;
   bool is_trial = false;  // then no load is started
 };

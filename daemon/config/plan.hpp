@@ -75,12 +75,15 @@ struct WorkloadPlan {
   std::string uncountable_because;
   // Why a young process is no measure of an old one's speed; empty if it is.
   std::string ages_differ_because;
-  // What the config asks of it, by name and with no path, once a soak has read its inputs.
+  // What the config asks of it, by name and with no path or secret, once a soak has read its inputs.
   Settings terms;
   std::vector<fs::path> libraries;  // those that its trial loaded
   KeptBuild kept;
 
   bool allows(const std::string& allocator, FindingKind kind) const;
+  std::string program_word() const {
+    return command && !command->words.empty() ? command->words.front() : "";
+  }
   bool has_calls() const { return !command; }
   bool reloads_itself() const { return reload_calls || reload_interval; }
   const fs::path& module_to_load() const { return held_module.empty() ? module : held_module; }
@@ -124,6 +127,9 @@ struct Plan {
   // The run ends at whichever comes first.
   std::optional<Duration> duration;
   std::optional<std::int64_t> calls;
+  bool duration_is_default = false;
+  // Whether a command is started once before the soak, to see that it becomes ready.
+  bool tries_commands = true;
   std::uint64_t seed = 1;
   unsigned jobs = 1;
   std::uint64_t memory_limit = 0;
@@ -162,8 +168,9 @@ inline constexpr std::array<BudgetMeasure, 7> budget_measures{
      {"p99", MeasureUnit::seconds},
      {"p999", MeasureUnit::seconds}}};
 
-inline constexpr std::array<std::string_view, 4> tolerance_measures{"allocations_per_call", "bytes_per_call",
-                                                                    "resident", "time"};
+inline constexpr std::array<std::string_view, 6> tolerance_measures{
+    "allocations_per_call", "bytes_per_call", "live_blocks_per_call",
+    "live_bytes_per_call",  "resident",       "time"};
 
 // "for 8.00 h", "for 200 calls each", or "until stopped".
 std::string describe_length(const Plan& plan);

@@ -21,7 +21,36 @@ bool is_static(Elf* elf, const GElf_Ehdr& header) {
   return true;
 }
 
+// A file that may be no ELF file.
+struct ElfFile {
+  explicit ElfFile(const fs::path& file) : opened(::open(file.c_str(), O_RDONLY | O_CLOEXEC)) {
+    elf_version(EV_CURRENT);
+    elf.reset(elf_begin(opened.get(), ELF_C_READ, nullptr));
+  }
+
+  Descriptor opened;
+  std::unique_ptr<Elf, decltype(&elf_end)> elf{nullptr, elf_end};
+};
+
 }  // namespace
+
+std::string sanitizer_of(const fs::path& file) {
+  const auto [opened, elf] = ElfFile(file);
+  for (Elf_Scn* section = nullptr; elf && (section = elf_nextscn(elf.get(), section)) != nullptr;) {
+    GElf_Shdr header;
+    if (gelf_getshdr(section, &header) == nullptr || header.sh_type != SHT_DYNAMIC) continue;
+    GElf_Dyn entry;
+    for (int index = 0; gelf_getdyn(elf_getdata(section, nullptr), index, &entry) != nullptr; ++index) {
+      const char* needed =
+          entry.d_tag == DT_NEEDED ? elf_strptr(elf.get(), header.sh_link, entry.d_un.d_val) : nullptr;
+      const std::string_view library = needed != nullptr ? needed : "";
+      if (library.starts_with("libasan.") || library.starts_with("libclang_rt.asan"))
+        return "AddressSanitizer";
+      if (library.starts_with("libtsan.")) return "ThreadSanitizer";
+    }
+  }
+  return {};
+}
 
 std::string why_not_preloadable(const fs::path& file) {
   std::error_code unreadable;
@@ -33,9 +62,7 @@ std::string why_not_preloadable(const fs::path& file) {
   if ((status.st_mode & S_ISGID) != 0 && status.st_gid != ::getgid()) return name + " is setgid";
   if (::getuid() != 0 && ::getxattr(file.c_str(), "security.capability", nullptr, 0) > 0)
     return name + " has file capabilities";
-  const Descriptor opened(::open(file.c_str(), O_RDONLY | O_CLOEXEC));
-  elf_version(EV_CURRENT);
-  const std::unique_ptr<Elf, decltype(&elf_end)> elf(elf_begin(opened.get(), ELF_C_READ, nullptr), elf_end);
+  const auto [opened, elf] = ElfFile(file);
   GElf_Ehdr header;
   if (!elf || gelf_getehdr(elf.get(), &header) == nullptr) return {};
   if (is_static(elf.get(), header)) return name + " is statically linked";

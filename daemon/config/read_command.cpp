@@ -4,8 +4,10 @@
 #include <charconv>
 
 #include "base/log.hpp"
+#include "base/process.hpp"
 #include "base/text.hpp"
 #include "config/find_program.hpp"
+#include "config/preloadable.hpp"
 #include "config/read_allocator.hpp"
 #include "config/shell_words.hpp"
 
@@ -116,6 +118,15 @@ Readiness parse_readiness(std::string_view text) {
   fail("'{}' is none of: port, PORT, HOST:PORT, http://HOST:PORT/PATH, output:TEXT, command:CMD, none", text);
 }
 
+int parse_stop_signal(std::string_view text) {
+  const std::string name = lowercase(text);
+  for (const int signal : {SIGTERM, SIGINT, SIGQUIT, SIGHUP, SIGUSR1, SIGUSR2, SIGWINCH, SIGKILL}) {
+    const std::string known = lowercase(signal_name(signal));
+    if (name == known || "sig" + name == known || name == std::to_string(signal)) return signal;
+  }
+  fail("'{}' is none of: TERM, INT, QUIT, HUP, USR1, USR2, WINCH, KILL", text);
+}
+
 Readiness default_readiness(const CommandPlan& command) {
   return command.takes_port() ? parse_readiness("port") : Readiness{};
 }
@@ -133,6 +144,11 @@ CommandPlan read_command(const Value& workload) {
   const auto ready = workload.find("ready");
   command.ready = ready ? read_readiness(*ready, command) : default_readiness(command);
   if (ready) command.ready_where = ready->where();
+  if (const auto stop = workload.find("stop")) {
+    stop->allow_only({"signal", "timeout"});
+    if (const auto signal = stop->find("signal")) command.stop.signal = signal->as(parse_stop_signal);
+    if (const auto timeout = stop->find("timeout")) command.stop.timeout = timeout->as(parse_run_length);
+  }
   return command;
 }
 
@@ -144,6 +160,8 @@ void set_command(WorkloadPlan& workload, CommandPlan command) {
 
 void resolve(CommandPlan& command, const std::string& where) {
   command.program = find_program(command.words.front(), command, where);
+  if (const std::string sanitizer = sanitizer_of(command.program); !sanitizer.empty())
+    fail("{}: {} is built with {}. {}", where, command.program.string(), sanitizer, sanitizer_advice);
   if (!command.load.empty())
     command.load_program = find_program(command.load.front(), command, command.load_where);
   if (command.ready.kind == ReadyKind::command)

@@ -11,6 +11,7 @@ CommandPlan read_command(const Value& workload);
 // Parsers shared by config keys and flags. They throw an Error that quotes the text.
 std::vector<std::string> parse_command_line(std::string_view text);
 Readiness parse_readiness(std::string_view text);
+int parse_stop_signal(std::string_view text);
 
 // A program that is told a port is ready when it listens there.
 Readiness default_readiness(const CommandPlan& command);

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "config/known_allocators.hpp"
 #include "config/pattern/read_pattern.hpp"
+#include "config/phases.hpp"
 #include "config/read_allocator.hpp"
 #include "config/read_trace.hpp"
 #include "config/read_workload.hpp"
@@ -117,6 +118,11 @@ void apply(const Overrides& overrides, Plan& plan) {
     plan.duration = overrides.duration;
     plan.calls = overrides.calls;
   }
+  if (overrides.serving) {
+    plan.serving = true;
+    plan.duration.reset();
+    plan.calls.reset();
+  }
   if (overrides.memory_limit) plan.memory_limit = *overrides.memory_limit;
   if (overrides.workloads)
     keep_only(plan.workloads, chosen_names(names_of(plan.workloads), *overrides.workloads, "--workloads"));
@@ -132,11 +138,9 @@ void apply(const Overrides& overrides, Plan& plan) {
   if (std::ranges::all_of(plan.workloads, &WorkloadPlan::is_wasm)) plan.allocators.clear();
 }
 
-// Four fifths of the memory, shared by every cell, every twin, and the young copies that run at once.
+// Four fifths of the memory, shared by the processes that are alive together.
 std::uint64_t default_memory_limit(const Plan& plan, const Machine& machine) {
-  const std::size_t cells = plan.cell_count();
-  const std::size_t twins = std::ranges::count_if(plan.workloads, &WorkloadPlan::has_twin);
-  const std::size_t processes = cells + twins + std::min<std::size_t>(plan.jobs, cells);
+  const std::size_t processes = most_processes_at_once(plan, machine.cores);
   return std::max(mib, machine.memory_bytes / 5 * 4 / std::max<std::size_t>(processes, 1) / mib * mib);
 }
 

@@ -15,6 +15,7 @@ struct Overrides {
   std::optional<std::string> workloads;
   std::optional<std::uint64_t> memory_limit;
   std::optional<Shard> shard;
+  bool serving = false;
   // For a daemon's reload, where a broken build must not make the whole config bad.
   bool leaves_modules_unread = false;
 };

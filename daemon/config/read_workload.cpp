@@ -59,7 +59,7 @@ void read_source(const Value& value, WorkloadPlan& workload) {
   if (source->key() == "trace") read_trace(value, *source, workload);
   if (const auto pace = value.find("pace"); pace && !workload.trace)
     pace->reject("only a trace takes this; `rate` paces any other calls");
-  for (const char* key : {"load", "env", "ready"}) {
+  for (const char* key : {"load", "env", "ready", "stop"}) {
     if (const auto found = value.find(key); found && !workload.command)
       found->reject("only a command takes this");
   }
@@ -166,7 +166,7 @@ WorkloadPlan read_workload(const Value& value, const std::vector<std::string>& a
   value.allow_only({"name",  "builtin", "module",       "pattern",    "command", "trace",
                     "wasm",  "params",  "inputs",       "threads",    "rate",    "schedule",
                     "arena", "budget",  "allow",        "variant_of", "load",    "env",
-                    "ready", "sites",   "reload_every", "tolerance",  "pace"});
+                    "ready", "sites",   "reload_every", "tolerance",  "pace",    "stop"});
   WorkloadPlan workload{.name = read_name(value.require("name")), .where = value.where()};
   read_source(value, workload);
   read_pace(value, workload);

@@ -12,6 +12,7 @@
 #include <list>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace heapsoak {
 namespace {
@@ -24,9 +25,29 @@ using boost::system::error_code;
 // Prometheus can keep its connection.
 constexpr Duration client_timeout = std::chrono::seconds(90);
 
+// Takes a request's Host and its path.
+using HostHandler = std::function<HttpResponse(std::string_view host, std::string_view path)>;
+
+// Without a port, brackets or a final dot.
+std::string name_in_host(std::string_view host) {
+  if (host.starts_with('[')) return lowercase(host.substr(1, host.find(']') - 1));
+  if (std::ranges::count(host, ':') == 1) host = host.substr(0, host.find(':'));
+  return lowercase(host.substr(0, host.size() - (host.ends_with('.') ? 1 : 0)));
+}
+
+// A web page can have its own name resolve to 127.0.0.1, and so read from here. Its requests still bear that
+// name.
+bool is_own_host(std::string_view host, const std::vector<std::string>& allowed) {
+  const std::string name = name_in_host(host);
+  error_code not_an_address;
+  return name.empty() || name == "localhost" ||
+         boost::asio::ip::make_address(name, not_an_address).is_loopback() ||
+         std::ranges::count(allowed, name, name_in_host) > 0;
+}
+
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(EventLoop& loop, tcp::socket socket, HttpServer::Handler handler)
+  Connection(EventLoop& loop, tcp::socket socket, HostHandler handler)
       : socket_(std::move(socket)), timeout_(loop), handler_(std::move(handler)) {}
 
   void read() {
@@ -58,7 +79,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
       return write({.status = 405, .body = "Every route is read-only.\n"}, keep_alive);
     }
     const std::string_view target(request.target().data(), request.target().size());
-    write(handler_(target.substr(0, target.find('?'))), keep_alive);
+    const auto host = request[http::field::host];
+    write(handler_({host.data(), host.size()}, target.substr(0, target.find('?'))), keep_alive);
   }
 
   void write(HttpResponse reply, bool keep_alive) {
@@ -81,7 +103,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   tcp::socket socket_;
   Timer timeout_;
-  HttpServer::Handler handler_;
+  HostHandler handler_;
   boost::beast::flat_buffer buffer_{16 * kib};
   std::optional<http::request_parser<http::empty_body>> request_;
   http::response<http::string_body> response_;
@@ -91,8 +113,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
 }  // namespace
 
 struct HttpServer::Listener : std::enable_shared_from_this<Listener> {
-  Listener(EventLoop& event_loop, Handler on_request)
-      : loop(event_loop), acceptor(event_loop.context()), pause(event_loop), handler(std::move(on_request)) {}
+  explicit Listener(EventLoop& event_loop)
+      : loop(event_loop), acceptor(event_loop.context()), pause(event_loop) {}
 
   error_code listen(const tcp::endpoint& endpoint) {
     error_code error;
@@ -134,12 +156,13 @@ struct HttpServer::Listener : std::enable_shared_from_this<Listener> {
   EventLoop& loop;
   tcp::acceptor acceptor;
   Timer pause;
-  Handler handler;
+  HostHandler handler;
   std::list<std::weak_ptr<Connection>> connections;
 };
 
-HttpServer::HttpServer(EventLoop& loop, const ListenAddress& address, bool may_move, Handler handler)
-    : listener_(std::make_shared<Listener>(loop, std::move(handler))) {
+HttpServer::HttpServer(EventLoop& loop, const ListenAddress& address, bool may_move,
+                       std::vector<std::string> allowed_hosts, Handler handler)
+    : listener_(std::make_shared<Listener>(loop)) {
   error_code error;
   const auto found = tcp::resolver(loop.context()).resolve(address.host, "0", tcp::resolver::passive, error);
   if (!error) {
@@ -157,6 +180,17 @@ HttpServer::HttpServer(EventLoop& loop, const ListenAddress& address, bool may_m
     fail("cannot listen on {}:{}: {}; choose another address with --listen, or --listen off", address.host,
          address.port, error.message());
   }
+  allowed_hosts.push_back(address.host);
+  listener_->handler = [is_local = listener_->acceptor.local_endpoint().address().is_loopback(),
+                        allowed = std::move(allowed_hosts),
+                        answer = std::move(handler)](std::string_view host, std::string_view path) {
+    if (!is_local || is_own_host(host, allowed)) return answer(path);
+    return HttpResponse{
+        .status = 403,
+        .body =
+            "This server listens on loopback, and the request names another host. To allow that, "
+            "start heapsoak with --allow-host NAME.\n"};
+  };
   listener_->accept();
 }
 

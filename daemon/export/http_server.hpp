@@ -19,8 +19,10 @@ class HttpServer {
   using Handler = std::function<HttpResponse(std::string_view path)>;
 
   // Takes the port now, and answers once the loop runs. If the default address is taken, and
-  // `may_move` is set, it takes a free port instead.
-  HttpServer(EventLoop& loop, const ListenAddress& address, bool may_move, Handler handler);
+  // `may_move` is set, it takes a free port instead. On loopback it refuses a request for any other host than
+  // itself and `allowed_hosts`.
+  HttpServer(EventLoop& loop, const ListenAddress& address, bool may_move,
+             std::vector<std::string> allowed_hosts, Handler handler);
   ~HttpServer();
 
   std::uint16_t port() const;

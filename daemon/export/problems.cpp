@@ -59,6 +59,7 @@ std::string Problem::scope() const {
 }
 
 std::string_view Problem::evidence() const {
+  if (finding().is_about_live_blocks()) return "live";
   if (finding().kind == FindingKind::regression && !cell().record.run.gate->nights.empty()) {
     const std::string& measure = finding().measure;
     return measure.ends_with("_per_call")  ? "nightlyCount"

@@ -1,5 +1,7 @@
 #include "analysis/measures.hpp"
 #include "analysis/replay.hpp"
+#include "base/secrets.hpp"
+#include "config/masking.hpp"
 #include "export/gate/baseline_table.hpp"
 #include "export/json_values.hpp"
 #include "export/reports.hpp"
@@ -54,7 +56,9 @@ Json program_json(const std::optional<ProgramState>& program) {
           {"runtime", known(program->runtime)},
           {"uncounted_because", known(program->uncounted_because)},
           {"load_starts", known(program->load_starts)},
-          {"load_failures", known(program->load_failures)}};
+          {"load_failures", known(program->load_failures)},
+          {"worker_crashes", program->worker_crashes.count},
+          {"frees_unknown_because", known(program->frees_unknown_because)}};
 }
 
 Json finding_json(const Finding& finding) {
@@ -235,7 +239,7 @@ void add_plan(const Plan& plan, Json& json) {
                                   {"base", known(allocator.base)},
                                   {"version", known(allocator.version)},
                                   {"library", known(allocator.library.string())},
-                                  {"env", allocator.env}});
+                                  {"env", masked_env(allocator)}});
   }
   json["workloads"] = Json::array();
   for (const WorkloadPlan& workload : plan.workloads) {
@@ -243,12 +247,13 @@ void add_plan(const Plan& plan, Json& json) {
         {{"name", workload.name},
          {"builtin", known(workload.builtin)},
          {"module", known(workload.module.string())},
-         {"command", workload.command ? Json(workload.command->words) : Json()},
-         {"load",
-          workload.command && !workload.command->load.empty() ? Json(workload.command->load) : Json()},
+         {"command", workload.command ? Json(mask_secrets(workload.command->words)) : Json()},
+         {"load", workload.command && !workload.command->load.empty()
+                      ? Json(mask_secrets(workload.command->load))
+                      : Json()},
          {"wasm", wasm_json(workload)},
          {"trace", trace_json(workload.trace)},
-         {"params", workload.params},
+         {"params", masked_params(workload.params)},
          {"threads", workload.has_calls() ? Json(workload.threads) : Json()},
          {"rate", known(workload.rate)},
          {"schedule", name_of(workload.schedule)},

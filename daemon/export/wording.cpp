@@ -4,7 +4,10 @@
 
 #include <cmath>
 
+#include "analysis/program_failures.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
+#include "config/masking.hpp"
 #include "config/shell_words.hpp"
 
 namespace heapsoak::wording {
@@ -54,6 +57,16 @@ std::vector<std::string> gathered(const RunResult& result,
         fmt::format("{}: {}", is_general ? "Every cell" : name(join(subjects, "; ")), remark.text));
   }
   return lines;
+}
+
+// The end of the verdict's line, since a pass is then about far less time than was asked for.
+std::string early_exit(const RunResult& result) {
+  const auto cell = std::ranges::find_if(result.cells, has_exited_early, &CellResult::record);
+  if (cell == result.cells.end()) return "";
+  const ProcessState& state = cell->record.process.state;
+  return fmt::format("; {} exited early, after {} of its {}", name(cell->record.workload.name),
+                     format_seconds(static_cast<double>(state.latest.calls) / 1000),
+                     format_seconds(to_seconds(*state.time_asked_for)));
 }
 
 struct OverviewColumn {
@@ -124,8 +137,8 @@ std::string tally(const RunResult& result, bool live) {
                        : state == RunState::completed   ? "in"
                        : state == RunState::interrupted ? "interrupted after"
                                                         : "stopped after";
-  return fmt::format("of {}, {} ({} {})", format_count(result.cells.size(), "cell"), join(parts, ", "),
-                     ending, format_seconds(to_seconds(result.record.elapsed)));
+  return fmt::format("of {}, {} ({} {}){}", format_count(result.cells.size(), "cell"), join(parts, ", "),
+                     ending, format_seconds(to_seconds(result.record.elapsed)), early_exit(result));
 }
 
 std::string headline(const RunResult& result) {
@@ -175,14 +188,15 @@ std::string site_growth(const Site& site) {
   return fmt::format("grew by {}, to {}", bytes(site.growth_bytes), bytes(site.live_bytes));
 }
 
-std::string site_count(const CountSite& site) {
+std::string site_count(const CountSite& site, bool of_live_blocks) {
   const double change = site.change_per_call.value_or(0);
   const std::string trend = change == 0
                                 ? "as in the baseline"
                                 : fmt::format("{} {} than in the baseline", format_number(std::abs(change)),
                                               change > 0 ? "more" : "fewer");
-  return fmt::format("allocations a call: {}, of {} in all{}", format_number(site.allocations_per_call),
-                     format_bytes(site.bytes_per_call), site.change_per_call ? ", " + trend : "");
+  return fmt::format("{} a call: {}, of {} in all{}", of_live_blocks ? "blocks left live" : "allocations",
+                     format_number(site.allocations_per_call), format_bytes(site.bytes_per_call),
+                     site.change_per_call ? ", " + trend : "");
 }
 
 std::vector<std::string> site_lines(const Finding& finding) {
@@ -206,7 +220,10 @@ std::vector<std::string> site_lines(const Finding& finding) {
   add_frames(finding.scene.stack, finding.scene.stack.size());
   add_sites("Where live bytes grew in the later half of its life, from sampled stacks:", finding.sites,
             site_growth);
-  add_sites("Where a call allocates, from an untimed rerun:", finding.count_sites, site_count);
+  add_sites(finding.is_about_live_blocks() ? "Where calls leave blocks live, from an untimed rerun:"
+                                           : "Where a call allocates, from an untimed rerun:",
+            finding.count_sites,
+            [&](const CountSite& site) { return site_count(site, finding.is_about_live_blocks()); });
   return lines;
 }
 
@@ -242,7 +259,8 @@ std::vector<std::string> setting(const RunRecord& run) {
   for (const AllocatorPlan& allocator : run.plan.allocators) {
     std::vector<std::string> words{allocator.base.empty() ? allocator.library.string() : allocator.base};
     if (!allocator.version.empty()) words.push_back(allocator.version);
-    for (const auto& [name, value] : allocator.env) words.push_back(fmt::format("{}={}", name, value));
+    for (const auto& [name, value] : masked_env(allocator))
+      words.push_back(fmt::format("{}={}", name, value));
     allocators.push_back(allocator.name == allocator.base
                              ? join(words, " ")
                              : fmt::format("{} ({})", allocator.name, join(words, " ")));
@@ -266,8 +284,9 @@ std::vector<std::string> setting(const RunRecord& run) {
       join(allocators, ", ")};
   for (const WorkloadPlan& workload : run.plan.workloads) {
     if (!workload.command) continue;
-    const std::vector<std::string>& load = workload.command->load;
-    lines.push_back(name(fmt::format("{} runs {}{}", workload.name, join_shell_words(workload.command->words),
+    const std::vector<std::string> load = mask_secrets(workload.command->load);
+    lines.push_back(name(fmt::format("{} runs {}{}", workload.name,
+                                     join_shell_words(mask_secrets(workload.command->words)),
                                      load.empty() ? "" : ", under the load " + join_shell_words(load))));
   }
   return lines;

@@ -11,6 +11,7 @@
 
 #include "base/clock.hpp"
 #include "base/error.hpp"
+#include "base/inherited.hpp"
 #include "base/log.hpp"
 #include "base/process.hpp"
 
@@ -78,10 +79,10 @@ class TreeRecorder {
     if (const char* others = std::getenv("LD_PRELOAD")) preloads += fmt::format(":{}", others);
     const auto environment =
         environment_with({{"LD_PRELOAD", preloads}, {probe::record_variable, mailbox_.token()}});
-    const sigset_t ignored_here = set_of({SIGPIPE, SIGXFSZ});
+    const sigset_t not_ignored = signal_set(~inherited().signals.ignored);
     posix_spawnattr_t attributes;
     ::posix_spawnattr_init(&attributes);
-    ::posix_spawnattr_setsigdefault(&attributes, &ignored_here);
+    ::posix_spawnattr_setsigdefault(&attributes, &not_ignored);
     ::posix_spawnattr_setsigmask(&attributes, &own_mask);
     ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
     const int error = ::posix_spawn(&first_, order_.program.c_str(), nullptr, &attributes,

@@ -180,6 +180,13 @@ void fields(Site& value, Visit visit) {
 }
 
 template <typename Visit>
+void fields(CrashTally& value, Visit visit) {
+  visit("count", value.count);
+  visit("last_signal", value.last_signal);
+  visit("last_at_ms", value.last_at_ms);
+}
+
+template <typename Visit>
 void fields(ProgramState& value, Visit visit) {
   visit("processes", value.processes);
   visit("processes_seen", value.processes_seen);
@@ -190,6 +197,11 @@ void fields(ProgramState& value, Visit visit) {
   visit("load_failures", value.load_failures);
   visit("load_fault", value.load_fault);
   visit("load_output", value.load_output);
+  visit("frees_unknown_because", value.frees_unknown_because);
+  visit("worker_crashes", value.worker_crashes);
+  visit("stalled_ms", value.stalled_ms);
+  visit("bytes_left_at_exit", value.bytes_left_at_exit);
+  visit("stop_fault", value.stop_fault);
 }
 
 template <typename Visit>
@@ -313,6 +325,10 @@ void fields(ProcessState& value, Visit visit) {
   visit("period", value.period);
   visit("reloads", value.reloads);
   visit("past", value.past);
+  visit("time_asked_for_ns", value.time_asked_for);
+  visit("slowdown_test", value.slowdown_test);
+  visit("young_crash", value.young_crash);
+  visit("young_crash_ns", value.young_crash_ns);
 }
 
 template <typename Visit>
@@ -327,6 +343,8 @@ void fields(gate::CountMark& value, Visit visit) {
   visit("counted_calls", value.counted_calls);
   visit("allocations", value.allocations);
   visit("bytes", value.bytes);
+  visit("live_blocks", value.live_blocks);
+  visit("live_bytes", value.live_bytes);
 }
 
 template <typename Visit>
@@ -336,6 +354,7 @@ void fields(gate::MemoryPoint& value, Visit visit) {
   visit("peak", value.peak);
   visit("slack", value.slack);
   visit("peak_live", value.peak_live);
+  visit("allocations", value.allocations);
 }
 
 template <typename Visit>
@@ -348,6 +367,8 @@ void fields(gate::Profile& value, Visit visit) {
   visit("memory", value.memory);
   visit("median_seconds", value.median_seconds);
   visit("seconds_per_call", value.seconds_per_call);
+  visit("peak", value.peak);
+  visit("has_exited", value.has_exited);
 }
 
 template <typename Visit>
@@ -372,6 +393,9 @@ void fields(gate::Reference& value, Visit visit) {
   visit("nightly_wander", value.nightly_wander);
   visit("rerun", value.rerun);
   visit("not_rerun_because", value.not_rerun_because);
+  visit("old_recounts", value.old_recounts);
+  visit("new_recounts", value.new_recounts);
+  visit("not_recounted_because", value.not_recounted_because);
 }
 
 template <typename Visit>
@@ -390,6 +414,7 @@ template <typename Visit>
 void fields(gate::Night& value, Visit visit) {
   visit("started_at", value.started_at);
   visit("verdict", value.verdict);
+  visit("needs_acceptance", value.needs_acceptance);
   visit("cells", value.cells);
 }
 
@@ -411,6 +436,9 @@ void fields(CountSite& value, Visit visit) {
 template <typename Visit>
 void fields(gate::Recount& value, Visit visit) {
   visit("spread", value.spread);
+  visit("live_blocks_spread", value.live_blocks_spread);
+  visit("live_bytes_spread", value.live_bytes_spread);
+  visit("live_sites", value.live_sites);
   visit("sites", value.sites);
 }
 

@@ -1,5 +1,6 @@
 #include "store/night_store.hpp"
 
+#include "config/masking.hpp"
 #include "store/encoding.hpp"
 #include "store/schema.hpp"
 
@@ -22,7 +23,12 @@ std::optional<Night> read_night(const fs::path& folder) {
   if (schema::is_blank(database)) return std::nullopt;
   schema::check_format(database, folder / schema::file_name);
   const std::optional<std::string> text = schema::of_latest_night(database, "night");
-  return text ? std::optional(encoding::decode<Night>(*text)) : std::nullopt;
+  if (!text) return std::nullopt;
+  auto night = encoding::decode<Night>(*text);
+  // Release 0.1.0 stored terms unmasked. `exec` names a workload after its program.
+  for (NightPoint& point : night.cells)
+    point.terms = masked_terms(point.terms, point.workload, point.workload);
+  return night;
 }
 
 }  // namespace heapsoak::gate

@@ -46,6 +46,7 @@ RunHistory::RunHistory(const fs::path& folder, const fs::path& left_out) {
     fail("cannot read the history {}: {}", folder.string(), error.message());
   std::ranges::sort(entries_, is_older, [](const Entry& each) { return each.folder.filename().string(); });
   std::vector<std::tuple<std::string, std::int64_t, const Entry*>> order;
+  std::set<std::pair<std::string, std::string>> known_cells;
   for (Entry& entry : entries_) {
     try {
       entry.night = read_night(entry.folder);
@@ -59,8 +60,13 @@ RunHistory::RunHistory(const fs::path& folder, const fs::path& left_out) {
       entry.is_accepted = true;
       acceptances_ = std::max(acceptances_, serial);
     }
-    if (entry.night && (entry.is_accepted || entry.night->verdict == "pass"))
-      order.emplace_back(place, serial, &entry);
+    if (!entry.night || (!entry.is_accepted && entry.night->verdict != "pass")) continue;
+    if (entry.night->needs_acceptance && !entry.is_accepted) entry.only_cells.emplace();
+    for (const NightPoint& point : entry.night->cells) {
+      const bool is_first = point.has_figures && known_cells.emplace(point.workload, point.allocator).second;
+      if (is_first && entry.only_cells) entry.only_cells->emplace(point.workload, point.allocator);
+    }
+    if (!entry.only_cells || !entry.only_cells->empty()) order.emplace_back(place, serial, &entry);
   }
   std::ranges::stable_sort(order, [](const auto& first, const auto& second) {
     return std::get<0>(first) != std::get<0>(second) ? is_older(std::get<0>(second), std::get<0>(first))
@@ -76,6 +82,7 @@ RunHistory::Line RunHistory::line_of(const std::string& workload, const std::str
   for (const Entry* entry : baselines_) {
     const NightPoint* point = find_cell(entry->night->cells, workload, allocator);
     if (point == nullptr || !point->has_figures) continue;
+    if (entry->only_cells && !entry->only_cells->contains({workload, allocator})) continue;
     if (later == nullptr) line.latest = entry;
     if (later == nullptr || point->terms == later->terms) {
       line.anchor = entry;

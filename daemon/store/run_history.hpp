@@ -11,6 +11,8 @@ class RunHistory {
     fs::path folder;
     std::optional<Night> night;  // unless it is unfinished or unreadable
     bool is_accepted = false;
+    // If it needs an acceptance that it lacks, it is the baseline only of these, which no run before it has.
+    std::optional<std::set<std::pair<std::string, std::string>>> only_cells;
   };
 
   // The runs with which a cell is compared.

@@ -1,5 +1,6 @@
 #include "store/run_reader.hpp"
 
+#include "config/masking.hpp"
 #include "store/encoding.hpp"
 #include "store/schema.hpp"
 
@@ -33,6 +34,21 @@ void read_series(sqlite::Database& database, Duration detailed_span, ProcessReco
   }
 }
 
+// Release 0.1.0 stored them.
+void mask_stored_secrets(RunRecord& run) {
+  run.plan = masked(std::move(run.plan));
+  if (!run.gate) return;
+  for (gate::CellGate& cell : run.gate->cells) {
+    const auto workload = std::ranges::find(run.plan.workloads, cell.workload, &WorkloadPlan::name);
+    if (workload == run.plan.workloads.end()) continue;
+    for (gate::Reference& reference : cell.references) {
+      gate::Profile& profile = reference.profile;
+      profile.terms = masked_terms(profile.terms, cell.workload, workload->program_word());
+      profile.allocator.env = masked_env(profile.allocator);
+    }
+  }
+}
+
 RunRecord read_latest_start(sqlite::Database& database) {
   sqlite::Statement start = database.prepare(
       "SELECT id, heapsoak_version, plan, host, clock, seconds_per_tick, started_at, elapsed_ns, state, "
@@ -63,6 +79,7 @@ RunRecord read_latest_start(sqlite::Database& database) {
     read_series(database, run.detailed_span(), run.processes.back());
   }
   if (const auto text = schema::of_latest_night(database, "gate")) run.gate = decode<gate::Gate>(*text);
+  mask_stored_secrets(run);
   const std::size_t planned = run.plan.cell_count();
   if ((planned == 0 && !run.plan.shard) || cells_of(run).size() != planned)
     fail("its processes are not those of its plan");

@@ -133,6 +133,16 @@ std::optional<std::int64_t> Crew::comparison_due(Member& member, std::optional<D
   return member.calls() > 2 * fixed ? std::optional(fixed) : std::nullopt;
 }
 
+void Crew::test_slowdown(Member& member, const Callback& done) {
+  const bool can_test = member.alive() && young_calls_.contains(&member) && module_is_unchanged();
+  for (const CellRecord& cell : can_test ? cells_of(context_.run) : std::vector<CellRecord>()) {
+    if (&cell.process != &member.record()) continue;
+    if (const auto suspicion = suspect_slowdown(cell))
+      return member.test_slowdown(young_calls_.at(&member), *suspicion, done);
+  }
+  context_.loop.post(done);
+}
+
 void Crew::align(const Callback& done) { align_from(members_.begin(), done); }
 
 void Crew::align_from(std::list<Member>::iterator next, const Callback& done) {

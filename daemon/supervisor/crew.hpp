@@ -26,6 +26,9 @@ class Crew {
   // The calls for a young copy to time, if it is time for `member` to be compared with one.
   std::optional<std::int64_t> comparison_due(Member& member, std::optional<Duration> life, Duration age);
 
+  // Once `member` is idle for good: tests whether its calls have become slow, if they seem to have.
+  void test_slowdown(Member& member, const Callback& done);
+
   // Once all are idle: brings those that are near the frontier up to it, one at a time, so that they end
   // on equal work with exact counts. Each gets a moment only.
   void align(const Callback& done);

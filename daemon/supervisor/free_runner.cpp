@@ -15,6 +15,7 @@ FreeRunner::FreeRunner(SoakContext& context, Crew& crew, Member& member)
 void FreeRunner::start(std::optional<Duration> life, const Callback& done) {
   life_ = life;
   done_ = done;
+  if (!context_.run.plan.duration_is_default) member_.record().state.time_asked_for = life;
   turn_ = first_free_turn;
   samples_.emplace(context_.run.plan, crew_.workload().threads, life);
   member_.start([this] {

@@ -8,9 +8,11 @@
 #include <csignal>
 
 #include "base/error.hpp"
+#include "base/inherited.hpp"
 #include "base/process.hpp"
 #include "base/random.hpp"
 #include "base/text.hpp"
+#include "config/masking.hpp"
 #include "probe/region.hpp"
 #include "supervisor/wasm_launch.hpp"
 
@@ -26,15 +28,19 @@ class Inheritance {
 
   void give(int mine, int childs) {
     // A copy above all of the child's numbers cannot be overwritten before its turn.
-    copies_.emplace_back(::fcntl(mine, F_DUPFD_CLOEXEC, 32));
+    copies_.emplace_back(::fcntl(mine, F_DUPFD_CLOEXEC, 16 + inherited().descriptors.size()));
     if (!copies_.back()) fail_errno("cannot copy a descriptor");
     ::posix_spawn_file_actions_adddup2(&actions_, copies_.back().get(), childs);
   }
 
+  int give_next(int mine) {
+    give(mine, next_spare_);
+    return next_spare_++;
+  }
+
   std::string preload_name(const fs::path& library) {
     return name_for_preload(library, [this](Descriptor opened) {
-      give(opened.get(), next_spare_);
-      return fmt::format("/proc/self/fd/{}", next_spare_++);
+      return fmt::format("/proc/self/fd/{}", give_next(opened.get()));
     });
   }
 
@@ -85,12 +91,16 @@ Launch Launcher::watcher(const WorkloadPlan& workload, const AllocatorPlan& allo
   return {
       .peer = protocol::Peer::watcher,
       .command = {private_folder / "heapsoak-watcher", fmt::format("{}/{}", workload.name, allocator.name)},
+      .secrets = secrets_of(workload, allocator),
       .setup = {.clock = clock.kind, .counted = true, .waits_for_turns = false},
       .watch = WatchOrder{.command = *workload.command,
                           .probe = private_folder / "libheapsoak-count.so",
                           .allocator = allocator.library,
                           .allocator_env = allocator.env,
                           .memory_limit = plan.memory_limit,
+                          .answer_timeout = plan.call_timeout,
+                          .signals = inherited().signals,
+                          .descriptors = inherited().descriptors,
                           .wants_sites = workload.wants_sites && plan.checks.trend},
       .memory_limit = plan.memory_limit,
       .call_timeout = plan.call_timeout};
@@ -119,10 +129,25 @@ Launch Launcher::worker(const WorkloadPlan& workload, const AllocatorPlan& alloc
   if (launch.setup.counted)
     launch.preloads.insert(launch.preloads.begin(), private_folder / "libheapsoak-count.so");
   launch.inputs = workload.trace ? workload.trace->file->get() : inputs;
+  launch.secrets = secrets_of(workload, allocator);
   launch.workload = &workload;
   launch.pattern = workload.pattern;
   launch.memory_limit = plan.memory_limit;
   return workload.wasm ? in_node(std::move(launch), *this, workload, allocator, role) : launch;
+}
+
+std::uint64_t descriptors_needed(const Plan& plan, std::size_t processes) {
+  // For the store, the listener, a few clients and the start of a process.
+  constexpr std::uint64_t own = 48;
+  // Three pipes, and the file that tells its size.
+  constexpr std::uint64_t for_a_process = 4;
+  std::uint64_t needed = own + for_a_process * processes;
+  for (const WorkloadPlan& workload : plan.workloads) {
+    // The held module, and the twin's listener.
+    needed +=
+        (workload.module.empty() ? 0 : 2) + (workload.input_files.empty() ? 0 : 1) + (workload.trace ? 1 : 0);
+  }
+  return needed;
 }
 
 Child spawn(const Launch& launch, int page_descriptor) {
@@ -143,6 +168,7 @@ Child spawn(const Launch& launch, int page_descriptor) {
   } else if (launch.watch) {
     inheritance.give(hold_in_memory("heapsoak-order", pack(*launch.watch)).get(),
                      protocol::inputs_descriptor);
+    for (const int descriptor : launch.watch->descriptors) inheritance.give_next(descriptor);
   } else {
     inheritance.give(launch.inputs >= 0 ? launch.inputs : nothing.get(), protocol::inputs_descriptor);
   }
@@ -156,10 +182,8 @@ Child spawn(const Launch& launch, int page_descriptor) {
   if (!preloads.empty()) settings["LD_PRELOAD"] = join(preloads, ":");
   const std::vector<std::string> environment = environment_with(settings);
 
-  sigset_t every_signal;
-  sigset_t no_signal;
-  ::sigfillset(&every_signal);
-  ::sigemptyset(&no_signal);
+  const sigset_t every_signal = signal_set(~std::uint64_t{0});
+  const sigset_t no_signal = signal_set(0);
   posix_spawnattr_t attributes;
   ::posix_spawnattr_init(&attributes);
   ::posix_spawnattr_setsigdefault(&attributes, &every_signal);
@@ -167,7 +191,9 @@ Child spawn(const Launch& launch, int page_descriptor) {
   ::posix_spawnattr_setflags(&attributes,
                              POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
   pid_t pid = 0;
-  const int error = ::posix_spawn(&pid, launch.command.front().c_str(), inheritance.finish(), &attributes,
+  const posix_spawn_file_actions_t* actions = inheritance.finish();
+  const InheritedDescriptorLimit childs_limit;
+  const int error = ::posix_spawn(&pid, launch.command.front().c_str(), actions, &attributes,
                                   pointers_to(launch.command).data(), pointers_to(environment).data());
   ::posix_spawnattr_destroy(&attributes);
   if (error != 0) fail("cannot start {}: {}", launch.command.front(), std::strerror(error));

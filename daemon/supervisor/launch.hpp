@@ -14,6 +14,7 @@ struct Launch {
   std::vector<std::string> command;
   std::vector<fs::path> preloads;
   Settings env;  // on top of this process's own
+  std::vector<std::string> secrets;
   WorkerSetup setup;
   int inputs = -1;  // a descriptor from pack_inputs, or a trace's
   // To name a failed call's input and frames. It must outlive the process.
@@ -46,6 +47,9 @@ const AllocatorPlan& twin_allocator(const WorkloadPlan& workload);
 
 const AllocatorPlan& allocator_of(const ProcessRecord& process, const WorkloadPlan& workload,
                                   const Plan& plan);
+
+// The descriptors that a supervisor needs for a plan, with so many processes alive at once.
+std::uint64_t descriptors_needed(const Plan& plan, std::size_t processes);
 
 // The supervisor's ends of a started process's pipes.
 struct Child {

@@ -1,11 +1,14 @@
 #include "supervisor/member.hpp"
 
 #include <fmt/core.h>
+#include "probe/crashed_children.hpp"
 
 namespace heapsoak {
 namespace {
 
 constexpr std::size_t remembered_turns = 8;
+// It is less than the 10 seconds after which `docker stop` kills.
+constexpr Duration grace_to_stop = std::chrono::seconds(4);
 
 }  // namespace
 
@@ -18,7 +21,7 @@ Member::Member(SoakContext& context, const Source& source, AllocatorPlan allocat
       record_(record),
       changed_(std::move(changed)),
       log_(context.log_folder / log_name(workload_.name, allocator_.name, is_twin())),
-      dismissal_limit_(context.loop) {}
+      end_limit_(context.loop) {}
 
 void Member::start(const Callback& ready) {
   WorkerEvents events{
@@ -147,6 +150,7 @@ void Member::compare_with_young(std::int64_t calls, const Callback& done) {
       record_.add(comparison, context_.run.detailed_span());
       context_.writer.add(record_, comparison);
     }
+    note_young_end();
     comparing_time_ += context_.elapsed() - start;
     comparing_ = false;
     done();
@@ -156,6 +160,30 @@ void Member::compare_with_young(std::int64_t calls, const Callback& done) {
   ++young_generation_;
   young_.emplace(context_, context_.launcher.worker(workload_, allocator_, Role::young, source_.inputs()),
                  calls, measuring, record);
+}
+
+// One that merely refuses to run may mind that the cell's own process holds a lock or a port.
+void Member::note_young_end() {
+  const std::optional<ProcessEnd>& end = young_->end();
+  if (!end || end->kind != EndKind::crash || !probe::is_crash_signal(signal_number(end->scene.signal)))
+    return;
+  record_.state.young_crash = end;
+  record_.state.young_crash_ns = context_.elapsed().count();
+  context_.writer.mark_urgent(record_);
+}
+
+void Member::test_slowdown(std::int64_t calls, const SlowdownSuspicion& suspicion, const Callback& done) {
+  const Callback conclude = [this, done] {
+    record_.state.slowdown_test = tester_->ratios();
+    context_.writer.mark_urgent(record_);
+    done();
+  };
+  take_turn({.sample_at_end = protocol::last_sample}, [this, calls, suspicion, conclude] {
+    process_->close_books();
+    tester_.emplace(context_, *process_,
+                    context_.launcher.worker(workload_, allocator_, Role::young, source_.inputs()), calls,
+                    suspicion, conclude);
+  });
 }
 
 void Member::halt_turn() {
@@ -180,9 +208,15 @@ void Member::finish(const Callback& done) {
 
 void Member::dismiss(const Callback& at_rest) {
   dismissed_ = true;
-  dismissal_limit_.after(grace_to_stop, [this] { kill(); });
+  limit_time_to_end();
   halt_all();
   when_idle([this, at_rest] { finish(at_rest); });
+}
+
+void Member::limit_time_to_end() {
+  const Duration to_stop =
+      workload_.command ? load_stop_rule.timeout + workload_.command->stop.timeout : Duration{};
+  end_limit_.after(grace_to_stop + to_stop, [this] { kill(); });
 }
 
 void Member::apply_limits() {
@@ -191,6 +225,7 @@ void Member::apply_limits() {
 
 void Member::kill() {
   if (comparing_) young_->kill();
+  if (tester_) tester_->kill();
   if (started()) process_->kill(EndKind::stopped, "was still busy when the soak was stopped, and was killed");
 }
 

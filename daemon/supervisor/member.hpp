@@ -1,14 +1,12 @@
 #pragma once
 
 #include "supervisor/output_log.hpp"
+#include "supervisor/slowdown_tester.hpp"
 #include "supervisor/source.hpp"
 #include "supervisor/twin_sites.hpp"
 #include "supervisor/young_copy.hpp"
 
 namespace heapsoak {
-
-// For a process that is told to stop. It is less than the 10 seconds after which `docker stop` kills.
-inline constexpr Duration grace_to_stop = std::chrono::seconds(4);
 
 // One of a workload's long-lived processes, a timed cell or the twin, and the keeper of its record.
 class Member {
@@ -24,6 +22,8 @@ class Member {
   // Times a young copy, and records it beside this process's latest turn or, if it runs free, beside
   // its calls of the same moment.
   void compare_with_young(std::int64_t calls, const Callback& done);
+  // Once it is idle for good. The further calls that this takes are in no figure.
+  void test_slowdown(std::int64_t calls, const SlowdownSuspicion& suspicion, const Callback& done);
   void halt_turn();
   // Halts the young copy too.
   void halt_all();
@@ -31,6 +31,8 @@ class Member {
   void finish(const Callback& done);
   // Ends the process for good. After `at_rest`, no callback that it was given is still to come.
   void dismiss(const Callback& at_rest);
+  // Kills it unless it has ended within seconds or, if it is a command, within its time to stop.
+  void limit_time_to_end();
   void kill();
   void refresh();
   // From the plan, which may have been reloaded.
@@ -61,6 +63,7 @@ class Member {
   void on_turn_done(const protocol::TurnDone& done);
   void on_reloaded(const protocol::Reloaded& outcome, const std::string& problem);
   void on_ended();
+  void note_young_end();
   void tell(void (*say)(std::string_view), const std::string& news) const;
   void look_for_sites(std::int64_t calls);
 
@@ -74,7 +77,7 @@ class Member {
   std::optional<WorkerProcess> process_;
   bool dismissed_ = false;
   bool finishing_ = false;
-  Timer dismissal_limit_;
+  Timer end_limit_;
   std::uint64_t build_asked_for_ = 0;
   bool reload_is_due_ = false;
   bool period_is_due_ = false;
@@ -84,6 +87,7 @@ class Member {
   std::deque<Counts> recent_counts_;
 
   std::optional<YoungCopy> young_;
+  std::optional<SlowdownTester> tester_;
   bool comparing_ = false;
   std::vector<Callback> comparison_waiters_;
   std::int64_t young_generation_ = 0;

@@ -1,6 +1,7 @@
 #include "supervisor/preflight.hpp"
 
 #include "base/error.hpp"
+#include "base/log.hpp"
 #include "base/text.hpp"
 
 namespace heapsoak {
@@ -25,12 +26,12 @@ void check_tunables(const AllocatorPlan& allocator, std::vector<std::string>& wa
   }
 }
 
+}  // namespace
+
 std::string describe(const ProcessEnd& end) {
   const std::string output = end.last_output.empty() ? "" : ". It printed:\n" + end.last_output;
   return fmt::format("the process {}{}", end.cause, output);
 }
-
-}  // namespace
 
 TrialRun::TrialRun(EventLoop& loop, std::vector<Trial> trials, Callback done)
     : loop_(loop), trials_(std::move(trials)), done_(std::move(done)) {
@@ -46,6 +47,9 @@ void TrialRun::begin_next() {
     TrialOutcome outcome{.allocator_version = process_->allocator_version(),
                          .output = process_->last_output()};
     if (state_.end && state_.end->is_failure()) outcome.failure = state_.end;
+    if (state_.program && !state_.program->stop_fault.empty())
+      log::warn(fmt::format("In the trial of {}: {}", trials_[next_].launch.command.at(1),
+                            state_.program->stop_fault));
     for (const fs::path& library : process_->libraries()) {
       if (!library.native().starts_with("/proc/")) outcome.libraries.push_back(fs::absolute(library));
     }
@@ -79,6 +83,7 @@ Trial trial_of(const Launcher& launcher, AllocatorPlan& allocator, std::vector<s
 std::vector<Trial> trials_of(const Launcher& launcher, WorkloadPlan& workload, Strictness strictness) {
   // Without a check there is nothing to wait for, and running the program could do its whole job.
   if (workload.command && workload.command->ready.kind == ReadyKind::none) return {};
+  if (workload.command && !launcher.plan.tries_commands) return {};
   std::vector<Trial> trials;
   const auto add = [&](const AllocatorPlan& allocator, Role role, std::string* version) {
     const auto take = [&workload, &allocator, strictness, version](const TrialOutcome& trial) {

@@ -5,6 +5,9 @@
 // Trials in short-lived workers, so that a mistake is an Error before anything is soaked with it.
 namespace heapsoak {
 
+// For the message about a process that could not start, with its last output.
+std::string describe(const ProcessEnd& end);
+
 struct TrialOutcome {
   std::optional<ProcessEnd> failure;
   std::string allocator_version;

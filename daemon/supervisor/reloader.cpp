@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 
+#include "base/secrets.hpp"
 #include "config/read_workload.hpp"
 
 namespace heapsoak {
@@ -85,7 +86,7 @@ void Reloader::conclude() {
   if (context_.run.state != RunState::running) return;
   DaemonHealth& health = context_.run.health;
   ++health.config_reloads;
-  health.config_problem = attempt_->problem;
+  health.config_problem = mask_url_passwords(attempt_->problem);
   if (attempt_->problem.empty()) {
     apply();
   } else {

@@ -1,6 +1,6 @@
 #include "supervisor/roster.hpp"
 
-#include "supervisor/phases.hpp"
+#include "config/phases.hpp"
 
 namespace heapsoak {
 
@@ -45,7 +45,8 @@ std::vector<unsigned> Roster::flat_out_threads() {
   for (Crew& crew : crews_) {
     const WorkloadPlan& workload = crew.workload();
     if (workload.schedule == Schedule::free && !workload.rate)
-      threads.insert(threads.end(), crew.members().size(), cores_wanted(context_.run, workload));
+      threads.insert(threads.end(), crew.members().size(),
+                     cores_wanted(context_.run.plan, context_.run.machine.cores, workload));
   }
   return threads;
 }

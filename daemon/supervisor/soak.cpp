@@ -1,7 +1,7 @@
 #include "supervisor/soak.hpp"
 
 #include "base/error.hpp"
-#include "supervisor/phases.hpp"
+#include "config/phases.hpp"
 
 namespace heapsoak {
 namespace {
@@ -17,7 +17,6 @@ Soak::Soak(SoakContext& context, Sources sources)
       roster_(context),
       judge_(context.run, context.writer),
       stage_timer_(context.loop),
-      kill_timer_(context.loop),
       tick_timer_(context.loop) {
   for (const WorkloadPlan& workload : context.run.plan.workloads) roster_.add(sources.at(workload.name), 0);
   if (context.run.plan.serving) {
@@ -37,7 +36,9 @@ void Soak::plan_stages() {
     if (crew.workload().schedule == Schedule::rounds) continue;
     for (const Member& member : crew.members()) {
       (crew.workload().rate ? paced_ : flat_out).push_back(&roster_.runner_of(member));
-      if (!crew.workload().rate) flat_out_threads.push_back(cores_wanted(context_.run, crew.workload()));
+      if (!crew.workload().rate)
+        flat_out_threads.push_back(
+            cores_wanted(context_.run.plan, context_.run.machine.cores, crew.workload()));
     }
   }
   auto next = flat_out.begin();
@@ -147,7 +148,8 @@ void Soak::close(const std::vector<Runner*>& runners, const Callback& done) {
     const Callback one_finished = after_all(members.size(), done);
     for (Member* member : members) member->finish(one_finished);
   };
-  const Callback one_idle = after_all(members.size(), [this, crews, finish] { align(crews, finish); });
+  const Callback test = [this, members, finish] { test_slowdowns(members, finish); };
+  const Callback one_idle = after_all(members.size(), [this, crews, test] { align(crews, test); });
   for (Member* member : members) member->when_idle(one_idle);
 }
 
@@ -158,11 +160,20 @@ void Soak::align(std::vector<Crew*> crews, const Callback& done) {
   crew->align([this, crews, done] { align(crews, done); });
 }
 
+void Soak::test_slowdowns(std::vector<Member*> members, const Callback& done) {
+  if (members.empty() || steward_) return done();
+  Member& member = *members.back();
+  members.pop_back();
+  const auto crew = std::ranges::find(roster_.crews(), member.record().workload,
+                                      [](const Crew& each) { return each.workload().name; });
+  crew->test_slowdown(member, [this, members, done] { test_slowdowns(members, done); });
+}
+
 void Soak::interrupt() {
   RunRecord& run = context_.run;
   if (run.state != RunState::running) return kill_all();
   run.state = run.plan.serving ? RunState::stopped : RunState::interrupted;
-  kill_timer_.after(grace_to_stop, [this] { kill_all(); });
+  for (Crew& crew : roster_.crews()) std::ranges::for_each(crew.members(), &Member::limit_time_to_end);
   end_stage();
 }
 

@@ -12,7 +12,8 @@ class Soak {
   // Runs the loop until every process has ended. `each_second` is for showing progress.
   void run(const Callback& each_second);
 
-  // Winds down within seconds. A second request kills what is left at once.
+  // Winds down within seconds, or within the time that a command has to stop. A second request kills what is
+  // left at once.
   void interrupt();
 
   // True once every process that does not have to wait for a core has started.
@@ -36,6 +37,7 @@ class Soak {
   void end_stage();
   void close(const std::vector<Runner*>& runners, const Callback& done);
   void align(std::vector<Crew*> crews, const Callback& done);
+  void test_slowdowns(std::vector<Member*> members, const Callback& done);
   void kill_all();
   void refresh();
   void store();
@@ -54,7 +56,6 @@ class Soak {
   LiveJudge judge_;
   std::optional<Steward> steward_;
   Timer stage_timer_;
-  Timer kill_timer_;
   Timer tick_timer_;
 };
 

@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
+#include "base/secrets.hpp"
+#include "config/masking.hpp"
 #include "config/shell_words.hpp"
 #include "supervisor/digest.hpp"
 #include "supervisor/launch.hpp"
@@ -57,15 +59,19 @@ Settings terms_of(const WorkloadPlan& workload, std::uint64_t seed) {
 }
 
 // Its terms, and what else a process is started with.
-std::uint64_t definition_from(const Settings& terms, const WorkloadPlan& workload) {
+std::uint64_t definition_from(const Settings& terms, const WorkloadPlan& workload, Secrets secrets) {
   Digest digest;
   add_settings(digest, terms);
   digest.add(workload.builtin.empty() ? workload.module.native() : workload.builtin)
       .add(workload.wants_sites ? 1 : 0);
   if (workload.wasm) digest.add(workload.wasm->driver.native());
   if (const std::optional<CommandPlan>& command = workload.command) {
-    digest.add(command->words.front()).add(join_shell_words(command->ready.words));
+    digest.add(command->words.front())
+        .add(join_shell_words(secrets == Secrets::masked ? mask_secrets(command->ready.words)
+                                                         : command->ready.words));
     digest.add(name_of(command->ready.kind)).add(command->ready.timeout.count());
+    if (secrets == Secrets::included && command->stop != StopRule{})
+      digest.add(command->stop.signal).add(command->stop.timeout.count());
   }
   return digest.value();
 }
@@ -81,16 +87,22 @@ void add_fixed_code(Digest& digest, const WorkloadPlan& workload) {
 }  // namespace
 
 std::uint64_t definition_of(const WorkloadPlan& workload, std::uint64_t seed) {
-  return definition_from(terms_of(workload, seed), workload);
+  return definition_from(terms_of(workload, seed), workload, Secrets::included);
 }
 
 Source::Source(WorkloadPlan workload, std::uint64_t seed) : workload_(std::move(workload)), seed_(seed) {
-  workload_.terms = terms_of(workload_, seed);
-  definition_ = definition_from(workload_.terms, workload_);
+  const Settings terms = terms_of(workload_, seed);
+  workload_.terms = masked_terms(terms, workload_.name, workload_.program_word());
+  definition_ = definition_from(terms, workload_, Secrets::included);
   if (!workload_.module.empty()) hold_module();
-  Digest digest;
-  add_fixed_code(digest.add(definition_).add(workload_.uncountable_because), workload_);
-  setting_ = digest.value();
+  const auto setting_with = [&](std::uint64_t definition) {
+    Digest digest;
+    add_fixed_code(digest.add(definition).add(workload_.uncountable_because), workload_);
+    return digest.value();
+  };
+  setting_ = setting_with(definition_);
+  const std::uint64_t masked_definition = definition_from(workload_.terms, workload_, Secrets::masked);
+  masked_setting_ = masked_definition == definition_ ? setting_ : setting_with(masked_definition);
 }
 
 void Source::hold_module() {
@@ -116,9 +128,11 @@ void Source::hold_module() {
 
 void Source::pack() { inputs_ = pack_inputs(workload_, seed_); }
 
-Fingerprint Source::fingerprint_on(const AllocatorPlan& allocator) const {
+Fingerprint Source::fingerprint_on(const AllocatorPlan& allocator, Secrets secrets) const {
+  const bool masks = secrets == Secrets::masked;
   Digest digest;
-  add_settings(digest.add(setting_).add(allocator.base).add(allocator.library_digest), allocator.env);
+  digest.add(masks ? masked_setting_ : setting_).add(allocator.base).add(allocator.library_digest);
+  add_settings(digest, masks ? masked_env(allocator) : allocator.env);
   return {digest.value(), build_};
 }
 
@@ -127,9 +141,10 @@ void Source::take_build_of(const Source& other) {
   build_ = other.build_;
 }
 
-Fingerprint fingerprint_in(const Plan& plan, const Sources& sources, const ProcessRecord& process) {
+Fingerprint fingerprint_in(const Plan& plan, const Sources& sources, const ProcessRecord& process,
+                           Secrets secrets) {
   const auto workload = std::ranges::find(plan.workloads, process.workload, &WorkloadPlan::name);
-  return sources.at(process.workload)->fingerprint_on(allocator_of(process, *workload, plan));
+  return sources.at(process.workload)->fingerprint_on(allocator_of(process, *workload, plan), secrets);
 }
 
 void digest_allocators(Plan& plan) {

@@ -4,6 +4,9 @@
 
 namespace heapsoak {
 
+// Whether a digest follows passwords. One that is stored must not.
+enum class Secrets { masked, included };
+
 // A workload as it was accepted. Its module and inputs are held in memory, so whatever happens to the files,
 // every process that is started from it gets the same.
 class Source {
@@ -22,7 +25,7 @@ class Source {
   // All that a process cannot change without a restart.
   std::uint64_t setting() const { return setting_; }
   std::uint64_t build() const { return build_; }
-  Fingerprint fingerprint_on(const AllocatorPlan& allocator) const;
+  Fingerprint fingerprint_on(const AllocatorPlan& allocator, Secrets secrets = Secrets::masked) const;
 
   // From now on `held_module` opens the other's build.
   void take_build_of(const Source& other);
@@ -34,6 +37,7 @@ class Source {
   std::uint64_t seed_;
   std::uint64_t definition_ = 0;
   std::uint64_t setting_ = 0;
+  std::uint64_t masked_setting_ = 0;
   std::uint64_t build_ = 0;
   Descriptor module_;
   Descriptor inputs_;
@@ -47,7 +51,8 @@ using Sources = std::map<std::string, std::shared_ptr<Source>>;
 // Packed. It gives the plan's workloads their `held_module` and `terms`, and its allocators their digests.
 Sources make_sources(Plan& plan);
 
-Fingerprint fingerprint_in(const Plan& plan, const Sources& sources, const ProcessRecord& process);
+Fingerprint fingerprint_in(const Plan& plan, const Sources& sources, const ProcessRecord& process,
+                           Secrets secrets = Secrets::masked);
 
 void digest_allocators(Plan& plan);
 

@@ -150,8 +150,10 @@ void Steward::adopt(Plan plan, Sources sources) {
       const Fingerprint next = source.fingerprint_on(*allocator.mapped());
       const ProcessState& state = cell.process.state;
       // A cell that has failed need not wait to try a new build.
+      const bool has_ended = state.end || (cell.counting != nullptr && cell.counting->state.end);
       const bool stays = &source == &old.crew->source() && next.setting == state.fingerprint.setting &&
-                         (!state.end || next == state.fingerprint);
+                         cell.allocator.env == allocator.mapped()->env &&
+                         (!has_ended || next == state.fingerprint);
       if (stays) continue;
       recruits[name.first][name.second] = past_after(judge_.last_word_on(cell), next);
     }

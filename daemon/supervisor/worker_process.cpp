@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "config/preloadable.hpp"
 #include "store/encoding.hpp"
 #include "supervisor/crash_scene.hpp"
 
@@ -26,12 +27,23 @@ LatencyCheckpoint decode_checkpoint(std::string_view bytes) {
   return {sent.calls, sent.faults, {{sent.buckets.begin(), sent.buckets.begin() + used}, sent.total_ticks}};
 }
 
+void carry_end(const ProcessState& from, ProcessState& to) {
+  to.end = from.end;
+  to.wasm = from.wasm;
+  to.after_purge = from.after_purge;
+  // So that the difference is still what the purge gave back.
+  if (to.after_purge && to.after_purge->resident_bytes) {
+    to.after_purge->resident_bytes = *to.after_purge->resident_bytes + to.latest.resident_bytes.value_or(0) -
+                                     from.latest.resident_bytes.value_or(0);
+  }
+}
+
 }  // namespace
 
 WorkerProcess::WorkerProcess(EventLoop& loop, const Launch& launch, ProcessState& state, Duration origin,
                              WorkerEvents events, Callback ready)
     : loop_(loop),
-      state_(state),
+      books_(state),
       origin_(origin),
       events_(std::move(events)),
       workload_(launch.workload),
@@ -43,8 +55,9 @@ WorkerProcess::WorkerProcess(EventLoop& loop, const Launch& launch, ProcessState
       page_(launch.setup),
       watchdog_(page_, launch.call_timeout),
       timer_(loop),
+      secrets_(launch.secrets),
       pending_{std::move(ready)} {
-  state_.started = true;
+  state_->started = true;
   Child child;
   try {
     child = spawn(launch, page_.take_descriptor().get());
@@ -56,10 +69,8 @@ WorkerProcess::WorkerProcess(EventLoop& loop, const Launch& launch, ProcessState
   commands_ = std::move(child.commands);
   memory_.attach(pid_);
   replies_.emplace(loop, std::move(child.replies), [this](std::string_view bytes) { receive(bytes); });
-  output_.emplace(loop, std::move(child.output), [this](std::string_view bytes) {
-    if (events_.output) events_.output(bytes);
-    output_tail_.append(bytes);
-  });
+  output_.emplace(loop, std::move(child.output),
+                  [this](std::string_view bytes) { take_output(secrets_.pass(bytes)); });
   loop.watch_child(pid_, [this](const ChildExit& exit) { on_exit(exit); });
   watch();
 }
@@ -136,13 +147,27 @@ void WorkerProcess::complete_request() {
 }
 
 void WorkerProcess::refresh() {
-  if (!ended()) page_.read_into(state_);
-  if (std::exchange(failures_seen_, state_.latest.failed_calls) < state_.latest.failed_calls)
-    state_.last_failure_ns = (monotonic_now() - origin_).count();
-  state_.in_turn = turns_done_ != turns_sent_;
+  if (!ended()) page_.read_into(*state_);
+  state_->first_failure = secrets_.mask(std::move(state_->first_failure));
+  if (std::exchange(failures_seen_, state_->latest.failed_calls) < state_->latest.failed_calls)
+    state_->last_failure_ns = (monotonic_now() - origin_).count();
+  state_->in_turn = turns_done_ != turns_sent_;
 }
 
 std::string WorkerProcess::last_output() const { return output_tail_.text(); }
+
+void WorkerProcess::take_output(std::string_view bytes) {
+  if (bytes.empty()) return;
+  if (events_.output) events_.output(bytes);
+  output_tail_.append(bytes);
+}
+
+void WorkerProcess::close_books() {
+  refresh();
+  off_the_books_ = std::make_unique<ProcessState>(books_);
+  state_ = off_the_books_.get();
+  events_ = {.output = events_.output, .ended = events_.ended};
+}
 
 void WorkerProcess::receive(std::string_view bytes) {
   watchdog_.heard_from_worker();
@@ -174,7 +199,7 @@ void WorkerProcess::handle(protocol::Reply kind, std::string_view payload) {
       return;
     case protocol::Reply::counted:
       if (const auto counts = decode<Sample>(payload); counts.allocations)
-        state_.marks.push_back(gate::CountMark::of(counts));
+        state_->marks.push_back(gate::CountMark::of(counts));
       return;
     case protocol::Reply::refused:
       verdict_ = {EndKind::refused, fmt::format("could not start: {}", printable(payload))};
@@ -191,7 +216,8 @@ void WorkerProcess::handle(protocol::Reply kind, std::string_view payload) {
       ++turns_done_;
       halting_ = false;
       if (events_.turn_done) events_.turn_done(done);
-      if (!verdict_) complete_request();
+      // A watcher tells its last figures, and only then stops the program.
+      if (!verdict_ && stage_ != Stage::finishing) complete_request();
       return;
     }
     case protocol::Reply::reloaded:
@@ -203,8 +229,8 @@ void WorkerProcess::handle(protocol::Reply kind, std::string_view payload) {
       crash_report_ = payload;
       return;
     case protocol::Reply::purged:
-      state_.after_purge = decode<Sample>(payload);
-      state_.after_purge->time_ns -= origin_.count();
+      state_->after_purge = decode<Sample>(payload);
+      state_->after_purge->time_ns -= origin_.count();
       return;
     case protocol::Reply::news:
       return take_news(payload);
@@ -222,26 +248,27 @@ void WorkerProcess::handle(protocol::Reply kind, std::string_view payload) {
 
 void WorkerProcess::take_news(std::string_view text) {
   auto news = encoding::decode<WatchNews>(std::string(text));
-  state_.program = std::move(news.program);
-  state_.sites = std::move(news.sites);
+  news.program.load_output = secrets_.mask(news.program.load_output);
+  state_->program = std::move(news.program);
+  state_->sites = std::move(news.sites);
   if (!verdict_) verdict_ = std::move(news.end);
 }
 
 Sample WorkerProcess::take_reading(Sample sample) {
   sample.time_ns -= origin_.count();
-  const Sample before = std::exchange(state_.latest, sample);
+  const Sample before = std::exchange(state_->latest, sample);
   // The page, read since, may be ahead of this reading, and counters must not go back.
-  state_.latest.calls = std::max(before.calls, sample.calls);
-  state_.latest.failed_calls = std::max(before.failed_calls, sample.failed_calls);
-  state_.latest.skipped_calls = std::max(before.skipped_calls, sample.skipped_calls);
-  if (before.peak_resident_bytes) state_.latest.peak_resident_bytes = before.peak_resident_bytes;
+  state_->latest.calls = std::max(before.calls, sample.calls);
+  state_->latest.failed_calls = std::max(before.failed_calls, sample.failed_calls);
+  state_->latest.skipped_calls = std::max(before.skipped_calls, sample.skipped_calls);
+  if (before.peak_resident_bytes) state_->latest.peak_resident_bytes = before.peak_resident_bytes;
   if (sample.resident_bytes)
     stop_if(memory_.note(*sample.resident_bytes, sample.peak_resident_bytes.value_or(0)));
   return sample;
 }
 
 void WorkerProcess::take_wasm_figures(const WasmFigures& figures) {
-  state_.wasm = figures;
+  state_->wasm = figures;
   const MemoryGuard::Excess excess = memory_.note(figures.memory_bytes.value_or(0), 0);
   page_lags_ = page_lags_ && !excess;
   stop_if(excess);
@@ -313,6 +340,7 @@ void WorkerProcess::on_exit(const ChildExit& exit) {
   pid_ = 0;
   replies_->drain();
   output_->drain();
+  take_output(secrets_.rest());
   const bool clean =
       stage_ == Stage::finishing && WIFEXITED(exit.wait_status) && WEXITSTATUS(exit.wait_status) == 0;
   ProcessEnd how = verdict_ ? *verdict_ : clean ? ProcessEnd{} : explain_death(exit.wait_status);
@@ -325,7 +353,15 @@ void WorkerProcess::on_exit(const ChildExit& exit) {
 void WorkerProcess::end(ProcessEnd how) {
   refresh();
   if (how.is_failure()) how.last_output = last_output();
-  state_.end = std::move(how);
+  how.cause = secrets_.mask(how.cause);
+  // Here it is a script's child, or a module, that links the runtime.
+  if (how.last_output.find("ASan runtime does not come first") != std::string::npos) {
+    how.kind = EndKind::refused;
+    how.cause = fmt::format("could not start, since it is built with AddressSanitizer. {}", sanitizer_advice);
+    how.last_output.clear();
+  }
+  state_->end = std::move(how);
+  if (off_the_books_) carry_end(*off_the_books_, books_);
   timer_.cancel();
   replies_.reset();
   output_.reset();

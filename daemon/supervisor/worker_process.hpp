@@ -4,6 +4,7 @@
 
 #include "base/process.hpp"
 #include "base/protocol.hpp"
+#include "base/secrets.hpp"
 #include "supervisor/event_loop.hpp"
 #include "supervisor/launch.hpp"
 #include "supervisor/memory_guard.hpp"
@@ -42,7 +43,11 @@ class WorkerProcess {
   void when_idle(Callback done);
   void set_limits(std::uint64_t memory_limit, Duration call_timeout);
 
-  bool ended() const { return state_.end.has_value(); }
+  // Its further calls are no part of the run. Only how it ends still goes into the state that it was given.
+  void close_books();
+  const ProcessState& state() const { return *state_; }
+
+  bool ended() const { return state_->end.has_value(); }
   bool busy() const { return !pending_.empty(); }
   // Nothing unless it could be running away.
   std::optional<RunawayBrake::Subject> brake_subject() const {
@@ -60,6 +65,7 @@ class WorkerProcess {
   void send(const protocol::Command& command, Callback done);
   void receive(std::string_view bytes);
   void handle(protocol::Reply kind, std::string_view payload);
+  void take_output(std::string_view bytes);
   void take_news(std::string_view text);
   Sample take_reading(Sample sample);
   void take_wasm_figures(const WasmFigures& figures);
@@ -77,7 +83,9 @@ class WorkerProcess {
   void end(ProcessEnd how);
 
   EventLoop& loop_;
-  ProcessState& state_;
+  ProcessState& books_;
+  std::unique_ptr<ProcessState> off_the_books_;
+  ProcessState* state_ = &books_;
   Duration origin_;
   WorkerEvents events_;
   const WorkloadPlan* workload_;
@@ -98,6 +106,7 @@ class WorkerProcess {
   std::optional<PipeReader> replies_;
   std::optional<PipeReader> output_;
   std::string unread_;
+  SecretFilter secrets_;
   OutputTail output_tail_;
   std::string allocator_version_;
   std::vector<fs::path> libraries_;

@@ -15,6 +15,7 @@ class YoungCopy {
 
   // Nothing if the stretch was not completed.
   std::optional<double> typical_ticks() const { return typical_ticks_; }
+  const std::optional<ProcessEnd>& end() const { return state_.end; }
   void halt();
   void kill() { process_.kill(EndKind::stopped, "was stopped"); }
 

@@ -48,6 +48,7 @@ std::optional<ProcessStat> parse_process_stat(std::string_view text) {
   return ProcessStat{.pid = number_at_start<pid_t>(text),
                      .parent = static_cast<pid_t>(field(4)),
                      .is_dead = (fields[0] == "Z" || fields[0] == "X") && field(20) <= 1,
+                     .is_stopped = fields[0] == "T",
                      .minor_faults = field(10),
                      .major_faults = field(12),
                      .start_ticks = static_cast<std::uint64_t>(field(22))};

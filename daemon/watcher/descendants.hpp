@@ -14,6 +14,7 @@ struct ProcessStat {
   pid_t pid = 0;
   pid_t parent = 0;
   bool is_dead = false;  // a zombie, with no thread left
+  bool is_stopped = false;
   std::int64_t minor_faults = 0;
   std::int64_t major_faults = 0;
   std::uint64_t start_ticks = 0;

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include "base/error.hpp"
+#include "base/protocol.hpp"
 #include "probe/preloads.hpp"
 #include "probe/region.hpp"
 
@@ -64,7 +65,14 @@ Invocation measured_invocation(const WatchOrder& order, const std::string& reque
   settings.insert(order.command.env.begin(), order.command.env.end());
   settings[std::string(preload_variable)] = preloads_for(order);
   settings[probe::request_variable] = request;
-  return {order.command.program, order.command.words, environment_with(settings), order.command.directory};
+  Invocation invocation{order.command.program, order.command.words, environment_with(settings),
+                        order.command.directory, order.signals};
+  // A shell has its background jobs ignore SIGINT, and the program could then not be stopped by that.
+  if (order.command.stop.signal != SIGTERM)
+    invocation.signals.ignored &= ~(std::uint64_t{1} << (order.command.stop.signal - 1));
+  int own = protocol::first_free_descriptor;
+  for (const int number : order.descriptors) invocation.descriptors[number] = own++;
+  return invocation;
 }
 
 Invocation plain_invocation(const CommandPlan& command, const fs::path& program,

@@ -27,9 +27,9 @@ struct EndNotice {
   pid_t pid = 0;
 };
 
-// The keeper's own descriptors, after the standard three.
-constexpr int ends_descriptor = 3;
-constexpr int start_descriptor = 4;
+// The keeper's own descriptors, above all that its process is given.
+int ends_descriptor = -1;
+int start_descriptor = -1;
 
 template <typename Notice>
 void notify(int descriptor, const Notice& notice) {
@@ -45,9 +45,8 @@ void notify(int descriptor, const Notice& notice) {
   // A session of its own, so that it can signal its group and hit nothing else.
   ::setsid();
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-  sigset_t none;
-  ::sigemptyset(&none);
-  ::sigprocmask(SIG_SETMASK, &none, nullptr);
+  apply(invocation.signals);
+  const InheritedDescriptorLimit limit;
   if (invocation.directory.empty() || ::chdir(invocation.directory.c_str()) == 0) {
     ::execvpe(invocation.program.c_str(), pointers_to(invocation.words).data(),
               pointers_to(invocation.environment).data());
@@ -82,6 +81,7 @@ bool report_ends() {
   if (first == 0) execute(invocation);
   notify(start_descriptor, StartNotice{.pid = first});
   ::close(start_descriptor);
+  for (const auto& each : invocation.descriptors) ::close(each.first);
   ::sigemptyset(&signals);
   ::sigaddset(&signals, SIGCHLD);
   ::sigaddset(&signals, SIGQUIT);
@@ -90,15 +90,21 @@ bool report_ends() {
   ::_exit(0);
 }
 
-void keep_only(int output, int ends, int start) {
+void keep_only(int output, int ends, int start, const std::map<int, int>& passed) {
   if (output >= 0) {
     ::dup2(output, STDOUT_FILENO);
     ::dup2(output, STDERR_FILENO);
   }
-  const int ends_copy = ::fcntl(ends, F_DUPFD, start_descriptor + 1);
-  const int start_copy = ::fcntl(start, F_DUPFD, start_descriptor + 1);
-  ::dup3(ends_copy, ends_descriptor, O_CLOEXEC);
-  ::dup3(start_copy, start_descriptor, O_CLOEXEC);
+  int highest = std::max(ends, start);
+  for (const auto& [number, own] : passed) highest = std::max({highest, number, own});
+  ends_descriptor = ::dup3(ends, highest + 1, O_CLOEXEC);
+  start_descriptor = ::dup3(start, highest + 2, O_CLOEXEC);
+  // By way of copies, since one's new number may be another's old one.
+  int copy = start_descriptor;
+  for (const auto& each : passed) ::dup2(each.second, ++copy);
+  for (int number = STDERR_FILENO + 1; number <= highest; ++number) ::close(number);
+  copy = start_descriptor;
+  for (const auto& each : passed) ::dup2(++copy, each.first);
   ::closefrom(start_descriptor + 1);
 }
 
@@ -117,7 +123,8 @@ KeptProcess::KeptProcess(const Invocation& invocation, Output output) {
   keeper_ = ::fork();
   if (keeper_ < 0) fail_errno("cannot start {}", invocation.program.string());
   if (keeper_ == 0) {
-    keep_only(output == Output::captured ? printed.write.get() : -1, ends.write.get(), start.write.get());
+    keep_only(output == Output::captured ? printed.write.get() : -1, ends.write.get(), start.write.get(),
+              invocation.descriptors);
     keep(invocation, owner);
   }
   start.write = {};
@@ -153,7 +160,11 @@ std::string KeptProcess::collect() {
       if (!first_status_) first_status_ = last_status_ = SIGKILL;
       break;
     }
-    if (notice.pid == first_ && !first_status_) first_status_ = notice.status;
+    if (notice.pid == first_ && !first_status_) {
+      first_status_ = notice.status;
+    } else if (WIFSIGNALED(notice.status) && probe::is_crash_signal(WTERMSIG(notice.status))) {
+      crashed_orphans_.push_back({notice.pid, WTERMSIG(notice.status)});
+    }
     last_status_ = notice.status;
     peak_resident_bytes_ = std::max(peak_resident_bytes_, notice.peak_resident_bytes);
   }

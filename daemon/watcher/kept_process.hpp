@@ -2,7 +2,9 @@
 
 #include <sys/types.h>
 
+#include "base/inherited.hpp"
 #include "base/process.hpp"
+#include "probe/crashed_children.hpp"
 
 namespace heapsoak {
 
@@ -11,6 +13,8 @@ struct Invocation {
   std::vector<std::string> words;
   std::vector<std::string> environment;
   fs::path directory;
+  SignalState signals;
+  std::map<int, int> descriptors;  // the caller's, by the numbers that they are to have
 };
 
 // A process and all that it starts, under a keeper: a subreaper that tells of their ends, and kills them when
@@ -34,6 +38,8 @@ class KeptProcess {
   // Wait statuses: of the process that was started, and of the last one, once none is left.
   std::optional<int> first_status() const { return first_status_; }
   std::optional<int> last_status() const { return ends_ ? std::nullopt : last_status_; }
+  // The orphans that have crashed since the last call.
+  std::vector<probe::CrashedChild> take_crashed_orphans() { return std::exchange(crashed_orphans_, {}); }
   // The highest resident size that any of those that have ended had.
   std::int64_t peak_resident_bytes() const { return peak_resident_bytes_; }
 
@@ -46,6 +52,7 @@ class KeptProcess {
   Descriptor output_;
   std::optional<int> first_status_;
   std::optional<int> last_status_;
+  std::vector<probe::CrashedChild> crashed_orphans_;
   std::int64_t peak_resident_bytes_ = 0;
 };
 

@@ -56,9 +56,27 @@ void Load::tend() {
   output_ = {};
   try {
     process_.emplace(invocation_, KeptProcess::Output::captured);
+    descendants_.emplace(process_->keeper());
   } catch (const Error& error) {
     record_.ended(monotonic_now(), "could not be started", error.what());
   }
+}
+
+std::optional<Silence> Load::silence() {
+  if (!process_) return std::nullopt;
+  std::vector<pid_t> processes;
+  for (const ProcessStat& each : descendants_->find()) processes.push_back(each.pid);
+  if (std::exchange(last_processes_, processes) != processes) return std::nullopt;
+  return silence_on_connections_of(processes);
+}
+
+bool Load::stop() {
+  if (!process_) return true;
+  if (!stopping_) stopping_.emplace(process_->keeper(), load_stop_rule);
+  process_->collect();
+  stopping_->tend();
+  if (process_->last_status() || stopping_->is_overdue()) process_.reset();
+  return !process_;
 }
 
 void Load::describe(ProgramState& state) const { record_.describe(monotonic_now(), state); }

@@ -2,7 +2,9 @@
 
 #include "analysis/program_state.hpp"
 #include "base/units.hpp"
+#include "watcher/connections.hpp"
 #include "watcher/kept_process.hpp"
+#include "watcher/stopping.hpp"
 
 namespace heapsoak {
 
@@ -38,10 +40,17 @@ class Load {
   // Notes an end, and starts the load when that is due.
   void tend();
   void describe(ProgramState& state) const;
+  // Nothing if its processes are not those of the last call, since it has then moved on.
+  std::optional<Silence> silence();
+  // In place of `tend`, until it gives true: once the load has ended, or has been killed.
+  bool stop();
 
  private:
   Invocation invocation_;
   std::optional<KeptProcess> process_;
+  std::optional<Descendants> descendants_;
+  std::vector<pid_t> last_processes_;
+  std::optional<Stopping> stopping_;
   OutputTail output_;
   LoadRecord record_;
 };

@@ -2,11 +2,13 @@
 
 #include <csignal>
 
+#include "base/inherited.hpp"
 #include "watcher/descendants.hpp"
 #include "watcher/watch.hpp"
 
 int main() {
   using namespace heapsoak;
+  raise_descriptor_limit();
   // For what a keeper leaves, should it be killed.
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   int status = 0;

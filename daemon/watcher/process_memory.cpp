@@ -192,6 +192,8 @@ std::optional<ProcessMemory> measure_process(pid_t pid, const probe::Region* reg
   for (const MemoryArea& area : areas) {
     memory.resident += area.resident;
     memory.proportional += area.proportional;
+    if (area.permissions.starts_with("rw") && area.permissions.ends_with('p'))
+      memory.mapped += static_cast<std::int64_t>(area.range.end - area.range.begin);
     if (memory.runtime.empty()) memory.runtime = runtime_of_file(area.name);
     if (area.name.find(std::string("memfd:") + probe::region_name) == std::string_view::npos) continue;
     memory.has_region = true;

@@ -25,6 +25,7 @@ struct ProcessMemory {
   std::int64_t resident = 0;
   std::int64_t proportional = 0;
   std::int64_t peak_resident = 0;
+  std::int64_t mapped = 0;  // private and writable, as a heap is
   // Parts of `proportional`.
   Figure held;
   std::int64_t harness = 0;

@@ -37,6 +37,7 @@ ProcessTree::ProcessTree(ProbeListener& listener, const KeptProcess& process, fs
 ProcessTree::Process& ProcessTree::meet(pid_t pid) {
   const auto [entry, is_new] = processes_.try_emplace(pid);
   if (is_new) ++processes_seen_;
+  if (is_new && pid != first_) crashes_.follow(pid);
   return entry->second;
 }
 
@@ -86,8 +87,21 @@ void ProcessTree::update() {
   if (!dead.empty()) admit_arrivals();
   for (const pid_t pid : dead) {
     counts_.retire(pid);
+    crashes_.note_gone(pid);
     processes_.erase(pid);
   }
+  for (const probe::CrashedChild& child : counts_.take_crashed_children()) crashes_.note(child);
+}
+
+Duration ProcessTree::cpu_time() const {
+  Duration sum{};
+  for (const pid_t pid : oldest_first_) {
+    clockid_t clock = 0;
+    timespec time{};
+    if (::clock_getcpuclockid(pid, &clock) == 0 && ::clock_gettime(clock, &time) == 0)
+      sum += std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
+  }
+  return sum;
 }
 
 // Parents come first, so that a child's death meanwhile can lose shared pages, but never count them twice.
@@ -99,6 +113,7 @@ std::optional<std::vector<ProcessTree::Measured>> ProcessTree::measure_each(bool
     if (!memory && gives_up_at_death) return std::nullopt;
     if (!memory) continue;
     if (memory->is_readable && !memory->has_region) counts_.retire(pid);
+    counts_.check_frees(pid, memory->mapped);
     Process& process = processes_.at(pid);
     const bool is_new = std::exchange(process.resident, memory->resident) == 0;
     // Until its exec, the child of a vfork shows its parent's memory as its own.
@@ -186,6 +201,8 @@ void ProcessTree::describe(ProgramState& state) const {
   state.processes = std::ssize(processes_);
   state.processes_seen = processes_seen_;
   state.runtime = runtime_;
+  state.worker_crashes = crashes_.tally();
+  state.frees_unknown_because = counts_.frees_unknown_because();
   coverage_.describe(state);
   if (has_unreadable_) {
     state.notes.emplace_back(

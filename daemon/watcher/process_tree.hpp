@@ -5,6 +5,7 @@
 #include "watcher/kept_process.hpp"
 #include "watcher/process_memory.hpp"
 #include "watcher/tree_counts.hpp"
+#include "watcher/worker_crashes.hpp"
 
 namespace heapsoak {
 
@@ -37,6 +38,9 @@ class ProcessTree {
   // The figures of the last measure.
   const Sample& memory() const { return memory_; }
   TreeCounts& counts() { return counts_; }
+  WorkerCrashes& crashes() { return crashes_; }
+  // Of the processes that were found.
+  Duration cpu_time() const;
   void describe(ProgramState& state) const;
 
  private:
@@ -64,6 +68,7 @@ class ProcessTree {
   std::vector<pid_t> oldest_first_;
   std::int64_t processes_seen_ = 0;
   TreeCounts counts_;
+  WorkerCrashes crashes_;
   Coverage coverage_;
   bool is_introduced_ = false;
   bool has_unreadable_ = false;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <csignal>
 #include <deque>
 
 #include "analysis/record.hpp"
@@ -11,6 +12,9 @@ namespace heapsoak {
 // The watch must end at once: the supervisor is gone or has said so, or a signal to stop has come.
 struct Dismissal {
   int signal = 0;
+
+  // A service manager sends these to every process, and waits.
+  bool allows_time() const { return signal == SIGTERM || signal == SIGINT; }
 };
 
 // A watcher's end of base/protocol.hpp.

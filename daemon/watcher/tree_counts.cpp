@@ -1,10 +1,43 @@
 #include "watcher/tree_counts.hpp"
 
+#include <fmt/core.h>
+
 #include <set>
 
 #include "probe/region_totals.hpp"
 
 namespace heapsoak {
+namespace {
+
+// Counts are read while they change, so one contradiction proves nothing.
+constexpr int telling_contradictions = 3;
+// Libraries allocate and free a little before the probe is set up.
+constexpr std::int64_t tolerated_bytes = 256 * kib;
+constexpr std::int64_t tolerated_frees = 4096;
+constexpr std::int64_t tolerated_unseen_bytes = 16 * kib;
+
+std::string contradiction_in(const probe::Region& region, std::int64_t mapped_bytes) {
+  const HeapTotals totals = probe::totals_of(region);
+  const std::int64_t live = totals.live_bytes.value_or(0);
+  if (mapped_bytes > 0 && live > mapped_bytes + tolerated_bytes) {
+    return fmt::format("{} would be live in a process that has mapped {}",
+                       format_bytes(static_cast<double>(live)),
+                       format_bytes(static_cast<double>(mapped_bytes)));
+  }
+  if (region.freed_unseen_bytes > std::max(tolerated_unseen_bytes, live / 4))
+    return "the allocator hands out blocks again that were never seen to be freed";
+  // The child of a fork frees its parent's blocks too.
+  if (live < -tolerated_bytes ||
+      (region.inherited_bytes == 0 && totals.frees > totals.tally.allocations + tolerated_frees))
+    return "more blocks are freed than were seen to be allocated";
+  return {};
+}
+
+std::int64_t own_live_bytes(const probe::Region& region) {
+  return std::max<std::int64_t>(0, probe::live_bytes_in(region) - region.inherited_bytes);
+}
+
+}  // namespace
 
 void TreeCounts::Sums::add_counts(const HeapTotals& more) {
   heap.tally.allocations += more.tally.allocations;
@@ -37,7 +70,39 @@ void TreeCounts::retire(pid_t pid) {
   retired_.add_counts(totals);
   retired_.add_latency(*found->process.region);
   peak_live_bytes_ = std::max(peak_live_bytes_, totals.peak_live_bytes.value_or(0));
+  bytes_left_by_retired_ += own_live_bytes(*found->process.region);
+  take_crashes_of(*found);
   living_.erase(found);
+}
+
+void TreeCounts::check_frees(pid_t pid, std::int64_t mapped_bytes) {
+  const auto found = std::ranges::find(living_, pid, [](const Counted& each) { return each.process.pid; });
+  if (found == living_.end() || !frees_unknown_because_.empty()) return;
+  const std::string contradiction = contradiction_in(*found->process.region, mapped_bytes);
+  found->contradictions_in_a_row = contradiction.empty() ? 0 : found->contradictions_in_a_row + 1;
+  if (found->contradictions_in_a_row == telling_contradictions) frees_unknown_because_ = contradiction;
+}
+
+Figure TreeCounts::bytes_never_freed() const {
+  if (!has_counted_ || !knows_live_bytes_ || !frees_unknown_because_.empty()) return {};
+  std::int64_t bytes = bytes_left_by_retired_;
+  for (const Counted& each : living_) bytes += own_live_bytes(*each.process.region);
+  return bytes;
+}
+
+void TreeCounts::take_crashes_of(Counted& counted) {
+  const probe::CrashedChildren& children = counted.process.region->crashed_children;
+  const std::uint32_t count = children.count;
+  const auto most = static_cast<std::uint32_t>(children.latest.size());
+  if (count - counted.crashes_taken > most) counted.crashes_taken = count - most;
+  for (; counted.crashes_taken != count && children.at(counted.crashes_taken).pid != 0;
+       ++counted.crashes_taken)
+    crashed_children_.push_back(children.at(counted.crashes_taken));
+}
+
+std::vector<probe::CrashedChild> TreeCounts::take_crashed_children() {
+  for (Counted& each : living_) take_crashes_of(each);
+  return std::exchange(crashed_children_, {});
 }
 
 const probe::Region* TreeCounts::region_of(pid_t pid) const {
@@ -69,9 +134,9 @@ SizeCounts TreeCounts::fill(Sample& sample) {
   peak_live_bytes_ = std::max(peak_live_bytes_, live_bytes);
   sample.allocations = sums.heap.tally.allocations;
   sample.allocated_bytes = sums.heap.tally.requested_bytes;
-  sample.frees = sums.heap.frees;
+  if (frees_unknown_because_.empty()) sample.frees = sums.heap.frees;
   sample.abandoned_blocks = retired_.heap.tally.allocations - retired_.heap.frees;
-  if (knows_live_bytes_) {
+  if (knows_live_bytes_ && frees_unknown_because_.empty()) {
     if (!living_.empty()) sample.live_bytes = live_bytes;
     sample.peak_live_bytes = peak_live_bytes_;
   }

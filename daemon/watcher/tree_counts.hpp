@@ -20,6 +20,14 @@ class TreeCounts {
 
   // Fills in the counts, unless no process was counted. Gives the allocations by size.
   SizeCounts fill(Sample& sample);
+  // Holds the figures of each process against each other. `mapped_bytes` is the address space of one, or 0.
+  void check_frees(pid_t pid, std::int64_t mapped_bytes);
+  // Empty unless that has shown blocks to come or go unseen.
+  const std::string& frees_unknown_because() const { return frees_unknown_because_; }
+  // What the processes that have ended left allocated, and what the others have now.
+  Figure bytes_never_freed() const;
+  // Those that its processes have reaped since the last call.
+  std::vector<probe::CrashedChild> take_crashed_children();
   // The timed calls of malloc.
   Histogram latency() const;
 
@@ -27,6 +35,8 @@ class TreeCounts {
   struct Counted {
     ProbedProcess process;
     std::int64_t lowest_live_bytes = 0;
+    std::uint32_t crashes_taken = 0;
+    int contradictions_in_a_row = 0;
   };
   struct Sums {
     HeapTotals heap;
@@ -37,11 +47,16 @@ class TreeCounts {
     void add_latency(const probe::Region& region);
   };
 
+  void take_crashes_of(Counted& counted);
+
   std::list<Counted> living_;  // oldest first
   Sums retired_;
   bool has_counted_ = false;
   bool knows_live_bytes_ = true;
   std::int64_t peak_live_bytes_ = 0;
+  std::int64_t bytes_left_by_retired_ = 0;
+  std::string frees_unknown_because_;
+  std::vector<probe::CrashedChild> crashed_children_;
 };
 
 }  // namespace heapsoak

@@ -8,27 +8,48 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration longest_wait = 20ms;
-constexpr Duration grace_to_exit = 2s;
 
 class Watch {
  public:
   explicit Watch(SupervisorLink& link) : link_(link), program_(link.read_order(), link.clock()) {}
 
   void run() {
-    wait_until_ready();
-    if (program_.is_ready()) SupervisorLink::send(protocol::Reply::ready, "");
-    while (!program_.end() && follow_command()) continue;
+    try {
+      wait_until_ready();
+      if (program_.is_ready()) SupervisorLink::send(protocol::Reply::ready, "");
+      while (!program_.end() && follow_command()) continue;
+    } catch (const Dismissal& dismissal) {
+      if (dismissal.allows_time()) stop_program();
+      throw;
+    }
     send_sample();
     send_reading(true);
-    program_.terminate();
-    const Duration give_up = monotonic_now() + grace_to_exit;
-    while (program_.has_processes() && monotonic_now() < give_up) wait(longest_wait);
+    stop_program();
+    const WatchNews last = program_.news(false);
+    told_.program.stop_fault = last.program.stop_fault;
+    told_.end = last.end;
+    SupervisorLink::send(told_);
   }
 
  private:
   void wait(Duration longest) {
     link_.wait(program_.descriptors(), longest);
     program_.tend();
+  }
+
+  void stop_program() {
+    Duration last_word = monotonic_now();
+    while (!program_.stop()) {
+      try {
+        wait(longest_wait);
+      } catch (const Dismissal& dismissal) {
+        if (!dismissal.allows_time()) throw;
+      }
+      if (monotonic_now() - last_word < 1s) continue;
+      // So that the supervisor does not take a slow end for a hang.
+      SupervisorLink::send(told_);
+      last_word = monotonic_now();
+    }
   }
 
   void wait_until_ready() {

@@ -45,7 +45,7 @@ WatchedProgram::WatchedProgram(WatchOrder order, ClockKind clock)
 std::vector<int> WatchedProgram::descriptors() const {
   std::vector<int> all = process_.descriptors();
   all.push_back(listener_.descriptor());
-  if (load_ && !end_) std::ranges::copy(load_->descriptors(), std::back_inserter(all));
+  if (load_) std::ranges::copy(load_->descriptors(), std::back_inserter(all));
   return all;
 }
 
@@ -64,6 +64,18 @@ void WatchedProgram::tend() {
   if (!end_) check_end();
   if (!end_) check_memory_limit();
   if (!end_ && load_) load_->tend();
+  if (!end_ && load_) check_progress();
+}
+
+void WatchedProgram::check_progress() {
+  const Duration age = monotonic_now() - *ready_at_;
+  if (age - progress_.last_look() < ProgressRecord::interval) return;
+  Sample counts;
+  tree_.counts().fill(counts);
+  progress_.add({age, tree_.cpu_time(), counts.allocations.value_or(0)}, [&] { return load_->silence(); });
+  if (progress_.unanswered() < order_.answer_timeout) return;
+  end_with({EndKind::hang, fmt::format("was stopped when it had left its load without an answer for {}",
+                                       format_seconds(to_seconds(order_.answer_timeout)))});
 }
 
 void WatchedProgram::check_readiness() {
@@ -109,6 +121,7 @@ void WatchedProgram::check_end() {
                     left));
   }
   end_with(end);
+  if (end.kind == EndKind::finished) bytes_left_at_exit_ = tree_.counts().bytes_never_freed();
 }
 
 void WatchedProgram::check_memory_limit() {
@@ -146,10 +159,39 @@ void WatchedProgram::end_with(ProcessEnd end) {
   end_ = std::move(end);
 }
 
-void WatchedProgram::terminate() {
-  load_.reset();
+bool WatchedProgram::stop() {
   if (!end_) end_with({});
-  if (has_processes()) signal_descendants(process_.keeper(), SIGTERM);
+  if (load_ && !load_->stop()) return false;
+  if (!stopping_ && !has_processes()) return true;
+  if (!stopping_) stopping_.emplace(process_.keeper(), order_.command.stop);
+  stopping_->tend();
+  const bool runs_away = tree_.estimate_resident(ProcessTree::Newcomers::left_out) >
+                         static_cast<std::int64_t>(order_.memory_limit);
+  if (has_processes() && runs_away) {
+    if (end_->kind != EndKind::memory_limit)
+      stop_fault_ = "The program passed its memory limit while it was ending, and was killed.";
+    return true;
+  }
+  if (has_processes() && !stopping_->is_overdue()) return false;
+  note_how_it_stopped();
+  return true;
+}
+
+void WatchedProgram::note_how_it_stopped() {
+  const StopRule& rule = order_.command.stop;
+  if (has_processes()) {
+    stop_fault_ = fmt::format(
+        "The program had not ended {} after {}, and was killed. `stop`, or --stop-signal and --stop-timeout, "
+        "choose "
+        "another signal or a longer wait.",
+        format_seconds(to_seconds(rule.timeout)), signal_name(rule.signal));
+  }
+  const int status = (is_daemon_ ? process_.last_status() : process_.first_status()).value_or(0);
+  if (end_->is_failure() || !WIFSIGNALED(status) || !probe::is_crash_signal(WTERMSIG(status))) return;
+  end_ = {.kind = EndKind::crash,
+          .cause = fmt::format("{} while it was ending, after {}", describe_exit(status),
+                               signal_name(rule.signal)),
+          .scene = {.signal = signal_name(WTERMSIG(status))}};
 }
 
 bool WatchedProgram::is_counted() const {
@@ -161,6 +203,8 @@ bool WatchedProgram::is_counted() const {
 protocol::TurnDone WatchedProgram::reading() {
   if (last_reading_) return *last_reading_;
   tree_.update();
+  for (const probe::CrashedChild& orphan : process_.take_crashed_orphans()) tree_.crashes().note(orphan);
+  tree_.crashes().tend(age_ms());
   protocol::TurnDone done = read_figures();
   // A very large program is measured less often than its size must be told.
   if (done.reading.resident_bytes && monotonic_now() - last_measure_ > longest_between_measures + 50ms &&
@@ -204,7 +248,11 @@ std::optional<Sample> WatchedProgram::sample() {
 }
 
 WatchNews WatchedProgram::news(bool is_last) {
-  WatchNews news{.program = {.notes = notes_}, .end = end_};
+  WatchNews news{.program = {.notes = notes_,
+                             .stalled_ms = progress_.stall() / 1ms,
+                             .bytes_left_at_exit = bytes_left_at_exit_,
+                             .stop_fault = stop_fault_},
+                 .end = end_};
   tree_.describe(news.program);
   if (load_) load_->describe(news.program);
   if (end_) news.program.processes = 0;

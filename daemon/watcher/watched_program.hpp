@@ -5,6 +5,7 @@
 #include "sites/live_sites.hpp"
 #include "watcher/load.hpp"
 #include "watcher/process_tree.hpp"
+#include "watcher/progress_record.hpp"
 #include "watcher/ready_check.hpp"
 
 namespace heapsoak {
@@ -18,8 +19,9 @@ class WatchedProgram {
   // `tend` is due when one of these is readable, and every few hundredths of a second.
   std::vector<int> descriptors() const;
   void tend();
-  // Asks it to stop. It is killed when this is destroyed.
-  void terminate();
+  // Ends the load, and then asks the program to stop. Call it beside `tend` until it gives true. Whatever is
+  // left is killed when this is destroyed.
+  bool stop();
 
   bool is_ready() const { return ready_at_.has_value(); }
   bool has_processes() const { return !process_.last_status(); }
@@ -43,6 +45,8 @@ class WatchedProgram {
   void check_readiness();
   void check_end();
   void check_memory_limit();
+  void check_progress();
+  void note_how_it_stopped();
   void measure();
   void end_with(ProcessEnd end);
   bool is_counted() const;
@@ -62,6 +66,10 @@ class WatchedProgram {
   std::optional<protocol::TurnDone> last_reading_;  // once it has ended
   bool is_daemon_ = false;
   std::vector<std::string> notes_;
+  ProgressRecord progress_;
+  Figure bytes_left_at_exit_;
+  std::optional<Stopping> stopping_;
+  std::string stop_fault_;
 
   Duration next_affordable_measure_{};
   Duration last_measure_{};

@@ -82,7 +82,7 @@ jobs:
       - name: Compare counts
         run: >-
           heapsoak run soak.yaml --checks budget,regression --calls 200
-          --history heapsoak-history --no-store --no-rerun --out gate --listen off
+          --history heapsoak-history --require-baseline --no-store --no-rerun --out gate --listen off
       - name: Summarise
         if: always()
         run: cat gate/report.md >>"$GITHUB_STEP_SUMMARY"

@@ -43,7 +43,7 @@ heapsoak-merge-request:
     - cmake -S . -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build
     - >-
       heapsoak run soak.yaml --checks budget,regression --calls 200
-      --history heapsoak-history --no-store --no-rerun --out gate --listen off
+      --history heapsoak-history --require-baseline --no-store --no-rerun --out gate --listen off
   artifacts:
     when: always
     paths: [gate/report.html]

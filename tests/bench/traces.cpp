@@ -97,7 +97,7 @@ std::array<double, 2> peaks_at(std::uint64_t events) {
     log << fmt::format("1: free {:#x}\n1: malloc {:#x} {}\n", old, 16 * next, 16 + random() % 256);
   }
   log.close();
-  return {1024 * std::stod(succeed(folder, "command time -f %M $HEAPSOAK import log -o t").err),
+  return {1024 * std::stod(succeed(folder, "command time -f %M $HEAPSOAK import log -o t --force").err),
           replay_lap(folder, "glibc", "peak_resident_bytes")};
 }
 

@@ -81,7 +81,7 @@ TEST(Failure, ByASignalGivesItsCallItsInputAndItsStack) {
 TEST(Failure, OfTheTwinAloneNeverPassesABudget) {
   const SoakOutcome run =
       soak(calls_config("crash-when-counted", 500, "budget: {allocations_per_call: 1}"), on_glibc);
-  EXPECT_EQ(run.status, 3);
+  EXPECT_EQ(run.status, 1);
   EXPECT_EQ(run.cell("crash-when-counted")["calls"], 1000);
   EXPECT_THAT(run.out, HasSubstr("counting twin"));
 }

@@ -158,8 +158,8 @@ TEST_F(Gate, NamesWhatHasChangedAndJudgesOnlyWhatStillCompares) {
   const SoakOutcome reseeded = run("--calls 1000 --baseline old");
   EXPECT_EQ(reseeded.status, 3);
   EXPECT_THAT(kinds(reseeded.cell("churn")), IsEmpty());
-  EXPECT_THAT(reseeded.out,
-              AllOf(HasSubstr("seed went from 1 to 2"), HasSubstr("Nothing could be compared")));
+  EXPECT_THAT(reseeded.out, AllOf(HasSubstr("seed went from 1 to 2"),
+                                  HasSubstr("could not be compared with its baseline")));
 }
 
 TEST_F(Gate, TimesBothBuildsOnTheOldInputsIfThoseHaveChanged) {
@@ -169,7 +169,7 @@ TEST_F(Gate, TimesBothBuildsOnTheOldInputsIfThoseHaveChanged) {
   folder.write("corpus", "another");
   build_nightly(folder, {"-DTIME=101"});
   const Json seen = run("--calls 1000 --baseline old").cell("churn")["baseline"];
-  EXPECT_EQ(seen["not_compared"], Json({"counts", "memory"}));
+  EXPECT_EQ(seen["not_compared"], Json({"memory"}));
   EXPECT_GT(seen["time_ratio"], 0);
 }
 

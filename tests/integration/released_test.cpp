@@ -10,7 +10,8 @@ class Released : public testing::TestWithParam<const char*> {
  protected:
   void SetUp() override {
     const fs::path archive = source_dir() / "tests/released" / (std::string(GetParam()) + ".tar.xz");
-    ASSERT_EQ(run_program({"tar", "--extract", "--no-same-owner", "--file", archive}, folder_.path()).status, 0);
+    ASSERT_EQ(run_program({"tar", "--extract", "--no-same-owner", "--file", archive}, folder_.path()).status,
+              0);
   }
 
   const Sandbox& folder() const { return folder_; }

@@ -70,7 +70,8 @@ std::vector<CountSite> rank_count_sites(const std::vector<CountSite>& now,
     std::ranges::move(group, std::back_inserter(sites));
   }
   std::ranges::stable_sort(sites, std::greater(), [](const CountSite& each) {
-    return std::pair(std::max(each.change_per_call.value_or(0), 0.0), each.allocations_per_call);
+    return std::tuple(std::max(each.change_per_call.value_or(0), 0.0), each.allocations_per_call,
+                      each.bytes_per_call);
   });
   sites.resize(std::min(sites.size(), most_count_sites));
   return sites;

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "analysis/measures.hpp"
+#include "config/masking.hpp"
 
 namespace heapsoak::gate {
 namespace {
@@ -32,7 +33,8 @@ std::vector<MemoryPoint> memory_points_of(const CellRecord& cell) {
     points.push_back({sample.calls, *sample.resident_bytes - harness,
                       sample.peak_resident_bytes.value_or(*sample.resident_bytes) - harness,
                       account_of(sample, live_bytes_at(cell, sample.calls)).held_not_live,
-                      after != counted.begin() ? (after - 1)->peak_live_bytes : Figure()});
+                      after != counted.begin() ? (after - 1)->peak_live_bytes : Figure(),
+                      cell.workload.command ? sample.allocations : Figure()});
   }
   return points;
 }
@@ -45,9 +47,16 @@ void compare_settings(const Settings& before, const Settings& now,
     const std::string& name = entry.first;
     const auto value_in = [&](const Settings& side) { return side.contains(name) ? side.at(name) : "unset"; };
     if (before.contains(name) == now.contains(name) && value_in(before) == value_in(now)) continue;
-    const bool is_digest = name == "inputs" || name == "pattern" || name == "trace";
-    take(name, is_digest ? fmt::format("the {} changed", name)
-                         : fmt::format("{} went from {} to {}", name, value_in(before), value_in(now)));
+    const bool is_content = name == "inputs" || name == "pattern" || name == "trace";
+    if (is_digest(value_in(before)) || is_digest(value_in(now))) {
+      take(name, fmt::format("{} {}", name,
+                             !before.contains(name) ? "is new"
+                             : now.contains(name)   ? "changed"
+                                                    : "is gone"));
+      continue;
+    }
+    take(name, is_content ? fmt::format("the {} changed", name)
+                          : fmt::format("{} went from {} to {}", name, value_in(before), value_in(now)));
   }
 }
 
@@ -84,6 +93,10 @@ Profile profile_of(const CellRecord& cell, const Measures& measures) {
                   .counts = count_marks_of(cell),
                   .memory = memory_points_of(cell),
                   .median_seconds = measures.latency.p50};
+  if (cell.workload.command && latest.peak_resident_bytes) {
+    profile.peak = *latest.peak_resident_bytes - latest.harness_bytes.value_or(0);
+    profile.has_exited = has_exited_by_itself(cell.process.state);
+  }
   if (measures.latency.mean && latest.calls > 0) {
     // A paced cell's running time is mostly waiting.
     profile.seconds_per_call =
@@ -93,12 +106,14 @@ Profile profile_of(const CellRecord& cell, const Measures& measures) {
   return profile;
 }
 
+bool has_figures(const CellRecord& cell) { return !cell.process.samples.all().empty(); }
+
 NightPoint point_of(const CellResult& cell) {
   const CellRecord& record = cell.record;
   return {record.workload.name,
           record.allocator.name,
           record.workload.terms,
-          !record.process.samples.all().empty(),
+          has_figures(record),
           cell.measures.allocations_per_call,
           record.process.state.latest.resident_bytes,
           cell.measures.latency.p50,
@@ -108,6 +123,10 @@ NightPoint point_of(const CellResult& cell) {
 Night night_of(const RunResult& result) {
   Night night{result.record.started_at, std::string(name_of(result.verdict))};
   std::ranges::transform(result.cells, std::back_inserter(night.cells), point_of);
+  night.needs_acceptance =
+      !result.record.plan.checks.regression || std::ranges::any_of(result.cells, [](const CellResult& cell) {
+        return cell.has(FindingKind::regression);
+      });
   return night;
 }
 

@@ -6,6 +6,9 @@ namespace heapsoak::gate {
 
 Profile profile_of(const CellRecord& cell, const Measures& measures);
 
+// False of a cell that never got to a sample, which is no baseline.
+bool has_figures(const CellRecord& cell);
+
 NightPoint point_of(const CellResult& cell);
 Night night_of(const RunResult& result);
 
@@ -25,6 +28,8 @@ struct Changes {
   bool counts_compare = true;
   bool memory_compares = true;
   bool time_compares = true;
+
+  bool only_inputs_differ() const { return !same_inputs && time_compares; }
 };
 
 Changes changes_between(const Profile& before, const Profile& now);

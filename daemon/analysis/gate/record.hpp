@@ -7,17 +7,27 @@
 // What a run needs to be held against earlier ones. It is stored with the run, so its reports need no other.
 namespace heapsoak::gate {
 
+inline Figure live_blocks_in(const Sample& counts) {
+  if (!counts.allocations || !counts.frees) return {};
+  return *counts.allocations - *counts.frees - counts.abandoned_blocks.value_or(0);
+}
+
 // The counts after a number of calls at which every counting process takes them.
 struct CountMark {
   std::int64_t calls = 0;
   std::int64_t counted_calls = 0;  // those that were not skipped
   std::int64_t allocations = 0;
   std::int64_t bytes = 0;
+  Figure live_blocks;  // that calls have left
+  Figure live_bytes;   // with those of the set-up
 
   static CountMark of(const Sample& counts) {
-    return {counts.calls, counts.calls - counts.skipped_calls,
+    return {counts.calls,
+            counts.calls - counts.skipped_calls,
             *counts.allocations - counts.skipped_allocations.value_or(0),
-            *counts.allocated_bytes - counts.skipped_allocated_bytes.value_or(0)};
+            *counts.allocated_bytes - counts.skipped_allocated_bytes.value_or(0),
+            live_blocks_in(counts),
+            counts.live_bytes};
   }
 };
 
@@ -28,6 +38,7 @@ struct MemoryPoint {
   std::int64_t peak = 0;
   Figure slack;  // held by the allocator, and not live
   Figure peak_live;
+  Figure allocations;  // of a command, which tell how much work it has done
 };
 
 // A cell, as far as another run can be compared with it.
@@ -40,6 +51,9 @@ struct Profile {
   std::vector<MemoryPoint> memory;
   std::optional<double> median_seconds;
   std::optional<double> seconds_per_call;
+  // Of a command:
+  Figure peak;
+  bool has_exited = false;
 };
 
 // The old build and the new, run against each other tonight. Ratios are the new one's time over the old
@@ -65,6 +79,11 @@ struct Reference {
   double nightly_wander = 0;  // how far its resident size usually moves from one night to the next
   std::optional<Rerun> rerun;
   std::string not_rerun_because;
+  // Counts that were taken again on this run's inputs: of tonight's build, if the inputs have changed, and of
+  // both builds if this run has not stored what calls leave live.
+  std::vector<CountMark> old_recounts;
+  std::vector<CountMark> new_recounts;
+  std::string not_recounted_because;
 };
 
 // A cell's figures of one night.
@@ -84,6 +103,7 @@ struct Night {
   std::string started_at;
   std::string verdict;
   std::vector<NightPoint> cells;
+  bool needs_acceptance = false;  // a regression was allowed, or not looked for
 };
 
 struct CellGate {
@@ -95,7 +115,11 @@ struct CellGate {
 // From untimed reruns of a workload whose counts look too high.
 struct Recount {
   double spread = 0;  // of allocations per call, between processes that made the same calls
+  double live_blocks_spread = 0;
+  double live_bytes_spread = 0;
   std::optional<std::vector<CountSite>> sites;
+  std::optional<std::vector<CountSite>>
+      live_sites;  // with the blocks that they leave live for their allocations
 };
 
 struct Gate {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "analysis/gate/count_change.hpp"
+#include "analysis/gate/load_work.hpp"
 #include "analysis/gate/memory_change.hpp"
 #include "base/text.hpp"
 
@@ -13,6 +15,7 @@ constexpr double usual_tolerance = 0.1;
 constexpr double unsteady_count_tolerance = 0.05;
 constexpr double spreads_tolerated = 4;
 constexpr double least_bytes_per_call = 64;
+constexpr double least_live_blocks_per_call = 0.005;
 // Allocators take memory in steps of megabytes.
 constexpr double least_resident_excess = 4 * mib;
 
@@ -27,10 +30,12 @@ class ReferenceJudge {
         seen_{.run = reference.run, .changes = changes_.lines} {}
 
   BaselineComparison judge() {
-    if (changes_.counts_compare) judge_counts();
+    const bool has_counts = changes_.counts_compare || !reference_.new_recounts.empty();
+    if (has_counts) judge_counts();
     if (changes_.memory_compares) judge_memory();
+    if (has_counts) judge_live();
     if (changes_.time_compares) judge_time();
-    if (!changes_.counts_compare) seen_.left_out.emplace_back("counts");
+    if (!has_counts) seen_.left_out.emplace_back("counts");
     if (!changes_.memory_compares) seen_.left_out.emplace_back("memory");
     if (!changes_.time_compares) seen_.left_out.emplace_back("time");
     return seen_;
@@ -75,9 +80,18 @@ class ReferenceJudge {
     return std::clamp(before / 1000, 0.01, 0.5);
   }
 
+  double spread_of(double Recount::*measure) const {
+    const std::map<std::string, Recount>& recounts = result_.record.run.gate->recounts;
+    return recounts.contains(workload_.name) ? recounts.at(workload_.name).*measure : 0;
+  }
+
+  const char* on_which_inputs() const { return changes_.same_inputs ? "" : ", on that run's inputs"; }
+
   void judge_counts() {
-    const auto marks = common_counts(reference_.profile, now_);
-    if (!marks) return;
+    const std::vector<MarkPair> all = common_marks(
+        reference_.profile.counts, changes_.counts_compare ? now_.counts : reference_.new_recounts);
+    if (all.empty()) return;
+    const MarkPair* marks = &all.back();
     const auto per_call = [](const CountMark& mark, std::int64_t CountMark::*total) {
       return static_cast<double>(mark.*total) / static_cast<double>(mark.counted_calls);
     };
@@ -86,14 +100,14 @@ class ReferenceJudge {
     };
     const Change count = *(seen_.allocations_per_call = change_of(&CountMark::allocations));
     const Change bytes = change_of(&CountMark::bytes);
-    const std::map<std::string, Recount>& recounts = result_.record.run.gate->recounts;
-    const double spread = recounts.contains(workload_.name) ? recounts.at(workload_.name).spread : 0;
+    const double spread = spread_of(&Recount::spread);
     if (spread > 0 && !reference_.is_anchor) {
       result_.notes.push_back(
           fmt::format("Its counts differ between processes, so they may rise by {} a call.",
                       format_number(tolerated_allocations(count.before, spread))));
     }
-    const std::string evidence = "over the first " + format_count(marks->first.calls, "call");
+    const std::string evidence =
+        "over the first " + format_count(marks->first.calls, "call") + on_which_inputs();
     if (count.now - count.before > tolerated_allocations(count.before, spread)) {
       report("allocations_per_call", count.before, count.now, format_number, evidence);
     } else if (const double share = tolerance_for(workload_, "bytes_per_call") +
@@ -103,36 +117,108 @@ class ReferenceJudge {
     }
   }
 
+  // True if it has reported it.
+  bool judge_left_live(const char* measure, const std::optional<LiveChange>& change, double least,
+                       std::string (*format)(double)) {
+    if (!change || !change->keeps_gaining) return false;
+    const auto [before, now] = change->per_call;
+    if (now - std::max(before, 0.0) <= std::max(before * tolerance_for(workload_, measure), least))
+      return false;
+    report(measure, std::max(before, 0.0), now, format,
+           fmt::format("over calls {} to {}{}", format_count(change->from_call + 1),
+                       format_count(change->to_call), on_which_inputs()));
+    return true;
+  }
+
+  void judge_live() {
+    const auto& [old_recounts, new_recounts] = std::tie(reference_.old_recounts, reference_.new_recounts);
+    const std::vector<MarkPair> marks =
+        common_marks(old_recounts.empty() ? reference_.profile.counts : old_recounts,
+                     new_recounts.empty() ? now_.counts : new_recounts);
+    const std::optional<LiveChange> blocks = live_change(marks, &CountMark::live_blocks);
+    const std::optional<LiveChange> bytes = live_change(marks, &CountMark::live_bytes);
+    if (blocks) seen_.live_blocks_per_call = blocks->per_call;
+    if (bytes) seen_.live_bytes_per_call = bytes->per_call;
+    if (judge_left_live(
+            "live_blocks_per_call", blocks,
+            least_live_blocks_per_call + spreads_tolerated * spread_of(&Recount::live_blocks_spread),
+            format_number) ||
+        judge_left_live("live_bytes_per_call", bytes,
+                        least_bytes_per_call + spreads_tolerated * spread_of(&Recount::live_bytes_spread),
+                        format_bytes))
+      return;
+    // They stand in for a resident size that cannot be compared.
+    if (!bytes || seen_.resident_bytes) return;
+    const double before = *marks.back().first.live_bytes.number();
+    const double now = *marks.back().second.live_bytes.number();
+    if (now - before > tolerated_memory(before))
+      report("live_bytes", before, now, format_bytes,
+             "at call " + format_count(bytes->to_call) + on_which_inputs());
+  }
+
+  double tolerated_memory(double before) const {
+    return std::max({before * tolerance_for(workload_, "resident"), least_resident_excess,
+                     spreads_tolerated * reference_.nightly_wander});
+  }
+
+  bool pages_are_alike() const {
+    const Machine& host = result_.record.run.machine;
+    return host.huge_pages == reference_.host.huge_pages && host.cores == reference_.host.cores;
+  }
+
+  // A command is not run again, so what else could explain its rise leaves the night in doubt.
+  void report_memory(const char* measure, double before, double now, const std::string& evidence,
+                     std::int64_t age_ms) {
+    std::string other_cause;
+    if (workload_.command && !pages_are_alike()) other_cause = "that host had other cores or huge pages";
+    if (workload_.command && !workload_.command->load.empty()) {
+      if (const auto work = work_that_could_explain(reference_.profile, now_, age_ms, now / before,
+                                                    tolerated_memory(before) / before))
+        other_cause = fmt::format(
+            "the load got through more work: the program made {:.2f} times as many allocations", *work);
+    }
+    if (other_cause.empty()) return report(measure, before, now, format_bytes, evidence);
+    if (reference_.is_anchor && !result_.doubts.empty()) return;
+    result_.doubts.push_back(fmt::format(
+        "{} is {}, up from {} in {}, but {}. If the rise is as it should be, `heapsoak accept` this run.",
+        measure, format_bytes(now), format_bytes(before), reference_.run, other_cause));
+  }
+
+  // A job that ends by itself does the same work however fast it goes, so only its peak compares.
+  void judge_peak_of_job() {
+    if (!reference_.profile.peak || !now_.peak) return;
+    const auto [before, now] =
+        *(seen_.resident_bytes = {*reference_.profile.peak.number(), *now_.peak.number()});
+    if (now - before > tolerated_memory(before)) {
+      report_memory("peak_resident", before, now, "over its whole life and without the harness",
+                    result_.record.process.state.latest.calls);
+    }
+  }
+
   void judge_memory() {
     const std::optional<MemoryChange> change = memory_change(reference_.profile, now_);
-    if (!change) return;
+    if (!change || (reference_.profile.has_exited && now_.has_exited)) return judge_peak_of_job();
     seen_.resident_bytes = {change->before, change->before + change->excess};
-    const auto tolerated = [&](double before) {
-      return std::max({before * tolerance_for(workload_, "resident"), least_resident_excess,
-                       spreads_tolerated * reference_.nightly_wander});
-    };
     const std::string evidence = workload_.has_calls()
                                      ? "at call " + format_count(change->calls)
                                      : "after " + format_seconds(static_cast<double>(change->calls) / 1000);
-    const Machine& host = result_.record.run.machine;
-    const bool pages_alike =
-        host.huge_pages == reference_.host.huge_pages && host.cores == reference_.host.cores;
     const bool is_repeated =
         reference_.rerun && reference_.rerun->resident_excess.number() > change->excess / 2;
-    const double limit = tolerated(change->before);
+    const double limit = tolerated_memory(change->before);
     // What an allocator holds beyond the live bytes also follows the clock and the scheduler.
     const bool is_clear =
         change->slack_excess < change->excess / 2 || is_repeated || change->excess > 2 * limit;
-    const char* of_command = workload_.has_calls() ? "" : "a command does not do the same work every night";
+    const std::string without_harness = evidence + " and without the harness";
     if (change->excess > limit && change->least_excess > limit / 2 && is_clear) {
-      report("resident", change->before, change->before + change->excess, format_bytes,
-             evidence + " and without the harness",
-             pages_alike || is_repeated ? of_command
-                                        : "that host had other cores or huge pages, and no rerun shows it");
-    } else if (change->peak_excess > tolerated(change->peak_before) &&
-               change->peak_live_excess > tolerated(change->peak_before)) {
-      report("peak_resident", change->peak_before, change->peak_before + change->peak_excess, format_bytes,
-             evidence + " and without the harness", of_command);
+      if (pages_are_alike() || is_repeated || workload_.command)
+        return report_memory("resident", change->before, change->before + change->excess, without_harness,
+                             change->calls);
+      report("resident", change->before, change->before + change->excess, format_bytes, without_harness,
+             "that host had other cores or huge pages, and no rerun shows it");
+    } else if (std::min(change->peak_excess, change->peak_live_excess) >
+               tolerated_memory(change->peak_before)) {
+      report_memory("peak_resident", change->peak_before, change->peak_before + change->peak_excess,
+                    without_harness, change->calls);
     }
   }
 
@@ -166,6 +252,19 @@ class ReferenceJudge {
   BaselineComparison seen_;
 };
 
+bool was_compared(const CellResult& cell) {
+  return cell.baseline &&
+         (cell.baseline->allocations_per_call || cell.baseline->resident_bytes || cell.baseline->time_ratio);
+}
+
+// A clause, or nothing if the cell has been compared.
+std::string why_not_compared(const CellResult& result, const Reference& latest, const Profile& now) {
+  if (!latest.not_recounted_because.empty()) return latest.not_recounted_because;
+  if (!latest.profile.counts.empty() && now.counts.empty()) return "its allocations are no longer counted";
+  if (was_compared(result)) return "";
+  return result.baseline->left_out.empty() ? "the two runs have too little in common" : "it does other work";
+}
+
 void compare_with_references(CellResult& result, const Gate& gate) {
   const CellGate* own = find_cell(gate.cells, result.record.workload.name, result.record.allocator.name);
   if (own == nullptr || own->references.empty())
@@ -176,6 +275,12 @@ void compare_with_references(CellResult& result, const Gate& gate) {
     if (!reference.is_anchor) result.baseline = std::move(seen);
   }
   const BaselineComparison& latest = *result.baseline;
+  if (const std::string cause = why_not_compared(result, own->references.front(), now); !cause.empty()) {
+    result.doubts.push_back(
+        fmt::format("It could not be compared with its baseline, since {}. If the change is intended, "
+                    "`heapsoak accept` this run.",
+                    cause));
+  }
   if (latest.changes.empty()) return;
   const std::string left_out =
       latest.left_out.empty() ? ""
@@ -190,16 +295,6 @@ double tolerance_for(const WorkloadPlan& workload, std::string_view measure) {
   return given != workload.tolerance.end() ? given->second : usual_tolerance;
 }
 
-std::optional<std::pair<CountMark, CountMark>> common_counts(const Profile& before, const Profile& now) {
-  std::optional<std::pair<CountMark, CountMark>> highest;
-  for (const CountMark& mark : now.counts) {
-    const auto old = std::ranges::find(before.counts, mark.calls, &CountMark::calls);
-    if (old != before.counts.end() && old->counted_calls > 0 && mark.counted_calls > 0)
-      highest = {*old, mark};
-  }
-  return highest;
-}
-
 bool is_about_counts(const Finding& finding) {
   return finding.measure.ends_with("_per_call") && !finding.before_restart;
 }
@@ -211,7 +306,8 @@ void judge_against_baseline(CellResult& result) {
   const auto recount = run.gate->recounts.find(result.record.workload.name);
   for (Finding& finding : result.findings) {
     if (recount != run.gate->recounts.end() && is_about_counts(finding))
-      finding.count_sites = recount->second.sites;
+      finding.count_sites =
+          finding.is_about_live_blocks() ? recount->second.live_sites : recount->second.sites;
   }
 }
 
@@ -220,10 +316,6 @@ std::string doubt_about_baseline(const RunResult& result) {
   if (!run.plan.checks.regression) return "";
   if (!run.gate)
     return run.state == RunState::completed ? "The comparison with the baseline did not finish." : "";
-  const auto was_compared = [](const CellResult& cell) {
-    return cell.baseline && (cell.baseline->allocations_per_call || cell.baseline->resident_bytes ||
-                             cell.baseline->time_ratio);
-  };
   // A shard may hold nothing but a new workload, so that is left to the merge.
   if (!run.gate->has_baseline || run.plan.shard || std::ranges::any_of(result.cells, was_compared)) return "";
   return "Nothing could be compared with the baseline. If the change is intended, `heapsoak accept` this "

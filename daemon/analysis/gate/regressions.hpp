@@ -8,9 +8,6 @@ namespace heapsoak::gate {
 // The share by which a measure of this workload may rise.
 double tolerance_for(const WorkloadPlan& workload, std::string_view measure);
 
-// The counts of both at the highest call number at which both have any, the earlier run's first.
-std::optional<std::pair<CountMark, CountMark>> common_counts(const Profile& before, const Profile& now);
-
 bool is_about_counts(const Finding& finding);
 
 // Adds the regressions, the comparison, and the sites of findings about counts.

@@ -40,6 +40,8 @@ Json baseline_json(const CellResult& cell) {
           {"changes", seen.changes},
           {"not_compared", seen.left_out},
           {"allocations_per_call", both(seen.allocations_per_call)},
+          {"live_blocks_per_call", both(seen.live_blocks_per_call)},
+          {"live_bytes_per_call", both(seen.live_bytes_per_call)},
           {"resident_bytes", both(seen.resident_bytes)},
           {"time_ratio", known(seen.time_ratio)}};
 }

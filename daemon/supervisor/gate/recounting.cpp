@@ -1,3 +1,4 @@
+#include "analysis/gate/count_change.hpp"
 #include "analysis/gate/count_sites.hpp"
 #include "analysis/gate/regressions.hpp"
 #include "base/error.hpp"
@@ -12,6 +13,7 @@ namespace {
 
 constexpr int recounts_for_spread = 3;
 constexpr double seconds_for_a_recount = 0.1;
+constexpr double seconds_for_a_comparison = 0.5;
 constexpr double seconds_for_a_stack = 3e-6;
 
 // The latest of the cell's marks that a rerun reaches in a moment, or else the first.
@@ -26,8 +28,9 @@ std::optional<CountMark> mark_within_reach(const CellResult& cell, double more_s
   return found;
 }
 
+// The counts at each mark up to `calls`, and there. None if the process has ended.
 // `before_calls` runs once the workload is set up, and `after_calls` before it is torn down.
-std::optional<CountMark> recount(
+std::vector<CountMark> recount(
     RerunContext& context, const Launch& launch, std::int64_t calls, const Callback& before_calls = [] {},
     const Callback& after_calls = [] {}) {
   ProcessState state;
@@ -37,14 +40,17 @@ std::optional<CountMark> recount(
       process.take_turn({.until_call = calls, .reload_stride = launch.workload->reload_calls.value_or(0)});
   after_calls();
   process.finish();
-  if (!done || !done->reading.allocations || done->reading.calls == done->reading.skipped_calls)
-    return std::nullopt;
-  return CountMark::of(done->reading);
+  if (!done || !done->reading.allocations || done->reading.calls == done->reading.skipped_calls) return {};
+  if (state.marks.empty() || state.marks.back().calls < done->reading.calls)
+    state.marks.push_back(CountMark::of(done->reading));
+  return state.marks;
 }
 
-std::optional<std::vector<CountSite>> stacks_of(RerunContext& context, Launch launch, std::int64_t calls) {
+std::optional<std::vector<CountSite>> stacks_of(RerunContext& context, Launch launch, std::int64_t calls,
+                                                SitesOf wanted) {
   ProbeListener listener;
-  launch.env[probe::request_variable] = listener.request(probe::Purpose::tally, launch.setup.clock);
+  launch.env[probe::request_variable] = listener.request(
+      wanted == SitesOf::allocations ? probe::Purpose::tally : probe::Purpose::census, launch.setup.clock);
   SiteTracker tracker(launch.workload->module, launch.workload->held_module);
   std::vector<ProbedProcess> arrivals;
   std::map<std::uint64_t, CountSite> in_set_up;
@@ -55,47 +61,115 @@ std::optional<std::vector<CountSite>> stacks_of(RerunContext& context, Launch la
   };
   const auto counts = recount(
       context, launch, calls, [&] { tally_into(in_set_up); }, [&] { tally_into(in_all); });
-  if (!counts || arrivals.empty()) return std::nullopt;
+  if (counts.empty() || arrivals.empty()) return std::nullopt;
   std::vector<CountSite> stacks;
   for (auto& [key, site] : in_all) {
     for (const auto total : {&CountSite::allocations_per_call, &CountSite::bytes_per_call})
-      site.*total = (site.*total - in_set_up[key].*total) / static_cast<double>(counts->counted_calls);
-    if (site.allocations_per_call > 0) stacks.push_back(site);
+      site.*total = (site.*total - in_set_up[key].*total) / static_cast<double>(counts.back().counted_calls);
+    if (site.allocations_per_call > 0 || site.bytes_per_call > 0) stacks.push_back(site);
   }
   return stacks;
 }
 
-}  // namespace
+// The reference's last mark that is soon reached. It is past every kept input, if tonight's run made as many
+// calls.
+std::int64_t calls_to_compare(const Profile& before, const Profile& now, std::int64_t inputs) {
+  std::int64_t calls = 0;
+  for (const CountMark& mark : before.counts) {
+    const bool is_far =
+        static_cast<double>(mark.calls) * now.seconds_per_call.value_or(1) > seconds_for_a_comparison;
+    if (calls > 0 &&
+        (mark.calls > now.counts.back().calls || (is_far && calls >= std::max<std::int64_t>(inputs, 4))))
+      break;
+    calls = mark.calls;
+  }
+  return calls;
+}
 
-double spread_of_counts(RerunContext& context, const CellResult& cell) {
-  const std::optional<CountMark> mark = mark_within_reach(cell, 0);
-  if (!mark) return 0;
+void recount_or_throw(RerunContext& context, const CellResult& cell, const Profile& now,
+                      Reference& reference) {
+  const Changes changes = changes_between(reference.profile, now);
+  const bool lacks_live =
+      !reference.profile.counts.front().live_blocks && now.counts.front().live_blocks && !changes.same_build;
+  if (!changes.only_inputs_differ() && !(changes.counts_compare && lacks_live)) return;
   const Source& source = *context.sources.at(cell.record.workload.name);
   const WorkloadPlan workload = for_rerun(source.workload());
-  std::vector<std::int64_t> totals{mark->allocations};
-  for (int made = 0; made < recounts_for_spread; ++made) {
-    const Launch launch =
-        context.launcher.worker(workload, twin_allocator(workload), Role::twin, source.inputs());
-    if (const auto counts = recount(context, launch, mark->calls)) totals.push_back(counts->allocations);
+  const Descriptor kept = changes.same_inputs ? Descriptor()
+                                              : pack_kept_inputs(workload, reference.profile, reference.run,
+                                                                 cell.record.run.plan.seed);
+  const int inputs = changes.same_inputs ? source.inputs() : kept.get();
+  const std::int64_t calls =
+      calls_to_compare(reference.profile, now, static_cast<std::int64_t>(workload.input_count));
+  const auto counts_of = [&](const Launch& launch, const char* build) {
+    std::vector<CountMark> marks = recount(context, launch, calls);
+    if (marks.empty()) fail("the {} build did not get through its calls on the baseline's inputs", build);
+    return marks;
+  };
+  // Live bytes are rounded by whichever allocator has counted them.
+  const std::vector<AllocatorPlan>& allocators = context.launcher.plan.allocators;
+  const AllocatorPlan& allocator =
+      source.workload().counted_in_place() && !lacks_live
+          ? *std::ranges::find(allocators, cell.record.allocator.name, &AllocatorPlan::name)
+          : twin_allocator(workload);
+  reference.new_recounts = counts_of(context.launcher.worker(workload, allocator, Role::twin, inputs), "new");
+  if (!lacks_live) return;
+  const Revival old(context.loop, context.launcher, workload, reference.profile, reference.run);
+  reference.old_recounts = counts_of(old.launch(Role::twin, inputs), "old");
+}
+
+}  // namespace
+
+void recount_for(RerunContext& context, const CellResult& cell, Reference& reference) {
+  const Profile now = profile_of(cell.record, cell.measures);
+  if (reference.profile.counts.empty() || now.counts.empty()) return;
+  try {
+    recount_or_throw(context, cell, now, reference);
+  } catch (const Error& error) {
+    reference.not_recounted_because = error.what();
   }
-  return static_cast<double>(std::ranges::max(totals) - std::ranges::min(totals)) /
-         static_cast<double>(mark->counted_calls);
+}
+
+void measure_spread(RerunContext& context, const CellResult& cell, Recount& spreads) {
+  const std::optional<CountMark> mark = mark_within_reach(cell, 0);
+  if (!mark) return;
+  const Source& source = *context.sources.at(cell.record.workload.name);
+  const WorkloadPlan workload = for_rerun(source.workload());
+  const Launch launch =
+      context.launcher.worker(workload, twin_allocator(workload), Role::twin, source.inputs());
+  std::vector<double> allocations{static_cast<double>(mark->allocations)};
+  std::vector<double> blocks;
+  std::vector<double> bytes;
+  for (int made = 0; made < recounts_for_spread; ++made) {
+    const std::vector<CountMark> marks = recount(context, launch, mark->calls);
+    if (marks.empty()) continue;
+    allocations.push_back(static_cast<double>(marks.back().allocations));
+    blocks.push_back(left_live_per_call(marks, &CountMark::live_blocks).value_or(0));
+    bytes.push_back(left_live_per_call(marks, &CountMark::live_bytes).value_or(0));
+  }
+  const auto range_of = [](const std::vector<double>& values) {
+    return values.empty() ? 0 : std::ranges::max(values) - std::ranges::min(values);
+  };
+  spreads.spread = range_of(allocations) / static_cast<double>(mark->counted_calls);
+  spreads.live_blocks_spread = range_of(blocks);
+  spreads.live_bytes_spread = range_of(bytes);
 }
 
 std::optional<std::vector<CountSite>> find_count_sites(RerunContext& context, const CellResult& cell,
-                                                       const Reference* reference) {
+                                                       const Reference* reference, SitesOf wanted) {
   const Source& source = *context.sources.at(cell.record.workload.name);
   const WorkloadPlan workload = for_rerun(source.workload());
   const auto mark =
       mark_within_reach(cell, cell.measures.allocations_per_call.value_or(0) * seconds_for_a_stack);
   if (workload.module.empty() || !workload.wants_sites || !mark) return std::nullopt;
-  const auto now = stacks_of(
-      context, context.launcher.worker(workload, plain_glibc(), Role::twin, source.inputs()), mark->calls);
+  const auto now =
+      stacks_of(context, context.launcher.worker(workload, plain_glibc(), Role::twin, source.inputs()),
+                mark->calls, wanted);
   if (!now) return std::nullopt;
   if (reference == nullptr) return rank_count_sites(*now, std::nullopt);
   try {
     const Revival old(context.loop, context.launcher, workload, reference->profile, reference->run);
-    return rank_count_sites(*now, stacks_of(context, old.launch(Role::twin, source.inputs()), mark->calls));
+    return rank_count_sites(*now,
+                            stacks_of(context, old.launch(Role::twin, source.inputs()), mark->calls, wanted));
   } catch (const Error&) {
     return rank_count_sites(*now, std::nullopt);
   }

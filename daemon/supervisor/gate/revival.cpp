@@ -1,6 +1,7 @@
 #include "supervisor/gate/revival.hpp"
 
 #include "base/error.hpp"
+#include "base/secrets.hpp"
 #include "supervisor/gate/keep_build.hpp"
 #include "supervisor/preflight.hpp"
 
@@ -28,6 +29,14 @@ Revival::Revival(EventLoop& loop, const Launcher& launcher, const WorkloadPlan& 
   };
   const fs::path code = main_file_of(profile.code);
   allocator_.library = main_file_of(allocator_.kept);
+  // A masked value was not stored.
+  const auto tonights = std::ranges::find(launcher.plan.allocators, allocator_.name, &AllocatorPlan::name);
+  const Settings env = tonights != launcher.plan.allocators.end() ? tonights->env : Settings();
+  for (const auto& [name, value] : profile.allocator.env) {
+    if (value.find(secret_mask) == std::string::npos) continue;
+    allocator_.env.erase(name);
+    if (env.contains(name)) allocator_.env[name] = env.at(name);
+  }
   workload_.held_module.clear();
   if (workload_.wasm) {
     workload_.wasm->driver = code;

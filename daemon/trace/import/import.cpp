@@ -36,10 +36,18 @@ void check_limits(const Request& request) {
     throw BadLine("no allocation of that alignment can succeed");
 }
 
+fs::path unused(const fs::path& trace, Overwrite overwrite) {
+  std::error_code missing;
+  if (overwrite == Overwrite::never && fs::is_regular_file(trace, missing) && !fs::is_empty(trace, missing))
+    fail("-o: {} exists already; choose another name, or replace it with --force", trace.string());
+  return trace;
+}
+
 // The traces of one log, which get their names only once all are whole.
 class Conversion {
  public:
-  Conversion(fs::path output, Origin origin) : output_(std::move(output)), origin_(origin) {}
+  Conversion(fs::path output, Overwrite overwrite, Origin origin)
+      : output_(std::move(output)), overwrite_(overwrite), origin_(origin) {}
 
   void take(const LogEntry& entry) {
     if (entry.milliseconds && !start_) start_ = entry.milliseconds;
@@ -48,7 +56,8 @@ class Conversion {
     check_limits(*entry.request);
     const auto [known, is_new] = by_id_.try_emplace(entry.process, nullptr);
     if (is_new)
-      known.value() = &processes_.emplace_back(path_of_process(output_, processes_.size()), origin_);
+      known.value() =
+          &processes_.emplace_back(unused(path_of_process(output_, processes_.size()), overwrite_), origin_);
     Process& process = *known->second;
     ++process.events;
     process.ledger.advance_to(now_);
@@ -80,6 +89,7 @@ class Conversion {
   };
 
   fs::path output_;
+  Overwrite overwrite_;
   Origin origin_;
   std::deque<Process> processes_;
   AddressMap<Process*> by_id_;
@@ -96,14 +106,14 @@ std::optional<std::string_view> next_filled_line(LogFile& log) {
 
 }  // namespace
 
-Import import_log(int file, const std::string& name, const fs::path& output) {
+Import import_log(int file, const std::string& name, const fs::path& output, Overwrite overwrite) {
   LogFile log(file, name);
   const auto place = [&] { return fmt::format("{}:{}", name, log.line_number()); };
   std::optional<std::string_view> line = next_filled_line(log);
   if (!line) fail("{} is empty", name);
   const LogFormat& format = format_that_starts(*line, place());
   const LineReader read = format.make_reader();
-  Conversion conversion(output, format.origin);
+  Conversion conversion(output, overwrite, format.origin);
   try {
     for (; line; line = next_filled_line(log)) conversion.take(read(*line));
   } catch (const BadLine& cause) {

@@ -7,6 +7,8 @@
 
 namespace heapsoak::trace {
 
+enum class Overwrite { never, allowed };
+
 struct ImportedProcess {
   fs::path trace;
   std::uint64_t events = 0;  // in the log, with those that leave no step
@@ -21,6 +23,7 @@ struct Import {
 
 // Converts another tool's log, with a trace for each of its processes. `name` is for messages. If it throws
 // an Error, no file is left or changed.
-Import import_log(int file, const std::string& name, const fs::path& output);
+Import import_log(int file, const std::string& name, const fs::path& output,
+                  Overwrite overwrite = Overwrite::allowed);
 
 }  // namespace heapsoak::trace

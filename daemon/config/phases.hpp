@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/record.hpp"
+#include "config/plan.hpp"
 
 namespace heapsoak {
 
@@ -11,11 +11,14 @@ struct Phase {
   double share_of_time = 1;
 };
 
-unsigned cores_wanted(const RunRecord& run, const WorkloadPlan& workload);
+unsigned cores_wanted(const Plan& plan, unsigned cores, const WorkloadPlan& workload);
 
 // One phase if all fit at once, or if the run has no end. Otherwise the free cells go in batches, with the
 // rounds last, and every process gets about the same time. `free_threads` has each free cell's threads.
 std::vector<Phase> plan_phases(const Plan& plan, unsigned cores, const std::vector<unsigned>& free_threads,
                                std::size_t processes_in_rounds);
+
+// The cells, twins and young copies that are alive together in a soak's fullest phase.
+std::size_t most_processes_at_once(const Plan& plan, unsigned cores);
 
 }  // namespace heapsoak

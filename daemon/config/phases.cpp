@@ -1,13 +1,13 @@
-#include "supervisor/phases.hpp"
+#include "config/phases.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 namespace heapsoak {
 
-unsigned cores_wanted(const RunRecord& run, const WorkloadPlan& workload) {
+unsigned cores_wanted(const Plan& plan, unsigned cores, const WorkloadPlan& workload) {
   if (!workload.command) return workload.threads;
-  if (workload.command->must_run_alone()) return std::max(run.machine.cores, run.plan.jobs);
+  if (workload.command->must_run_alone()) return std::max(cores, plan.jobs);
   return workload.command->load.empty() ? 1 : 2;
 }
 
@@ -36,6 +36,29 @@ std::vector<Phase> plan_phases(const Plan& plan, unsigned cores, const std::vect
   for (const Phase& phase : phases) total += phase.share_of_time;
   for (Phase& phase : phases) phase.share_of_time /= total;
   return phases;
+}
+
+std::size_t most_processes_at_once(const Plan& plan, unsigned cores) {
+  std::size_t in_rounds = 0;
+  std::size_t paced = 0;
+  std::size_t cells_with_calls = 0;
+  std::vector<unsigned> flat_out;
+  for (const WorkloadPlan& workload : plan.workloads) {
+    const std::size_t cells = plan.allocators_of(workload).size();
+    const std::size_t processes = cells + (workload.has_twin() ? 1 : 0);
+    if (workload.has_calls()) cells_with_calls += cells;
+    if (workload.schedule == Schedule::rounds) {
+      in_rounds += processes;
+    } else if (workload.rate) {
+      paced += processes;
+    } else {
+      flat_out.insert(flat_out.end(), processes, cores_wanted(plan, cores, workload));
+    }
+  }
+  std::size_t fullest = 0;
+  for (const Phase& phase : plan_phases(plan, cores, flat_out, in_rounds))
+    fullest = std::max(fullest, phase.free_cells + (phase.jobs_for_rounds > 0 ? in_rounds : 0));
+  return fullest + paced + std::min<std::size_t>(plan.jobs, cells_with_calls);
 }
 
 }  // namespace heapsoak

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "analysis/gate/record.hpp"
+
+namespace heapsoak::gate {
+
+// A load does not get through the same work every night, and a program's memory may follow its work. If the
+// program made so many more allocations by the age `last_ms` that this could explain a size of `factor` times
+// the earlier one, this gives how many times as many. `tolerated_share` is the rise that needs no explaining.
+std::optional<double> work_that_could_explain(const Profile& before, const Profile& now, std::int64_t last_ms,
+                                              double factor, double tolerated_share);
+
+}  // namespace heapsoak::gate

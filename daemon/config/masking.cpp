@@ -1,0 +1,183 @@
+#include "config/masking.hpp"
+
+#include <openssl/evp.h>
+#include <yaml-cpp/emitter.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/secrets.hpp"
+#include "config/shell_words.hpp"
+#include "config/yaml_tree.hpp"
+
+namespace heapsoak {
+namespace {
+
+constexpr std::string_view digest_prefix = "digest:";
+
+bool is_allocator_setting(std::string_view name) {
+  return std::ranges::any_of(std::array{"MALLOC_", "GLIBC_TUNABLES", "MIMALLOC_", "mimalloc_", "TCMALLOC_",
+                                        "TBB_", "JE_MALLOC_CONF", "_RJEM_MALLOC_CONF", "PYTHONMALLOC"},
+                             [&](const char* prefix) { return name.starts_with(prefix); });
+}
+
+std::string masked_value(const std::string& name, const std::string& value) {
+  return names_secret(name) ? std::string(secret_mask) : mask_secrets(value);
+}
+
+// heapsoak cannot know the settings of a user's own allocator.
+std::string masked_variable(const std::string& name, const std::string& value, bool is_of_users_library) {
+  return is_allocator_setting(name) || is_of_users_library ? masked_value(name, value)
+                                                           : std::string(secret_mask);
+}
+
+// The salt is the setting's own name, so that any two runs can be compared. The digest is slow, to make
+// guessing dear, and short, so that a right guess proves little.
+std::string digest_of(const std::string& value, const std::string& salt) {
+  constexpr int rounds = 4096;
+  std::array<unsigned char, 4> bytes{};
+  ::PKCS5_PBKDF2_HMAC(value.data(), static_cast<int>(value.size()),
+                      reinterpret_cast<const unsigned char*>(salt.data()), static_cast<int>(salt.size()),
+                      rounds, ::EVP_sha256(), bytes.size(), bytes.data());
+  return fmt::format("{}{:02x}{:02x}{:02x}{:02x}", digest_prefix, bytes[0], bytes[1], bytes[2], bytes[3]);
+}
+
+// A term holds them between brackets.
+std::string masked_words_term(const std::string& term, const std::string& program) {
+  if (term.size() < 2) return term;
+  std::vector<std::string> words = split_shell_words(std::string_view(term).substr(1, term.size() - 2));
+  words.insert(words.begin(), program);
+  words = mask_secrets(words);
+  return fmt::format("[{}]", join_shell_words({words.begin() + 1, words.end()}));
+}
+
+class ConfigMasker {
+ public:
+  explicit ConfigMasker(const yaml::Node& root) { write(root, "", false); }
+
+  bool has_masked() const { return has_masked_; }
+  std::string text() const { return fmt::format("{}\n", out_.c_str()); }
+
+ private:
+  void write_text(const std::string& text, const std::string& masked) {
+    has_masked_ = has_masked_ || masked != text;
+    out_ << masked;
+  }
+
+  void write_words(const yaml::Node& node) {
+    std::vector<std::string> words;
+    for (const yaml::NodePtr& item : node.items) words.push_back(item->text);
+    if (node.kind == yaml::Node::Kind::text) words = split_shell_words(node.text);
+    const std::vector<std::string> masked = mask_secrets(words);
+    if (node.kind == yaml::Node::Kind::text)
+      return write_text(node.text, masked == words ? node.text : join_shell_words(masked));
+    out_ << YAML::Flow << YAML::BeginSeq;
+    for (std::size_t index = 0; index < words.size(); ++index) write_text(words[index], masked[index]);
+    out_ << YAML::EndSeq;
+  }
+
+  void write_map(const yaml::Node& node, const std::string& key, bool is_of_users_library) {
+    const bool has_library = std::ranges::count(node.entries, "library", &yaml::Entry::key) > 0;
+    out_ << YAML::BeginMap;
+    for (const auto& [name, line, value] : node.entries) {
+      // These only hold anchors, which are written where they are used.
+      if (key.empty() && (name.starts_with("x-") || name.starts_with('.'))) continue;
+      out_ << YAML::Key << name << YAML::Value;
+      if (value->kind == yaml::Node::Kind::text && (key == "env" || key == "params")) {
+        write_text(value->text, key == "env" ? masked_variable(name, value->text, is_of_users_library)
+                                             : masked_value(name, value->text));
+      } else {
+        write(*value, name, has_library);
+      }
+    }
+    out_ << YAML::EndMap;
+  }
+
+  void write(const yaml::Node& node, const std::string& key, bool is_of_users_library) {
+    if (node.kind == yaml::Node::Kind::map) return write_map(node, key, is_of_users_library);
+    if (key == "command" || key == "load") return write_words(node);
+    if (node.kind != yaml::Node::Kind::list) return write_text(node.text, mask_secrets(node.text));
+    out_ << YAML::BeginSeq;
+    for (const yaml::NodePtr& item : node.items) write(*item, key, false);
+    out_ << YAML::EndSeq;
+  }
+
+  YAML::Emitter out_;
+  bool has_masked_ = false;
+};
+
+void add_secrets(const Settings& settings, std::vector<std::string>& secrets) {
+  for (const auto& [name, value] : settings) {
+    if (names_secret(name)) secrets.push_back(value);
+    mask_secrets(value, &secrets);
+  }
+}
+
+}  // namespace
+
+Settings masked_params(Settings params) {
+  for (auto& [name, value] : params) value = masked_value(name, value);
+  return params;
+}
+
+Settings masked_env(const AllocatorPlan& allocator) {
+  Settings env = allocator.env;
+  for (auto& [name, value] : env) value = masked_variable(name, value, allocator.base.empty());
+  return env;
+}
+
+bool is_digest(std::string_view term) { return term.starts_with(digest_prefix); }
+
+Settings masked_terms(Settings terms, const std::string& workload, const std::string& program) {
+  for (auto& [term, value] : terms) {
+    const std::string name = term.substr(term.find('.') + 1);
+    if (term == "command" || term == "load")
+      value = masked_words_term(value, term == "command" ? program : "");
+    if (name == term || is_digest(value)) continue;
+    value = masked_value(name, value);
+    if (term.starts_with("env.") && !is_allocator_setting(name) && value != secret_mask)
+      value = digest_of(value, fmt::format("heapsoak/{}/{}", workload, term));
+  }
+  return terms;
+}
+
+std::string masked_config(const std::string& text) {
+  if (text.empty()) return text;
+  try {
+    const ConfigMasker masker(*yaml::parse(text, "the config"));
+    // A comment or an unused anchor can hold one too.
+    return masker.has_masked() || mask_secrets(text) != text ? masker.text() : text;
+  } catch (const Error&) {
+    // A stored config may be beyond today's limits.
+    return "";
+  }
+}
+
+Plan masked(Plan plan) {
+  plan.config_text = masked_config(plan.config_text);
+  for (AllocatorPlan& allocator : plan.allocators) allocator.env = masked_env(allocator);
+  for (WorkloadPlan& workload : plan.workloads) {
+    std::optional<CommandPlan>& command = workload.command;
+    workload.params = masked_params(workload.params);
+    workload.terms = masked_terms(workload.terms, workload.name, workload.program_word());
+    if (!command) continue;
+    for (std::vector<std::string>* words : {&command->words, &command->load, &command->ready.words})
+      *words = mask_secrets(*words);
+    for (auto& [name, value] : command->env) value = masked_variable(name, value, false);
+  }
+  return plan;
+}
+
+std::vector<std::string> secrets_of(const WorkloadPlan& workload, const AllocatorPlan& allocator) {
+  std::vector<std::string> secrets;
+  add_secrets(workload.params, secrets);
+  add_secrets(allocator.env, secrets);
+  if (const std::optional<CommandPlan>& command = workload.command) {
+    add_secrets(command->env, secrets);
+    for (const std::vector<std::string>* words : {&command->words, &command->load, &command->ready.words})
+      mask_secrets(*words, &secrets);
+  }
+  return secrets;
+}
+
+}  // namespace heapsoak

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "config/plan.hpp"
+
+// A plan as it may be stored and shown. Masking twice changes nothing, so runs that were stored with their
+// secrets are masked as they are read.
+namespace heapsoak {
+
+Settings masked_params(Settings params);
+Settings masked_env(const AllocatorPlan& allocator);
+
+// A secret becomes the mask, and any other variable a digest. `program` is a command's first word.
+Settings masked_terms(Settings terms, const std::string& workload, const std::string& program);
+bool is_digest(std::string_view term);
+
+// As it was typed if it holds nothing to mask, and otherwise written anew, with its aliases expanded.
+std::string masked_config(const std::string& text);
+
+Plan masked(Plan plan);
+
+// What a process of this cell is given, and must not get into a log or a report by printing it.
+std::vector<std::string> secrets_of(const WorkloadPlan& workload, const AllocatorPlan& allocator);
+
+}  // namespace heapsoak

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <span>
+
+#include "base/units.hpp"
+
+namespace heapsoak {
+
+// What the kernel knows of some processes' TCP connections.
+struct Silence {
+  Duration length{};           // since any of them carried data
+  bool awaits_answer = false;  // on one of them, these processes spoke last
+};
+
+// Nothing if they have no connection, or the kernel does not tell.
+std::optional<Silence> silence_on_connections_of(std::span<const pid_t> processes);
+
+}  // namespace heapsoak

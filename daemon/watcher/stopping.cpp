@@ -1,0 +1,44 @@
+#include "watcher/stopping.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "base/clock.hpp"
+
+namespace heapsoak {
+namespace {
+
+bool runs_shell(pid_t pid) {
+  std::error_code gone;
+  const std::string name = fs::read_symlink(fmt::format("/proc/{}/exe", pid), gone).filename();
+  return std::ranges::count(std::array{"sh", "dash", "bash", "zsh", "ksh", "mksh", "busybox"}, name) > 0;
+}
+
+}  // namespace
+
+Stopping::Stopping(pid_t keeper, const StopRule& rule)
+    : keeper_(keeper), rule_(rule), began_(monotonic_now()), descendants_(keeper) {
+  for (const ProcessStat& process : descendants_.find())
+    known_[process.pid].is_shell = runs_shell(process.pid);
+  tend();
+}
+
+void Stopping::tend() {
+  const bool is_late = monotonic_now() - began_ > rule_.timeout / 2;
+  for (const ProcessStat& process : descendants_.find()) {
+    const auto parent = known_.find(process.parent);
+    const bool is_under_shell =
+        parent != known_.end() && parent->second.is_shell && parent->second.was_signalled;
+    const bool is_due =
+        process.parent == keeper_ || (known_.contains(process.pid) && (is_under_shell || is_late));
+    if (!is_due || std::exchange(known_[process.pid].was_signalled, true)) continue;
+    ::kill(process.pid, rule_.signal);
+    if (process.is_stopped) ::kill(process.pid, SIGCONT);
+  }
+}
+
+bool Stopping::is_overdue() const { return monotonic_now() - began_ >= rule_.timeout; }
+
+}  // namespace heapsoak

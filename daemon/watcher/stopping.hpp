@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+
+#include "config/command_plan.hpp"
+#include "watcher/descendants.hpp"
+
+namespace heapsoak {
+
+// Asks the processes under a keeper to end. The signal goes to those at the top, so that a server can end its
+// workers in its own order. A shell passes none on, so its children get it too. After half of the time, all
+// do.
+class Stopping {
+ public:
+  Stopping(pid_t keeper, const StopRule& rule);
+
+  // Signals those whose turn has come. It is due every few hundredths of a second.
+  void tend();
+  bool is_overdue() const;
+
+ private:
+  struct Known {
+    bool is_shell = false;
+    bool was_signalled = false;
+  };
+
+  pid_t keeper_;
+  StopRule rule_;
+  Duration began_;
+  Descendants descendants_;
+  // Those that ran when it began. Later ones, such as a script's `pg_ctl stop`, are a part of the ending.
+  std::map<pid_t, Known> known_;
+};
+
+}  // namespace heapsoak

@@ -1,0 +1,56 @@
+#include "watcher/worker_crashes.hpp"
+
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace heapsoak {
+namespace {
+
+constexpr std::size_t most_followed = 512;
+constexpr std::size_t most_remembered = 1024;
+
+// The kernel's pidfd_info, which Debian 12's headers lack.
+struct PidInfo {
+  static constexpr std::uint64_t has_exit = 8;
+
+  std::uint64_t mask = has_exit;
+  std::array<std::uint32_t, 13> unused{};
+  std::int32_t wait_status = 0;
+};
+
+constexpr unsigned long get_pid_info = _IOWR(0xFF, 11, PidInfo);
+
+}  // namespace
+
+void WorkerCrashes::follow(pid_t pid) {
+  if (living_.size() + unreaped_.size() < most_followed)
+    living_[pid] = Descriptor(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
+}
+
+void WorkerCrashes::note_gone(pid_t pid) { unreaped_.insert(living_.extract(pid)); }
+
+void WorkerCrashes::note(const probe::CrashedChild& child) {
+  if (!probe::is_crash_signal(child.signal) || std::ranges::count(counted_, child.pid) > 0) return;
+  if (counted_.size() == most_remembered) counted_.pop_front();
+  counted_.push_back(child.pid);
+  ++undated_;
+  tally_.last_signal = child.signal;
+}
+
+void WorkerCrashes::tend(std::int64_t age_ms) {
+  std::erase_if(unreaped_, [&](const auto& each) {
+    PidInfo info;
+    if (::ioctl(each.second.get(), get_pid_info, &info) != 0) return true;
+    if ((info.mask & PidInfo::has_exit) == 0) return false;
+    if (WIFSIGNALED(info.wait_status)) note({each.first, WTERMSIG(info.wait_status)});
+    return true;
+  });
+  if (undated_ > 0) tally_.last_at_ms = age_ms;
+  tally_.count += std::exchange(undated_, 0);
+}
+
+}  // namespace heapsoak

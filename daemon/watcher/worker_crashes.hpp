@@ -1,0 +1,34 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "analysis/program_state.hpp"
+#include "base/files.hpp"
+#include "probe/crashed_children.hpp"
+
+namespace heapsoak {
+
+// The processes of a program that crash while it goes on. Whoever reaps one tells: its parent's probe, or the
+// keeper. From Linux 6.15 the kernel tells too, which covers a parent that has no probe or ignores its
+// children.
+class WorkerCrashes {
+ public:
+  void follow(pid_t pid);
+  // Asks the kernel about one that has gone.
+  void note_gone(pid_t pid);
+  void note(const probe::CrashedChild& child);
+
+  // Those since the last call get this time.
+  void tend(std::int64_t age_ms);
+  const CrashTally& tally() const { return tally_; }
+
+ private:
+  std::map<pid_t, Descriptor> living_;
+  std::map<pid_t, Descriptor> unreaped_;
+  std::deque<pid_t> counted_;  // the latest, since each is told of more than once
+  std::int64_t undated_ = 0;
+  CrashTally tally_;
+};
+
+}  // namespace heapsoak

@@ -1,0 +1,56 @@
+/* Calls that change with their process's age. They spin by the clock, so that a busy machine changes little.
+ */
+#include <dlfcn.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "scenario.h"
+
+static int step_by(struct state* state, long factor) {
+  spin(state->call > state->n ? 50 * factor : 50);
+  return 0;
+}
+static int step(struct state* state) { return step_by(state, 3); }
+static int small_step(struct state* state) { return step_by(state, 2); }
+
+/* It is slow from half of n calls up to n, and then fast again. */
+static int recover(struct state* state) {
+  spin(state->call > state->n / 2 && state->call <= state->n ? 250 : 50);
+  return 0;
+}
+
+/* These do real work, which has tripled by call n: halfway there at once, or bit by bit. */
+static int work(struct state* state, long percent) {
+  for (long left = percent; left > 0; --left) free(touched(16 + (size_t)below(state, 2000)));
+  return 0;
+}
+static int work_steps_up(struct state* state) { return work(state, state->call > state->n / 2 ? 300 : 100); }
+static int work_climbs(struct state* state) { return work(state, 100 + 200 * state->call / state->n); }
+
+/* glibc notices this, and tcmalloc does not. */
+static int free_twice(struct state* state) {
+  void* volatile block = malloc(100);
+  free(block);
+  if (state->call == state->n) free(block);
+  return 0;
+}
+
+static int hang_in_twin(struct state* state) {
+  while (state->call == state->n && dlsym(RTLD_DEFAULT, "heapsoak_counter") != NULL) pause();
+  return 0;
+}
+
+/* Only a young copy ends so early. */
+static void crash_if_young(struct state* state) {
+  if (state->call > 0 && state->call < state->n) raise(SIGSEGV);
+}
+
+const struct scenario scenarios[] = {{"step", step},
+                                     {"small-step", small_step},
+                                     {"recover", recover},
+                                     {"work-steps-up", work_steps_up},
+                                     {"work-climbs", work_climbs},
+                                     {"free-twice", free_twice},
+                                     {"hang-in-twin", hang_in_twin},
+                                     {"crash-if-young", small_step, NULL, crash_if_young},
+                                     {NULL}};

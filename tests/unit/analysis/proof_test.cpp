@@ -1,0 +1,77 @@
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <numeric>
+
+#include "analysis/batches.hpp"
+#include "analysis/gate/load_work.hpp"
+#include "analysis/slowdown_proof.hpp"
+
+namespace heapsoak {
+namespace {
+
+TEST(MedianRange, HasTheRanksOfTheSignTest) {
+  for (const auto& [count, rank] : {std::pair{8, 1}, {12, 2}, {20, 4}, {50, 16}}) {
+    std::vector<double> values(count);
+    std::iota(values.begin(), values.end(), 1);
+    const MedianRange range = median_range(values).value();
+    EXPECT_EQ(std::pair(range.low, range.high), (std::pair<double, double>(rank, count + 1 - rank)));
+  }
+  EXPECT_FALSE(median_range(std::vector(7, 3.0)));
+}
+
+TEST(SlowdownProof, IsUndecidedWhileNoiseCouldHideEitherAnswer) {
+  const SlowdownSuspicion suspicion{2.5, 1.7};
+  EXPECT_EQ(weigh_test(suspicion, {3, 2, 3, 4, 3, 3, 2.8, 3}), TestOutcome::confirmed);
+  EXPECT_EQ(weigh_test(suspicion, {1, 2, 1, 0.5, 1, 1, 2.2, 1}), TestOutcome::refuted);
+  EXPECT_EQ(weigh_test(suspicion, {3, 1, 3, 4, 3, 3, 2.8, 3}), TestOutcome::undecided);
+  EXPECT_EQ(weigh_test(suspicion, {}), TestOutcome::undecided);
+}
+
+Series live_series(const std::function<double(int)>& value) {
+  Series series;
+  for (int time = 1; time <= 200; ++time) series.push_back({static_cast<double>(time), value(time)});
+  return series;
+}
+
+TEST(Batches, AreToldFromALeakBesideOrAfterThem) {
+  EXPECT_TRUE(repeats_a_batch(live_series([](int time) { return 1e4 * (time % 80); }), 1000));
+  EXPECT_TRUE(
+      repeats_a_batch(live_series([](int time) { return (time > 5 ? 5e5 : 0) + 1e4 * (time % 80); }), 1000));
+  EXPECT_FALSE(repeats_a_batch(
+      live_series([](int time) { return 1e4 * (time % 80) + 1e5 * std::floor(time / 80.0); }), 1000));
+  EXPECT_FALSE(repeats_a_batch(
+      live_series([](int time) { return time < 50 ? 1e6 * time : 1e3 * (time - 50); }), 1000));
+  EXPECT_FALSE(repeats_a_batch(live_series([](int time) { return 1e4 * time; }), 1000));
+}
+
+// Ten seconds of a program that makes `pace` allocations a millisecond.
+gate::Profile loaded_profile(std::int64_t pace,
+                             const std::function<double(double age, double work)>& megabytes) {
+  gate::Profile profile;
+  for (std::int64_t age = 0; age <= 10'000; age += 50) {
+    const double size = megabytes(static_cast<double>(age), static_cast<double>(age * pace));
+    profile.memory.push_back(
+        {.calls = age, .resident = std::llround(1e6 * (5 + size)), .allocations = age * pace});
+  }
+  return profile;
+}
+
+TEST(MoreWork, ExplainsOnlyARiseThatFollowsIt) {
+  const auto expiring = [](double age, double work) {
+    return age > 0 ? work / age * std::min(age, 1000.0) / 200 : 0;
+  };
+  EXPECT_EQ(gate::work_that_could_explain(loaded_profile(10, expiring), loaded_profile(20, expiring), 10'000,
+                                          1.9, 0.1),
+            2);
+
+  const auto bounded = [](double most) {
+    return [most](double, double work) { return most * std::min(1.0, work / 1e4); };
+  };
+  for (const std::int64_t pace : {10, 20})
+    EXPECT_FALSE(gate::work_that_could_explain(loaded_profile(10, bounded(50)),
+                                               loaded_profile(pace, bounded(67)), 10'000, 1.3, 0.1));
+}
+
+}  // namespace
+}  // namespace heapsoak
