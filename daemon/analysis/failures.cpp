@@ -97,6 +97,15 @@ void judge_other_processes(const CellRecord& cell, Judgement& judgement) {
     if (!is_glibcs && !judgement.has(finding.kind)) judgement.findings.push_back(finding);
     if (is_glibcs && state_of(state) != CellState::failed) judgement.notes.push_back(finding.message);
   }
+  if (cell.counting != nullptr && state.latest.failed_calls == 0 && !state.period) {
+    const ProcessState& twin = cell.counting->state;
+    if (twin.latest.failed_calls > 0 && is_recent(twin.last_failure_ns, cell.run)) {
+      judgement.findings.push_back(
+          {.kind = FindingKind::error,
+           .message = fmt::format("{} failed in the counting twin alone. {}.",
+                                  format_count(twin.latest.failed_calls, "call"), twin.first_failure)});
+    }
+  }
   if (state.young_crash && is_recent(state.young_crash_ns, cell.run) && !judgement.has(FindingKind::crash))
     judgement.findings.push_back(
         finding_of(*state.young_crash, cell.workload, "A young copy of the process"));

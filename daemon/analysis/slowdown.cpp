@@ -14,7 +14,7 @@ constexpr std::size_t ample_comparisons = 40;
 // Two healthy processes differ by up to about 15% from layout and caches alone.
 constexpr double least_slowdown = 0.25;
 // A step to three times as long must not hide behind that.
-constexpr double least_step = 2.5;
+constexpr double least_step = 2.35;
 // A call that takes this many times as long as after warm-up is slow beyond chance.
 constexpr double telling_factor = 1.7;
 // A rise through the whole run needs no more, even if noise hides its shape.
@@ -144,11 +144,13 @@ void look_for_step(const CellRecord& cell, std::span<const Comparison> compariso
   const std::span<const Point> first =
       std::span(ratios).first(std::max(fewest_for_a_level, ratios.size() / 10));
   // A young copy may be slower for being cold, but a few low ratios may as well be noise.
-  const double level =
-      std::max(median_of(first), std::min(1.0, std::ranges::max(first, {}, &Point::value).value));
+  double level = std::max(median_of(first), std::min(1.0, std::ranges::max(first, {}, &Point::value).value));
   const std::span<const Point> slow = lasting_high(ratios, telling_factor * level);
   if (slow.empty()) return;
   const bool climbs = ratios.size() >= fewest_comparisons && climbs_throughout(medians_by_quarter(ratios));
+  // Before a step, all the ratios tell the level.
+  const std::span<const Point> before = std::span(ratios).first(ratios.size() - slow.size());
+  if (!climbs && before.size() > first.size()) level = std::max(median_of(before), std::min(1.0, level));
   signs.suspicion = {level * std::max(climbs ? least_climb : least_step, 1 + cell.run.plan.min_growth),
                      level * telling_factor};
   signs.is_step = !climbs;

@@ -10,18 +10,23 @@
 namespace heapsoak {
 namespace {
 
-bool runs_shell(pid_t pid) {
+bool runs_one_of(pid_t pid, std::initializer_list<std::string_view> programs) {
   std::error_code gone;
   const std::string name = fs::read_symlink(fmt::format("/proc/{}/exe", pid), gone).filename();
-  return std::ranges::count(std::array{"sh", "dash", "bash", "zsh", "ksh", "mksh", "busybox"}, name) > 0;
+  return std::ranges::count(programs, name) > 0;
 }
 
 }  // namespace
 
 Stopping::Stopping(pid_t keeper, const StopRule& rule)
     : keeper_(keeper), rule_(rule), began_(monotonic_now()), descendants_(keeper) {
-  for (const ProcessStat& process : descendants_.find())
-    known_[process.pid].is_shell = runs_shell(process.pid);
+  for (const ProcessStat& process : descendants_.find()) {
+    // At a signal these give their child two seconds, and kill it.
+    const bool is_spared = runs_one_of(process.pid, {"su", "runuser"});
+    known_[process.pid] = {
+        is_spared || runs_one_of(process.pid, {"sh", "dash", "bash", "zsh", "ksh", "mksh", "busybox"}),
+        is_spared};
+  }
   tend();
 }
 
@@ -34,7 +39,7 @@ void Stopping::tend() {
     const bool is_due =
         process.parent == keeper_ || (known_.contains(process.pid) && (is_under_shell || is_late));
     if (!is_due || std::exchange(known_[process.pid].was_signalled, true)) continue;
-    ::kill(process.pid, rule_.signal);
+    if (!known_[process.pid].is_spared) ::kill(process.pid, rule_.signal);
     if (process.is_stopped) ::kill(process.pid, SIGCONT);
   }
 }

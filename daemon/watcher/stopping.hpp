@@ -21,6 +21,7 @@ class Stopping {
  private:
   struct Known {
     bool is_shell = false;
+    bool is_spared = false;  // it ends when its child does
     bool was_signalled = false;
   };
 

@@ -102,7 +102,7 @@ bool healthy_cells_get_none(int first_seed, int soaks) {
 }
 
 bool planted_cells_never_pass(int first_seed, int soaks) {
-  constexpr long calls = 60'000;
+  constexpr long calls = 150'000;
   const auto tallies =
       run_soaks(first_seed, soaks,
                 {scenario("ageing", "work-steps-up", calls), scenario("ageing", "work-climbs", calls)},

@@ -34,6 +34,11 @@ TEST(Twin, ItsHangIsAFinding) {
   EXPECT_THAT(kinds(run.cell("hang-in-twin")), ElementsAre("hang")) << run.out;
 }
 
+TEST(Twin, ItsFailedCallIsAFinding) {
+  const SoakOutcome run = soak_ageing("fail-in-twin", 50, "--calls 100 --allocators glibc --checks budget");
+  EXPECT_THAT(kinds(run.cell("fail-in-twin")), ElementsAre("error")) << run.out;
+}
+
 TEST(YoungCopy, ItsCrashIsAFinding) {
   const SoakOutcome run = soak_ageing("crash-if-young", 5000, "--calls 10000 --allocators glibc");
   const Json& cell = run.cell("crash-if-young");

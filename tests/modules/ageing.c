@@ -1,4 +1,4 @@
-/* Calls that change with their process's age. They spin by the clock, so that a busy machine changes little.
+/* Calls that change with their process's age. Most spin by the clock, so that a busy machine changes little.
  */
 #include <dlfcn.h>
 #include <signal.h>
@@ -40,6 +40,10 @@ static int hang_in_twin(struct state* state) {
   return 0;
 }
 
+static int fail_in_twin(struct state* state) {
+  return state->call == state->n && dlsym(RTLD_DEFAULT, "heapsoak_counter") != NULL;
+}
+
 /* Only a young copy ends so early. */
 static void crash_if_young(struct state* state) {
   if (state->call > 0 && state->call < state->n) raise(SIGSEGV);
@@ -52,5 +56,6 @@ const struct scenario scenarios[] = {{"step", step},
                                      {"work-climbs", work_climbs},
                                      {"free-twice", free_twice},
                                      {"hang-in-twin", hang_in_twin},
+                                     {"fail-in-twin", fail_in_twin},
                                      {"crash-if-young", small_step, NULL, crash_if_young},
                                      {NULL}};

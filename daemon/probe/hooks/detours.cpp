@@ -125,11 +125,13 @@ void change_references(const Loaded& user, const Loaded& library, ChooseDetour c
 
 }  // namespace
 
-void add_detours(const void* inside, ChooseDetour choose) {
+void add_detours(const void* inside, const void* spared, ChooseDetour choose) {
   for_each_loaded([&](const Loaded& library) {
     if (!library.contains(reinterpret_cast<std::uintptr_t>(inside))) return;
     change_symbols(library, choose);
-    for_each_loaded([&](const Loaded& user) { change_references(user, library, choose); });
+    for_each_loaded([&](const Loaded& user) {
+      if (!user.contains(reinterpret_cast<std::uintptr_t>(spared))) change_references(user, library, choose);
+    });
   });
 }
 

@@ -10,7 +10,7 @@ namespace heapsoak::probe {
 using ChooseDetour = std::uintptr_t (*)(const char* name, std::uintptr_t function);
 
 // For the library that holds `inside`. It changes the library's table of symbols, which serves every later
-// search, and the references that others have bound already.
-void add_detours(const void* inside, ChooseDetour choose);
+// search, and the references that others have bound already, except for the library that holds `spared`.
+void add_detours(const void* inside, const void* spared, ChooseDetour choose);
 
 }  // namespace heapsoak::probe

@@ -170,13 +170,14 @@ void* OtherRequest::perform() {
 void hook_other_entries() {
   // A library in between would hand each request to a stand-in, to be counted twice.
   if (!real().serves_both) return;
-  add_detours(reinterpret_cast<const void*>(resolved.malloc), choose_stand_in);
-  // tbb's proxy exports only the usual names.
-  if (resolved.is_glibc) return;
+  const auto* provider = reinterpret_cast<const void*>(resolved.malloc);
+  add_detours(provider, provider, choose_stand_in);
+  // tbb's proxy exports only the usual names. Its own way to the library behind it stays short.
   Dl_info proxy{};
-  ::dladdr(reinterpret_cast<const void*>(resolved.malloc), &proxy);
-  if (proxy.dli_fname == nullptr || std::strstr(proxy.dli_fname, "tbbmalloc_proxy") == nullptr) return;
-  if (const void* core = ::dlsym(RTLD_NEXT, "scalable_malloc")) add_detours(core, choose_stand_in);
+  if (resolved.is_glibc || ::dladdr(provider, &proxy) == 0 ||
+      std::strstr(proxy.dli_fname, "tbbmalloc_proxy") == nullptr)
+    return;
+  if (const void* core = ::dlsym(RTLD_NEXT, "scalable_malloc")) add_detours(core, provider, choose_stand_in);
 }
 
 }  // namespace heapsoak::probe
