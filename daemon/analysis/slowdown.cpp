@@ -17,8 +17,9 @@ constexpr double least_slowdown = 0.25;
 constexpr double least_step = 2.35;
 // A call that takes this many times as long as after warm-up is slow beyond chance.
 constexpr double telling_factor = 1.7;
-// A rise through the whole run needs no more, even if noise hides its shape.
-constexpr double least_climb = 2;
+// A large ratio that is no more than the warm-up's has not risen by this much since, in two kinds of
+// evidence.
+constexpr double least_rise_since_warm_up = 1.4;
 constexpr std::size_t fewest_for_a_level = 3;
 // Warm-up is taken to last at least this share of the calls, or this long.
 constexpr double warm_up_share = 0.05;
@@ -71,11 +72,15 @@ Series ratios_of(std::span<const Comparison> comparisons) {
   return ratios;
 }
 
+enum class Shape { rise, step, unknown };
+
+constexpr std::array endings_by_shape{", and keeps getting slower.", ", and has stayed so slow.", "."};
+
 // What the comparisons alone say.
 struct Signs {
   TrendJudgement judgement;  // if there is no slowdown
   std::optional<SlowdownSuspicion> suspicion;
-  bool is_step = false;
+  Shape shape = Shape::rise;
   double early = 1;
   double late = 1;
 };
@@ -137,31 +142,64 @@ std::span<const Point> lasting_high(std::span<const Point> ratios, double high) 
   return ratios.last(length >= std::max(fewest_for_a_level, earlier) ? length : 0);
 }
 
+// Of several shapes that fit, the one that asks least is tested.
+void suspect(Signs& signs, const SlowdownSuspicion& suspicion, double early, double late, Shape shape) {
+  if (signs.suspicion && signs.suspicion->bar <= suspicion.bar) return;
+  signs = {signs.judgement, suspicion, shape, early, late};
+}
+
 void look_for_step(const CellRecord& cell, std::span<const Comparison> comparisons, Signs& signs) {
-  if (comparisons.empty()) return;
   const Series ratios = ratios_of(after_warm_up(cell, comparisons));
   if (ratios.size() < 2 * fewest_for_a_level) return;
   const std::span<const Point> first =
       std::span(ratios).first(std::max(fewest_for_a_level, ratios.size() / 10));
   // A young copy may be slower for being cold, but a few low ratios may as well be noise.
-  double level = std::max(median_of(first), std::min(1.0, std::ranges::max(first, {}, &Point::value).value));
-  const std::span<const Point> slow = lasting_high(ratios, telling_factor * level);
+  const double least_level = std::min(1.0, std::ranges::max(first, {}, &Point::value).value);
+  const std::span<const Point> slow =
+      lasting_high(ratios, telling_factor * std::max(median_of(first), least_level));
   if (slow.empty()) return;
-  const bool climbs = ratios.size() >= fewest_comparisons && climbs_throughout(medians_by_quarter(ratios));
-  // Before a step, all the ratios tell the level.
-  const std::span<const Point> before = std::span(ratios).first(ratios.size() - slow.size());
-  if (!climbs && before.size() > first.size()) level = std::max(median_of(before), std::min(1.0, level));
-  signs.suspicion = {level * std::max(climbs ? least_climb : least_step, 1 + cell.run.plan.min_growth),
-                     level * telling_factor};
-  signs.is_step = !climbs;
-  signs.early = level;
-  signs.late = median_of(slow);
+  const double level = std::max(median_of(std::span(ratios).first(ratios.size() - slow.size())), least_level);
+  suspect(signs, {level * std::max(least_step, 1 + cell.run.plan.min_growth), level * telling_factor}, level,
+          median_of(slow), Shape::step);
+}
+
+// The process's own typical call lately, over that in its second eighth or so. The machine moves this too.
+std::optional<double> own_rise_of(const CellRecord& cell) {
+  const ProcessState& state = cell.process.state;
+  const std::vector<LatencyCheckpoint>& points = cell.process.checkpoints;
+  const auto last_within = [&](std::int64_t calls) {
+    return std::ranges::upper_bound(points, calls, {}, &LatencyCheckpoint::calls) - points.begin() - 1;
+  };
+  const auto early = last_within(state.latest.calls / 4);
+  if (state.period || early < 1 || points[early].calls <= measure(cell).warm_up_calls) return std::nullopt;
+  const std::optional<double> before = points[early].latency.since(points[early - 1].latency).typical();
+  const std::optional<double> now =
+      state.latency.since(points[last_within(state.latest.calls / 10 * 9)].latency).typical();
+  return before > 0 && now ? std::optional(*now / *before) : std::nullopt;
+}
+
+// A short run or a busy machine leaves few and noisy ratios, whose shape tells nothing.
+void look_for_large_rise(const CellRecord& cell, const Series& ratios, Signs& signs) {
+  const double late =
+      std::ranges::max(std::span(ratios).last(std::min(fewest_for_a_level, ratios.size())), {}, &Point::value)
+          .value;
+  if (late < telling_factor || !(own_rise_of(cell) >= least_rise_since_warm_up)) return;
+  const auto third = static_cast<double>(cell.process.state.latest.calls) / 3;
+  const double early =
+      std::max(1.0, median_of({ratios.begin(), std::ranges::upper_bound(ratios, third, {}, &Point::time)}));
+  const double bar =
+      std::max(least_step, early * std::max(least_rise_since_warm_up, 1 + cell.run.plan.min_growth));
+  suspect(signs, {bar, std::max(telling_factor, early)}, early,
+          median_of(std::span(ratios).last(std::min(fewest_for_a_level, ratios.size()))), Shape::unknown);
 }
 
 Signs signs_in(const CellRecord& cell, std::span<const Comparison> comparisons) {
   Signs signs;
-  look_for_rise(cell, ratios_of(comparisons), signs);
-  if (!signs.suspicion) look_for_step(cell, comparisons, signs);
+  const Series ratios = ratios_of(comparisons);
+  look_for_rise(cell, ratios, signs);
+  if (ratios.empty()) return signs;
+  look_for_step(cell, comparisons, signs);
+  look_for_large_rise(cell, ratios, signs);
   return signs;
 }
 
@@ -184,12 +222,12 @@ TrendJudgement judge_span(const CellRecord& cell, std::span<const Comparison> co
   TrendJudgement judgement{.lines = signs.judgement.lines};
   if (outcome == TestOutcome::confirmed) {
     judgement.time = Trend::rising;
-    judgement.findings.push_back(
-        {.kind = FindingKind::slowdown,
-         .message = evidence + (signs.is_step ? ", and has stayed so slow." : ", and keeps getting slower.") +
-                    (test ? " " + tested : ""),
-         .advice = advice_for(FindingKind::slowdown, cell),
-         .slowdown_factor = signs.late});
+    judgement.findings.push_back({.kind = FindingKind::slowdown,
+                                  .message = evidence +
+                                             endings_by_shape.at(static_cast<std::size_t>(signs.shape)) +
+                                             (test ? " " + tested : ""),
+                                  .advice = advice_for(FindingKind::slowdown, cell),
+                                  .slowdown_factor = signs.late});
   } else if (outcome == TestOutcome::undecided) {
     judgement.doubts.push_back(
         fmt::format("{}. {} That neither proves a slowdown nor rules it out.", evidence, tested));

@@ -79,13 +79,14 @@ jobs:
           restore-keys: heapsoak-
       - name: Build
         run: cmake -S . -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build
+      # Without a history it fails, since a lost cache must not pass every change. Run the nightly job once first.
       - name: Compare counts
         run: >-
           heapsoak run soak.yaml --checks budget,regression --calls 200
           --history heapsoak-history --require-baseline --no-store --no-rerun --out gate --listen off
       - name: Summarise
         if: always()
-        run: cat gate/report.md >>"$GITHUB_STEP_SUMMARY"
+        run: if [ -e gate/report.md ]; then cat gate/report.md >>"$GITHUB_STEP_SUMMARY"; fi
 
   accept:
     if: inputs.job == 'accept'

@@ -134,6 +134,7 @@ for (const [service, [nightly, request, accept]] of Object.entries(services)) {
       assert.equal(outcome.status, status, outcome.output);
       assert.match(outcome.output, pattern);
     };
+    expect(request, 2, /holds no run that passed/);
     expect(nightly, 0, /no baseline yet/);
     const before = history();
     setAllocations(cwd, 4);

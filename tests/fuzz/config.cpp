@@ -1,6 +1,7 @@
+#include "config/masking.hpp"
 #include "config/read_plan.hpp"
 #include "fuzz/target.hpp"
 
 void heapsoak::fuzz::try_input(const std::string& bytes) {
-  accepts([&] { parse_config(bytes, "soak.yaml"); });
+  accepts([&] { masked(parse_config(bytes, "soak.yaml")); });
 }
