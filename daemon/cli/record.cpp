@@ -38,6 +38,8 @@ ExitStatus record_program(const Arguments& arguments) {
                                     .library = private_dir() / "libheapsoak-record.so",
                                     .trace = *arguments.text("--output"),
                                     .duration = arguments.parsed("--duration", parse_run_length)};
+  if (const std::string sanitizer = sanitizer_of(order.program); !sanitizer.empty())
+    fail("{} is built with {}. {}", order.program.string(), sanitizer, sanitizer_advice);
   if (const std::string cause = why_not_preloadable(order.program); !cause.empty())
     fail("{}, so its allocations cannot be recorded", cause);
   if (std::error_code missing; fs::equivalent(order.program, order.trace, missing))

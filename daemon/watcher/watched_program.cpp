@@ -127,7 +127,7 @@ void WatchedProgram::check_end() {
 void WatchedProgram::check_memory_limit() {
   const Duration now = monotonic_now();
   const auto limit = static_cast<std::int64_t>(order_.memory_limit);
-  if (now - last_measure_ >= longest_between_measures && can_afford_sample()) {
+  if (now - last_measure_ >= longest_between_measures && can_afford_measure()) {
     measure();
   } else if (now >= next_limit_check_) {
     const std::int64_t room = limit - tree_.estimate_resident(ProcessTree::Newcomers::in_full);
@@ -145,7 +145,13 @@ void WatchedProgram::check_memory_limit() {
   signal_descendants(process_.keeper(), SIGKILL);
 }
 
+bool WatchedProgram::has_fresh_measure() const {
+  return !measure_is_sampled_ && monotonic_now() - last_measure_ < 5ms;
+}
+
 void WatchedProgram::measure() {
+  last_measure_began_ = monotonic_now();
+  measure_is_sampled_ = false;
   tree_.update();
   const Duration cpu_before = own_cpu_time();
   tree_.measure();
@@ -231,9 +237,9 @@ protocol::TurnDone WatchedProgram::read_figures() {
 
 std::optional<Sample> WatchedProgram::sample() {
   if (end_) return std::nullopt;
-  const Duration before = monotonic_now();
-  measure();
-  if (!tree_.was_measured_since(before)) return std::nullopt;
+  if (!has_fresh_measure()) measure();
+  measure_is_sampled_ = true;
+  if (!tree_.was_measured_since(last_measure_began_)) return std::nullopt;
   Sample sample = read_figures().reading;
   if (!sample.allocations) return sample;
   if (order_.wants_sites) sites_.look(sample.calls, tree_.counts().regions());

@@ -31,8 +31,9 @@ class WatchedProgram {
 
   void set_memory_limit(std::uint64_t bytes) { order_.memory_limit = bytes; }
 
-  // False while reading its memory again would take too large a share of the time.
-  bool can_afford_sample() const { return monotonic_now() >= next_affordable_measure_; }
+  // False while a sample would mean reading its memory again, and that would take too large a share of the
+  // time.
+  bool can_afford_sample() const { return has_fresh_measure() || can_afford_measure(); }
   // Nothing if it has ended.
   std::optional<Sample> sample();
   // Its counts now, with its memory as last read.
@@ -47,6 +48,9 @@ class WatchedProgram {
   void check_memory_limit();
   void check_progress();
   void note_how_it_stopped();
+  bool can_afford_measure() const { return monotonic_now() >= next_affordable_measure_; }
+  // One that was just made for the memory limit. Those could otherwise use up all the time that there is.
+  bool has_fresh_measure() const;
   void measure();
   void end_with(ProcessEnd end);
   bool is_counted() const;
@@ -73,6 +77,8 @@ class WatchedProgram {
 
   Duration next_affordable_measure_{};
   Duration last_measure_{};
+  Duration last_measure_began_{};
+  bool measure_is_sampled_ = true;
   Duration next_limit_check_{};
   Histogram latency_at_last_sample_;
   std::int64_t allocations_ = 0;

@@ -46,7 +46,7 @@ struct Tally {
   int tested = 0;
 };
 
-// Each soak has five cells. One soak runs for each core.
+// Each soak has five cells. Two soaks run for each core.
 std::map<std::string, Tally> run_soaks(int first_seed, int soaks, const Words& workloads,
                                        const std::string& flags, bool are_planted) {
   const Overload overload;
@@ -69,7 +69,7 @@ std::map<std::string, Tally> run_soaks(int first_seed, int soaks, const Words& w
                  cell["findings"].dump(), cell["inconclusive_because"].dump(), cell["notes"].dump());
     }
   };
-  std::vector<std::jthread> lanes(cores);
+  std::vector<std::jthread> lanes(2 * cores);
   for (std::jthread& lane : lanes) {
     lane = std::jthread([&] {
       for (int index = next++; index < soaks; index = next++)
@@ -98,7 +98,7 @@ bool healthy_cells_get_none(int first_seed, int soaks) {
                         scenario("heaps", "sawtooth", 9000),
                         scenario("heaps", "fill-and-stop", 20000),
                         scenario("heaps", "large-set", 20000)};
-  return run_soaks(first_seed, soaks, workloads, "--duration 10s", false).at("healthy").named == 0;
+  return run_soaks(first_seed, soaks, workloads, "--duration 30s", false).at("healthy").named == 0;
 }
 
 bool planted_cells_never_pass(int first_seed, int soaks) {

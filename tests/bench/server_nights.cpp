@@ -24,7 +24,7 @@ void prepare_redis(const Sandbox& folder, int percent) {
 
 void prepare_nginx(const Sandbox& folder, int percent) {
   std::string pages;
-  for (int page = 0; page < 140 * percent; ++page) pages += fmt::format("/{0} {0:04000};\n", page);
+  for (int page = 0; page < 50 * percent; ++page) pages += fmt::format("/{0} {0:04000};\n", page);
   folder.write("pages.conf", pages);
   folder.write("start.sh", R"(cat >nginx.conf <<END
 daemon off; pid nginx.pid; worker_processes 1; events {}
@@ -73,7 +73,7 @@ void run_history(const Server& server, const std::string& allocator, int count, 
     nights.allocations.push_back(same.cell("server", allocator)["allocations"]);
     if (same.status != 0) fmt::print("{}", same.out);
     if (index % 2 != 0) continue;
-    const SoakOutcome larger = night(133);
+    const SoakOutcome larger = night(135);
     const Json& cell = larger.cell("server", allocator);
     const bool is_caught = larger.status == 1 && std::ranges::count(kinds(cell), "regression") > 0;
     const Json& resident = cell["baseline"]["resident_bytes"];

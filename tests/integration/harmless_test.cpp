@@ -43,6 +43,22 @@ TEST(OtherEntries, OfAPluginWithDeepBindingAreCounted) {
   EXPECT_LT(run.cell("other_entries")["peak_live_bytes"], 200'000);
 }
 
+TEST(OtherEntries, OfALinkedJemallocWorkUnderEveryAllocator) {
+  const Sandbox folder;
+  ASSERT_EQ(run_program({"cc", "-D_GNU_SOURCE", source_dir() / "tests/programs/other_entries.c", "-o",
+                         "linked", "-Wl,--no-as-needed", "-l:libjemalloc.so.2"},
+                        folder.path())
+                .status,
+            0);
+  for (const char* allocate : {"malloc", "mallocx"}) {
+    fs::remove_all(folder / "out");
+    const SoakOutcome run =
+        exec_in(folder, fmt::format("--checks budget --env ALLOCATE={}", allocate), {"./linked", "weak"});
+    EXPECT_EQ(run.status, 0) << run.out;
+    for (const Json& cell : run.cells()) EXPECT_LT(cell["peak_live_bytes"], 200'000) << cell["allocator"];
+  }
+}
+
 TEST(OtherEntries, AreRecorded) {
   const Sandbox folder;
   Words record = heapsoak_command({"record", "-o", "t", "--", test_program("other_entries"), "weak"});
@@ -156,6 +172,7 @@ TEST(Sanitizer, BuildsAreRefusedWithAdvice) {
     EXPECT_EQ(run.status, 2) << run.out;
     EXPECT_THAT(run.err, AllOf(HasSubstr("AddressSanitizer"), HasSubstr("build without -fsanitize")));
   }
+  EXPECT_THAT(heapsoak_in(folder, "record -o t -- ./checked").err, HasSubstr("build without -fsanitize"));
 }
 
 TEST(DefaultMemoryLimit, IsNotSharedByCellsThatRunOneAfterAnother) {

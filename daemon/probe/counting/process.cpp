@@ -9,6 +9,7 @@
 #include "probe/allocators/adapter.hpp"
 #include "probe/counting/ledger.hpp"
 #include "probe/counting/sampling.hpp"
+#include "probe/hooks/displaced_jemalloc.hpp"
 #include "probe/hooks/handover.hpp"
 #include "probe/hooks/other_entries.hpp"
 #include "probe/hooks/side_stack.hpp"
@@ -128,6 +129,7 @@ bool read_request() {
   identity.is_glibc = real().is_glibc;
   identity.family = monotonic_now().count() << 22 ^ ::getpid();
   identity.own_extent = Library::containing(&process).value_or(Library{}).extent;
+  mend_displaced_jemalloc();
   hook_other_entries();
   ::pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
   if (read_request()) {

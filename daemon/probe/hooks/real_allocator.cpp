@@ -32,8 +32,11 @@ void resolve_allocator() {
   find_next(resolved.realpath, "realpath");
   find_next(resolved.usable_size, "malloc_usable_size");
   if (library_of(resolved.usable_size) != library_of(resolved.malloc)) resolved.usable_size = nullptr;
-  resolved.serves_both = library_of(resolved.free) == library_of(resolved.malloc);
   resolved.is_glibc = library_of(resolved.malloc) == library_of(::gnu_get_libc_version);
+}
+
+bool is_in_serving_library(const void* function) {
+  return library_of(const_cast<void*>(function)) == library_of(real().malloc);
 }
 
 }  // namespace heapsoak::probe

@@ -15,7 +15,6 @@ struct RealAllocator {
   decltype(&::malloc_usable_size) usable_size;  // null if it is not the allocator's own
   // glibc never calls its own entry points, and a block's size can be read from its header.
   bool is_glibc;
-  bool serves_both;  // malloc and free are of one library
   decltype(&::calloc) calloc;
   decltype(&::realloc) realloc;
   decltype(&::memalign) memalign;
@@ -28,6 +27,8 @@ struct RealAllocator {
 inline constinit RealAllocator resolved{};
 
 void resolve_allocator();
+
+bool is_in_serving_library(const void* function);
 
 inline const RealAllocator& real() {
   if (resolved.malloc == nullptr) [[unlikely]]

@@ -44,7 +44,7 @@ RunRecord record_of(const MadeNight& night) {
           .harness_bytes = 0,
           .held_bytes = held,
           .allocations = std::llround(night.allocations_per_call * static_cast<double>(calls)),
-          .frees = 0,
+          .frees = std::llround(night.allocations_per_call * static_cast<double>(calls)),
           .allocated_bytes = night.bytes_per_call * calls,
           .skipped_allocations = 0,
           .skipped_allocated_bytes = 0,
@@ -164,7 +164,7 @@ TEST(Regressions, ChangedTermsLeaveOutOnlyWhatTheyAffect) {
                           {reference_to({})});
   };
   EXPECT_THAT(with({{"seed", "1"}}), ElementsAre("allocations_per_call", "resident"));
-  EXPECT_THAT(with({{"seed", "1"}, {"rate", "10"}}), ElementsAre("allocations_per_call"));
+  EXPECT_THAT(with({{"seed", "1"}, {"rate", "10"}}), ElementsAre("allocations_per_call", "live_bytes"));
   EXPECT_THAT(with({{"seed", "2"}}), IsEmpty());
 }
 
