@@ -78,6 +78,7 @@ gate::Gate gate_from_history(const fs::path& folder, const Plan& plan, bool need
       cell.references.push_back(references.find(entry->folder, cell).value());
       cell.references.back().is_anchor = entry != line.latest;
       cell.references.back().nightly_wander = line.nightly_wander;
+      cell.references.back().busiest_night = line.busiest_night;
     }
   }
   // On a first night, all that a shard may find is the runs of other shards.

@@ -92,8 +92,7 @@ bool take_over(const fs::path& folder, const Sources& sources, RunRecord& run) {
   if (run.plan.serving && !stored->plan.serving) {
     fail(
         "{} holds the results of `run`, `exec` or `compare`, which `serve` would replace; choose another "
-        "folder with "
-        "--out",
+        "folder with --out",
         folder.string());
   }
   update_fingerprints(*stored, run, sources);

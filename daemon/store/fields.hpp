@@ -384,6 +384,12 @@ void fields(gate::Rerun& value, Visit visit) {
 }
 
 template <typename Visit>
+void fields(gate::BusiestNight& value, Visit visit) {
+  visit("allocations_per_second", value.allocations_per_second);
+  visit("resident_bytes", value.resident_bytes);
+}
+
+template <typename Visit>
 void fields(gate::Reference& value, Visit visit) {
   visit("run", value.run);
   visit("started_at", value.started_at);
@@ -391,6 +397,7 @@ void fields(gate::Reference& value, Visit visit) {
   visit("host", value.host);
   visit("profile", value.profile);
   visit("nightly_wander", value.nightly_wander);
+  visit("busiest_night", value.busiest_night);
   visit("rerun", value.rerun);
   visit("not_rerun_because", value.not_rerun_because);
   visit("old_recounts", value.old_recounts);
@@ -408,6 +415,7 @@ void fields(gate::NightPoint& value, Visit visit) {
   visit("resident_bytes", value.resident_bytes);
   visit("median_seconds", value.median_seconds);
   visit("time_ratio", value.time_ratio);
+  visit("allocations_per_second", value.allocations_per_second);
 }
 
 template <typename Visit>

@@ -89,6 +89,9 @@ RunHistory::Line RunHistory::line_of(const std::string& workload, const std::str
       if (later != nullptr && point->resident_bytes && later->resident_bytes &&
           steps.size() < nights_for_wander)
         steps.push_back(*later->resident_bytes.number() - *point->resident_bytes.number());
+      if (point->resident_bytes &&
+          point->allocations_per_second > line.busiest_night.value_or(BusiestNight{}).allocations_per_second)
+        line.busiest_night = {*point->allocations_per_second, *point->resident_bytes.number()};
       later = point;
     }
     if (entry->is_accepted) break;

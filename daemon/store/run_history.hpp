@@ -20,6 +20,7 @@ class RunHistory {
     const Entry* latest = nullptr;  // that passed or was accepted, and has the cell
     const Entry* anchor = nullptr;  // the oldest such run on the same terms, from the latest acceptance on
     double nightly_wander = 0;
+    std::optional<BusiestNight> busiest_night;
   };
 
   // A folder that does not exist is an empty history.

@@ -188,8 +188,7 @@ void WatchedProgram::note_how_it_stopped() {
   if (has_processes()) {
     stop_fault_ = fmt::format(
         "The program had not ended {} after {}, and was killed. `stop`, or --stop-signal and --stop-timeout, "
-        "choose "
-        "another signal or a longer wait.",
+        "choose another signal or a longer wait.",
         format_seconds(to_seconds(rule.timeout)), signal_name(rule.signal));
   }
   const int status = (is_daemon_ ? process_.last_status() : process_.first_status()).value_or(0);

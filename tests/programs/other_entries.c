@@ -17,7 +17,8 @@ int main(int count, char** words) {
   if (strcmp(how, "exports") == 0) return printf("sdallocx %d free_sized %d\n", !!sdallocx, !!free_sized) < 0;
   void* library = count > 2 ? dlopen(words[2], RTLD_NOW | RTLD_DEEPBIND) : RTLD_DEFAULT;
   void* (*allocate)(size_t, int) = dlsym(library, getenv("ALLOCATE") != NULL ? getenv("ALLOCATE") : "malloc");
-  void (*release)(void*, size_t, int) = strcmp(how, "weak") == 0 ? sdallocx : dlsym(library, how);
+  void (*release)(void*, size_t, int) = dlsym(library, how);
+  if (strcmp(how, "weak") == 0) release = sdallocx;
   if (allocate == NULL || release == NULL) return 3;
   const size_t size = strcmp(how, "dallocx") == 0 ? 0 : 256;
   for (int round = 0; round < 100 || getenv("ENDLESS") != NULL; ++round, usleep(2000)) {

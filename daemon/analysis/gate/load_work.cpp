@@ -69,4 +69,11 @@ std::optional<double> work_that_could_explain(const Profile& before, const Profi
   return more_work;
 }
 
+bool did_as_much_with_less(const BusiestNight& earlier, const NightPoint& tonight, double tolerated_share) {
+  if (!tonight.allocations_per_second || !tonight.resident_bytes) return false;
+  const double factor = *tonight.resident_bytes.number() / earlier.resident_bytes;
+  const double more_work = *tonight.allocations_per_second / earlier.allocations_per_second;
+  return factor > 1 + tolerated_share && factor / more_work > 1 + tolerated_share / 2;
+}
+
 }  // namespace heapsoak::gate

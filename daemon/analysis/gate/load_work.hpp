@@ -10,4 +10,7 @@ namespace heapsoak::gate {
 std::optional<double> work_that_could_explain(const Profile& before, const Profile& now, std::int64_t last_ms,
                                               double factor, double tolerated_share);
 
+// True if an earlier night did about as much work as `tonight`, with clearly less memory.
+bool did_as_much_with_less(const BusiestNight& earlier, const NightPoint& tonight, double tolerated_share);
+
 }  // namespace heapsoak::gate

@@ -39,6 +39,15 @@ std::vector<MemoryPoint> memory_points_of(const CellRecord& cell) {
   return points;
 }
 
+std::optional<double> allocations_per_second_of(const CellRecord& cell) {
+  const std::span<const Sample> samples = cell.process.samples.all();
+  if (!cell.workload.command || samples.size() < 2 || !samples.front().allocations ||
+      !samples.back().allocations)
+    return std::nullopt;
+  return static_cast<double>(*samples.back().allocations - *samples.front().allocations) * 1000 /
+         static_cast<double>(samples.back().calls - samples.front().calls);
+}
+
 void compare_settings(const Settings& before, const Settings& now,
                       const std::function<void(const std::string& name, const std::string& change)>& take) {
   Settings all = before;
@@ -117,7 +126,8 @@ NightPoint point_of(const CellResult& cell) {
           cell.measures.allocations_per_call,
           record.process.state.latest.resident_bytes,
           cell.measures.latency.p50,
-          cell.baseline ? cell.baseline->time_ratio : std::nullopt};
+          cell.baseline ? cell.baseline->time_ratio : std::nullopt,
+          allocations_per_second_of(record)};
 }
 
 Night night_of(const RunResult& result) {

@@ -69,6 +69,12 @@ struct Rerun {
   Figure resident_excess;
 };
 
+// Of a command's earlier nights, the one on which its load got through most work.
+struct BusiestNight {
+  double allocations_per_second = 0;
+  double resident_bytes = 0;
+};
+
 // An earlier run's cell.
 struct Reference {
   std::string run;  // its folder
@@ -77,6 +83,7 @@ struct Reference {
   Machine host;
   Profile profile;
   double nightly_wander = 0;  // how far its resident size usually moves from one night to the next
+  std::optional<BusiestNight> busiest_night;
   std::optional<Rerun> rerun;
   std::string not_rerun_because;
   // Counts that were taken again on this run's inputs: of tonight's build, if the inputs have changed, and of
@@ -96,6 +103,7 @@ struct NightPoint {
   Figure resident_bytes;
   std::optional<double> median_seconds;
   std::optional<double> time_ratio;
+  std::optional<double> allocations_per_second;  // of a command
 };
 
 // The little that a history reads of each of its runs.

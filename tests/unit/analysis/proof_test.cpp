@@ -73,5 +73,12 @@ TEST(MoreWork, ExplainsOnlyARiseThatFollowsIt) {
                                                loaded_profile(pace, bounded(67)), 10'000, 1.3, 0.1));
 }
 
+TEST(MoreWork, ExplainsNothingThatAnEarlierNightDidWithLessMemory) {
+  const gate::NightPoint tonight{.resident_bytes = 130, .allocations_per_second = 1400};
+  EXPECT_TRUE(gate::did_as_much_with_less({1300, 101}, tonight, 0.1));
+  EXPECT_FALSE(gate::did_as_much_with_less({1050, 101}, tonight, 0.1));
+  EXPECT_FALSE(gate::did_as_much_with_less({1400, 125}, tonight, 0.1));
+}
+
 }  // namespace
 }  // namespace heapsoak

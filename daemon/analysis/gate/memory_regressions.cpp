@@ -1,0 +1,84 @@
+#include <fmt/core.h>
+
+#include "analysis/gate/load_work.hpp"
+#include "analysis/gate/memory_change.hpp"
+#include "analysis/gate/reference_judge.hpp"
+
+namespace heapsoak::gate {
+namespace {
+
+// Allocators take memory in steps of megabytes.
+constexpr double least_resident_excess = 4 * mib;
+
+}  // namespace
+
+double ReferenceJudge::tolerated_memory(double before) const {
+  return std::max({before * tolerance_for(workload_, "resident"), least_resident_excess,
+                   spreads_tolerated * reference_.nightly_wander});
+}
+
+bool ReferenceJudge::pages_are_alike() const {
+  const Machine& host = result_.record.run.machine;
+  return host.huge_pages == reference_.host.huge_pages && host.cores == reference_.host.cores;
+}
+
+// A command is not run again, so what else could explain its rise leaves the night in doubt.
+void ReferenceJudge::report_memory(const char* measure, double before, double now,
+                                   const std::string& evidence, std::int64_t age_ms) {
+  std::string other_cause;
+  if (workload_.command && !pages_are_alike()) other_cause = "that host had other cores or huge pages";
+  const double tolerated_share = tolerated_memory(before) / before;
+  const std::optional<BusiestNight>& busiest = reference_.busiest_night;
+  if (workload_.command && !workload_.command->load.empty() &&
+      !(busiest && did_as_much_with_less(*busiest, point_of(result_), tolerated_share))) {
+    if (const auto work =
+            work_that_could_explain(reference_.profile, now_, age_ms, now / before, tolerated_share))
+      other_cause = fmt::format(
+          "the load got through more work: the program made {:.2f} times as many allocations", *work);
+  }
+  if (other_cause.empty()) return report(measure, before, now, format_bytes, evidence);
+  if (reference_.is_anchor && !result_.doubts.empty()) return;
+  result_.doubts.push_back(fmt::format(
+      "{} is {}, up from {} in {}, but {}. If the rise is as it should be, `heapsoak accept` this run.",
+      measure, format_bytes(now), format_bytes(before), reference_.run, other_cause));
+}
+
+// A job that ends by itself does the same work however fast it goes, so only its peak compares.
+void ReferenceJudge::judge_peak_of_job() {
+  if (!reference_.profile.peak || !now_.peak) return;
+  const auto [before, now] =
+      *(seen_.resident_bytes = {*reference_.profile.peak.number(), *now_.peak.number()});
+  if (now - before > tolerated_memory(before)) {
+    report_memory("peak_resident", before, now, "over its whole life and without the harness",
+                  result_.record.process.state.latest.calls);
+  }
+}
+
+void ReferenceJudge::judge_memory() {
+  const std::optional<MemoryChange> change = memory_change(reference_.profile, now_);
+  if (!change || (reference_.profile.has_exited && now_.has_exited)) return judge_peak_of_job();
+  seen_.resident_bytes = {change->before, change->before + change->excess};
+  const std::string evidence = workload_.has_calls()
+                                   ? "at call " + format_count(change->calls)
+                                   : "after " + format_seconds(static_cast<double>(change->calls) / 1000);
+  const bool is_repeated =
+      reference_.rerun && reference_.rerun->resident_excess.number() > change->excess / 2;
+  const double limit = tolerated_memory(change->before);
+  // What an allocator holds beyond the live bytes also follows the clock and the scheduler.
+  const bool is_clear =
+      change->slack_excess < change->excess / 2 || is_repeated || change->excess > 2 * limit;
+  const std::string without_harness = evidence + " and without the harness";
+  if (change->excess > limit && change->least_excess > limit / 2 && is_clear) {
+    if (pages_are_alike() || is_repeated || workload_.command)
+      return report_memory("resident", change->before, change->before + change->excess, without_harness,
+                           change->calls);
+    report("resident", change->before, change->before + change->excess, format_bytes, without_harness,
+           "that host had other cores or huge pages, and no rerun shows it");
+  } else if (std::min(change->peak_excess, change->peak_live_excess) >
+             tolerated_memory(change->peak_before)) {
+    report_memory("peak_resident", change->peak_before, change->peak_before + change->peak_excess,
+                  without_harness, change->calls);
+  }
+}
+
+}  // namespace heapsoak::gate
