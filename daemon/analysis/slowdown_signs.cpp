@@ -137,8 +137,9 @@ void look_for_step(const CellRecord& cell, std::span<const Comparison> compariso
   if (ratios.size() < 2 * fewest_for_a_level) return;
   const std::span<const Point> first =
       std::span(ratios).first(std::max(fewest_for_a_level, ratios.size() / 10));
-  // A young copy may be slower for being cold, but a few low ratios may as well be noise.
-  const double least_level = std::min(1.0, std::ranges::max(first, {}, &Point::value).value);
+  // Threads that wait for each other can be three times as fast by luck, so a ratio below 1 is no level to
+  // keep.
+  constexpr double least_level = 1;
   const std::span<const Point> slow =
       lasting_high(ratios, telling_factor * std::max(median_of(first), least_level));
   if (slow.empty()) return;

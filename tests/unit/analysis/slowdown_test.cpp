@@ -46,12 +46,14 @@ int slowdowns_found(const std::function<double(double)>& work) {
 TEST(SlowdownOnASharedCore, IsFound) {
   EXPECT_GE(slowdowns_found([](double time) { return 1 + 3 * time; }), seeds - 1);
   EXPECT_GE(slowdowns_found([](double time) { return 1 + time; }), seeds - 5);
+  EXPECT_GE(slowdowns_found([](double time) { return time < 0.55 ? 1 : 3; }), seeds - 5);
 }
 
 TEST(SlowdownOnASharedCore, IsNotMadeUp) {
   EXPECT_EQ(slowdowns_found([](double) { return 1.15; }), 0);
   EXPECT_LE(slowdowns_found([](double time) { return std::min(1 + 2 * time, 2.0); }), 2);
   EXPECT_LE(slowdowns_found([](double time) { return time < 0.55 ? 1 : 2; }), 2);
+  EXPECT_EQ(slowdowns_found([](double time) { return time < 0.55 ? 0.33 : 1; }), 0);
 }
 
 }  // namespace
