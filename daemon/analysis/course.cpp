@@ -7,6 +7,7 @@ namespace {
 
 // The highest live bytes of the stretch that has samples on both sides of a call number, or one right at it.
 Figure live_at(const CellRecord& cell, std::span<const SampleStretch> counted, std::int64_t calls) {
+  if (!frees_unknown_because(cell).empty()) return {};
   const auto found = std::ranges::lower_bound(counted, calls, {}, &SampleStretch::calls);
   return found != counted.end() && found->first_sample_calls <= calls ? found->live.high
                                                                       : live_bytes_at(cell, calls);
@@ -38,7 +39,7 @@ std::vector<CoursePoint> course_of(const CellRecord& cell, std::size_t most_poin
 
 std::vector<SampleStretch> live_course_of(const CellRecord& cell, std::size_t most_points) {
   const std::span<const Sample> samples = cell.process.samples.all();
-  if (cell.counting == nullptr || samples.empty()) return {};
+  if (cell.counting == nullptr || samples.empty() || !frees_unknown_because(cell).empty()) return {};
   std::vector<SampleStretch> stretches = cell.counting->sample_timeline.outline(most_points);
   std::erase_if(stretches, [&](const SampleStretch& each) { return each.calls > samples.back().calls; });
   return stretches;

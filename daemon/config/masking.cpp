@@ -25,10 +25,8 @@ std::string masked_value(const std::string& name, const std::string& value) {
   return names_secret(name) ? std::string(secret_mask) : mask_secrets(value);
 }
 
-// heapsoak cannot know the settings of a user's own allocator.
-std::string masked_variable(const std::string& name, const std::string& value, bool is_of_users_library) {
-  return is_allocator_setting(name) || is_of_users_library ? masked_value(name, value)
-                                                           : std::string(secret_mask);
+std::string masked_variable_of_command(const std::string& name, const std::string& value) {
+  return is_allocator_setting(name) ? masked_value(name, value) : std::string(secret_mask);
 }
 
 // The salt is the setting's own name, so that any two runs can be compared. The digest is slow, to make
@@ -76,29 +74,29 @@ class ConfigMasker {
     out_ << YAML::EndSeq;
   }
 
-  void write_map(const yaml::Node& node, const std::string& key, bool is_of_users_library) {
-    const bool has_library = std::ranges::count(node.entries, "library", &yaml::Entry::key) > 0;
+  void write_map(const yaml::Node& node, const std::string& key, bool is_of_allocator) {
     out_ << YAML::BeginMap;
     for (const auto& [name, line, value] : node.entries) {
       // These only hold anchors, which are written where they are used.
       if (key.empty() && (name.starts_with("x-") || name.starts_with('.'))) continue;
       out_ << YAML::Key << name << YAML::Value;
       if (value->kind == yaml::Node::Kind::text && (key == "env" || key == "params")) {
-        write_text(value->text, key == "env" ? masked_variable(name, value->text, is_of_users_library)
-                                             : masked_value(name, value->text));
+        write_text(value->text, key == "env" && !is_of_allocator
+                                    ? masked_variable_of_command(name, value->text)
+                                    : masked_value(name, value->text));
       } else {
-        write(*value, name, has_library);
+        write(*value, name, is_of_allocator || name == "allocators");
       }
     }
     out_ << YAML::EndMap;
   }
 
-  void write(const yaml::Node& node, const std::string& key, bool is_of_users_library) {
-    if (node.kind == yaml::Node::Kind::map) return write_map(node, key, is_of_users_library);
+  void write(const yaml::Node& node, const std::string& key, bool is_of_allocator) {
+    if (node.kind == yaml::Node::Kind::map) return write_map(node, key, is_of_allocator);
     if (key == "command" || key == "load") return write_words(node);
     if (node.kind != yaml::Node::Kind::list) return write_text(node.text, mask_secrets(node.text));
     out_ << YAML::BeginSeq;
-    for (const yaml::NodePtr& item : node.items) write(*item, key, false);
+    for (const yaml::NodePtr& item : node.items) write(*item, key, is_of_allocator);
     out_ << YAML::EndSeq;
   }
 
@@ -120,11 +118,7 @@ Settings masked_params(Settings params) {
   return params;
 }
 
-Settings masked_env(const AllocatorPlan& allocator) {
-  Settings env = allocator.env;
-  for (auto& [name, value] : env) value = masked_variable(name, value, allocator.base.empty());
-  return env;
-}
+Settings masked_env(const AllocatorPlan& allocator) { return masked_params(allocator.env); }
 
 bool is_digest(std::string_view term) { return term.starts_with(digest_prefix); }
 
@@ -163,7 +157,7 @@ Plan masked(Plan plan) {
     if (!command) continue;
     for (std::vector<std::string>* words : {&command->words, &command->load, &command->ready.words})
       *words = mask_secrets(*words);
-    for (auto& [name, value] : command->env) value = masked_variable(name, value, false);
+    for (auto& [name, value] : command->env) value = masked_variable_of_command(name, value);
   }
   return plan;
 }

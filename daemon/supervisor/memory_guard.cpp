@@ -17,7 +17,7 @@ std::string size_of(std::int64_t bytes) { return format_bytes(static_cast<double
 }  // namespace
 
 MemoryGuard::MemoryGuard(const Launch& launch, Sample& latest)
-    : peer_(launch.peer), limit_(static_cast<std::int64_t>(launch.memory_limit)), latest_(latest) {}
+    : peer_(launch.peer), limit_(static_cast<std::int64_t>(launch.memory_limit)), latest_(&latest) {}
 
 void MemoryGuard::attach(pid_t pid) {
   if (peer_ == protocol::Peer::watcher) return;
@@ -25,16 +25,16 @@ void MemoryGuard::attach(pid_t pid) {
 }
 
 MemoryGuard::Excess MemoryGuard::note(std::int64_t size, std::int64_t peak) {
-  peak = std::max({peak, size, latest_.peak_resident_bytes.value_or(0)});
-  latest_.resident_bytes = size;
-  latest_.peak_resident_bytes = peak;
+  peak = std::max({peak, size, latest_->peak_resident_bytes.value_or(0)});
+  latest_->resident_bytes = size;
+  latest_->peak_resident_bytes = peak;
   if (peak <= excused_peak_) peak = size;
   if (peak <= limit_ || peer_ == protocol::Peer::watcher) return std::nullopt;
   return fmt::format("reached {} and was stopped at its memory limit of {}", size_of(peak), size_of(limit_));
 }
 
 void MemoryGuard::set_limit(std::uint64_t bytes) {
-  excused_peak_ = std::max(excused_peak_, std::min(limit_, latest_.peak_resident_bytes.value_or(0)));
+  excused_peak_ = std::max(excused_peak_, std::min(limit_, latest_->peak_resident_bytes.value_or(0)));
   limit_ = static_cast<std::int64_t>(bytes);
 }
 
@@ -44,7 +44,7 @@ std::optional<RunawayBrake::Subject> MemoryGuard::subject(pid_t pid) const {
 }
 
 MemoryGuard::Excess MemoryGuard::note_node(std::int64_t resident) {
-  latest_.node_resident_bytes = resident;
+  latest_->node_resident_bytes = resident;
   if (resident <= limit_ + node_allowance) return std::nullopt;
   return fmt::format("was stopped when Node itself reached {}, which is {} over the memory limit,",
                      size_of(resident), size_of(resident - limit_));
@@ -61,7 +61,7 @@ MemoryGuard::Excess MemoryGuard::look(bool tearing_down) {
 // The kernel's figure covers the moments since the last look, but starts out at the parent's.
 void MemoryGuard::note_death(const ChildExit& exit) {
   if (peer_ != protocol::Peer::worker || exit.peak_resident_bytes <= own_peak_resident_bytes()) return;
-  latest_.peak_resident_bytes = std::max(exit.peak_resident_bytes, latest_.peak_resident_bytes.value_or(0));
+  latest_->peak_resident_bytes = std::max(exit.peak_resident_bytes, latest_->peak_resident_bytes.value_or(0));
 }
 
 }  // namespace heapsoak

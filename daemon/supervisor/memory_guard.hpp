@@ -17,6 +17,7 @@ class MemoryGuard {
 
   void attach(pid_t pid);
   void detach() { status_ = {}; }
+  void keep_in(Sample& latest) { latest_ = &latest; }
 
   // Takes what the process says of itself.
   Excess note(std::int64_t size, std::int64_t peak);
@@ -29,7 +30,7 @@ class MemoryGuard {
   void set_limit(std::uint64_t bytes);
   // For a RunawayBrake. Nothing unless the kernel's figure is what counts.
   std::optional<RunawayBrake::Subject> subject(pid_t pid) const;
-  std::int64_t room() const { return limit_ - latest_.resident_bytes.value_or(0); }
+  std::int64_t room() const { return limit_ - latest_->resident_bytes.value_or(0); }
 
  private:
   Excess note_node(std::int64_t resident);
@@ -37,7 +38,7 @@ class MemoryGuard {
   protocol::Peer peer_;
   std::int64_t limit_;
   std::int64_t excused_peak_ = 0;
-  Sample& latest_;
+  Sample* latest_;
   Descriptor status_;
 };
 

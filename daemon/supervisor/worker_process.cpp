@@ -28,7 +28,8 @@ LatencyCheckpoint decode_checkpoint(std::string_view bytes) {
 }
 
 void carry_end(const ProcessState& from, ProcessState& to) {
-  to.end = from.end;
+  // The calls that were asked for stayed within the limit.
+  to.end = from.end->kind == EndKind::memory_limit ? ProcessEnd{} : from.end;
   to.wasm = from.wasm;
   to.after_purge = from.after_purge;
   // So that the difference is still what the purge gave back.
@@ -166,6 +167,7 @@ void WorkerProcess::close_books() {
   refresh();
   off_the_books_ = std::make_unique<ProcessState>(books_);
   state_ = off_the_books_.get();
+  memory_.keep_in(state_->latest);
   events_ = {.output = events_.output, .ended = events_.ended};
 }
 

@@ -164,10 +164,11 @@ void Cell::take_turn(const protocol::Command& command) {
     }
     if (calls() >= next_sample) send_sample(sampler_.sample(), setup.batches_samples);
   }
-  if (command.sample_at_end == protocol::last_sample) send_sample(sampler_.sample_at_any_cost());
   if (command.sample_at_end != 0 && calls() != last_sampled_call_) send_sample(sampler_.sample(), true);
   protocol::TurnDone done = sampler_.reading();
   if (command.checksum_at_end != 0 && module_) add_checksums(done);
+  if (command.sample_at_end == protocol::last_sample)
+    send_sample(done.reading = sampler_.sample_at_any_cost());
   send(protocol::Reply::turn_done, done);
 }
 

@@ -56,6 +56,15 @@ TEST(LastingStep, IsASlowdownThatFurtherTurnsHaveProved) {
   EXPECT_EQ(cell["counted_calls"], 30000);
 }
 
+TEST(LastingStep, IsTestedWithCallsThatAreInNoFigure) {
+  const SoakOutcome run = soak_ageing("step-and-leak", 15000, "--calls 30000 --allocators glibc");
+  const Json& cell = run.cell("step-and-leak");
+  ASSERT_THAT(run.out, HasSubstr("further turns"));
+  EXPECT_EQ(cell["resident_history"].back()["calls"], 30000);
+  EXPECT_EQ(cell["resident_bytes"], cell["resident_history"].back()["resident_bytes"]);
+  EXPECT_LT(cell["peak_resident_bytes"].get<double>(), cell["resident_bytes"].get<double>() + 1e6);
+}
+
 TEST(LastingStep, IsFoundInAPacedCell) {
   const SoakOutcome run = soak_ageing("step", 3000, "--calls 6000 --allocators glibc", "", "rate: 1000");
   EXPECT_THAT(kinds(run.cell("step")), ElementsAre("slowdown")) << run.out;

@@ -11,6 +11,10 @@ static int step_by(struct state* state, long factor) {
   return 0;
 }
 static int step(struct state* state) { return step_by(state, 3); }
+static int step_and_leak(struct state* state) {
+  touched(2000);
+  return step(state);
+}
 static int small_step(struct state* state) { return step_by(state, 2); }
 
 /* It is slow from half of n calls up to n, and then fast again. */
@@ -50,6 +54,7 @@ static void crash_if_young(struct state* state) {
 }
 
 const struct scenario scenarios[] = {{"step", step},
+                                     {"step-and-leak", step_and_leak},
                                      {"small-step", small_step},
                                      {"recover", recover},
                                      {"work-steps-up", work_steps_up},
