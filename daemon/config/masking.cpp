@@ -64,6 +64,7 @@ class ConfigMasker {
 
   void write_words(const yaml::Node& node) {
     std::vector<std::string> words;
+    words.reserve(node.items.size());
     for (const yaml::NodePtr& item : node.items) words.push_back(item->text);
     if (node.kind == yaml::Node::Kind::text) words = split_shell_words(node.text);
     const std::vector<std::string> masked = mask_secrets(words);
