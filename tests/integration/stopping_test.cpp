@@ -15,7 +15,7 @@ using testing::HasSubstr;
 using testing::Not;
 
 // A master with a worker. Each notes what happens to it, and the master takes its time to end.
-constexpr const char* server = R"(
+constexpr const char* master_and_worker = R"(
 import os, signal, sys, time
 def note(text):
     with open("events", "a") as events:
@@ -41,7 +41,7 @@ while True:
 )";
 
 struct Stop : testing::Test {
-  Stop() { folder.write("server.py", server); }
+  Stop() { folder.write("server.py", master_and_worker); }
 
   Sandbox folder;
 };
@@ -73,7 +73,8 @@ TEST_F(Stop, SaysSoIfTheProgramHadToBeKilled) {
 
 TEST(Daemon, GivesAProgramItsTimeToStop) {
   LiveSoak daemon("serve", "workloads: [{name: a, command: python3 server.py 5, ready: 'output:ready'}]",
-                  "--allocators glibc", [](const Sandbox& folder) { folder.write("server.py", server); });
+                  "--allocators glibc",
+                  [](const Sandbox& folder) { folder.write("server.py", master_and_worker); });
   daemon.folder().write("events", "");
   EXPECT_EQ(daemon.stop(SIGTERM).status, 0);
   EXPECT_EQ(daemon.folder().read("events"), "master got SIGTERM\nmaster is done\n");
