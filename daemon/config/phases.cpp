@@ -11,9 +11,9 @@ unsigned cores_wanted(const Plan& plan, unsigned cores, const WorkloadPlan& work
   return workload.command->load.empty() ? 1 : 2;
 }
 
-std::vector<Phase> plan_phases(const Plan& plan, unsigned cores, const std::vector<unsigned>& free_threads,
-                               std::size_t processes_in_rounds) {
-  std::vector<Phase> phases;
+std::vector<RunPhase> plan_phases(const Plan& plan, unsigned cores, const std::vector<unsigned>& free_threads,
+                                  std::size_t processes_in_rounds) {
+  std::vector<RunPhase> phases;
   unsigned threads = 0;
   for (const unsigned more : free_threads) {
     const bool fits = !phases.empty() && phases.back().free_cells < plan.jobs &&
@@ -33,8 +33,8 @@ std::vector<Phase> plan_phases(const Plan& plan, unsigned cores, const std::vect
     }
   }
   double total = 0;
-  for (const Phase& phase : phases) total += phase.share_of_time;
-  for (Phase& phase : phases) phase.share_of_time /= total;
+  for (const RunPhase& phase : phases) total += phase.share_of_time;
+  for (RunPhase& phase : phases) phase.share_of_time /= total;
   return phases;
 }
 
@@ -56,7 +56,7 @@ std::size_t most_processes_at_once(const Plan& plan, unsigned cores) {
     }
   }
   std::size_t fullest = 0;
-  for (const Phase& phase : plan_phases(plan, cores, flat_out, in_rounds))
+  for (const RunPhase& phase : plan_phases(plan, cores, flat_out, in_rounds))
     fullest = std::max(fullest, phase.free_cells + (phase.jobs_for_rounds > 0 ? in_rounds : 0));
   return fullest + paced + std::min<std::size_t>(plan.jobs, cells_with_calls);
 }

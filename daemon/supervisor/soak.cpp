@@ -42,7 +42,7 @@ void Soak::plan_stages() {
     }
   }
   auto next = flat_out.begin();
-  for (const Phase& phase :
+  for (const RunPhase& phase :
        plan_phases(context_.run.plan, context_.run.machine.cores, flat_out_threads, processes_in_rounds)) {
     const auto first = std::exchange(next, next + static_cast<std::ptrdiff_t>(phase.free_cells));
     stages_.push_back({{first, next}, phase.share_of_time});

@@ -39,7 +39,7 @@ TEST(Phases, FreeCellsGoInBatchesOnlyIfCoresAreShortAndTheRunEnds) {
   const std::vector<unsigned> five_cells(5, 1);
   EXPECT_EQ(plan_phases({.jobs = 7}, 8, five_cells, 6).size(), 1);
   EXPECT_EQ(plan_phases({.serving = true, .jobs = 1}, 2, five_cells, 6).size(), 1);
-  const std::vector<Phase> phases = plan_phases({.jobs = 2}, 3, five_cells, 6);
+  const std::vector<RunPhase> phases = plan_phases({.jobs = 2}, 3, five_cells, 6);
   ASSERT_EQ(phases.size(), 4);
   EXPECT_EQ(phases[2].free_cells, 1);
   EXPECT_EQ(phases[3].jobs_for_rounds, 2);
