@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
 project(heapsoak VERSION 0.1.0 LANGUAGES C CXX)
 
-option(HEAPSOAK_TESTS "Build the tests and benchmarks" OFF)
+option(HEAPSOAK_TESTS "Build the tests, and offer the target `benchmarks`" OFF)
+option(HEAPSOAK_UNITY "Compile each layer as one unit" ON)
 option(HEAPSOAK_WERROR "Treat warnings as errors" OFF)
 option(HEAPSOAK_SANITIZE "Build the unit tests alone, under ASan and UBSan" OFF)
 option(HEAPSOAK_FUZZ "Build the fuzz targets alone, with clang and those sanitizers" OFF)
@@ -14,14 +15,15 @@ set(CMAKE_C_FLAGS_RELEASE "-O2")
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  # g++ 12 sees overlapping copies in correct std::string code.
-  add_compile_options(-Wno-restrict)
+  # g++ 12 sees overlapping and oversized copies in correct std::string code.
+  add_compile_options(-Wno-restrict -Wno-stringop-overflow)
 endif()
+# It takes the sources of a unity build for headers.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 add_link_options(LINKER:--as-needed)
 if(HEAPSOAK_WERROR)
   add_compile_options(-Werror)
@@ -35,10 +37,8 @@ endif()
 if(HEAPSOAK_SANITIZE)
   add_compile_options(-g1 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
-  # Most of its time would go to reading the same headers again.
   set(CMAKE_UNITY_BUILD ON)
   set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
-  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endif()
 
 # Workers and modules lie here in the build tree, and under the prefix once installed.

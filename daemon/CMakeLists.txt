@@ -13,7 +13,9 @@ find_package(yaml-cpp REQUIRED)
 pkg_check_modules(libelf REQUIRED IMPORTED_TARGET GLOBAL libelf)
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET GLOBAL libdw)
 
+heapsoak_precompile(heapsoak_common_headers)
+
 # Lowest first: a layer uses only those before it.
-foreach(layer base tabular trace probe pattern recorder config worker wasm analysis sites series store watcher supervisor export cli)
+foreach(layer base tabular trace probe pattern recorder config worker wasm record analysis sites series store watcher supervisor export http cli)
   add_subdirectory(${layer})
 endforeach()

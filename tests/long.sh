@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 deploy/dependencies.sh build allocators monitoring node wasi emscripten rust tests benchmarks
 cmake -S . -B build -DHEAPSOAK_TESTS=ON
-cmake --build build --parallel "$(nproc)"
+cmake --build build --target all benchmarks --parallel "$(nproc)"
 
 missed=()
 check() {

@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Runs clang-tidy on source and tests. It needs the build that tests/run.sh makes. Arguments go to clang-tidy.
+# Runs clang-tidy on source and tests. Arguments go to clang-tidy.
 #
 # Nearly all of its time goes to library headers, so a folder's files are checked as one, several times faster.
 # If that fails, if only because two files use one private name, they are checked one by one.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-tidy() { clang-tidy-16 -p build --quiet "${flags[@]}" "$@" "${compiler[@]}" 2> >(grep -v 'warnings\? generated' >&2); }
+tidy() { clang-tidy-16 -p build/tidy --quiet "${flags[@]}" "$@" "${compiler[@]}" 2> >(grep -v 'warnings\? generated' >&2); }
 
 tidy_folder() {
   local files file others=() status=0
@@ -31,6 +31,8 @@ if [[ ${1-} == --folder ]]; then
   flags=("${@:3}")
   tidy_folder "$2"
 else
+  # It needs a command for each file, and cannot read the headers that g++ has precompiled.
+  cmake -S . -B build/tidy -DHEAPSOAK_TESTS=ON -DHEAPSOAK_UNITY=OFF -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
   git ls-files --cached --others --exclude-standard -- '*.c' '*.cpp' | xargs dirname | sort -ur |
     xargs -P "$(nproc)" -I '{}' tests/tidy.sh --folder '{}' "$@"
 fi

@@ -1,1 +1,1 @@
-heapsoak_layer(analysis USES base config LINKS Boost::headers)
+heapsoak_layer(analysis USES record LINKS Boost::headers)

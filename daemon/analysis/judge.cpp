@@ -1,14 +1,14 @@
 #include "analysis/judge.hpp"
 
-#include "analysis/budgets.hpp"
-#include "analysis/failures.hpp"
+#include "analysis/checks/budgets.hpp"
+#include "analysis/checks/failures.hpp"
 #include "analysis/gate/regressions.hpp"
+#include "analysis/kinds/trace.hpp"
 #include "analysis/measures.hpp"
-#include "analysis/memory_causes.hpp"
-#include "analysis/past.hpp"
-#include "analysis/replay.hpp"
-#include "analysis/slowdown.hpp"
-#include "analysis/variants.hpp"
+#include "analysis/memory/memory_causes.hpp"
+#include "analysis/restarts/earlier_processes.hpp"
+#include "analysis/time/slowdown.hpp"
+#include "analysis/time/variants.hpp"
 
 namespace heapsoak {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "analysis/past.hpp"
-#include "analysis/warm_up.hpp"
+#include "analysis/restarts/earlier_processes.hpp"
+#include "analysis/time/warm_up.hpp"
 
 namespace heapsoak {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/fitted_line.hpp"
-#include "analysis/record.hpp"
+#include "analysis/trend/fitted_line.hpp"
+#include "record/run_record.hpp"
 
 // What a run means. Reports and metrics show these, and compute nothing of their own.
 namespace heapsoak {

@@ -68,8 +68,7 @@ void raise_descriptor_limit(std::uint64_t needed) {
   needed += needed > 0 ? inherited().descriptors.size() : 0;
   if (limit.rlim_max < needed) {
     fail(
-        "this run needs {} open files, and the hard limit is {}; raise it with ulimit -n or systemd's "
-        "LimitNOFILE, or run fewer cells",
+        "this run needs {} open files, and the hard limit is {}; raise it with ulimit -n or systemd's LimitNOFILE, or run fewer cells",
         format_count(needed), format_count(limit.rlim_max));
   }
   limit.rlim_cur = std::max(limit.rlim_cur, std::min(limit.rlim_max, usual_descriptor_limit));

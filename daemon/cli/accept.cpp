@@ -59,7 +59,8 @@ Command accept_command() {
       "accept",
       "Make a deliberate change the new baseline of its history",
       {{"RUN", "", "A run in a history, or the history for its latest run; one for each shard", true, true}},
-      "Later runs are compared with it, and no longer with those before it. Budgets and leaks still fail.\n"
+      "Later runs are compared with it, and no longer with those before it. "
+      "Budgets and leaks still fail.\n"
       "Exit status: 0 accepted, 2 not.",
       accept};
 }

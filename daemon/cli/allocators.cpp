@@ -1,7 +1,7 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "config/known_allocators.hpp"
-#include "supervisor/preflight.hpp"
+#include "supervisor/prepare/preflight.hpp"
 
 namespace heapsoak::cli {
 namespace {

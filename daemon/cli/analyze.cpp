@@ -62,9 +62,9 @@ double parse_instant(const std::string& text) {
 }
 
 void reject_flags(const Arguments& arguments, std::initializer_list<const char*> flags,
-                  std::string_view source) {
+                  std::string_view prepared) {
   for (const char* flag : flags) {
-    if (arguments.has(flag)) fail("{} applies only to {}", flag, source);
+    if (arguments.has(flag)) fail("{} applies only to {}", flag, prepared);
   }
 }
 
@@ -247,8 +247,7 @@ Command analyze_command() {
       "Examples:\n"
       "  heapsoak analyze memory.csv\n"
       "  heapsoak analyze memory.csv --value rss_kb --group host --json\n"
-      "  heapsoak analyze --prometheus http://localhost:9090 --query process_resident_memory_bytes --range "
-      "7d\n\n"
+      "  heapsoak analyze --prometheus http://localhost:9090 --query process_resident_memory_bytes --range 7d\n\n"
       "Exit status: 1 if any series is rising, 2 if there is none to read, 3 if none can be judged, else 0.",
       analyze};
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/record.hpp"
 #include "cli/command.hpp"
+#include "record/run_record.hpp"
 
 namespace heapsoak::cli {
 

@@ -7,8 +7,8 @@
 #include "config/phases.hpp"
 #include "config/read_command.hpp"
 #include "export/wording.hpp"
-#include "supervisor/preflight.hpp"
-#include "supervisor/source.hpp"
+#include "supervisor/prepare/preflight.hpp"
+#include "supervisor/prepare/prepared_workload.hpp"
 
 namespace heapsoak::cli {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 void try_everything(Plan& plan) {
   EventLoop loop;
   const Launcher launcher{plan, private_dir()};
-  const Sources sources = make_sources(plan);
+  const PreparedWorkloads prepared = prepare_workloads(plan);
   std::vector<std::string> warnings;
   try_all(loop, launcher, plan, Strictness::any_failure, warnings);
   for (const std::string& warning : warnings) log::warn(warning);

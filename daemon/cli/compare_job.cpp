@@ -8,7 +8,7 @@
 #include "cli/run_folder.hpp"
 #include "export/compare/reports.hpp"
 #include "store/run_reader.hpp"
-#include "supervisor/compare/contest.hpp"
+#include "supervisor/compare/families.hpp"
 
 namespace heapsoak::cli {
 namespace {
@@ -61,31 +61,32 @@ ExitStatus run_comparison(const Arguments& arguments) {
   raise_descriptor_limit(descriptors_needed(run.plan, run.plan.distinct_allocators().size()));
   const Launcher launcher{
       .plan = run.plan, .private_folder = private_dir(), .clock = run.clock, .times_fresh_instances = false};
-  const Sources sources = make_sources(run.plan);
+  const PreparedWorkloads prepared = prepare_workloads(run.plan);
   try_plan(launcher, run);
 
   const RunFolder folder(arguments.text("--out"), false, run.started_at);
   RunWriter writer(folder.path(), run);
-  compare::Trials trials;
-  std::optional<compare::TrialWriter> trial_writer(std::in_place, folder.path(), trials);
+  compare::Timings timings;
+  std::optional<compare::TimingWriter> timing_writer(std::in_place, folder.path(), timings);
   for (const std::string& warning : run.warnings) log::warn(warning);
   log::info(fmt::format("Comparing {} {}, into {}", format_count(run.plan.cell_count(), "cell"),
                         describe_length(run.plan), folder.path().string()));
-  compare::Contest contest{loop, run, trials, writer, *trial_writer, launcher, folder.path() / "logs"};
-  compare::run_contest(contest, sources);
+  compare::CompareContext context{
+      loop, run, timings, writer, *timing_writer, launcher, folder.path() / "logs"};
+  compare::compare_families(context, prepared);
   try {
-    trial_writer->flush();
-    trial_writer.reset();
+    timing_writer->flush();
+    timing_writer.reset();
     writer.close();
   } catch (const Error& error) {
     log::warn(fmt::format("The end of the comparison could not be stored: {}", error.what()));
-    deliver(compare::judge_comparison(run, trials), folder.path());
+    deliver(compare::judge_comparison(run, timings), folder.path());
     throw;
   }
   // The reports come from run.db, as `report` would make them.
   const RunRecord stored = read_run(folder.path());
-  const compare::Trials stored_trials = compare::read_trials(folder.path()).value();
-  return deliver(compare::judge_comparison(stored, stored_trials), folder.path());
+  const compare::Timings stored_timings = compare::read_timings(folder.path()).value();
+  return deliver(compare::judge_comparison(stored, stored_timings), folder.path());
 }
 
 ExitStatus deliver(const compare::CompareResult& result, const fs::path& folder) {

@@ -3,7 +3,7 @@
 #include "cli/resume.hpp"
 #include "store/run_history.hpp"
 #include "store/run_reader.hpp"
-#include "supervisor/output_log.hpp"
+#include "supervisor/process/output_log.hpp"
 
 namespace heapsoak::cli {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "analysis/record.hpp"
 #include "cli/command.hpp"
 #include "cli/run_folder.hpp"
+#include "record/run_record.hpp"
 
 namespace heapsoak::cli {
 

@@ -56,8 +56,7 @@ std::vector<Option> exec_options() {
       {"--load", "'CMD'",
        "A command that keeps the program busy. It runs unmeasured, and again whenever it ends"},
       {"--ready", "CHECK",
-       "When the load may start: port, PORT, HOST:PORT, http://HOST:PORT/PATH, output:TEXT, command:CMD or "
-       "none. "
+       "When the load may start: port, PORT, HOST:PORT, http://HOST:PORT/PATH, output:TEXT, command:CMD or none. "
        "By default port if the program is given {port}, and otherwise none"},
       {"--ready-timeout", "TIME", "How long the program may take to be ready; by default 30s"},
       {"--stop-signal", "NAME", "The signal that ends the program, once its load has ended; by default TERM"},

@@ -75,12 +75,12 @@ void explain_counts(gate::RerunContext& context, RunRecord& run) {
 }  // namespace
 
 void close_gate(RunRecord& stored, gate::Gate gate, const fs::path& folder, const Launcher& launcher,
-                const Sources& sources, bool reruns_for_time) {
+                const PreparedWorkloads& prepared, bool reruns_for_time) {
   stored.gate = std::move(gate);
   EventLoop loop;
   const auto rerun = [&] {
     const Launcher plain{launcher.plan, launcher.private_folder, launcher.clock, false};
-    gate::RerunContext context{loop, plain, sources, folder};
+    gate::RerunContext context{loop, plain, prepared, folder};
     recount_where_needed(context, stored);
     time_changed_builds(context, stored, reruns_for_time);
     explain_counts(context, stored);

@@ -2,9 +2,9 @@
 
 #include "base/text.hpp"
 #include "base/timestamp.hpp"
-#include "store/compare_store.hpp"
-#include "supervisor/crew.hpp"
-#include "supervisor/preflight.hpp"
+#include "store/timing_store.hpp"
+#include "supervisor/cells/cell_group.hpp"
+#include "supervisor/prepare/preflight.hpp"
 
 namespace heapsoak::cli {
 
@@ -38,7 +38,7 @@ ExitStatus deliver(Verdict verdict, const std::string& text, const fs::path& fol
 }
 
 void require_soak_with_an_end(const RunRecord& run, const fs::path& folder) {
-  if (run.plan.serving || compare::read_trials(folder))
+  if (run.plan.serving || compare::read_timings(folder))
     fail("{} is not from `run` or `exec`, and cannot be compared", folder.string());
 }
 

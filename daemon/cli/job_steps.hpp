@@ -4,7 +4,7 @@
 
 #include "analysis/result.hpp"
 #include "cli/command.hpp"
-#include "supervisor/launch.hpp"
+#include "supervisor/process/launch.hpp"
 
 // The steps that a soak and a comparison both take, in their order.
 namespace heapsoak::cli {

@@ -32,8 +32,8 @@ std::vector<Option> push_options() {
   return {{"--push", "URL", "Send the result to this Pushgateway; a failure is only a warning"},
           {.name = "--push-label",
            .value_name = "NAME=VALUE",
-           .help = "A label of the pushed group; it can be repeated. By default job=heapsoak, and instance "
-                   "is the config's name",
+           .help = "A label of the pushed group; it can be repeated. "
+                   "By default job=heapsoak, and instance is the config's name",
            .repeats = true},
           {"--push-timeout", "TIME", "How long the push may take; by default 10s"}};
 }

@@ -56,19 +56,19 @@ ExitStatus record_program(const Arguments& arguments) {
 }  // namespace
 
 Command record_command() {
-  return {"record",
-          "Record the allocations of an unmodified program",
-          {{.name = "CMD",
-            .help = "The program and its arguments, after --",
-            .repeats = true,
-            .takes_the_rest = true},
-           {"-o,--output", "TRACE", "The first process's trace; the others get TRACE.1, TRACE.2...", true},
-           {"--duration", "TIME", "End the recording after this long, and let the program go on"}},
-          "A config replays it as a workload:\n"
-          "  workloads: [{name: server, trace: server.trace}]\n"
-          "Exit status: the program's own, or 128 + the signal that killed it; 2 if a trace could not be "
-          "written.",
-          record_program};
+  return {
+      "record",
+      "Record the allocations of an unmodified program",
+      {{.name = "CMD",
+        .help = "The program and its arguments, after --",
+        .repeats = true,
+        .takes_the_rest = true},
+       {"-o,--output", "TRACE", "The first process's trace; the others get TRACE.1, TRACE.2...", true},
+       {"--duration", "TIME", "End the recording after this long, and let the program go on"}},
+      "A config replays it as a workload:\n"
+      "  workloads: [{name: server, trace: server.trace}]\n"
+      "Exit status: the program's own, or 128 + the signal that killed it; 2 if a trace could not be written.",
+      record_program};
 }
 
 }  // namespace heapsoak::cli

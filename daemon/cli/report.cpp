@@ -6,8 +6,8 @@
 #include "cli/push.hpp"
 #include "cli/run_folder.hpp"
 #include "cli/soak_job.hpp"
-#include "store/compare_store.hpp"
 #include "store/run_reader.hpp"
+#include "store/timing_store.hpp"
 
 namespace heapsoak::cli {
 namespace {
@@ -44,9 +44,9 @@ ExitStatus report(const Arguments& arguments) {
     return conclude(merged, RunFolder(arguments.text("--out"), false, whole.started_at).path());
   }
   const fs::path out = arguments.text("--out").value_or(folder);
-  if (const std::optional<compare::Trials> trials = compare::read_trials(folder)) {
+  if (const std::optional<compare::Timings> timings = compare::read_timings(folder)) {
     make_folder(out);
-    return deliver(compare::judge_comparison(run, *trials), out);
+    return deliver(compare::judge_comparison(run, *timings), out);
   }
   return conclude(judge_run(run), out);
 }
@@ -58,11 +58,11 @@ Command report_command() {
       {"DIR", "", "The run's folder, or that of each of its shards", true, true},
       {"--out", "DIR", "Write the reports here, not into the run's folder or, for shards, a new one"}};
   std::ranges::move(push_options(), std::back_inserter(options));
-  return {"report", "Rebuild the reports of a stored run, or merge its shards into one verdict", options,
-          "Exit status: as the run's verdict, 0 pass, 1 fail, 3 inconclusive or a shard is missing; or 2 if "
-          "it cannot\n"
-          "be read, or a shard is repeated or of another run.",
-          report};
+  return {
+      "report", "Rebuild the reports of a stored run, or merge its shards into one verdict", options,
+      "Exit status: as the run's verdict, 0 pass, 1 fail, 3 inconclusive or a shard is missing; or 2 if it cannot\n"
+      "be read, or a shard is repeated or of another run.",
+      report};
 }
 
 }  // namespace heapsoak::cli

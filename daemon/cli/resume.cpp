@@ -1,11 +1,11 @@
 #include "cli/resume.hpp"
 
 #include "analysis/judge.hpp"
-#include "analysis/past.hpp"
+#include "analysis/restarts/earlier_processes.hpp"
 #include "base/log.hpp"
-#include "store/compare_store.hpp"
 #include "store/run_reader.hpp"
-#include "supervisor/launch.hpp"
+#include "store/timing_store.hpp"
+#include "supervisor/process/launch.hpp"
 
 namespace heapsoak::cli {
 namespace {
@@ -34,7 +34,7 @@ void require_same_cells(const fs::path& folder, const RunResult& earlier, const 
     fail("--resume: {} {}; choose another folder with --out", folder.string(), why);
   };
   if (earlier.record.plan.serving) refuse("belongs to `serve`");
-  if (compare::read_trials(folder)) refuse("holds a comparison");
+  if (compare::read_timings(folder)) refuse("holds a comparison");
   for (const CellRecord& cell : cells_of(run)) {
     const CellResult* before = find_cell(earlier, cell.process);
     const std::string name = fmt::format("{} on {}", cell.workload.name, cell.allocator.name);
@@ -46,9 +46,9 @@ void require_same_cells(const fs::path& folder, const RunResult& earlier, const 
 }
 
 // Those of release 0.1.0 cover secrets.
-void update_fingerprints(RunRecord& stored, const RunRecord& run, const Sources& sources) {
+void update_fingerprints(RunRecord& stored, const RunRecord& run, const PreparedWorkloads& prepared) {
   for (const ProcessRecord& process : run.processes) {
-    const std::uint64_t unmasked = fingerprint_in(run.plan, sources, process, Secrets::included).setting;
+    const std::uint64_t unmasked = fingerprint_in(run.plan, prepared, process, Secrets::included).setting;
     for (ProcessRecord& earlier : stored.processes) {
       std::uint64_t& setting = earlier.state.fingerprint.setting;
       if (setting == unmasked) setting = process.state.fingerprint.setting;
@@ -84,18 +84,17 @@ std::string folder_to_resume(const Arguments& arguments) {
   return fs::canonical(latest);
 }
 
-bool take_over(const fs::path& folder, const Sources& sources, RunRecord& run) {
+bool take_over(const fs::path& folder, const PreparedWorkloads& prepared, RunRecord& run) {
   for (ProcessRecord& process : run.processes)
-    process.state.fingerprint = fingerprint_in(run.plan, sources, process);
+    process.state.fingerprint = fingerprint_in(run.plan, prepared, process);
   std::optional<RunRecord> stored = read_run_to_resume(folder);
   if (!stored) return true;
   if (run.plan.serving && !stored->plan.serving) {
     fail(
-        "{} holds the results of `run`, `exec` or `compare`, which `serve` would replace; choose another "
-        "folder with --out",
+        "{} holds the results of `run`, `exec` or `compare`, which `serve` would replace; choose another folder with --out",
         folder.string());
   }
-  update_fingerprints(*stored, run, sources);
+  update_fingerprints(*stored, run, prepared);
   const RunResult earlier = last_word_on(*stored);
   run.elapsed_earlier = stored->elapsed_earlier + stored->elapsed;
   if (!run.plan.serving) {
@@ -108,7 +107,7 @@ bool take_over(const fs::path& folder, const Sources& sources, RunRecord& run) {
   for (ProcessRecord& process : run.processes) {
     const CellResult* before = process.role == Role::timed ? find_cell(earlier, process) : nullptr;
     if (before == nullptr) continue;
-    process.state.past = past_after(*before, process.state.fingerprint);
+    process.state.past = earlier_processes_after(*before, process.state.fingerprint);
     // Its ticks have another length.
     if (stored->clock.kind != run.clock.kind) process.state.past.totals.latency = {};
   }

@@ -15,12 +15,12 @@
 #include "config/preloadable.hpp"
 #include "config/read_command.hpp"
 #include "export/reports.hpp"
-#include "export/routes.hpp"
+#include "http/routes.hpp"
 #include "store/run_reader.hpp"
 #include "supervisor/gate/keep_build.hpp"
-#include "supervisor/preflight.hpp"
-#include "supervisor/reloader.hpp"
-#include "supervisor/service_manager.hpp"
+#include "supervisor/prepare/preflight.hpp"
+#include "supervisor/serve/reloader.hpp"
+#include "supervisor/serve/service_manager.hpp"
 
 namespace heapsoak::cli {
 namespace {
@@ -41,8 +41,7 @@ RunRecord plan_run(const Arguments& arguments, bool serving, decltype(plan_from)
               : make_plan(arguments, run.machine);
   if (!serving && !run.plan.duration && !run.plan.calls) {
     fail(
-        "{}: the run has no end: set `duration` or `calls`, pass --duration or --calls, or use `heapsoak "
-        "serve`",
+        "{}: the run has no end: set `duration` or `calls`, pass --duration or --calls, or use `heapsoak serve`",
         run.plan.config_file.string());
   }
   check_commands(run.plan);
@@ -138,18 +137,18 @@ ExitStatus soak(const Arguments& arguments, bool serving, decltype(plan_from)* m
                    [&](std::string_view path) { return respond(path, *running); });
   }
   const Launcher launcher{run.plan, private_dir(), run.clock};
-  Sources sources = make_sources(run.plan);
+  PreparedWorkloads prepared = prepare_workloads(run.plan);
   try_plan(launcher, run);
 
   const RunFolder folder = destination.open(run.started_at);
-  if (take_over(folder.path(), sources, run)) {
+  if (take_over(folder.path(), prepared, run)) {
     if (!serving) gate::keep_build(run, folder.path());
     RunWriter writer(folder.path(), run);
     announce(run, folder.path(), server);
     {
       SoakContext context{loop, run, writer, launcher, folder.path() / "logs"};
-      // A daemon's sources come and go.
-      Soak soak(context, serving ? std::exchange(sources, {}) : sources);
+      // A daemon's prepared workloads come and go.
+      Soak soak(context, serving ? std::exchange(prepared, {}) : prepared);
       std::optional<Service> service;
       if (serving) reloadable = &service.emplace(context, soak, manager, arguments);
       running = &soak;
@@ -174,7 +173,7 @@ ExitStatus soak(const Arguments& arguments, bool serving, decltype(plan_from)* m
   // The reports come from run.db, as `report` would make them.
   RunRecord stored = read_run(folder.path());
   if (stored.state == RunState::completed && !stored.gate)
-    close_gate(stored, std::move(gate), folder.path(), launcher, sources, !arguments.has("--no-rerun"));
+    close_gate(stored, std::move(gate), folder.path(), launcher, prepared, !arguments.has("--no-rerun"));
   const RunResult result = judge_run(stored);
   const ExitStatus status = deliver(result, folder.path());
   push.send(result);

@@ -177,9 +177,7 @@ void check_commands(const Plan& plan) {
     }
     if (plan.serving && plan.allocators.size() > 1 && workload.command->must_run_alone()) {
       fail(
-          "{}: `serve` runs '{}' under every allocator at once, and its load or readiness check could not "
-          "tell the "
-          "copies apart; pass {{port}} to the program, or choose one allocator",
+          "{}: `serve` runs '{}' under every allocator at once, and its load or readiness check could not tell the copies apart; pass {{port}} to the program, or choose one allocator",
           workload.where, workload.name);
     }
   }

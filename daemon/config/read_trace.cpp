@@ -69,9 +69,7 @@ void check_trace_fits(const WorkloadPlan& workload, std::uint64_t memory_limit) 
   const std::uint64_t peak = workload.trace->summary.totals.peak_live_bytes;
   if (peak <= memory_limit) return;
   fail(
-      "{}: trace: it has {} live at its peak, all of which a replay touches, but the memory limit is {}; "
-      "raise "
-      "memory_limit",
+      "{}: trace: it has {} live at its peak, all of which a replay touches, but the memory limit is {}; raise memory_limit",
       workload.module_where, format_bytes(static_cast<double>(peak)),
       format_bytes(static_cast<double>(memory_limit)));
 }

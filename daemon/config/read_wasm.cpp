@@ -49,8 +49,7 @@ fs::path find_node(const std::string& where) {
       return fs::absolute(*found);
   }
   fail(
-      "{}: a `wasm` workload needs Node 18 or later, and there is no `node` on PATH; install the package "
-      "nodejs, or name the program in HEAPSOAK_NODE",
+      "{}: a `wasm` workload needs Node 18 or later, and there is no `node` on PATH; install the package nodejs, or name the program in HEAPSOAK_NODE",
       where);
 }
 

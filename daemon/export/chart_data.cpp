@@ -3,8 +3,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "analysis/course.hpp"
 #include "analysis/measures.hpp"
+#include "analysis/memory/chart_points.hpp"
 #include "export/gate/baseline_table.hpp"
 #include "export/wording.hpp"
 
@@ -63,32 +63,32 @@ Json extents(const std::vector<Item>& items, Read read) {
 }
 
 Json live_json(const CellRecord& cell) {
-  const std::vector<SampleStretch> points = live_course_of(cell, most_chart_points);
+  const std::vector<SampleStretch> points = live_chart_points_of(cell, most_chart_points);
   Json json = extents(points, [](const SampleStretch& point) { return point.live; });
   json["calls"] = steps(points, [](const SampleStretch& point) { return point.calls; });
   return json;
 }
 
 Json course_json(const CellRecord& cell, double nanoseconds_per_tick) {
-  const std::vector<CoursePoint> points = course_of(cell, most_chart_points);
+  const std::vector<ChartPoint> points = chart_points_of(cell, most_chart_points);
   const auto times = [&](Figure SampleStretch::*member) {
     return scaled(points, nanoseconds_per_tick,
-                  [&](const CoursePoint& point) { return (point.stretch.*member).number(); });
+                  [&](const ChartPoint& point) { return (point.stretch.*member).number(); });
   };
   const auto part = [&](Figure ResidentAccountParts::*member) {
-    return steps(points, [&](const CoursePoint& point) { return point.account.*member; });
+    return steps(points, [&](const ChartPoint& point) { return point.account.*member; });
   };
   return {
-      {"calls", steps(points, [](const CoursePoint& point) { return point.stretch.calls; })},
-      {"microseconds", steps(points, [](const CoursePoint& point) { return point.stretch.time_ns / 1000; })},
+      {"calls", steps(points, [](const ChartPoint& point) { return point.stretch.calls; })},
+      {"microseconds", steps(points, [](const ChartPoint& point) { return point.stretch.time_ns / 1000; })},
       {"call", spreads(points, nanoseconds_per_tick,
-                       [](const CoursePoint& point) { return point.stretch.call_ticks; })},
+                       [](const ChartPoint& point) { return point.stretch.call_ticks; })},
       {"p99", times(&SampleStretch::p99_ticks)},
       {"slowest", times(&SampleStretch::slowest_ticks)},
-      {"resident", extents(points, [](const CoursePoint& point) { return point.stretch.resident; })},
-      {"peak", steps(points, [](const CoursePoint& point) { return point.stretch.peak_resident; })},
+      {"resident", extents(points, [](const ChartPoint& point) { return point.stretch.resident; })},
+      {"peak", steps(points, [](const ChartPoint& point) { return point.stretch.peak_resident; })},
       {"touched", cell.workload.wasm
-                      ? steps(points, [](const CoursePoint& point) { return point.stretch.touched; })
+                      ? steps(points, [](const ChartPoint& point) { return point.stretch.touched; })
                       : Json()},
       {"held", part(&ResidentAccountParts::held)},
       {"heldLive", part(&ResidentAccountParts::live)},

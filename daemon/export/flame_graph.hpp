@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/program_state.hpp"
+#include "record/program_state.hpp"
 
 namespace heapsoak {
 

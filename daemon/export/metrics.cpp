@@ -5,8 +5,8 @@
 #include <cmath>
 #include <limits>
 
-#include "analysis/past.hpp"
-#include "analysis/wasm_measures.hpp"
+#include "analysis/kinds/wasm.hpp"
+#include "analysis/restarts/earlier_processes.hpp"
 #include "base/text.hpp"
 #include "export/metric_families.hpp"
 
@@ -98,7 +98,7 @@ void add_calls(Families& families, const CellResult& cell) {
     families.gauge("heapsoak_steady_call_seconds", "Call time since the end of warm-up, to within 2%.", value,
                    {{"statistic", name}});
   }
-  if (const std::span<const Comparison> pairs = cell.record.process.comparisons.all(); !pairs.empty()) {
+  if (const std::span<const YoungComparison> pairs = cell.record.process.comparisons.all(); !pairs.empty()) {
     families.gauge("heapsoak_slowdown_ratio",
                    "A typical call's time over that in a young process, when last compared.",
                    pairs.back().aged_ticks / pairs.back().young_ticks);

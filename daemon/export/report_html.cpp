@@ -3,11 +3,11 @@
 #include "base/text.hpp"
 #include "export/chart_data.hpp"
 #include "export/flame_graph.hpp"
+#include "export/kinds/wasm_tables.hpp"
 #include "export/page_files.hpp"
 #include "export/problems.hpp"
 #include "export/reports.hpp"
 #include "export/template_values.hpp"
-#include "export/wasm_tables.hpp"
 #include "export/wording.hpp"
 
 // Fills page/report.mustache, which escapes every value.

@@ -1,11 +1,11 @@
+#include "analysis/kinds/trace.hpp"
 #include "analysis/measures.hpp"
-#include "analysis/replay.hpp"
 #include "base/secrets.hpp"
 #include "config/masking.hpp"
 #include "export/gate/baseline_table.hpp"
 #include "export/json_values.hpp"
+#include "export/kinds/wasm_tables.hpp"
 #include "export/reports.hpp"
-#include "export/wasm_tables.hpp"
 #include "export/wording.hpp"
 
 namespace heapsoak {

@@ -2,9 +2,9 @@
 
 #include "base/text.hpp"
 #include "export/gate/baseline_table.hpp"
+#include "export/kinds/wasm_tables.hpp"
 #include "export/markdown.hpp"
 #include "export/reports.hpp"
-#include "export/wasm_tables.hpp"
 #include "export/wording.hpp"
 
 namespace heapsoak {

@@ -2,8 +2,8 @@
 
 #include "base/text.hpp"
 #include "export/gate/baseline_table.hpp"
+#include "export/kinds/wasm_tables.hpp"
 #include "export/reports.hpp"
-#include "export/wasm_tables.hpp"
 #include "export/wording.hpp"
 
 namespace heapsoak {

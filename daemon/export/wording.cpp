@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "analysis/program_failures.hpp"
+#include "analysis/kinds/command.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "config/masking.hpp"

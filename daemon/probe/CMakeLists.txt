@@ -1,7 +1,7 @@
 foreach(part counting hooks recording)
   file(GLOB ${part} CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${part}/*.cpp)
 endforeach()
-heapsoak_layer(probe USES base LINKS ${CMAKE_DL_LIBS} EXCEPT ${counting} ${hooks} ${recording} mapping_hooks.cpp)
+heapsoak_layer(probe FILE_BY_FILE USES base LINKS ${CMAKE_DL_LIBS} EXCEPT ${counting} ${hooks} ${recording} mapping_hooks.cpp)
 # The adapters have like private names.
 set_target_properties(heapsoak_probe PROPERTIES UNITY_BUILD OFF)
 

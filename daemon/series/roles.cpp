@@ -170,8 +170,7 @@ TimeColumns choose_time(const Table& table, const CsvOptions& options) {
   if (options.time) return with_clock(table, table.find_column(*options.time, "--time"));
   if (table.columns().size() < 2) {
     fail(
-        "found one column, but a series needs a time and a value; if the cells are separated, pass "
-        "--delimiter");
+        "found one column, but a series needs a time and a value; if the cells are separated, pass --delimiter");
   }
   const auto first_where = [&](auto test) -> std::optional<std::size_t> {
     const Indexes found =

@@ -1,1 +1,1 @@
-heapsoak_layer(sites USES base probe analysis LINKS PkgConfig::libdw)
+heapsoak_layer(sites USES base probe record LINKS PkgConfig::libdw)

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/finding.hpp"
 #include "probe/region.hpp"
+#include "record/finding.hpp"
 #include "sites/code_names.hpp"
 #include "sites/growth_ranking.hpp"
 

@@ -1,1 +1,1 @@
-heapsoak_layer(store USES analysis LINKS SQLite::SQLite3 nlohmann_json::nlohmann_json)
+heapsoak_layer(store USES record LINKS SQLite::SQLite3)

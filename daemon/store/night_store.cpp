@@ -1,7 +1,7 @@
 #include "store/night_store.hpp"
 
 #include "config/masking.hpp"
-#include "store/encoding.hpp"
+#include "record/encoding.hpp"
 #include "store/schema.hpp"
 
 namespace heapsoak::gate {

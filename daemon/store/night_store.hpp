@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/record.hpp"
+#include "record/run_record.hpp"
 
 // What a run adds to its run.db once its soak has ended.
 namespace heapsoak::gate {

@@ -3,9 +3,8 @@
 #include <cstring>
 #include <sstream>
 
-#include "analysis/compare/statistics.hpp"
-#include "analysis/gate/profile.hpp"
 #include "base/error.hpp"
+#include "base/median.hpp"
 #include "store/night_store.hpp"
 #include "store/run_reader.hpp"
 
@@ -97,9 +96,9 @@ RunHistory::Line RunHistory::line_of(const std::string& workload, const std::str
     if (entry->is_accepted) break;
   }
   // Steps that all go one way are creep, and no excuse for it.
-  const double drift = compare::median_of(steps).value_or(0);
+  const double drift = median_of(steps).value_or(0);
   for (double& step : steps) step = std::abs(step - drift);
-  if (steps.size() >= 3) line.nightly_wander = *compare::median_of(steps);
+  if (steps.size() >= 3) line.nightly_wander = *median_of(steps);
   return line;
 }
 

@@ -1,7 +1,7 @@
 #include "store/run_reader.hpp"
 
 #include "config/masking.hpp"
-#include "store/encoding.hpp"
+#include "record/encoding.hpp"
 #include "store/schema.hpp"
 
 namespace heapsoak {
@@ -20,8 +20,8 @@ void read_series(sqlite::Database& database, Duration detailed_span, ProcessReco
   for (auto rows = select(schema::sample_columns(), "samples"); rows.next_row();) {
     Sample sample;
     int index = 0;
-    for (const auto& column : schema::counter_columns) sample.*column.member = rows.integer(index++);
-    for (const auto& column : schema::figure_columns) sample.*column.member = rows.figure(index++);
+    for (const auto& column : counter_columns) sample.*column.member = rows.integer(index++);
+    for (const auto& column : figure_columns) sample.*column.member = rows.figure(index++);
     process.add(sample, detailed_span);
   }
   for (auto rows = select("calls, faults, latency", "checkpoints"); rows.next_row();) {
@@ -29,8 +29,9 @@ void read_series(sqlite::Database& database, Duration detailed_span, ProcessReco
   }
   for (auto rows = select("calls, time_ns, young_generation, aged_ticks, young_ticks", "comparisons");
        rows.next_row();) {
-    process.add(Comparison{rows.integer(0), rows.integer(1), rows.integer(2), rows.real(3), rows.real(4)},
-                detailed_span);
+    process.add(
+        YoungComparison{rows.integer(0), rows.integer(1), rows.integer(2), rows.real(3), rows.real(4)},
+        detailed_span);
   }
 }
 

@@ -1,7 +1,7 @@
 #include "store/run_writer.hpp"
 
 #include "config/masking.hpp"
-#include "store/encoding.hpp"
+#include "record/encoding.hpp"
 #include "store/schema.hpp"
 
 namespace heapsoak {
@@ -9,8 +9,7 @@ namespace {
 
 std::string sql_to_insert_a_sample() {
   std::string places = "?";
-  for (std::size_t i = 0; i < schema::counter_columns.size() + schema::figure_columns.size(); ++i)
-    places += ", ?";
+  for (std::size_t i = 0; i < counter_columns.size() + figure_columns.size(); ++i) places += ", ?";
   return fmt::format("INSERT OR REPLACE INTO samples (process, {}) VALUES ({})", schema::sample_columns(),
                      places);
 }
@@ -101,8 +100,8 @@ void RunWriter::write_series() {
   sqlite::Statement& insert = database_.prepared(sample_sql);
   for (const auto& [process, sample] : samples_) {
     insert.bind(process);
-    for (const auto& column : schema::counter_columns) insert.bind(sample.*column.member);
-    for (const auto& column : schema::figure_columns) insert.bind(sample.*column.member);
+    for (const auto& column : counter_columns) insert.bind(sample.*column.member);
+    for (const auto& column : figure_columns) insert.bind(sample.*column.member);
     insert.run();
   }
   sqlite::Statement& checkpoint =

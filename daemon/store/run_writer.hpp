@@ -22,7 +22,7 @@ class RunWriter {
   void add(const ProcessRecord& process, const LatencyCheckpoint& point) {
     keep(checkpoints_, process, point);
   }
-  void add(const ProcessRecord& process, const Comparison& comparison) {
+  void add(const ProcessRecord& process, const YoungComparison& comparison) {
     keep(comparisons_, process, comparison);
   }
   void mark_changed(const ProcessRecord& process);
@@ -71,7 +71,7 @@ class RunWriter {
   std::int64_t last_id_ = 0;
   Rows<Sample> samples_;
   Rows<LatencyCheckpoint> checkpoints_;
-  Rows<Comparison> comparisons_;
+  Rows<YoungComparison> comparisons_;
   std::vector<const ProcessRecord*> changed_;
   std::set<const ProcessRecord*> urgent_;
   std::deque<ProcessRow> gone_;

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "record/sample_columns.hpp"
 #include "store/sqlite.hpp"
 
 // The layout of run.db. docs/store.md describes it, and a change needs a new format and a migration.
@@ -9,54 +10,6 @@ namespace heapsoak::schema {
 
 inline constexpr std::int64_t format = 1;
 inline constexpr const char* file_name = "run.db";
-
-template <typename Value>
-struct Column {
-  const char* name;
-  Value Sample::*member;
-};
-
-inline constexpr std::array<Column<std::int64_t>, 5> counter_columns{{
-    {"calls", &Sample::calls},
-    {"failed_calls", &Sample::failed_calls},
-    {"skipped_calls", &Sample::skipped_calls},
-    {"time_ns", &Sample::time_ns},
-    {"running_ns", &Sample::running_ns},
-}};
-
-inline constexpr std::array<Column<Figure>, 28> figure_columns{{
-    {"inputs_used", &Sample::inputs_used},
-    {"minor_faults", &Sample::minor_faults},
-    {"major_faults", &Sample::major_faults},
-    {"resident_bytes", &Sample::resident_bytes},
-    {"peak_resident_bytes", &Sample::peak_resident_bytes},
-    {"total_call_ticks", &Sample::total_call_ticks},
-    {"recent_p99_ticks", &Sample::recent_p99_ticks},
-    {"recent_slowest_ticks", &Sample::recent_slowest_ticks},
-    {"recent_typical_ticks", &Sample::recent_typical_ticks},
-    {"harness_bytes", &Sample::harness_bytes},
-    {"held_bytes", &Sample::held_bytes},
-    {"touched_bytes", &Sample::touched_bytes},
-    {"node_resident_bytes", &Sample::node_resident_bytes},
-    {"code_bytes", &Sample::code_bytes},
-    {"allocator_allocated_bytes", &Sample::allocator_allocated_bytes},
-    {"allocator_active_bytes", &Sample::allocator_active_bytes},
-    {"allocator_resident_bytes", &Sample::allocator_resident_bytes},
-    {"allocator_mapped_bytes", &Sample::allocator_mapped_bytes},
-    {"allocator_retained_bytes", &Sample::allocator_retained_bytes},
-    {"allocations", &Sample::allocations},
-    {"frees", &Sample::frees},
-    {"abandoned_blocks", &Sample::abandoned_blocks},
-    {"allocated_bytes", &Sample::allocated_bytes},
-    {"skipped_allocations", &Sample::skipped_allocations},
-    {"skipped_allocated_bytes", &Sample::skipped_allocated_bytes},
-    {"max_allocations_per_call", &Sample::max_allocations_per_call},
-    {"live_bytes", &Sample::live_bytes},
-    {"peak_live_bytes", &Sample::peak_live_bytes},
-}};
-
-static_assert(sizeof(Sample) == (counter_columns.size() + figure_columns.size()) * sizeof(std::int64_t),
-              "every member of Sample needs a column");
 
 // The names of a sample's columns, each followed by `suffix`, between commas.
 std::string sample_columns(const std::string& suffix = "");

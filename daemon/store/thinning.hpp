@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/record.hpp"
+#include "record/run_record.hpp"
 #include "store/sqlite.hpp"
 
 namespace heapsoak {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/standing_findings.hpp"
+#include "analysis/restarts/standing_findings.hpp"
 #include "store/run_writer.hpp"
 
 namespace heapsoak {

@@ -12,15 +12,16 @@ constexpr Duration pause_after_failed_store = 4s;
 
 }  // namespace
 
-Soak::Soak(SoakContext& context, Sources sources)
+Soak::Soak(SoakContext& context, PreparedWorkloads prepared)
     : context_(context),
-      roster_(context),
+      scheduler_(context),
       judge_(context.run, context.writer),
       stage_timer_(context.loop),
       tick_timer_(context.loop) {
-  for (const WorkloadPlan& workload : context.run.plan.workloads) roster_.add(sources.at(workload.name), 0);
+  for (const WorkloadPlan& workload : context.run.plan.workloads)
+    scheduler_.add(prepared.at(workload.name), 0);
   if (context.run.plan.serving) {
-    steward_.emplace(context, roster_, judge_, std::move(sources));
+    reconciler_.emplace(context, scheduler_, judge_, std::move(prepared));
     stages_.emplace_back();
   } else {
     plan_stages();
@@ -29,16 +30,16 @@ Soak::Soak(SoakContext& context, Sources sources)
 }
 
 void Soak::plan_stages() {
-  const std::size_t processes_in_rounds = roster_.rounds().members().size();
+  const std::size_t processes_in_rounds = scheduler_.rounds().members().size();
   std::vector<Runner*> flat_out;
   std::vector<unsigned> flat_out_threads;
-  for (Crew& crew : roster_.crews()) {
-    if (crew.workload().schedule == Schedule::rounds) continue;
-    for (const Member& member : crew.members()) {
-      (crew.workload().rate ? paced_ : flat_out).push_back(&roster_.runner_of(member));
-      if (!crew.workload().rate)
+  for (CellGroup& group : scheduler_.groups()) {
+    if (group.workload().schedule == Schedule::rounds) continue;
+    for (const CellProcess& member : group.members()) {
+      (group.workload().rate ? paced_ : flat_out).push_back(&scheduler_.runner_of(member));
+      if (!group.workload().rate)
         flat_out_threads.push_back(
-            cores_wanted(context_.run.plan, context_.run.machine.cores, crew.workload()));
+            cores_wanted(context_.run.plan, context_.run.machine.cores, group.workload()));
     }
   }
   auto next = flat_out.begin();
@@ -47,8 +48,8 @@ void Soak::plan_stages() {
     const auto first = std::exchange(next, next + static_cast<std::ptrdiff_t>(phase.free_cells));
     stages_.push_back({{first, next}, phase.share_of_time});
     if (phase.jobs_for_rounds == 0) continue;
-    roster_.rounds().set_jobs(phase.jobs_for_rounds);
-    stages_.back().runners.push_back(&roster_.rounds());
+    scheduler_.rounds().set_jobs(phase.jobs_for_rounds);
+    stages_.back().runners.push_back(&scheduler_.rounds());
   }
   if (stages_.empty()) stages_.emplace_back();
 }
@@ -63,7 +64,7 @@ void Soak::warn_about_cores() {
                     workload.name, workload.threads, format_count(cores, "core")));
   }
   const std::size_t at_once =
-      plan.serving ? roster_.flat_out_threads().size() + (roster_.rounds().members().empty() ? 0 : 1)
+      plan.serving ? scheduler_.flat_out_threads().size() + (scheduler_.rounds().members().empty() ? 0 : 1)
                    : stages_.front().runners.size();
   if (plan.jobs > cores || at_once > cores) {
     context_.warn(
@@ -80,8 +81,8 @@ void Soak::run(const Callback& each_second) {
       end_stage_if_done();
     });
   }
-  if (steward_) {
-    for (Crew& crew : roster_.crews()) roster_.start(crew);
+  if (reconciler_) {
+    for (CellGroup& group : scheduler_.groups()) scheduler_.start(group);
   } else {
     begin_stage();
   }
@@ -121,7 +122,7 @@ void Soak::end_stage() {
   if (std::exchange(closing_, true)) return;
   stage_timer_.cancel();
   const bool is_last = stages_.size() == 1 || context_.run.state != RunState::running;
-  std::vector<Runner*> runners = steward_ ? roster_.runners() : stages_.front().runners;
+  std::vector<Runner*> runners = reconciler_ ? scheduler_.runners() : stages_.front().runners;
   if (is_last) runners.insert(runners.end(), paced_.begin(), paced_.end());
   close(runners, [this, is_last] {
     if (is_last) return context_.loop.stop();
@@ -133,58 +134,61 @@ void Soak::end_stage() {
 }
 
 void Soak::close(const std::vector<Runner*>& runners, const Callback& done) {
-  std::vector<Member*> members;
+  std::vector<CellProcess*> members;
   for (Runner* runner : runners) {
     runner->halt();
-    for (Member* member : runner->members()) members.push_back(member);
+    for (CellProcess* member : runner->members()) members.push_back(member);
   }
   // Crews whose cells run one after another have nothing to align.
-  std::vector<Crew*> crews;
-  for (Crew& crew : roster_.crews()) {
-    const auto closes = [&](Member& member) { return std::ranges::find(members, &member) != members.end(); };
-    if (std::ranges::all_of(crew.members(), closes)) crews.push_back(&crew);
+  std::vector<CellGroup*> groups;
+  for (CellGroup& group : scheduler_.groups()) {
+    const auto closes = [&](CellProcess& member) {
+      return std::ranges::find(members, &member) != members.end();
+    };
+    if (std::ranges::all_of(group.members(), closes)) groups.push_back(&group);
   }
   const Callback finish = [members, done] {
     const Callback one_finished = after_all(members.size(), done);
-    for (Member* member : members) member->finish(one_finished);
+    for (CellProcess* member : members) member->finish(one_finished);
   };
   const Callback test = [this, members, finish] { test_slowdowns(members, finish); };
-  const Callback one_idle = after_all(members.size(), [this, crews, test] { align(crews, test); });
-  for (Member* member : members) member->when_idle(one_idle);
+  const Callback one_idle = after_all(members.size(), [this, groups, test] { align(groups, test); });
+  for (CellProcess* member : members) member->when_idle(one_idle);
 }
 
-void Soak::align(std::vector<Crew*> crews, const Callback& done) {
-  if (crews.empty()) return done();
-  Crew* crew = crews.back();
-  crews.pop_back();
-  crew->align([this, crews, done] { align(crews, done); });
+void Soak::align(std::vector<CellGroup*> groups, const Callback& done) {
+  if (groups.empty()) return done();
+  CellGroup* group = groups.back();
+  groups.pop_back();
+  group->align([this, groups, done] { align(groups, done); });
 }
 
-void Soak::test_slowdowns(std::vector<Member*> members, const Callback& done) {
-  if (members.empty() || steward_) return done();
-  Member& member = *members.back();
+void Soak::test_slowdowns(std::vector<CellProcess*> members, const Callback& done) {
+  if (members.empty() || reconciler_) return done();
+  CellProcess& member = *members.back();
   members.pop_back();
-  const auto crew = std::ranges::find(roster_.crews(), member.record().workload,
-                                      [](const Crew& each) { return each.workload().name; });
-  crew->test_slowdown(member, [this, members, done] { test_slowdowns(members, done); });
+  const auto group = std::ranges::find(scheduler_.groups(), member.record().workload,
+                                       [](const CellGroup& each) { return each.workload().name; });
+  group->test_slowdown(member, [this, members, done] { test_slowdowns(members, done); });
 }
 
 void Soak::interrupt() {
   RunRecord& run = context_.run;
   if (run.state != RunState::running) return kill_all();
   run.state = run.plan.serving ? RunState::stopped : RunState::interrupted;
-  for (Crew& crew : roster_.crews()) std::ranges::for_each(crew.members(), &Member::limit_time_to_end);
+  for (CellGroup& group : scheduler_.groups())
+    std::ranges::for_each(group.members(), &CellProcess::limit_time_to_end);
   end_stage();
 }
 
 void Soak::kill_all() {
-  for (Crew& crew : roster_.crews()) {
-    for (Member& member : crew.members()) member.kill();
+  for (CellGroup& group : scheduler_.groups()) {
+    for (CellProcess& member : group.members()) member.kill();
   }
 }
 
 bool Soak::ready() {
-  const auto is_up = [](Member* member) {
+  const auto is_up = [](CellProcess* member) {
     return member->record().state.end || !member->record().samples.all().empty();
   };
   const auto all_up = [&](Runner* runner) { return std::ranges::all_of(runner->members(), is_up); };
@@ -192,17 +196,18 @@ bool Soak::ready() {
     return process.state.end && process.state.end->kind == EndKind::finished;
   });
   // A daemon stays ready while it starts a cell again.
-  was_ready_ = was_ready_ ||
-               (steward_ ? steward_->has_replaced_any() || std::ranges::all_of(roster_.runners(), all_up)
-                         : std::ranges::all_of(paced_, all_up) &&
-                               (past_first_stage || std::ranges::all_of(stages_.front().runners, all_up)));
+  was_ready_ =
+      was_ready_ ||
+      (reconciler_ ? reconciler_->has_replaced_any() || std::ranges::all_of(scheduler_.runners(), all_up)
+                   : std::ranges::all_of(paced_, all_up) &&
+                         (past_first_stage || std::ranges::all_of(stages_.front().runners, all_up)));
   return context_.run.state == RunState::running && was_ready_;
 }
 
 void Soak::refresh() {
   context_.run.elapsed = context_.elapsed();
-  for (Crew& crew : roster_.crews()) {
-    for (Member& member : crew.members()) {
+  for (CellGroup& group : scheduler_.groups()) {
+    for (CellProcess& member : group.members()) {
       if (member.alive()) member.refresh();
     }
   }
@@ -210,8 +215,8 @@ void Soak::refresh() {
 
 std::vector<RunawayBrake::Subject> Soak::brake_subjects() {
   std::vector<RunawayBrake::Subject> subjects;
-  for (Crew& crew : roster_.crews()) {
-    for (const Member& member : crew.members()) {
+  for (CellGroup& group : scheduler_.groups()) {
+    for (const CellProcess& member : group.members()) {
       if (const auto subject = member.brake_subject()) subjects.push_back(*subject);
     }
   }

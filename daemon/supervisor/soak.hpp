@@ -1,13 +1,13 @@
 #pragma once
 
-#include "supervisor/steward.hpp"
+#include "supervisor/serve/cell_reconciler.hpp"
 
 namespace heapsoak {
 
 // One run of a plan, from the first process to the last.
 class Soak {
  public:
-  Soak(SoakContext& context, Sources sources);
+  Soak(SoakContext& context, PreparedWorkloads prepared);
 
   // Runs the loop until every process has ended. `each_second` is for showing progress.
   void run(const Callback& each_second);
@@ -21,7 +21,7 @@ class Soak {
   RunResult result();
   std::vector<RunawayBrake::Subject> brake_subjects();
   // Only a daemon has one.
-  Steward& steward() { return steward_.value(); }
+  CellReconciler& reconciler() { return reconciler_.value(); }
 
  private:
   // Runners that have the machine at the same time.
@@ -36,15 +36,15 @@ class Soak {
   void end_stage_if_done();
   void end_stage();
   void close(const std::vector<Runner*>& runners, const Callback& done);
-  void align(std::vector<Crew*> crews, const Callback& done);
-  void test_slowdowns(std::vector<Member*> members, const Callback& done);
+  void align(std::vector<CellGroup*> groups, const Callback& done);
+  void test_slowdowns(std::vector<CellProcess*> members, const Callback& done);
   void kill_all();
   void refresh();
   void store();
   void tick(const Callback& each_second);
 
   SoakContext& context_;
-  Roster roster_;
+  TurnScheduler scheduler_;
   std::deque<Stage> stages_;
   // Paced cells mostly sleep, so they run beside every stage, and end with the last.
   std::vector<Runner*> paced_;
@@ -54,7 +54,7 @@ class Soak {
   bool was_ready_ = false;
   Duration next_store_{};
   LiveJudge judge_;
-  std::optional<Steward> steward_;
+  std::optional<CellReconciler> reconciler_;
   Timer stage_timer_;
   Timer tick_timer_;
 };

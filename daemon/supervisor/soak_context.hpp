@@ -2,8 +2,8 @@
 
 #include "base/log.hpp"
 #include "store/run_writer.hpp"
-#include "supervisor/event_loop.hpp"
-#include "supervisor/launch.hpp"
+#include "supervisor/process/event_loop.hpp"
+#include "supervisor/process/launch.hpp"
 
 namespace heapsoak {
 

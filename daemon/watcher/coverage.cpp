@@ -28,9 +28,8 @@ void Coverage::describe(ProgramState& state) const {
   for (const auto& [cause, weight] : weights_) {
     if (cause.empty() || cause == state.uncounted_because) continue;
     state.notes.push_back(
-        fmt::format("Not every process is counted, or runs on this cell's allocator: {}. Its memory is shown "
-                    "as outside the "
-                    "allocator.",
+        fmt::format("Not every process is counted, or runs on this cell's allocator: {}. "
+                    "Its memory is shown as outside the allocator.",
                     cause));
   }
 }

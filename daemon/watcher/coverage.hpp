@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "analysis/program_state.hpp"
 #include "base/units.hpp"
+#include "record/program_state.hpp"
 
 namespace heapsoak {
 

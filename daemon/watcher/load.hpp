@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/program_state.hpp"
 #include "base/units.hpp"
+#include "record/program_state.hpp"
 #include "watcher/connections.hpp"
 #include "watcher/kept_process.hpp"
 #include "watcher/stopping.hpp"

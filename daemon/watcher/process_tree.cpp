@@ -206,9 +206,8 @@ void ProcessTree::describe(ProgramState& state) const {
   coverage_.describe(state);
   if (has_unreadable_) {
     state.notes.emplace_back(
-        "A process runs with other privileges, and its memory map cannot be read. Its resident size stands "
-        "in for "
-        "its PSS.");
+        "A process runs with other privileges, and its memory map cannot be read. "
+        "Its resident size stands in for its PSS.");
   }
 }
 

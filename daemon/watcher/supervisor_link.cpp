@@ -7,7 +7,7 @@
 
 #include <csignal>
 
-#include "store/encoding.hpp"
+#include "record/encoding.hpp"
 
 namespace heapsoak {
 

@@ -3,9 +3,9 @@
 #include <csignal>
 #include <deque>
 
-#include "analysis/record.hpp"
 #include "base/protocol.hpp"
 #include "base/shared_page.hpp"
+#include "record/run_record.hpp"
 
 namespace heapsoak {
 

@@ -115,9 +115,8 @@ void WatchedProgram::check_end() {
                           : " before it was ready";
   if (const std::size_t left = Descendants(process_.keeper()).find().size(); left > 0 && !end.is_failure()) {
     notes_.push_back(
-        fmt::format("The program exited while {} of its processes still ran, and they were stopped. To soak "
-                    "a server that goes "
-                    "into the background, give it a readiness check.",
+        fmt::format("The program exited while {} of its processes still ran, and they were stopped. "
+                    "To soak a server that goes into the background, give it a readiness check.",
                     left));
   }
   end_with(end);
@@ -187,8 +186,8 @@ void WatchedProgram::note_how_it_stopped() {
   const StopRule& rule = order_.command.stop;
   if (has_processes()) {
     stop_fault_ = fmt::format(
-        "The program had not ended {} after {}, and was killed. `stop`, or --stop-signal and --stop-timeout, "
-        "choose another signal or a longer wait.",
+        "The program had not ended {} after {}, and was killed. "
+        "`stop`, or --stop-signal and --stop-timeout, choose another signal or a longer wait.",
         format_seconds(to_seconds(rule.timeout)), signal_name(rule.signal));
   }
   const int status = (is_daemon_ ? process_.last_status() : process_.first_status()).value_or(0);

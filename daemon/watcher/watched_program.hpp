@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/record.hpp"
 #include "base/protocol.hpp"
+#include "record/run_record.hpp"
 #include "sites/live_sites.hpp"
 #include "watcher/load.hpp"
 #include "watcher/process_tree.hpp"

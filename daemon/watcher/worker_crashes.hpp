@@ -3,9 +3,9 @@
 #include <deque>
 #include <map>
 
-#include "analysis/program_state.hpp"
 #include "base/files.hpp"
 #include "probe/crashed_children.hpp"
+#include "record/program_state.hpp"
 
 namespace heapsoak {
 

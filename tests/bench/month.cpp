@@ -46,7 +46,7 @@ void take_sample(RunRecord& run, RunWriter& writer, Simulated& each) {
     each.sum_of_peaks += std::exchange(each.peak, 0);
   each.peak = std::max(each.peak, *sample.resident_bytes);
   if (each.process.role != Role::timed || run.elapsed / step % 4 != 0) return;
-  const Comparison comparison = each.noise.comparison_at(sample);
+  const YoungComparison comparison = each.noise.comparison_at(sample);
   each.process.add(comparison, run.detailed_span());
   writer.add(each.process, comparison);
 }

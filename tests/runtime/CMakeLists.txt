@@ -1,7 +1,7 @@
 # The module runtime needs real libraries, which the sanitized build of unit/ lacks.
 add_executable(runtime_test runtime_test.cpp)
 target_link_libraries(runtime_test PRIVATE heapsoak_worker test_support GTest::gmock_main)
-target_compile_options(runtime_test PRIVATE ${unoptimised})
+compile_as_test(runtime_test)
 add_dependencies(runtime_test test_modules)
 gtest_discover_tests(runtime_test TEST_PREFIX runtime. DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 240)
 

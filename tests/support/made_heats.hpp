@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "analysis/compare/heat.hpp"
+#include "record/timings.hpp"
 
 // Heats that never ran. A tick is a nanosecond.
 namespace heapsoak::test {

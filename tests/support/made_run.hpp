@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "analysis/record.hpp"
 #include "base/random.hpp"
+#include "record/run_record.hpp"
 
 // Records of runs that never ran, for what no test could wait for. It is all in this header, since
 // test_support does not link the analysis.
@@ -78,7 +78,7 @@ class NoisyDay {
     return sample;
   }
 
-  Comparison comparison_at(const Sample& sample) {
+  YoungComparison comparison_at(const Sample& sample) {
     return {sample.calls, sample.time_ns, index_, static_cast<double>(500 + below(1000)), 997};
   }
 

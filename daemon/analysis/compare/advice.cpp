@@ -183,19 +183,19 @@ class Adviser {
       return say(
           AdviceKind::undecided,
           fmt::format(
-              "The allocator's share of {} is not known: that needs a second allocator that works, and "
-              "whose memory has stopped growing.",
+              "The allocator's share of {} is not known: that needs a second allocator that works, and whose memory has stopped growing.",
               name));
     }
     const Row& best =
         *std::ranges::min(others, {}, [](const Row* row) { return row->against_baseline->low; });
     const double most_saved = 1 - best.against_baseline->low;
     if (most_saved > worthwhile_share) {
-      return say(AdviceKind::undecided,
-                 fmt::format(
-                     "No allocator is surely faster for {} than {}, but the noise could hide a gain of {} on "
-                     "{}. Compare for longer, or on a quieter machine.",
-                     name, baseline_.allocator(), percent(most_saved), best.allocator()));
+      return say(
+          AdviceKind::undecided,
+          fmt::format(
+              "No allocator is surely faster for {} than {}, but the noise could hide a gain of {} on {}. "
+              "Compare for longer, or on a quieter machine.",
+              name, baseline_.allocator(), percent(most_saved), best.allocator()));
     }
     const bool matters = std::ranges::any_of(
         others, [](const Row* row) { return row->against_baseline->low > 1 + worthwhile_share; });
@@ -214,19 +214,18 @@ class Adviser {
         !(allocates_densely() || original.least_allocator_share >= worthwhile_share))
       return;
     say(AdviceKind::fewer_allocations,
-        fmt::format("Try fewer allocations: {} makes {} a call, one for every {}. Reuse buffers, reserve "
-                    "sizes or use an "
-                    "arena, and add the result with variant_of to see what it saves.",
-                    baseline_.workload().name, format_number(*allocations_of(baseline_)),
-                    format_seconds(baseline_.time->value / *allocations_of(baseline_))));
+        fmt::format(
+            "Try fewer allocations: {} makes {} a call, one for every {}. "
+            "Reuse buffers, reserve sizes or use an arena, and add the result with variant_of to see what it saves.",
+            baseline_.workload().name, format_number(*allocations_of(baseline_)),
+            format_seconds(baseline_.time->value / *allocations_of(baseline_))));
   }
 
   void try_cheaper_boundary() {
     if (!baseline_.wasm || !(baseline_.wasm->boundary_share >= worthwhile_share)) return;
     say(AdviceKind::cheaper_boundary,
-        fmt::format("Try a cheaper boundary: it takes {} of a call of {}. Reuse one buffer, send batches, or "
-                    "keep the "
-                    "data inside Wasm.",
+        fmt::format("Try a cheaper boundary: it takes {} of a call of {}. "
+                    "Reuse one buffer, send batches, or keep the data inside Wasm.",
                     percent(*baseline_.wasm->boundary_share), baseline_.name()));
   }
 
@@ -241,10 +240,10 @@ class Adviser {
     if (!row->may_be_recommended()) return;
     if (row->wasm) return presize_linear_memory(*row);
     if (!(row->page_faults_per_call > worthwhile_share * row->time->value / page_fault_seconds)) return;
-    say(AdviceKind::presized_memory, fmt::format("Try keeping memory between calls: once warm, {} still "
-                                                 "takes {} page faults a call. Keep its large "
-                                                 "buffers, or have the allocator return memory later.",
-                                                 row->name(), format_number(*row->page_faults_per_call)));
+    say(AdviceKind::presized_memory,
+        fmt::format("Try keeping memory between calls: once warm, {} still takes {} page faults a call. "
+                    "Keep its large buffers, or have the allocator return memory later.",
+                    row->name(), format_number(*row->page_faults_per_call)));
   }
 
   void presize_linear_memory(const Row& row) {
@@ -253,12 +252,12 @@ class Adviser {
         !(costs.growth_seconds >= worthwhile_share * row.first_call->value))
       return;
     say(AdviceKind::presized_memory,
-        fmt::format("Pre-size memory: {} grows in {}, which take {}, against a first call of {}. Link it "
-                    "with an initial "
-                    "memory of {:.0f} bytes. That helps a cold start, and no later call.",
-                    row.name(), format_count(std::llround(*costs.growth_steps), "step"),
-                    format_seconds(*costs.growth_seconds), format_seconds(row.first_call->value),
-                    std::ceil(row.high_water_bytes.value_or(0) / mib) * mib));
+        fmt::format(
+            "Pre-size memory: {} grows in {}, which take {}, against a first call of {}. "
+            "Link it with an initial memory of {:.0f} bytes. That helps a cold start, and no later call.",
+            row.name(), format_count(std::llround(*costs.growth_steps), "step"),
+            format_seconds(*costs.growth_seconds), format_seconds(row.first_call->value),
+            std::ceil(row.high_water_bytes.value_or(0) / mib) * mib));
   }
 
   const Table& table_;

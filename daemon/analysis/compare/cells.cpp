@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "analysis/budgets.hpp"
-#include "analysis/failures.hpp"
+#include "analysis/checks/budgets.hpp"
+#include "analysis/checks/failures.hpp"
 #include "analysis/judge.hpp"
 #include "analysis/measures.hpp"
 
@@ -57,7 +57,7 @@ CellResult judge_compared_cell(const CellRecord& cell, const Heats& heats) {
 
 // The cells of a family that have checksums of the same calls as this one, in order, itself among them.
 // Each thread has its own state, so a number of threads is a different sequence of results.
-std::vector<const CellResult*> cells_with_like_checksums(const RunResult& result, const Trials& trials,
+std::vector<const CellResult*> cells_with_like_checksums(const RunResult& result, const Timings& timings,
                                                          const CellResult& cell) {
   std::vector<const CellResult*> alike;
   for (const Family& family : families_of(result.record.plan)) {
@@ -65,7 +65,7 @@ std::vector<const CellResult*> cells_with_like_checksums(const RunResult& result
     for (const WorkloadPlan* workload : family.workloads) {
       for (const CellResult& other : result.cells) {
         if (&other.record.workload == workload && workload->threads == cell.record.workload.threads &&
-            !trials_of(trials, other.record).checksums.empty())
+            !timings_of(timings, other.record).checksums.empty())
           alike.push_back(&other);
       }
     }
@@ -73,10 +73,10 @@ std::vector<const CellResult*> cells_with_like_checksums(const RunResult& result
   return alike;
 }
 
-void check_results(const RunResult& result, const Trials& trials, CellResult& cell) {
-  const std::vector<const CellResult*> alike = cells_with_like_checksums(result, trials, cell);
+void check_results(const RunResult& result, const Timings& timings, CellResult& cell) {
+  const std::vector<const CellResult*> alike = cells_with_like_checksums(result, timings, cell);
   if (alike.empty()) return;
-  const auto& own = trials_of(trials, cell.record).checksums;
+  const auto& own = timings_of(timings, cell.record).checksums;
   if (own.empty() && cell.record.process.state.latest.calls > 0)
     cell.notes.emplace_back("It gives no checksum, so its results are not checked.");
   // A cell whose own calls fail is no measure of the others.
@@ -84,7 +84,7 @@ void check_results(const RunResult& result, const Trials& trials, CellResult& ce
       alike, [](const CellResult* each) { return each->record.process.state.latest.failed_calls == 0; });
   if (sound == alike.end()) return;
   const CellRecord& original = (*sound)->record;
-  for (const auto& [calls, expected] : trials_of(trials, original).checksums) {
+  for (const auto& [calls, expected] : timings_of(timings, original).checksums) {
     const auto found = own.find(calls);
     if (found == own.end() || found->second == expected) continue;
     cell.findings.push_back(
@@ -101,28 +101,28 @@ void check_results(const RunResult& result, const Trials& trials, CellResult& ce
 
 }  // namespace
 
-const CellTrials& trials_of(const Trials& trials, const CellRecord& cell) {
-  static const CellTrials none;
-  const auto found = trials.find(cell.process.id);
-  return found != trials.end() ? found->second : none;
+const CellTimings& timings_of(const Timings& timings, const CellRecord& cell) {
+  static const CellTimings none;
+  const auto found = timings.find(cell.process.id);
+  return found != timings.end() ? found->second : none;
 }
 
-std::int64_t checksums_compared(const RunResult& result, const Trials& trials, const CellResult& cell) {
-  const auto& own = trials_of(trials, cell.record).checksums;
-  const std::vector<const CellResult*> alike = cells_with_like_checksums(result, trials, cell);
+std::int64_t checksums_compared(const RunResult& result, const Timings& timings, const CellResult& cell) {
+  const auto& own = timings_of(timings, cell.record).checksums;
+  const std::vector<const CellResult*> alike = cells_with_like_checksums(result, timings, cell);
   const auto other = std::ranges::find_if(alike, [&](const CellResult* each) { return each != &cell; });
   if (other == alike.end()) return 0;
-  const auto& others = trials_of(trials, (*other)->record).checksums;
+  const auto& others = timings_of(timings, (*other)->record).checksums;
   return std::ranges::count_if(own, [&](const auto& entry) { return others.contains(entry.first); });
 }
 
-RunResult judge_cells(const RunRecord& run, const Trials& trials) {
+RunResult judge_cells(const RunRecord& run, const Timings& timings) {
   const bool complete = run.state == RunState::completed;
   RunResult result{.record = run, .verdict = complete ? Verdict::pass : Verdict::inconclusive};
   for (const CellRecord& cell : cells_of(run))
-    result.cells.push_back(judge_compared_cell(cell, trials_of(trials, cell).heats));
+    result.cells.push_back(judge_compared_cell(cell, timings_of(timings, cell).heats));
   for (CellResult& cell : result.cells) {
-    check_results(result, trials, cell);
+    check_results(result, timings, cell);
     if (!complete) cell.doubts = {"The comparison did not run to its end."};
     settle_verdict(cell);
     if (cell.verdict == Verdict::fail) result.verdict = Verdict::fail;

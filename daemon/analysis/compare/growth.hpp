@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/compare/heat.hpp"
+#include "record/timings.hpp"
 
 // Whether a cell's memory has stopped growing. That is a matter of minutes, and no verdict on a trend.
 namespace heapsoak::compare {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/compare/heat.hpp"
+#include "record/timings.hpp"
 
 namespace heapsoak::compare {
 
@@ -11,7 +11,7 @@ struct Allowance {
 };
 
 // What a first process has shown of an entrant.
-struct Prospect {
+struct SpeedEstimate {
   double seconds_per_call = 0;
   double start_seconds = 0;  // to start and end a process
   std::int64_t warm_up_calls = 0;
@@ -34,6 +34,6 @@ struct HeatPlan {
 };
 
 // Entrants of like speed make the same calls, and so get the same inputs in each round.
-HeatPlan plan_heats(std::span<const Prospect> prospects, const Allowance& allowance);
+HeatPlan plan_heats(std::span<const SpeedEstimate> estimates, const Allowance& allowance);
 
 }  // namespace heapsoak::compare

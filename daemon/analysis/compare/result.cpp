@@ -21,7 +21,7 @@ void hold_against_baselines(std::vector<Row>& rows) {
 }
 
 Variant summarise_variant(const Table& table, const WorkloadPlan& workload, const RunResult& run,
-                          const Trials& trials) {
+                          const Timings& timings) {
   Variant variant;
   for (const Row& row : table.rows) {
     if (&row.workload() != &workload) continue;
@@ -36,7 +36,7 @@ Variant summarise_variant(const Table& table, const WorkloadPlan& workload, cons
   if (const ProcessRecord* twin = variant.cell().record.counting)
     variant.budget = suggest_budget(twin->samples.all());
   if (std::ranges::none_of(variant.rows, &Row::failed))
-    variant.checksums_agreed = checksums_compared(run, trials, variant.cell());
+    variant.checksums_agreed = checksums_compared(run, timings, variant.cell());
   return variant;
 }
 
@@ -104,13 +104,13 @@ void note_part_of_lap(CellResult& cell, const Heats& heats) {
                   format_number(static_cast<double>(timed)), format_count(trace->calls_per_lap, "call")));
 }
 
-Table tabulate(const Family& family, RunResult& run, const Trials& trials) {
+Table tabulate(const Family& family, RunResult& run, const Timings& timings) {
   Table table;
   table.name = family.name;
   for (const WorkloadPlan* workload : family.workloads) {
     for (CellResult& cell : run.cells) {
       if (&cell.record.workload != workload) continue;
-      const Row& row = table.rows.emplace_back(measure_row(cell, trials_of(trials, cell.record).heats));
+      const Row& row = table.rows.emplace_back(measure_row(cell, timings_of(timings, cell.record).heats));
       note_part_of_lap(cell, *row.heats);
       if (!row.growing.empty()) {
         cell.notes.push_back(
@@ -120,7 +120,7 @@ Table tabulate(const Family& family, RunResult& run, const Trials& trials) {
   }
   hold_against_baselines(table.rows);
   for (const WorkloadPlan* workload : family.workloads)
-    table.variants.push_back(summarise_variant(table, *workload, run, trials));
+    table.variants.push_back(summarise_variant(table, *workload, run, timings));
   cross(table);
   table.advice = advise(table);
   return table;
@@ -128,10 +128,10 @@ Table tabulate(const Family& family, RunResult& run, const Trials& trials) {
 
 }  // namespace
 
-CompareResult judge_comparison(const RunRecord& run, const Trials& trials) {
-  CompareResult result{judge_cells(run, trials), {}};
+CompareResult judge_comparison(const RunRecord& run, const Timings& timings) {
+  CompareResult result{judge_cells(run, timings), {}};
   for (const Family& family : families_of(run.plan))
-    result.tables.push_back(tabulate(family, result.run, trials));
+    result.tables.push_back(tabulate(family, result.run, timings));
   find_controls(result.tables);
   return result;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/compare/record.hpp"
+#include "analysis/compare/families.hpp"
 #include "analysis/compare/statistics.hpp"
 #include "analysis/result.hpp"
 
@@ -112,12 +112,12 @@ struct Table {
   bool is_by_mean() const { return !rows.empty() && rows.front().average == Average::mean; }
 };
 
-// It refers to its record and trials, and so must not outlive them.
+// It refers to its record and timings, and so must not outlive them.
 struct CompareResult {
   RunResult run;
   std::vector<Table> tables;
 };
 
-CompareResult judge_comparison(const RunRecord& run, const Trials& trials);
+CompareResult judge_comparison(const RunRecord& run, const Timings& timings);
 
 }  // namespace heapsoak::compare

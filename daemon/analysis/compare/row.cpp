@@ -3,8 +3,9 @@
 #include <functional>
 
 #include "analysis/compare/growth.hpp"
+#include "analysis/kinds/wasm.hpp"
 #include "analysis/measures.hpp"
-#include "analysis/wasm_measures.hpp"
+#include "base/median.hpp"
 
 namespace heapsoak::compare {
 namespace {

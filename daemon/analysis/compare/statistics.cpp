@@ -4,6 +4,7 @@
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 #include <numeric>
+#include "base/median.hpp"
 
 namespace heapsoak::compare {
 namespace {
@@ -65,12 +66,6 @@ std::optional<double> ratio_in_heat(const HeatProcess& one, const HeatProcess& o
 }
 
 }  // namespace
-
-std::optional<double> median_of(std::vector<double> figures) {
-  if (figures.empty()) return std::nullopt;
-  std::ranges::sort(figures);
-  return (figures[(figures.size() - 1) / 2] + figures[figures.size() / 2]) / 2;
-}
 
 std::optional<Estimate> estimate_from(const std::vector<double>& figures) {
   return figures.size() >= 2 ? std::optional(interval_of(figures, 0.95)) : std::nullopt;

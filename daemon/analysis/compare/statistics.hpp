@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/compare/heat.hpp"
+#include "record/timings.hpp"
 
 // Intervals over heats. Calls of one process share its layout in memory and its luck with the machine, so
 // each process counts as one observation, however many calls it made.
@@ -35,7 +35,5 @@ std::optional<Estimate> ratio_at(const Heats& heats, const Heats& other, Average
 
 // The trimmed geometric mean of positive figures, one for each process. Nothing if there are fewer than two.
 std::optional<Estimate> estimate_from(const std::vector<double>& figures);
-
-std::optional<double> median_of(std::vector<double> figures);
 
 }  // namespace heapsoak::compare

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/finding.hpp"
+#include "record/finding.hpp"
 
 namespace heapsoak::gate {
 

@@ -3,7 +3,7 @@
 #include <functional>
 #include <span>
 
-#include "analysis/compare/statistics.hpp"
+#include "base/median.hpp"
 
 namespace heapsoak::gate {
 namespace {
@@ -52,10 +52,10 @@ std::optional<MemoryChange> memory_change(const Profile& before, const Profile& 
     slack.push_back(excess_at(calls, &MemoryPoint::slack).value_or(excesses.back()));
   }
   std::ranges::sort(excesses);
-  change.before = *compare::median_of(levels);
-  change.excess = *compare::median_of(excesses);
+  change.before = *median_of(levels);
+  change.excess = *median_of(excesses);
   change.least_excess = excesses[steps_compared / 10];
-  change.slack_excess = *compare::median_of(slack);
+  change.slack_excess = *median_of(slack);
   change.peak_before = *value_at(before.memory, last, &MemoryPoint::peak);
   change.peak_excess = *excess_at(last, &MemoryPoint::peak);
   change.peak_live_excess = excess_at(last, &MemoryPoint::peak_live).value_or(0);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/gate/record.hpp"
+#include "record/gate.hpp"
 
 namespace heapsoak::gate {
 

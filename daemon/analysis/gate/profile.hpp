@@ -12,14 +12,6 @@ bool has_figures(const CellRecord& cell);
 NightPoint point_of(const CellResult& cell);
 Night night_of(const RunResult& result);
 
-// Null if there is none.
-template <typename Cells>
-auto* find_cell(Cells& cells, std::string_view workload, std::string_view allocator) {
-  const auto found = std::ranges::find_if(
-      cells, [&](const auto& each) { return each.workload == workload && each.allocator == allocator; });
-  return found != cells.end() ? &*found : nullptr;
-}
-
 // What differs between two profiles, and what can still be compared.
 struct Changes {
   std::vector<std::string> lines;

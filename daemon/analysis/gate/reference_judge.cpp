@@ -53,12 +53,13 @@ void ReferenceJudge::judge_time() {
   if (const std::optional<Rerun>& rerun = reference_.rerun) {
     seen_.time_ratio = rerun->ratio;
     if (rerun->ratio < limit) return;
-    return report(rerun->of_mean ? "mean" : "p50", rerun->old_seconds, rerun->old_seconds * rerun->ratio,
-                  format_seconds,
-                  fmt::format("whose build ran again beside this one: {:.2f} times as long ({:.2f} to "
-                              "{:.2f}), in {} fresh processes each",
-                              rerun->ratio, rerun->low, rerun->high, rerun->processes),
-                  rerun->is_confirmed ? "" : "further processes could not confirm it");
+    return report(
+        rerun->of_mean ? "mean" : "p50", rerun->old_seconds, rerun->old_seconds * rerun->ratio,
+        format_seconds,
+        fmt::format(
+            "whose build ran again beside this one: {:.2f} times as long ({:.2f} to {:.2f}), in {} fresh processes each",
+            rerun->ratio, rerun->low, rerun->high, rerun->processes),
+        rerun->is_confirmed ? "" : "further processes could not confirm it");
   }
   const std::optional<double>& before = reference_.profile.median_seconds;
   if (reference_.not_rerun_because.empty() || !before || !now_.median_seconds || reference_.is_anchor) return;

@@ -35,8 +35,8 @@ void compare_with_references(CellResult& result, const Gate& gate) {
   const BaselineComparison& latest = *result.baseline;
   if (const std::string cause = why_not_compared(result, own->references.front(), now); !cause.empty()) {
     result.doubts.push_back(
-        fmt::format("It could not be compared with its baseline, since {}. If the change is intended, "
-                    "`heapsoak accept` this run.",
+        fmt::format("It could not be compared with its baseline, since {}. "
+                    "If the change is intended, `heapsoak accept` this run.",
                     cause));
   }
   if (latest.changes.empty()) return;
@@ -76,8 +76,8 @@ std::string doubt_about_baseline(const RunResult& result) {
     return run.state == RunState::completed ? "The comparison with the baseline did not finish." : "";
   // A shard may hold nothing but a new workload, so that is left to the merge.
   if (!run.gate->has_baseline || run.plan.shard || std::ranges::any_of(result.cells, was_compared)) return "";
-  return "Nothing could be compared with the baseline. If the change is intended, `heapsoak accept` this "
-         "run.";
+  return "Nothing could be compared with the baseline. "
+         "If the change is intended, `heapsoak accept` this run.";
 }
 
 }  // namespace heapsoak::gate

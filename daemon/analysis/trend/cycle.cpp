@@ -11,15 +11,15 @@ constexpr std::size_t most_grid_points = 256;
 constexpr std::size_t fewest_grid_points = 24;
 
 // The values at evenly spaced times from 0 to 1, with lone spikes taken out.
-std::vector<double> resample(SampleView samples) {
+std::vector<double> resample(ObservationView samples) {
   const std::size_t count = std::min(samples.size(), most_grid_points);
-  const Samples smooth = running_median(samples, 1 + samples.size() / (2 * count));
+  const Observations smooth = running_median(samples, 1 + samples.size() / (2 * count));
   std::vector<double> grid(count);
   std::size_t next = 1;
   for (std::size_t i = 0; i < count; ++i) {
     const double time = static_cast<double>(i) / static_cast<double>(count - 1);
     while (next + 1 < smooth.size() && smooth[next].time < time) ++next;
-    const Sample& before = smooth[next - 1];
+    const Observation& before = smooth[next - 1];
     const double share = (time - before.time) / std::max(smooth[next].time - before.time, 1e-12);
     grid[i] = std::lerp(before.value, smooth[next].value, std::clamp(share, 0.0, 1.0));
   }
@@ -88,7 +88,7 @@ std::vector<double> period_means(const std::vector<double>& grid, double period)
 
 }  // namespace
 
-std::optional<Samples> without_cycle(SampleView samples) {
+std::optional<Observations> without_cycle(ObservationView samples) {
   if (samples.size() < fewest_grid_points) return std::nullopt;
   const std::vector<double> grid = resample(samples);
   const std::optional<double> period = find_period(grid);
@@ -97,22 +97,22 @@ std::optional<Samples> without_cycle(SampleView samples) {
   const std::vector<double> means = period_means(grid, *period);
   const auto steps = static_cast<double>(grid.size() - 1);
   const double phase_count = std::ceil(std::min(*period, 48.0) - 0.37);
-  const auto phase_of = [&](const Sample& sample) {
+  const auto phase_of = [&](const Observation& sample) {
     const double turns = (sample.time * steps + 0.37) / *period;
     return static_cast<std::size_t>((turns - std::floor(turns)) * phase_count);
   };
   std::vector<std::vector<double>> swings(static_cast<std::size_t>(phase_count));
-  for (const Sample& sample : samples) {
+  for (const Observation& sample : samples) {
     swings[phase_of(sample)].push_back(sample.value - means[std::lround(sample.time * steps - 0.013)]);
   }
   std::vector<double> pattern;
   pattern.reserve(swings.size());
-  for (std::vector<double>& swing : swings) pattern.push_back(swing.empty() ? 0 : median(swing));
+  for (std::vector<double>& swing : swings) pattern.push_back(median_of(swing).value_or(0));
   // Stairs are a line plus a pattern too, but only a pattern that the series really goes down in is a cycle.
   const auto [least, most] = std::ranges::minmax(pattern);
   if (deepest_fall(running_median(samples, 1)) < 0.4 * (most - least)) return std::nullopt;
-  Samples rest(samples.begin(), samples.end());
-  for (Sample& sample : rest) sample.value -= pattern[phase_of(sample)];
+  Observations rest(samples.begin(), samples.end());
+  for (Observation& sample : rest) sample.value -= pattern[phase_of(sample)];
   return rest;
 }
 

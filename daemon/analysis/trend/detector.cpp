@@ -36,7 +36,7 @@ TrendResult over_length(TrendResult result, double start, double length) {
   return result;
 }
 
-double level_of(SampleView samples) { return std::abs(median_value(block_medians(samples, 15))); }
+double level_of(ObservationView samples) { return std::abs(median_value(block_medians(samples, 15))); }
 
 Threshold threshold_for(double level, const TrendOptions& options) {
   // The last term keeps rounding in the values from counting as growth.
@@ -45,10 +45,10 @@ Threshold threshold_for(double level, const TrendOptions& options) {
 }
 
 // A sawtooth that is sampled almost in step with itself seems to drift, by up to its climb in one interval.
-double aliasing(SampleView samples) {
+double aliasing(ObservationView samples) {
   std::vector<double> changes(samples.size() - 1);
   for (std::size_t i = 0; i < changes.size(); ++i) changes[i] = samples[i + 1].value - samples[i].value;
-  return std::abs(median(changes));
+  return std::abs(*median_of(changes));
 }
 
 // The longest window from `first` on that no shorter one contradicts: its slope is the present one.
@@ -95,13 +95,13 @@ TrendResult describe(Trend trend, const Window& window, const char* reason) {
   return result;
 }
 
-GrowthEvidence weigh_decline(Samples levels, Threshold threshold) {
-  for (Sample& level : levels) level.value = -level.value;
+GrowthEvidence weigh_decline(Observations levels, Threshold threshold) {
+  for (Observation& level : levels) level.value = -level.value;
   return weigh_growth(levels, make_windows(levels), threshold);
 }
 
-TrendResult judge_life(SampleView samples, const TrendOptions& options) {
-  const Samples levels = find_levels(samples);
+TrendResult judge_life(ObservationView samples, const TrendOptions& options) {
+  const Observations levels = find_levels(samples);
   const std::vector<Window> windows = make_windows(levels);
   if (windows.empty()) return {.more_time_needed = 1, .reason = "the samples are bunched at too few times"};
   Threshold threshold = threshold_for(level_of(samples), options);
@@ -133,7 +133,7 @@ TrendResult judge_life(SampleView samples, const TrendOptions& options) {
   return result;
 }
 
-TrendResult judge_part(SampleView life, const TrendOptions& options) {
+TrendResult judge_part(ObservationView life, const TrendOptions& options) {
   return over_length(judge_life(stretch(life), options), life.front().time, length_of(life));
 }
 
@@ -145,15 +145,16 @@ TrendResult in_doubt(TrendResult result, double wait, const char* reason) {
 }
 
 // The latest life speaks for the series, unless it is too young to have got past its warm-up.
-TrendResult judge_lives(SampleView samples, const TrendOptions& options) {
+TrendResult judge_lives(ObservationView samples, const TrendOptions& options) {
   const double level = level_of(samples);
   Lives found = split_lives(samples, std::max(0.1 * level, 2 * threshold_for(level, options).over_series));
-  std::vector<SampleView>& lives = found.parts;
+  std::vector<ObservationView>& lives = found.parts;
   const bool restarted = lives.size() > 1;
-  std::erase_if(lives, [](SampleView life) { return life.size() < fewest_samples || length_of(life) <= 0; });
+  std::erase_if(lives,
+                [](ObservationView life) { return life.size() < fewest_samples || length_of(life) <= 0; });
   if (!restarted || lives.empty()) return judge_life(samples, options);
   const double longest = length_of(std::ranges::max(lives, {}, length_of));
-  std::erase_if(lives, [&](SampleView life) { return length_of(life) < 0.47 * longest; });
+  std::erase_if(lives, [&](ObservationView life) { return length_of(life) < 0.47 * longest; });
 
   TrendResult result = judge_part(lives.back(), options);
   if (found.doubtful) {
@@ -162,8 +163,8 @@ TrendResult judge_lives(SampleView samples, const TrendOptions& options) {
     return in_doubt(result, longest, "it grows between drops, which may be restarts or a collector's");
   }
   if (result.trend == Trend::rising && lives.size() > 1) {
-    const SampleView before = lives[lives.size() - 2];
-    const auto end_level = [](SampleView life) { return median_value(life.last(life.size() / 10 + 1)); };
+    const ObservationView before = lives[lives.size() - 2];
+    const auto end_level = [](ObservationView life) { return median_value(life.last(life.size() / 10 + 1)); };
     if (end_level(lives.back()) <= end_level(before) && judge_part(before, options).trend == Trend::steady) {
       return in_doubt(result, longest, "it is growing back towards a level that it kept before");
     }
@@ -175,12 +176,12 @@ TrendResult judge_lives(SampleView samples, const TrendOptions& options) {
 }
 
 // Values are brought near 1 by a power of two, which is exact, so that their squares stay in range.
-TrendResult judge_scaled(Samples samples, TrendOptions options) {
+TrendResult judge_scaled(Observations samples, TrendOptions options) {
   double largest = 0;
-  for (const Sample& sample : samples)
+  for (const Observation& sample : samples)
     largest = std::max({largest, std::abs(sample.value), std::abs(sample.low)});
   const int exponent = largest > 0 ? std::ilogb(largest) : 0;
-  for (Sample& sample : samples) {
+  for (Observation& sample : samples) {
     sample.value = std::ldexp(sample.value, -exponent);
     sample.low = std::ldexp(sample.low, -exponent);
   }
@@ -208,7 +209,7 @@ TrendResult detect_trend(std::span<const Point> points, const TrendOptions& opti
   if (points.size() > 1 && length == 0) return {.reason = "every sample has the same time"};
   if (points.size() < trend::fewest_samples)
     return trend::over_length(trend::too_few(points.size()), 0, length);
-  const trend::Samples samples = trend::condense(points);
+  const trend::Observations samples = trend::condense(points);
   TrendResult result = trend::over_length(trend::judge_scaled(samples, options), points.front().time, length);
   if (result.trend == Trend::rising) return result;
   const double least_gain = trend::threshold_for(trend::level_of(samples), options).over_series;

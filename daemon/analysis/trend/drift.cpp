@@ -23,7 +23,7 @@ double student_below(double t, double freedom) {
 
 // Generalised least squares. A Kalman filter whitens the constant, the times and the values alike.
 // The weight that it returns is the logarithm of the restricted likelihood.
-Drift::Fit Drift::fit_line(SampleView levels, const std::vector<double>& carried, double jitter) {
+Drift::Fit Drift::fit_line(ObservationView levels, const std::vector<double>& carried, double jitter) {
   std::array<double, 3> expected{};
   std::array<std::array<double, 3>, 3> products{};
   double variance = 1;
@@ -52,7 +52,7 @@ Drift::Fit Drift::fit_line(SampleView levels, const std::vector<double>& carried
           std::sqrt(residue / freedom / centred(1, 1))};
 }
 
-Drift::Drift(SampleView levels) : freedom_(static_cast<double>(levels.size()) - 2) {
+Drift::Drift(ObservationView levels) : freedom_(static_cast<double>(levels.size()) - 2) {
   const double length = levels.back().time - levels.front().time;
   std::vector<double> carried(levels.size());
   for (const double memory : memories) {

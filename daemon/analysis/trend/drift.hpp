@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "analysis/trend/samples.hpp"
+#include "analysis/trend/observations.hpp"
 
 namespace heapsoak::trend {
 
@@ -11,7 +11,7 @@ namespace heapsoak::trend {
 class Drift {
  public:
   // Needs at least four levels, at different times.
-  explicit Drift(SampleView levels);
+  explicit Drift(ObservationView levels);
 
   double slope() const { return slope_; }
   double error() const { return error_; }
@@ -25,7 +25,7 @@ class Drift {
     double slope = 0;
     double error = 0;
   };
-  static Fit fit_line(SampleView levels, const std::vector<double>& carried, double jitter);
+  static Fit fit_line(ObservationView levels, const std::vector<double>& carried, double jitter);
 
   std::vector<Fit> fits_;
   double freedom_ = 0;

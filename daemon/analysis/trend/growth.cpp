@@ -30,7 +30,7 @@ constexpr double clear_pause = 0.17;
 // Weighs windows from the longest to the shortest.
 class Scales {
  public:
-  Scales(SampleView levels, const Window& shortest, Threshold threshold)
+  Scales(ObservationView levels, const Window& shortest, Threshold threshold)
       : smooth_(running_median(levels, levels.size() >= 16 ? 1 : 0)),
         threshold_(threshold),
         present_(shortest.drift),
@@ -38,7 +38,7 @@ class Scales {
         prospect_(slowed_prospect(levels)) {}
 
   GrowthEvidence weigh(const Window& window) {
-    const SampleView smooth = SampleView(smooth_).last(window.levels.size());
+    const ObservationView smooth = ObservationView(smooth_).last(window.levels.size());
     const double slope = window.drift.slope();
     const double length = length_of(smooth);
     const double gain = std::min(slope * length, gain_of(smooth));
@@ -68,7 +68,7 @@ class Scales {
   }
 
  private:
-  std::optional<GrowthEvidence> find_end(const Window& window, SampleView smooth) const {
+  std::optional<GrowthEvidence> find_end(const Window& window, ObservationView smooth) const {
     const bool too_slow_now = present_.slope() + present_.error() < 0.75 * threshold_.over_series ||
                               (prospect_ && *prospect_ < threshold_.over_series);
     if (const double pause = final_pause(smooth); too_slow_now || pause > 0) {
@@ -85,7 +85,7 @@ class Scales {
     return GrowthEvidence{Growth::stopped};
   }
 
-  Samples smooth_;
+  Observations smooth_;
   Threshold threshold_;
   const Drift& present_;
   double wander_;
@@ -95,17 +95,17 @@ class Scales {
 
 }  // namespace
 
-std::vector<Window> make_windows(SampleView levels) {
+std::vector<Window> make_windows(ObservationView levels) {
   std::vector<Window> windows;
   for (const double start : window_starts) {
-    const SampleView part = from_place(levels, start);
+    const ObservationView part = from_place(levels, start);
     if (part.size() < fewest_levels) break;
     if (windows.empty() || part.size() < windows.back().levels.size()) windows.push_back({part, Drift(part)});
   }
   return windows;
 }
 
-GrowthEvidence weigh_growth(SampleView levels, const std::vector<Window>& windows, Threshold threshold) {
+GrowthEvidence weigh_growth(ObservationView levels, const std::vector<Window>& windows, Threshold threshold) {
   Scales scales(levels, windows.back(), threshold);
   GrowthEvidence strongest;
   for (std::size_t i = 0; i < windows.size() && strongest.growth != Growth::lasting; ++i) {

@@ -3,18 +3,18 @@
 #include <vector>
 
 #include "analysis/trend/drift.hpp"
-#include "analysis/trend/samples.hpp"
+#include "analysis/trend/observations.hpp"
 
 namespace heapsoak::trend {
 
 // The end of a series from some place on, and the line through it.
 struct Window {
-  SampleView levels;
+  ObservationView levels;
   Drift drift;
 };
 
 // Longest first. They point into `levels`.
-std::vector<Window> make_windows(SampleView levels);
+std::vector<Window> make_windows(ObservationView levels);
 
 // In order of concern.
 enum class Growth { none, too_small, steps, stopped, levelling_off, unproven, lasting };
@@ -32,6 +32,6 @@ struct Threshold {
 };
 
 // The strongest evidence of growth in any window.
-GrowthEvidence weigh_growth(SampleView levels, const std::vector<Window>& windows, Threshold threshold);
+GrowthEvidence weigh_growth(ObservationView levels, const std::vector<Window>& windows, Threshold threshold);
 
 }  // namespace heapsoak::trend

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "analysis/trend/samples.hpp"
+#include "analysis/trend/observations.hpp"
 
 namespace heapsoak::trend {
 
@@ -12,6 +12,6 @@ inline constexpr double warm_up_share = 0.125;
 inline constexpr std::size_t fewest_levels = 5;
 
 // A few dozen levels that show the series without its spikes, sawtooth and cycles.
-Samples find_levels(SampleView samples);
+Observations find_levels(ObservationView samples);
 
 }  // namespace heapsoak::trend

@@ -16,7 +16,7 @@ struct Drop {
 };
 
 // A process that restarts usually misses a sample or more.
-bool follows_gap(SampleView samples, std::size_t at) {
+bool follows_gap(ObservationView samples, std::size_t at) {
   const auto interval = [&](std::size_t i) { return samples[i].time - samples[i - 1].time; };
   double usual = 0;
   for (std::size_t i = at - std::min<std::size_t>(at - 1, 6); i < std::min(at + 7, samples.size()); ++i) {
@@ -25,12 +25,12 @@ bool follows_gap(SampleView samples, std::size_t at) {
   return interval(at) > 1.73 * usual;
 }
 
-std::vector<Drop> find_drops(SampleView samples, double least_drop) {
+std::vector<Drop> find_drops(ObservationView samples, double least_drop) {
   const std::size_t reach = std::clamp<std::size_t>(samples.size() / 100, 1, 3);
   const std::size_t lasting = std::clamp<std::size_t>(samples.size() / 8, 3, 11);
-  const Samples smooth = running_median(samples, reach);
+  const Observations smooth = running_median(samples, reach);
   const auto [least, most] =
-      std::ranges::minmax(SampleView(smooth).subspan(smooth.size() / 8), {}, &Sample::value);
+      std::ranges::minmax(ObservationView(smooth).subspan(smooth.size() / 8), {}, &Observation::value);
   const double large = std::max(least_drop, 0.41 * (most.value - least.value));
   const auto fall_at = [&](std::size_t i) { return samples[i - 1].value - samples[i].value; };
 
@@ -54,7 +54,7 @@ std::vector<Drop> find_drops(SampleView samples, double least_drop) {
 
 }  // namespace
 
-Lives split_lives(SampleView samples, double least_drop) {
+Lives split_lives(ObservationView samples, double least_drop) {
   std::vector<Drop> drops = find_drops(samples, least_drop);
   Lives lives;
   if (2 * std::ranges::count(drops, true, &Drop::marked) > std::ssize(drops)) {

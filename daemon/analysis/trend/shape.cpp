@@ -20,12 +20,12 @@ struct Straight {
   double explained = 0;  // of the sum of squares about the mean
 };
 
-Straight fit_straight(SampleView levels) {
+Straight fit_straight(ObservationView levels) {
   double mean_time = 0;
-  for (const Sample& level : levels) mean_time += level.time / static_cast<double>(levels.size());
+  for (const Observation& level : levels) mean_time += level.time / static_cast<double>(levels.size());
   double squares = 0;
   double products = 0;
-  for (const Sample& level : levels) {
+  for (const Observation& level : levels) {
     squares += (level.time - mean_time) * (level.time - mean_time);
     products += (level.time - mean_time) * (level.value - levels.front().value);
   }
@@ -34,7 +34,7 @@ Straight fit_straight(SampleView levels) {
 
 }  // namespace
 
-double count_rises(SampleView levels) {
+double count_rises(ObservationView levels) {
   double squares = 0;
   for (std::size_t i = 1; i < levels.size(); ++i) {
     const double change = levels[i].value - levels[i - 1].value;
@@ -43,20 +43,20 @@ double count_rises(SampleView levels) {
   return squares > 0 ? gain_of(levels) * std::abs(gain_of(levels)) / squares : 0;
 }
 
-double gain_beside_step(SampleView levels, double slope) {
+double gain_beside_step(ObservationView levels, double slope) {
   double step = 0;
   const std::size_t reach = levels.size() >= 10 ? 2 : 1;
   for (std::size_t i = reach; i < levels.size(); ++i) {
-    const SampleView part = levels.subspan(i - reach, reach + 1);
+    const ObservationView part = levels.subspan(i - reach, reach + 1);
     step = std::max(step, gain_of(part) - slope * length_of(part));
   }
   return gain_of(levels) - step;
 }
 
-bool is_two_steps(SampleView levels) {
+bool is_two_steps(ObservationView levels) {
   std::vector<double> sums{0};
   double squares = 0;
-  for (const Sample& level : levels) {
+  for (const Observation& level : levels) {
     const double value = level.value - levels.front().value;
     sums.push_back(sums.back() + value);
     squares += value * value;
@@ -75,13 +75,13 @@ bool is_two_steps(SampleView levels) {
   return squares - by_steps < 0.5 * (squares - by_line);
 }
 
-double final_pause(SampleView levels) {
+double final_pause(ObservationView levels) {
   const double rate = gain_of(levels) / length_of(levels);
   const auto between = [&](std::size_t first, std::size_t last) {
     return levels.subspan(first, last - first + 1);
   };
-  const auto shortfall = [&](SampleView part) { return rate * length_of(part) - gain_of(part); };
-  const auto is_pause = [&](SampleView part) { return gain_of(part) < 0.2 * rate * length_of(part); };
+  const auto shortfall = [&](ObservationView part) { return rate * length_of(part) - gain_of(part); };
+  const auto is_pause = [&](ObservationView part) { return gain_of(part) < 0.2 * rate * length_of(part); };
   std::size_t start = 0;
   while (start + 2 < levels.size() && !is_pause(levels.subspan(start))) ++start;
   if (start + 2 == levels.size()) return 0;
@@ -98,11 +98,11 @@ double final_pause(SampleView levels) {
   return pause > shortest_pause && shortfall(levels.subspan(start)) > 2.13 * worst ? pause : 0;
 }
 
-Decay measure_decay(SampleView levels) {
+Decay measure_decay(ObservationView levels) {
   const std::size_t half = levels.size() / 2 + 1;
   if (half < 4) return {};
-  const SampleView first = levels.first(half);
-  const SampleView second = levels.last(half);
+  const ObservationView first = levels.first(half);
+  const ObservationView second = levels.last(half);
   const Drift early(first);
   const Drift late(second);
   const double early_age = first.front().time + length_of(first) / 2;
@@ -116,13 +116,13 @@ Decay measure_decay(SampleView levels) {
   return decay;
 }
 
-std::optional<double> slowed_prospect(SampleView levels) {
+std::optional<double> slowed_prospect(ObservationView levels) {
   const double age = levels.back().time;
   // By least squares, with one level more on the left so that neighbouring stretches leave no hole.
   const auto gain_between = [&](double from, double to) {
-    const auto first = std::ranges::lower_bound(levels.subspan(1), from - 1e-5, {}, &Sample::time) - 1;
-    const SampleView part(first,
-                          std::ranges::lower_bound(first + 2, levels.end(), to + 1e-5, {}, &Sample::time));
+    const auto first = std::ranges::lower_bound(levels.subspan(1), from - 1e-5, {}, &Observation::time) - 1;
+    const ObservationView part(
+        first, std::ranges::lower_bound(first + 2, levels.end(), to + 1e-5, {}, &Observation::time));
     return fit_straight(part).slope * (to - from);
   };
   const double earlier = gain_between(age / 4, age / 2);

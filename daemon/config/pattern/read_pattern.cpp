@@ -65,8 +65,7 @@ void read_phases(const Value& value, StepReader& steps) {
   }
   if (!any_repeats)
     phases->reject(
-        "every phase runs once, so later calls have nothing to do; end with one such as `- steps: {idle: "
-        "10ms}`");
+        "every phase runs once, so later calls have nothing to do; end with one such as `- steps: {idle: 10ms}`");
 }
 
 void reject_unused_threads(const Value& threads, const pattern::Program& program) {
@@ -103,8 +102,7 @@ void check_limits(const PatternPlan& plan, std::uint32_t threads, std::uint64_t 
                   Duration call_timeout) {
   if (plan.longest_idle_seconds >= to_seconds(call_timeout)) {
     fail(
-        "{}: idle: a call would idle for {}, and call_timeout is {}; raise that, or idle in a phase of many "
-        "short calls",
+        "{}: idle: a call would idle for {}, and call_timeout is {}; raise that, or idle in a phase of many short calls",
         plan.longest_idle_where, format_seconds(plan.longest_idle_seconds),
         format_seconds(to_seconds(call_timeout)));
   }
@@ -115,8 +113,7 @@ void check_limits(const PatternPlan& plan, std::uint32_t threads, std::uint64_t 
   const std::string others =
       plan.pools.size() == 1 ? "" : fmt::format(", and all the pools {}", format_bytes(needed));
   fail(
-      "{}: {}: when full{}, this pool needs {}{}, but the memory limit is {}; shrink it, or raise "
-      "memory_limit",
+      "{}: {}: when full{}, this pool needs {}{}, but the memory limit is {}; shrink it, or raise memory_limit",
       largest.where, largest.name, threads > 1 ? fmt::format(" on {} threads", threads) : "",
       format_bytes(largest.resident_bytes * threads), others,
       format_bytes(static_cast<double>(memory_limit)));

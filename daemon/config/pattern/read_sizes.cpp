@@ -73,8 +73,8 @@ void apply_cap(Sizes& sizes, std::uint64_t cap) {
   sizes.ranges.erase(above, sizes.ranges.end());
   sizes.ranges.push_back({{cap, cap}, capped});
   sizes.note = fmt::format(
-      "Its table's sizes, up to {}, are capped at {}. That cuts 1 request in {}, and the mean size from {} "
-      "to {}.",
+      "Its table's sizes, up to {}, are capped at {}. "
+      "That cuts 1 request in {}, and the mean size from {} to {}.",
       format_bytes(static_cast<double>(largest)), format_bytes(static_cast<double>(cap)),
       format_number(total / capped), format_bytes(mean_before), format_bytes(sizes.mean()));
 }

@@ -184,8 +184,7 @@ std::string crossings_caption(const Table& table) {
     return "The control allocates nothing, so its ratio is the cost of Wasm alone.";
   if (first.native->cell->measures.allocations_per_call == 0)
     return "It allocates nothing, so this is the cost of Wasm alone.";
-  return "For a control, add work that allocates nothing, such as `builtin: compute`, with its Wasm build as "
-         "a variant.";
+  return "For a control, add work that allocates nothing, such as `builtin: compute`, with its Wasm build as a variant.";
 }
 
 std::string method_of(const Table& table) {

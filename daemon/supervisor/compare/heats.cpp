@@ -12,7 +12,7 @@ class Participant {
       : entrant_(entrant),
         pace_(pace),
         process_(loop, entrant.launch, record_.last, monotonic_now(), entrant.log) {
-    process_.take_turn({.until_call = entrant.prospect.threads});
+    process_.take_turn({.until_call = entrant.estimate.threads});
     record_.cold = record_.last;
     process_.take_turn({.until_call = pace.warm_up_calls});
     record_.warm = record_.last;
@@ -58,9 +58,9 @@ void run_heat(EventLoop& loop, std::span<const Entrant> entrants, const HeatPlan
 void run_heats(EventLoop& loop, std::span<const Entrant> entrants, const Allowance& allowance,
                std::uint64_t seed, const Callback& after_each) {
   if (entrants.empty()) return;
-  std::vector<Prospect> prospects;
-  for (const Entrant& entrant : entrants) prospects.push_back(entrant.prospect);
-  const HeatPlan plan = plan_heats(prospects, allowance);
+  std::vector<SpeedEstimate> estimates;
+  for (const Entrant& entrant : entrants) estimates.push_back(entrant.estimate);
+  const HeatPlan plan = plan_heats(estimates, allowance);
   Random random(seed);
   const Duration start = monotonic_now();
   for (std::size_t heats = 1; heats <= plan.most_heats; ++heats) {

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "analysis/compare/pace.hpp"
-#include "supervisor/compare/stepped_process.hpp"
+#include "supervisor/process/stepped_process.hpp"
 
 // Times any set of launches against each other. It knows nothing of cells, tables or advice.
 namespace heapsoak::compare {
 
 struct Entrant {
   Launch launch;
-  Prospect prospect;
+  SpeedEstimate estimate;
   OutputLog& log;
   Heats& heats;  // gains a process when a heat is complete
 };

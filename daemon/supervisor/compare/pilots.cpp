@@ -24,19 +24,19 @@ bool may_go_on(std::int64_t calls, std::int64_t threads, Duration spent, const A
   return calls < fewest_calls_a_thread * threads || !allowance.time || spent + spent / 5 < *allowance.time;
 }
 
-std::unique_ptr<SteppedProcess> start_pilot(Contest& contest, Pilot& pilot) {
+std::unique_ptr<SteppedProcess> start_pilot(CompareContext& context, Pilot& pilot) {
   ProcessRecord& record = pilot.record;
   WorkerEvents events{.sample =
                           [&](const Sample& sample) {
-                            record.add(sample, contest.run.detailed_span());
-                            contest.writer.add(record, sample);
+                            record.add(sample, context.run.detailed_span());
+                            context.writer.add(record, sample);
                           },
                       .checkpoint =
                           [&](const LatencyCheckpoint& point) {
                             record.checkpoints.push_back(point);
-                            contest.writer.add(record, point);
+                            context.writer.add(record, point);
                           }};
-  return std::make_unique<SteppedProcess>(contest.loop, pilot.launch, record.state, contest.origin, pilot.log,
+  return std::make_unique<SteppedProcess>(context.loop, pilot.launch, record.state, context.origin, pilot.log,
                                           std::move(events));
 }
 
@@ -50,11 +50,11 @@ double seconds_per_call(std::span<const Sample> samples) {
 
 }  // namespace
 
-void run_twins(Contest& contest, std::span<Pilot> twins, const Allowance& allowance) {
+void run_twins(CompareContext& context, std::span<Pilot> twins, const Allowance& allowance) {
   std::vector<std::unique_ptr<SteppedProcess>> processes;
   std::int64_t threads = 1;
   for (Pilot& twin : twins) {
-    processes.push_back(start_pilot(contest, twin));
+    processes.push_back(start_pilot(context, twin));
     threads = std::max<std::int64_t>(threads, twin.workload.threads);
   }
   const auto all_ended = [&] {
@@ -72,13 +72,13 @@ void run_twins(Contest& contest, std::span<Pilot> twins, const Allowance& allowa
   for (const auto& process : processes) process->finish();
 }
 
-std::optional<Prospect> run_pilot(Contest& contest, const CellRecord& cell, Pilot& pilot,
-                                  const Allowance& allowance) {
+std::optional<SpeedEstimate> run_pilot(CompareContext& context, const CellRecord& cell, Pilot& pilot,
+                                       const Allowance& allowance) {
   const std::int64_t threads = cell.workload.threads;
   const auto inputs = static_cast<std::int64_t>(cell.workload.input_count);
-  auto& checksums = contest.trials[cell.process.id].checksums;
+  auto& checksums = context.timings[cell.process.id].checksums;
   const Duration launched = monotonic_now();
-  const std::unique_ptr<SteppedProcess> process = start_pilot(contest, pilot);
+  const std::unique_ptr<SteppedProcess> process = start_pilot(context, pilot);
   const Duration start = monotonic_now();
   const auto goes_on = [&](std::int64_t calls) {
     const Duration spent = monotonic_now() - start;
@@ -99,7 +99,7 @@ std::optional<Prospect> run_pilot(Contest& contest, const CellRecord& cell, Pilo
   const Duration stopped = monotonic_now();
   process->finish();
   if (pilot.record.state.end->is_failure() || pilot.record.state.latency.count() == 0) return std::nullopt;
-  return Prospect{
+  return SpeedEstimate{
       .seconds_per_call = seconds_per_call(cell.process.samples.all()),
       .start_seconds = to_seconds(start - launched + monotonic_now() - stopped),
       .warm_up_calls = std::max(calls_to_settle(cell), measure(cell).warm_up_calls),

@@ -1,8 +1,8 @@
 #include "supervisor/gate/keep_build.hpp"
 
 #include "base/error.hpp"
-#include "supervisor/digest.hpp"
-#include "supervisor/module_image.hpp"
+#include "supervisor/prepare/digest.hpp"
+#include "supervisor/prepare/module_image.hpp"
 
 namespace heapsoak::gate {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/record.hpp"
+#include "record/run_record.hpp"
 
 // A run's copy of what it has run, so that a later night can run it again when the build folder is long gone.
 namespace heapsoak::gate {

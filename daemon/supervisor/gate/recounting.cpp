@@ -4,9 +4,9 @@
 #include "base/error.hpp"
 #include "sites/probe_listener.hpp"
 #include "sites/site_tracker.hpp"
-#include "supervisor/compare/stepped_process.hpp"
 #include "supervisor/gate/reruns.hpp"
-#include "supervisor/gate/revival.hpp"
+#include "supervisor/gate/revived_build.hpp"
+#include "supervisor/process/stepped_process.hpp"
 
 namespace heapsoak::gate {
 namespace {
@@ -92,12 +92,12 @@ void recount_or_throw(RerunContext& context, const CellResult& cell, const Profi
   const bool lacks_live =
       !reference.profile.counts.front().live_blocks && now.counts.front().live_blocks && !changes.same_build;
   if (!changes.only_inputs_differ() && !(changes.counts_compare && lacks_live)) return;
-  const Source& source = *context.sources.at(cell.record.workload.name);
-  const WorkloadPlan workload = for_rerun(source.workload());
+  const PreparedWorkload& prepared = *context.prepared.at(cell.record.workload.name);
+  const WorkloadPlan workload = for_rerun(prepared.workload());
   const Descriptor kept = changes.same_inputs ? Descriptor()
                                               : pack_kept_inputs(workload, reference.profile, reference.run,
                                                                  cell.record.run.plan.seed);
-  const int inputs = changes.same_inputs ? source.inputs() : kept.get();
+  const int inputs = changes.same_inputs ? prepared.inputs() : kept.get();
   const std::int64_t calls =
       calls_to_compare(reference.profile, now, static_cast<std::int64_t>(workload.input_count));
   const auto counts_of = [&](const Launch& launch, const char* build) {
@@ -108,12 +108,12 @@ void recount_or_throw(RerunContext& context, const CellResult& cell, const Profi
   // Live bytes are rounded by whichever allocator has counted them.
   const std::vector<AllocatorPlan>& allocators = context.launcher.plan.allocators;
   const AllocatorPlan& allocator =
-      source.workload().counted_in_place() && !lacks_live
+      prepared.workload().counted_in_place() && !lacks_live
           ? *std::ranges::find(allocators, cell.record.allocator.name, &AllocatorPlan::name)
           : twin_allocator(workload);
   reference.new_recounts = counts_of(context.launcher.worker(workload, allocator, Role::twin, inputs), "new");
   if (!lacks_live) return;
-  const Revival old(context.loop, context.launcher, workload, reference.profile, reference.run);
+  const RevivedBuild old(context.loop, context.launcher, workload, reference.profile, reference.run);
   reference.old_recounts = counts_of(old.launch(Role::twin, inputs), "old");
 }
 
@@ -132,10 +132,10 @@ void recount_for(RerunContext& context, const CellResult& cell, Reference& refer
 void measure_spread(RerunContext& context, const CellResult& cell, Recount& spreads) {
   const std::optional<CountMark> mark = mark_within_reach(cell, 0);
   if (!mark) return;
-  const Source& source = *context.sources.at(cell.record.workload.name);
-  const WorkloadPlan workload = for_rerun(source.workload());
+  const PreparedWorkload& prepared = *context.prepared.at(cell.record.workload.name);
+  const WorkloadPlan workload = for_rerun(prepared.workload());
   const Launch launch =
-      context.launcher.worker(workload, twin_allocator(workload), Role::twin, source.inputs());
+      context.launcher.worker(workload, twin_allocator(workload), Role::twin, prepared.inputs());
   std::vector<double> allocations{static_cast<double>(mark->allocations)};
   std::vector<double> blocks;
   std::vector<double> bytes;
@@ -156,20 +156,20 @@ void measure_spread(RerunContext& context, const CellResult& cell, Recount& spre
 
 std::optional<std::vector<CountSite>> find_count_sites(RerunContext& context, const CellResult& cell,
                                                        const Reference* reference, SitesOf wanted) {
-  const Source& source = *context.sources.at(cell.record.workload.name);
-  const WorkloadPlan workload = for_rerun(source.workload());
+  const PreparedWorkload& prepared = *context.prepared.at(cell.record.workload.name);
+  const WorkloadPlan workload = for_rerun(prepared.workload());
   const auto mark =
       mark_within_reach(cell, cell.measures.allocations_per_call.value_or(0) * seconds_for_a_stack);
   if (workload.module.empty() || !workload.wants_sites || !mark) return std::nullopt;
   const auto now =
-      stacks_of(context, context.launcher.worker(workload, plain_glibc(), Role::twin, source.inputs()),
+      stacks_of(context, context.launcher.worker(workload, plain_glibc(), Role::twin, prepared.inputs()),
                 mark->calls, wanted);
   if (!now) return std::nullopt;
   if (reference == nullptr) return rank_count_sites(*now, std::nullopt);
   try {
-    const Revival old(context.loop, context.launcher, workload, reference->profile, reference->run);
-    return rank_count_sites(*now,
-                            stacks_of(context, old.launch(Role::twin, source.inputs()), mark->calls, wanted));
+    const RevivedBuild old(context.loop, context.launcher, workload, reference->profile, reference->run);
+    return rank_count_sites(
+        *now, stacks_of(context, old.launch(Role::twin, prepared.inputs()), mark->calls, wanted));
   } catch (const Error&) {
     return rank_count_sites(*now, std::nullopt);
   }

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "analysis/result.hpp"
-#include "supervisor/event_loop.hpp"
-#include "supervisor/launch.hpp"
-#include "supervisor/output_log.hpp"
-#include "supervisor/source.hpp"
+#include "supervisor/prepare/prepared_workload.hpp"
+#include "supervisor/process/event_loop.hpp"
+#include "supervisor/process/launch.hpp"
+#include "supervisor/process/output_log.hpp"
 
 // What is run after a soak, to judge it against its baseline and to explain its counts.
 namespace heapsoak::gate {
@@ -12,7 +12,7 @@ namespace heapsoak::gate {
 struct RerunContext {
   EventLoop& loop;
   const Launcher& launcher;
-  const Sources& sources;
+  const PreparedWorkloads& prepared;
   fs::path run_folder;
   OutputLog log{run_folder / "logs/reruns.log"};
 };

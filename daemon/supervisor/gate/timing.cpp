@@ -2,9 +2,10 @@
 #include "analysis/gate/regressions.hpp"
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "base/median.hpp"
 #include "supervisor/compare/heats.hpp"
 #include "supervisor/gate/reruns.hpp"
-#include "supervisor/gate/revival.hpp"
+#include "supervisor/gate/revived_build.hpp"
 
 namespace heapsoak::gate {
 namespace {
@@ -23,20 +24,20 @@ constexpr double suspicious_share = 0.7;
 constexpr double certain_share = 0.25;
 
 // The two builds of one cell, in fresh processes that take turns.
-class Duel {
+class OldAgainstNew {
  public:
-  Duel(RerunContext& context, const CellResult& cell, const Profile& now, const Reference& reference,
-       bool same_inputs)
+  OldAgainstNew(RerunContext& context, const CellResult& cell, const Profile& now, const Reference& reference,
+                bool same_inputs)
       : context_(context),
         cell_(cell),
         plan_(cell.record.run.plan),
-        source_(*context.sources.at(cell.record.workload.name)),
-        old_(context.loop, context.launcher, source_.workload(), reference.profile, reference.run),
-        new_(context.loop, context.launcher, source_.workload(), now, context.run_folder),
-        old_inputs_(same_inputs
-                        ? Descriptor()
-                        : pack_kept_inputs(source_.workload(), reference.profile, reference.run, plan_.seed)),
-        inputs_(same_inputs ? source_.inputs() : old_inputs_.get()),
+        prepared_(*context.prepared.at(cell.record.workload.name)),
+        old_(context.loop, context.launcher, prepared_.workload(), reference.profile, reference.run),
+        new_(context.loop, context.launcher, prepared_.workload(), now, context.run_folder),
+        old_inputs_(same_inputs ? Descriptor()
+                                : pack_kept_inputs(prepared_.workload(), reference.profile, reference.run,
+                                                   plan_.seed)),
+        inputs_(same_inputs ? prepared_.inputs() : old_inputs_.get()),
         seconds_per_call_(std::max(*now.seconds_per_call, reference.profile.seconds_per_call.value_or(0))),
         tolerance_(tolerance_for(cell.record.workload, "time")) {}
 
@@ -87,7 +88,7 @@ class Duel {
   void run(const compare::Allowance& allowance) {
     const WorkloadPlan& workload = cell_.record.workload;
     const double affordable = to_seconds(allowance.time.value_or(Duration{})) / 40 / seconds_per_call_;
-    const compare::Prospect prospect{
+    const compare::SpeedEstimate estimate{
         .seconds_per_call = seconds_per_call_,
         .start_seconds = workload.wasm ? 0.1 : 0.005,
         .warm_up_calls = std::min(cell_.measures.warm_up_calls, static_cast<std::int64_t>(affordable)),
@@ -96,8 +97,8 @@ class Duel {
             static_cast<std::int64_t>(workload.trace ? workload.trace->calls_per_lap : workload.input_count),
         .makes_laps = workload.trace.has_value()};
     const std::array<compare::Entrant, 2> entrants{
-        {{old_.launch(Role::timed, inputs_), prospect, context_.log, old_heats_},
-         {new_.launch(Role::timed, inputs_), prospect, context_.log, new_heats_}}};
+        {{old_.launch(Role::timed, inputs_), estimate, context_.log, old_heats_},
+         {new_.launch(Role::timed, inputs_), estimate, context_.log, new_heats_}}};
     compare::run_heats(context_.loop, entrants, allowance, plan_.seed + old_heats_.size(), [] {});
     for (const auto& [heats, name] : {std::pair{&old_heats_, "old"}, {&new_heats_, "new"}}) {
       const ProcessState& last = heats->back().last;
@@ -110,7 +111,7 @@ class Duel {
     std::vector<double> sizes;
     for (const compare::HeatProcess& each : heats)
       sizes.push_back(each.last.latest.resident_bytes.number().value_or(0));
-    return compare::median_of(sizes);
+    return median_of(sizes);
   }
 
   Rerun measure(Average average, double confidence) const {
@@ -131,9 +132,9 @@ class Duel {
   RerunContext& context_;
   const CellResult& cell_;
   const Plan& plan_;
-  const Source& source_;
-  Revival old_;
-  Revival new_;
+  const PreparedWorkload& prepared_;
+  RevivedBuild old_;
+  RevivedBuild new_;
   Descriptor old_inputs_;
   int inputs_;
   double seconds_per_call_;
@@ -152,7 +153,7 @@ void time_against(RerunContext& context, const CellResult& cell, Reference& refe
     // Both builds start at a trace's beginning, and so replay the same part of it.
     if (!cell.record.workload.ages_differ_because.empty() && !cell.record.workload.trace)
       fail("{}", cell.record.workload.ages_differ_because);
-    reference.rerun = Duel(context, cell, now, reference, changes.same_inputs).settle();
+    reference.rerun = OldAgainstNew(context, cell, now, reference, changes.same_inputs).settle();
   } catch (const Error& error) {
     reference.not_rerun_because = error.what();
   }

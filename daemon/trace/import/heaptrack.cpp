@@ -12,8 +12,8 @@ constexpr std::uint64_t newest_heaptrack_format = 3;
 
 [[noreturn]] void refuse_interpreted() {
   throw BadLine(
-      "this is an interpreted file, which no longer tells which block a free is of. Record again with "
-      "`heaptrack --raw PROGRAM`, and import the file that has .raw in its name");
+      "this is an interpreted file, which no longer tells which block a free is of. "
+      "Record again with `heaptrack --raw PROGRAM`, and import the file that has .raw in its name");
 }
 
 class HeaptrackReader {

@@ -66,8 +66,7 @@ bool LogFile::read_more() {
   if (unpacked_bytes_ >
       bytes_at_any_expansion + most_expansion * ::archive_filter_bytes(archive_.get(), -1)) {
     fail(
-        "{}: it unpacks to more than the limit of {} times its size; if it is a real log, unpack it into a "
-        "pipe, and import -",
+        "{}: it unpacks to more than the limit of {} times its size; if it is a real log, unpack it into a pipe, and import -",
         name_, format_count(most_expansion));
   }
   has_more_ = got > 0;

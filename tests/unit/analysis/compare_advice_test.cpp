@@ -62,14 +62,14 @@ class CompareAdvice : public testing::Test {
                                 .workload = workload.name,
                                 .allocator = cell.allocator,
                                 .state = {.started = true, .latest = {.calls = 1}, .counts = counts}});
-      trials_[id].heats = heats_for(cell);
+      timings_[id].heats = heats_for(cell);
     }
     if (cells.front().wasm) workload.wasm.emplace();
     (workload.wasm ? workload.wasm->builds : run_.plan.allocators) = allocators;
     run_.plan.workloads.push_back(workload);
   }
 
-  const Table& table() { return result_.emplace(judge_comparison(run_, trials_)).tables.front(); }
+  const Table& table() { return result_.emplace(judge_comparison(run_, timings_)).tables.front(); }
 
   // As "kind" or "kind: what it recommends".
   std::vector<std::string> advice() {
@@ -83,7 +83,7 @@ class CompareAdvice : public testing::Test {
 
  private:
   RunRecord run_{.state = RunState::completed};
-  Trials trials_;
+  Timings timings_;
   std::optional<CompareResult> result_;
 };
 

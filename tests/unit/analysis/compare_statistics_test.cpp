@@ -83,32 +83,32 @@ TEST(CompareStatistics, SeeNoDifferenceInABucketsEdge) {
 }
 
 TEST(ComparePace, GivesLikeEntrantsTheSameCallsAndWholeSetsOfInputs) {
-  const std::vector<Prospect> prospects{{.seconds_per_call = 4e-4, .warm_up_calls = 900, .inputs = 7},
-                                        {.seconds_per_call = 1e-4, .inputs = 7},
-                                        {.seconds_per_call = 1e-7, .inputs = 7}};
-  const HeatPlan plan = plan_heats(prospects, {.time = std::chrono::seconds(15)});
+  const std::vector<SpeedEstimate> estimates{{.seconds_per_call = 4e-4, .warm_up_calls = 900, .inputs = 7},
+                                             {.seconds_per_call = 1e-4, .inputs = 7},
+                                             {.seconds_per_call = 1e-7, .inputs = 7}};
+  const HeatPlan plan = plan_heats(estimates, {.time = std::chrono::seconds(15)});
   EXPECT_EQ(plan.paces[0], plan.paces[1]);
   EXPECT_EQ(plan.paces[1].warm_up_calls, 900);
-  for (std::size_t index = 0; index < prospects.size(); ++index) {
+  for (std::size_t index = 0; index < estimates.size(); ++index) {
     EXPECT_EQ(plan.paces[index].turn_calls % 7, 0);
     const double turn_seconds =
-        static_cast<double>(plan.paces[index].turn_calls) * prospects[index].seconds_per_call;
+        static_cast<double>(plan.paces[index].turn_calls) * estimates[index].seconds_per_call;
     EXPECT_GE(turn_seconds, 0.02);
     EXPECT_LE(turn_seconds, 0.2);
   }
 }
 
 TEST(ComparePace, ReachesEveryInputWhereTheTimeAllows) {
-  const std::vector<Prospect> prospects{{.seconds_per_call = 1e-3, .inputs = 1000}};
-  const HeatPlan plan = plan_heats(prospects, {.time = std::chrono::seconds(10)});
+  const std::vector<SpeedEstimate> estimates{{.seconds_per_call = 1e-3, .inputs = 1000}};
+  const HeatPlan plan = plan_heats(estimates, {.time = std::chrono::seconds(10)});
   EXPECT_GE(plan.rounds * plan.paces[0].turn_calls, 1000);
 }
 
 TEST(ComparePace, MakesATurnWholeLapsUnlessALapOutlastsTheWarmUp) {
   const auto turn_calls_after = [](std::int64_t warm_up_calls) {
-    const std::vector<Prospect> prospects{
+    const std::vector<SpeedEstimate> estimates{
         {.seconds_per_call = 1e-3, .warm_up_calls = warm_up_calls, .inputs = 512, .makes_laps = true}};
-    return plan_heats(prospects, {.time = std::chrono::seconds(2)}).paces[0].turn_calls;
+    return plan_heats(estimates, {.time = std::chrono::seconds(2)}).paces[0].turn_calls;
   };
   EXPECT_EQ(turn_calls_after(600), 512);
   EXPECT_LT(turn_calls_after(100), 100);

@@ -4,8 +4,8 @@
 #include <functional>
 
 #include "analysis/judge.hpp"
-#include "analysis/standing_findings.hpp"
-#include "analysis/warm_up.hpp"
+#include "analysis/restarts/standing_findings.hpp"
+#include "analysis/time/warm_up.hpp"
 
 namespace heapsoak {
 namespace {
@@ -92,11 +92,11 @@ TEST(Slowdown, IsLastingGrowthOverAYoungProcess) {
             Kinds{"slowdown"});
 }
 
-TEST(History, IsBoundedAndKeepsTheWholeLifeAndTheWindow) {
-  History<Sample> history;
+TEST(SampleHistory, IsBoundedAndKeepsTheWholeLifeAndTheWindow) {
+  SampleHistory<Sample> history;
   for (std::int64_t minute = 0; minute <= 100'000; ++minute)
     history.add({.calls = minute, .time_ns = Duration(1min).count() * minute}, 24h);
-  EXPECT_LE(history.all().size(), History<Sample>::capacity);
+  EXPECT_LE(history.all().size(), SampleHistory<Sample>::capacity);
   EXPECT_EQ(history.all().front().calls, 0);
   EXPECT_EQ(history.all().back().calls, 100'000);
   EXPECT_GE(history.within(24h).size(), 300);

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "analysis/batches.hpp"
 #include "analysis/gate/load_work.hpp"
-#include "analysis/slowdown_proof.hpp"
+#include "analysis/memory/batches.hpp"
+#include "analysis/time/slowdown_proof.hpp"
 
 namespace heapsoak {
 namespace {

@@ -1,4 +1,4 @@
-#include "analysis/slowdown.hpp"
+#include "analysis/time/slowdown.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "analysis/fitted_line.hpp"
-#include "analysis/record.hpp"
+#include "analysis/trend/fitted_line.hpp"
+#include "record/run_record.hpp"
 
 namespace heapsoak {
 namespace {

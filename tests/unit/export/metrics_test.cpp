@@ -49,7 +49,7 @@ struct Metrics : testing::Test {
     cell.state.latency = {{{latency_bucket(1200), 99}, {latency_bucket(4'000'000), 1}}, 4'118'800};
     cell.add(Sample{.time_ns = 40'000'000'000}, 1h);
     cell.add(cell.state.latest, 1h);
-    cell.add(Comparison{.calls = 100, .aged_ticks = 30, .young_ticks = 20}, 1h);
+    cell.add(YoungComparison{.calls = 100, .aged_ticks = 30, .young_ticks = 20}, 1h);
   }
 
   std::string leaking() const {

@@ -26,7 +26,7 @@ TEST(Store, GivesBackWhatWasWrittenAndKeepsUnknownApartFromZero) {
   const Sample sample{.calls = 7, .time_ns = 1LL << 60, .resident_bytes = 0, .live_bytes = -8};
   process.state = {.latest = sample, .latency = {{{3, 7}}, 21}, .end = ProcessEnd{EndKind::hang, "hung"}};
   writer.add(process, sample);
-  writer.add(process, Comparison{7, 8, 9, 0.1, 0.3});
+  writer.add(process, YoungComparison{7, 8, 9, 0.1, 0.3});
   writer.mark_changed(process);
   writer.close();
 

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "config/phases.hpp"
-#include "supervisor/cadence.hpp"
-#include "supervisor/output_log.hpp"
+#include "supervisor/process/output_log.hpp"
+#include "supervisor/turns/cadence.hpp"
 
 namespace heapsoak {
 namespace {

@@ -1,4 +1,4 @@
-#include "supervisor/worker_process.hpp"
+#include "supervisor/process/worker_process.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,0 +1,121 @@
+#include "analysis/checks/advice.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace heapsoak {
+namespace {
+
+struct Remedies {
+  std::string_view allocator;
+  std::string_view settings;  // that make it hold less
+  std::string_view purge;
+};
+
+constexpr std::array<Remedies, 5> remedies{{
+    {"glibc",
+     "MALLOC_ARENA_MAX=2 with many threads, GLIBC_TUNABLES=glibc.malloc.tcache_count=0 with aligned blocks, or MALLOC_MMAP_THRESHOLD_=131072 with large ones",
+     "malloc_trim(0)"},
+    {"jemalloc", "MALLOC_CONF=background_thread:true,dirty_decay_ms:1000, and narenas:1 with many threads",
+     "mallctl(\"arena.4096.purge\")"},
+    {"mimalloc", "MIMALLOC_DECOMMIT_DELAY=0, which is MIMALLOC_PURGE_DELAY=0 from version 2.1",
+     "mi_collect(true)"},
+    {"tcmalloc", "TCMALLOC_RELEASE_RATE=10", "MallocExtension_ReleaseFreeMemory()"},
+    {"tbb", "", "scalable_allocation_command(TBBMALLOC_CLEAN_ALL_BUFFERS, 0)"},
+}};
+
+// What to do about growth in a language runtime's objects, by where they are kept.
+struct RuntimeHeap {
+  std::string_view runtime;
+  std::string_view outside_malloc;
+  std::string_view inside_malloc;
+};
+
+constexpr std::array<RuntimeHeap, 6> runtime_heaps{{
+    {"python",
+     "No allocator will help: Python keeps its small objects in arenas of its own. "
+     "Compare two tracemalloc snapshots to find the Python line, or set PYTHONMALLOC=malloc to have those objects counted here.",
+     "Python takes its larger objects and its containers' tables from malloc, so the sites name the interpreter or an extension. "
+     "Compare two tracemalloc snapshots to find the Python line."},
+    {"node",
+     "No allocator will help: Node keeps JavaScript objects in V8's own heap. "
+     "Start it with --heapsnapshot-signal=SIGUSR2, and compare an early snapshot with a late one. "
+     "If V8 is only using the room that it has, a lower --max-old-space-size ends the growth.",
+     "Node takes Buffers and add-ons' memory from malloc. "
+     "Compare an early heap snapshot with a late one to find what holds on to them."},
+    {"perl", "",
+     "Perl takes its values from malloc, so the sites name the interpreter or an XS module. "
+     "Look for a global hash or array that only grows, and for circular references, which Scalar::Util::weaken breaks."},
+    {"ruby",
+     "No allocator will help: Ruby keeps its objects in pages of its own. "
+     "Compare two dumps from ObjectSpace.dump_all.",
+     "Ruby takes the contents of strings, arrays and hashes from malloc. "
+     "Compare two dumps from ObjectSpace.dump_all."},
+    {"php",
+     "No allocator will help: PHP has a heap of its own. Set USE_ZEND_ALLOC=0 to have it counted here.",
+     "PHP takes persistent data and extensions' memory from malloc; the sites tell which."},
+    {"jvm",
+     "No allocator will help: the JVM has a heap of its own, which grows up to -Xmx even without a leak. "
+     "Compare two runs of jcmd GC.class_histogram.",
+     "The JVM takes direct buffers and its own tables from malloc. "
+     "Start it with -XX:NativeMemoryTracking=summary to see which grows."},
+}};
+
+// Empty where the usual advice holds.
+std::string_view wasm_advice(FindingKind kind, const CellRecord& cell) {
+  if (kind == FindingKind::fragmentation || kind == FindingKind::bloat) {
+    return "Try a build with another allocator. "
+           "In the code, keep long-lived blocks apart from short-lived ones, or use fewer sizes.";
+  }
+  if (kind == FindingKind::retention)
+    return "Linear memory never shrinks. Only a new instance gives it back.";
+  if (kind != FindingKind::growth || cell.counting != nullptr) return "";
+  return cell.workload.wasm->driver.empty()
+             ? "Add a `counting` build to tell a leak from fragmentation."
+             : "Look for objects of the package that JavaScript never frees or deletes. "
+               "A `counting` build would tell a leak from fragmentation.";
+}
+
+std::string try_settings(const Remedies& remedy) {
+  if (remedy.settings.empty()) return "Try another allocator.";
+  return fmt::format("Try another allocator, or add a variant of this one with {}.", remedy.settings);
+}
+
+}  // namespace
+
+std::string advice_for(FindingKind kind, const CellRecord& cell) {
+  if (cell.workload.wasm && !wasm_advice(kind, cell).empty()) return std::string(wasm_advice(kind, cell));
+  const std::string runtime = cell.process.state.program.value_or(ProgramState{}).runtime;
+  const auto* heap = std::ranges::find(runtime_heaps, runtime, &RuntimeHeap::runtime);
+  if (heap != runtime_heaps.end()) {
+    if (kind == FindingKind::off_heap_growth && !heap->outside_malloc.empty())
+      return std::string(heap->outside_malloc);
+    if (kind == FindingKind::leak) return fmt::format("No allocator will help. {}", heap->inside_malloc);
+  }
+  const auto* known = std::ranges::find(remedies, cell.allocator.base, &Remedies::allocator);
+  const Remedies remedy = known != remedies.end() ? *known : Remedies{.purge = "the allocator's purge"};
+  switch (kind) {
+    case FindingKind::leak:
+      return "No allocator will help. "
+             "Look for blocks that are never freed, or a container that is never emptied. "
+             "If this is a cache that has yet to fill, run for longer.";
+    case FindingKind::fragmentation:
+      return try_settings(remedy) +
+             " In the code, keep long-lived blocks apart from short-lived ones, or use fewer sizes.";
+    case FindingKind::off_heap_growth:
+      return "No allocator will help. "
+             "Look for mmap without munmap, threads that are never joined, an arena that is never reset, or a language runtime's own heap.";
+    case FindingKind::bloat:
+      return try_settings(remedy);
+    case FindingKind::retention:
+      return fmt::format("It is harmless if the peak comes again. Otherwise call {} after it.", remedy.purge);
+    case FindingKind::slowdown:
+      return "If every allocator slows down, look for a structure that grows or ages. "
+             "If only some do, their free lists are growing: try one of the others.";
+    default:
+      return "Compare a heap profile from early in the run with one from late in it.";
+  }
+}
+
+}  // namespace heapsoak

@@ -1,0 +1,69 @@
+#include "analysis/checks/budgets.hpp"
+
+#include <fmt/core.h>
+
+namespace heapsoak {
+namespace {
+
+struct Measured {
+  std::optional<double> value;
+  bool from_counts = false;
+};
+
+Measured measured(std::string_view name, const Measures& measures) {
+  if (name == "allocations_per_call") return {measures.allocations_per_call, true};
+  if (name == "max_allocations_per_call") return {measures.max_allocations_per_call.number(), true};
+  if (name == "bytes_per_call") return {measures.bytes_per_call, true};
+  if (name == "peak_resident") return {measures.peak_resident_bytes.number()};
+  if (name == "p50") return {measures.latency.p50};
+  if (name == "p99") return {measures.latency.p99};
+  return {measures.latency.p999};
+}
+
+// With more digits where the usual three would show the value as equal to its limit.
+std::string describe(double value, double other, MeasureUnit unit) {
+  const auto format = unit == MeasureUnit::count   ? format_number
+                      : unit == MeasureUnit::bytes ? format_bytes
+                                                   : format_seconds;
+  if (format(value) != format(other)) return format(value);
+  return fmt::format("{:.10g}{}", value,
+                     unit == MeasureUnit::count   ? ""
+                     : unit == MeasureUnit::bytes ? " B"
+                                                  : " s");
+}
+
+}  // namespace
+
+Judgement judge_budgets(const CellRecord& cell, const Measures& measures) {
+  const ProcessState& state = cell.process.state;
+  const bool counts_end_early = state.counts && state.counts->sample.calls < state.latest.calls &&
+                                cell.counting != nullptr && cell.counting->state.end &&
+                                cell.counting->state.end->is_failure();
+  Judgement judgement;
+  for (const BudgetMeasure& measure : budget_measures) {
+    const auto entry = cell.workload.budget.find(std::string(measure.name));
+    if (entry == cell.workload.budget.end()) continue;
+    const double limit = entry->second;
+    const auto [value, from_counts] = measured(measure.name, measures);
+    // The margin is for the last bit of a decimal limit.
+    if (value > limit * (1 + 1e-14)) {
+      judgement.findings.push_back(
+          {.kind = FindingKind::budget,
+           .message =
+               fmt::format("{} is {}, over its budget of {}.", measure.name,
+                           describe(*value, limit, measure.unit), describe(limit, *value, measure.unit)),
+           .advice = fmt::format("If that is intended, raise the budget of the workload at {}.",
+                                 cell.workload.where),
+           .measure = entry->first,
+           .value = value,
+           .limit = limit});
+    } else if (!value || (from_counts && counts_end_early)) {
+      judgement.doubts.push_back(fmt::format("The budget for {} cannot be judged, because the figure is {}.",
+                                             measure.name,
+                                             value ? "known for only some of the calls" : "not known"));
+    }
+  }
+  return judgement;
+}
+
+}  // namespace heapsoak

@@ -1,0 +1,354 @@
+#include "analysis/memory/memory_causes.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "analysis/checks/advice.hpp"
+#include "analysis/kinds/trace.hpp"
+#include "analysis/measures.hpp"
+#include "analysis/memory/batches.hpp"
+#include "analysis/memory/memory_series.hpp"
+#include "base/median.hpp"
+
+namespace heapsoak {
+namespace {
+
+// However small a process is, less growth than this is no finding. Allocators take memory in steps of
+// megabytes and fill their caches for a long time. What lies outside them moves by a few pages.
+constexpr double least_held_growth = 4 * mib;
+constexpr double least_outside_growth = 512 * kib;
+constexpr double least_leaked_bytes = 1 * kib;
+constexpr double least_leaked_blocks = 8;
+// A whole program sets things up as it first needs them, and so creeps a little for a long time.
+constexpr double laxity_for_programs = 32;
+// A runtime's tables grow with its own heap, by up to this share of that.
+constexpr double runtime_bookkeeping = 0.1;
+
+// Size classes, headers and page tails make a live byte cost up to this many resident ones.
+constexpr double cost_of_a_live_byte = 2;
+// A buffer that grows is moved again and again, and an allocator may keep its last few places for a while.
+constexpr double cost_of_a_moving_byte = 8;
+
+// jemalloc gives freed pages back over 10 seconds, so they can pile up for a few times that.
+constexpr Duration jemalloc_settling = std::chrono::seconds(40);
+
+constexpr std::int64_t excess_factor = 10;
+constexpr std::int64_t least_excess = 64 * mib;
+
+// What is taken as a cell's size, and what a finding calls that and the allocator's part of it.
+struct Gauge {
+  MemorySeries (*series)(std::span<const Sample>, std::span<const Sample>);
+  std::string_view size;
+  std::string_view held;
+};
+
+constexpr Gauge resident_size{memory_series, "The resident size", "The allocator's resident memory"};
+constexpr Gauge linear_memory{memory_series, "Linear memory", "Linear memory"};
+constexpr Gauge touched_memory{touched_memory_series, "The touched part of linear memory",
+                               "The touched part of linear memory"};
+
+// One stretch of a cell's life, with what its findings need to be put in words.
+class SpanJudge {
+ public:
+  SpanJudge(const CellRecord& cell, std::span<const Sample> samples, std::span<const Sample> counts,
+            const Gauge& gauge)
+      : cell_(cell),
+        gauge_(gauge),
+        series_(gauge.series(samples, counts)),
+        calls_per_second_(call_rate(samples)),
+        least_growth_(cell.run.plan.min_growth * median_of(series_.resident, &Point::value).value_or(0)) {}
+
+  TrendJudgement judge() {
+    TrendResult resident = detect(series_.resident, least_held_growth);
+    resident_slope_ = resident.slope;
+    judgement_.lines.resident = fit_line(series_.resident, resident);
+    judgement_.resident_bytes_per_hour = per_hour(resident.slope);
+    const bool has_account = !series_.held.empty() && cell_.counting != nullptr;
+    // Every lap of a trace ends with the same blocks live.
+    const bool may_leak = !series_.live.empty() && !cell_.workload.trace;
+    const bool is_given_back = may_leak && rise_is_given_back();
+    if (may_leak && !is_given_back) look_for_leak();
+    if (has_account) look_outside();
+    const bool decays = resident.trend != Trend::steady && only_pages_awaiting_decay_grew();
+    if (has_account && !series_.peak_live.empty() && !decays) look_for_fragmentation();
+    if (container_is_filled_ || decays || is_given_back) resident.trend = Trend::steady;
+    if (decays && judgement_.findings.empty()) {
+      judgement_.notes.emplace_back(
+          "Only freed pages that jemalloc has yet to give back have grown. "
+          "A run of a minute judges those too.");
+    }
+    if (judgement_.findings.empty()) explain_the_rest(resident, has_account && !series_.live.empty());
+    judgement_.memory = !judgement_.findings.empty() ? Trend::rising
+                        : !judgement_.doubts.empty() ? Trend::inconclusive
+                                                     : resident.trend;
+    return judgement_;
+  }
+
+ private:
+  // Parts of the resident size are all held to `min_growth` of the whole.
+  TrendResult detect(const Series& series, double least_bytes) const {
+    return detect_trend(series,
+                        {.min_growth = 0, .min_absolute_growth = std::max(least_growth_, least_bytes)});
+  }
+
+  std::optional<double> per_hour(std::optional<double> per_call) const {
+    if (!per_call || !calls_per_second_) return std::nullopt;
+    return *per_call * *calls_per_second_ * 3600;
+  }
+
+  void report(FindingKind kind, std::string evidence, std::optional<double> bytes_per_call) {
+    Finding finding{.kind = kind,
+                    .message = std::move(evidence),
+                    .advice = advice_for(kind, cell_),
+                    .growth_bytes_per_call = has_calls() ? bytes_per_call : std::nullopt,
+                    .growth_bytes_per_hour = per_hour(bytes_per_call)};
+    if (finding.growth_bytes_per_hour > 0) {
+      // A leak may not show in the resident size yet, and may cost more there than its own size.
+      const double hourly = *per_hour(std::max(*bytes_per_call, resident_slope_.value_or(0)));
+      const double room = static_cast<double>(cell_.run.plan.memory_limit) - series_.resident.back().value;
+      finding.seconds_to_limit = std::max(0.0, room) / hourly * 3600;
+      finding.message += fmt::format(" That is {}{} an hour at this run's pace.",
+                                     has_calls() ? format_bytes(*bytes_per_call) + " a call, or " : "",
+                                     format_bytes(*finding.growth_bytes_per_hour));
+      const std::optional<ProcessEnd>& end = cell_.process.state.end;
+      if (room > 0 && (!end || end->kind != EndKind::memory_limit)) {
+        finding.message += fmt::format(" The limit of {} would be reached in {}.",
+                                       format_bytes(static_cast<double>(cell_.run.plan.memory_limit)),
+                                       format_seconds(*finding.seconds_to_limit));
+      }
+    }
+    judgement_.findings.push_back(std::move(finding));
+  }
+
+  bool has_calls() const { return cell_.workload.has_calls(); }
+
+  bool has_own_heap() const { return cell_.process.state.program.value_or(ProgramState{}).has_own_heap(); }
+
+  std::string length_of(const Series& series) const {
+    const double calls = series.back().time - series.front().time;
+    return has_calls() ? format_count(static_cast<std::uint64_t>(calls), "call")
+                       : format_seconds(calls / 1000);
+  }
+
+  std::string course_of(const Series& series) const {
+    const double first = series.front().value;
+    const double last = series.back().value;
+    const std::string calls = length_of(series);
+    // Rounded to three digits, the two ends of a small rise look the same.
+    if (last > first && last < 1.05 * first)
+      return fmt::format("by {}, to {}, in {}", format_bytes(last - first), format_bytes(last), calls);
+    return fmt::format("from {} to {} in {}", format_bytes(first), format_bytes(last), calls);
+  }
+
+  void doubt(std::string_view subject, const TrendResult& result) {
+    if (result.trend != Trend::inconclusive || !judgement_.doubts.empty()) return;
+    std::string text = fmt::format("{} cannot be judged yet: {}.", subject, result.reason);
+    if (result.more_time_needed > 0 && calls_per_second_ > 0) {
+      const std::string time = format_seconds(*result.more_time_needed / *calls_per_second_);
+      text += has_calls() ? fmt::format(" It needs about {} more calls, or {}.",
+                                        format_number(std::ceil(*result.more_time_needed)), time)
+                          : fmt::format(" It needs about {} more.", time);
+    }
+    judgement_.doubts.push_back(std::move(text));
+  }
+
+  double laxity() const { return has_calls() ? 1 : laxity_for_programs; }
+
+  bool rise_is_given_back() {
+    const Series& live = series_.live;
+    const double peak = std::ranges::max(live, {}, &Point::value).value;
+    if (peak - live.front().value < laxity() * least_leaked_bytes) return false;
+    const std::optional<double> left =
+        cell_.process.state.program.value_or(ProgramState{}).bytes_left_at_exit.number();
+    if (!left || !was_freed_before_exit(live, *left))
+      return repeats_a_batch(live, laxity() * least_leaked_bytes);
+    judgement_.notes.push_back(
+        fmt::format("Live bytes rose to {}, and the program freed all but {} before it exited.",
+                    format_bytes(peak), format_bytes(*left)));
+    return true;
+  }
+
+  // Counts are exact, so growth far below `min_growth` is a leak too if it never gives anything back. Where
+  // blocks of many sizes come and go, their bytes also creep by chance and by rounding; their number does
+  // not.
+  void look_for_leak() {
+    const Series& live = series_.live;
+    // A compiler and a collector allocate in their own time, so only what matters to the whole counts there.
+    const double least_bytes =
+        has_own_heap() ? std::max(least_growth_, least_outside_growth) : laxity() * least_leaked_bytes;
+    const TrendResult bytes = detect_trend(live, {cell_.run.plan.min_growth, least_bytes});
+    judgement_.lines.live = fit_line(live, bytes);
+    const auto creeps = [](const Series& series, double least) {
+      return floor_climbs(series) && detect_trend(series, {0, least}).trend == Trend::rising;
+    };
+    const Series& blocks = series_.live_blocks;
+    const bool blocks_creep = !has_own_heap() && creeps(blocks, laxity() * least_leaked_blocks);
+    const bool never_falls =
+        std::ranges::is_sorted(std::span(live).subspan(live.size() / 4), {}, &Point::value);
+    const bool counts_at_any_size = never_falls || (blocks_creep && floor_climbs(live));
+    const TrendResult rise =
+        bytes.trend != Trend::rising && counts_at_any_size ? detect_trend(live, {0, least_bytes}) : bytes;
+    container_is_filled_ = filling_has_stopped(rise, series_.held_where_counted);
+    if (rise.trend == Trend::rising && !container_is_filled_) {
+      return report(FindingKind::leak,
+                    fmt::format("Live bytes rose {}, {}.", course_of(live),
+                                rise.last_step ? "in steps, as a container does that keeps growing"
+                                               : "and keep rising"),
+                    rise.slope);
+    }
+    if (bytes.trend == Trend::falling || !blocks_creep || bytes.slope_high <= 0)
+      return doubt("Live bytes", bytes);
+    report(FindingKind::leak,
+           fmt::format("The number of live blocks rose by {} in {}, and keeps rising.",
+                       format_number(blocks.back().value - blocks.front().value), length_of(blocks)),
+           bytes.slope_low > 0 ? bytes.slope : std::nullopt);
+  }
+
+  void look_outside() {
+    const TrendResult outside = detect(series_.outside, least_outside_growth);
+    if (outside.trend != Trend::rising) return;
+    judgement_.lines.outside = fit_line(series_.outside, outside);
+    std::erase_if(judgement_.findings, [&](const Finding& leak) {
+      return has_own_heap() &&
+             leak.growth_bytes_per_hour < per_hour(runtime_bookkeeping * outside.slope.value_or(0));
+    });
+    report(FindingKind::off_heap_growth,
+           fmt::format("Resident memory outside the allocator rose {}, and keeps rising.",
+                       course_of(series_.outside)),
+           outside.slope);
+  }
+
+  bool only_pages_awaiting_decay_grew() const {
+    const std::span<const Sample> life = cell_.process.samples.all();
+    return cell_.allocator.base == "jemalloc" && !series_.active.empty() &&
+           Duration(life.back().time_ns - life.front().time_ns) < jemalloc_settling &&
+           detect(series_.active, least_held_growth).trend == Trend::steady &&
+           detect(series_.held, least_held_growth).trend != Trend::steady && !holds_less_than_was_live();
+  }
+
+  bool holds_less_than_was_live() const {
+    return !series_.held.empty() && !series_.peak_live.empty() &&
+           series_.held.back().value <= series_.peak_live.back().value;
+  }
+
+  // An allocator may keep what its peak of live bytes needed, so only growth beyond that is its own.
+  void look_for_fragmentation() {
+    const TrendResult held = detect(series_.held, least_held_growth);
+    if (held.trend != Trend::rising || holds_less_than_was_live()) return;
+    const Series& blocks = series_.live_blocks;
+    const bool buffers_grow = judgement_.has(FindingKind::leak) && !blocks.empty() &&
+                              std::abs(blocks.back().value - blocks.front().value) < least_leaked_blocks;
+    const Series excess = less_multiple_of(
+        series_.held, buffers_grow ? cost_of_a_moving_byte : cost_of_a_live_byte, series_.peak_live);
+    if (detect(excess, least_held_growth).trend != Trend::rising) return;
+    judgement_.lines.held = fit_line(series_.held, held);
+    const double live_slope = std::max(0.0, detect_trend(series_.peak_live).slope.value_or(0));
+    report(FindingKind::fragmentation,
+           fmt::format("{} rose {}, and keeps rising, while live bytes went from {} to {}.", gauge_.held,
+                       course_of(series_.held), format_bytes(series_.live.front().value),
+                       format_bytes(series_.live.back().value)),
+           std::max(0.0, *held.slope - live_slope));
+  }
+
+  void explain_the_rest(const TrendResult& resident, bool has_parts) {
+    if (resident.trend != Trend::rising) return doubt(gauge_.size, resident);
+    const std::string rose =
+        fmt::format("{} rose {}, and keeps rising", gauge_.size, course_of(series_.resident));
+    if (!has_parts) {
+      report(FindingKind::growth, rose + "; this cell has no counts to say why.", resident.slope);
+    } else if (detect(series_.peak_live, least_outside_growth).trend == Trend::rising &&
+               judgement_.doubts.empty()) {
+      report(FindingKind::growth,
+             rose + ", along with the most that is live at once" + (has_calls() ? " inside a call." : "."),
+             resident.slope);
+    } else if (holds_less_than_was_live() && detect(series_.held, least_held_growth).trend == Trend::rising) {
+      report(FindingKind::growth, rose + ", as more of the blocks that are already allocated gets touched.",
+             resident.slope);
+    } else if (judgement_.doubts.empty()) {
+      judgement_.doubts.push_back(rose +
+                                  ", but no part of it rises clearly yet. A longer run will tell which.");
+    }
+  }
+
+  const CellRecord& cell_;
+  const Gauge& gauge_;
+  MemorySeries series_;
+  std::optional<double> calls_per_second_;
+  double least_growth_;
+  std::optional<double> resident_slope_;
+  bool container_is_filled_ = false;  // its steps show in the resident size too, and are no growth there
+  TrendJudgement judgement_;
+};
+
+TrendJudgement judge_laps(const CellRecord& cell, std::span<const Sample> samples,
+                          std::span<const Sample> counts) {
+  const TracePlan& trace = *cell.workload.trace;
+  const std::vector<Sample> ends = samples_at_lap_ends(trace, samples);
+  std::string doubt = doubt_about_laps(trace, ends, samples.empty() ? 0 : samples.back().calls);
+  if (doubt.empty()) return SpanJudge(cell, ends, samples_at_lap_ends(trace, counts), resident_size).judge();
+  TrendJudgement unjudged;
+  unjudged.doubts.push_back(std::move(doubt));
+  return unjudged;
+}
+
+// Linear memory grows in steps that can be far apart, and not at all inside a large initial size. The part
+// of it that is touched shows what happens between them.
+TrendJudgement judge_stretch(const CellRecord& cell, std::span<const Sample> samples) {
+  const std::span<const Sample> counts = cell.counting != nullptr && frees_unknown_because(cell).empty()
+                                             ? cell.counting->samples.all()
+                                             : samples.first(0);
+  if (cell.workload.trace) return judge_laps(cell, samples, counts);
+  if (!cell.workload.wasm) return SpanJudge(cell, samples, counts, resident_size).judge();
+  TrendJudgement linear = SpanJudge(cell, samples, counts, linear_memory).judge();
+  if (!linear.findings.empty() || samples.empty() || !samples.back().touched_bytes) return linear;
+  TrendJudgement touched = SpanJudge(cell, samples, counts, touched_memory).judge();
+  touched.lines = linear.lines;
+  return touched;
+}
+
+// Bloat and retention are about the last sample, not a trend.
+void look_for_excess(const CellRecord& cell, TrendJudgement& judgement) {
+  const Sample& last = cell.process.samples.all().back();
+  const Sample counts = cell.process.state.counts.value_or(Counts{}).sample;
+  // Counts that end well before the cell's last call say nothing of its live bytes now.
+  const Figure held = cell.workload.wasm ? last.touched_bytes : last.held_bytes;
+  if (!held || !counts.live_bytes || counts.calls < last.calls / 10 * 9) return;
+  const auto far_above = [&](std::int64_t live) {
+    return *held > excess_factor * live && *held > live + least_excess;
+  };
+  const auto report = [&](FindingKind kind, const std::string& comparison) {
+    std::string message =
+        fmt::format("The allocator holds {}, {}.", format_bytes(*held.number()), comparison);
+    if (const Figure returned = measure(cell).purge_returned_bytes) {
+      message += fmt::format(" A purge gave back {}.", format_bytes(*returned.number()));
+    }
+    judgement.findings.push_back({.kind = kind, .message = message, .advice = advice_for(kind, cell)});
+  };
+  const std::string peak = format_bytes(*counts.peak_live_bytes.number());
+  if (far_above(*counts.peak_live_bytes)) {
+    report(FindingKind::bloat, fmt::format("though no more than {} was ever live", peak));
+  } else if (far_above(*counts.live_bytes) && *counts.live_bytes < *counts.peak_live_bytes / 2) {
+    report(FindingKind::retention, fmt::format("though only {} is still live after a peak of {}",
+                                               format_bytes(*counts.live_bytes.number()), peak));
+  }
+}
+
+}  // namespace
+
+TrendJudgement judge_memory(const CellRecord& cell) {
+  const std::span<const Sample> life = cell.process.samples.all();
+  const std::span<const Sample> window = cell.process.samples.within(cell.run.detailed_span());
+  TrendJudgement judgement = judge_stretch(cell, window);
+  // Growth too slow to show in one window still adds up over weeks.
+  if (window.size() < life.size() && judgement.findings.empty()) {
+    TrendJudgement whole = judge_stretch(cell, life);
+    if (!whole.findings.empty() || (whole.doubts.empty() && !judgement.doubts.empty()))
+      judgement = std::move(whole);
+  }
+  if (!life.empty() && !judgement.has(FindingKind::fragmentation)) look_for_excess(cell, judgement);
+  if (judgement.memory == Trend::rising) judgement.doubts.clear();
+  return judgement;
+}
+
+}  // namespace heapsoak

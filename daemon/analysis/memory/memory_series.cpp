@@ -1,0 +1,113 @@
+#include "analysis/memory/memory_series.hpp"
+
+#include <cmath>
+
+#include "analysis/measures.hpp"
+
+namespace heapsoak {
+namespace {
+
+constexpr std::int64_t most_points = 400;
+
+// Samples are dense while a process is young. Spacing them evenly keeps its youth from outvoting its age.
+template <typename Read>
+Series series_of(std::span<const Sample> samples, Read read) {
+  Series series;
+  if (samples.empty()) return series;
+  const std::int64_t spacing = (samples.back().calls - samples.front().calls) / most_points;
+  std::int64_t next = 1;
+  for (const Sample& sample : samples) {
+    const Figure value = read(sample);
+    if (!value || (sample.calls < next && (&sample != &samples.back() || series.empty()))) continue;
+    series.push_back({static_cast<double>(sample.calls), static_cast<double>(*value)});
+    next = sample.calls + spacing;
+  }
+  return series;
+}
+
+}  // namespace
+
+MemorySeries memory_series(std::span<const Sample> samples, std::span<const Sample> counting) {
+  if (samples.empty()) return {};
+  counting = {std::ranges::lower_bound(counting, samples.front().calls, {}, &Sample::calls),
+              std::ranges::upper_bound(counting, samples.back().calls, {}, &Sample::calls)};
+  // A command's share of its code is held at its last value, and so is what the probe takes as it fills.
+  const auto drift_of = [&](const Sample& each, Figure Sample::*part) {
+    return each.code_bytes ? (each.*part).value_or(0) - (samples.back().*part).value_or(0) : 0;
+  };
+  const auto resident = [&](const Sample& each) {
+    const std::int64_t drift = drift_of(each, &Sample::code_bytes) + drift_of(each, &Sample::harness_bytes);
+    return each.resident_bytes ? Figure(*each.resident_bytes - drift) : Figure();
+  };
+  const auto outside = [&](const Sample& each) {
+    const Figure bytes = account_of(each, {}).outside;
+    return bytes ? Figure(*bytes - drift_of(each, &Sample::code_bytes)) : Figure();
+  };
+  return {.resident = series_of(samples, resident),
+          .held = series_of(samples, [](const Sample& each) { return each.held_bytes; }),
+          .outside = series_of(samples, outside),
+          .active = series_of(samples, [](const Sample& each) { return each.allocator_active_bytes; }),
+          .live = series_of(counting, [](const Sample& each) { return each.live_bytes; }),
+          .live_blocks = series_of(counting, gate::live_blocks_in),
+          .peak_live = series_of(counting, [](const Sample& each) { return each.peak_live_bytes; }),
+          .held_where_counted = series_of(counting, [](const Sample& each) {
+            return each.touched_bytes ? each.touched_bytes : each.held_bytes;
+          })};
+}
+
+MemorySeries touched_memory_series(std::span<const Sample> samples, std::span<const Sample> counting) {
+  MemorySeries series = memory_series(samples, counting);
+  series.resident = series.held = series_of(samples, [](const Sample& each) { return each.touched_bytes; });
+  return series;
+}
+
+Series malloc_time_series(std::span<const Sample> samples) {
+  return series_of(samples, [](const Sample& each) { return each.recent_typical_ticks; });
+}
+
+Series less_multiple_of(const Series& series, double factor, const Series& other) {
+  Series rest;
+  for (const Point& point : series) {
+    const auto after = std::ranges::lower_bound(other, point.time, {}, &Point::time);
+    if (after == other.end()) break;
+    const Point& before = after == other.begin() ? *after : *(after - 1);
+    const double share =
+        after->time > before.time ? (point.time - before.time) / (after->time - before.time) : 0;
+    rest.push_back(
+        {point.time, point.value - factor * (before.value + share * (after->value - before.value))});
+  }
+  return rest;
+}
+
+bool floor_climbs(const Series& series) {
+  constexpr std::size_t parts = 12;
+  const std::span<const Point> late = std::span(series).subspan(series.size() / 4);
+  if (late.size() < 2 * parts) return false;
+  double up = 0;
+  double down = 0;
+  std::size_t climbs = 0;
+  std::optional<double> previous;
+  for (std::size_t part = 0; part < parts; ++part) {
+    const auto first = late.begin() + static_cast<std::ptrdiff_t>(late.size() * part / parts);
+    const auto last = late.begin() + static_cast<std::ptrdiff_t>(late.size() * (part + 1) / parts);
+    const double floor = std::ranges::min_element(first, last, {}, &Point::value)->value;
+    const double change = floor - previous.value_or(floor);
+    (change > 0 ? up : down) += std::abs(change);
+    climbs += change > 0 ? 1 : 0;
+    previous = floor;
+  }
+  return climbs >= 4 && down <= up / 50;
+}
+
+bool filling_has_stopped(const TrendResult& steps, const Series& held) {
+  if (!steps.last_step || held.empty()) return false;
+  const auto last_before = [&](double time) -> const Point& {
+    return *(std::ranges::lower_bound(held.begin() + 1, held.end(), time, {}, &Point::time) - 1);
+  };
+  const double stretch = (held.back().time - *steps.last_step) / 3;
+  const auto gain_up_to = [&](const Point& end) { return end.value - last_before(end.time - stretch).value; };
+  const double expected = *steps.slope * stretch;
+  return gain_up_to(last_before(*steps.last_step)) > expected / 2 && gain_up_to(held.back()) < expected / 4;
+}
+
+}  // namespace heapsoak

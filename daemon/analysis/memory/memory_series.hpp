@@ -1,0 +1,42 @@
+#pragma once
+
+#include "analysis/trend/detector.hpp"
+#include "record/run_record.hpp"
+
+namespace heapsoak {
+
+using Series = std::vector<Point>;
+
+// A cell's memory by call number. A series is empty if the cell has no such figure.
+struct MemorySeries {
+  Series resident;
+  Series held;     // by the allocator
+  Series outside;  // neither the allocator's nor the harness's
+  Series active;   // in pages that hold a live block, if the allocator tells
+  Series live;
+  Series live_blocks;
+  Series peak_live;
+  Series held_where_counted;
+};
+
+// Over the calls of `samples`, with the counts from `counting` over the same calls.
+MemorySeries memory_series(std::span<const Sample> samples, std::span<const Sample> counting);
+
+// The same, with the touched part of a Wasm cell's linear memory in place of its size.
+MemorySeries touched_memory_series(std::span<const Sample> samples, std::span<const Sample> counting);
+
+// A command's typical malloc, in ticks.
+Series malloc_time_series(std::span<const Sample> samples);
+
+// `series` less `factor` times `other`, as far as `other` reaches.
+Series less_multiple_of(const Series& series, double factor, const Series& other);
+
+// True if the series' low points climb through its last three quarters, and hardly ever fall back.
+// Chance does not do that to a figure that is exact.
+bool floor_climbs(const Series& series);
+
+// Given a rise in steps: true if the room that a step made was being touched bit by bit before the last
+// step, and is not any more. `held` is the allocator's resident memory.
+bool filling_has_stopped(const TrendResult& steps, const Series& held);
+
+}  // namespace heapsoak

@@ -1,0 +1,130 @@
+#include "analysis/restarts/earlier_processes.hpp"
+
+#include <fmt/core.h>
+
+namespace heapsoak {
+namespace {
+
+void add_known(Figure& total, Figure more) {
+  if (more) total = total.value_or(0) + *more;
+}
+
+Histogram sum_of(const Histogram& first, const Histogram& second) {
+  if (first.buckets.empty()) return second;
+  std::array<std::uint64_t, latency_bucket_count> counts{};
+  for (const Histogram* each : {&first, &second}) {
+    for (const BucketCount& entry : each->buckets) counts.at(entry.bucket) += entry.count;
+  }
+  return Histogram::from_dense(counts, first.total_ticks + second.total_ticks);
+}
+
+void add_counts_to(Totals& totals, const CellRecord& cell) {
+  if (const auto& counts = cell.process.state.counts; counts && counts->sample.allocations) {
+    add_known(totals.counted_calls, counts->sample.calls);
+    add_known(totals.allocations, counts->sample.allocations);
+    add_known(totals.frees, counts->sample.frees);
+    add_known(totals.allocated_bytes, counts->sample.allocated_bytes);
+  }
+  if (cell.counting == nullptr || !cell.counting->state.counts) return;
+  const Counts& sized = *cell.counting->state.counts;
+  add_known(totals.sized_bytes, sized.sample.allocated_bytes);
+  for (std::size_t index = 0; index < size_class_count; ++index) totals.sizes[index] += sized.sizes[index];
+}
+
+bool is_trend(FindingKind kind) { return kind <= FindingKind::slowdown; }
+
+bool still_stands(const CarriedFinding& carried, const CellResult& result) {
+  const CellRecord& cell = result.record;
+  const Plan& plan = cell.run.plan;
+  const Finding& finding = carried.finding;
+  const Duration age = age_of(cell).value_or(Duration{});
+  const auto is_same = [&](const Finding& own) {
+    return !own.before_restart && own.kind == finding.kind && own.measure == finding.measure;
+  };
+  if (std::ranges::any_of(result.findings, is_same)) return false;
+  if (plan.serving && carried.quiet + age >= plan.window) return false;
+  if (is_trend(finding.kind))
+    return result.trends && (plan.serving || age <= carried.age || !result.trends->doubts.empty());
+  if (finding.kind != FindingKind::budget) return finding.kind != FindingKind::regression;
+  // A budget that has been changed since is judged afresh.
+  const auto limit = cell.workload.budget.find(finding.measure);
+  return plan.checks.budget && limit != cell.workload.budget.end() && limit->second == finding.limit;
+}
+
+}  // namespace
+
+std::optional<Duration> age_of(const CellRecord& cell) {
+  const SampleStretch* first = cell.process.sample_timeline.first();
+  if (first == nullptr) return std::nullopt;
+  const ProcessState& state = cell.process.state;
+  const Duration now = state.end ? Duration(state.latest.time_ns) : cell.run.elapsed;
+  return std::max(Duration{}, now - Duration(first->time_ns));
+}
+
+Totals totals_of(const CellRecord& cell) {
+  const ProcessState& state = cell.process.state;
+  Totals totals = state.past.totals;
+  totals.calls += state.latest.calls;
+  totals.failed_calls += state.latest.failed_calls;
+  totals.skipped_calls += state.latest.skipped_calls;
+  totals.running_ns += state.latest.running_ns;
+  add_known(totals.minor_faults, state.latest.minor_faults);
+  add_known(totals.major_faults, state.latest.major_faults);
+  if (const Figure peak = state.latest.peak_resident_bytes)
+    totals.peak_resident_bytes = std::max(*peak, totals.peak_resident_bytes.value_or(0));
+  totals.latency = sum_of(totals.latency, state.latency);
+  add_counts_to(totals, cell);
+  for (const auto count :
+       {&ReloadCounts::done, &ReloadCounts::failed, &ReloadCounts::not_unloaded, &ReloadCounts::took_ns})
+    totals.reloads.*count += state.reloads.counts.*count;
+  return totals;
+}
+
+void defer_to_older_process(const CellRecord& cell, TrendJudgement& trends) {
+  const Duration older = cell.process.state.past.longest_judged;
+  if (cell.run.plan.serving || older <= age_of(cell).value_or(Duration{})) return;
+  trends = {};
+  trends.notes.push_back(
+      fmt::format("Its trends were judged on an earlier process, which ran for longer: {}.",
+                  format_seconds(to_seconds(older))));
+}
+
+void add_past_findings(CellResult& result) {
+  const EarlierProcesses& past = result.record.process.state.past;
+  if (past.restarts > 0) {
+    result.notes.push_back(
+        fmt::format("It has been started again {}. "
+                    "Its counters and its peak cover every process, and the other figures the latest.",
+                    past.restarts == 1 ? "once" : format_count(past.restarts, "time")));
+  }
+  for (const CarriedFinding& carried : past.findings) {
+    if (still_stands(carried, result)) result.findings.push_back(carried.finding);
+  }
+}
+
+EarlierProcesses earlier_processes_after(const CellResult& cell, const Fingerprint& next) {
+  const ProcessState& state = cell.record.process.state;
+  EarlierProcesses past{.restarts = state.past.restarts + (state.started ? 1 : 0),
+                        .totals = cell.measures.totals};
+  if (state.fingerprint != next) {
+    past.totals.peak_resident_bytes = {};
+    return past;
+  }
+  const Duration age = age_of(cell.record).value_or(Duration{});
+  const bool was_judged = cell.trends && cell.trends->doubts.empty();
+  past.longest_judged = std::max(state.past.longest_judged, was_judged ? age : Duration{});
+  for (Finding finding : cell.findings) {
+    if (std::exchange(finding.before_restart, true)) continue;
+    finding.message.insert(0, "Before a restart: ");
+    finding.seconds_to_limit.reset();
+    finding.unaffected_allocators.clear();
+    past.findings.push_back({std::move(finding), age});
+  }
+  for (const CarriedFinding& carried : state.past.findings) {
+    if (still_stands(carried, cell))
+      past.findings.push_back({carried.finding, carried.age, carried.quiet + age});
+  }
+  return past;
+}
+
+}  // namespace heapsoak

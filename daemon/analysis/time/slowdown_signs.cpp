@@ -1,0 +1,209 @@
+#include "analysis/time/slowdown_signs.hpp"
+
+#include <fmt/core.h>
+
+#include "analysis/measures.hpp"
+#include "base/median.hpp"
+
+namespace heapsoak {
+namespace {
+
+constexpr std::size_t ample_comparisons = 40;
+// Two healthy processes differ by up to about 15% from layout and caches alone.
+constexpr double least_slowdown = 0.25;
+// A step to three times as long must not hide behind that.
+constexpr double least_step = 2.35;
+// A call that takes this many times as long as after warm-up is slow beyond chance.
+constexpr double telling_factor = 1.7;
+// A large ratio that is no more than the warm-up's has not risen by this much since, in two kinds of
+// evidence.
+constexpr double least_rise_since_warm_up = 1.4;
+constexpr std::size_t fewest_for_a_level = 3;
+// Warm-up is taken to last at least this share of the calls, or this long.
+constexpr double warm_up_share = 0.05;
+constexpr Duration longest_assumed_warm_up = std::chrono::minutes(5);
+
+using Quarters = std::array<double, 4>;
+
+// `points` must not be empty.
+double median_ratio(std::span<const Point> points) { return median_of(points, &Point::value).value(); }
+
+Quarters medians_by_quarter(std::span<const Point> points) {
+  Quarters medians{};
+  for (std::size_t i = 0; i < medians.size(); ++i) {
+    const std::size_t first = points.size() * i / medians.size();
+    medians[i] = median_ratio(points.subspan(first, points.size() * (i + 1) / medians.size() - first));
+  }
+  return medians;
+}
+
+// A shared core can change speed between the two sides of a comparison. The detector would take the dips
+// that this makes for the floor of a sawtooth.
+Series without_lone_outliers(const Series& ratios) {
+  Series smooth = ratios;
+  for (std::size_t i = 1; i + 1 < ratios.size(); ++i)
+    smooth[i].value = median_ratio(std::span(ratios).subspan(i - 1, 3));
+  return smooth;
+}
+
+// Times are far noisier than sizes, and two low ratios at the end can leave the detector in doubt. They do
+// not move a quarter's median.
+bool climbs_throughout(const Quarters& quarters) {
+  const double least_gain = (quarters.back() - quarters.front()) / 8;
+  return least_gain > 0 && std::ranges::adjacent_find(quarters, [&](double earlier, double later) {
+                             return later - earlier < least_gain;
+                           }) == quarters.end();
+}
+
+TrendResult trend_of(const Series& ratios, const Quarters& quarters, double least) {
+  TrendResult trend = detect_trend(without_lone_outliers(ratios), {.min_growth = least});
+  // Spells of noise can pass for wander as large as the rise. The present slope tells that from a plateau.
+  const double present_rise = trend.slope.value_or(0) * (ratios.back().time - ratios.front().time);
+  const bool drowned =
+      ratios.size() >= ample_comparisons && present_rise >= (quarters.back() - quarters.front()) / 2;
+  if ((trend.trend == Trend::inconclusive || drowned) && climbs_throughout(quarters))
+    trend.trend = Trend::rising;
+  return trend;
+}
+
+Series ratios_of(std::span<const YoungComparison> comparisons) {
+  Series ratios;
+  for (const YoungComparison& each : comparisons)
+    ratios.push_back({static_cast<double>(each.calls), each.aged_ticks / each.young_ticks});
+  return ratios;
+}
+
+void look_for_rise(const CellRecord& cell, const Series& ratios, SlowdownSigns& signs) {
+  if (ratios.size() < fewest_comparisons) {
+    return signs.judgement.notes.push_back(
+        fmt::format("Slowdown is not judged: there were fewer than {} comparisons with a young process.",
+                    fewest_comparisons));
+  }
+  const double least = std::max(least_slowdown, cell.run.plan.min_growth);
+  const Quarters quarters = medians_by_quarter(ratios);
+  signs.early = quarters.front();
+  signs.late = quarters.back();
+  const TrendResult trend = trend_of(ratios, quarters, least);
+  signs.judgement.lines.slowdown = fit_line(ratios, trend);
+  signs.judgement.time = trend.trend == Trend::falling ? Trend::falling : Trend::steady;
+  // At first both processes were young, so a ratio to either side of 1 shows how far they differ by chance.
+  const double bar = (1 + least) * std::max(signs.early, 1 / signs.early);
+  if (signs.late < bar) return;
+  if (trend.trend == Trend::rising) {
+    signs.suspicion = {bar, bar};
+    return;
+  }
+  signs.judgement.time = trend.trend;
+  signs.judgement.notes.push_back(
+      fmt::format("A typical call takes {:.2f} times as long as in a young process, up from {:.2f} at first. "
+                  "That is no slowdown so far: {}.",
+                  signs.late, signs.early, trend.reason));
+}
+
+std::span<const YoungComparison> after_warm_up(const CellRecord& cell,
+                                               std::span<const YoungComparison> comparisons) {
+  const std::int64_t measured = measure(cell).warm_up_calls;
+  const YoungComparison& first = comparisons.front();
+  const auto warm = std::ranges::find_if(comparisons, [&](const YoungComparison& each) {
+    const auto share = static_cast<double>(each.calls - first.calls) /
+                       static_cast<double>(comparisons.back().calls - first.calls + 1);
+    return each.calls > measured &&
+           (share >= warm_up_share || Duration(each.time_ns - first.time_ns) >= longest_assumed_warm_up);
+  });
+  return {warm, comparisons.end()};
+}
+
+// The ratios from where they are above `high` for good. None if they have been there for as long before, and
+// have come back.
+std::span<const Point> lasting_high(std::span<const Point> ratios, double high) {
+  const auto is_high = [&](const Point& each) { return each.value >= high; };
+  std::size_t length = 0;
+  int lead = 0;
+  int best_lead = 0;
+  for (std::size_t taken = 1; taken <= ratios.size(); ++taken) {
+    lead += is_high(ratios[ratios.size() - taken]) ? 1 : -1;
+    if (lead <= best_lead) continue;
+    best_lead = lead;
+    length = taken;
+  }
+  const std::size_t earlier = std::ranges::count_if(ratios.first(ratios.size() - length), is_high);
+  return ratios.last(length >= std::max(fewest_for_a_level, earlier) ? length : 0);
+}
+
+// Of several shapes that fit, the one that asks least is tested.
+void suspect(SlowdownSigns& signs, const SlowdownSuspicion& suspicion, double early, double late,
+             SlowdownShape shape) {
+  if (signs.suspicion && signs.suspicion->bar <= suspicion.bar) return;
+  signs = {signs.judgement, suspicion, shape, early, late};
+}
+
+void look_for_step(const CellRecord& cell, std::span<const YoungComparison> comparisons,
+                   SlowdownSigns& signs) {
+  const Series ratios = ratios_of(after_warm_up(cell, comparisons));
+  if (ratios.size() < 2 * fewest_for_a_level) return;
+  const std::span<const Point> first =
+      std::span(ratios).first(std::max(fewest_for_a_level, ratios.size() / 10));
+  // Threads that wait for each other can be three times as fast by luck, so a ratio below 1 is no level to
+  // keep.
+  constexpr double least_level = 1;
+  const std::span<const Point> slow =
+      lasting_high(ratios, telling_factor * std::max(median_ratio(first), least_level));
+  if (slow.empty()) return;
+  const auto before = std::span(ratios).first(ratios.size() - slow.size());
+  const double level = std::max(median_of(before, &Point::value).value_or(least_level), least_level);
+  suspect(signs, {level * std::max(least_step, 1 + cell.run.plan.min_growth), level * telling_factor}, level,
+          median_ratio(slow), SlowdownShape::step);
+}
+
+// The process's own typical call lately, over that in its second eighth or so. The machine moves this too.
+std::optional<double> own_rise_of(const CellRecord& cell) {
+  const ProcessState& state = cell.process.state;
+  const std::vector<LatencyCheckpoint>& points = cell.process.checkpoints;
+  const auto last_within = [&](std::int64_t calls) {
+    return std::ranges::upper_bound(points, calls, {}, &LatencyCheckpoint::calls) - points.begin() - 1;
+  };
+  const auto early = last_within(state.latest.calls / 4);
+  if (state.period || early < 1 || points[early].calls <= measure(cell).warm_up_calls) return std::nullopt;
+  const std::optional<double> before = points[early].latency.since(points[early - 1].latency).typical();
+  const std::optional<double> now =
+      state.latency.since(points[last_within(state.latest.calls / 10 * 9)].latency).typical();
+  return before > 0 && now ? std::optional(*now / *before) : std::nullopt;
+}
+
+// A short run or a busy machine leaves few and noisy ratios, whose shape tells nothing.
+void look_for_large_rise(const CellRecord& cell, const Series& ratios, SlowdownSigns& signs) {
+  const double late =
+      std::ranges::max(std::span(ratios).last(std::min(fewest_for_a_level, ratios.size())), {}, &Point::value)
+          .value;
+  if (late < telling_factor || !(own_rise_of(cell) >= least_rise_since_warm_up)) return;
+  const auto third = static_cast<double>(cell.process.state.latest.calls) / 3;
+  const double early = std::max(
+      1.0, median_of(std::span(ratios.begin(), std::ranges::upper_bound(ratios, third, {}, &Point::time)),
+                     &Point::value)
+               .value_or(1));
+  const double bar =
+      std::max(least_step, early * std::max(least_rise_since_warm_up, 1 + cell.run.plan.min_growth));
+  suspect(signs, {bar, std::max(telling_factor, early)}, early,
+          median_ratio(std::span(ratios).last(std::min(fewest_for_a_level, ratios.size()))),
+          SlowdownShape::unknown);
+}
+
+}  // namespace
+
+SlowdownSigns signs_in(const CellRecord& cell, std::span<const YoungComparison> comparisons) {
+  SlowdownSigns signs;
+  const Series ratios = ratios_of(comparisons);
+  look_for_rise(cell, ratios, signs);
+  if (ratios.empty()) return signs;
+  look_for_step(cell, comparisons, signs);
+  look_for_large_rise(cell, ratios, signs);
+  return signs;
+}
+
+std::pair<Trend, double> trend_of_times(const Series& times, double least_factor) {
+  const Quarters quarters = medians_by_quarter(times);
+  const double factor = quarters.back() / std::max(quarters.front(), 1.0);
+  return {factor >= least_factor ? trend_of(times, quarters, least_factor - 1).trend : Trend::steady, factor};
+}
+
+}  // namespace heapsoak

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "analysis/memory/memory_series.hpp"
+#include "analysis/result.hpp"
+#include "analysis/time/slowdown_proof.hpp"
+
+namespace heapsoak {
+
+inline constexpr std::size_t fewest_comparisons = 12;
+
+enum class SlowdownShape { rise, step, unknown };
+
+// What a cell's comparisons with young copies say, before any test.
+struct SlowdownSigns {
+  TrendJudgement judgement;  // if there is no slowdown
+  std::optional<SlowdownSuspicion> suspicion;
+  SlowdownShape shape = SlowdownShape::rise;
+  double early = 1;
+  double late = 1;
+};
+
+SlowdownSigns signs_in(const CellRecord& cell, std::span<const YoungComparison> comparisons);
+
+// For times that have no reference: their trend, and their last quarter over their first.
+std::pair<Trend, double> trend_of_times(const Series& times, double least_factor);
+
+}  // namespace heapsoak

@@ -1,0 +1,1 @@
+heapsoak_layer(http USES supervisor export LINKS Boost::headers)

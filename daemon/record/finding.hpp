@@ -1,0 +1,50 @@
+#pragma once
+
+#include "base/finding_kind.hpp"
+#include "record/program_state.hpp"
+
+namespace heapsoak {
+
+// Where a process was when it died or was stopped. What is not known is empty.
+struct FailureScene {
+  std::string signal;  // as "SIGSEGV"
+  Figure call;         // counted from 1
+  std::string input;
+  std::vector<std::string> stack;  // innermost first
+};
+
+// A line of code that allocates, with its callers.
+struct CountSite {
+  double allocations_per_call = 0;
+  double bytes_per_call = 0;
+  std::optional<double> change_per_call;  // of its allocations, from the baseline
+  std::vector<std::string> frames;        // innermost first
+};
+
+struct Finding {
+  FindingKind kind = FindingKind::error;
+  std::string message;
+  std::string advice;
+  bool allowed = false;
+  std::optional<double> growth_bytes_per_call;
+  std::optional<double> growth_bytes_per_hour;
+  std::optional<double> seconds_to_limit;
+  std::optional<double> slowdown_factor;
+  std::vector<std::string> unaffected_allocators;
+  std::string last_output;
+  FailureScene scene;
+  bool before_restart = false;             // an earlier process of the cell had it
+  std::optional<std::vector<Site>> sites;  // unknown unless stacks were sampled for it
+  // Of a budget or a regression:
+  std::string measure;
+  std::optional<double> value;
+  std::optional<double> limit;
+  std::optional<double> baseline_value;
+  std::string baseline_run;
+  bool is_advisory = false;  // its evidence is too weak to fail a run, so it is allowed
+  std::optional<std::vector<CountSite>> count_sites;
+
+  bool is_about_live_blocks() const { return measure.starts_with("live_"); }
+};
+
+}  // namespace heapsoak

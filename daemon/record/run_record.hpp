@@ -1,0 +1,206 @@
+#pragma once
+
+#include <list>
+
+#include "base/clock.hpp"
+#include "base/histogram.hpp"
+#include "base/machine.hpp"
+#include "base/sample.hpp"
+#include "base/wasm_figures.hpp"
+#include "config/plan.hpp"
+#include "record/gate.hpp"
+#include "record/lifetime.hpp"
+#include "record/sample_history.hpp"
+#include "record/timeline.hpp"
+
+// What a run has measured. The supervisor fills it, the store keeps it, and every result derives from it.
+namespace heapsoak {
+
+enum class Role { timed, twin, young };
+
+enum class EndKind {
+  finished,
+  stopped,  // by the supervisor, when the run was interrupted
+  refused,
+  crash,
+  hang,
+  memory_limit,
+};
+
+struct ProcessEnd {
+  EndKind kind = EndKind::finished;
+  std::string cause;  // a clause that follows "the process"
+  std::string last_output;
+  bool by_stop_signal = false;  // SIGINT or SIGTERM
+  FailureScene scene;
+
+  bool is_failure() const { return kind != EndKind::finished && kind != EndKind::stopped; }
+};
+
+// The state at one of the call numbers where warm-up may be taken to end.
+struct LatencyCheckpoint {
+  std::int64_t calls = 0;
+  std::int64_t faults = 0;
+  Histogram latency;
+};
+
+// A cell's typical call beside that of a young copy, in ticks, at one moment.
+struct YoungComparison {
+  std::int64_t calls = 0;
+  std::int64_t time_ns = 0;
+  std::int64_t young_generation = 0;
+  double aged_ticks = 0;
+  double young_ticks = 0;
+};
+
+// Allocation counts up to `sample.calls`.
+struct Counts {
+  Sample sample;
+  SizeCounts sizes{};  // in the counting process's own record only
+};
+
+// What is known of a process now. Unlike samples, it is overwritten.
+struct ProcessState {
+  bool started = false;
+  bool in_turn = false;  // of a live process only; it is not stored
+  Sample latest;
+  Histogram latency;
+  // Its own, or its twin's at the nearest call number that it has passed.
+  std::optional<Counts> counts;
+  std::vector<gate::CountMark> marks;  // of a counting process
+  std::string first_failure;
+  std::optional<Sample> after_purge;
+  std::optional<ProcessEnd> end;
+  std::optional<std::vector<Site>> sites;  // of a counting process that samples stacks; fastest first
+  std::optional<ProgramState> program;     // of a command
+  std::optional<WasmFigures> wasm;
+  std::optional<Duration> time_asked_for;  // its share of a duration that the user has given
+  // The aged process's times over young copies', from the turns that tested a suspected slowdown at its end.
+  std::optional<std::vector<double>> slowdown_test;
+  std::optional<ProcessEnd> young_crash;  // of the latest young copy that had one
+  std::int64_t young_crash_ns = 0;
+
+  std::int64_t group = 0;  // a cell's twin is the one of its workload that has the same number
+  bool retired = false;    // its cell has another process by now, or is gone
+  Fingerprint fingerprint;
+  std::int64_t last_failure_ns = 0;  // when a call was last seen to fail
+  Reloads reloads;
+  std::optional<Period> period;
+  EarlierProcesses past;
+  std::vector<Finding> standing;  // of a daemon: the trend findings that have lasted
+};
+
+// Of a command, and with status 0.
+inline bool has_exited_by_itself(const ProcessState& state) {
+  return state.program && state.end && state.end->kind == EndKind::finished && !state.end->cause.empty();
+}
+
+// What a command's watcher tells apart from samples.
+struct WatchNews {
+  ProgramState program;
+  std::optional<std::vector<Site>> sites;
+  std::optional<ProcessEnd> end;
+};
+
+struct ProcessRecord {
+  std::int64_t id = 0;  // in the store
+  std::string workload;
+  std::string allocator;
+  Role role = Role::timed;
+  std::int64_t generation = 1;
+
+  ProcessState state;
+  // Of the present period.
+  SampleHistory<Sample> samples;
+  SampleHistory<YoungComparison> comparisons;
+  std::vector<LatencyCheckpoint> checkpoints;
+  // For charts, which must show every peak.
+  Timeline<SampleStretch> sample_timeline;
+  Timeline<RatioStretch> ratio_timeline;
+
+  void add(const Sample& sample, Duration window) {
+    if (!state.period || sample.calls >= state.period->start.calls) samples.add(sample, window);
+    sample_timeline.add(SampleStretch::of(sample, sample_timeline.last_before(sample.calls)));
+  }
+  void add(const YoungComparison& comparison, Duration window) {
+    if (!state.period || comparison.calls > state.period->start.calls) comparisons.add(comparison, window);
+    ratio_timeline.add(RatioStretch::of(comparison.calls, comparison.time_ns,
+                                        comparison.aged_ticks / comparison.young_ticks));
+  }
+  void begin_period(const Sample& start) {
+    state.period = {start, state.latency};
+    state.past.findings.clear();
+    state.standing.clear();
+    state.reloads.failure.clear();
+    state.sites.reset();
+    samples = {};
+    comparisons = {};
+  }
+};
+
+enum class RunState {
+  running,
+  completed,
+  interrupted,
+  stopped,  // the way that `serve` ends
+};
+
+struct RunRecord {
+  std::string heapsoak_version;
+  Plan plan;
+  Machine machine;
+  CallClock clock;
+  std::string started_at;  // ISO 8601, UTC
+  Duration elapsed{};
+  Duration elapsed_earlier{};  // in the starts before this one
+  RunState state = RunState::running;
+  std::vector<std::string> warnings;
+  std::list<ProcessRecord> processes;
+  DaemonHealth health;
+  std::optional<gate::Gate> gate;  // once the soak of a run has ended
+
+  // The span that a SampleHistory keeps in detail: all of a run, or the window of a daemon.
+  Duration detailed_span() const { return plan.serving ? plan.window : Duration::max() / 2; }
+};
+
+// One workload under one allocator, with the latest generation of its processes.
+struct CellRecord {
+  const RunRecord& run;
+  const WorkloadPlan& workload;
+  const AllocatorPlan& allocator;
+  const ProcessRecord& process;
+  const ProcessRecord* counting;  // the twin, the process itself, or null
+};
+
+// Unknown for a command, whose call number is its age in milliseconds.
+inline Figure calls_of(const CellRecord& cell) {
+  return cell.workload.has_calls() ? cell.process.state.past.totals.calls + cell.process.state.latest.calls
+                                   : Figure();
+}
+
+// Empty unless the live bytes and the frees of a cell, though counted, have proved wrong.
+inline std::string frees_unknown_because(const CellRecord& cell) {
+  return cell.process.state.program ? cell.process.state.program->frees_unknown_because : "";
+}
+
+// In the plan's order.
+std::vector<CellRecord> cells_of(const RunRecord& run);
+
+// The names that reports and the store use, in the order of each enum.
+inline constexpr std::array<std::string_view, 3> role_names{"timed", "twin", "young"};
+inline constexpr std::array<std::string_view, 6> end_names{"finished", "stopped", "refused",
+                                                           "crash",    "hang",    "memory_limit"};
+inline constexpr std::array<std::string_view, 4> run_state_names{"running", "completed", "interrupted",
+                                                                 "stopped"};
+inline constexpr std::array<std::string_view, 2> schedule_names{"rounds", "free"};
+
+constexpr std::string_view name_of(Role role) { return role_names.at(static_cast<std::size_t>(role)); }
+constexpr std::string_view name_of(EndKind kind) { return end_names.at(static_cast<std::size_t>(kind)); }
+constexpr std::string_view name_of(RunState state) {
+  return run_state_names.at(static_cast<std::size_t>(state));
+}
+constexpr std::string_view name_of(Schedule kind) {
+  return schedule_names.at(static_cast<std::size_t>(kind));
+}
+
+}  // namespace heapsoak

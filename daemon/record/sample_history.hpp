@@ -1,0 +1,51 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "base/units.hpp"
+
+namespace heapsoak {
+
+// A process's samples in bounded memory. When it is full, it keeps points evenly spaced by call number:
+// over the whole life, and more closely over the latest `window`. An Item has `calls` and `time_ns`.
+template <typename Item>
+class SampleHistory {
+ public:
+  static constexpr std::size_t capacity = 1024;
+
+  // An item replaces one at the same call number.
+  void add(const Item& item, Duration window) {
+    if (!items_.empty() && items_.back().calls == item.calls) items_.pop_back();
+    if (items_.size() >= capacity) thin(window);
+    items_.push_back(item);
+  }
+
+  std::span<const Item> all() const { return items_; }
+
+  std::span<const Item> within(Duration window) const {
+    const auto first = std::ranges::partition_point(
+        items_, [&](const Item& item) { return item.time_ns < items_.back().time_ns - window.count(); });
+    return {first, items_.end()};
+  }
+
+ private:
+  // An item goes if that leaves no gap wider than allowed. At most twice (160 + 300) items stay.
+  void thin(Duration window) {
+    const std::int64_t last = items_.back().calls;
+    const std::int64_t whole = last - items_.front().calls;
+    const std::int64_t window_start = within(window).front().calls;
+    std::size_t kept = 1;
+    for (std::size_t i = 1; i + 1 < items_.size(); ++i) {
+      const std::int64_t widest = items_[i].calls < window_start ? whole / 160 : (last - window_start) / 300;
+      if (items_[i + 1].calls - items_[kept - 1].calls > widest) items_[kept++] = items_[i];
+    }
+    items_[kept++] = items_.back();
+    items_.resize(kept);
+  }
+
+  std::vector<Item> items_;
+};
+
+}  // namespace heapsoak

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "record/gate.hpp"
+#include "supervisor/process/event_loop.hpp"
+#include "supervisor/process/launch.hpp"
+
+namespace heapsoak::gate {
+
+// The workload as reruns take it: flat out, with nothing counted in place.
+WorkloadPlan for_rerun(WorkloadPlan workload);
+
+// One run's cell, made ready to start from the copy in that run's folder.
+class RevivedBuild {
+ public:
+  // `tonight` gives all but the code. Throws an Error, with a clause that says why, if the copy cannot run.
+  RevivedBuild(EventLoop& loop, const Launcher& launcher, const WorkloadPlan& tonight, const Profile& profile,
+               const fs::path& run_folder);
+  RevivedBuild(const RevivedBuild&) = delete;
+
+  Launch launch(Role role, int inputs) const;
+
+ private:
+  void try_it(EventLoop& loop) const;
+
+  const Launcher& launcher_;
+  WorkloadPlan workload_;
+  AllocatorPlan allocator_;
+  fs::path run_folder_;
+  std::string library_path_;
+};
+
+// The inputs that a run has kept, packed. Throws an Error like the above if it has none.
+Descriptor pack_kept_inputs(const WorkloadPlan& tonight, const Profile& profile, const fs::path& run_folder,
+                            std::uint64_t seed);
+
+}  // namespace heapsoak::gate
