@@ -16,6 +16,6 @@ pkg_check_modules(libdw REQUIRED IMPORTED_TARGET GLOBAL libdw)
 heapsoak_precompile(heapsoak_common_headers)
 
 # Lowest first: a layer uses only those before it.
-foreach(layer base tabular trace probe pattern recorder config worker wasm record analysis sites series store watcher supervisor export http cli)
+foreach(layer base tabular trace probe pattern recorder config worker wasm record analysis sites series store watcher supervisor jobs export publish cli)
   add_subdirectory(${layer})
 endforeach()

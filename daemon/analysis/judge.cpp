@@ -26,7 +26,7 @@ void merge(Judgement& into, const Judgement& from) {
 
 // A run that has no end on record is either going on, or its daemon was killed.
 bool ended_early(const RunRecord& run) {
-  return run.state == RunState::interrupted || (run.state == RunState::running && !run.plan.serving);
+  return run.state == RunState::interrupted || (run.state == RunState::running && !run.plan->serving);
 }
 
 void add_sites(CellResult& result) {
@@ -83,22 +83,22 @@ void settle_verdict(RunResult& result) {
   if (std::string doubt = gate::doubt_about_baseline(result); !doubt.empty() && !any(Verdict::fail))
     result.doubts.push_back(std::move(doubt));
   const bool doubtful = any(Verdict::inconclusive) || ended_early(result.record) || !result.doubts.empty() ||
-                        (result.cells.empty() && !result.record.plan.shard);
+                        (result.cells.empty() && !result.record.plan->shard);
   result.verdict = any(Verdict::fail) ? Verdict::fail : doubtful ? Verdict::inconclusive : Verdict::pass;
 }
 
 CellResult judge_cell(const CellRecord& cell, const TrendJudgement* trends) {
   CellResult result{.record = cell, .state = state_of(cell.process.state), .measures = measure(cell)};
   merge(result, judge_failures(cell, result.measures));
-  const bool has_calls = result.doubts.empty();
-  if (cell.run.plan.checks.budget) merge(result, judge_budgets(cell, result.measures));
-  if (cell.workload.trace) append(result.notes, notes_on_replay(*cell.workload.trace, *calls_of(cell)));
+  const bool has_work = result.doubts.empty();
+  if (cell.run.plan->checks.budget) merge(result, judge_budgets(cell, result.measures));
+  append(result.notes, notes_on_replay(cell));
   if (trends != nullptr) {
     result.trends = *trends;
     defer_to_older_process(cell, *result.trends);
-    if (has_calls) merge(result, *result.trends);
+    if (has_work) merge(result, *result.trends);
   }
-  if (!has_calls) result.doubts.resize(1);
+  if (!has_work) result.doubts.resize(1);
   add_sites(result);
   gate::judge_against_baseline(result);
   add_past_findings(result);
@@ -113,13 +113,13 @@ TrendJudgement judge_trends(const CellRecord& cell) {
   merge(judgement, time);
   judgement.time = time.time;
   judgement.lines.slowdown = time.lines.slowdown;
-  if (cell.workload.trace) judge_recording(*cell.workload.trace, judgement);
+  judge_recording(cell, judgement);
   return judgement;
 }
 
 RunResult judge_run(const RunRecord& run) {
   std::vector<TrendJudgement> trends;
-  if (run.plan.checks.trend) {
+  if (run.plan->checks.trend) {
     for (const CellRecord& cell : cells_of(run)) trends.push_back(judge_trends(cell));
   }
   return judge_run(run, trends);
@@ -128,7 +128,7 @@ RunResult judge_run(const RunRecord& run) {
 RunResult judge_run(const RunRecord& run, std::span<const TrendJudgement> trends) {
   RunResult result{.record = run};
   for (const CellRecord& cell : cells_of(run)) {
-    result.cells.push_back(judge_cell(cell, run.plan.checks.trend ? &trends[result.cells.size()] : nullptr));
+    result.cells.push_back(judge_cell(cell, run.plan->checks.trend ? &trends[result.cells.size()] : nullptr));
   }
   for (auto first = result.cells.begin(); first != result.cells.end();) {
     const auto last = std::find_if(first, result.cells.end(), [&](const CellResult& cell) {

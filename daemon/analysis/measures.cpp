@@ -11,7 +11,8 @@ namespace {
 // As checkpoints count them. For WebAssembly that is one for every 4 KiB of linear memory that is touched.
 std::int64_t faults_so_far(const CellRecord& cell) {
   const std::span<const Sample> samples = cell.process.samples.all();
-  if (cell.workload.wasm) return samples.empty() ? 0 : samples.back().touched_bytes.value_or(0) / 4096;
+  if (cell.workload.has_linear_memory())
+    return samples.empty() ? 0 : samples.back().touched_bytes.value_or(0) / 4096;
   const Sample& latest = cell.process.state.latest;
   return latest.minor_faults.value_or(0) + latest.major_faults.value_or(0);
 }
@@ -20,10 +21,8 @@ void measure_latency(const CellRecord& cell, Measures& measures) {
   const ProcessState& state = cell.process.state;
   const LatencyCheckpoint now{state.latest.calls, faults_so_far(cell), state.latency};
   const LatencyCheckpoint none;
-  const std::int64_t cold_until = cell.workload.trace
-                                      ? static_cast<std::int64_t>(cell.workload.trace->calls_per_lap)
-                                  : state.wasm ? state.wasm->last_growth_call.value_or(0)
-                                               : 0;
+  const std::int64_t cold_until =
+      state.wasm ? state.wasm->last_growth_call.value_or(0) : cell.workload.traits.calls_per_lap;
   const LatencyCheckpoint* found = find_warm_up_end(cell.process.checkpoints, now, cold_until);
   const LatencyCheckpoint& end = found != nullptr ? *found : none;
   measures.warm_up_calls = end.calls;

@@ -14,13 +14,13 @@ using ShardsByIndex = std::map<std::uint64_t, const StoredShard*>;
 constexpr double longest_usual_pause_seconds = 3600;
 
 void require_same_run(const StoredShard& shard, const StoredShard& first) {
-  if (!shard.run.plan.shard) fail("{} is no shard: only runs with --shard can be merged", shard.folder);
-  const Shard& own = *shard.run.plan.shard;
-  const Shard& firsts = *first.run.plan.shard;
+  if (!shard.run.plan->shard) fail("{} is no shard: only runs with --shard can be merged", shard.folder);
+  const Shard& own = *shard.run.plan->shard;
+  const Shard& firsts = *first.run.plan->shard;
   std::vector<std::string> differences;
   if (own.count != firsts.count) differences.emplace_back("number of shards");
   if (own.workloads != firsts.workloads) differences.emplace_back("workloads");
-  if (shard.run.plan.config_text != first.run.plan.config_text) differences.emplace_back("config");
+  if (shard.run.plan->config_text != first.run.plan->config_text) differences.emplace_back("config");
   if (shard.run.heapsoak_version != first.run.heapsoak_version)
     differences.emplace_back("version of heapsoak");
   for (const auto& [name, value] : own.terms) {
@@ -37,14 +37,16 @@ void add_once(std::vector<std::string>& lines, const std::vector<std::string>& m
   });
 }
 
-void add_to_whole(const StoredShard& shard, RunRecord& whole) {
+void add_to_whole(const StoredShard& shard, Plan& plan, RunRecord& whole) {
   const RunRecord& run = shard.run;
   whole.started_at = std::min(whole.started_at, run.started_at);
   whole.elapsed = std::max(whole.elapsed, run.elapsed);
   if (run.state != RunState::completed) whole.state = run.state;
-  if (whole.plan.allocators.empty()) whole.plan.allocators = run.plan.allocators;
+  if (plan.allocators.empty()) plan.allocators = run.plan->allocators;
+  whole.facts.allocators.insert(run.facts.allocators.begin(), run.facts.allocators.end());
+  whole.facts.workloads.insert(run.facts.workloads.begin(), run.facts.workloads.end());
   add_once(whole.warnings, run.warnings);
-  whole.warnings.push_back(fmt::format("Shard {} ran on {} from {}, into {}.", run.plan.shard->index,
+  whole.warnings.push_back(fmt::format("Shard {} ran on {} from {}, into {}.", run.plan->shard->index,
                                        run.machine.hostname, run.started_at, shard.folder));
   if (!run.gate) return;
   add_once(whole.gate->notes, run.gate->notes);
@@ -76,10 +78,10 @@ void name_unlike_builds(const ShardsByIndex& shards, std::vector<std::string>& w
   std::map<fs::path, std::pair<std::uint64_t, const StoredShard*>> first_seen;
   for (const auto& [index, shard] : shards) {
     std::vector<KeptFile> files;
-    for (const WorkloadPlan& workload : shard->run.plan.workloads)
-      std::ranges::copy(workload.kept.files, std::back_inserter(files));
-    for (const AllocatorPlan& allocator : shard->run.plan.allocators)
-      std::ranges::copy(allocator.kept.files, std::back_inserter(files));
+    for (const WorkloadPlan& workload : shard->run.plan->workloads)
+      std::ranges::copy(shard->run.facts.of(workload).kept.files, std::back_inserter(files));
+    for (const AllocatorPlan& allocator : shard->run.plan->allocators)
+      std::ranges::copy(shard->run.facts.of(allocator).kept.files, std::back_inserter(files));
     for (const KeptFile& file : files) {
       const auto& [digest, first] = first_seen.try_emplace(file.origin, file.digest, shard).first->second;
       if (digest != file.digest)
@@ -96,29 +98,29 @@ RunResult merge_shards(const std::list<StoredShard>& shards, RunRecord& whole) {
   ShardsByIndex by_index;
   for (const StoredShard& shard : shards) {
     require_same_run(shard, shards.front());
-    const auto [place, is_new] = by_index.try_emplace(shard.run.plan.shard->index, &shard);
+    const auto [place, is_new] = by_index.try_emplace(shard.run.plan->shard->index, &shard);
     if (!is_new)
       fail("shard {} is given twice: {} and {}", place->first, place->second->folder, shard.folder);
   }
   whole = {.heapsoak_version = first.heapsoak_version,
-           .plan = first.plan,
            .machine = first.machine,
            .clock = first.clock,
            .started_at = first.started_at,
            .state = RunState::completed,
            .gate = gate::Gate{}};
-  whole.plan.shard.reset();
-  whole.plan.workloads.clear();
+  Plan plan = *first.plan;
+  plan.shard.reset();
+  plan.workloads.clear();
   name_stale_shards(by_index, whole.warnings);
   name_unlike_builds(by_index, whole.warnings);
   RunResult merged{.record = whole};
   std::map<std::uint64_t, RunResult> results;
   for (const auto& [index, shard] : by_index) {
-    add_to_whole(*shard, whole);
+    add_to_whole(*shard, plan, whole);
     for (const std::string& doubt : results.emplace(index, judge_run(shard->run)).first->second.doubts)
       merged.doubts.push_back(fmt::format("Shard {}: {}", index, doubt));
   }
-  const Shard& layout = *first.plan.shard;
+  const Shard& layout = *first.plan->shard;
   std::map<std::uint64_t, std::vector<std::string>> lost;
   for (std::uint64_t index = 0; index < layout.count; ++index) {
     if (!results.contains(index)) lost[index];
@@ -129,7 +131,7 @@ RunResult merge_shards(const std::list<StoredShard>& shards, RunRecord& whole) {
       lost[place % layout.count].push_back(layout.workloads[place]);
       continue;
     }
-    whole.plan.workloads.push_back(result->second.record.plan.workloads.at(place / layout.count));
+    plan.workloads.push_back(result->second.record.plan->workloads.at(place / layout.count));
     for (const CellResult& cell : result->second.cells) {
       if (cell.record.workload.name == layout.workloads[place]) merged.cells.push_back(cell);
     }
@@ -138,6 +140,7 @@ RunResult merge_shards(const std::list<StoredShard>& shards, RunRecord& whole) {
     merged.doubts.push_back(fmt::format("Shard {}/{} is missing{}.", index, layout.count,
                                         workloads.empty() ? "" : ", and with it " + join(workloads, ", ")));
   }
+  whole.plan = std::move(plan);
   settle_verdict(merged);
   return merged;
 }

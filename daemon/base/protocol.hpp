@@ -18,7 +18,8 @@
 // answers in the same way. A command has no calls, so wherever a call number is due it gives its age in
 // milliseconds.
 //
-// WebAssembly runs in Node, which supervisor/wasm_launch.cpp tells where each member of these structs lies.
+// WebAssembly runs in Node, which supervisor/kinds/wasm_layout.cpp tells where each member of these structs
+// lies.
 namespace heapsoak::protocol {
 
 inline constexpr int command_descriptor = 3;

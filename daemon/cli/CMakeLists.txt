@@ -1,4 +1,4 @@
-heapsoak_layer(cli USES base config analysis recorder series store supervisor export http EXCEPT main.cpp)
+heapsoak_layer(cli USES recorder publish EXCEPT main.cpp)
 
 add_executable(heapsoak main.cpp)
 target_link_libraries(heapsoak PRIVATE heapsoak_cli CLI11::CLI11)

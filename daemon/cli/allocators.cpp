@@ -1,15 +1,12 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "config/known_allocators.hpp"
-#include "supervisor/prepare/preflight.hpp"
+#include "jobs/check.hpp"
 
 namespace heapsoak::cli {
 namespace {
 
 ExitStatus list_allocators(const Arguments&) {
-  EventLoop loop;
-  const Plan plan;
-  const Launcher launcher{plan, private_dir()};
   std::vector<std::vector<std::string>> rows{{"allocator", "version", "library"}};
   for (const KnownAllocator& known : known_allocators) {
     const std::string name(known.name);
@@ -18,13 +15,13 @@ ExitStatus list_allocators(const Arguments&) {
       rows.push_back({name, "-", "not installed; " + how_to_install(known)});
       continue;
     }
-    Plan alone{.allocators = {{.name = name, .where = library->string(), .base = name, .library = *library}}};
-    const AllocatorPlan& allocator = alone.allocators.front();
+    const Plan alone{
+        .allocators = {{.name = name, .where = library->string(), .base = name, .library = *library}}};
     std::vector<std::string> warnings;
     try {
-      try_all(loop, launcher, alone, Strictness::refusal, warnings);
-      rows.push_back({name, allocator.version.empty() ? "-" : allocator.version,
-                      library->empty() ? "the C library" : library->string()});
+      const std::string version = check_plan(alone, warnings).allocators.at(name).version;
+      rows.push_back(
+          {name, version.empty() ? "-" : version, library->empty() ? "the C library" : library->string()});
     } catch (const Error& error) {
       rows.push_back({name, "-", fmt::format("not usable; {}", error.what())});
     }

@@ -1,7 +1,27 @@
-#include "cli/compare_job.hpp"
+
+#include "jobs/compare.hpp"
+#include "cli/command.hpp"
+#include "cli/deliver.hpp"
 #include "cli/plan_flags.hpp"
+#include "cli/signals.hpp"
 
 namespace heapsoak::cli {
+namespace {
+
+ExitStatus compare_cells(const Arguments& arguments) {
+  const Plan plan = plan_from(arguments);
+  CompareOptions options;
+  options.destination.out = arguments.text("--out");
+  options.keeps_length = arguments.has("--duration") || arguments.has("--calls");
+  if (arguments.has("--listen") && plan.listen)
+    options.warnings.emplace_back("--listen has no effect: a comparison serves no metrics.");
+  const CompareOutcome outcome = run_comparison(plan, options, requests_from_signals());
+  const ExitStatus status = deliver(compare::judge_comparison(outcome.run, outcome.timings), outcome.folder);
+  if (!outcome.not_stored_because.empty()) fail("{}", outcome.not_stored_because);
+  return status;
+}
+
+}  // namespace
 
 Command compare_command() {
   std::vector<Option> options = plan_options();
@@ -13,7 +33,7 @@ Command compare_command() {
           "About 5 s for each cell: heapsoak compare soak.yaml\n"
           "Narrower intervals:      heapsoak compare soak.yaml --duration 10m\n"
           "Exit status: 0 pass, 1 a cell failed, 2 could not run, 3 interrupted.",
-          run_comparison};
+          compare_cells};
 }
 
 }  // namespace heapsoak::cli

@@ -1,8 +1,7 @@
 #include "base/secrets.hpp"
-#include "base/text.hpp"
 #include "cli/plan_flags.hpp"
-#include "cli/soak_job.hpp"
-#include "config/read_command.hpp"
+#include "cli/soak.hpp"
+#include "config/kinds/command.hpp"
 
 namespace heapsoak::cli {
 namespace {
@@ -31,16 +30,11 @@ CommandPlan command_from(const Arguments& arguments) {
   return command;
 }
 
-Plan plan_of_command(const Arguments& arguments, const Machine& machine) {
+Plan plan_of_command(const Arguments& arguments) {
   const CommandPlan command = command_from(arguments);
-  WorkloadPlan workload{.name = printable(fs::path(command.words.front()).filename().string()),
-                        .where = "exec",
-                        .module_where = "exec",
-                        .wants_sites = !arguments.has("--no-sites")};
-  set_command(workload, command);
+  const WorkloadPlan workload = workload_of(command, !arguments.has("--no-sites"));
   // Copies of a server with a fixed port would get in each other's way.
-  Plan plan =
-      apply_flags({.jobs = command.takes_port() ? 0U : 1U, .workloads = {workload}}, arguments, machine);
+  Plan plan = apply_flags({.jobs = command.takes_port() ? 0U : 1U, .workloads = {workload}}, arguments);
   plan.tries_commands = false;
   plan.duration_is_default = !plan.duration;
   if (!plan.duration) plan.duration = default_time_per_allocator * plan.allocators.size();
@@ -84,7 +78,7 @@ Command exec_command() {
       "{port} stands for a free loopback port, one for each allocator:\n"
       "  heapsoak exec --duration 10m --load 'redis-benchmark -p {port} -q' -- redis-server --port {port}\n"
       "Exit status: 0 pass, 1 fail, 2 could not run, 3 inconclusive or interrupted.",
-      [](const Arguments& arguments) { return soak(arguments, false, plan_of_command); }};
+      [](const Arguments& arguments) { return soak(plan_of_command(arguments), arguments); }};
 }
 
 }  // namespace heapsoak::cli

@@ -4,7 +4,7 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
-#include "cli/push.hpp"
+#include "cli/push_flags.hpp"
 
 namespace heapsoak::cli {
 namespace {
@@ -86,14 +86,14 @@ std::vector<Option> run_options() {
   return options;
 }
 
-Plan apply_flags(Plan plan, const Arguments& arguments, const Machine& machine, Overrides overrides) {
+Plan apply_flags(Plan plan, const Arguments& arguments, Overrides overrides) {
   overrides.duration = arguments.parsed("--duration", parse_run_length);
   overrides.calls = arguments.parsed("--calls", parse_calls);
   overrides.allocators = arguments.text("--allocators");
   overrides.workloads = arguments.text("--workloads");
   overrides.memory_limit = arguments.parsed("--memory-limit", parse_memory_limit);
   overrides.shard = arguments.parsed("--shard", parse_shard);
-  plan = complete_plan(std::move(plan), overrides, machine, private_dir());
+  plan = complete_plan(std::move(plan), overrides, describe_machine(), private_dir());
   plan.checks = choose_checks(arguments);
   if (plan.shard)
     plan.shard->terms["checks"] =
@@ -102,8 +102,8 @@ Plan apply_flags(Plan plan, const Arguments& arguments, const Machine& machine, 
   return plan;
 }
 
-Plan plan_from(const Arguments& arguments, const Machine& machine) {
-  return apply_flags(read_config(*arguments.text("CONFIG")), arguments, machine);
+Plan plan_from(const Arguments& arguments, const Overrides& overrides) {
+  return apply_flags(read_config(*arguments.text("CONFIG")), arguments, overrides);
 }
 
 }  // namespace heapsoak::cli

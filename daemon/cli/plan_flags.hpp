@@ -15,9 +15,9 @@ std::vector<Option> soak_options();
 std::vector<Option> run_options();
 
 // Completes a plan that has been read. `overrides` has what no flag says.
-Plan apply_flags(Plan plan, const Arguments& arguments, const Machine& machine, Overrides overrides = {});
+Plan apply_flags(Plan plan, const Arguments& arguments, Overrides overrides = {});
 
 // The plan of CONFIG, with the flags applied.
-Plan plan_from(const Arguments& arguments, const Machine& machine);
+Plan plan_from(const Arguments& arguments, const Overrides& overrides = {});
 
 }  // namespace heapsoak::cli

@@ -21,8 +21,8 @@ bool can_redraw() {
 // By calls, from the share that the cells have made so far.
 std::optional<double> seconds_left(const RunRecord& run, const std::vector<CellRecord>& cells) {
   std::optional<double> left;
-  if (run.plan.duration) left = std::max(0.0, to_seconds(*run.plan.duration - run.elapsed));
-  if (!run.plan.calls) return left;
+  if (run.plan->duration) left = std::max(0.0, to_seconds(*run.plan->duration - run.elapsed));
+  if (!run.plan->calls) return left;
   double spent = 0;
   double needed = 0;
   for (const CellRecord& cell : cells) {
@@ -32,7 +32,7 @@ std::optional<double> seconds_left(const RunRecord& run, const std::vector<CellR
     if (cell.process.state.end) continue;
     if (latest.calls == 0) return left;
     needed +=
-        running * static_cast<double>(*run.plan.calls - latest.calls) / static_cast<double>(latest.calls);
+        running * static_cast<double>(*run.plan->calls - latest.calls) / static_cast<double>(latest.calls);
   }
   if (spent == 0) return left;
   const double by_calls = to_seconds(run.elapsed) * needed / spent;
@@ -41,11 +41,13 @@ std::optional<double> seconds_left(const RunRecord& run, const std::vector<CellR
 
 }  // namespace
 
-Progress::Progress(const RunRecord& run) : run_(run), on_terminal_(can_redraw()) {
+void Progress::started(Soak&, const RunRecord& run) {
+  run_ = &run;
+  on_terminal_ = can_redraw();
   log::before_each_line([this] { erase(); });
 }
 
-Progress::~Progress() {
+void Progress::ended() {
   erase();
   log::before_each_line({});
 }
@@ -61,18 +63,18 @@ std::string Progress::summary() const {
     resident += state.latest.resident_bytes.value_or(0);
     ++running;
   }
-  const std::optional<double> left = seconds_left(run_, cells_);
+  const std::optional<double> left = seconds_left(*run_, cells_);
   return fmt::format("{} of {} running, {}{} resident, {} in{}", running, format_count(cells_.size(), "cell"),
                      calls ? format_count(*calls, "call") + ", " : "", wording::bytes(resident),
-                     format_seconds(to_seconds(run_.elapsed)),
+                     format_seconds(to_seconds(run_->elapsed)),
                      left ? fmt::format(", {} left", *left < 1 ? "under 1 s" : format_seconds(*left)) : "");
 }
 
-void Progress::update() {
-  if (on_terminal_ || run_.elapsed >= next_line_) cells_ = cells_of(run_);
+void Progress::each_second() {
+  if (on_terminal_ || run_->elapsed >= next_line_) cells_ = cells_of(*run_);
   if (on_terminal_) return draw();
-  if (run_.elapsed < next_line_) return;
-  next_line_ = run_.elapsed + std::clamp<Duration>(run_.elapsed / 4, 5s, 10min);
+  if (run_->elapsed < next_line_) return;
+  next_line_ = run_->elapsed + std::clamp<Duration>(run_->elapsed / 4, 5s, 10min);
   log::info(summary());
 }
 

@@ -5,9 +5,9 @@
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
-#include "config/find_program.hpp"
+#include "config/files/find_program.hpp"
+#include "config/files/preloadable.hpp"
 #include "config/plan.hpp"
-#include "config/preloadable.hpp"
 #include "recorder/recorder.hpp"
 #include "trace/summary.hpp"
 

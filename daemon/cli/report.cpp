@@ -1,11 +1,10 @@
 #include "analysis/judge.hpp"
 #include "analysis/shards.hpp"
 #include "base/log.hpp"
-#include "cli/baselines.hpp"
-#include "cli/compare_job.hpp"
-#include "cli/push.hpp"
-#include "cli/run_folder.hpp"
-#include "cli/soak_job.hpp"
+#include "cli/deliver.hpp"
+#include "cli/push_flags.hpp"
+#include "jobs/baselines.hpp"
+#include "jobs/run_folder.hpp"
 #include "store/run_reader.hpp"
 #include "store/timing_store.hpp"
 
@@ -28,17 +27,17 @@ std::list<StoredShard> read_folders(const std::vector<std::string>& paths) {
 }
 
 ExitStatus report(const Arguments& arguments) {
-  const Push push(arguments);
+  const std::optional<PushTarget> gateway = push_target_from(arguments);
   const std::list<StoredShard> runs = read_folders(arguments.all("DIR"));
   const auto& [folder, run] = runs.front();
   const auto conclude = [&](const RunResult& result, const fs::path& out) {
     make_folder(out);
     const ExitStatus status = deliver(result, out);
-    push.send(result);
+    if (gateway) push(*gateway, result);
     return status;
   };
   // One shard alone is a merge too, or a glob that matched nothing else would pass.
-  if (arguments.all("DIR").size() > 1 || (run.plan.shard && run.plan.shard->count > 1)) {
+  if (arguments.all("DIR").size() > 1 || (run.plan->shard && run.plan->shard->count > 1)) {
     RunRecord whole;
     const RunResult merged = merge_shards(runs, whole);
     return conclude(merged, RunFolder(arguments.text("--out"), false, whole.started_at).path());

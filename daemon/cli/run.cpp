@@ -1,5 +1,5 @@
 #include "cli/plan_flags.hpp"
-#include "cli/soak_job.hpp"
+#include "cli/soak.hpp"
 
 namespace heapsoak::cli {
 
@@ -9,7 +9,7 @@ Command run_command() {
           "A nightly soak:        heapsoak run soak.yaml --duration 8h --history nights\n"
           "A pull request's gate: heapsoak run soak.yaml --checks budget --calls 200\n"
           "Exit status: 0 pass, 1 fail, 2 could not run, 3 inconclusive or interrupted.",
-          [](const Arguments& arguments) { return soak(arguments, false); }};
+          [](const Arguments& arguments) { return soak(plan_from(arguments), arguments); }};
 }
 
 }  // namespace heapsoak::cli

@@ -2,7 +2,7 @@
 #include "base/text.hpp"
 #include "base/version.hpp"
 #include "cli/command.hpp"
-#include "config/builtins.hpp"
+#include "config/kinds/builtins.hpp"
 
 namespace heapsoak::cli {
 namespace {

@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "base/secrets.hpp"
 #include "config/shell_words.hpp"
-#include "config/yaml_tree.hpp"
+#include "config/yaml/tree.hpp"
 
 namespace heapsoak {
 namespace {
@@ -23,10 +23,6 @@ bool is_allocator_setting(std::string_view name) {
 
 std::string masked_value(const std::string& name, const std::string& value) {
   return names_secret(name) ? std::string(secret_mask) : mask_secrets(value);
-}
-
-std::string masked_variable_of_command(const std::string& name, const std::string& value) {
-  return is_allocator_setting(name) ? masked_value(name, value) : std::string(secret_mask);
 }
 
 // The salt is the setting's own name, so that any two runs can be compared. The digest is slow, to make
@@ -105,6 +101,12 @@ class ConfigMasker {
   bool has_masked_ = false;
 };
 
+}  // namespace
+
+std::string masked_variable_of_command(const std::string& name, const std::string& value) {
+  return is_allocator_setting(name) ? masked_value(name, value) : std::string(secret_mask);
+}
+
 void add_secrets(const Settings& settings, std::vector<std::string>& secrets) {
   for (const auto& [name, value] : settings) {
     if (names_secret(name)) secrets.push_back(value);
@@ -112,16 +114,19 @@ void add_secrets(const Settings& settings, std::vector<std::string>& secrets) {
   }
 }
 
-}  // namespace
-
-Settings masked_params(Settings params) {
+Settings masked_settings(Settings params) {
   for (auto& [name, value] : params) value = masked_value(name, value);
   return params;
 }
 
-Settings masked_env(const AllocatorPlan& allocator) { return masked_params(allocator.env); }
+bool is_digest(std::string_view term) {
+  return term.size() == digest_prefix.size() + 8 && term.starts_with(digest_prefix) &&
+         term.find_first_not_of("0123456789abcdef", digest_prefix.size()) == std::string_view::npos;
+}
 
-bool is_digest(std::string_view term) { return term.starts_with(digest_prefix); }
+std::string program_word_of(const WorkloadPlan& workload) {
+  return std::visit([](const auto& kind) { return kind.program_word(); }, workload.kind);
+}
 
 Settings masked_terms(Settings terms, const std::string& workload, const std::string& program) {
   for (auto& [term, value] : terms) {
@@ -150,15 +155,10 @@ std::string masked_config(const std::string& text) {
 
 Plan masked(Plan plan) {
   plan.config_text = masked_config(plan.config_text);
-  for (AllocatorPlan& allocator : plan.allocators) allocator.env = masked_env(allocator);
+  for (AllocatorPlan& allocator : plan.allocators) allocator.env = masked_settings(allocator.env);
   for (WorkloadPlan& workload : plan.workloads) {
-    std::optional<CommandPlan>& command = workload.command;
-    workload.params = masked_params(workload.params);
-    workload.terms = masked_terms(workload.terms, workload.name, workload.program_word());
-    if (!command) continue;
-    for (std::vector<std::string>* words : {&command->words, &command->load, &command->ready.words})
-      *words = mask_secrets(*words);
-    for (auto& [name, value] : command->env) value = masked_variable_of_command(name, value);
+    workload.params = masked_settings(workload.params);
+    std::visit([](auto& kind) { kind.mask(nullptr); }, workload.kind);
   }
   return plan;
 }
@@ -167,11 +167,7 @@ std::vector<std::string> secrets_of(const WorkloadPlan& workload, const Allocato
   std::vector<std::string> secrets;
   add_secrets(workload.params, secrets);
   add_secrets(allocator.env, secrets);
-  if (const std::optional<CommandPlan>& command = workload.command) {
-    add_secrets(command->env, secrets);
-    for (const std::vector<std::string>* words : {&command->words, &command->load, &command->ready.words})
-      mask_secrets(*words, &secrets);
-  }
+  std::visit([&](auto copy) { copy.mask(&secrets); }, workload.kind);
   return secrets;
 }
 

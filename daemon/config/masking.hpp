@@ -6,11 +6,12 @@
 // secrets are masked as they are read.
 namespace heapsoak {
 
-Settings masked_params(Settings params);
-Settings masked_env(const AllocatorPlan& allocator);
+Settings masked_settings(Settings params);
+std::string masked_variable_of_command(const std::string& name, const std::string& value);
 
 // A secret becomes the mask, and any other variable a digest. `program` is a command's first word.
 Settings masked_terms(Settings terms, const std::string& workload, const std::string& program);
+std::string program_word_of(const WorkloadPlan& workload);
 bool is_digest(std::string_view term);
 
 // As it was typed if it holds nothing to mask, and otherwise written anew, with its aliases expanded.
@@ -18,6 +19,7 @@ std::string masked_config(const std::string& text);
 
 Plan masked(Plan plan);
 
+void add_secrets(const Settings& settings, std::vector<std::string>& secrets);
 // What a process of this cell is given, and must not get into a log or a report by printing it.
 std::vector<std::string> secrets_of(const WorkloadPlan& workload, const AllocatorPlan& allocator);
 

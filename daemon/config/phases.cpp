@@ -6,9 +6,8 @@
 namespace heapsoak {
 
 unsigned cores_wanted(const Plan& plan, unsigned cores, const WorkloadPlan& workload) {
-  if (!workload.command) return workload.threads;
-  if (workload.command->must_run_alone()) return std::max(cores, plan.jobs);
-  return workload.command->load.empty() ? 1 : 2;
+  if (workload.traits.must_run_alone) return std::max(cores, plan.jobs);
+  return workload.threads + (workload.traits.has_load ? 1 : 0);
 }
 
 std::vector<RunPhase> plan_phases(const Plan& plan, unsigned cores, const std::vector<unsigned>& free_threads,

@@ -6,13 +6,13 @@
 
 namespace heapsoak {
 
-bool WorkloadPlan::allows(const std::string& allocator, FindingKind kind) const {
+bool WorkloadPlan::allows(const std::string& allocator, FindingKind finding) const {
   const auto lists = [&](const std::string& key) {
-    return allow.contains(key) && allow.at(key).contains(kind);
+    return allow.contains(key) && allow.at(key).contains(finding);
   };
   // With no young copy to compare with, a command's slowdown may be the machine's.
-  if (kind == FindingKind::slowdown && command) return true;
-  return kind == FindingKind::retention || lists("") || lists(allocator);
+  if (finding == FindingKind::slowdown && !has_calls()) return true;
+  return finding == FindingKind::retention || lists("") || lists(allocator);
 }
 
 std::vector<const AllocatorPlan*> Plan::distinct_allocators() const {
@@ -25,7 +25,7 @@ std::vector<const AllocatorPlan*> Plan::distinct_allocators() const {
   };
   add(allocators);
   for (const WorkloadPlan& workload : workloads) {
-    if (workload.wasm) add(workload.wasm->builds);
+    if (workload.builds) add(workload.builds->timed);
   }
   return distinct;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "config/plan.hpp"
-#include "config/value.hpp"
+#include "config/yaml/value.hpp"
 
 namespace heapsoak {
 

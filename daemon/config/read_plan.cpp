@@ -5,10 +5,8 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "config/known_allocators.hpp"
-#include "config/pattern/read_pattern.hpp"
 #include "config/phases.hpp"
 #include "config/read_allocator.hpp"
-#include "config/read_trace.hpp"
 #include "config/read_workload.hpp"
 
 namespace heapsoak {
@@ -92,7 +90,7 @@ void select_allocators(const std::string& list, Plan& plan) {
   const std::set<std::string> wanted = chosen_names(names, list, "--allocators");
   keep_only(plan.allocators, wanted);
   for (WorkloadPlan& workload : plan.workloads) {
-    if (workload.wasm) keep_only(workload.wasm->builds, wanted);
+    if (workload.builds) keep_only(workload.builds->timed, wanted);
   }
   if (plan.cell_count() == 0) fail("--allocators: no workload runs under '{}'", list);
   std::erase_if(plan.workloads, [&](const WorkloadPlan& workload) {
@@ -135,7 +133,8 @@ void apply(const Overrides& overrides, Plan& plan) {
   }
   plan.is_selection = overrides.workloads || overrides.allocators;
   if (overrides.shard) take_shard(*overrides.shard, plan);
-  if (std::ranges::all_of(plan.workloads, &WorkloadPlan::is_wasm)) plan.allocators.clear();
+  if (std::ranges::all_of(plan.workloads, [](const WorkloadPlan& each) { return each.builds.has_value(); }))
+    plan.allocators.clear();
 }
 
 // Four fifths of the memory, shared by the processes that are alive together.
@@ -160,10 +159,10 @@ Plan parse_config(const std::string& text, const fs::path& file) {
   for (const Value& item : list.items()) {
     const auto original = item.find("variant_of");
     if (!original) continue;
+    const WorkloadPlan& workload = plan.workloads[item.require("name").choice(workloads)];
     const WorkloadPlan& named = plan.workloads[original->choice(workloads)];
-    if (named.name == item.require("name").text())
-      original->reject("a workload cannot be a variant of itself");
-    if (named.trace || item.find("trace"))
+    if (&named == &workload) original->reject("a workload cannot be a variant of itself");
+    if (named.makes_laps() || workload.makes_laps())
       original->reject("a trace's calls are slices of it, whose times compare with no other workload's");
   }
   return plan;
@@ -181,17 +180,28 @@ Plan complete_plan(Plan plan, const Overrides& overrides, const Machine& machine
   for (AllocatorPlan& allocator : plan.allocators) resolve(allocator);
   for (WorkloadPlan& workload : plan.workloads) {
     resolve(workload, private_folder);
-    if (!overrides.leaves_modules_unread) inspect_module(workload);
+    if (!overrides.leaves_modules_unread) inspect_code(workload);
   }
   if (plan.jobs == 0) plan.jobs = std::max(2U, machine.cores) - 1;
   if (plan.memory_limit == 0) plan.memory_limit = default_memory_limit(plan, machine);
-  for (const WorkloadPlan& workload : plan.workloads) {
-    if (workload.trace) check_trace_fits(workload, plan.memory_limit);
-    if (!workload.pattern) continue;
-    for (const std::string& warning : workload.pattern->warnings) log::warn(warning);
-    check_limits(*workload.pattern, workload.threads, plan.memory_limit, plan.call_timeout);
-  }
+  for (const WorkloadPlan& workload : plan.workloads)
+    std::visit([&](const auto& kind) { kind.check_limits(workload, plan); }, workload.kind);
   return plan;
+}
+
+void check_for_soak(const Plan& plan) {
+  for (const WorkloadPlan& workload : plan.workloads) {
+    if (plan.calls && !workload.has_calls()) {
+      fail("{}: '{}' is a {}, and has no calls to count; use a duration in place of `calls` or --calls",
+           workload.where, workload.name, keys_of(workload.kind).name);
+    }
+    if (plan.serving && plan.allocators.size() > 1 && workload.traits.must_run_alone) {
+      fail(
+          "{}: `serve` runs '{}' under every allocator at once, and its load or readiness check could not tell the copies apart; "
+          "pass {{port}} to the program, or choose one allocator",
+          workload.where, workload.name);
+    }
+  }
 }
 
 }  // namespace heapsoak

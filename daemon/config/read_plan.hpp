@@ -28,4 +28,7 @@ Plan read_config(const fs::path& file);
 Plan complete_plan(Plan plan, const Overrides& overrides, const Machine& machine,
                    const fs::path& private_folder);
 
+// Throws an Error if a soak of the plan would ask of a workload what it cannot do.
+void check_for_soak(const Plan& plan);
+
 }  // namespace heapsoak

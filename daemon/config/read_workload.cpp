@@ -3,67 +3,46 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "config/builtins.hpp"
-#include "config/module_symbols.hpp"
-#include "config/pattern/read_pattern.hpp"
 #include "config/read_allocator.hpp"
-#include "config/read_command.hpp"
-#include "config/read_trace.hpp"
-#include "config/read_wasm.hpp"
 
 namespace heapsoak {
 namespace {
 
-void read_pattern_source(const Value& value, const Value& source, WorkloadPlan& workload) {
-  for (const char* key : {"params", "inputs", "arena"}) {
-    if (const auto found = value.find(key)) found->reject("only a module takes this, and a pattern does not");
+std::vector<std::string> all_keys() {
+  std::vector<std::string> all{"name",  "params", "inputs", "threads",    "rate",  "schedule",
+                               "arena", "budget", "allow",  "variant_of", "sites", "tolerance"};
+  for (const WorkloadKind& kind : AllKinds::blanks()) {
+    const KindKeys keys = keys_of(kind);
+    all.insert(all.end(), keys.sources.begin(), keys.sources.end());
+    all.insert(all.end(), keys.own.begin(), keys.own.end());
   }
-  workload.pattern = std::make_shared<PatternPlan>(read_pattern(source));
-  workload.ages_differ_because = why_ages_differ(workload.pattern->program);
-  // Waiting for a turn would add to the idle time.
-  if (workload.pattern->longest_idle_seconds > 0) workload.schedule = Schedule::free;
+  return all;
 }
 
-void read_command_source(const Value& value, WorkloadPlan& workload) {
-  for (const char* key : {"params", "inputs", "arena", "threads", "rate"}) {
-    if (const auto found = value.find(key)) found->reject("a command has no calls, and does not take this");
-  }
-  if (const auto schedule = value.find("schedule"); schedule && schedule->text() == "rounds")
-    schedule->reject("a command has no calls, and always runs free");
-  if (const auto budget = value.find("budget")) {
-    budget->allow_only(names_of(budget_measures));
-    for (const Value& entry : budget->entries()) {
-      if (entry.key() != "peak_resident")
-        entry.reject("a command has no calls; its only budget is peak_resident");
+void read_kind(const Value& item, WorkloadPlan& workload) {
+  std::optional<Value> source;
+  std::vector<std::string> choices;
+  for (const WorkloadKind& kind : AllKinds::blanks()) {
+    for (const std::string& key : keys_of(kind).sources) {
+      choices.push_back("`" + key + "`");
+      const auto found = item.find(key);
+      if (!found) continue;
+      if (source) found->reject(fmt::format("a workload has `{}` or `{}`, not both", source->key(), key));
+      source = found;
+      workload.kind = kind;
     }
   }
-  set_command(workload, read_command(value));
-}
-
-void read_source(const Value& value, WorkloadPlan& workload) {
-  std::optional<Value> source;
-  for (const char* kind : {"builtin", "module", "pattern", "command", "trace", "wasm"}) {
-    const auto found = value.find(kind);
-    if (found && source)
-      found->reject(fmt::format("a workload has `{}` or `{}`, not both", source->key(), kind));
-    if (found) source = found;
+  if (!source) {
+    item.reject(fmt::format("'{}' needs {} or {}", workload.name,
+                            join({choices.begin(), choices.end() - 1}, ", "), choices.back()));
   }
-  if (!source)
-    value.reject(fmt::format("'{}' needs `builtin`, `module`, `pattern`, `command`, `trace` or `wasm`",
-                             workload.name));
-  if (source->key() == "builtin") workload.builtin = builtins.at(source->choice(names_of(builtins))).name;
-  if (source->key() == "module") workload.module = source->path();
-  if (source->key() == "pattern") read_pattern_source(value, *source, workload);
-  if (source->key() == "command") read_command_source(value, workload);
-  if (source->key() == "wasm") read_wasm(value, *source, workload);
-  if (source->key() == "trace") read_trace(value, *source, workload);
-  if (const auto pace = value.find("pace"); pace && !workload.trace)
-    pace->reject("only a trace takes this; `rate` paces any other calls");
-  for (const char* key : {"load", "env", "ready", "stop"}) {
-    if (const auto found = value.find(key); found && !workload.command)
-      found->reject("only a command takes this");
+  workload.source_where = source->where();
+  std::visit([&](auto& kind) { kind = kind.read(item, *source, workload); }, workload.kind);
+  workload.traits = traits_of(workload.kind);
+  for (const WorkloadKind& other : AllKinds::blanks()) {
+    if (other.index() != workload.kind.index())
+      item.reject_keys(keys_of(other).own, keys_of(other).own_refusal);
   }
-  workload.module_where = source->where();
 }
 
 std::map<std::string, double> read_budget(const Value& value) {
@@ -79,7 +58,7 @@ std::map<std::string, double> read_budget(const Value& value) {
   return budget;
 }
 
-std::set<FindingKind> read_kinds(const Value& value) {
+std::set<FindingKind> read_findings(const Value& value) {
   std::set<FindingKind> kinds;
   for (const Value& item : value.items()) {
     kinds.insert(static_cast<FindingKind>(item.choice({finding_names.begin(), finding_names.end()})));
@@ -89,19 +68,17 @@ std::set<FindingKind> read_kinds(const Value& value) {
 
 void read_allow(const Value& value, const std::vector<std::string>& allocators, WorkloadPlan& workload) {
   if (!value.is_map()) {
-    workload.allow[""] = read_kinds(value);
+    workload.allow[""] = read_findings(value);
     return;
   }
-  value.allow_only(workload.wasm ? names_of(workload.wasm->builds) : allocators);
-  for (const Value& entry : value.entries()) workload.allow[entry.key()] = read_kinds(entry);
+  value.allow_only(workload.builds ? names_of(workload.builds->timed) : allocators);
+  for (const Value& entry : value.entries()) workload.allow[entry.key()] = read_findings(entry);
 }
 
 void read_pace(const Value& value, WorkloadPlan& workload) {
   if (const auto threads = value.find("threads")) {
     const std::uint64_t count = threads->positive(parse_count);
     if (count > most_threads) threads->reject(fmt::format("the limit is {}", format_count(most_threads)));
-    if (count > 1 && workload.pattern && !workload.pattern->program.thread_groups.empty())
-      threads->reject("a pattern that has `threads` of its own runs as one copy");
     workload.threads = static_cast<std::uint32_t>(count);
   }
   if (const auto rate = value.find("rate")) {
@@ -110,14 +87,9 @@ void read_pace(const Value& value, WorkloadPlan& workload) {
       rate->reject("must be between 1e-5 and 1e9 calls a second");
     workload.schedule = Schedule::free;
   }
-  if (const auto schedule = value.find("schedule")) {
-    workload.schedule = schedule->choice({"rounds", "free"}) == 0 ? Schedule::rounds : Schedule::free;
-  }
 }
 
 void read_reload_every(const Value& value, WorkloadPlan& workload) {
-  if (workload.module.empty() && workload.builtin.empty())
-    value.reject("only a module or a built-in can be reloaded");
   if (value.text().find_first_of("smhd") == std::string::npos) {
     workload.reload_calls = value.as(parse_calls);
   } else {
@@ -163,13 +135,14 @@ void resolve_inputs(WorkloadPlan& workload) {
 }  // namespace
 
 WorkloadPlan read_workload(const Value& value, const std::vector<std::string>& allocators) {
-  value.allow_only({"name",  "builtin", "module",       "pattern",    "command", "trace",
-                    "wasm",  "params",  "inputs",       "threads",    "rate",    "schedule",
-                    "arena", "budget",  "allow",        "variant_of", "load",    "env",
-                    "ready", "sites",   "reload_every", "tolerance",  "pace",    "stop"});
+  value.allow_only(all_keys());
   WorkloadPlan workload{.name = read_name(value.require("name")), .where = value.where()};
-  read_source(value, workload);
   read_pace(value, workload);
+  if (const auto budget = value.find("budget")) workload.budget = read_budget(*budget);
+  read_kind(value, workload);
+  if (const auto schedule = value.find("schedule")) {
+    workload.schedule = schedule->choice({"rounds", "free"}) == 0 ? Schedule::rounds : Schedule::free;
+  }
   if (const auto params = value.find("params")) workload.params = read_settings(*params);
   if (const auto inputs = value.find("inputs")) {
     for (const Value& item : inputs->items()) workload.input_paths.push_back(item.path());
@@ -178,7 +151,6 @@ WorkloadPlan read_workload(const Value& value, const std::vector<std::string>& a
   }
   if (const auto arena = value.find("arena")) workload.arena_bytes = arena->positive(parse_size);
   if (const auto every = value.find("reload_every")) read_reload_every(*every, workload);
-  if (const auto budget = value.find("budget")) workload.budget = read_budget(*budget);
   if (const auto tolerance = value.find("tolerance")) {
     tolerance->allow_only({tolerance_measures.begin(), tolerance_measures.end()});
     for (const Value& entry : tolerance->entries())
@@ -191,22 +163,14 @@ WorkloadPlan read_workload(const Value& value, const std::vector<std::string>& a
 }
 
 void resolve(WorkloadPlan& workload, const fs::path& private_folder) {
-  if (workload.pattern) return;
-  if (workload.trace) return resolve_trace(workload);
-  if (workload.command) return resolve(*workload.command, workload.module_where);
   if (!workload.input_paths.empty()) resolve_inputs(workload);
-  if (workload.wasm) return resolve_wasm(workload);
-  if (!workload.builtin.empty()) workload.module = builtin_module(private_folder, workload.builtin);
+  std::visit([&](auto& kind) { kind.resolve(workload, private_folder); }, workload.kind);
+  workload.traits = traits_of(workload.kind);
 }
 
-void inspect_module(WorkloadPlan& workload) {
-  if (workload.module.empty()) return;
-  require_file(workload.module, workload.module_where);
-  try {
-    workload.uncountable_because = why_uncountable(workload.module);
-  } catch (const Error& error) {
-    fail("{}: {}", workload.module_where, error.what());
-  }
+void inspect_code(WorkloadPlan& workload) {
+  std::visit([&](auto& kind) { kind.inspect(workload); }, workload.kind);
+  workload.traits = traits_of(workload.kind);
 }
 
 }  // namespace heapsoak

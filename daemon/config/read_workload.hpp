@@ -1,7 +1,7 @@
 #pragma once
 
 #include "config/plan.hpp"
-#include "config/value.hpp"
+#include "config/yaml/value.hpp"
 
 namespace heapsoak {
 
@@ -14,6 +14,6 @@ WorkloadPlan read_workload(const Value& value, const std::vector<std::string>& a
 // Finds and checks the files of a workload that is to run, but for a native module.
 void resolve(WorkloadPlan& workload, const fs::path& private_folder);
 // Checks its native module, if it has one, and learns whether that can be counted.
-void inspect_module(WorkloadPlan& workload);
+void inspect_code(WorkloadPlan& workload);
 
 }  // namespace heapsoak

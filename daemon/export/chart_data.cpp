@@ -87,7 +87,7 @@ Json course_json(const CellRecord& cell, double nanoseconds_per_tick) {
       {"slowest", times(&SampleStretch::slowest_ticks)},
       {"resident", extents(points, [](const ChartPoint& point) { return point.stretch.resident; })},
       {"peak", steps(points, [](const ChartPoint& point) { return point.stretch.peak_resident; })},
-      {"touched", cell.workload.wasm
+      {"touched", cell.workload.has_linear_memory()
                       ? steps(points, [](const ChartPoint& point) { return point.stretch.touched; })
                       : Json()},
       {"held", part(&ResidentAccountParts::held)},
@@ -134,7 +134,7 @@ Json size_bars_json(const CellRecord& cell) {
 
 // An allocator has the same colour in every chart.
 std::ptrdiff_t allocator_index(const CellRecord& cell) {
-  const std::vector<const AllocatorPlan*> all = cell.run.plan.distinct_allocators();
+  const std::vector<const AllocatorPlan*> all = cell.run.plan->distinct_allocators();
   return std::ranges::find(all, cell.allocator.name, &AllocatorPlan::name) - all.begin();
 }
 
@@ -150,7 +150,7 @@ Json cell_charts_json(const CellResult& cell) {
   return {{"allocator", wording::name(cell.record.allocator.name)},
           {"allocatorIndex", allocator_index(cell.record)},
           {"hasCalls", cell.record.workload.has_calls()},
-          {"memoryLimit", cell.record.run.plan.memory_limit},
+          {"memoryLimit", cell.record.run.plan->memory_limit},
           {"warmUpCalls", cell.measures.warm_up_calls},
           {"reloads", reloads},
           {"nights", nights_json(cell)},

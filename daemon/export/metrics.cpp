@@ -133,7 +133,7 @@ void add_counts(Families& families, const CellResult& cell) {
 }
 
 void add_reloads(Families& families, const CellResult& cell) {
-  if (cell.record.workload.module.empty()) return;
+  if (!cell.record.workload.traits.is_reloadable) return;
   const ReloadCounts& reloads = cell.measures.totals.reloads;
   families.counter("heapsoak_module_reloads_total", "Swaps of the module inside its running process.",
                    reloads.done);
@@ -149,14 +149,14 @@ void add_health(Families& families, const RunRecord& run) {
   const DaemonHealth& health = run.health;
   families.gauge("heapsoak_store_up", "0 while run.db cannot be written.",
                  health.store_problem.empty() ? 1 : 0);
-  if (!run.plan.serving) return;
+  if (!run.plan->serving) return;
   families.counter("heapsoak_config_reloads_total", "Reloads of the config, refused ones included.",
                    health.config_reloads);
   families.counter("heapsoak_config_reload_failures_total", "Reloads that were refused, and changed nothing.",
                    health.failed_config_reloads);
   families.gauge("heapsoak_config_last_reload_successful", "0 if the latest reload was refused.",
                  health.config_problem.empty() ? 1 : 0);
-  for (const WorkloadPlan& workload : run.plan.workloads) {
+  for (const WorkloadPlan& workload : run.plan->workloads) {
     families.gauge("heapsoak_build_refused",
                    "1 if the latest reload found a broken build, and kept the old one.",
                    health.refused_builds.count(workload.name), {{"workload", workload.name}});
@@ -172,7 +172,7 @@ void add_memory(Families& families, const CellResult& cell) {
   families.gauge("heapsoak_peak_resident_bytes", "The highest resident size, inside calls too.",
                  totals.peak_resident_bytes.number());
   families.gauge("heapsoak_memory_limit_bytes", "The resident size at which the process is stopped.",
-                 cell.record.run.plan.memory_limit);
+                 cell.record.run.plan->memory_limit);
   for (const auto& [name, value] :
        {std::pair{"minor", totals.minor_faults}, {"major", totals.major_faults}}) {
     families.counter("heapsoak_page_faults_total", "Page faults since the first call.", value.number(),
@@ -264,18 +264,22 @@ std::string render_metrics(const RunResult& result) {
   Families families;
   families.gauge("heapsoak_build_info", "The version of heapsoak.", 1, {{"version", run.heapsoak_version}});
   families.gauge("heapsoak_run_info", "Whether this is a run with an end or the daemon.", 1,
-                 {{"command", run.plan.serving ? "serve" : "run"}});
+                 {{"command", run.plan->serving ? "serve" : "run"}});
   families.gauge("heapsoak_elapsed_seconds", "The time since the soak began.", to_seconds(run.elapsed));
-  if (run.plan.duration)
+  if (run.plan->duration)
     families.gauge("heapsoak_planned_duration_seconds", "The length of a run that ends at a set time.",
-                   to_seconds(*run.plan.duration));
+                   to_seconds(*run.plan->duration));
   families.gauge("heapsoak_trend_window_seconds", "The window over which the daemon judges trends.",
-                 to_seconds(run.plan.window));
+                 to_seconds(run.plan->window));
   add_health(families, run);
-  for (const AllocatorPlan* allocator : run.plan.distinct_allocators()) {
-    families.gauge(
-        "heapsoak_allocator_info", "The version of each allocator, if it tells.", 1,
-        {{"allocator", allocator->name}, {"base", allocator->base}, {"version", allocator->version}});
+  std::set<std::string_view> named;
+  for (const CellResult& cell : result.cells) {
+    const AllocatorPlan& allocator = cell.record.allocator;
+    if (!named.insert(allocator.name).second) continue;
+    families.gauge("heapsoak_allocator_info", "The version of each allocator, if it tells.", 1,
+                   {{"allocator", allocator.name},
+                    {"base", allocator.base},
+                    {"version", cell.record.run.facts.of(cell.record.workload, allocator).version}});
   }
   for (const CellResult& cell : result.cells) {
     families.label_with({{"workload", cell.record.workload.name}, {"allocator", cell.record.allocator.name}});

@@ -46,7 +46,8 @@ std::string Problem::predicate() const {
 }
 
 std::string Problem::scope() const {
-  const std::vector<AllocatorPlan>& allocators = cell().record.run.plan.allocators_of(cell().record.workload);
+  const std::vector<AllocatorPlan>& allocators =
+      cell().record.run.plan->allocators_of(cell().record.workload);
   if (cases.size() == allocators.size() && cases.size() > 1) return "under every allocator";
   std::vector<std::string> names;
   for (const AllocatorPlan& allocator : allocators) {
@@ -68,7 +69,8 @@ std::string_view Problem::evidence() const {
   }
   if (finding().measure == "peak_resident") return "memory";
   if (finding().kind == FindingKind::slowdown && !cell().record.workload.has_calls()) return "time";
-  if (cell().record.workload.wasm && telling_of(finding().kind).chart == "account") return "memory";
+  if (cell().record.workload.has_linear_memory() && telling_of(finding().kind).chart == "account")
+    return "memory";
   const auto* measure = std::ranges::find(budget_measures, finding().measure, &BudgetMeasure::name);
   if (measure != budget_measures.end() && measure->unit == MeasureUnit::seconds) return "time";
   return telling_of(finding().kind).chart;

@@ -121,7 +121,8 @@ List facts_of(const CellResult& cell) {
   facts.emplace_back("live", bytes(cell.counts().live_bytes));
   const Facts sizes{{"resident", bytes(latest.resident_bytes)},
                     {"peak resident", bytes(totals.peak_resident_bytes)}};
-  std::ranges::copy(cell.record.workload.wasm ? wasm_facts(cell) : sizes, std::back_inserter(facts));
+  std::ranges::copy(cell.record.workload.has_linear_memory() ? wasm_facts(cell) : sizes,
+                    std::back_inserter(facts));
   facts.emplace_back("memory trend", trend(&TrendJudgement::memory));
   if (cell.baseline && cell.baseline->time_ratio)
     facts.emplace_back("time over the baseline's", fmt::format("{:.2f}", *cell.baseline->time_ratio));
@@ -151,7 +152,7 @@ Object cell_view(const RunResult& result, const CellResult& cell, bool open) {
        seconds(
            (cell.record.workload.has_calls() ? cell.measures.latency : cell.measures.malloc_latency).p50)},
       {"has_calls", cell.record.workload.has_calls()},
-      {"is_wasm", cell.record.workload.wasm.has_value()},
+      {"is_wasm", cell.record.workload.has_linear_memory()},
       {"has_nights", cell.record.run.gate && !cell.record.run.gate->nights.empty()},
       {"open", open},
       {"findings", findings},
@@ -162,7 +163,7 @@ Object cell_view(const RunResult& result, const CellResult& cell, bool open) {
 // The cells that the findings show are open at first, or else the first cell.
 List workload_views(const RunResult& result, const std::vector<Problem>& problems) {
   List workloads;
-  for (const WorkloadPlan& workload : result.record.plan.workloads) {
+  for (const WorkloadPlan& workload : result.record.plan->workloads) {
     List cells;
     std::vector<std::string> indexes;
     for (const CellResult& cell : result.cells) {
@@ -200,27 +201,28 @@ std::string render_page(const RunResult& result, bool live) {
   }
   const List doubts = texts(wording::doubts(result));
   const List notes = texts(wording::notes(result));
-  const Value view(Object{{"verdict", text(name_of(result.verdict))},
-                          {"tally", text(wording::tally(result, live))},
-                          {"live", live},
-                          {"elapsed", fmt::format("{:.0f}", to_seconds(run.elapsed))},
-                          {"config", text(run.plan.config_file.filename().string())},
-                          {"started_at", text(run.started_at)},
-                          {"any_calls", std::ranges::any_of(run.plan.workloads, &WorkloadPlan::has_calls)},
-                          {"any_native", !run.plan.allocators.empty()},
-                          {"any_wasm", std::ranges::any_of(run.plan.workloads, &WorkloadPlan::is_wasm)},
-                          {"checked", checked(run.plan.checks)},
-                          {"has_problems", !problems.empty()},
-                          {"problems", problem_views},
-                          {"has_doubts", !doubts.empty()},
-                          {"run_doubts", doubts},
-                          {"workloads", workload_views(result, problems)},
-                          {"has_notes", !notes.empty()},
-                          {"notes", notes},
-                          {"setting", texts(wording::setting(run))},
-                          {"style", std::string(page_files::style)},
-                          {"chart_library", std::string(page_files::chart_library)},
-                          {"script", std::string(page_files::script)}});
+  const Value view(
+      Object{{"verdict", text(name_of(result.verdict))},
+             {"tally", text(wording::tally(result, live))},
+             {"live", live},
+             {"elapsed", fmt::format("{:.0f}", to_seconds(run.elapsed))},
+             {"config", text(run.plan->config_file.filename().string())},
+             {"started_at", text(run.started_at)},
+             {"any_calls", std::ranges::any_of(run.plan->workloads, &WorkloadPlan::has_calls)},
+             {"any_native", !run.plan->allocators.empty()},
+             {"any_wasm", std::ranges::any_of(run.plan->workloads, &WorkloadPlan::has_linear_memory)},
+             {"checked", checked(run.plan->checks)},
+             {"has_problems", !problems.empty()},
+             {"problems", problem_views},
+             {"has_doubts", !doubts.empty()},
+             {"run_doubts", doubts},
+             {"workloads", workload_views(result, problems)},
+             {"has_notes", !notes.empty()},
+             {"notes", notes},
+             {"setting", texts(wording::setting(run))},
+             {"style", std::string(page_files::style)},
+             {"chart_library", std::string(page_files::chart_library)},
+             {"script", std::string(page_files::script)}});
   std::string page = kainjow::mustache::mustache(std::string(page_files::html_template)).render(view);
   // The data is megabytes, of which the template engine would make several copies.
   constexpr std::string_view opening = R"(id="chart-data">)";

@@ -1,9 +1,8 @@
-#include "analysis/kinds/trace.hpp"
 #include "analysis/measures.hpp"
-#include "base/secrets.hpp"
 #include "config/masking.hpp"
 #include "export/gate/baseline_table.hpp"
 #include "export/json_values.hpp"
+#include "export/kinds/descriptions.hpp"
 #include "export/kinds/wasm_tables.hpp"
 #include "export/reports.hpp"
 #include "export/wording.hpp"
@@ -141,7 +140,7 @@ void add_calls(const CellResult& cell, Json& json) {
        {"peak_live_bytes", known(counts.peak_live_bytes)},
        {"resident_bytes", known(latest.resident_bytes)},
        {"peak_resident_bytes", known(totals.peak_resident_bytes)},
-       {"linear_memory_bytes", workload.wasm ? known(latest.resident_bytes) : Json()},
+       {"linear_memory_bytes", workload.has_linear_memory() ? known(latest.resident_bytes) : Json()},
        {"minor_page_faults", known(totals.minor_faults)},
        {"major_page_faults", known(totals.major_faults)},
        {"latency_seconds", latency_json(cell.measures.latency)},
@@ -153,7 +152,7 @@ void add_calls(const CellResult& cell, Json& json) {
 }
 
 Json reloads_json(const CellResult& cell) {
-  if (cell.record.workload.module.empty()) return nullptr;
+  if (!cell.record.workload.traits.is_reloadable) return nullptr;
   const ReloadCounts& reloads = cell.measures.totals.reloads;
   const std::optional<Period>& period = cell.record.process.state.period;
   return {{"done", reloads.done},
@@ -161,34 +160,6 @@ Json reloads_json(const CellResult& cell) {
           {"not_unloaded", reloads.not_unloaded},
           {"seconds", to_seconds(Duration(reloads.took_ns))},
           {"new_build_after_call", period ? Json(period->start.calls) : Json()}};
-}
-
-Json trace_json(const std::optional<TracePlan>& trace) {
-  if (!trace) return nullptr;
-  const trace::Totals& totals = trace->summary.totals;
-  return {{"path", trace->path.string()},
-          {"origin", name_of(trace->summary.origin)},
-          {"ending", name_of(trace->summary.ending)},
-          {"requests", totals.requests},
-          {"threads", totals.threads},
-          {"seconds", known(totals.seconds())},
-          {"peak_live_bytes", totals.peak_live_bytes},
-          {"final_live_bytes", totals.live_bytes},
-          {"unmatched_frees", totals.unmatched_frees},
-          {"missed_frees", totals.missed_frees},
-          {"speed", known(trace->speed)},
-          {"calls_per_lap", trace->calls_per_lap}};
-}
-
-Json replay_json(const CellResult& cell) {
-  if (!cell.record.workload.trace) return nullptr;
-  const ReplayProgress progress = progress_of(*cell.record.workload.trace, *calls_of(cell.record));
-  const bool is_judged = cell.trends && cell.trends->recording;
-  return {
-      {"laps", progress.laps},
-      {"recorded_seconds", known(progress.recorded_seconds)},
-      {"recording_trend", is_judged ? Json(trend_name(*cell.trends->recording)) : Json()},
-      {"recording_growth_bytes_per_lap", is_judged ? known(cell.trends->recording_bytes_per_lap) : Json()}};
 }
 
 Json cell_json(const CellResult& cell) {
@@ -223,7 +194,7 @@ Json cell_json(const CellResult& cell) {
   return json;
 }
 
-void add_plan(const Plan& plan, Json& json) {
+void add_plan(const Plan& plan, const PlanFacts& facts, Json& json) {
   json["checks"] = Json::array();
   if (plan.checks.budget) json["checks"].push_back("budget");
   if (plan.checks.trend) json["checks"].push_back("trend");
@@ -237,27 +208,19 @@ void add_plan(const Plan& plan, Json& json) {
   for (const AllocatorPlan& allocator : plan.allocators) {
     json["allocators"].push_back({{"name", allocator.name},
                                   {"base", known(allocator.base)},
-                                  {"version", known(allocator.version)},
+                                  {"version", known(facts.of(allocator).version)},
                                   {"library", known(allocator.library.string())},
-                                  {"env", masked_env(allocator)}});
+                                  {"env", masked_settings(allocator.env)}});
   }
   json["workloads"] = Json::array();
   for (const WorkloadPlan& workload : plan.workloads) {
-    json["workloads"].push_back(
-        {{"name", workload.name},
-         {"builtin", known(workload.builtin)},
-         {"module", known(workload.module.string())},
-         {"command", workload.command ? Json(mask_secrets(workload.command->words)) : Json()},
-         {"load", workload.command && !workload.command->load.empty()
-                      ? Json(mask_secrets(workload.command->load))
-                      : Json()},
-         {"wasm", wasm_json(workload)},
-         {"trace", trace_json(workload.trace)},
-         {"params", masked_params(workload.params)},
-         {"threads", workload.has_calls() ? Json(workload.threads) : Json()},
-         {"rate", known(workload.rate)},
-         {"schedule", name_of(workload.schedule)},
-         {"variant_of", known(workload.variant_of)}});
+    Json& entry = json["workloads"].emplace_back(Json{{"name", workload.name}});
+    entry.update(kind_json(workload, facts));
+    entry.update({{"params", masked_settings(workload.params)},
+                  {"threads", workload.has_calls() ? Json(workload.threads) : Json()},
+                  {"rate", known(workload.rate)},
+                  {"schedule", name_of(workload.schedule)},
+                  {"variant_of", known(workload.variant_of)}});
   }
 }
 
@@ -284,7 +247,7 @@ std::string render_json(const RunResult& result) {
               {"huge_pages", known(host.huge_pages)}}},
             {"inconclusive_because", result.doubts},
             {"warnings", wording::warnings(run)}};
-  add_plan(run.plan, json);
+  add_plan(*run.plan, run.facts, json);
   json["cells"] = Json::array();
   for (const CellResult& cell : result.cells) json["cells"].push_back(cell_json(cell));
   return json_values::as_file(json);

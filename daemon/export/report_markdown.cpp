@@ -21,7 +21,7 @@ std::string memory(const RunResult& result) {
   wording::Table rows{{"workload", "allocator", "trend", "live", "held, not live", "outside the allocator",
                        "harness", "a purge gave back", "page faults"}};
   for (const CellResult& cell : result.cells) {
-    if (cell.record.workload.wasm) continue;
+    if (cell.record.workload.has_linear_memory()) continue;
     const ResidentAccountParts& parts = cell.measures.account;
     const Sample& latest = cell.record.process.state.latest;
     rows.push_back({cell.record.workload.name, cell.record.allocator.name,

@@ -8,7 +8,7 @@
 #include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "config/masking.hpp"
-#include "config/shell_words.hpp"
+#include "export/kinds/descriptions.hpp"
 
 namespace heapsoak::wording {
 namespace {
@@ -46,7 +46,7 @@ std::vector<std::string> gathered(const RunResult& result,
   for (const Remark& remark : distinct) {
     std::vector<std::string> subjects;
     for (const auto& [workload, allocators] : remark.allocators_by_workload) {
-      const Plan& plan = result.record.plan;
+      const Plan& plan = *result.record.plan;
       const bool under_all =
           allocators.size() ==
           plan.allocators_of(*std::ranges::find(plan.workloads, workload, &WorkloadPlan::name)).size();
@@ -77,7 +77,7 @@ struct OverviewColumn {
 // Only those that some workload of the run can have.
 std::vector<OverviewColumn> overview_columns(const RunResult& result) {
   using Cell = const CellResult&;
-  const std::vector<WorkloadPlan>& workloads = result.record.plan.workloads;
+  const std::vector<WorkloadPlan>& workloads = result.record.plan->workloads;
   std::vector<OverviewColumn> columns;
   if (std::ranges::any_of(workloads, &WorkloadPlan::has_calls)) {
     columns = {{"calls", [](Cell cell) { return count(calls_of(cell.record)); }},
@@ -91,7 +91,7 @@ std::vector<OverviewColumn> overview_columns(const RunResult& result) {
                     {"malloc p99", [](Cell cell) { return seconds(cell.measures.malloc_latency.p99); }},
                     {"live", [](Cell cell) { return bytes(cell.counts().live_bytes); }}});
   }
-  const auto wasm = std::ranges::count_if(workloads, &WorkloadPlan::is_wasm);
+  const auto wasm = std::ranges::count_if(workloads, &WorkloadPlan::has_linear_memory);
   const char* size = wasm == 0                       ? "resident"
                      : wasm == std::ssize(workloads) ? "linear memory"
                                                      : "resident or linear";
@@ -256,38 +256,35 @@ std::vector<std::string> remarks(const RunResult& result) {
 
 std::vector<std::string> setting(const RunRecord& run) {
   std::vector<std::string> allocators;
-  for (const AllocatorPlan& allocator : run.plan.allocators) {
+  for (const AllocatorPlan& allocator : run.plan->allocators) {
     std::vector<std::string> words{allocator.base.empty() ? allocator.library.string() : allocator.base};
-    if (!allocator.version.empty()) words.push_back(allocator.version);
-    for (const auto& [name, value] : masked_env(allocator))
+    if (const std::string& version = run.facts.of(allocator).version; !version.empty())
+      words.push_back(version);
+    for (const auto& [name, value] : masked_settings(allocator.env))
       words.push_back(fmt::format("{}={}", name, value));
     allocators.push_back(allocator.name == allocator.base
                              ? join(words, " ")
                              : fmt::format("{} ({})", allocator.name, join(words, " ")));
   }
-  for (const WorkloadPlan& workload : run.plan.workloads) {
-    if (!workload.wasm) continue;
-    const std::string& version = workload.wasm->builds.front().version;
+  for (const WorkloadPlan& workload : run.plan->workloads) {
+    if (!workload.has_linear_memory()) continue;
+    const std::string& version = run.facts.of(workload, workload.builds->timed.front()).version;
     allocators.push_back("WebAssembly in " + (version.empty() ? "Node" : version));
     break;
   }
   const Machine& host = run.machine;
   const std::string config =
-      run.plan.config_file.empty()
+      run.plan->config_file.empty()
           ? ""
-          : fmt::format(", config {}, seed {}", run.plan.config_file.string(), run.plan.seed);
+          : fmt::format(", config {}, seed {}", run.plan->config_file.string(), run.plan->seed);
   std::vector<std::string> lines{
       fmt::format("heapsoak {}, started {}{}", run.heapsoak_version, run.started_at, config),
       fmt::format("{}: {}, {}, {} of {}, {}", host.hostname, host.system, host.kernel,
                   format_count(host.cores, "core"), host.cpu,
                   format_bytes(static_cast<double>(host.memory_bytes))),
       join(allocators, ", ")};
-  for (const WorkloadPlan& workload : run.plan.workloads) {
-    if (!workload.command) continue;
-    const std::vector<std::string> load = mask_secrets(workload.command->load);
-    lines.push_back(name(fmt::format("{} runs {}{}", workload.name,
-                                     join_shell_words(mask_secrets(workload.command->words)),
-                                     load.empty() ? "" : ", under the load " + join_shell_words(load))));
+  for (const WorkloadPlan& workload : run.plan->workloads) {
+    if (std::string line = describe_command(workload); !line.empty()) lines.push_back(std::move(line));
   }
   return lines;
 }

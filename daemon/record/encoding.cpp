@@ -28,7 +28,7 @@ Json write(const Value& value) {
   } else if constexpr (std::is_same_v<Value, BucketCount>) {
     return Json::array({value.bucket, value.count});
   } else if constexpr (std::is_enum_v<Value>) {
-    return name_of(value);
+    return names_for(value).at(static_cast<std::size_t>(value));
   } else if constexpr (Optional<Value> || std::is_same_v<Value, Figure>) {
     return value ? write(*value) : Json();
   } else if constexpr (Map<Value>) {
@@ -40,11 +40,20 @@ Json write(const Value& value) {
     for (const auto& item : value) list.push_back(write(item));
     return list;
   } else {
-    Json object;
+    Json object = Json::object();
     fields(const_cast<Value&>(value),
            [&](const char* name, const auto& field) { object[name] = write(field); });
     return object;
   }
+}
+
+template <typename Value>
+Value read(const Json& json);
+
+void read_fields(const Json& json, auto& value) {
+  fields(value, [&]<typename Field>(const char* name, Field& field) {
+    if (json.contains(name) && !json[name].is_null()) field = read<Field>(json[name]);
+  });
 }
 
 template <typename Value>
@@ -69,11 +78,68 @@ Value read(const Json& json) {
     } else if constexpr (std::ranges::range<Value>) {
       for (const Json& item : json) value.insert(value.end(), read<typename Value::value_type>(item));
     } else {
-      fields(value, [&]<typename Field>(const char* name, Field& field) {
-        if (json.contains(name) && !json[name].is_null()) field = read<Field>(json[name]);
-      });
+      read_fields(json, value);
     }
     return value;
+  }
+}
+
+// A workload is stored with its facts. Its kind's fields and its builds are under the kind's name, but for a
+// module's, which stand beside the common ones.
+auto& place_of(const WorkloadKind& kind, auto& workload) {
+  const std::string name = keys_of(kind).name;
+  return name == "module" || !workload.contains(name) ? workload : workload[name];
+}
+
+Json write_workload(const WorkloadPlan& workload, const PlanFacts& facts) {
+  Json json = write(workload);
+  json.update({{"terms", facts.of(workload).terms},
+               {"kept", write(facts.of(workload).kept)},
+               {keys_of(workload.kind).name, Json::object()}});
+  Json& own = place_of(workload.kind, json);
+  std::visit([&](const auto& kind) { own.update(write(kind)); }, workload.kind);
+  if (!workload.builds) return json;
+  const auto with_facts = [&](const AllocatorPlan& build) {
+    return write(TriedAllocator{build, facts.of(workload, build)});
+  };
+  for (const AllocatorPlan& build : workload.builds->timed) own["builds"].push_back(with_facts(build));
+  if (workload.builds->twin) own["twin"] = with_facts(*workload.builds->twin);
+  return json;
+}
+
+WorkloadPlan read_stored_workload(const Json& json, PlanFacts& all_facts) {
+  // Release 0.1.0 stored no key for a pattern.
+  WorkloadKind kind = PatternPlan{};
+  for (const WorkloadKind& each : AllKinds::blanks()) {
+    if (const Json stored = json.value(keys_of(each).name, Json()); !stored.is_null() && stored != "")
+      kind = each;
+  }
+  const Json& own = place_of(kind, json);
+  std::visit([&](auto& each) { read_fields(own, each); }, kind);
+  // A trait that was not stored is what the kind has today.
+  WorkloadPlan workload{.kind = std::move(kind)};
+  read_fields(json, workload);
+  WorkloadFacts& facts =
+      all_facts.workloads[workload.name] = {json.at("terms"), read<KeptBuild>(json.at("kept"))};
+  if (!own.contains("builds")) return workload;
+  const auto take_facts = [&](const Json& stored) -> AllocatorPlan {
+    const auto build = read<TriedAllocator>(stored);
+    facts.builds.try_emplace(build.library, build);
+    return build;
+  };
+  std::ranges::transform(own["builds"], std::back_inserter(workload.builds.emplace().timed), take_facts);
+  if (!own.value("twin", Json()).is_null()) workload.builds->twin = take_facts(own["twin"]);
+  return workload;
+}
+
+// A path need not be UTF-8.
+std::string text_of(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+auto checked(auto reading) {
+  try {
+    return reading();
+  } catch (const Json::exception& error) {
+    fail("a stored value cannot be read ({})", error.what());
   }
 }
 
@@ -81,28 +147,53 @@ Value read(const Json& json) {
 
 template <typename Value>
 std::string encode(const Value& value) {
-  // A path need not be UTF-8.
-  return write(value).dump(-1, ' ', false, Json::error_handler_t::replace);
+  return text_of(write(value));
 }
 
 template <typename Value>
 Value decode(const std::string& text) {
-  try {
-    return read<Value>(Json::parse(text));
-  } catch (const Json::exception& error) {
-    fail("a stored value cannot be read ({})", error.what());
-  }
+  return checked([&] { return read<Value>(Json::parse(text)); });
+}
+
+std::string encode_plan(const Plan& plan, const PlanFacts& facts) {
+  Json json = write(plan);
+  json["allocators"] = json["workloads"] = Json::array();
+  for (const AllocatorPlan& each : plan.allocators)
+    json["allocators"].push_back(write(TriedAllocator{each, facts.of(each)}));
+  for (const WorkloadPlan& each : plan.workloads) json["workloads"].push_back(write_workload(each, facts));
+  return text_of(json);
+}
+
+Plan decode_plan(const std::string& text, PlanFacts& facts) {
+  return checked([&] {
+    const Json json = Json::parse(text);
+    Plan plan = read<Plan>(json);
+    for (const TriedAllocator& each : read<std::vector<TriedAllocator>>(json.at("allocators"))) {
+      plan.allocators.push_back(each);
+      facts.allocators[each.name] = each;
+    }
+    for (const Json& each : json.at("workloads")) plan.workloads.push_back(read_stored_workload(each, facts));
+    return plan;
+  });
+}
+
+std::string pack(const WatchOrder& order) {
+  std::string bytes;
+  Json::to_msgpack(write(order), bytes);
+  return bytes;
+}
+
+WatchOrder unpack_watch_order(const std::string& bytes) {
+  return read<WatchOrder>(Json::from_msgpack(bytes));
 }
 
 using Lines = std::vector<std::string>;
-template std::string encode(const Plan&);
 template std::string encode(const Machine&);
 template std::string encode(const ProcessState&);
 template std::string encode(const Histogram&);
 template std::string encode(const Lines&);
 template std::string encode(const WatchNews&);
 template WatchNews decode(const std::string&);
-template Plan decode(const std::string&);
 template Machine decode(const std::string&);
 template ProcessState decode(const std::string&);
 template Histogram decode(const std::string&);

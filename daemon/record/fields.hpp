@@ -1,35 +1,31 @@
 #pragma once
 
-#include "record/run_record.hpp"
 #include "record/sample_columns.hpp"
+#include "record/watch_order.hpp"
 
 namespace heapsoak::encoding {
 
 // Each struct lists its fields once, for both directions. A field that is missing keeps its default.
-template <typename Visit>
-void fields(KeptFile& value, Visit visit) {
+void fields(KeptFile& value, auto visit) {
   visit("name", value.name);
   visit("origin", value.origin);
   visit("digest", value.digest);
 }
 
-template <typename Visit>
-void fields(KeptBuild& value, Visit visit) {
+void fields(KeptBuild& value, auto visit) {
   visit("folder", value.folder);
   visit("files", value.files);
   visit("has_inputs", value.has_inputs);
 }
 
-template <typename Visit>
-void fields(Shard& value, Visit visit) {
+void fields(Shard& value, auto visit) {
   visit("index", value.index);
   visit("count", value.count);
   visit("workloads", value.workloads);
   visit("terms", value.terms);
 }
 
-template <typename Visit>
-void fields(AllocatorPlan& value, Visit visit) {
+void fields(TriedAllocator& value, auto visit) {
   visit("name", value.name);
   visit("where", value.where);
   visit("base", value.base);
@@ -39,29 +35,48 @@ void fields(AllocatorPlan& value, Visit visit) {
   visit("kept", value.kept);
 }
 
-template <typename Visit>
-void fields(CommandPlan& value, Visit visit) {
+void fields(CommandPlan& value, auto visit) {
   visit("words", value.words);
   visit("load", value.load);
   visit("env", value.env);
   visit("directory", value.directory);
   visit("program", value.program);
+  visit("load_program", value.load_program);
+  visit("ready", value.ready.kind);
+  visit("ready_words", value.ready.words);
+  visit("ready_timeout_ns", value.ready.timeout);
+  visit("stop_signal", value.stop.signal);
+  visit("stop_timeout_ns", value.stop.timeout);
 }
 
-template <typename Visit>
-void fields(WasmPlan& value, Visit visit) {
-  visit("builds", value.builds);
-  visit("twin", value.twin);
-  visit("driver", value.driver);
+void fields(WatchOrder& value, auto visit) {
+  visit("command", value.command);
+  visit("probe", value.probe);
+  visit("allocator", value.allocator);
+  visit("allocator_env", value.allocator_env);
+  visit("memory_limit", value.memory_limit);
+  visit("answer_timeout", value.answer_timeout);
+  visit("signals_ignored", value.signals.ignored);
+  visit("signals_blocked", value.signals.blocked);
+  visit("descriptors", value.descriptors);
+  visit("wants_sites", value.wants_sites);
+  visit("is_preflight", value.is_preflight);
 }
 
-template <typename Visit>
-void fields(WasmFigures& value, Visit visit) {
+void fields(ModulePlan& value, auto visit) {
+  visit("builtin", value.builtin);
+  visit("module", value.file);
+}
+
+void fields(PatternPlan&, auto) {}
+
+void fields(WasmPlan& value, auto visit) { visit("driver", value.driver); }
+
+void fields(WasmFigures& value, auto visit) {
   for (const WasmField& field : wasm_fields) visit(field.name, value.*field.member);
 }
 
-template <typename Visit>
-void fields(trace::Totals& value, Visit visit) {
+void fields(trace::Totals& value, auto visit) {
   visit("requests", value.requests);
   visit("milliseconds", value.milliseconds);
   visit("threads", value.threads);
@@ -73,15 +88,13 @@ void fields(trace::Totals& value, Visit visit) {
   visit("missed_frees", value.missed_frees);
 }
 
-template <typename Visit>
-void fields(trace::CoursePoint& value, Visit visit) {
+void fields(trace::CoursePoint& value, auto visit) {
   visit("requests", value.requests);
   visit("milliseconds", value.milliseconds);
   visit("live_bytes", value.live_bytes);
 }
 
-template <typename Visit>
-void fields(TracePlan& value, Visit visit) {
+void fields(TracePlan& value, auto visit) {
   visit("path", value.path);
   visit("speed", value.speed);
   visit("calls_per_lap", value.calls_per_lap);
@@ -91,15 +104,9 @@ void fields(TracePlan& value, Visit visit) {
   visit("course", value.summary.course);
 }
 
-template <typename Visit>
-void fields(WorkloadPlan& value, Visit visit) {
+void fields(WorkloadPlan& value, auto visit) {
   visit("name", value.name);
   visit("where", value.where);
-  visit("builtin", value.builtin);
-  visit("module", value.module);
-  visit("command", value.command);
-  visit("wasm", value.wasm);
-  visit("trace", value.trace);
   visit("params", value.params);
   visit("inputs", value.input_paths);
   visit("input_count", value.input_count);
@@ -113,14 +120,20 @@ void fields(WorkloadPlan& value, Visit visit) {
   visit("budget", value.budget);
   visit("tolerance", value.tolerance);
   visit("allow", value.allow);
-  visit("terms", value.terms);
-  visit("kept", value.kept);
-  visit("uncountable_because", value.uncountable_because);
-  visit("ages_differ_because", value.ages_differ_because);
+  visit("age_unit", value.traits.age_unit);
+  visit("memory", value.traits.memory);
+  visit("may_be_rerun", value.traits.may_be_rerun);
+  visit("is_reloadable", value.traits.is_reloadable);
+  visit("takes_inputs", value.traits.takes_inputs);
+  visit("has_load", value.traits.has_load);
+  visit("must_run_alone", value.traits.must_run_alone);
+  visit("calls_per_lap", value.traits.calls_per_lap);
+  visit("time_to_stop_ns", value.traits.time_to_stop);
+  visit("uncountable_because", value.traits.uncountable_because);
+  visit("ages_differ_because", value.traits.ages_differ_because);
 }
 
-template <typename Visit>
-void fields(Plan& value, Visit visit) {
+void fields(Plan& value, auto visit) {
   visit("config_file", value.config_file);
   visit("serving", value.serving);
   visit("duration_ns", value.duration);
@@ -136,12 +149,9 @@ void fields(Plan& value, Visit visit) {
   visit("check_regression", value.checks.regression);
   visit("shard", value.shard);
   visit("is_selection", value.is_selection);
-  visit("allocators", value.allocators);
-  visit("workloads", value.workloads);
 }
 
-template <typename Visit>
-void fields(Machine& value, Visit visit) {
+void fields(Machine& value, auto visit) {
   visit("hostname", value.hostname);
   visit("system", value.system);
   visit("kernel", value.kernel);
@@ -151,20 +161,17 @@ void fields(Machine& value, Visit visit) {
   visit("memory_bytes", value.memory_bytes);
 }
 
-template <typename Visit>
-void fields(Sample& value, Visit visit) {
+void fields(Sample& value, auto visit) {
   for (const auto& column : counter_columns) visit(column.name, value.*column.member);
   for (const auto& column : figure_columns) visit(column.name, value.*column.member);
 }
 
-template <typename Visit>
-void fields(Counts& value, Visit visit) {
+void fields(Counts& value, auto visit) {
   visit("sample", value.sample);
   visit("sizes", value.sizes);
 }
 
-template <typename Visit>
-void fields(ProcessEnd& value, Visit visit) {
+void fields(ProcessEnd& value, auto visit) {
   visit("kind", value.kind);
   visit("cause", value.cause);
   visit("last_output", value.last_output);
@@ -172,22 +179,19 @@ void fields(ProcessEnd& value, Visit visit) {
   visit("scene", value.scene);
 }
 
-template <typename Visit>
-void fields(Site& value, Visit visit) {
+void fields(Site& value, auto visit) {
   visit("growth_bytes", value.growth_bytes);
   visit("live_bytes", value.live_bytes);
   visit("frames", value.frames);
 }
 
-template <typename Visit>
-void fields(CrashTally& value, Visit visit) {
+void fields(CrashTally& value, auto visit) {
   visit("count", value.count);
   visit("last_signal", value.last_signal);
   visit("last_at_ms", value.last_at_ms);
 }
 
-template <typename Visit>
-void fields(ProgramState& value, Visit visit) {
+void fields(ProgramState& value, auto visit) {
   visit("processes", value.processes);
   visit("processes_seen", value.processes_seen);
   visit("runtime", value.runtime);
@@ -204,23 +208,20 @@ void fields(ProgramState& value, Visit visit) {
   visit("stop_fault", value.stop_fault);
 }
 
-template <typename Visit>
-void fields(WatchNews& value, Visit visit) {
+void fields(WatchNews& value, auto visit) {
   visit("program", value.program);
   visit("sites", value.sites);
   visit("end", value.end);
 }
 
-template <typename Visit>
-void fields(FailureScene& value, Visit visit) {
+void fields(FailureScene& value, auto visit) {
   visit("signal", value.signal);
   visit("call", value.call);
   visit("input", value.input);
   visit("stack", value.stack);
 }
 
-template <typename Visit>
-void fields(Finding& value, Visit visit) {
+void fields(Finding& value, auto visit) {
   visit("kind", value.kind);
   visit("message", value.message);
   visit("advice", value.advice);
@@ -236,42 +237,36 @@ void fields(Finding& value, Visit visit) {
   visit("limit", value.limit);
 }
 
-template <typename Visit>
-void fields(Fingerprint& value, Visit visit) {
+void fields(Fingerprint& value, auto visit) {
   visit("setting", value.setting);
   visit("build", value.build);
 }
 
-template <typename Visit>
-void fields(Period& value, Visit visit) {
+void fields(Period& value, auto visit) {
   visit("start", value.start);
   visit("latency_before", value.latency_before);
 }
 
-template <typename Visit>
-void fields(ReloadMark& value, Visit visit) {
+void fields(ReloadMark& value, auto visit) {
   visit("calls", value.calls);
   visit("new_build", value.new_build);
 }
 
-template <typename Visit>
-void fields(ReloadCounts& value, Visit visit) {
+void fields(ReloadCounts& value, auto visit) {
   visit("done", value.done);
   visit("failed", value.failed);
   visit("not_unloaded", value.not_unloaded);
   visit("took_ns", value.took_ns);
 }
 
-template <typename Visit>
-void fields(Reloads& value, Visit visit) {
+void fields(Reloads& value, auto visit) {
   visit("counts", value.counts);
   visit("failure", value.failure);
   visit("failure_time_ns", value.failure_time_ns);
   visit("marks", value.marks);
 }
 
-template <typename Visit>
-void fields(Totals& value, Visit visit) {
+void fields(Totals& value, auto visit) {
   visit("calls", value.calls);
   visit("failed_calls", value.failed_calls);
   visit("skipped_calls", value.skipped_calls);
@@ -289,23 +284,20 @@ void fields(Totals& value, Visit visit) {
   visit("sized_bytes", value.sized_bytes);
 }
 
-template <typename Visit>
-void fields(CarriedFinding& value, Visit visit) {
+void fields(CarriedFinding& value, auto visit) {
   visit("finding", value.finding);
   visit("age_ns", value.age);
   visit("quiet_ns", value.quiet);
 }
 
-template <typename Visit>
-void fields(EarlierProcesses& value, Visit visit) {
+void fields(EarlierProcesses& value, auto visit) {
   visit("restarts", value.restarts);
   visit("totals", value.totals);
   visit("findings", value.findings);
   visit("longest_judged_ns", value.longest_judged);
 }
 
-template <typename Visit>
-void fields(ProcessState& value, Visit visit) {
+void fields(ProcessState& value, auto visit) {
   visit("started", value.started);
   visit("latest", value.latest);
   visit("latency", value.latency);
@@ -331,14 +323,12 @@ void fields(ProcessState& value, Visit visit) {
   visit("young_crash_ns", value.young_crash_ns);
 }
 
-template <typename Visit>
-void fields(Histogram& value, Visit visit) {
+void fields(Histogram& value, auto visit) {
   visit("total_ticks", value.total_ticks);
   visit("buckets", value.buckets);
 }
 
-template <typename Visit>
-void fields(gate::CountMark& value, Visit visit) {
+void fields(gate::CountMark& value, auto visit) {
   visit("calls", value.calls);
   visit("counted_calls", value.counted_calls);
   visit("allocations", value.allocations);
@@ -347,8 +337,7 @@ void fields(gate::CountMark& value, Visit visit) {
   visit("live_bytes", value.live_bytes);
 }
 
-template <typename Visit>
-void fields(gate::MemoryPoint& value, Visit visit) {
+void fields(gate::MemoryPoint& value, auto visit) {
   visit("calls", value.calls);
   visit("resident", value.resident);
   visit("peak", value.peak);
@@ -357,12 +346,11 @@ void fields(gate::MemoryPoint& value, Visit visit) {
   visit("allocations", value.allocations);
 }
 
-template <typename Visit>
-void fields(gate::Profile& value, Visit visit) {
+void fields(gate::Profile& value, auto visit) {
   visit("terms", value.terms);
   visit("allocator", value.allocator);
   visit("code", value.code);
-  visit("wasm_twin", value.wasm_twin);
+  visit("wasm_twin", value.twin_build);
   visit("counts", value.counts);
   visit("memory", value.memory);
   visit("median_seconds", value.median_seconds);
@@ -371,8 +359,7 @@ void fields(gate::Profile& value, Visit visit) {
   visit("has_exited", value.has_exited);
 }
 
-template <typename Visit>
-void fields(gate::Rerun& value, Visit visit) {
+void fields(gate::Rerun& value, auto visit) {
   visit("ratio", value.ratio);
   visit("low", value.low);
   visit("high", value.high);
@@ -383,14 +370,12 @@ void fields(gate::Rerun& value, Visit visit) {
   visit("resident_excess", value.resident_excess);
 }
 
-template <typename Visit>
-void fields(gate::BusiestNight& value, Visit visit) {
+void fields(gate::BusiestNight& value, auto visit) {
   visit("allocations_per_second", value.allocations_per_second);
   visit("resident_bytes", value.resident_bytes);
 }
 
-template <typename Visit>
-void fields(gate::Reference& value, Visit visit) {
+void fields(gate::Reference& value, auto visit) {
   visit("run", value.run);
   visit("started_at", value.started_at);
   visit("is_anchor", value.is_anchor);
@@ -405,8 +390,7 @@ void fields(gate::Reference& value, Visit visit) {
   visit("not_recounted_because", value.not_recounted_because);
 }
 
-template <typename Visit>
-void fields(gate::NightPoint& value, Visit visit) {
+void fields(gate::NightPoint& value, auto visit) {
   visit("workload", value.workload);
   visit("allocator", value.allocator);
   visit("terms", value.terms);
@@ -418,31 +402,27 @@ void fields(gate::NightPoint& value, Visit visit) {
   visit("allocations_per_second", value.allocations_per_second);
 }
 
-template <typename Visit>
-void fields(gate::Night& value, Visit visit) {
+void fields(gate::Night& value, auto visit) {
   visit("started_at", value.started_at);
   visit("verdict", value.verdict);
   visit("needs_acceptance", value.needs_acceptance);
   visit("cells", value.cells);
 }
 
-template <typename Visit>
-void fields(gate::CellGate& value, Visit visit) {
+void fields(gate::CellGate& value, auto visit) {
   visit("workload", value.workload);
   visit("allocator", value.allocator);
   visit("references", value.references);
 }
 
-template <typename Visit>
-void fields(CountSite& value, Visit visit) {
+void fields(CountSite& value, auto visit) {
   visit("allocations_per_call", value.allocations_per_call);
   visit("bytes_per_call", value.bytes_per_call);
   visit("change_per_call", value.change_per_call);
   visit("frames", value.frames);
 }
 
-template <typename Visit>
-void fields(gate::Recount& value, Visit visit) {
+void fields(gate::Recount& value, auto visit) {
   visit("spread", value.spread);
   visit("live_blocks_spread", value.live_blocks_spread);
   visit("live_bytes_spread", value.live_bytes_spread);
@@ -450,8 +430,7 @@ void fields(gate::Recount& value, Visit visit) {
   visit("sites", value.sites);
 }
 
-template <typename Visit>
-void fields(gate::Gate& value, Visit visit) {
+void fields(gate::Gate& value, auto visit) {
   visit("has_baseline", value.has_baseline);
   visit("cells", value.cells);
   visit("recounts", value.recounts);
@@ -459,6 +438,12 @@ void fields(gate::Gate& value, Visit visit) {
   visit("nights", value.nights);
 }
 
+inline constexpr std::array<std::string_view, 2> age_unit_names{"calls", "milliseconds"};
+inline constexpr std::array<std::string_view, 2> gauge_names{"resident_size", "linear_memory"};
+
+constexpr const auto& names_for(AgeUnit) { return age_unit_names; }
+constexpr const auto& names_for(MemoryGauge) { return gauge_names; }
+constexpr const auto& names_for(ReadyKind) { return ready_names; }
 constexpr const auto& names_for(Schedule) { return schedule_names; }
 constexpr const auto& names_for(trace::Origin) { return trace::origin_names; }
 constexpr const auto& names_for(trace::Ending) { return trace::ending_names; }

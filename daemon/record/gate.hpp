@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include "base/machine.hpp"
-#include "config/plan.hpp"
+#include "record/facts.hpp"
 #include "record/finding.hpp"
 
 // What a run needs to be held against earlier ones. It is stored with the run, so its reports need no other.
@@ -45,9 +45,9 @@ struct MemoryPoint {
 // A cell, as far as another run can be compared with it.
 struct Profile {
   Settings terms;
-  AllocatorPlan allocator;
+  TriedAllocator allocator;
   KeptBuild code;
-  std::optional<AllocatorPlan> wasm_twin;
+  std::optional<TriedAllocator> twin_build;
   std::vector<CountMark> counts;
   std::vector<MemoryPoint> memory;
   std::optional<double> median_seconds;

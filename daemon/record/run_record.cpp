@@ -17,12 +17,12 @@ std::vector<CellRecord> cells_of(const RunRecord& run) {
     if (process.role == Role::timed) latest[{process.workload, process.allocator}] = &process;
   }
   std::vector<CellRecord> cells;
-  for (const WorkloadPlan& workload : run.plan.workloads) {
-    for (const AllocatorPlan& allocator : run.plan.allocators_of(workload)) {
+  for (const WorkloadPlan& workload : run.plan->workloads) {
+    for (const AllocatorPlan& allocator : run.plan->allocators_of(workload)) {
       const ProcessRecord* process = latest[{workload.name, allocator.name}];
       if (process == nullptr) continue;
       const ProcessRecord* twin =
-          workload.uncountable_because.empty() ? twins[{workload.name, process->state.group}] : nullptr;
+          workload.is_countable() ? twins[{workload.name, process->state.group}] : nullptr;
       const std::optional<ProgramState>& program = process->state.program;
       const bool counts_itself =
           workload.counted_in_place() && (!program || program->uncounted_because.empty());

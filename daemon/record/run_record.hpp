@@ -95,13 +95,6 @@ inline bool has_exited_by_itself(const ProcessState& state) {
   return state.program && state.end && state.end->kind == EndKind::finished && !state.end->cause.empty();
 }
 
-// What a command's watcher tells apart from samples.
-struct WatchNews {
-  ProgramState program;
-  std::optional<std::vector<Site>> sites;
-  std::optional<ProcessEnd> end;
-};
-
 struct ProcessRecord {
   std::int64_t id = 0;  // in the store
   std::string workload;
@@ -147,7 +140,8 @@ enum class RunState {
 
 struct RunRecord {
   std::string heapsoak_version;
-  Plan plan;
+  CheckedPlan plan;
+  PlanFacts facts;
   Machine machine;
   CallClock clock;
   std::string started_at;  // ISO 8601, UTC
@@ -160,7 +154,7 @@ struct RunRecord {
   std::optional<gate::Gate> gate;  // once the soak of a run has ended
 
   // The span that a SampleHistory keeps in detail: all of a run, or the window of a daemon.
-  Duration detailed_span() const { return plan.serving ? plan.window : Duration::max() / 2; }
+  Duration detailed_span() const { return plan->serving ? plan->window : Duration::max() / 2; }
 };
 
 // One workload under one allocator, with the latest generation of its processes.

@@ -45,7 +45,7 @@ std::string endpoint_of(std::string url) {
   url.erase(std::min(url.find_first_of("?#"), url.size()));
   while (url.ends_with('/')) url.pop_back();
   for (const std::string_view known : {"/query_range", "/query", "/api/v1", "/graph"}) {
-    if (url.ends_with(known)) url.resize(url.size() - known.size());
+    if (url.ends_with(known)) url.erase(url.size() - known.size());
   }
   return url + "/api/v1/query_range";
 }

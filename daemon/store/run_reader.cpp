@@ -37,15 +37,19 @@ void read_series(sqlite::Database& database, Duration detailed_span, ProcessReco
 
 // Release 0.1.0 stored them.
 void mask_stored_secrets(RunRecord& run) {
-  run.plan = masked(std::move(run.plan));
+  run.plan = masked(*run.plan);
+  for (const WorkloadPlan& workload : run.plan->workloads) {
+    Settings& terms = run.facts.workloads[workload.name].terms;
+    terms = masked_terms(terms, workload.name, program_word_of(workload));
+  }
   if (!run.gate) return;
   for (gate::CellGate& cell : run.gate->cells) {
-    const auto workload = std::ranges::find(run.plan.workloads, cell.workload, &WorkloadPlan::name);
-    if (workload == run.plan.workloads.end()) continue;
+    const auto workload = std::ranges::find(run.plan->workloads, cell.workload, &WorkloadPlan::name);
+    if (workload == run.plan->workloads.end()) continue;
     for (gate::Reference& reference : cell.references) {
       gate::Profile& profile = reference.profile;
-      profile.terms = masked_terms(profile.terms, cell.workload, workload->program_word());
-      profile.allocator.env = masked_env(profile.allocator);
+      profile.terms = masked_terms(profile.terms, cell.workload, program_word_of(*workload));
+      profile.allocator.env = masked_settings(profile.allocator.env);
     }
   }
 }
@@ -58,14 +62,15 @@ RunRecord read_latest_start(sqlite::Database& database) {
   if (!start.next_row()) fail("it holds no start of a run");
   const bool by_cycles = start.text(4) == CallClock{ClockKind::cycle_counter}.name();
   RunRecord run{.heapsoak_version = start.text(1),
-                .plan = decode<Plan>(start.text(2)),
                 .machine = decode<Machine>(start.text(3)),
                 .clock = {by_cycles ? ClockKind::cycle_counter : ClockKind::monotonic, start.real(5)},
                 .started_at = start.text(6),
                 .elapsed = Duration(start.integer(7)),
                 .state = enum_named<RunState>(run_state_names, start.text(8)),
                 .warnings = decode<std::vector<std::string>>(start.text(9))};
-  run.plan.config_text = start.text(10);
+  Plan plan = encoding::decode_plan(start.text(2), run.facts);
+  plan.config_text = start.text(10);
+  run.plan = std::move(plan);
   run.elapsed_earlier = Duration(database.query_integer("SELECT sum(elapsed_ns) FROM starts")) - run.elapsed;
   sqlite::Statement rows = database.prepare(
       "SELECT id, workload, allocator, role, generation, state FROM processes "
@@ -81,8 +86,8 @@ RunRecord read_latest_start(sqlite::Database& database) {
   }
   if (const auto text = schema::of_latest_night(database, "gate")) run.gate = decode<gate::Gate>(*text);
   mask_stored_secrets(run);
-  const std::size_t planned = run.plan.cell_count();
-  if ((planned == 0 && !run.plan.shard) || cells_of(run).size() != planned)
+  const std::size_t planned = run.plan->cell_count();
+  if ((planned == 0 && !run.plan->shard) || cells_of(run).size() != planned)
     fail("its processes are not those of its plan");
   return run;
 }

@@ -37,9 +37,9 @@ RunWriter::RunWriter(const fs::path& folder, RunRecord& run)
 void RunWriter::insert_start() {
   start_ = database_.query_integer("SELECT max(id) FROM starts") + 1;
   sqlite::Statement start = database_.prepare("INSERT INTO starts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)");
-  const Plan plan = masked(run_.plan);
+  const Plan plan = masked(*run_.plan);
   start.bind(start_).bind(run_.started_at).bind(run_.heapsoak_version).bind(plan.config_text);
-  start.bind(encode(plan))
+  start.bind(encoding::encode_plan(plan, run_.facts))
       .bind(encode(run_.machine))
       .bind(run_.clock.name())
       .bind(run_.clock.seconds_per_tick);
@@ -125,8 +125,8 @@ void RunWriter::write_states(std::span<const ProcessRecord* const> changed) {
   for (const std::int64_t process : entered_) thinning_.forget_forebears_of(process);
   if (plan_changed_) {
     sqlite::Statement update = database_.prepare("UPDATE starts SET config = ?, plan = ? WHERE id = ?");
-    const Plan plan = masked(run_.plan);
-    update.bind(plan.config_text).bind(encode(plan)).bind(start_).run();
+    const Plan plan = masked(*run_.plan);
+    update.bind(plan.config_text).bind(encoding::encode_plan(plan, run_.facts)).bind(start_).run();
   }
   const std::string warnings = encode(run_.warnings);
   sqlite::Statement& start =

@@ -29,7 +29,7 @@ void LiveJudge::work() {
   std::set<std::int64_t> present;
   for (const ProcessRecord& process : run_.processes) present.insert(process.id);
   std::erase_if(watches_, [&](const auto& entry) { return !present.contains(entry.first); });
-  if (!run_.plan.checks.trend) return;
+  if (!run_.plan->checks.trend) return;
   const std::vector<CellRecord> cells = cells_of(run_);
   credit_ = std::min(credit_, Duration{}) + time_per_second;
   for (std::size_t looked = 0; looked < cells.size() && credit_ > Duration{}; ++looked) {
@@ -46,10 +46,10 @@ void LiveJudge::judge(const CellRecord& cell) {
   const bool is_final = cell.process.state.end.has_value();
   if (samples.empty() || watch.final || (run_.elapsed < watch.next_due && !is_final)) return;
   const Duration age = run_.elapsed - Duration(samples.front().time_ns);
-  watch.next_due = run_.elapsed + std::clamp<Duration>(std::min(age, run_.plan.window) / 64, 500ms, 60s);
+  watch.next_due = run_.elapsed + std::clamp<Duration>(std::min(age, run_.plan->window) / 64, 500ms, 60s);
   watch.final = is_final;
   TrendJudgement fresh = judge_trends(cell);
-  if (!is_final) fresh = watch.standing.settle(std::move(fresh), age, run_.plan.window);
+  if (!is_final) fresh = watch.standing.settle(std::move(fresh), age, run_.plan->window);
   for (const Finding& finding : watch.trends.findings) {
     if (is_final && !fresh.has(finding.kind)) fresh.findings.push_back(finding);
   }
@@ -60,7 +60,7 @@ void LiveJudge::judge(const CellRecord& cell) {
   }
   watch.trends = std::move(fresh);
   // One look at a process that was stopped young must not outlive the daemon.
-  if (run_.plan.serving && run_.state == RunState::running) keep_standing(cell, watch.trends.findings);
+  if (run_.plan->serving && run_.state == RunState::running) keep_standing(cell, watch.trends.findings);
 }
 
 void LiveJudge::keep_standing(const CellRecord& cell, const std::vector<Finding>& findings) {
@@ -78,7 +78,7 @@ RunResult LiveJudge::result() {
 }
 
 CellResult LiveJudge::last_word_on(const CellRecord& cell) {
-  if (!run_.plan.checks.trend) return judge_cell(cell, nullptr);
+  if (!run_.plan->checks.trend) return judge_cell(cell, nullptr);
   judge(cell);
   return judge_cell(cell, &watch_of(cell).trends);
 }

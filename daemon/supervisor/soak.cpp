@@ -18,9 +18,9 @@ Soak::Soak(SoakContext& context, PreparedWorkloads prepared)
       judge_(context.run, context.writer),
       stage_timer_(context.loop),
       tick_timer_(context.loop) {
-  for (const WorkloadPlan& workload : context.run.plan.workloads)
+  for (const WorkloadPlan& workload : context.run.plan->workloads)
     scheduler_.add(prepared.at(workload.name), 0);
-  if (context.run.plan.serving) {
+  if (context.run.plan->serving) {
     reconciler_.emplace(context, scheduler_, judge_, std::move(prepared));
     stages_.emplace_back();
   } else {
@@ -39,12 +39,12 @@ void Soak::plan_stages() {
       (group.workload().rate ? paced_ : flat_out).push_back(&scheduler_.runner_of(member));
       if (!group.workload().rate)
         flat_out_threads.push_back(
-            cores_wanted(context_.run.plan, context_.run.machine.cores, group.workload()));
+            cores_wanted(*context_.run.plan, context_.run.machine.cores, group.workload()));
     }
   }
   auto next = flat_out.begin();
   for (const RunPhase& phase :
-       plan_phases(context_.run.plan, context_.run.machine.cores, flat_out_threads, processes_in_rounds)) {
+       plan_phases(*context_.run.plan, context_.run.machine.cores, flat_out_threads, processes_in_rounds)) {
     const auto first = std::exchange(next, next + static_cast<std::ptrdiff_t>(phase.free_cells));
     stages_.push_back({{first, next}, phase.share_of_time});
     if (phase.jobs_for_rounds == 0) continue;
@@ -55,7 +55,7 @@ void Soak::plan_stages() {
 }
 
 void Soak::warn_about_cores() {
-  const Plan& plan = context_.run.plan;
+  const Plan& plan = *context_.run.plan;
   const unsigned cores = context_.run.machine.cores;
   for (const WorkloadPlan& workload : plan.workloads) {
     if (workload.threads <= cores) continue;
@@ -76,7 +76,7 @@ void Soak::warn_about_cores() {
 void Soak::run(const Callback& each_second) {
   paced_running_ = paced_.size();
   for (Runner* runner : paced_) {
-    runner->start(context_.run.plan.duration, [this] {
+    runner->start(context_.run.plan->duration, [this] {
       --paced_running_;
       end_stage_if_done();
     });
@@ -95,7 +95,7 @@ void Soak::run(const Callback& each_second) {
 void Soak::begin_stage() {
   const Stage& stage = stages_.front();
   std::optional<Duration> life;
-  if (const std::optional<Duration> duration = context_.run.plan.duration) {
+  if (const std::optional<Duration> duration = context_.run.plan->duration) {
     double shares_left = 0;
     for (const Stage& each : stages_) shares_left += each.share_of_time;
     life = from_seconds(to_seconds(std::max(*duration - context_.elapsed(), Duration{})) *
@@ -175,7 +175,7 @@ void Soak::test_slowdowns(std::vector<CellProcess*> members, const Callback& don
 void Soak::interrupt() {
   RunRecord& run = context_.run;
   if (run.state != RunState::running) return kill_all();
-  run.state = run.plan.serving ? RunState::stopped : RunState::interrupted;
+  run.state = run.plan->serving ? RunState::stopped : RunState::interrupted;
   for (CellGroup& group : scheduler_.groups())
     std::ranges::for_each(group.members(), &CellProcess::limit_time_to_end);
   end_stage();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "config/command_plan.hpp"
+#include "record/watch_order.hpp"
 #include "watcher/kept_process.hpp"
 
 namespace heapsoak {

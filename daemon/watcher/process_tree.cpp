@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "config/preloadable.hpp"
+#include "config/files/preloadable.hpp"
 
 namespace heapsoak {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "config/command_plan.hpp"
+#include "config/kinds/command.hpp"
 #include "watcher/kept_process.hpp"
 
 namespace heapsoak {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "config/command_plan.hpp"
+#include "config/kinds/command.hpp"
 #include "watcher/descendants.hpp"
 
 namespace heapsoak {

@@ -24,7 +24,8 @@ SupervisorLink::SupervisorLink()
 }
 
 WatchOrder SupervisorLink::read_order() const {
-  return unpack_watch_order(read_file(fmt::format("/proc/self/fd/{}", protocol::inputs_descriptor), gib));
+  return encoding::unpack_watch_order(
+      read_file(fmt::format("/proc/self/fd/{}", protocol::inputs_descriptor), gib));
 }
 
 void SupervisorLink::wait(std::vector<int> descriptors, Duration longest) {

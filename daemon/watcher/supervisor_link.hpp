@@ -5,7 +5,7 @@
 
 #include "base/protocol.hpp"
 #include "base/shared_page.hpp"
-#include "record/run_record.hpp"
+#include "record/watch_order.hpp"
 
 namespace heapsoak {
 

@@ -91,7 +91,7 @@ void WatchedProgram::check_readiness() {
   ready_check_.reset();
   ready_at_ = monotonic_now();
   measure();
-  if (!command.load.empty() && !order_.is_trial)
+  if (!command.load.empty() && !order_.is_preflight)
     load_.emplace(plain_invocation(command, command.load_program, command.load));
 }
 

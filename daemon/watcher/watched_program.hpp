@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/protocol.hpp"
-#include "record/run_record.hpp"
+#include "record/watch_order.hpp"
 #include "sites/live_sites.hpp"
 #include "watcher/load.hpp"
 #include "watcher/process_tree.hpp"

@@ -75,7 +75,7 @@ bool check_store(const fs::path& folder, const RunRecord& run, const std::vector
 
 bool simulate(const fs::path& folder, int days) {
   RunRecord run = planned_run(40, 5);
-  run.plan.serving = true;
+  test::change_plan(run, [&](Plan& plan) { plan.serving = true; });
   RunWriter writer(folder, run);
   LiveJudge judge(run, writer);
   std::vector<Simulated> processes;

@@ -72,8 +72,10 @@ bool memory_is_bounded() {
 }
 
 void run_engine(const std::string& workloads, int calls) {
-  const std::string packed =
-      pattern::pack(parse_config("workloads:\n" + workloads, "bench").workloads.front().pattern->program);
+  const std::string packed = pattern::pack(parse_config("workloads:\n" + workloads, "bench")
+                                               .workloads.front()
+                                               .as_kind<PatternPlan>()
+                                               ->compiled->program);
   pattern::Engine engine;
   bool good = engine.open(pattern::unpack(packed.data()), {}) && engine.prefill();
   while (good && calls-- > 0) good = engine.call();

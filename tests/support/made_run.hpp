@@ -9,23 +9,30 @@
 // test_support does not link the analysis.
 namespace heapsoak::test {
 
+void change_plan(RunRecord& run, const auto& change) {
+  Plan plan = *run.plan;
+  change(plan);
+  run.plan = plan;
+}
+
 // Processes that have started and measured nothing yet. A tick is a nanosecond.
 inline RunRecord planned_run(int workloads, int allocators) {
   RunRecord run{.heapsoak_version = "1.2.3",
                 .clock = {ClockKind::monotonic, 1e-9},
                 .started_at = "2030-01-01T00:00:00Z"};
-  run.plan.memory_limit = 64 * gib;
+  Plan plan{.memory_limit = 64 * gib};
   for (int index = 0; index < allocators; ++index)
-    run.plan.allocators.push_back({.name = fmt::format("a{}", index)});
+    plan.allocators.push_back({.name = fmt::format("a{}", index)});
   for (int index = 0; index < workloads; ++index) {
     const std::string name = fmt::format("w{}", index);
-    run.plan.workloads.push_back({.name = name});
+    plan.workloads.push_back({.name = name});
     run.processes.push_back(
         {.workload = name, .allocator = "a0", .role = Role::twin, .state = {.started = true}});
-    for (const AllocatorPlan& allocator : run.plan.allocators) {
+    for (const AllocatorPlan& allocator : plan.allocators) {
       run.processes.push_back({.workload = name, .allocator = allocator.name, .state = {.started = true}});
     }
   }
+  run.plan = plan;
   std::int64_t id = 0;
   for (ProcessRecord& process : run.processes) process.id = ++id;
   return run;

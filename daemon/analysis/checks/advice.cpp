@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include "analysis/kinds/wasm.hpp"
 
 namespace heapsoak {
 namespace {
@@ -62,21 +63,6 @@ constexpr std::array<RuntimeHeap, 6> runtime_heaps{{
      "Start it with -XX:NativeMemoryTracking=summary to see which grows."},
 }};
 
-// Empty where the usual advice holds.
-std::string_view wasm_advice(FindingKind kind, const CellRecord& cell) {
-  if (kind == FindingKind::fragmentation || kind == FindingKind::bloat) {
-    return "Try a build with another allocator. "
-           "In the code, keep long-lived blocks apart from short-lived ones, or use fewer sizes.";
-  }
-  if (kind == FindingKind::retention)
-    return "Linear memory never shrinks. Only a new instance gives it back.";
-  if (kind != FindingKind::growth || cell.counting != nullptr) return "";
-  return cell.workload.wasm->driver.empty()
-             ? "Add a `counting` build to tell a leak from fragmentation."
-             : "Look for objects of the package that JavaScript never frees or deletes. "
-               "A `counting` build would tell a leak from fragmentation.";
-}
-
 std::string try_settings(const Remedies& remedy) {
   if (remedy.settings.empty()) return "Try another allocator.";
   return fmt::format("Try another allocator, or add a variant of this one with {}.", remedy.settings);
@@ -85,7 +71,7 @@ std::string try_settings(const Remedies& remedy) {
 }  // namespace
 
 std::string advice_for(FindingKind kind, const CellRecord& cell) {
-  if (cell.workload.wasm && !wasm_advice(kind, cell).empty()) return std::string(wasm_advice(kind, cell));
+  if (const std::string_view own = wasm_advice(kind, cell); !own.empty()) return std::string(own);
   const std::string runtime = cell.process.state.program.value_or(ProgramState{}).runtime;
   const auto* heap = std::ranges::find(runtime_heaps, runtime, &RuntimeHeap::runtime);
   if (heap != runtime_heaps.end()) {
@@ -113,6 +99,8 @@ std::string advice_for(FindingKind kind, const CellRecord& cell) {
     case FindingKind::slowdown:
       return "If every allocator slows down, look for a structure that grows or ages. "
              "If only some do, their free lists are growing: try one of the others.";
+    case FindingKind::crash:
+      return "Try the code under ASan. If only some allocators crash, suspect a use after free or an overflow.";
     default:
       return "Compare a heap profile from early in the run with one from late in it.";
   }

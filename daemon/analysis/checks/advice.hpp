@@ -4,7 +4,7 @@
 
 namespace heapsoak {
 
-// What to try next about a trend finding of one cell.
+// What to try next about a crash or a trend of one cell.
 std::string advice_for(FindingKind kind, const CellRecord& cell);
 
 }  // namespace heapsoak

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/checks/advice.hpp"
 #include "analysis/judge.hpp"
 #include "analysis/kinds/command.hpp"
 #include "analysis/kinds/wasm.hpp"
@@ -9,24 +10,21 @@
 namespace heapsoak {
 namespace {
 
-Finding finding_of(const ProcessEnd& end, const WorkloadPlan& workload,
-                   std::string_view subject = "The process") {
+Finding finding_of(const ProcessEnd& end, const CellRecord& cell, std::string_view subject = "The process") {
   Finding finding{.message = fmt::format("{} {}.", subject, end.cause),
                   .last_output = end.last_output,
                   .scene = end.scene};
   if (!end.scene.input.empty()) finding.message += fmt::format(" That call's input was {}.", end.scene.input);
   if (end.kind == EndKind::crash) {
     finding.kind = FindingKind::crash;
-    finding.advice = workload.wasm
-                         ? "For names in its stack, build the module so that it keeps its name section."
-                     : workload.command && end.cause.starts_with("exited")
+    finding.advice = !cell.workload.has_calls() && end.cause.starts_with("exited")
                          ? "More of its output is in the run's folder, under logs."
-                         : "Try the code under ASan. "
-                           "If only some allocators crash, suspect a use after free or an overflow.";
+                         : advice_for(FindingKind::crash, cell);
   } else if (end.kind == EndKind::hang) {
     finding.kind = FindingKind::hang;
-    finding.advice = workload.command ? "If an answer may rightly take this long, raise call_timeout."
-                                      : "If a call may rightly take this long, raise call_timeout.";
+    finding.advice = cell.workload.has_calls()
+                         ? "If a call may rightly take this long, raise call_timeout."
+                         : "If an answer may rightly take this long, raise call_timeout.";
   } else if (end.kind == EndKind::memory_limit) {
     finding.kind = FindingKind::memory_limit;
     finding.advice = "If the workload rightly needs this much, raise memory_limit.";
@@ -43,7 +41,7 @@ void note_counts(const CellRecord& cell, Judgement& judgement) {
                     state.program->uncounted_because));
   } else if (cell.counting == nullptr) {
     judgement.notes.push_back(
-        fmt::format("Allocations are not counted: {}.", cell.workload.uncountable_because));
+        fmt::format("Allocations are not counted: {}.", cell.workload.traits.uncountable_because));
   } else if (cell.counting == &cell.process) {
     judgement.notes.emplace_back(
         "Allocations are counted in this process, so its times include the counting.");
@@ -77,7 +75,7 @@ void note_rate(const CellRecord& cell, const Measures& measures, Judgement& judg
 
 // A daemon forgets a failure after a window without one.
 bool is_recent(std::int64_t time_ns, const RunRecord& run) {
-  return !run.plan.serving || run.elapsed - Duration(time_ns) < run.plan.window;
+  return !run.plan->serving || run.elapsed - Duration(time_ns) < run.plan->window;
 }
 
 // The twin and the young copies run the user's code too.
@@ -86,12 +84,12 @@ void judge_other_processes(const CellRecord& cell, Judgement& judgement) {
   if (cell.counting != nullptr && cell.counting != &cell.process &&
       state_of(cell.counting->state) == CellState::failed) {
     const Finding finding =
-        finding_of(*cell.counting->state.end, cell.workload,
-                   cell.workload.wasm ? "The counting build" : "The counting twin, which runs on glibc,");
+        finding_of(*cell.counting->state.end, cell,
+                   cell.workload.builds ? "The counting build" : "The counting twin, which runs on glibc,");
     // How much memory glibc needs is no fault of this cell, and neither is what the config allows there.
     const bool is_glibcs =
         finding.kind == FindingKind::memory_limit ||
-        (!cell.workload.wasm && cell.workload.allows(cell.counting->allocator, finding.kind));
+        (!cell.workload.builds && cell.workload.allows(cell.counting->allocator, finding.kind));
     if (!is_glibcs && !judgement.has(finding.kind)) judgement.findings.push_back(finding);
     if (is_glibcs && state_of(state) != CellState::failed) judgement.notes.push_back(finding.message);
   }
@@ -105,8 +103,7 @@ void judge_other_processes(const CellRecord& cell, Judgement& judgement) {
     }
   }
   if (state.young_crash && is_recent(state.young_crash_ns, cell.run) && !judgement.has(FindingKind::crash))
-    judgement.findings.push_back(
-        finding_of(*state.young_crash, cell.workload, "A young copy of the process"));
+    judgement.findings.push_back(finding_of(*state.young_crash, cell, "A young copy of the process"));
 }
 
 void judge_reloads(const CellRecord& cell, Judgement& judgement) {
@@ -157,8 +154,7 @@ void judge_calls(const CellRecord& cell, Judgement& judgement) {
 Judgement judge_failures(const CellRecord& cell, const Measures& measures) {
   const ProcessState& state = cell.process.state;
   Judgement judgement;
-  if (state.end && state.end->is_failure())
-    judgement.findings.push_back(finding_of(*state.end, cell.workload));
+  if (state.end && state.end->is_failure()) judgement.findings.push_back(finding_of(*state.end, cell));
   (cell.workload.has_calls() ? judge_calls : judge_program)(cell, judgement);
   if (state.end && state.end->kind == EndKind::stopped && !state.end->by_stop_signal)
     judgement.notes.push_back(fmt::format("The process {}.", state.end->cause));

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include "analysis/kinds/trace.hpp"
 
 namespace heapsoak::compare {
 namespace {
@@ -39,15 +40,6 @@ std::string cost_in_bytes(const Row& row, const Row& present) {
   return fmt::format("{}, and its module is {} ({} compressed).", memory,
                      change_in(row.wasm->module_bytes, present.wasm->module_bytes),
                      change_in(row.wasm->module_gzip_bytes, present.wasm->module_gzip_bytes));
-}
-
-// A replay leaves out the program's own work, so its ratios overstate what the program gains.
-std::string gain_of_program(const TracePlan& trace, double saved_per_call) {
-  const std::optional<double> recorded = trace.summary.totals.seconds();
-  return fmt::format(". That is of its allocations alone: the program would save about {} in {}",
-                     format_seconds(saved_per_call * static_cast<double>(trace.calls_per_lap)),
-                     recorded ? fmt::format("the {} that were recorded", format_seconds(*recorded))
-                              : "all that was recorded");
 }
 
 std::optional<double> allocations_of(const Row& row) { return row.cell->measures.allocations_per_call; }
@@ -104,9 +96,8 @@ class Adviser {
 
   void swap_allocator(const Gain& gain, double least_share) {
     const std::string meaning =
-        baseline_.workload().trace
-            ? gain_of_program(*baseline_.workload().trace, baseline_.time->value * (1 - gain.ratio.value))
-            : fmt::format(", so at least {} of a call goes to the allocator", percent(least_share));
+        gain_of_program(baseline_.workload(), baseline_.time->value * (1 - gain.ratio.value))
+            .value_or(fmt::format(", so at least {} of a call goes to the allocator", percent(least_share)));
     say(AdviceKind::faster_allocator,
         fmt::format("Use a faster allocator: {} {} than on {}{}. {}", gain.row->name(), saving(gain.ratio),
                     baseline_.allocator(), meaning, cost_in_bytes(*gain.row, baseline_)),
@@ -210,7 +201,7 @@ class Adviser {
 
   void try_fewer_allocations(const Variant& original) {
     // A replay does nothing else, so it always allocates densely.
-    if (baseline_.workload().trace || !allocations_of(baseline_) ||
+    if (baseline_.workload().makes_laps() || !allocations_of(baseline_) ||
         !(allocates_densely() || original.least_allocator_share >= worthwhile_share))
       return;
     say(AdviceKind::fewer_allocations,

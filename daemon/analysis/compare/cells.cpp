@@ -42,13 +42,13 @@ CellResult judge_compared_cell(const CellRecord& cell, const Heats& heats) {
   result.findings = failures.findings;
   result.doubts = failures.doubts;
   add_failures_of_heats(heats, result);
-  if (!cell.workload.uncountable_because.empty()) {
+  if (!cell.workload.is_countable()) {
     result.notes.push_back(
-        fmt::format("Allocations are not counted: {}.", cell.workload.uncountable_because));
+        fmt::format("Allocations are not counted: {}.", cell.workload.traits.uncountable_because));
   } else if (const auto& end = cell.counting->state.end; end && end->is_failure()) {
     result.notes.push_back(fmt::format("The counting twin {}.", end->cause));
   }
-  if (!cell.run.plan.checks.budget) return result;
+  if (!cell.run.plan->checks.budget) return result;
   const Judgement budgets = judge_budgets(cell, result.measures);
   result.findings.insert(result.findings.end(), budgets.findings.begin(), budgets.findings.end());
   result.notes.insert(result.notes.end(), budgets.doubts.begin(), budgets.doubts.end());
@@ -60,7 +60,7 @@ CellResult judge_compared_cell(const CellRecord& cell, const Heats& heats) {
 std::vector<const CellResult*> cells_with_like_checksums(const RunResult& result, const Timings& timings,
                                                          const CellResult& cell) {
   std::vector<const CellResult*> alike;
-  for (const Family& family : families_of(result.record.plan)) {
+  for (const Family& family : families_of(*result.record.plan)) {
     if (!family.holds(cell.record.workload)) continue;
     for (const WorkloadPlan* workload : family.workloads) {
       for (const CellResult& other : result.cells) {

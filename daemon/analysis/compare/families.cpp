@@ -45,7 +45,7 @@ void share_inputs(Plan& plan, const Family& family, std::vector<std::string>& wa
     return fs::equivalent(one, other, unreadable);
   };
   for (WorkloadPlan& workload : plan.workloads) {
-    if (!family.holds(workload) || workload.pattern || workload.trace) continue;
+    if (!family.holds(workload) || !workload.traits.takes_inputs) continue;
     if (workload.input_count == 0) {
       warnings.push_back(fmt::format("{} names no inputs, and gets those of {}.", workload.name, giver.name));
       workload.input_paths = giver.input_paths;
@@ -81,7 +81,7 @@ std::vector<std::string> adapt_plan(Plan& plan) {
   for (WorkloadPlan& workload : plan.workloads) {
     if (workload.rate)
       warnings.push_back(fmt::format("{} runs flat out here, not at its rate.", workload.name));
-    if (!workload.ages_differ_because.empty() && !workload.trace) {
+    if (!workload.traits.ages_differ_because.empty() && !workload.makes_laps()) {
       warnings.push_back(fmt::format(
           "The times of {} are those of its early calls, which are unlike its later ones.", workload.name));
     }

@@ -17,14 +17,16 @@ std::optional<std::string> growth_between(const CellRecord& cell, const Sample& 
   const auto rise = [&](Figure Sample::*member) {
     return from.*member && to.*member ? *(to.*member).number() - *(from.*member).number() : 0;
   };
-  if (cell.workload.wasm && rise(&Sample::peak_resident_bytes) > 0)
+  if (cell.workload.has_linear_memory() && rise(&Sample::peak_resident_bytes) > 0)
     return "linear memory grew by " + format_bytes(rise(&Sample::peak_resident_bytes));
   // A large initial memory hides growth, except in the pages that are touched.
-  const auto resident = cell.workload.wasm ? &Sample::touched_bytes : &Sample::peak_resident_bytes;
+  const auto resident =
+      cell.workload.has_linear_memory() ? &Sample::touched_bytes : &Sample::peak_resident_bytes;
   const double tolerated =
-      std::max(least_resident_growth, cell.run.plan.min_growth * (to.*resident).number().value_or(0));
+      std::max(least_resident_growth, cell.run.plan->min_growth * (to.*resident).number().value_or(0));
   if (rise(resident) <= tolerated * margin) return std::nullopt;
-  return fmt::format("{} grew by {}", cell.workload.wasm ? "touched memory" : "peak resident size",
+  return fmt::format("{} grew by {}",
+                     cell.workload.has_linear_memory() ? "touched memory" : "peak resident size",
                      format_bytes(rise(resident)));
 }
 

@@ -48,7 +48,7 @@ const Variant* native_counterpart(const Table& table, const Variant& wasm) {
   const Variant* found = nullptr;
   int best_likeness = 0;
   for (const Variant& native : table.variants) {
-    if (native.workload().wasm) continue;
+    if (native.workload().has_linear_memory()) continue;
     const bool linked = wasm.workload().variant_of == native.workload().name ||
                         native.workload().variant_of == wasm.workload().name;
     const bool same_params = native.workload().params == wasm.workload().params;
@@ -64,7 +64,7 @@ const Variant* native_counterpart(const Table& table, const Variant& wasm) {
 
 void cross(Table& table) {
   for (const Variant& wasm : table.variants) {
-    const Variant* native = wasm.workload().wasm ? native_counterpart(table, wasm) : nullptr;
+    const Variant* native = wasm.workload().has_linear_memory() ? native_counterpart(table, wasm) : nullptr;
     if (native == nullptr) continue;
     for (const Row* build : wasm.rows) {
       for (const Row* other : native->rows) {
@@ -95,13 +95,13 @@ void find_controls(std::vector<Table>& tables) {
 }
 
 void note_part_of_lap(CellResult& cell, const Heats& heats) {
-  const std::optional<TracePlan>& trace = cell.record.workload.trace;
-  if (!trace || heats.empty() || heats.front().died()) return;
+  const auto lap = static_cast<std::uint64_t>(cell.record.workload.traits.calls_per_lap);
+  if (lap == 0 || heats.empty() || heats.front().died()) return;
   const std::uint64_t timed = heats.front().steady_latency().count();
-  if (timed >= trace->calls_per_lap) return;
+  if (timed >= lap) return;
   cell.notes.push_back(
       fmt::format("Each process was timed for only {} of a lap's {}. A longer run covers more.",
-                  format_number(static_cast<double>(timed)), format_count(trace->calls_per_lap, "call")));
+                  format_number(static_cast<double>(timed)), format_count(lap, "call")));
 }
 
 Table tabulate(const Family& family, RunResult& run, const Timings& timings) {
@@ -130,7 +130,7 @@ Table tabulate(const Family& family, RunResult& run, const Timings& timings) {
 
 CompareResult judge_comparison(const RunRecord& run, const Timings& timings) {
   CompareResult result{judge_cells(run, timings), {}};
-  for (const Family& family : families_of(run.plan))
+  for (const Family& family : families_of(*run.plan))
     result.tables.push_back(tabulate(family, result.run, timings));
   find_controls(result.tables);
   return result;

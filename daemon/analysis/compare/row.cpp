@@ -80,25 +80,26 @@ Row measure_row(const CellResult& cell, const Heats& heats) {
     return each.cold.latency.total_ticks > 0 ? each.cold.latency.mean() : std::nullopt;
   };
   // A trace is cut into calls anywhere, so only their sum means something.
-  const Average average = cell.record.workload.trace ? Average::mean : Average::median;
-  return {.cell = &cell,
-          .heats = &heats,
-          .median = in_seconds(time_of(heats), clock),
-          .mean = in_seconds(time_of(heats, Average::mean), clock),
-          .average = average,
-          .time = in_seconds(time_of(heats, average), clock),
-          .first_call = in_seconds(estimate_from(readings_of(heats, first_call)), clock),
-          .warm_up_calls = median_over(
-              heats, [](const HeatProcess& each) { return Figure(each.warm.latest.calls).number(); }),
-          .warm_up_page_faults =
-              median_over(heats, [](const HeatProcess& each) { return page_faults_of(each.warm.latest); }),
-          .page_faults_per_call = median_over(heats, steady_faults_per_call),
-          .high_water_bytes = median_over(
-              heats, [](const HeatProcess& each) { return each.last.latest.peak_resident_bytes.number(); }),
-          .wasm = cell.record.workload.wasm ? std::optional(measure_wasm_costs(cell.record, heats))
-                                            : std::nullopt,
-          .failed = cell.state == CellState::failed || cell.has(FindingKind::error),
-          .growing = what_still_grows(cell.record, heats)};
+  const Average average = cell.record.workload.makes_laps() ? Average::mean : Average::median;
+  return {
+      .cell = &cell,
+      .heats = &heats,
+      .median = in_seconds(time_of(heats), clock),
+      .mean = in_seconds(time_of(heats, Average::mean), clock),
+      .average = average,
+      .time = in_seconds(time_of(heats, average), clock),
+      .first_call = in_seconds(estimate_from(readings_of(heats, first_call)), clock),
+      .warm_up_calls =
+          median_over(heats, [](const HeatProcess& each) { return Figure(each.warm.latest.calls).number(); }),
+      .warm_up_page_faults =
+          median_over(heats, [](const HeatProcess& each) { return page_faults_of(each.warm.latest); }),
+      .page_faults_per_call = median_over(heats, steady_faults_per_call),
+      .high_water_bytes = median_over(
+          heats, [](const HeatProcess& each) { return each.last.latest.peak_resident_bytes.number(); }),
+      .wasm = cell.record.workload.has_linear_memory() ? std::optional(measure_wasm_costs(cell.record, heats))
+                                                       : std::nullopt,
+      .failed = cell.state == CellState::failed || cell.has(FindingKind::error),
+      .growing = what_still_grows(cell.record, heats)};
 }
 
 }  // namespace heapsoak::compare

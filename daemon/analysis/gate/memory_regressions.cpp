@@ -26,10 +26,11 @@ bool ReferenceJudge::pages_are_alike() const {
 void ReferenceJudge::report_memory(const char* measure, double before, double now,
                                    const std::string& evidence, std::int64_t age_ms) {
   std::string other_cause;
-  if (workload_.command && !pages_are_alike()) other_cause = "that host had other cores or huge pages";
+  if (!workload_.traits.may_be_rerun && !pages_are_alike())
+    other_cause = "that host had other cores or huge pages";
   const double tolerated_share = tolerated_memory(before) / before;
   const std::optional<BusiestNight>& busiest = reference_.busiest_night;
-  if (workload_.command && !workload_.command->load.empty() &&
+  if (workload_.traits.has_load &&
       !(busiest && did_as_much_with_less(*busiest, point_of(result_), tolerated_share))) {
     if (const auto work =
             work_that_could_explain(reference_.profile, now_, age_ms, now / before, tolerated_share))
@@ -69,7 +70,7 @@ void ReferenceJudge::judge_memory() {
       change->slack_excess < change->excess / 2 || is_repeated || change->excess > 2 * limit;
   const std::string without_harness = evidence + " and without the harness";
   if (change->excess > limit && change->least_excess > limit / 2 && is_clear) {
-    if (pages_are_alike() || is_repeated || workload_.command)
+    if (pages_are_alike() || is_repeated || !workload_.traits.may_be_rerun)
       return report_memory("resident", change->before, change->before + change->excess, without_harness,
                            change->calls);
     report("resident", change->before, change->before + change->excess, format_bytes, without_harness,

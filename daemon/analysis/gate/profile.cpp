@@ -34,14 +34,14 @@ std::vector<MemoryPoint> memory_points_of(const CellRecord& cell) {
                       sample.peak_resident_bytes.value_or(*sample.resident_bytes) - harness,
                       account_of(sample, live_bytes_at(cell, sample.calls)).held_not_live,
                       after != counted.begin() ? (after - 1)->peak_live_bytes : Figure(),
-                      cell.workload.command ? sample.allocations : Figure()});
+                      cell.workload.has_calls() ? Figure() : sample.allocations});
   }
   return points;
 }
 
 std::optional<double> allocations_per_second_of(const CellRecord& cell) {
   const std::span<const Sample> samples = cell.process.samples.all();
-  if (!cell.workload.command || samples.size() < 2 || !samples.front().allocations ||
+  if (cell.workload.has_calls() || samples.size() < 2 || !samples.front().allocations ||
       !samples.back().allocations)
     return std::nullopt;
   return static_cast<double>(*samples.back().allocations - *samples.front().allocations) * 1000 /
@@ -95,14 +95,16 @@ void compare_files(const KeptBuild& before, const KeptBuild& now, Changes& chang
 
 Profile profile_of(const CellRecord& cell, const Measures& measures) {
   const Sample& latest = cell.process.state.latest;
-  Profile profile{.terms = cell.workload.terms,
-                  .allocator = cell.allocator,
-                  .code = cell.workload.kept,
-                  .wasm_twin = cell.workload.wasm ? cell.workload.wasm->twin : std::nullopt,
+  const PlanFacts& facts = cell.run.facts;
+  Profile profile{.terms = facts.of(cell.workload).terms,
+                  .allocator = {cell.allocator, facts.of(cell.workload, cell.allocator)},
+                  .code = facts.of(cell.workload).kept,
                   .counts = count_marks_of(cell),
                   .memory = memory_points_of(cell),
                   .median_seconds = measures.latency.p50};
-  if (cell.workload.command && latest.peak_resident_bytes) {
+  if (const std::optional<Builds>& builds = cell.workload.builds; builds && builds->twin)
+    profile.twin_build = {*builds->twin, facts.of(cell.workload, *builds->twin)};
+  if (!cell.workload.has_calls() && latest.peak_resident_bytes) {
     profile.peak = *latest.peak_resident_bytes - latest.harness_bytes.value_or(0);
     profile.has_exited = has_exited_by_itself(cell.process.state);
   }
@@ -121,7 +123,7 @@ NightPoint point_of(const CellResult& cell) {
   const CellRecord& record = cell.record;
   return {record.workload.name,
           record.allocator.name,
-          record.workload.terms,
+          record.run.facts.of(record.workload).terms,
           has_figures(record),
           cell.measures.allocations_per_call,
           record.process.state.latest.resident_bytes,
@@ -134,7 +136,7 @@ Night night_of(const RunResult& result) {
   Night night{result.record.started_at, std::string(name_of(result.verdict))};
   std::ranges::transform(result.cells, std::back_inserter(night.cells), point_of);
   night.needs_acceptance =
-      !result.record.plan.checks.regression || std::ranges::any_of(result.cells, [](const CellResult& cell) {
+      !result.record.plan->checks.regression || std::ranges::any_of(result.cells, [](const CellResult& cell) {
         return cell.has(FindingKind::regression);
       });
   return night;

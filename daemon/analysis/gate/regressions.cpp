@@ -71,11 +71,12 @@ void judge_against_baseline(CellResult& result) {
 
 std::string doubt_about_baseline(const RunResult& result) {
   const RunRecord& run = result.record;
-  if (!run.plan.checks.regression) return "";
+  if (!run.plan->checks.regression) return "";
   if (!run.gate)
     return run.state == RunState::completed ? "The comparison with the baseline did not finish." : "";
   // A shard may hold nothing but a new workload, so that is left to the merge.
-  if (!run.gate->has_baseline || run.plan.shard || std::ranges::any_of(result.cells, was_compared)) return "";
+  if (!run.gate->has_baseline || run.plan->shard || std::ranges::any_of(result.cells, was_compared))
+    return "";
   return "Nothing could be compared with the baseline. "
          "If the change is intended, `heapsoak accept` this run.";
 }

@@ -62,23 +62,24 @@ ReplayProgress progress_of(const TracePlan& trace, std::int64_t calls) {
   return progress;
 }
 
-std::vector<Sample> samples_at_lap_ends(const TracePlan& trace, std::span<const Sample> samples) {
-  const auto lap = static_cast<std::int64_t>(trace.calls_per_lap);
+std::vector<Sample> samples_at_lap_ends(std::int64_t lap, std::span<const Sample> samples) {
   std::vector<Sample> ends;
   std::ranges::copy_if(samples, std::back_inserter(ends),
                        [&](const Sample& each) { return each.calls % lap == 0 && each.calls > lap; });
   return ends;
 }
 
-std::string doubt_about_laps(const TracePlan& trace, std::span<const Sample> lap_ends, std::int64_t calls) {
-  const std::uint64_t needed = (fewest_lap_ends + 1) * trace.calls_per_lap;
+std::string doubt_about_laps(std::int64_t lap, std::span<const Sample> lap_ends, std::int64_t calls) {
+  const std::uint64_t needed = (fewest_lap_ends + 1) * lap;
   if (lap_ends.size() >= fewest_lap_ends || calls >= static_cast<std::int64_t>(needed)) return "";
   return fmt::format(
       "Memory cannot be judged yet: it is compared at the ends of laps, and needs {} laps, or {}.",
       fewest_lap_ends + 1, format_count(needed, "call"));
 }
 
-void judge_recording(const TracePlan& trace, TrendJudgement& judgement) {
+void judge_recording(const CellRecord& cell, TrendJudgement& judgement) {
+  if (cell.workload.as_kind<TracePlan>() == nullptr) return;
+  const TracePlan& trace = *cell.workload.as_kind<TracePlan>();
   const trace::Totals& totals = trace.summary.totals;
   const Series live = live_bytes_of(trace.summary);
   const TrendResult result = detect_trend(live, {.min_absolute_growth = least_recorded_growth});
@@ -97,8 +98,20 @@ void judge_recording(const TracePlan& trace, TrendJudgement& judgement) {
   }
 }
 
-std::vector<std::string> notes_on_replay(const TracePlan& trace, std::int64_t calls) {
-  const ReplayProgress progress = progress_of(trace, calls);
+std::optional<std::string> gain_of_program(const WorkloadPlan& workload, double saved_per_call) {
+  if (workload.as_kind<TracePlan>() == nullptr) return std::nullopt;
+  const TracePlan& trace = *workload.as_kind<TracePlan>();
+  const std::optional<double> recorded = trace.summary.totals.seconds();
+  return fmt::format(". That is of its allocations alone: the program would save about {} in {}",
+                     format_seconds(saved_per_call * static_cast<double>(trace.calls_per_lap)),
+                     recorded ? fmt::format("the {} that were recorded", format_seconds(*recorded))
+                              : "all that was recorded");
+}
+
+std::vector<std::string> notes_on_replay(const CellRecord& cell) {
+  if (cell.workload.as_kind<TracePlan>() == nullptr) return {};
+  const TracePlan& trace = *cell.workload.as_kind<TracePlan>();
+  const ReplayProgress progress = progress_of(trace, *calls_of(cell));
   std::vector<std::string> notes{
       fmt::format("It made {} {} of {}, {}.", format_number(progress.laps),
                   progress.laps == 1 ? "lap" : "laps", trace.path.filename().string(),

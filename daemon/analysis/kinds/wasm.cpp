@@ -16,7 +16,7 @@ void measure_boundary_time(const Measures& measures, WasmMeasures& wasm) {
 
 void measure_glue(const CellRecord& cell, WasmMeasures& wasm) {
   // The host's own glue has one reused buffer, and no way to allocate.
-  if (cell.workload.wasm->driver.empty()) {
+  if (!has_glue(cell.workload)) {
     wasm.boundary_allocations_per_call = wasm.boundary_frees_per_call = wasm.boundary_bytes_per_call = 0;
     return;
   }
@@ -37,7 +37,7 @@ void measure_glue(const CellRecord& cell, WasmMeasures& wasm) {
 }  // namespace
 
 std::optional<WasmMeasures> measure_wasm(const CellRecord& cell, const Measures& measures) {
-  if (!cell.workload.wasm || !cell.process.state.wasm) return std::nullopt;
+  if (!cell.process.state.wasm) return std::nullopt;
   WasmMeasures wasm{.figures = *cell.process.state.wasm};
   wasm.grew_after_warm_up = wasm.figures.last_growth_call.value_or(0) > measures.warm_up_calls;
   if (const std::span<const Sample> samples = cell.process.samples.all(); !samples.empty())
@@ -45,6 +45,28 @@ std::optional<WasmMeasures> measure_wasm(const CellRecord& cell, const Measures&
   measure_boundary_time(measures, wasm);
   measure_glue(cell, wasm);
   return wasm;
+}
+
+std::string_view wasm_advice(FindingKind kind, const CellRecord& cell) {
+  const WasmPlan* wasm = cell.workload.as_kind<WasmPlan>();
+  if (wasm == nullptr) return "";
+  if (kind == FindingKind::crash)
+    return "For names in its stack, build the module so that it keeps its name section.";
+  if (kind == FindingKind::fragmentation || kind == FindingKind::bloat) {
+    return "Try a build with another allocator. "
+           "In the code, keep long-lived blocks apart from short-lived ones, or use fewer sizes.";
+  }
+  if (kind == FindingKind::retention)
+    return "Linear memory never shrinks. Only a new instance gives it back.";
+  if (kind != FindingKind::growth || cell.counting != nullptr) return "";
+  return wasm->driver.empty() ? "Add a `counting` build to tell a leak from fragmentation."
+                              : "Look for objects of the package that JavaScript never frees or deletes. "
+                                "A `counting` build would tell a leak from fragmentation.";
+}
+
+bool has_glue(const WorkloadPlan& workload) {
+  const WasmPlan* wasm = workload.as_kind<WasmPlan>();
+  return wasm != nullptr && !wasm->driver.empty();
 }
 
 std::vector<std::string> notes_on_wasm(const CellRecord& cell, const Measures& measures) {

@@ -33,6 +33,12 @@ inline std::array<std::pair<const char*, Figure>, 4> cold_costs(const WasmFigure
 // Nothing unless the cell is WebAssembly, and its process has started.
 std::optional<WasmMeasures> measure_wasm(const CellRecord& cell, const Measures& measures);
 
+// Empty for any other kind, and where the usual advice holds.
+std::string_view wasm_advice(FindingKind kind, const CellRecord& cell);
+
+// Whether a driver's JavaScript stands between heapsoak and the module.
+bool has_glue(const WorkloadPlan& workload);
+
 // What a reader of a Wasm cell's figures must know.
 std::vector<std::string> notes_on_wasm(const CellRecord& cell, const Measures& measures);
 

@@ -57,7 +57,7 @@ class SpanJudge {
         gauge_(gauge),
         series_(gauge.series(samples, counts)),
         calls_per_second_(call_rate(samples)),
-        least_growth_(cell.run.plan.min_growth * median_of(series_.resident, &Point::value).value_or(0)) {}
+        least_growth_(cell.run.plan->min_growth * median_of(series_.resident, &Point::value).value_or(0)) {}
 
   TrendJudgement judge() {
     TrendResult resident = detect(series_.resident, least_held_growth);
@@ -66,7 +66,7 @@ class SpanJudge {
     judgement_.resident_bytes_per_hour = per_hour(resident.slope);
     const bool has_account = !series_.held.empty() && cell_.counting != nullptr;
     // Every lap of a trace ends with the same blocks live.
-    const bool may_leak = !series_.live.empty() && !cell_.workload.trace;
+    const bool may_leak = !series_.live.empty() && !cell_.workload.makes_laps();
     const bool is_given_back = may_leak && rise_is_given_back();
     if (may_leak && !is_given_back) look_for_leak();
     if (has_account) look_outside();
@@ -106,7 +106,7 @@ class SpanJudge {
     if (finding.growth_bytes_per_hour > 0) {
       // A leak may not show in the resident size yet, and may cost more there than its own size.
       const double hourly = *per_hour(std::max(*bytes_per_call, resident_slope_.value_or(0)));
-      const double room = static_cast<double>(cell_.run.plan.memory_limit) - series_.resident.back().value;
+      const double room = static_cast<double>(cell_.run.plan->memory_limit) - series_.resident.back().value;
       finding.seconds_to_limit = std::max(0.0, room) / hourly * 3600;
       finding.message += fmt::format(" That is {}{} an hour at this run's pace.",
                                      has_calls() ? format_bytes(*bytes_per_call) + " a call, or " : "",
@@ -114,7 +114,7 @@ class SpanJudge {
       const std::optional<ProcessEnd>& end = cell_.process.state.end;
       if (room > 0 && (!end || end->kind != EndKind::memory_limit)) {
         finding.message += fmt::format(" The limit of {} would be reached in {}.",
-                                       format_bytes(static_cast<double>(cell_.run.plan.memory_limit)),
+                                       format_bytes(static_cast<double>(cell_.run.plan->memory_limit)),
                                        format_seconds(*finding.seconds_to_limit));
       }
     }
@@ -177,7 +177,7 @@ class SpanJudge {
     // A compiler and a collector allocate in their own time, so only what matters to the whole counts there.
     const double least_bytes =
         has_own_heap() ? std::max(least_growth_, least_outside_growth) : laxity() * least_leaked_bytes;
-    const TrendResult bytes = detect_trend(live, {cell_.run.plan.min_growth, least_bytes});
+    const TrendResult bytes = detect_trend(live, {cell_.run.plan->min_growth, least_bytes});
     judgement_.lines.live = fit_line(live, bytes);
     const auto creeps = [](const Series& series, double least) {
       return floor_climbs(series) && detect_trend(series, {0, least}).trend == Trend::rising;
@@ -283,10 +283,10 @@ class SpanJudge {
 
 TrendJudgement judge_laps(const CellRecord& cell, std::span<const Sample> samples,
                           std::span<const Sample> counts) {
-  const TracePlan& trace = *cell.workload.trace;
-  const std::vector<Sample> ends = samples_at_lap_ends(trace, samples);
-  std::string doubt = doubt_about_laps(trace, ends, samples.empty() ? 0 : samples.back().calls);
-  if (doubt.empty()) return SpanJudge(cell, ends, samples_at_lap_ends(trace, counts), resident_size).judge();
+  const std::int64_t lap = cell.workload.traits.calls_per_lap;
+  const std::vector<Sample> ends = samples_at_lap_ends(lap, samples);
+  std::string doubt = doubt_about_laps(lap, ends, samples.empty() ? 0 : samples.back().calls);
+  if (doubt.empty()) return SpanJudge(cell, ends, samples_at_lap_ends(lap, counts), resident_size).judge();
   TrendJudgement unjudged;
   unjudged.doubts.push_back(std::move(doubt));
   return unjudged;
@@ -298,8 +298,8 @@ TrendJudgement judge_stretch(const CellRecord& cell, std::span<const Sample> sam
   const std::span<const Sample> counts = cell.counting != nullptr && frees_unknown_because(cell).empty()
                                              ? cell.counting->samples.all()
                                              : samples.first(0);
-  if (cell.workload.trace) return judge_laps(cell, samples, counts);
-  if (!cell.workload.wasm) return SpanJudge(cell, samples, counts, resident_size).judge();
+  if (cell.workload.makes_laps()) return judge_laps(cell, samples, counts);
+  if (!cell.workload.has_linear_memory()) return SpanJudge(cell, samples, counts, resident_size).judge();
   TrendJudgement linear = SpanJudge(cell, samples, counts, linear_memory).judge();
   if (!linear.findings.empty() || samples.empty() || !samples.back().touched_bytes) return linear;
   TrendJudgement touched = SpanJudge(cell, samples, counts, touched_memory).judge();
@@ -312,7 +312,7 @@ void look_for_excess(const CellRecord& cell, TrendJudgement& judgement) {
   const Sample& last = cell.process.samples.all().back();
   const Sample counts = cell.process.state.counts.value_or(Counts{}).sample;
   // Counts that end well before the cell's last call say nothing of its live bytes now.
-  const Figure held = cell.workload.wasm ? last.touched_bytes : last.held_bytes;
+  const Figure held = cell.workload.has_linear_memory() ? last.touched_bytes : last.held_bytes;
   if (!held || !counts.live_bytes || counts.calls < last.calls / 10 * 9) return;
   const auto far_above = [&](std::int64_t live) {
     return *held > excess_factor * live && *held > live + least_excess;

@@ -35,7 +35,7 @@ bool is_trend(FindingKind kind) { return kind <= FindingKind::slowdown; }
 
 bool still_stands(const CarriedFinding& carried, const CellResult& result) {
   const CellRecord& cell = result.record;
-  const Plan& plan = cell.run.plan;
+  const Plan& plan = *cell.run.plan;
   const Finding& finding = carried.finding;
   const Duration age = age_of(cell).value_or(Duration{});
   const auto is_same = [&](const Finding& own) {
@@ -82,7 +82,7 @@ Totals totals_of(const CellRecord& cell) {
 
 void defer_to_older_process(const CellRecord& cell, TrendJudgement& trends) {
   const Duration older = cell.process.state.past.longest_judged;
-  if (cell.run.plan.serving || older <= age_of(cell).value_or(Duration{})) return;
+  if (cell.run.plan->serving || older <= age_of(cell).value_or(Duration{})) return;
   trends = {};
   trends.notes.push_back(
       fmt::format("Its trends were judged on an earlier process, which ran for longer: {}.",

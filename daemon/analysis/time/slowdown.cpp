@@ -78,9 +78,10 @@ std::optional<SlowdownSuspicion> suspect_slowdown(const CellRecord& cell) {
 
 TrendJudgement judge_slowdown(const CellRecord& cell) {
   if (!cell.workload.has_calls()) return judge_malloc_times(cell);
-  if (!cell.workload.ages_differ_because.empty()) {
+  if (!cell.workload.traits.ages_differ_because.empty()) {
     TrendJudgement unjudged;
-    unjudged.notes.push_back(fmt::format("Slowdown is not judged: {}.", cell.workload.ages_differ_because));
+    unjudged.notes.push_back(
+        fmt::format("Slowdown is not judged: {}.", cell.workload.traits.ages_differ_because));
     return unjudged;
   }
   const SampleHistory<YoungComparison>& history = cell.process.comparisons;

@@ -79,7 +79,7 @@ void look_for_rise(const CellRecord& cell, const Series& ratios, SlowdownSigns& 
         fmt::format("Slowdown is not judged: there were fewer than {} comparisons with a young process.",
                     fewest_comparisons));
   }
-  const double least = std::max(least_slowdown, cell.run.plan.min_growth);
+  const double least = std::max(least_slowdown, cell.run.plan->min_growth);
   const Quarters quarters = medians_by_quarter(ratios);
   signs.early = quarters.front();
   signs.late = quarters.back();
@@ -151,7 +151,7 @@ void look_for_step(const CellRecord& cell, std::span<const YoungComparison> comp
   if (slow.empty()) return;
   const auto before = std::span(ratios).first(ratios.size() - slow.size());
   const double level = std::max(median_of(before, &Point::value).value_or(least_level), least_level);
-  suspect(signs, {level * std::max(least_step, 1 + cell.run.plan.min_growth), level * telling_factor}, level,
+  suspect(signs, {level * std::max(least_step, 1 + cell.run.plan->min_growth), level * telling_factor}, level,
           median_ratio(slow), SlowdownShape::step);
 }
 
@@ -182,7 +182,7 @@ void look_for_large_rise(const CellRecord& cell, const Series& ratios, SlowdownS
                      &Point::value)
                .value_or(1));
   const double bar =
-      std::max(least_step, early * std::max(least_rise_since_warm_up, 1 + cell.run.plan.min_growth));
+      std::max(least_step, early * std::max(least_rise_since_warm_up, 1 + cell.run.plan->min_growth));
   suspect(signs, {bar, std::max(telling_factor, early)}, early,
           median_ratio(std::span(ratios).last(std::min(fewest_for_a_level, ratios.size()))),
           SlowdownShape::unknown);

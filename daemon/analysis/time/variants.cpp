@@ -12,7 +12,7 @@ constexpr std::uint64_t fewest_timed_calls = 100;
 // A time over unlike phases, failed calls or a handful of calls is no figure to divide by.
 bool has_steady_times(const CellResult& cell) {
   const ProcessState& state = cell.record.process.state;
-  return cell.record.workload.ages_differ_because.empty() && cell.state != CellState::failed &&
+  return cell.record.workload.traits.ages_differ_because.empty() && cell.state != CellState::failed &&
          state.latest.failed_calls == 0 && state.latency.count() >= fewest_timed_calls &&
          cell.measures.latency.p50 > 0;
 }
@@ -31,7 +31,7 @@ void note_variants_times(std::span<CellResult> cells) {
     const auto original = std::ranges::find_if(cells, [&](const CellResult& other) {
       return other.record.workload.name == workload.variant_of &&
              other.record.allocator.name == cell.record.allocator.name &&
-             other.record.workload.wasm.has_value() == workload.wasm.has_value();
+             other.record.workload.builds.has_value() == workload.builds.has_value();
     });
     // Counting in place adds to one side's time.
     if (original == cells.end() || !has_steady_times(*original) ||

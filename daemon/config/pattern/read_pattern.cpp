@@ -78,9 +78,9 @@ void reject_unused_threads(const Value& threads, const pattern::Program& program
 
 }  // namespace
 
-PatternPlan read_pattern(const Value& value) {
+CompiledPattern read_pattern(const Value& value) {
   value.allow_only({"pools", "threads", "steps", "phases"});
-  PatternPlan plan{.where = value.where()};
+  CompiledPattern plan{.where = value.where()};
   const Value listed = value.require("pools");
   std::vector<PoolDraft> pools;
   for (const Value& entry : listed.entries()) {
@@ -98,7 +98,7 @@ PatternPlan read_pattern(const Value& value) {
   return plan;
 }
 
-void check_limits(const PatternPlan& plan, std::uint32_t threads, std::uint64_t memory_limit,
+void check_limits(const CompiledPattern& plan, std::uint32_t threads, std::uint64_t memory_limit,
                   Duration call_timeout) {
   if (plan.longest_idle_seconds >= to_seconds(call_timeout)) {
     fail(

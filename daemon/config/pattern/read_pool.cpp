@@ -99,7 +99,7 @@ PoolDraft read_pool(const Value& value, std::vector<std::string>& warnings) {
   return pool;
 }
 
-void add_pool(const PoolDraft& pool, PatternPlan& plan) {
+void add_pool(const PoolDraft& pool, CompiledPattern& plan) {
   if (!pool.gets_blocks) pool.value.reject("the pool starts empty, and no step allocates into it");
   PoolSpec spec = pool.spec;
   const Value size = pool.value.require("size");

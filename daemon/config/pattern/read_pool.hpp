@@ -1,6 +1,6 @@
 #pragma once
 
-#include "config/pattern/pattern_plan.hpp"
+#include "config/pattern/compiled_pattern.hpp"
 #include "config/pattern/read_sizes.hpp"
 
 namespace heapsoak {
@@ -26,6 +26,6 @@ struct PoolDraft {
 PoolDraft read_pool(const Value& value, std::vector<std::string>& warnings);
 
 // Checks the pool against its steps, and adds it to the program and the forecast.
-void add_pool(const PoolDraft& pool, PatternPlan& plan);
+void add_pool(const PoolDraft& pool, CompiledPattern& plan);
 
 }  // namespace heapsoak

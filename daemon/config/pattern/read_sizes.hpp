@@ -1,6 +1,6 @@
 #pragma once
 
-#include "config/value.hpp"
+#include "config/yaml/value.hpp"
 #include "pattern/sizes.hpp"
 
 namespace heapsoak {

@@ -111,7 +111,7 @@ void read_growth(const Value& value, const Value& action, PoolDraft& pool, Step&
 
 }  // namespace
 
-StepReader::StepReader(PatternPlan& plan, std::vector<PoolDraft>& pools,
+StepReader::StepReader(CompiledPattern& plan, std::vector<PoolDraft>& pools,
                        std::vector<std::string> thread_names)
     : plan_(plan), pools_(pools), thread_names_(std::move(thread_names)) {
   for (const PoolDraft& pool : pools) pool_names_.push_back(pool.value.key());

@@ -7,7 +7,7 @@ namespace heapsoak {
 // Compiles steps into a plan's program, and tells the pools what is done with them.
 class StepReader {
  public:
-  StepReader(PatternPlan& plan, std::vector<PoolDraft>& pools, std::vector<std::string> thread_names);
+  StepReader(CompiledPattern& plan, std::vector<PoolDraft>& pools, std::vector<std::string> thread_names);
 
   // Adds the phase, with `steps` as its steps.
   void add_phase(pattern::Phase phase, const Value& steps);
@@ -29,7 +29,7 @@ class StepReader {
   void read_pool_step(const Value& value, const Value& action, pattern::Step& step);
   void read_idle(const Value& action, const Surroundings& around, pattern::Step& step);
 
-  PatternPlan& plan_;
+  CompiledPattern& plan_;
   std::vector<PoolDraft>& pools_;
   std::vector<std::string> pool_names_;
   std::vector<std::string> thread_names_;

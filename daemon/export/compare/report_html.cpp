@@ -64,7 +64,7 @@ List bar_views(const Table& table) {
       bars.emplace_back(bar);
     }
     groups.emplace_back(Object{{"workload", text(variant.workload().name)},
-                               {"is_wasm", variant.workload().wasm.has_value()},
+                               {"is_wasm", variant.workload().has_linear_memory()},
                                {"bars", bars}});
   }
   return groups;
@@ -113,7 +113,7 @@ std::string render_html(const CompareResult& result) {
   const Value view(
       Object{{"verdict", text(name_of(result.run.verdict))},
              {"tally", text(wording::tally(result.run))},
-             {"config", text(run.plan.config_file.filename().string())},
+             {"config", text(run.plan->config_file.filename().string())},
              {"started_at", text(run.started_at)},
              {"has_findings", !findings.empty()},
              {"findings", findings},

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "analysis/kinds/wasm.hpp"
 #include "base/text.hpp"
 
 namespace heapsoak::compare {
@@ -141,7 +142,7 @@ Sheet counts_sheet(const Table& table) {
   for (const Variant& variant : table.variants) {
     const Measures& measures = variant.cell().measures;
     const Row* row = variant.first_working;
-    const bool has_glue = row != nullptr && row->wasm && !variant.workload().wasm->driver.empty();
+    const bool has_glue = row != nullptr && heapsoak::has_glue(variant.workload());
     sheet.rows.push_back({wording::name(variant.workload().name), number(measures.allocations_per_call),
                           has_glue ? number(row->wasm->boundary_allocations_per_call) : unknown,
                           size_text(measures.bytes_per_call), sizes_text(variant.cell()),

@@ -107,15 +107,4 @@ nlohmann::ordered_json wasm_json(const CellResult& cell) {
   return json;
 }
 
-nlohmann::ordered_json wasm_json(const WorkloadPlan& workload) {
-  if (!workload.wasm) return nullptr;
-  const WasmPlan& wasm = *workload.wasm;
-  nlohmann::ordered_json builds;
-  for (const AllocatorPlan& build : wasm.builds) builds[build.name] = known(build.library.string());
-  return {{"builds", builds},
-          {"counting", known(workload.uncountable_because.empty() ? wasm.twin->library.string() : "")},
-          {"driver", known(wasm.driver.string())},
-          {"engine", known(wasm.builds.front().version)}};
-}
-
 }  // namespace heapsoak

@@ -21,6 +21,5 @@ wording::Facts wasm_facts(const CellResult& cell);
 
 // Null for anything but WebAssembly.
 nlohmann::ordered_json wasm_json(const CellResult& cell);
-nlohmann::ordered_json wasm_json(const WorkloadPlan& workload);
 
 }  // namespace heapsoak

@@ -17,9 +17,9 @@ constexpr std::size_t ample_comparisons = 32;
 
 // The file of the workload's code that was written last.
 std::pair<fs::file_time_type, fs::path> last_written(const WorkloadPlan& workload) {
-  std::vector<fs::path> files{workload.wasm ? workload.wasm->driver : workload.module};
-  if (workload.wasm)
-    std::ranges::transform(workload.wasm->builds, std::back_inserter(files), &AllocatorPlan::library);
+  std::vector<fs::path> files{handler_of(workload)->main_file()};
+  if (workload.builds)
+    std::ranges::transform(workload.builds->timed, std::back_inserter(files), &AllocatorPlan::library);
   std::pair<fs::file_time_type, fs::path> last{fs::file_time_type::min(), files.front()};
   for (const fs::path& file : files) {
     std::error_code missing;
@@ -69,8 +69,8 @@ CellGroup::CellGroup(SoakContext& context, std::shared_ptr<const PreparedWorkloa
   for (ProcessRecord& record : context.run.processes) {
     if (record.workload != workload_.name || record.state.group != number) continue;
     // A prepared workload outlives plans, and has the Wasm builds of the one that it came from.
-    const auto planned = std::ranges::find(context.run.plan.workloads, workload_.name, &WorkloadPlan::name);
-    const AllocatorPlan& allocator = allocator_of(record, *planned, context.run.plan);
+    const auto planned = std::ranges::find(context.run.plan->workloads, workload_.name, &WorkloadPlan::name);
+    const AllocatorPlan& allocator = allocator_of(record, *planned, *context.run.plan);
     members_.emplace_back(context, *prepared_, allocator, record, [this] { line_up_counts(); });
   }
 }
@@ -87,7 +87,7 @@ std::int64_t CellGroup::frontier() const {
 }
 
 void CellGroup::line_up_counts() {
-  if (!workload_.uncountable_because.empty()) return;
+  if (!workload_.is_countable()) return;
   for (CellProcess& member : members_) {
     ProcessState& state = member.record().state;
     const std::int64_t before = state.counts ? state.counts->sample.calls : -1;
@@ -102,7 +102,7 @@ void CellGroup::line_up_counts() {
 
 // A young copy reads files that are not held anew, and a new build says nothing about the old one's ageing.
 bool CellGroup::module_is_unchanged() {
-  if (!workload_.held_module.empty()) return true;
+  if (prepared_->holds_module()) return true;
   const auto [written, file] = last_written(workload_);
   if (written == module_written_) return true;
   context_.warn(
@@ -112,10 +112,10 @@ bool CellGroup::module_is_unchanged() {
 
 std::optional<std::int64_t> CellGroup::comparison_due(CellProcess& member, std::optional<Duration> life,
                                                       Duration age) {
-  const Plan& plan = context_.run.plan;
+  const Plan& plan = *context_.run.plan;
   const Duration running(member.record().state.latest.running_ns);
   if (!plan.checks.trend || member.is_twin() || !member.alive() || member.comparing() ||
-      running < shortest_turn || !workload_.ages_differ_because.empty()) {
+      running < shortest_turn || !workload_.traits.ages_differ_because.empty()) {
     return std::nullopt;
   }
   if (member.record().state.fingerprint.build != prepared_->build()) return std::nullopt;

@@ -35,10 +35,10 @@ void CellProcess::start(const Callback& ready) {
       .reloaded = [this](const auto& outcome, const auto& problem) { on_reloaded(outcome, problem); },
       .output = [this](std::string_view bytes) { log_.append(bytes); },
       .ended = [this] { on_ended(); }};
-  Launch launch = context_.launcher.worker(workload_, allocator_, record_.role, prepared_.inputs());
+  Launch launch = context_.launcher.launch(prepared_.order_for(allocator_, record_.role));
   record_.state.fingerprint.build = build_asked_for_ = prepared_.build();
-  if (is_twin() && !workload_.module.empty() && workload_.wants_sites && context_.run.plan.checks.trend)
-    sites_ = std::make_unique<TwinSites>(workload_, launch);
+  if (is_twin() && !launch.module.named.empty() && workload_.wants_sites && context_.run.plan->checks.trend)
+    sites_ = std::make_unique<TwinSites>(launch);
   worker_.emplace(context_.loop, launch, record_.state, context_.origin, std::move(events), ready);
 }
 
@@ -88,7 +88,7 @@ void CellProcess::on_sample(const Sample& sample) {
   }
   record_.add(sample, context_.run.detailed_span());
   // In a run by calls one turn can be all of it. Otherwise samples come together, at the end of their turn.
-  if (context_.run.plan.calls) look_for_sites(sample.calls);
+  if (context_.run.plan->calls) look_for_sites(sample.calls);
   context_.writer.add(record_, sample);
   context_.writer.mark_changed(record_);
 }
@@ -159,8 +159,8 @@ void CellProcess::compare_with_young(std::int64_t calls, const Callback& done) {
   };
   comparing_ = true;
   ++young_generation_;
-  young_.emplace(context_, context_.launcher.worker(workload_, allocator_, Role::young, prepared_.inputs()),
-                 calls, measuring, record);
+  young_.emplace(context_, context_.launcher.launch(prepared_.order_for(allocator_, Role::young)), calls,
+                 measuring, record);
 }
 
 // One that merely refuses to run may mind that the cell's own process holds a lock or a port.
@@ -183,8 +183,8 @@ void CellProcess::test_slowdown(std::int64_t calls, const SlowdownSuspicion& sus
   take_turn({.sample_at_end = protocol::last_sample}, [this, calls, suspicion, conclude] {
     worker_->stop_recording();
     tester_.emplace(context_, *worker_,
-                    context_.launcher.worker(workload_, allocator_, Role::young, prepared_.inputs()), calls,
-                    suspicion, conclude);
+                    context_.launcher.launch(prepared_.order_for(allocator_, Role::young)), calls, suspicion,
+                    conclude);
   });
 }
 
@@ -216,13 +216,11 @@ void CellProcess::dismiss(const Callback& at_rest) {
 }
 
 void CellProcess::limit_time_to_end() {
-  const Duration to_stop =
-      workload_.command ? load_stop_rule.timeout + workload_.command->stop.timeout : Duration{};
-  end_limit_.after(grace_to_stop + to_stop, [this] { kill(); });
+  end_limit_.after(grace_to_stop + workload_.traits.time_to_stop, [this] { kill(); });
 }
 
 void CellProcess::apply_limits() {
-  if (alive()) worker_->set_limits(context_.run.plan.memory_limit, context_.run.plan.call_timeout);
+  if (alive()) worker_->set_limits(context_.run.plan->memory_limit, context_.run.plan->call_timeout);
 }
 
 void CellProcess::kill() {

@@ -10,14 +10,13 @@ namespace heapsoak {
 class TwinSites {
  public:
   // Makes `launch` sample stacks for this.
-  TwinSites(const WorkloadPlan& workload, Launch& launch)
-      : workload_(workload), sites_(workload.module, workload.held_module) {
+  explicit TwinSites(Launch& launch) : module_(launch.module), sites_(module_.named, module_.loaded) {
     launch.env[probe::request_variable] = listener_.request(probe::Purpose::twin, launch.setup.clock);
   }
 
   void begin_period(std::int64_t calls) {
     first_call_ = calls;
-    sites_ = LiveSites(workload_.module, workload_.held_module);
+    sites_ = LiveSites(module_.named, module_.loaded);
   }
 
   void look(std::int64_t calls) {
@@ -33,7 +32,7 @@ class TwinSites {
   }
 
  private:
-  const WorkloadPlan& workload_;
+  ModulePaths module_;
   std::int64_t first_call_ = 0;
   ProbeListener listener_;
   std::shared_ptr<const probe::Region> region_;

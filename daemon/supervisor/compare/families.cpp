@@ -29,14 +29,14 @@ class FamilyComparison {
  public:
   FamilyComparison(CompareContext& context, const Family& family, const PreparedWorkloads& prepared)
       : context_(context), family_(family) {
-    const Plan& plan = context.run.plan;
+    const Plan& plan = *context.run.plan;
     const auto add = [&](std::vector<Pilot>& pilots, const WorkloadPlan& workload,
                          const AllocatorPlan& allocator, ProcessRecord& record) {
-      const int descriptor = prepared.at(workload.name)->inputs();
-      pilots.push_back({workload, record,
-                        context.launcher.worker(workload, allocator, record.role, descriptor),
-                        OutputLog(context.log_folder /
-                                  log_name(workload.name, allocator.name, record.role == Role::twin))});
+      pilots.push_back(
+          {workload, record,
+           context.launcher.launch(prepared.at(workload.name)->order_for(allocator, record.role)),
+           OutputLog(context.log_folder /
+                     log_name(workload.name, allocator.name, record.role == Role::twin))});
     };
     const std::vector<CellRecord> cells = cells_of(context.run);
     for (ProcessRecord& record : context.run.processes) {
@@ -58,7 +58,7 @@ class FamilyComparison {
     const Duration start = monotonic_now();
     const auto share = [&](double part) {
       return Allowance{time ? std::optional(from_seconds(to_seconds(*time) * part)) : std::nullopt,
-                       context_.run.plan.calls};
+                       context_.run.plan->calls};
     };
     log::info(fmt::format("{}: counting allocations, and finding the steady state of {}", family_.name,
                           format_count(cells_.size(), "cell")));
@@ -78,7 +78,7 @@ class FamilyComparison {
     }
     Allowance rest = share(1);
     if (time) rest.time = std::max<Duration>(*time - (monotonic_now() - start), 1ms);
-    run_heats(context_.loop, entrants, rest, context_.run.plan.seed, [this] { after_heat(); });
+    run_heats(context_.loop, entrants, rest, context_.run.plan->seed, [this] { after_heat(); });
   }
 
  private:
@@ -100,7 +100,7 @@ class FamilyComparison {
 };
 
 void run_families(CompareContext& context, const PreparedWorkloads& prepared) {
-  const Plan& plan = context.run.plan;
+  const Plan& plan = *context.run.plan;
   std::size_t cells_left = plan.cell_count();
   for (const Family& family : families_of(plan)) {
     FamilyComparison part(context, family, prepared);
@@ -121,7 +121,7 @@ void run_families(CompareContext& context, const PreparedWorkloads& prepared) {
 
 void compare_families(CompareContext& context, const PreparedWorkloads& prepared) {
   RunRecord& run = context.run;
-  const bool is_complete = context.loop.completes([&] { run_families(context, prepared); });
+  const bool is_complete = context.loop.completes(context.requests, [&] { run_families(context, prepared); });
   run.state = is_complete ? RunState::completed : RunState::interrupted;
   run.elapsed = monotonic_now() - context.origin;
   for (ProcessRecord& process : run.processes) {
@@ -131,10 +131,10 @@ void compare_families(CompareContext& context, const PreparedWorkloads& prepared
       end = {.kind = EndKind::stopped, .cause = "was stopped", .by_stop_signal = true};
     context.writer.mark_changed(process);
   }
-  if (run.plan.duration && run.elapsed > *run.plan.duration * 5 / 4) {
+  if (run.plan->duration && run.elapsed > *run.plan->duration * 5 / 4) {
     run.warnings.push_back(
         fmt::format("It took longer than {}, since an interval needs {} fresh processes of each cell.",
-                    format_seconds(to_seconds(*run.plan.duration)), fewest_heats));
+                    format_seconds(to_seconds(*run.plan->duration)), fewest_heats));
   }
 }
 

@@ -11,6 +11,7 @@ namespace heapsoak::compare {
 // What a comparison works with.
 struct CompareContext {
   EventLoop& loop;
+  const JobRequests& requests;
   RunRecord& run;
   Timings& timings;
   RunWriter& writer;
@@ -20,8 +21,8 @@ struct CompareContext {
   Duration origin = monotonic_now();
 };
 
-// Measures one family after another: its twins, each cell's pilot, and then its heats. A stop signal ends it
-// at once, as interrupted, and loses only the heat that was going on.
+// Measures one family after another: its twins, each cell's pilot, and then its heats. A request to stop ends
+// it at once, as interrupted, and loses only the heat that was going on.
 void compare_families(CompareContext& context, const PreparedWorkloads& prepared);
 
 }  // namespace heapsoak::compare

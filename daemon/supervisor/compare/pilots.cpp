@@ -99,13 +99,12 @@ std::optional<SpeedEstimate> run_pilot(CompareContext& context, const CellRecord
   const Duration stopped = monotonic_now();
   process->finish();
   if (pilot.record.state.end->is_failure() || pilot.record.state.latency.count() == 0) return std::nullopt;
-  return SpeedEstimate{
-      .seconds_per_call = seconds_per_call(cell.process.samples.all()),
-      .start_seconds = to_seconds(start - launched + monotonic_now() - stopped),
-      .warm_up_calls = std::max(calls_to_settle(cell), measure(cell).warm_up_calls),
-      .threads = threads,
-      .inputs = cell.workload.trace ? static_cast<std::int64_t>(cell.workload.trace->calls_per_lap) : inputs,
-      .makes_laps = cell.workload.trace.has_value()};
+  return SpeedEstimate{.seconds_per_call = seconds_per_call(cell.process.samples.all()),
+                       .start_seconds = to_seconds(start - launched + monotonic_now() - stopped),
+                       .warm_up_calls = std::max(calls_to_settle(cell), measure(cell).warm_up_calls),
+                       .threads = threads,
+                       .inputs = std::max(cell.workload.traits.calls_per_lap, inputs),
+                       .makes_laps = cell.workload.makes_laps()};
 }
 
 }  // namespace heapsoak::compare

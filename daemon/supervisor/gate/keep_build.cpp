@@ -1,7 +1,7 @@
 #include "supervisor/gate/keep_build.hpp"
 
 #include "base/error.hpp"
-#include "supervisor/prepare/digest.hpp"
+#include "supervisor/kinds/handler.hpp"
 #include "supervisor/prepare/module_image.hpp"
 
 namespace heapsoak::gate {
@@ -33,9 +33,9 @@ class Keeper {
     return kept;
   }
 
-  void keep(AllocatorPlan& allocator) {
-    allocator.kept =
-        keep(allocator.library, allocator.library.empty() ? std::vector<fs::path>() : allocator.libraries);
+  void keep(const AllocatorPlan& allocator, AllocatorFacts& facts) {
+    if (!allocator.library.empty() && facts.kept.files.empty())
+      facts.kept = keep(allocator.library, facts.libraries);
   }
 
  private:
@@ -73,18 +73,19 @@ bool is_system_library(const fs::path& library) {
 
 void keep_build(RunRecord& run, const fs::path& run_folder) {
   Keeper keeper(run, run_folder);
-  for (AllocatorPlan& allocator : run.plan.allocators) keeper.keep(allocator);
-  for (WorkloadPlan& workload : run.plan.workloads) {
-    if (workload.command) {
-      const fs::path& program = workload.command->program;
-      workload.kept.files = {{program.filename(), program, Digest().add_file(program).value()}};
-      continue;
+  for (const AllocatorPlan& allocator : run.plan->allocators)
+    keeper.keep(allocator, run.facts.allocators[allocator.name]);
+  for (const WorkloadPlan& workload : run.plan->workloads) {
+    WorkloadFacts& facts = run.facts.workloads[workload.name];
+    const fs::path code = handler_of(workload)->main_file();
+    if (workload.traits.may_be_rerun) {
+      facts.kept = keeper.keep(code, facts.libraries, workload.input_files);
+    } else {
+      facts.kept.files = {{code.filename(), code, Digest().add_program(code).value()}};
     }
-    workload.kept = keeper.keep(workload.wasm ? workload.wasm->driver : workload.module, workload.libraries,
-                                workload.input_files);
-    if (!workload.wasm) continue;
-    for (AllocatorPlan& build : workload.wasm->builds) keeper.keep(build);
-    if (workload.wasm->twin) keeper.keep(*workload.wasm->twin);
+    if (!workload.builds) continue;
+    for (const AllocatorPlan& build : workload.builds->timed) keeper.keep(build, facts.builds[build.library]);
+    if (const auto& twin = workload.builds->twin) keeper.keep(*twin, facts.builds[twin->library]);
   }
 }
 

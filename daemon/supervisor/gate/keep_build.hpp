@@ -10,7 +10,7 @@ inline constexpr std::uint64_t most_kept_input_bytes = 64 * mib;
 // Whether a library belongs to the host, and not to a build.
 bool is_system_library(const fs::path& library);
 
-// Copies into the run's folder, and fills in the plan's `kept`. What cannot be copied is a warning.
+// Copies into the run's folder, and notes that in its facts. What cannot be copied is a warning.
 void keep_build(RunRecord& run, const fs::path& run_folder);
 
 }  // namespace heapsoak::gate

@@ -51,7 +51,7 @@ std::optional<std::vector<CountSite>> stacks_of(RerunContext& context, Launch la
   ProbeListener listener;
   launch.env[probe::request_variable] = listener.request(
       wanted == SitesOf::allocations ? probe::Purpose::tally : probe::Purpose::census, launch.setup.clock);
-  SiteTracker tracker(launch.workload->module, launch.workload->held_module);
+  SiteTracker tracker(launch.module.named, launch.module.loaded);
   std::vector<ProbedProcess> arrivals;
   std::map<std::uint64_t, CountSite> in_set_up;
   std::map<std::uint64_t, CountSite> in_all;
@@ -93,10 +93,10 @@ void recount_or_throw(RerunContext& context, const CellResult& cell, const Profi
       !reference.profile.counts.front().live_blocks && now.counts.front().live_blocks && !changes.same_build;
   if (!changes.only_inputs_differ() && !(changes.counts_compare && lacks_live)) return;
   const PreparedWorkload& prepared = *context.prepared.at(cell.record.workload.name);
-  const WorkloadPlan workload = for_rerun(prepared.workload());
+  const WorkloadPlan& workload = prepared.workload();
   const Descriptor kept = changes.same_inputs ? Descriptor()
                                               : pack_kept_inputs(workload, reference.profile, reference.run,
-                                                                 cell.record.run.plan.seed);
+                                                                 cell.record.run.plan->seed);
   const int inputs = changes.same_inputs ? prepared.inputs() : kept.get();
   const std::int64_t calls =
       calls_to_compare(reference.profile, now, static_cast<std::int64_t>(workload.input_count));
@@ -111,7 +111,9 @@ void recount_or_throw(RerunContext& context, const CellResult& cell, const Profi
       prepared.workload().counted_in_place() && !lacks_live
           ? *std::ranges::find(allocators, cell.record.allocator.name, &AllocatorPlan::name)
           : twin_allocator(workload);
-  reference.new_recounts = counts_of(context.launcher.worker(workload, allocator, Role::twin, inputs), "new");
+  LaunchOrder order = prepared.order_for(allocator, Role::twin);
+  order.inputs = inputs;
+  reference.new_recounts = counts_of(context.launcher.launch(order), "new");
   if (!lacks_live) return;
   const RevivedBuild old(context.loop, context.launcher, workload, reference.profile, reference.run);
   reference.old_recounts = counts_of(old.launch(Role::twin, inputs), "old");
@@ -133,9 +135,8 @@ void measure_spread(RerunContext& context, const CellResult& cell, Recount& spre
   const std::optional<CountMark> mark = mark_within_reach(cell, 0);
   if (!mark) return;
   const PreparedWorkload& prepared = *context.prepared.at(cell.record.workload.name);
-  const WorkloadPlan workload = for_rerun(prepared.workload());
-  const Launch launch =
-      context.launcher.worker(workload, twin_allocator(workload), Role::twin, prepared.inputs());
+  const WorkloadPlan& workload = prepared.workload();
+  const Launch launch = context.launcher.launch(prepared.order_for(twin_allocator(workload), Role::twin));
   std::vector<double> allocations{static_cast<double>(mark->allocations)};
   std::vector<double> blocks;
   std::vector<double> bytes;
@@ -157,13 +158,12 @@ void measure_spread(RerunContext& context, const CellResult& cell, Recount& spre
 std::optional<std::vector<CountSite>> find_count_sites(RerunContext& context, const CellResult& cell,
                                                        const Reference* reference, SitesOf wanted) {
   const PreparedWorkload& prepared = *context.prepared.at(cell.record.workload.name);
-  const WorkloadPlan workload = for_rerun(prepared.workload());
+  const WorkloadPlan& workload = prepared.workload();
   const auto mark =
       mark_within_reach(cell, cell.measures.allocations_per_call.value_or(0) * seconds_for_a_stack);
-  if (workload.module.empty() || !workload.wants_sites || !mark) return std::nullopt;
-  const auto now =
-      stacks_of(context, context.launcher.worker(workload, plain_glibc(), Role::twin, prepared.inputs()),
-                mark->calls, wanted);
+  if (handler_of(workload)->module_file().empty() || !workload.wants_sites || !mark) return std::nullopt;
+  const auto now = stacks_of(context, context.launcher.launch(prepared.order_for(plain_glibc(), Role::twin)),
+                             mark->calls, wanted);
   if (!now) return std::nullopt;
   if (reference == nullptr) return rank_count_sites(*now, std::nullopt);
   try {

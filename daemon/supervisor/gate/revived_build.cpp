@@ -3,20 +3,15 @@
 #include "base/error.hpp"
 #include "base/secrets.hpp"
 #include "supervisor/gate/keep_build.hpp"
+#include "supervisor/prepare/inputs.hpp"
 #include "supervisor/prepare/preflight.hpp"
 
 namespace heapsoak::gate {
 
-WorkloadPlan for_rerun(WorkloadPlan workload) {
-  workload.rate.reset();
-  workload.schedule = Schedule::rounds;
-  return workload;
-}
-
 RevivedBuild::RevivedBuild(EventLoop& loop, const Launcher& launcher, const WorkloadPlan& tonight,
                            const Profile& profile, const fs::path& run_folder)
     : launcher_(launcher),
-      workload_(for_rerun(tonight)),
+      workload_(tonight),
       allocator_(profile.allocator),
       run_folder_(fs::absolute(run_folder).lexically_normal()) {
   const auto main_file_of = [&](const KeptBuild& kept) {
@@ -28,7 +23,7 @@ RevivedBuild::RevivedBuild(EventLoop& loop, const Launcher& launcher, const Work
     return file;
   };
   const fs::path code = main_file_of(profile.code);
-  allocator_.library = main_file_of(allocator_.kept);
+  allocator_.library = main_file_of(profile.allocator.kept);
   // A masked value was not stored.
   const auto tonights = std::ranges::find(launcher.plan.allocators, allocator_.name, &AllocatorPlan::name);
   const Settings env = tonights != launcher.plan.allocators.end() ? tonights->env : Settings();
@@ -37,30 +32,27 @@ RevivedBuild::RevivedBuild(EventLoop& loop, const Launcher& launcher, const Work
     allocator_.env.erase(name);
     if (env.contains(name)) allocator_.env[name] = env.at(name);
   }
-  workload_.held_module.clear();
-  if (workload_.wasm) {
-    workload_.wasm->driver = code;
-    workload_.wasm->twin = profile.wasm_twin;
-    if (profile.wasm_twin) workload_.wasm->twin->library = main_file_of(profile.wasm_twin->kept);
-  } else if (!workload_.pattern && !workload_.trace) {
-    if (code.empty()) fail("{} has no copy of its build", run_folder.string());
-    workload_.module = code;
-  }
+  if (code.empty() && tonight.traits.is_reloadable) fail("{} has no copy of its build", run_folder.string());
+  workload_.kind = handler_of(tonight)->revived_from(code);
+  if (workload_.builds) workload_.builds->twin = profile.twin_build;
+  if (workload_.builds && profile.twin_build)
+    workload_.builds->twin->library = main_file_of(profile.twin_build->kept);
   try_it(loop);
 }
 
 Launch RevivedBuild::launch(Role role, int inputs) const {
-  Launch launch =
-      launcher_.worker(workload_, role == Role::twin ? twin_allocator(workload_) : allocator_, role, inputs);
-  if (!workload_.wasm && !library_path_.empty()) launch.env["LD_LIBRARY_PATH"] = library_path_;
+  Launch launch = launcher_.launch(
+      {workload_, role == Role::twin ? twin_allocator(workload_) : allocator_, role, inputs});
+  if (!workload_.builds && !library_path_.empty()) launch.env["LD_LIBRARY_PATH"] = library_path_;
   return launch;
 }
 
 // A library from outside the copy could be tonight's, and the old build would then be as slow as the new.
 void RevivedBuild::try_it(EventLoop& loop) const {
-  TrialOutcome outcome;
-  const TrialRun trial(loop, {{launch(Role::timed, -1), [&](const TrialOutcome& seen) { outcome = seen; }}},
-                       [&] { loop.stop(); });
+  PreflightOutcome outcome;
+  const PreflightRun check(loop,
+                           {{launch(Role::timed, -1), [&](const PreflightOutcome& seen) { outcome = seen; }}},
+                           [&] { loop.stop(); });
   loop.run();
   if (outcome.failure) fail("the copy of the build in {} {}", run_folder_.string(), outcome.failure->cause);
   for (const fs::path& library : outcome.libraries) {

@@ -6,9 +6,6 @@
 
 namespace heapsoak::gate {
 
-// The workload as reruns take it: flat out, with nothing counted in place.
-WorkloadPlan for_rerun(WorkloadPlan workload);
-
 // One run's cell, made ready to start from the copy in that run's folder.
 class RevivedBuild {
  public:

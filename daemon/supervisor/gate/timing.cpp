@@ -30,7 +30,7 @@ class OldAgainstNew {
                 bool same_inputs)
       : context_(context),
         cell_(cell),
-        plan_(cell.record.run.plan),
+        plan_(*cell.record.run.plan),
         prepared_(*context.prepared.at(cell.record.workload.name)),
         old_(context.loop, context.launcher, prepared_.workload(), reference.profile, reference.run),
         new_(context.loop, context.launcher, prepared_.workload(), now, context.run_folder),
@@ -56,9 +56,9 @@ class OldAgainstNew {
     const Rerun by_mean = measure(Average::mean, 0.95);
     // A mean also sees a few calls that have become slow, but a busy machine moves it far more. Of a trace's
     // calls only the sum means something.
-    const bool is_trace = cell_.record.workload.trace.has_value();
-    const bool of_mean = is_trace || !is_suspicious(by_median);
-    if (of_mean && (!is_suspicious(by_mean) || by_mean.low <= 1)) return is_trace ? by_mean : by_median;
+    const bool makes_laps = cell_.record.workload.makes_laps();
+    const bool of_mean = makes_laps || !is_suspicious(by_median);
+    if (of_mean && (!is_suspicious(by_mean) || by_mean.low <= 1)) return makes_laps ? by_mean : by_median;
     log::info(fmt::format("{} on {} looks {:.2f} times as slow as its baseline; confirming that",
                           cell_.record.workload.name, cell_.record.allocator.name,
                           (of_mean ? by_mean : by_median).ratio));
@@ -90,12 +90,11 @@ class OldAgainstNew {
     const double affordable = to_seconds(allowance.time.value_or(Duration{})) / 40 / seconds_per_call_;
     const compare::SpeedEstimate estimate{
         .seconds_per_call = seconds_per_call_,
-        .start_seconds = workload.wasm ? 0.1 : 0.005,
+        .start_seconds = handler_of(workload)->usual_start_seconds(),
         .warm_up_calls = std::min(cell_.measures.warm_up_calls, static_cast<std::int64_t>(affordable)),
         .threads = workload.threads,
-        .inputs =
-            static_cast<std::int64_t>(workload.trace ? workload.trace->calls_per_lap : workload.input_count),
-        .makes_laps = workload.trace.has_value()};
+        .inputs = std::max(workload.traits.calls_per_lap, static_cast<std::int64_t>(workload.input_count)),
+        .makes_laps = workload.makes_laps()};
     const std::array<compare::Entrant, 2> entrants{
         {{old_.launch(Role::timed, inputs_), estimate, context_.log, old_heats_},
          {new_.launch(Role::timed, inputs_), estimate, context_.log, new_heats_}}};
@@ -151,8 +150,8 @@ void time_against(RerunContext& context, const CellResult& cell, Reference& refe
   if (!changes.time_compares || !now.seconds_per_call) return;
   try {
     // Both builds start at a trace's beginning, and so replay the same part of it.
-    if (!cell.record.workload.ages_differ_because.empty() && !cell.record.workload.trace)
-      fail("{}", cell.record.workload.ages_differ_because);
+    if (!cell.record.workload.traits.ages_differ_because.empty() && !cell.record.workload.makes_laps())
+      fail("{}", cell.record.workload.traits.ages_differ_because);
     reference.rerun = OldAgainstNew(context, cell, now, reference, changes.same_inputs).settle();
   } catch (const Error& error) {
     reference.not_rerun_because = error.what();

@@ -4,7 +4,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include <fmt/format.h>
 #include "base/protocol.hpp"
+#include "base/shared_page.hpp"
+#include "base/wasm_figures.hpp"
 #include "record/sample_columns.hpp"
 
 namespace heapsoak {
@@ -94,7 +97,9 @@ Json shapes() {
            })}};
 }
 
-const Json& layout() {
+}  // namespace
+
+const Json& wasm_layout() {
   using namespace protocol;
   static const Json made{{"shapes", shapes()},
                          {"descriptors",
@@ -114,47 +119,6 @@ const Json& layout() {
                            {"torn_down", Reply::torn_down},
                            {"trapped", Reply::trapped}}}};
   return made;
-}
-
-}  // namespace
-
-Launch in_node(Launch launch, const Launcher& launcher, const WorkloadPlan& workload,
-               const AllocatorPlan& build, Role role) {
-  const WorkerSetup& setup = launch.setup;
-  const bool counts = role == Role::twin && workload.uncountable_because.empty();
-  std::vector<std::int64_t> marks;
-  for (std::int64_t mark = 1; counts && mark < 1LL << 53; mark = protocol::next_count_mark(mark))
-    marks.push_back(mark);
-  const Json order{{"layout", layout()},
-                   {"name", build.name},
-                   {"role", name_of(role)},
-                   {"counts", counts},
-                   {"countMarks", marks},
-                   {"timesFreshInstances", role == Role::timed && launcher.times_fresh_instances},
-                   {"seed", std::to_string(setup.seed)},
-                   {"arenaBytes", setup.arena_bytes},
-                   {"rate", setup.rate},
-                   {"waitsForTurns", setup.waits_for_turns},
-                   {"hasInputs", setup.has_inputs},
-                   {"takesInputs", workload.input_count > 0},
-                   {"memoryLimit", launch.memory_limit},
-                   {"secondsPerTick", launcher.clock.seconds_per_tick}};
-  const fs::path host = launcher.private_folder / "wasm";
-  // With the baseline compiler, first calls would be several times slower than later ones.
-  launch.command = {host / "heapsoak-tether",
-                    workload.wasm->node,
-                    "--no-liftoff",
-                    "--no-wasm-lazy-compilation",
-                    host / "host.mjs",
-                    fmt::format("{}/{}/{}", workload.name, build.name, name_of(role)),
-                    build.library,
-                    workload.wasm->driver,
-                    order.dump(-1, ' ', false, Json::error_handler_t::replace)};
-  for (const auto& [name, value] : workload.params)
-    launch.command.push_back(fmt::format("{}={}", name, value));
-  launch.preloads.clear();
-  launch.peer = protocol::Peer::node;
-  return launch;
 }
 
 }  // namespace heapsoak

@@ -1,11 +1,10 @@
 #pragma once
 
-#include "supervisor/process/launch.hpp"
+#include <nlohmann/json_fwd.hpp>
 
 namespace heapsoak {
 
-// Turns the launch of a native worker into that of the Node host, for one build of a `wasm` workload.
-Launch in_node(Launch launch, const Launcher& launcher, const WorkloadPlan& workload,
-               const AllocatorPlan& build, Role role);
+// Tells the Node host where each member of the structs of base/protocol.hpp lies.
+const nlohmann::json& wasm_layout();
 
 }  // namespace heapsoak

@@ -9,8 +9,10 @@ class Digest {
  public:
   Digest& add(std::uint64_t number);
   Digest& add(std::string_view bytes);
-  // Its content. A file that cannot be read counts as empty, and fails wherever it is needed.
+  // Its content, or none for an empty path. Throws an Error if it cannot be read.
   Digest& add_file(const fs::path& path);
+  // The same, but one that may only be executed goes by its size and its time of change.
+  Digest& add_program(const fs::path& path);
 
   std::uint64_t value() const { return value_; }
 

@@ -33,88 +33,87 @@ std::string describe(const ProcessEnd& end) {
   return fmt::format("the process {}{}", end.cause, output);
 }
 
-TrialRun::TrialRun(EventLoop& loop, std::vector<Trial> trials, Callback done)
-    : loop_(loop), trials_(std::move(trials)), done_(std::move(done)) {
+PreflightRun::PreflightRun(EventLoop& loop, std::vector<PreflightCheck> checks, Callback done)
+    : loop_(loop), checks_(std::move(checks)), done_(std::move(done)) {
   begin_next();
 }
 
-void TrialRun::begin_next() {
+void PreflightRun::begin_next() {
   process_.reset();
-  if (next_ == trials_.size()) return loop_.post(done_);
+  if (next_ == checks_.size()) return loop_.post(done_);
   state_ = {};
-  trials_[next_].launch.setup.lists_libraries = true;
+  checks_[next_].launch.setup.lists_libraries = true;
   const Callback conclude = [this] {
-    TrialOutcome outcome{.allocator_version = process_->allocator_version(),
-                         .output = process_->last_output()};
+    PreflightOutcome outcome{.allocator_version = process_->allocator_version(),
+                             .output = process_->last_output()};
     if (state_.end && state_.end->is_failure()) outcome.failure = state_.end;
     if (state_.program && !state_.program->stop_fault.empty())
-      log::warn(fmt::format("In the trial of {}: {}", trials_[next_].launch.command.at(1),
+      log::warn(fmt::format("In the preflight check of {}: {}", checks_[next_].launch.command.at(1),
                             state_.program->stop_fault));
     for (const fs::path& library : process_->libraries()) {
       if (!library.native().starts_with("/proc/")) outcome.libraries.push_back(fs::absolute(library));
     }
-    trials_[next_++].take(outcome);
+    checks_[next_++].take(outcome);
     begin_next();
   };
   // A module that is set up is also torn down, so that it can release what it took.
-  process_.emplace(loop_, trials_[next_].launch, state_, Duration{}, WorkerEvents{},
+  process_.emplace(loop_, checks_[next_].launch, state_, Duration{}, WorkerEvents{},
                    [this, conclude] { process_->finish(conclude); });
 }
 
-Trial trial_of(const Launcher& launcher, AllocatorPlan& allocator, std::vector<std::string>& warnings) {
-  const auto take = [&](const TrialOutcome& trial) {
-    if (trial.failure)
-      fail("{}: allocator '{}': {}", allocator.where, allocator.name, describe(*trial.failure));
+PreflightCheck preflight_of(const Launcher& launcher, const AllocatorPlan& allocator, AllocatorFacts& facts,
+                            std::vector<std::string>& warnings) {
+  const auto take = [&](const PreflightOutcome& outcome) {
+    if (outcome.failure)
+      fail("{}: allocator '{}': {}", allocator.where, allocator.name, describe(*outcome.failure));
     // jemalloc only warns, and the variant would then be the plain allocator under another name.
-    if (trial.output.find("<jemalloc>: Invalid conf") != std::string::npos ||
-        trial.output.find("<jemalloc>: Malformed conf") != std::string::npos ||
-        trial.output.find("<jemalloc>: Conf string ends") != std::string::npos) {
-      fail("{}: allocator '{}' rejects its settings: {}", allocator.where, allocator.name, trial.output);
+    if (outcome.output.find("<jemalloc>: Invalid conf") != std::string::npos ||
+        outcome.output.find("<jemalloc>: Malformed conf") != std::string::npos ||
+        outcome.output.find("<jemalloc>: Conf string ends") != std::string::npos) {
+      fail("{}: allocator '{}' rejects its settings: {}", allocator.where, allocator.name, outcome.output);
     }
-    allocator.version = trial.allocator_version;
-    allocator.libraries = trial.libraries;
-    if (!trial.output.empty())
-      warnings.push_back(fmt::format("Allocator '{}' printed: {}", allocator.name, trial.output));
+    facts.version = outcome.allocator_version;
+    facts.libraries = outcome.libraries;
+    if (!outcome.output.empty())
+      warnings.push_back(fmt::format("Allocator '{}' printed: {}", allocator.name, outcome.output));
     check_tunables(allocator, warnings);
   };
   return {launcher.proof_of(allocator), take};
 }
 
-std::vector<Trial> trials_of(const Launcher& launcher, WorkloadPlan& workload, Strictness strictness) {
-  // Without a check there is nothing to wait for, and running the program could do its whole job.
-  if (workload.command && workload.command->ready.kind == ReadyKind::none) return {};
-  if (workload.command && !launcher.plan.tries_commands) return {};
-  std::vector<Trial> trials;
-  const auto add = [&](const AllocatorPlan& allocator, Role role, std::string* version) {
-    const auto take = [&workload, &allocator, strictness, version](const TrialOutcome& trial) {
-      if (trial.failure &&
-          (trial.failure->kind == EndKind::refused || strictness == Strictness::any_failure)) {
-        fail("{}: workload '{}': {}", workload.wasm ? allocator.where : workload.module_where, workload.name,
-             describe(*trial.failure));
+std::vector<PreflightCheck> preflights_of(const Launcher& launcher, const PreparedWorkload& prepared,
+                                          WorkloadFacts& facts, Strictness strictness) {
+  const WorkloadPlan& workload = prepared.workload();
+  std::vector<PreflightCheck> checks;
+  for (const PreflightStart& start : handler_of(workload)->preflight_starts(launcher.plan)) {
+    const auto take = [&workload, &facts, start, strictness](const PreflightOutcome& outcome) {
+      if (outcome.failure &&
+          (outcome.failure->kind == EndKind::refused || strictness == Strictness::any_failure)) {
+        fail("{}: workload '{}': {}", workload.builds ? start.allocator.where : workload.source_where,
+             workload.name, describe(*outcome.failure));
       }
-      if (!workload.module.empty()) workload.libraries = trial.libraries;
-      if (version != nullptr) *version = trial.allocator_version;
+      if (workload.traits.is_reloadable) facts.libraries = outcome.libraries;
+      if (workload.builds) facts.builds[start.allocator.library].version = outcome.allocator_version;
     };
-    trials.push_back({launcher.worker(workload, allocator, role, -1), take});
-    if (workload.command) trials.back().launch.watch->is_trial = true;
-  };
-  if (!workload.wasm) {
-    add(workload.command ? launcher.plan.allocators.front() : plain_glibc(), Role::timed, nullptr);
-    return trials;
+    LaunchOrder order = prepared.order_for(start.allocator, start.role);
+    order.inputs = -1;
+    order.is_preflight = true;
+    checks.push_back({launcher.launch(order), take});
   }
-  for (AllocatorPlan& build : workload.wasm->builds) add(build, Role::timed, &build.version);
-  if (workload.uncountable_because.empty()) add(twin_allocator(workload), Role::twin, nullptr);
-  return trials;
+  return checks;
 }
 
-void try_all(EventLoop& loop, const Launcher& launcher, Plan& plan, Strictness strictness,
-             std::vector<std::string>& warnings) {
-  std::vector<Trial> trials;
-  trials.reserve(plan.allocators.size() + plan.workloads.size());
-  for (AllocatorPlan& allocator : plan.allocators) trials.push_back(trial_of(launcher, allocator, warnings));
-  for (WorkloadPlan& workload : plan.workloads)
-    std::ranges::move(trials_of(launcher, workload, strictness), std::back_inserter(trials));
-  const TrialRun run(loop, std::move(trials), [&] { loop.stop(); });
+void run_preflight(EventLoop& loop, const Launcher& launcher, const PreparedWorkloads& prepared,
+                   Strictness strictness, PlanFacts& facts, std::vector<std::string>& warnings) {
+  std::vector<PreflightCheck> checks;
+  checks.reserve(launcher.plan.allocators.size());
+  for (const AllocatorPlan& allocator : launcher.plan.allocators)
+    checks.push_back(preflight_of(launcher, allocator, facts.allocators[allocator.name], warnings));
+  for (const WorkloadPlan& workload : launcher.plan.workloads)
+    std::ranges::move(
+        preflights_of(launcher, *prepared.at(workload.name), facts.workloads[workload.name], strictness),
+        std::back_inserter(checks));
+  const PreflightRun run(loop, std::move(checks), [&] { loop.stop(); });
   loop.run();
 }
 

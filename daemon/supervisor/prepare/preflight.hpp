@@ -1,52 +1,55 @@
 #pragma once
 
+#include "supervisor/prepare/prepared_workload.hpp"
 #include "supervisor/process/worker_process.hpp"
 
-// Timings in short-lived workers, so that a mistake is an Error before anything is soaked with it.
+// Checks in short-lived workers, so that a mistake is an Error before anything is soaked with it.
 namespace heapsoak {
 
 // For the message about a process that could not start, with its last output.
 std::string describe(const ProcessEnd& end);
 
-struct TrialOutcome {
+struct PreflightOutcome {
   std::optional<ProcessEnd> failure;
   std::string allocator_version;
   std::string output;
   std::vector<fs::path> libraries;  // that were loaded from files
 };
 
-struct Trial {
+struct PreflightCheck {
   Launch launch;
-  std::function<void(const TrialOutcome&)> take;  // throws an Error if it is not acceptable
+  std::function<void(const PreflightOutcome&)> take;  // throws an Error if it is not acceptable
 };
 
-// Runs trials one after another, beside whatever else the loop does. What they throw leaves the loop.
-class TrialRun {
+// Runs checks one after another, beside whatever else the loop does. What they throw leaves the loop.
+class PreflightRun {
  public:
-  TrialRun(EventLoop& loop, std::vector<Trial> trials, Callback done);
+  PreflightRun(EventLoop& loop, std::vector<PreflightCheck> checks, Callback done);
 
  private:
   void begin_next();
 
   EventLoop& loop_;
-  std::vector<Trial> trials_;
+  std::vector<PreflightCheck> checks_;
   Callback done_;
   std::size_t next_ = 0;
   ProcessState state_;
   std::optional<WorkerProcess> process_;
 };
 
-// What a workload's trial does not accept.
+// What a workload's check does not accept.
 enum class Strictness { refusal, any_failure };
 
-// Proves that the allocator serves malloc, fills in its version, and adds warnings about its settings.
-Trial trial_of(const Launcher& launcher, AllocatorPlan& allocator, std::vector<std::string>& warnings);
+// Proves that the allocator serves malloc, notes its version, and adds warnings about its settings.
+PreflightCheck preflight_of(const Launcher& launcher, const AllocatorPlan& allocator, AllocatorFacts& facts,
+                            std::vector<std::string>& warnings);
 
-// Set the module up on glibc, or each Wasm build in Node, whose version they fill in.
-std::vector<Trial> trials_of(const Launcher& launcher, WorkloadPlan& workload, Strictness strictness);
+// They set the workload up, and note the libraries that it loads and the versions of its builds.
+std::vector<PreflightCheck> preflights_of(const Launcher& launcher, const PreparedWorkload& prepared,
+                                          WorkloadFacts& facts, Strictness strictness);
 
-// Runs the loop until every allocator and workload has been tried.
-void try_all(EventLoop& loop, const Launcher& launcher, Plan& plan, Strictness strictness,
-             std::vector<std::string>& warnings);
+// Runs the loop until every allocator and workload of the launcher's plan has been tried.
+void run_preflight(EventLoop& loop, const Launcher& launcher, const PreparedWorkloads& prepared,
+                   Strictness strictness, PlanFacts& facts, std::vector<std::string>& warnings);
 
 }  // namespace heapsoak

@@ -20,7 +20,7 @@ std::string bytes_of_hex(std::string_view digits) {
 
 }  // namespace
 
-CrashScene read_crash_report(const std::string& text, const WorkloadPlan* workload) {
+CrashScene read_crash_report(const std::string& text, const ModulePaths& module) {
   CrashScene scene;
   std::istringstream words(text);
   words >> scene.signal >> scene.call >> std::hex;
@@ -28,9 +28,9 @@ CrashScene read_crash_report(const std::string& text, const WorkloadPlan* worklo
   std::uint64_t address = 0;
   for (std::string build_id, library;
        words >> address >> build_id && std::getline(words >> std::ws, library);) {
-    const bool is_module = workload != nullptr && is_descriptor_path(library);
-    const fs::path file = is_module ? workload->module_to_load() : fs::path(library);
-    const fs::path shown = is_module ? workload->module : file;
+    const bool is_module = !module.named.empty() && is_descriptor_path(library);
+    const fs::path file = is_module ? module.loaded : fs::path(library);
+    const fs::path shown = is_module ? module.named : file;
     CodeNames& names =
         files.try_emplace({library, build_id}, file, shown, bytes_of_hex(build_id)).first->second;
     for (const NamedFrame& frame : names.at(address)) scene.stack.push_back(frame.text);

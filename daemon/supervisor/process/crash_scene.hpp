@@ -1,6 +1,6 @@
 #pragma once
 
-#include "config/plan.hpp"
+#include "supervisor/process/launch.hpp"
 
 namespace heapsoak {
 
@@ -11,7 +11,7 @@ struct CrashScene {
   std::vector<std::string> stack;  // innermost first
 };
 
-// Reads the text of a `crashed` reply, and names its frames. `workload` may be null.
-CrashScene read_crash_report(const std::string& text, const WorkloadPlan* workload);
+// Reads the text of a `crashed` reply, and names its frames.
+CrashScene read_crash_report(const std::string& text, const ModulePaths& module);
 
 }  // namespace heapsoak

@@ -10,6 +10,7 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <list>
 #include <map>
 
 #include "base/clock.hpp"
@@ -22,17 +23,32 @@ using boost::system::error_code;
 struct EventLoop::State {
   asio::io_context context{1};
   asio::signal_set signals{context, SIGCHLD};
-  std::function<void(int)> stop_handler;
-  Callback hang_up_handler;
+  struct Listener {
+    const JobRequests& requests;
+    Request request;
+    Callback handler;
+    unsigned handled = 0;
+  };
+  std::list<Listener> listeners;
+  std::optional<PipeReader> news;
   std::map<pid_t, std::function<void(const ChildExit&)>> children;
 
-  void await_signal() {
-    signals.async_wait([this](const error_code& error, int signal) {
+  void hand_over_requests() {
+    for (Listener& each : listeners) {
+      while (each.handled < each.requests.count(each.request)) {
+        ++each.handled;
+        each.handler();
+      }
+    }
+  }
+
+  void await_children() {
+    signals.async_wait([this](const error_code& error, int) {
       if (error) return;
-      await_signal();
-      if (signal == SIGCHLD) return reap();
-      if (signal == SIGHUP && hang_up_handler) return hang_up_handler();
-      stop_handler(signal);
+      await_children();
+      // A service manager signals the children too, and their ends are then no crashes.
+      hand_over_requests();
+      reap();
     });
   }
 
@@ -50,40 +66,35 @@ struct EventLoop::State {
   }
 };
 
-EventLoop::EventLoop() : state_(std::make_unique<State>()) { state_->await_signal(); }
+EventLoop::EventLoop() : state_(std::make_unique<State>()) { state_->await_children(); }
 EventLoop::~EventLoop() = default;
 
 void EventLoop::run() {
   state_->context.restart();
+  // Another loop may have taken the news of a request.
+  post([this] { state_->hand_over_requests(); });
   state_->context.run();
 }
 
 void EventLoop::stop() { state_->context.stop(); }
 void EventLoop::post(Callback callback) { asio::post(state_->context, std::move(callback)); }
 
-void EventLoop::on_stop_signal(std::function<void(int)> handler) {
-  state_->stop_handler = std::move(handler);
-  state_->signals.add(SIGINT);
-  state_->signals.add(SIGTERM);
-  // Under nohup it stays ignored.
-  struct sigaction hangup {};
-  if (::sigaction(SIGHUP, nullptr, &hangup) == 0 && hangup.sa_handler != SIG_IGN) state_->signals.add(SIGHUP);
+void EventLoop::on_request(const JobRequests& requests, Request request, Callback handler) {
+  state_->listeners.push_back({requests, request, std::move(handler)});
+  if (state_->news) return;
+  state_->news.emplace(*this, Descriptor(::fcntl(requests.descriptor(), F_DUPFD_CLOEXEC, 0)),
+                       [this](std::string_view) { state_->hand_over_requests(); });
 }
 
-bool EventLoop::completes(const Callback& work) {
+bool EventLoop::completes(const JobRequests& requests, const Callback& work) {
   struct Interrupted {};
-  on_stop_signal([](int) { throw Interrupted(); });
+  on_request(requests, Request::stop, [] { throw Interrupted(); });
   try {
     work();
     return true;
   } catch (const Interrupted&) {
     return false;
   }
-}
-
-void EventLoop::on_hang_up(Callback handler) {
-  state_->hang_up_handler = std::move(handler);
-  state_->signals.add(SIGHUP);
 }
 
 void EventLoop::watch_child(pid_t child, std::function<void(const ChildExit&)> handler) {

@@ -6,8 +6,8 @@
 #include <memory>
 #include <string_view>
 
-#include "base/files.hpp"
 #include "base/units.hpp"
+#include "supervisor/process/job_requests.hpp"
 
 namespace boost::asio {
 class io_context;
@@ -22,7 +22,7 @@ struct ChildExit {
   std::int64_t peak_resident_bytes = 0;  // at least the parent's, which a child starts out with
 };
 
-// The one loop on which signals, timers, children and HTTP run.
+// The one loop on which requests, timers, children and HTTP run.
 class EventLoop {
  public:
   EventLoop();
@@ -34,13 +34,10 @@ class EventLoop {
   // Runs the callback after the present one has returned.
   void post(Callback callback);
 
-  // Catches SIGINT, SIGTERM and SIGHUP from now on.
-  void on_stop_signal(std::function<void(int signal)> handler);
-  // False if one of those signals cut short `work`, which runs this loop.
-  bool completes(const Callback& work);
-
-  // From now on SIGHUP comes here instead, even under nohup.
-  void on_hang_up(Callback handler);
+  // The handler gets each such request, also those that were made before. `requests` must outlive the loop.
+  void on_request(const JobRequests& requests, Request request, Callback handler);
+  // False if a request to stop cut short `work`, which runs this loop.
+  bool completes(const JobRequests& requests, const Callback& work);
 
   // The child leads a process group, and what is left of that group is killed when the child exits.
   void watch_child(pid_t child, std::function<void(const ChildExit&)> handler);

@@ -6,9 +6,11 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "config/preloadable.hpp"
+#include "config/files/preloadable.hpp"
 #include "record/encoding.hpp"
+#include "supervisor/prepare/inputs.hpp"
 #include "supervisor/process/crash_scene.hpp"
+#include "supervisor/process/spawn.hpp"
 
 namespace heapsoak {
 namespace {
@@ -48,6 +50,7 @@ WorkerProcess::WorkerProcess(EventLoop& loop, const Launch& launch, ProcessState
       origin_(origin),
       events_(std::move(events)),
       workload_(launch.workload),
+      module_(launch.module),
       seed_(launch.setup.seed),
       paced_(launch.setup.rate > 0),
       peer_(launch.peer),
@@ -329,7 +332,7 @@ ProcessEnd WorkerProcess::end_in(const std::vector<std::int64_t>& calls, EndKind
 }
 
 ProcessEnd WorkerProcess::explain_death(int wait_status) const {
-  const CrashScene crash = read_crash_report(crash_report_, workload_);
+  const CrashScene crash = read_crash_report(crash_report_, module_);
   if (crash.signal != 0) wait_status = W_EXITCODE(0, crash.signal);
   ProcessEnd how = end_in(crash.call > 0 ? std::vector{crash.call} : page_.calls_in_progress(),
                           EndKind::crash, describe_exit(wait_status));

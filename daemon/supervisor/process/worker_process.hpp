@@ -89,6 +89,7 @@ class WorkerProcess {
   Duration origin_;
   WorkerEvents events_;
   const WorkloadPlan* workload_;
+  ModulePaths module_;
   std::uint64_t seed_;
   bool paced_;
   protocol::Peer peer_;

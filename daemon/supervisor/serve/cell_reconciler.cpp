@@ -71,14 +71,14 @@ void CellReconciler::work() {
     if (!restart_at_.contains(name)) restart_at_[name] = now + time_to_restart(name, cell.member->record());
     if (restart_at_[name] <= now) overdue.insert(name.first);
   }
-  for (const WorkloadPlan& workload : context_.run.plan.workloads) {
+  for (const WorkloadPlan& workload : context_.run.plan->workloads) {
     if (!overdue.contains(workload.name)) continue;
     std::map<std::string, EarlierProcesses> newcomers;
     for (const CellRecord& cell : cells_of(context_.run)) {
       const auto due = restart_at_.find({workload.name, cell.allocator.name});
       if (&cell.workload != &workload || due == restart_at_.end() || due->second > now + company) continue;
       newcomers[cell.allocator.name] = earlier_processes_after(
-          judge_.last_word_on(cell), fingerprint_in(context_.run.plan, prepared_, cell.process));
+          judge_.last_word_on(cell), fingerprint_in(context_.run, prepared_, cell.process));
       const Cell& old = present.at(restart_at_.extract(due).key());
       dismiss(*old.group, *old.member);
     }
@@ -120,7 +120,7 @@ void CellReconciler::start_group(const WorkloadPlan& workload,
                       .allocator = allocator,
                       .role = role,
                       .state = {.group = number, .past = std::move(past)}});
-    record.state.fingerprint = fingerprint_in(context_.run.plan, prepared_, record);
+    record.state.fingerprint = fingerprint_in(context_.run, prepared_, record);
     context_.writer.enter(record);
   };
   if (workload.has_twin()) enter(twin_allocator(workload).name, Role::twin, {});
@@ -130,7 +130,8 @@ void CellReconciler::start_group(const WorkloadPlan& workload,
 
 void CellReconciler::start_waiting_groups() {
   for (CellGroup* group : std::set(waiting_)) {
-    if (group->workload().command && std::ranges::any_of(leaving_, [](const ProcessRecord& each) {
+    if (group->workload().traits.time_to_stop > Duration{} &&
+        std::ranges::any_of(leaving_, [](const ProcessRecord& each) {
           return each.state.program.has_value() && !each.state.end;
         }))
       continue;
@@ -139,7 +140,7 @@ void CellReconciler::start_waiting_groups() {
   }
 }
 
-void CellReconciler::adopt(Plan plan, PreparedWorkloads prepared) {
+void CellReconciler::adopt(Plan plan, PlanFacts facts, PreparedWorkloads prepared) {
   std::map<CellName, const AllocatorPlan*> wanted;
   for (const WorkloadPlan& workload : plan.workloads) {
     for (const AllocatorPlan& allocator : plan.allocators_of(workload))
@@ -153,7 +154,7 @@ void CellReconciler::adopt(Plan plan, PreparedWorkloads prepared) {
     const Cell& old = present.at(name);
     if (const auto allocator = wanted.extract(name)) {
       const PreparedWorkload& workload = *prepared.at(name.first);
-      const Fingerprint next = workload.fingerprint_on(*allocator.mapped());
+      const Fingerprint next = workload.fingerprint_on(*allocator.mapped(), facts);
       const ProcessState& state = cell.process.state;
       // A cell that has failed need not wait to try a new build.
       const bool has_ended = state.end || (cell.counting != nullptr && cell.counting->state.end);
@@ -170,12 +171,13 @@ void CellReconciler::adopt(Plan plan, PreparedWorkloads prepared) {
   for (const auto& [name, allocator] : wanted) newcomers[name.first][name.second] = {};
   for (const Cell& old : outdated) dismiss(*old.group, *old.member);
   context_.run.plan = std::move(plan);
+  context_.run.facts = std::move(facts);
   prepared_ = std::move(prepared);
   context_.writer.mark_plan_changed();
   for (CellGroup& group : scheduler_.groups()) {
     for (CellProcess& member : group.members()) member.apply_limits();
   }
-  for (const WorkloadPlan& workload : context_.run.plan.workloads)
+  for (const WorkloadPlan& workload : context_.run.plan->workloads)
     start_group(workload, newcomers[workload.name]);
   scheduler_.share_cores();
   start_waiting_groups();

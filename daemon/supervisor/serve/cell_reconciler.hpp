@@ -22,7 +22,7 @@ class CellReconciler {
   const PreparedWorkloads& prepared() const { return prepared_; }
   // `prepared` has one for each of the plan's workloads. Cells whose setting is the same keep their
   // processes.
-  void adopt(Plan plan, PreparedWorkloads prepared);
+  void adopt(Plan plan, PlanFacts facts, PreparedWorkloads prepared);
 
   bool has_replaced_any() const { return last_group_ > 0; }
 

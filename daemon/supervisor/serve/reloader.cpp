@@ -15,14 +15,14 @@ void Reloader::request() {
   asked_again_ = attempt_.has_value();
   if (asked_again_) return;
   attempt_.emplace();
-  std::vector<Trial> trials;
+  std::vector<PreflightCheck> checks;
   try {
     const RunawayBrake brake(soak_.brake_subjects());
-    trials = prepare();
+    checks = prepare();
   } catch (const std::exception& error) {
     attempt_->problem = error.what();
   }
-  trials_.emplace(context_.loop, std::move(trials), [this] { conclude(); });
+  checks_.emplace(context_.loop, std::move(checks), [this] { conclude(); });
 }
 
 std::shared_ptr<PreparedWorkload> Reloader::running_workload(const std::string& workload) {
@@ -30,57 +30,60 @@ std::shared_ptr<PreparedWorkload> Reloader::running_workload(const std::string& 
   return running.contains(workload) ? running.at(workload) : nullptr;
 }
 
-std::vector<Trial> Reloader::prepare() {
+std::vector<PreflightCheck> Reloader::prepare() {
   Plan& plan = attempt_->plan = read_plan_();
-  digest_allocators(plan);
+  digest_allocators(plan, attempt_->facts);
   const Launcher launcher{plan, context_.launcher.private_folder, context_.launcher.clock};
-  std::vector<Trial> trials;
-  trials.reserve(plan.allocators.size());
-  for (AllocatorPlan& allocator : plan.allocators)
-    trials.push_back(guarded(trial_of(launcher, allocator, attempt_->warnings), nullptr));
+  std::vector<PreflightCheck> checks;
+  checks.reserve(plan.allocators.size());
+  for (const AllocatorPlan& allocator : plan.allocators)
+    checks.push_back(guarded(
+        preflight_of(launcher, allocator, attempt_->facts.allocators[allocator.name], attempt_->warnings),
+        nullptr));
   for (WorkloadPlan& workload : plan.workloads) {
     try {
-      for (Trial& trial : prepare(launcher, workload)) trials.push_back(guarded(std::move(trial), &workload));
+      for (PreflightCheck& check : prepare(launcher, workload))
+        checks.push_back(guarded(std::move(check), &workload));
     } catch (const Error& error) {
       blame(&workload, error);
     }
   }
-  return trials;
+  return checks;
 }
 
-std::vector<Trial> Reloader::prepare(const Launcher& launcher, WorkloadPlan& workload) {
-  inspect_module(workload);
+std::vector<PreflightCheck> Reloader::prepare(const Launcher& launcher, WorkloadPlan& workload) {
+  inspect_code(workload);
   const auto prepared = attempt_->prepared[workload.name] =
       std::make_shared<PreparedWorkload>(workload, launcher.plan.seed);
-  workload.held_module = prepared->workload().held_module;
+  WorkloadFacts& facts = attempt_->facts.workloads[workload.name];
+  facts.terms = prepared->terms();
   const std::shared_ptr<PreparedWorkload> old = running_workload(workload.name);
   const bool is_new = !old || old->setting() != prepared->setting();
   if (is_new) prepared->pack();
-  // A second copy of a server could find its port taken. Node's trials also tell its version.
-  if (workload.command || (!is_new && old->build() == prepared->build() && !workload.wasm)) return {};
-  return trials_of(launcher, workload, Strictness::any_failure);
+  if (!handler_of(workload)->is_tried_at_reload(is_new || old->build() != prepared->build())) return {};
+  return preflights_of(launcher, *prepared, facts, Strictness::any_failure);
 }
 
 // If the config still asks the same of a workload, the fault is its build's.
 void Reloader::blame(const WorkloadPlan* workload, const Error& error) {
   const std::shared_ptr<PreparedWorkload> old =
       workload != nullptr ? running_workload(workload->name) : nullptr;
-  if (old && old->definition() == definition_of(*workload, attempt_->plan.seed)) {
+  if (old && old->is_defined_as(*workload, attempt_->plan.seed)) {
     attempt_->refused_builds.try_emplace(workload->name, error.what());
   } else if (attempt_->problem.empty()) {
     attempt_->problem = error.what();
   }
 }
 
-Trial Reloader::guarded(Trial trial, const WorkloadPlan* workload) {
-  trial.take = [this, workload, take = std::move(trial.take)](const TrialOutcome& outcome) {
+PreflightCheck Reloader::guarded(PreflightCheck check, const WorkloadPlan* workload) {
+  check.take = [this, workload, take = std::move(check.take)](const PreflightOutcome& outcome) {
     try {
       take(outcome);
     } catch (const Error& error) {
       blame(workload, error);
     }
   };
-  return trial;
+  return check;
 }
 
 void Reloader::conclude() {
@@ -94,7 +97,7 @@ void Reloader::conclude() {
     ++health.failed_config_reloads;
     log::warn(fmt::format("The reload is refused, and changes nothing: {}", attempt_->problem));
   }
-  trials_.reset();
+  checks_.reset();
   attempt_.reset();
   // Modules have passed through the heap.
   ::malloc_trim(0);
@@ -104,7 +107,7 @@ void Reloader::conclude() {
 
 void Reloader::apply() {
   Plan& plan = attempt_->plan;
-  const Plan& running = context_.run.plan;
+  const Plan& running = *context_.run.plan;
   for (WorkloadPlan& workload : plan.workloads) {
     std::shared_ptr<PreparedWorkload>& prepared = attempt_->prepared[workload.name];
     const std::shared_ptr<PreparedWorkload> old = running_workload(workload.name);
@@ -112,24 +115,25 @@ void Reloader::apply() {
         refused != attempt_->refused_builds.end()) {
       log::warn(fmt::format("{} goes on with its old build: {}", workload.name, refused->second));
       const WorkloadPlan& before = *std::ranges::find(running.workloads, workload.name, &WorkloadPlan::name);
-      workload.wasm = before.wasm;
-      workload.uncountable_because = before.uncountable_because;
+      workload.builds = before.builds;
+      workload.traits = before.traits;
+      attempt_->facts.workloads[workload.name] = context_.run.facts.of(before);
       prepared = old;
     } else if (old && old->setting() == prepared->setting()) {
       if (old->build() != prepared->build()) {
-        log::info(fmt::format("{} has changed, and is being swapped in.", workload.module.string()));
+        log::info(fmt::format("{} has changed, and is being swapped in.",
+                              handler_of(workload)->module_file().string()));
         old->take_build_of(*prepared);
       }
       prepared = old;
     }
-    workload.held_module = prepared->workload().held_module;
   }
   if (plan.listen != running.listen)
     attempt_->warnings.emplace_back("`listen` changes only when the daemon is started again.");
   plan.listen = running.listen;
   for (const std::string& warning : attempt_->warnings) context_.warn(warning);
   context_.run.health.refused_builds = attempt_->refused_builds;
-  soak_.reconciler().adopt(std::move(plan), std::move(attempt_->prepared));
+  soak_.reconciler().adopt(std::move(plan), std::move(attempt_->facts), std::move(attempt_->prepared));
   log::info(fmt::format("The config is reloaded, and has {}.", format_count(running.cell_count(), "cell")));
 }
 

@@ -20,16 +20,17 @@ class Reloader {
  private:
   struct Attempt {
     Plan plan;
+    PlanFacts facts;
     PreparedWorkloads prepared;
     std::vector<std::string> warnings;
     std::map<std::string, std::string> refused_builds;
     std::string problem;
   };
 
-  std::vector<Trial> prepare();
-  std::vector<Trial> prepare(const Launcher& launcher, WorkloadPlan& workload);
+  std::vector<PreflightCheck> prepare();
+  std::vector<PreflightCheck> prepare(const Launcher& launcher, WorkloadPlan& workload);
   void blame(const WorkloadPlan* workload, const Error& error);
-  Trial guarded(Trial trial, const WorkloadPlan* workload);
+  PreflightCheck guarded(PreflightCheck check, const WorkloadPlan* workload);
   std::shared_ptr<PreparedWorkload> running_workload(const std::string& workload);
   void conclude();
   void apply();
@@ -39,7 +40,7 @@ class Reloader {
   std::function<Plan()> read_plan_;
   Callback done_;
   std::optional<Attempt> attempt_;
-  std::optional<TrialRun> trials_;
+  std::optional<PreflightRun> checks_;
   bool asked_again_ = false;
 };
 

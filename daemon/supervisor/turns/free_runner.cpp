@@ -15,9 +15,9 @@ FreeRunner::FreeRunner(SoakContext& context, CellGroup& group, CellProcess& memb
 void FreeRunner::start(std::optional<Duration> life, const Callback& done) {
   life_ = life;
   done_ = done;
-  if (!context_.run.plan.duration_is_default) member_.record().state.time_asked_for = life;
+  if (!context_.run.plan->duration_is_default) member_.record().state.time_asked_for = life;
   turn_ = first_free_turn;
-  samples_.emplace(context_.run.plan, group_.workload().threads, life);
+  samples_.emplace(*context_.run.plan, group_.workload().threads, life);
   member_.start([this] {
     if (halted_) return;
     began_ = context_.elapsed();
@@ -33,7 +33,7 @@ void FreeRunner::halt() {
 }
 
 void FreeRunner::queue_turn() {
-  const Plan& plan = context_.run.plan;
+  const Plan& plan = *context_.run.plan;
   const double measured = member_.calls_per_running_second();
   const double speed = measured > 0 ? measured : group_.workload().rate.value_or(0);
   const std::int64_t until = plan.calls.value_or(protocol::no_end);
@@ -64,7 +64,7 @@ void FreeRunner::schedule_next_turn() {
 void FreeRunner::on_turn_done() {
   --queued_;
   if (halted_) return member_.halt_turn();
-  if (!member_.alive() || member_.calls() >= context_.run.plan.calls.value_or(protocol::no_end)) {
+  if (!member_.alive() || member_.calls() >= context_.run.plan->calls.value_or(protocol::no_end)) {
     halt();
     return member_.when_idle(done_);
   }

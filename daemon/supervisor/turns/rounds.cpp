@@ -73,7 +73,7 @@ Duration Rounds::round_time() const {
 void Rounds::plan_turn(GroupProgress& progress) {
   CellGroup& group = *progress.group;
   if (!progress.samples) {
-    progress.samples.emplace(context_.run.plan, group.workload().threads, life_);
+    progress.samples.emplace(*context_.run.plan, group.workload().threads, life_);
     progress.began = context_.elapsed();
   }
   double fastest = 0;
@@ -91,7 +91,7 @@ void Rounds::plan_turn(GroupProgress& progress) {
   if (!any_cell_lives || (twin != nullptr && twin->alive() && (twin->busy() || twin->calls() < frontier)))
     return;
   std::optional<Duration> whole = time_per_process();
-  if (context_.run.plan.calls && fastest > 0) {
+  if (context_.run.plan->calls && fastest > 0) {
     const Duration by_calls = from_seconds(std::min(static_cast<double>(last_call()) / fastest, 1e6));
     whole = std::min(whole.value_or(by_calls), by_calls);
   }
@@ -133,7 +133,7 @@ void Rounds::dispatch() {
   if (waiting_.empty() && running_.empty()) plan_round();
   if (waiting_.empty() && running_.empty()) {
     const auto is_active = [](CellProcess* each) { return each->busy() || each->comparing(); };
-    if (context_.run.plan.serving || std::ranges::any_of(members(), is_active)) return;
+    if (context_.run.plan->serving || std::ranges::any_of(members(), is_active)) return;
     halted_ = true;
     return context_.loop.post(done_);
   }

@@ -10,7 +10,7 @@ namespace heapsoak {
 // call number, as many calls on as its fastest cell makes in one turn.
 class Rounds : public Runner {
  public:
-  explicit Rounds(SoakContext& context) : context_(context), random_(context.run.plan.seed) {}
+  explicit Rounds(SoakContext& context) : context_(context), random_(context.run.plan->seed) {}
 
   void set_jobs(unsigned jobs) { jobs_ = jobs; }
   // Once the rounds have started, it joins the next one.
@@ -51,7 +51,7 @@ class Rounds : public Runner {
   };
 
   Duration age(const GroupProgress& progress) const { return context_.elapsed() - progress.began; }
-  std::int64_t last_call() const { return context_.run.plan.calls.value_or(protocol::no_end); }
+  std::int64_t last_call() const { return context_.run.plan->calls.value_or(protocol::no_end); }
   std::optional<Duration> time_per_process() const;
   Duration round_time() const;
   void plan_round();

@@ -46,14 +46,14 @@ std::vector<unsigned> TurnScheduler::flat_out_threads() {
     const WorkloadPlan& workload = group.workload();
     if (workload.schedule == Schedule::free && !workload.rate)
       threads.insert(threads.end(), group.members().size(),
-                     cores_wanted(context_.run.plan, context_.run.machine.cores, workload));
+                     cores_wanted(*context_.run.plan, context_.run.machine.cores, workload));
   }
   return threads;
 }
 
 void TurnScheduler::share_cores() {
   const RunRecord& run = context_.run;
-  rounds_.set_jobs(plan_phases(run.plan, run.machine.cores, flat_out_threads(), 1).back().jobs_for_rounds);
+  rounds_.set_jobs(plan_phases(*run.plan, run.machine.cores, flat_out_threads(), 1).back().jobs_for_rounds);
 }
 
 std::vector<Runner*> TurnScheduler::runners() {

@@ -3,6 +3,7 @@
 
 #include "analysis/compare/result.hpp"
 #include "support/made_heats.hpp"
+#include "support/made_run.hpp"
 
 namespace heapsoak::compare {
 namespace {
@@ -64,9 +65,14 @@ class CompareAdvice : public testing::Test {
                                 .state = {.started = true, .latest = {.calls = 1}, .counts = counts}});
       timings_[id].heats = heats_for(cell);
     }
-    if (cells.front().wasm) workload.wasm.emplace();
-    (workload.wasm ? workload.wasm->builds : run_.plan.allocators) = allocators;
-    run_.plan.workloads.push_back(workload);
+    if (cells.front().wasm) {
+      workload.traits = traits_of(workload.kind = WasmPlan{.has_counting_build = true});
+      workload.builds = {allocators};
+    }
+    test::change_plan(run_, [&](Plan& plan) {
+      if (!workload.builds) plan.allocators = allocators;
+      plan.workloads.push_back(workload);
+    });
   }
 
   const Table& table() { return result_.emplace(judge_comparison(run_, timings_)).tables.front(); }

@@ -31,8 +31,9 @@ struct MadeNight {
 RunRecord record_of(const MadeNight& night) {
   RunRecord run = test::planned_run(1, 1);
   run.state = RunState::completed;
-  run.plan.checks = {.budget = false, .trend = false, .regression = true};
-  run.plan.workloads[0].terms = night.terms;
+  test::change_plan(run,
+                    [&](Plan& plan) { plan.checks = {.budget = false, .trend = false, .regression = true}; });
+  run.facts.workloads["w0"].terms = night.terms;
   for (ProcessRecord& process : run.processes) {
     for (std::int64_t calls = 100; calls <= night.calls; calls += 100) {
       const auto live = static_cast<std::int64_t>(night.live(static_cast<double>(calls)) * mib);
@@ -188,8 +189,8 @@ std::vector<std::string> warnings_of_merge(const std::string& second_start, std:
   std::list<StoredShard> shards;
   for (const std::uint64_t index : {0, 1}) {
     RunRecord run = record_of({});
-    run.plan.shard = {index, 2, {"w0", "w1"}};
-    run.plan.workloads[0].kept.files = {{"m.so", "/m.so", index == 0 ? 1 : second_digest}};
+    test::change_plan(run, [&](Plan& plan) { plan.shard = {index, 2, {"w0", "w1"}}; });
+    run.facts.workloads["w0"].kept.files = {{"m.so", "/m.so", index == 0 ? 1 : second_digest}};
     run.started_at = index == 0 ? "2030-01-01T22:00:00Z" : second_start;
     run.elapsed = std::chrono::hours(8);
     shards.push_back({fmt::format("s{}", index), std::move(run)});

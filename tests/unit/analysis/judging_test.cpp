@@ -29,11 +29,11 @@ struct Life {
 };
 
 Kinds findings_of(const Life& life) {
-  RunRecord run{.plan = {.serving = life.window < 24h,
-                         .memory_limit = 100 * gib,
-                         .window = life.window,
-                         .allocators = {{.name = "a"}},
-                         .workloads = {{.name = "w", .schedule = Schedule::free}}}};
+  RunRecord run{.plan = Plan{.serving = life.window < 24h,
+                             .memory_limit = 100 * gib,
+                             .window = life.window,
+                             .allocators = {{.name = "a"}},
+                             .workloads = {{.name = "w", .schedule = Schedule::free}}}};
   ProcessRecord& process = run.processes.emplace_back(ProcessRecord{.workload = "w", .allocator = "a"});
   constexpr std::int64_t samples = 3000;
   std::int64_t peak = 0;

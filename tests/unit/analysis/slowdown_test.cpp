@@ -31,7 +31,7 @@ int slowdowns_found(const std::function<double(double)>& work) {
   constexpr std::int64_t comparisons = 60;
   int found = 0;
   for (int seed = 0; seed < seeds; ++seed) {
-    RunRecord run{.plan = {.allocators = {{.name = "a"}}, .workloads = {{.name = "w"}}}};
+    RunRecord run{.plan = Plan{.allocators = {{.name = "a"}}, .workloads = {{.name = "w"}}}};
     ProcessRecord& process = run.processes.emplace_back(ProcessRecord{.workload = "w", .allocator = "a"});
     SharedCore core(seed);
     for (std::int64_t i = 1; i <= comparisons; ++i) {

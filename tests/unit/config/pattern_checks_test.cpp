@@ -132,7 +132,9 @@ TEST(PatternChecks, KeysThatAPatternCannotUseAreRefused) {
 TEST(PatternChecks, PoolsMustFitTheMemoryLimit) {
   const auto error = [](const std::string& pool, const std::string& rest = "steps: {alloc: a}",
                         std::uint32_t threads = 1) {
-    return test::error_of([&] { check_limits(*workload_with(pool, rest).pattern, threads, 100 * mib, 60s); });
+    return test::error_of([&] {
+      check_limits(*workload_with(pool, rest).as_kind<PatternPlan>()->compiled, threads, 100 * mib, 60s);
+    });
   };
   EXPECT_EQ(error("count: 99, size: 1MiB"), "no error");
   EXPECT_THAT(error("count: 101, size: 1MiB"),
@@ -156,7 +158,9 @@ TEST(PatternChecks, PoolsMustFitTheMemoryLimit) {
 
 TEST(PatternChecks, ACallMayNotIdleUntilItsTimeout) {
   const auto error = [](const std::string& steps) {
-    return test::error_of([&] { check_limits(*workload_with(plain_pool, steps).pattern, 1, gib, 60s); });
+    return test::error_of([&] {
+      check_limits(*workload_with(plain_pool, steps).as_kind<PatternPlan>()->compiled, 1, gib, 60s);
+    });
   };
   EXPECT_THAT(error("steps: {times: 7, steps: [idle: 5s, idle: 5s]}"),
               HasSubstr("c.yaml:6: idle: a call would idle for 70.0 s"));
@@ -171,7 +175,9 @@ TEST(PatternChecks, IdleTimeMakesTheScheduleFreeUnlessItIsGiven) {
 }
 
 TEST(PatternChecks, LiveBytesAreForecast) {
-  const auto pool = [](const std::string& text) { return workload_with(text).pattern->pools.front(); };
+  const auto pool = [](const std::string& text) {
+    return workload_with(text).as_kind<PatternPlan>()->compiled->pools.front();
+  };
   EXPECT_EQ(pool("count: 4096, size: 16..271").at_start.bytes, 4096 * 143.5);
   EXPECT_EQ(pool("count: 10, size: {mix: {100: 75%, 200..400: 25%}}").at_start.bytes, 1500);
   EXPECT_NEAR(pool("count: 1, size: {log: 1KiB..1MiB}").at_start.bytes, (mib - kib) / std::log(1024), 100);
@@ -181,7 +187,7 @@ TEST(PatternChecks, LiveBytesAreForecast) {
 
 TEST(PatternChecks, ARangeThatMayHaveLostAUnitGetsAWarning) {
   const auto warnings = [](const std::string& size) {
-    return workload_with("count: 1, size: " + size).pattern->warnings;
+    return workload_with("count: 1, size: " + size).as_kind<PatternPlan>()->compiled->warnings;
   };
   EXPECT_THAT(warnings("32..96 KiB"),
               testing::ElementsAre(HasSubstr("c.yaml:5: the range starts at 32 bytes")));
@@ -191,7 +197,7 @@ TEST(PatternChecks, ARangeThatMayHaveLostAUnitGetsAWarning) {
 
 TEST(PatternChecks, SlowdownIsJudgedOnlyWhereAYoungProcessDoesTheSameWork) {
   const auto why = [](const std::string& rest) {
-    return workload_with(plain_pool, rest).ages_differ_because;
+    return workload_with(plain_pool, rest).traits.ages_differ_because;
   };
   EXPECT_EQ(why("steps: {replace: a}"), "");
   EXPECT_EQ(why("phases: [{once: true, steps: {free: a}}, steps: {replace: a}]"), "");

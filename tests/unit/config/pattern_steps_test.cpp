@@ -6,6 +6,7 @@
 #include <set>
 #include <thread>
 
+#include "config/pattern/compiled_pattern.hpp"
 #include "config/read_plan.hpp"
 #include "pattern/engine.hpp"
 
@@ -24,7 +25,7 @@ class Running {
  public:
   explicit Running(const std::string& pattern, std::uint64_t seed = 1, std::uint32_t thread_index = 0) {
     const Plan plan = parse_config("workloads: {name: w, pattern: {" + pattern + "}}", "test.yaml");
-    packed_ = pattern::pack(plan.workloads.front().pattern->program);
+    packed_ = pattern::pack(plan.workloads.front().as_kind<PatternPlan>()->compiled->program);
     purging_threads.clear();
     time_of_a_purge = {};
     const auto purge = [] {

@@ -1,4 +1,4 @@
-#include "config/read_command.hpp"
+#include "config/kinds/command.hpp"
 
 #include <gmock/gmock.h>
 
@@ -30,15 +30,13 @@ TEST(ShellWords, ComeBackAsTheyWereJoined) {
 TEST(Command, IsAListOrALine) {
   const WorkloadPlan workload =
       command_workload(R"(command: [a, "{port}", "", 010], load: "b -x 'c d'", env: {K: 1})");
-  ASSERT_TRUE(workload.command);
-  EXPECT_EQ(workload.command->words, (Texts{"a", "{port}", "", "010"}));
-  EXPECT_EQ(workload.command->load, (Texts{"b", "-x", "c d"}));
-  EXPECT_EQ(workload.command->directory, "/etc/soak");
-  EXPECT_EQ(workload.command->ready.kind, ReadyKind::port);
+  const auto& command = std::get<CommandPlan>(workload.kind);
+  EXPECT_EQ(command.words, (Texts{"a", "{port}", "", "010"}));
+  EXPECT_EQ(command.load, (Texts{"b", "-x", "c d"}));
+  EXPECT_EQ(command.directory, "/etc/soak");
+  EXPECT_EQ(command.ready.kind, ReadyKind::port);
   EXPECT_EQ(workload.schedule, Schedule::free);
-  const WatchOrder unpacked = unpack_watch_order(pack({.command = *workload.command}));
-  EXPECT_EQ(unpacked.command.words, workload.command->words);
-  EXPECT_EQ(unpacked.command.env, (Settings{{"K", "1"}}));
+  EXPECT_EQ(command.env, (Settings{{"K", "1"}}));
 }
 
 TEST(Command, HasEveryFormOfReadiness) {
@@ -53,7 +51,7 @@ TEST(Command, HasEveryFormOfReadiness) {
       {"'output:see http://x'", ReadyKind::output, {"see http://x"}},
       {"{command: [test, -e, a b]}", ReadyKind::command, {"test", "-e", "a b"}}};
   for (const auto& [text, kind, words] : cases) {
-    const Readiness ready = command_workload("command: a, ready: " + text).command.value().ready;
+    const Readiness ready = command_workload("command: a, ready: " + text).as_kind<CommandPlan>()->ready;
     EXPECT_EQ(std::pair(ready.kind, ready.words), std::pair(kind, words)) << text;
   }
 }

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/error.hpp"
-#include "config/yaml_tree.hpp"
+#include "config/yaml/tree.hpp"
 #include "support/property.hpp"
 #include "support/sandbox.hpp"
 

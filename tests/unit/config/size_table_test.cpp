@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "config/pattern/compiled_pattern.hpp"
 #include "config/read_plan.hpp"
 #include "support/sandbox.hpp"
 
@@ -70,13 +71,13 @@ TEST(SizeTable, AFaultIsNamedWithItsLine) {
   EXPECT_THAT(error("16,1\n", "size"), HasSubstr("holds the sizes"));
 }
 
-PatternPlan plan_with(const std::string& table, const std::string& more) {
+CompiledPattern plan_with(const std::string& table, const std::string& more) {
   const test::Sandbox folder;
   folder.write("sizes.csv", table);
   const std::string config =
       "workloads: {name: w, pattern: {steps: {replace: a}, pools: {a: {count: 1, size: {table: sizes.csv" +
       more + "}}}}}";
-  return *parse_config(config, folder / "c.yaml").workloads.front().pattern;
+  return *parse_config(config, folder / "c.yaml").workloads.front().as_kind<PatternPlan>()->compiled;
 }
 
 PoolForecast pool_with(const std::string& table, const std::string& more) {

@@ -21,11 +21,12 @@ std::string series(const std::string& name, const std::string& more_labels, cons
 // One cell, which has every figure that there is.
 struct Metrics : testing::Test {
   Metrics() {
-    run.plan.checks.trend = false;
-    run.plan.duration = 1h;
-    run.plan.serving = true;
-    run.plan.workloads[0].module = "m.so";
-    run.plan.workloads[0].rate = 50;
+    test::change_plan(run, [&](Plan& plan) {
+      plan.checks.trend = false;
+      plan.duration = 1h;
+      plan.serving = true;
+      plan.workloads[0].rate = 50;
+    });
     run.elapsed = 100s;
     const Counts counts{{.calls = 90,
                          .allocations = 3330,
@@ -111,15 +112,17 @@ std::string project_file(const char* path) { return read_file(source_dir() / pat
 TEST_F(Metrics, AreThoseOfTheReference) {
   std::set<std::string> exported;
   const std::string of_module = leaking();
-  run.plan.workloads[0].wasm = {.builds = run.plan.allocators};
+  test::change_plan(run, [&](Plan& plan) {
+    plan.workloads[0] = {
+        .name = "w0", .kind = WasmPlan{.has_counting_build = true}, .builds = Builds{plan.allocators}};
+  });
   cell.state.wasm.emplace();
   for (const WasmField& field : wasm_fields) *cell.state.wasm.*field.member = 1;
   cell.state.latest.calls = 200;
   cell.state.latest.touched_bytes = cell.state.latest.node_resident_bytes = 1;
   cell.add(cell.state.latest, 1h);
   const std::string of_wasm = leaking();
-  run.plan.workloads[0].wasm.reset();
-  run.plan.workloads[0].command.emplace();
+  test::change_plan(run, [&](Plan& plan) { plan.workloads[0] = {.name = "w0", .kind = CommandPlan{}}; });
   cell.state.program = {.load_starts = 1, .load_failures = 0};
   for (const std::string& line : split(of_module + of_wasm + leaking(), '\n')) {
     if (line.starts_with("# TYPE ")) exported.insert(line.substr(7));

@@ -14,7 +14,7 @@ using testing::HasSubstr;
 using testing::Not;
 
 RunResult judged_without_trends(RunRecord& run) {
-  run.plan.checks.trend = false;
+  test::change_plan(run, [&](Plan& plan) { plan.checks.trend = false; });
   return judge_run(run);
 }
 

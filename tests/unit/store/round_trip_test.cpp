@@ -2,6 +2,7 @@
 
 #include "store/run_reader.hpp"
 #include "store/run_writer.hpp"
+#include "support/made_run.hpp"
 #include "support/sandbox.hpp"
 
 namespace heapsoak {
@@ -10,7 +11,8 @@ namespace {
 using namespace std::chrono_literals;
 
 RunRecord small_run() {
-  RunRecord run{.plan = {.calls = 7,
+  RunRecord run{.plan =
+                    Plan{.calls = 7,
                          .seed = UINT64_MAX,
                          .allocators = {{.name = "a'b", .env = {{"K", "v"}}}},
                          .workloads = {{.name = "w", .rate = 0.1, .allow = {{"", {FindingKind::leak}}}}}}};
@@ -31,10 +33,10 @@ TEST(Store, GivesBackWhatWasWrittenAndKeepsUnknownApartFromZero) {
   writer.close();
 
   const RunRecord stored = read_run(folder.path());
-  EXPECT_EQ(stored.plan.seed, UINT64_MAX);
-  EXPECT_EQ(stored.plan.duration, std::nullopt);
-  EXPECT_EQ(stored.plan.workloads.at(0).rate, 0.1);
-  EXPECT_TRUE(stored.plan.workloads.at(0).allows("a'b", FindingKind::leak));
+  EXPECT_EQ(stored.plan->seed, UINT64_MAX);
+  EXPECT_EQ(stored.plan->duration, std::nullopt);
+  EXPECT_EQ(stored.plan->workloads.at(0).rate, 0.1);
+  EXPECT_TRUE(stored.plan->workloads.at(0).allows("a'b", FindingKind::leak));
   const ProcessRecord& read = stored.processes.front();
   EXPECT_EQ(read.samples.all().front(), sample);
   EXPECT_EQ(read.state.latest, sample);
@@ -84,7 +86,7 @@ TEST(Store, ThinsOldSamplesAndKeepsEveryPeak) {
 TEST(Store, ForgetsACrashLoopButNotTheLongLifeBeforeIt) {
   const test::Sandbox folder;
   RunRecord run = small_run();
-  run.plan.serving = true;
+  test::change_plan(run, [&](Plan& plan) { plan.serving = true; });
   RunWriter writer(folder.path(), run);
   for (const Duration age : {0h, 2h})
     writer.add(run.processes.front(), Sample{.calls = age.count(), .time_ns = age.count()});

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "analysis/compare/result.hpp"
+#include "cli/command.hpp"
+
+namespace heapsoak::cli {
+
+ExitStatus status_of(Verdict verdict);
+
+// Each writes the reports into `folder`, prints the result, and gives its exit status.
+ExitStatus deliver(const RunResult& result, const fs::path& folder);
+ExitStatus deliver(const compare::CompareResult& result, const fs::path& folder);
+
+}  // namespace heapsoak::cli

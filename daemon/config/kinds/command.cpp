@@ -1,0 +1,217 @@
+#include "config/kinds/command.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/log.hpp"
+#include "base/process.hpp"
+#include "base/secrets.hpp"
+#include "base/text.hpp"
+#include "config/files/find_program.hpp"
+#include "config/files/preloadable.hpp"
+#include "config/masking.hpp"
+#include "config/read_allocator.hpp"
+#include "config/shell_words.hpp"
+
+namespace heapsoak {
+namespace {
+
+bool has_port(const std::string& text) { return text.find(port_placeholder) != std::string::npos; }
+
+bool is_port(std::string_view text) {
+  std::uint16_t port = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), port);
+  return text == port_placeholder || (error == std::errc() && end == text.data() + text.size() && port != 0);
+}
+
+// A host, which is empty for loopback, and a port.
+std::optional<std::vector<std::string>> parse_place(std::string_view text) {
+  const std::size_t colon = text.rfind(':');
+  std::string_view host = colon == std::string_view::npos ? "" : text.substr(0, colon);
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  if (!is_port(text.substr(colon + 1)) || host.find_first_of("/@ ") != std::string_view::npos)
+    return std::nullopt;
+  return {{std::string(host), std::string(text.substr(colon + 1))}};
+}
+
+Readiness parse_url(std::string_view text) {
+  constexpr std::string_view scheme = "http://";
+  if (!text.starts_with(scheme))
+    fail("'{}' does not start with http://; for anything else use a command, such as curl", text);
+  const std::string_view rest = text.substr(scheme.size(), text.find('#') - scheme.size());
+  const std::string place(rest.substr(0, rest.find_first_of("/?")));
+  const std::string path(rest.substr(place.size()));
+  const bool names_port = place.find(':') != std::string::npos && !place.ends_with(']');
+  std::optional<std::vector<std::string>> words = parse_place(names_port ? place : place + ":80");
+  if (!words || words->front().empty() || path.find_first_of(" \t\r\n") != std::string::npos)
+    fail("'{}' is not a URL such as http://127.0.0.1:{{port}}/health", text);
+  words->push_back(path.starts_with('/') ? path : "/" + path);
+  return {ReadyKind::http, *words};
+}
+
+Readiness wait_for_output(std::string_view text) {
+  if (text.empty()) fail("the text to wait for is empty");
+  return {ReadyKind::output, {std::string(text)}};
+}
+
+const std::string& text_of(const Value& value) {
+  if (value.is_map() && value.find("port"))
+    value.reject("write \"{port}\" in quotes, or YAML reads it as a map");
+  if (value.text().find('\0') != std::string::npos) value.reject("a NUL cannot be passed to a program");
+  return value.text();
+}
+
+std::vector<std::string> read_words(const Value& value) {
+  if (!value.is_list()) {
+    text_of(value);
+    return value.as(parse_command_line);
+  }
+  std::vector<std::string> words;
+  for (const Value& item : value.items()) words.push_back(text_of(item));
+  if (words.empty() || words.front().empty()) value.reject("it names no program");
+  return words;
+}
+
+Readiness read_readiness(const Value& value, const CommandPlan& command) {
+  if (!value.is_map()) return value.as(parse_readiness);
+  value.allow_only({"port", "http", "output", "command", "timeout"});
+  std::optional<Readiness> ready;
+  for (const Value& entry : value.entries()) {
+    if (entry.key() == "timeout") continue;
+    if (ready) entry.reject("`ready` takes one of port, http, output and command");
+    if (entry.key() == "command") {
+      ready = {ReadyKind::command, read_words(entry)};
+    } else if (entry.key() == "port") {
+      const auto place = parse_place(text_of(entry));
+      if (!place) entry.reject(fmt::format("'{}' is neither a port nor HOST:PORT", entry.text()));
+      ready = {ReadyKind::port, *place};
+    } else {
+      ready = entry.as(entry.key() == "http" ? parse_url : wait_for_output);
+    }
+  }
+  if (!ready) ready = default_readiness(command);
+  if (const auto timeout = value.find("timeout")) ready->timeout = timeout->as(parse_run_length);
+  return *ready;
+}
+
+}  // namespace
+
+std::vector<std::string> parse_command_line(std::string_view text) {
+  std::vector<std::string> words = split_shell_words(text);
+  if (words.empty() || words.front().empty()) fail("it names no program");
+  for (const char* sign : {"|", "||", "&&", "&", ";", ">", "<", ">/dev/null", "2>&1"}) {
+    if (std::ranges::find(words, sign) == words.end()) continue;
+    log::warn(fmt::format(
+        "'{}' is passed to {} as an argument, since no shell is used. For one, write sh -c '...'.", sign,
+        words.front()));
+    break;
+  }
+  return words;
+}
+
+Readiness parse_readiness(std::string_view text) {
+  const std::string_view after_colon = text.substr(text.find(':') + 1);
+  if (text == "none") return {};
+  if (text.starts_with("output:")) return wait_for_output(after_colon);
+  if (text.starts_with("command:")) return {ReadyKind::command, parse_command_line(after_colon)};
+  if (text.find("://") != std::string_view::npos) return parse_url(text);
+  const std::string_view place = text == "port"              ? port_placeholder
+                                 : text.starts_with("port:") ? after_colon
+                                                             : text;
+  if (const auto words = parse_place(place)) return {ReadyKind::port, *words};
+  fail("'{}' is none of: port, PORT, HOST:PORT, http://HOST:PORT/PATH, output:TEXT, command:CMD, none", text);
+}
+
+int parse_stop_signal(std::string_view text) {
+  const std::string name = lowercase(text);
+  for (const int signal : {SIGTERM, SIGINT, SIGQUIT, SIGHUP, SIGUSR1, SIGUSR2, SIGWINCH, SIGKILL}) {
+    const std::string known = lowercase(signal_name(signal));
+    if (name == known || "sig" + name == known || name == std::to_string(signal)) return signal;
+  }
+  fail("'{}' is none of: TERM, INT, QUIT, HUP, USR1, USR2, WINCH, KILL", text);
+}
+
+Readiness default_readiness(const CommandPlan& command) {
+  return command.takes_port() ? parse_readiness("port") : Readiness{};
+}
+
+KindKeys CommandPlan::keys() {
+  return {"command", {"command"}, {"load", "env", "ready", "stop"}, "only a command takes this"};
+}
+
+CommandPlan CommandPlan::read(const Value& item, const Value& source, WorkloadPlan& workload) {
+  item.reject_keys({"params", "inputs", "arena", "threads", "rate"},
+                   "a command has no calls, and does not take this");
+  if (const auto schedule = item.find("schedule"); schedule && schedule->text() == "rounds")
+    schedule->reject("a command has no calls, and always runs free");
+  workload.schedule = Schedule::free;
+  for (const auto& [measure, limit] : workload.budget) {
+    if (measure != "peak_resident")
+      item.require("budget").require(measure).reject(
+          "a command has no calls; its only budget is peak_resident");
+  }
+  CommandPlan command{.words = read_words(source), .directory = item.folder()};
+  if (const auto env = item.find("env")) {
+    for (const Value& entry : env->entries()) text_of(entry);
+    command.env = read_settings(*env);
+  }
+  if (const auto load = item.find("load")) {
+    command.load = read_words(*load);
+    command.load_where = load->where();
+  }
+  const auto ready = item.find("ready");
+  command.ready = ready ? read_readiness(*ready, command) : default_readiness(command);
+  if (ready) command.ready_where = ready->where();
+  if (const auto stop = item.find("stop")) {
+    stop->allow_only({"signal", "timeout"});
+    if (const auto signal = stop->find("signal")) command.stop.signal = signal->as(parse_stop_signal);
+    if (const auto timeout = stop->find("timeout")) command.stop.timeout = timeout->as(parse_run_length);
+  }
+  return command;
+}
+
+WorkloadPlan workload_of(const CommandPlan& command, bool wants_sites) {
+  return {.name = printable(fs::path(command.program_word()).filename().string()),
+          .where = "exec",
+          .source_where = "exec",
+          .kind = command,
+          .wants_sites = wants_sites,
+          .schedule = Schedule::free};
+}
+
+void CommandPlan::resolve(WorkloadPlan& workload, const fs::path&) {
+  program = find_program(words.front(), *this, workload.source_where);
+  if (const std::string sanitizer = sanitizer_of(program); !sanitizer.empty())
+    fail("{}: {} is built with {}. {}", workload.source_where, program.string(), sanitizer, sanitizer_advice);
+  if (!load.empty()) load_program = find_program(load.front(), *this, load_where);
+  if (ready.kind == ReadyKind::command)
+    ready.words.front() = find_program(ready.words.front(), *this, ready_where);
+}
+
+bool CommandPlan::takes_port() const {
+  return std::ranges::any_of(words, has_port) ||
+         std::ranges::any_of(env, [](const auto& setting) { return has_port(setting.second); });
+}
+
+WorkloadTraits CommandPlan::traits() const {
+  const bool is_approached =
+      !load.empty() || (ready.kind != ReadyKind::none && ready.kind != ReadyKind::output);
+  // The program may read the port from HEAPSOAK_PORT.
+  const bool has_own_port =
+      takes_port() || std::ranges::any_of(load, has_port) || std::ranges::any_of(ready.words, has_port);
+  return {.age_unit = AgeUnit::milliseconds,
+          .may_be_rerun = false,
+          .has_load = !load.empty(),
+          .must_run_alone = is_approached && !has_own_port,
+          .time_to_stop = load_stop_rule.timeout + stop.timeout,
+          .ages_differ_because = "a command has no calls to repeat"};
+}
+
+void CommandPlan::mask(std::vector<std::string>* secrets) {
+  if (secrets != nullptr) add_secrets(env, *secrets);
+  for (std::vector<std::string>* texts : {&words, &load, &ready.words})
+    *texts = mask_secrets(*texts, secrets);
+  for (auto& [name, value] : env) value = masked_variable_of_command(name, value);
+}
+
+}  // namespace heapsoak

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <variant>
+
+#include "base/finding_kind.hpp"
+#include "config/kinds/command.hpp"
+#include "config/kinds/module.hpp"
+#include "config/kinds/pattern.hpp"
+#include "config/kinds/trace.hpp"
+#include "config/kinds/wasm.hpp"
+
+namespace heapsoak {
+
+using Settings = std::map<std::string, std::string>;
+
+struct AllocatorPlan {
+  std::string name;
+  std::string where;  // "file:line", or the flag that named it
+  std::string base;   // the known allocator, or empty for a user's library
+  fs::path library;   // empty for glibc
+  Settings env;
+};
+
+// Code that has its allocator built in. Each build stands for an allocator, and its `library` is the code.
+struct Builds {
+  std::vector<AllocatorPlan> timed;
+  std::optional<AllocatorPlan> twin;
+};
+
+template <KindOfWorkload... Kinds>
+struct KindList {
+  using Variant = std::variant<Kinds...>;
+  // One of each, with no settings.
+  static std::vector<Variant> blanks() { return {Kinds{}...}; }
+};
+
+using AllKinds = KindList<ModulePlan, PatternPlan, CommandPlan, TracePlan, WasmPlan>;
+using WorkloadKind = AllKinds::Variant;
+
+inline KindKeys keys_of(const WorkloadKind& kind) {
+  return std::visit([](const auto& each) { return each.keys(); }, kind);
+}
+
+inline WorkloadTraits traits_of(const WorkloadKind& kind) {
+  return std::visit([](const auto& each) { return each.traits(); }, kind);
+}
+
+enum class Schedule { rounds, free };
+
+struct WorkloadPlan {
+  std::string name;
+  std::string where;
+  std::string source_where;  // of the key that gives its kind
+  WorkloadKind kind;
+  WorkloadTraits traits = traits_of(kind);
+  std::optional<Builds> builds;  // in place of the plan's allocators
+  bool wants_sites = true;
+  Settings params;
+  std::vector<fs::path> input_paths;  // as configured
+  std::string inputs_where;
+  std::vector<fs::path> input_files;  // sorted
+  std::uint64_t input_count = 0;
+  std::uint32_t threads = 1;
+  std::uint64_t arena_bytes = 64 * mib;
+  std::optional<double> rate;
+  // `reload_every` is one of these.
+  std::optional<std::int64_t> reload_calls;
+  std::optional<Duration> reload_interval;
+  Schedule schedule = Schedule::rounds;
+  std::string variant_of;
+  std::map<std::string, double> budget;     // by the names in budget_measures; in bytes and seconds
+  std::map<std::string, double> tolerance;  // by the names in tolerance_measures; as shares
+  // By allocator name. The empty name stands for all.
+  std::map<std::string, std::set<FindingKind>> allow;
+
+  // Null if it is of another kind. Only the files in folders called `kinds` may ask; all others read
+  // `traits`.
+  template <typename Kind>
+  const Kind* as_kind() const {
+    return std::get_if<Kind>(&kind);
+  }
+
+  bool allows(const std::string& allocator, FindingKind finding) const;
+  bool has_calls() const { return traits.age_unit == AgeUnit::calls; }
+  bool has_linear_memory() const { return traits.memory == MemoryGauge::linear_memory; }
+  bool makes_laps() const { return traits.calls_per_lap > 0; }
+  bool is_countable() const { return traits.uncountable_because.empty(); }
+  bool reloads_itself() const { return reload_calls || reload_interval; }
+  // A free, unpaced cell goes at its own speed, so no twin would line up with it.
+  bool counted_in_place() const { return !builds && is_countable() && schedule == Schedule::free && !rate; }
+  bool has_twin() const { return builds ? builds->twin.has_value() : is_countable() && !counted_in_place(); }
+};
+
+}  // namespace heapsoak

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "base/units.hpp"
+
+namespace heapsoak {
+
+enum class AgeUnit { calls, milliseconds };
+enum class MemoryGauge { resident_size, linear_memory };
+
+// What the rest of heapsoak needs to know of a workload's kind. It is stored with the run.
+struct WorkloadTraits {
+  AgeUnit age_unit = AgeUnit::calls;                // of Sample::age
+  MemoryGauge memory = MemoryGauge::resident_size;  // what Sample::resident_bytes measures
+  bool may_be_rerun = true;                         // from a kept copy, by a later run
+  bool is_reloadable = false;                       // a new build can be swapped into its process
+  bool takes_inputs = false;
+  bool has_load = false;            // another process keeps it busy
+  bool must_run_alone = false;      // two copies of it could be taken for each other
+  std::int64_t calls_per_lap = 0;   // 0 unless its calls repeat in laps, of which only the sum compares
+  Duration time_to_stop{};          // beyond what any process gets
+  std::string uncountable_because;  // empty if its allocations can be counted
+  std::string ages_differ_because;  // empty if a young process is a measure of an old one's speed
+};
+
+}  // namespace heapsoak

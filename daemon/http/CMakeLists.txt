@@ -1,1 +1,0 @@
-heapsoak_layer(http USES supervisor export LINKS Boost::headers)

@@ -1,0 +1,88 @@
+#include "jobs/soak.hpp"
+
+#include "base/error.hpp"
+#include "base/inherited.hpp"
+#include "config/phases.hpp"
+#include "config/read_plan.hpp"
+#include "jobs/gate.hpp"
+#include "jobs/resume.hpp"
+#include "supervisor/gate/keep_build.hpp"
+#include "supervisor/kinds/command.hpp"
+#include "supervisor/serve/reloader.hpp"
+
+namespace heapsoak {
+namespace {
+
+struct Observers {
+  const std::vector<SoakObserver*>& all;
+
+  ~Observers() { tell(&SoakObserver::ended); }
+  void tell(auto event, auto&&... news) const {
+    for (SoakObserver* observer : all) (observer->*event)(news...);
+  }
+};
+
+void soak_to_the_end(Job& job, const SoakOptions& options, const Observers& observers) {
+  RunRecord& run = job.run;
+  const bool serving = run.plan->serving;
+  if (!serving) gate::keep_build(run, job.folder->path());
+  SoakContext context{job.loop, run, job.begin_storing("Soaking"), job.launcher, job.folder->path() / "logs"};
+  // A daemon's prepared workloads come and go.
+  Soak soak(context, serving ? std::exchange(job.prepared, {}) : job.prepared);
+  const auto on_request = [&](Request request, const Callback& act) {
+    job.loop.on_request(job.requests, request, [&observers, request, act] {
+      observers.tell(&SoakObserver::requested, request);
+      act();
+    });
+  };
+  const auto plan_again = [&] {
+    Plan plan = options.read_plan_again();
+    raise_descriptor_limit(descriptors_needed(plan, most_processes_at_once(plan, run.machine.cores)));
+    check_for_soak(plan);
+    return plan;
+  };
+  Reloader reloader(context, soak, plan_again, [&] { observers.tell(&SoakObserver::reloaded); });
+  on_request(Request::stop, [&] { soak.interrupt(); });
+  if (serving) {
+    on_request(Request::reload, [&] { reloader.request(); });
+  } else {
+    context.process_ended = [&] {
+      if (run.state == RunState::running && failed_start_in(run) != nullptr) soak.interrupt();
+    };
+  }
+  observers.tell(&SoakObserver::started, soak, run);
+  soak.run([&] { observers.tell(&SoakObserver::each_second); });
+}
+
+}  // namespace
+
+JobOutcome run_soak(const Plan& plan, const SoakOptions& options, const JobRequests& requests) {
+  if (!plan.serving && !plan.duration && !plan.calls) {
+    fail(
+        "{}: the run has no end: set `duration` or `calls`, pass --duration or --calls, or use `heapsoak serve`",
+        plan.config_file.string());
+  }
+  check_for_soak(plan);
+  Job job(plan, options, requests, LaunchStyle::soak);
+  const bool has_budget =
+      std::ranges::any_of(plan.workloads, [](const WorkloadPlan& each) { return !each.budget.empty(); });
+  if (!plan.checks.trend && !plan.checks.regression && !has_budget && !plan.workloads.empty())
+    job.run.warnings.emplace_back("Only budgets are checked, and no workload has one.");
+  gate::Gate gate = choose_baselines(options.baseline, plan, job.destination.resumed());
+  {
+    const Observers observers{options.observers};
+    observers.tell(&SoakObserver::planned, job.loop, plan);
+    job.prepare(most_processes_at_once(plan, job.run.machine.cores));
+    if (take_over(job.folder->path(), job.prepared, job.run)) soak_to_the_end(job, options, observers);
+  }
+  JobOutcome outcome = job.finish();
+  if (const ProcessEnd* end = failed_start_in(job.run)) {
+    if (job.run.elapsed_earlier == Duration{}) job.destination.withdraw(*job.folder, job.run);
+    fail("exec: workload '{}': {}", plan.workloads.front().name, describe(*end));
+  }
+  if (outcome.not_stored_because.empty() && outcome.run.state == RunState::completed && !outcome.run.gate)
+    run_gate(outcome, std::move(gate), job, options.reruns_for_time);
+  return outcome;
+}
+
+}  // namespace heapsoak

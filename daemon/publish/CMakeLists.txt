@@ -1,0 +1,1 @@
+heapsoak_layer(publish USES jobs export series LINKS Boost::headers)

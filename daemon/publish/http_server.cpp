@@ -1,0 +1,206 @@
+#include "publish/http_server.hpp"
+
+#include <utility>
+// Asio 1.74 needs <utility> first.
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/empty_body.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/read.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <boost/beast/http/write.hpp>
+#include <list>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace heapsoak {
+namespace {
+
+namespace http = boost::beast::http;
+using boost::asio::ip::tcp;
+using boost::system::error_code;
+
+// For a request to arrive, or its answer to be taken. It is above the usual scrape intervals, so that
+// Prometheus can keep its connection.
+constexpr Duration client_timeout = std::chrono::seconds(90);
+
+// Takes a request's Host and its path.
+using HostHandler = std::function<HttpResponse(std::string_view host, std::string_view path)>;
+
+// Without a port, brackets or a final dot.
+std::string name_in_host(std::string_view host) {
+  if (host.starts_with('[')) return lowercase(host.substr(1, host.find(']') - 1));
+  if (std::ranges::count(host, ':') == 1) host = host.substr(0, host.find(':'));
+  return lowercase(host.substr(0, host.size() - (host.ends_with('.') ? 1 : 0)));
+}
+
+// A web page can have its own name resolve to 127.0.0.1, and so read from here. Its requests still bear that
+// name.
+bool is_own_host(std::string_view host, const std::vector<std::string>& allowed) {
+  const std::string name = name_in_host(host);
+  error_code not_an_address;
+  return name.empty() || name == "localhost" ||
+         boost::asio::ip::make_address(name, not_an_address).is_loopback() ||
+         std::ranges::count(allowed, name, name_in_host) > 0;
+}
+
+class Connection : public std::enable_shared_from_this<Connection> {
+ public:
+  Connection(EventLoop& loop, tcp::socket socket, HostHandler handler)
+      : socket_(std::move(socket)), timeout_(loop), handler_(std::move(handler)) {}
+
+  void read() {
+    timeout_.after(client_timeout, [this] { close(); });
+    request_.emplace();
+    http::async_read_header(
+        socket_, buffer_, *request_, [self = shared_from_this()](const error_code& error, std::size_t) {
+          if (!error) return self->answer();
+          const bool malformed =
+              error.category() == http::make_error_code(http::error::bad_method).category() &&
+              error != http::error::end_of_stream && error != http::error::partial_message;
+          if (malformed) self->write({.status = 400, .body = "The request cannot be read.\n"}, false);
+        });
+  }
+
+  void close() {
+    error_code ignored;
+    socket_.close(ignored);
+  }
+
+  bool has_been_answered() const { return answered_; }
+
+ private:
+  void answer() {
+    const auto& request = request_->get();
+    // A body is never read, so nothing can follow it on this connection.
+    const bool keep_alive = request.keep_alive() && request_->is_done();
+    if (request.method() != http::verb::get && request.method() != http::verb::head) {
+      return write({.status = 405, .body = "Every route is read-only.\n"}, keep_alive);
+    }
+    const std::string_view target(request.target().data(), request.target().size());
+    const auto host = request[http::field::host];
+    write(handler_({host.data(), host.size()}, target.substr(0, target.find('?'))), keep_alive);
+  }
+
+  void write(HttpResponse reply, bool keep_alive) {
+    answered_ = true;
+    response_ = {};
+    response_.result(reply.status);
+    response_.set(http::field::content_type, reply.content_type);
+    response_.set(http::field::cache_control, "no-store");
+    response_.set("X-Content-Type-Options", "nosniff");
+    if (reply.status == 405) response_.set(http::field::allow, "GET, HEAD");
+    response_.keep_alive(keep_alive);
+    response_.content_length(reply.body.size());
+    if (request_->get().method() != http::verb::head) response_.body() = std::move(reply.body);
+    http::async_write(socket_, response_,
+                      [self = shared_from_this(), keep_alive](const error_code& error, std::size_t) {
+                        self->response_ = {};
+                        if (!error && keep_alive) self->read();
+                      });
+  }
+
+  tcp::socket socket_;
+  Timer timeout_;
+  HostHandler handler_;
+  boost::beast::flat_buffer buffer_{16 * kib};
+  std::optional<http::request_parser<http::empty_body>> request_;
+  http::response<http::string_body> response_;
+  bool answered_ = false;
+};
+
+}  // namespace
+
+struct HttpServer::Listener : std::enable_shared_from_this<Listener> {
+  explicit Listener(EventLoop& event_loop)
+      : loop(event_loop), acceptor(event_loop.context()), pause(event_loop) {}
+
+  error_code listen(const tcp::endpoint& endpoint) {
+    error_code error;
+    acceptor.close(error);
+    acceptor.open(endpoint.protocol(), error);
+    if (!error) acceptor.set_option(tcp::acceptor::reuse_address(true), error);
+    if (!error) acceptor.bind(endpoint, error);
+    if (!error) acceptor.listen(tcp::acceptor::max_listen_connections, error);
+    return error;
+  }
+
+  void accept() {
+    acceptor.async_accept([weak = weak_from_this()](const error_code& error, tcp::socket socket) {
+      const std::shared_ptr<Listener> self = weak.lock();
+      if (!self) return;
+      // Out of descriptors, trying again at once would spin.
+      if (error)
+        return self->pause.after(std::chrono::milliseconds(100),
+                                 [listener = self.get()] { listener->accept(); });
+      self->admit(std::make_shared<Connection>(self->loop, std::move(socket), self->handler));
+      self->accept();
+    });
+  }
+
+  // When full, the oldest connection that never asked for anything goes, or else the oldest of all.
+  void admit(const std::shared_ptr<Connection>& connection) {
+    connections.remove_if([](const auto& each) { return each.expired(); });
+    if (connections.size() >= most_connections) {
+      auto oldest = std::ranges::find_if(connections,
+                                         [](const auto& each) { return !each.lock()->has_been_answered(); });
+      if (oldest == connections.end()) oldest = connections.begin();
+      oldest->lock()->close();
+      connections.erase(oldest);
+    }
+    connections.push_back(connection);
+    connection->read();
+  }
+
+  EventLoop& loop;
+  tcp::acceptor acceptor;
+  Timer pause;
+  HostHandler handler;
+  std::list<std::weak_ptr<Connection>> connections;
+};
+
+HttpServer::HttpServer(EventLoop& loop, const ListenAddress& address, bool may_move,
+                       std::vector<std::string> allowed_hosts, Handler handler)
+    : listener_(std::make_shared<Listener>(loop)) {
+  error_code error;
+  const auto found = tcp::resolver(loop.context()).resolve(address.host, "0", tcp::resolver::passive, error);
+  if (!error) {
+    tcp::endpoint endpoint = found.begin()->endpoint();
+    // "localhost" can stand for an IPv6 address too, on a machine that has none.
+    for (const auto& entry : found) {
+      if (entry.endpoint().address().is_v4()) endpoint = entry.endpoint();
+    }
+    error = listener_->listen({endpoint.address(), address.port});
+    if (error == boost::asio::error::address_in_use && may_move && !address.asked_for) {
+      error = listener_->listen({endpoint.address(), 0});
+    }
+  }
+  if (error) {
+    fail("cannot listen on {}:{}: {}; choose another address with --listen, or --listen off", address.host,
+         address.port, error.message());
+  }
+  allowed_hosts.push_back(address.host);
+  listener_->handler = [is_local = listener_->acceptor.local_endpoint().address().is_loopback(),
+                        allowed = std::move(allowed_hosts),
+                        answer = std::move(handler)](std::string_view host, std::string_view path) {
+    if (!is_local || is_own_host(host, allowed)) return answer(path);
+    return HttpResponse{.status = 403,
+                        .body =
+                            "This server listens on loopback, and the request names another host. "
+                            "To allow that, start heapsoak with --allow-host NAME.\n"};
+  };
+  listener_->accept();
+}
+
+HttpServer::~HttpServer() = default;
+
+std::uint16_t HttpServer::port() const { return listener_->acceptor.local_endpoint().port(); }
+
+std::string HttpServer::url() const {
+  const auto address = listener_->acceptor.local_endpoint().address();
+  return fmt::format("http://{}:{}", address.is_v6() ? "[" + address.to_string() + "]" : address.to_string(),
+                     port());
+}
+
+}  // namespace heapsoak

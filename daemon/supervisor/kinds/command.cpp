@@ -1,0 +1,83 @@
+#include "supervisor/kinds/command.hpp"
+
+#include "base/secrets.hpp"
+#include "config/files/preloadable.hpp"
+#include "config/shell_words.hpp"
+#include "record/encoding.hpp"
+#include "supervisor/kinds/handler.hpp"
+
+namespace heapsoak {
+namespace {
+
+class CommandHandler : public HandlerOf<CommandPlan> {
+ public:
+  using HandlerOf::HandlerOf;
+
+  // Its watcher keeps the memory limit itself, and must be asked to stop, not killed.
+  Launch launch(const Launcher& launcher, const LaunchOrder& order) const override {
+    const WatchOrder watch{.command = kind_,
+                           .probe = launcher.private_folder / "libheapsoak-count.so",
+                           .allocator = order.allocator.library,
+                           .allocator_env = order.allocator.env,
+                           .memory_limit = launcher.plan.memory_limit,
+                           .answer_timeout = launcher.plan.call_timeout,
+                           .signals = inherited().signals,
+                           .descriptors = inherited().descriptors,
+                           .wants_sites = workload_.wants_sites && launcher.plan.checks.trend,
+                           .is_preflight = order.is_preflight};
+    return {.peer = protocol::Peer::watcher,
+            .command = {launcher.private_folder / "heapsoak-watcher",
+                        fmt::format("{}/{}", workload_.name, order.allocator.name)},
+            .setup = {.clock = launcher.clock.kind, .counted = true, .waits_for_turns = false},
+            .payload = encoding::pack(watch),
+            .passed_descriptors = watch.descriptors};
+  }
+
+  // Without a readiness check there is nothing to wait for, and running the program could do its whole job.
+  std::vector<PreflightStart> preflight_starts(const Plan& plan) const override {
+    if (kind_.ready.kind == ReadyKind::none || !plan.tries_commands) return {};
+    return {{plan.allocators.front()}};
+  }
+
+  // A second copy of a server could find its port taken.
+  bool is_tried_at_reload(bool) const override { return false; }
+
+  Settings terms(std::uint64_t) const override {
+    Settings terms{
+        {"command", fmt::format("[{}]", join_shell_words({kind_.words.begin() + 1, kind_.words.end()}))},
+        {"load", fmt::format("[{}]", join_shell_words(kind_.load))}};
+    for (const auto& [name, value] : kind_.env) terms["env." + name] = value;
+    return terms;
+  }
+
+  void add_definition(Digest& digest, Secrets secrets) const override {
+    KindHandler::add_definition(digest, secrets);
+    const Readiness& ready = kind_.ready;
+    digest.add(kind_.words.front())
+        .add(join_shell_words(secrets == Secrets::masked ? mask_secrets(ready.words) : ready.words));
+    digest.add(name_of(ready.kind)).add(ready.timeout.count());
+    if (secrets == Secrets::included && kind_.stop != StopRule{})
+      digest.add(kind_.stop.signal).add(kind_.stop.timeout.count());
+  }
+
+  void add_fixed_code(Digest& digest) const override { digest.add_program(kind_.program); }
+  fs::path main_file() const override { return kind_.program; }
+};
+
+}  // namespace
+
+std::unique_ptr<KindHandler> make_handler(const WorkloadPlan& workload, const CommandPlan&) {
+  return std::make_unique<CommandHandler>(workload);
+}
+
+const ProcessEnd* failed_start_in(const RunRecord& run) {
+  if (run.plan->tries_commands) return nullptr;
+  const ProcessRecord& first = run.processes.front();
+  const bool has_check = run.plan->workloads.front().as_kind<CommandPlan>()->ready.kind != ReadyKind::none;
+  const std::optional<ProcessEnd>& end = first.state.end;
+  if (!end || end->kind != EndKind::refused) return nullptr;
+  return end->cause.ends_with(sanitizer_advice) || (has_check && first.samples.all().empty()) ? &*end
+                                                                                              : nullptr;
+}
+
+}  // namespace heapsoak
