@@ -64,7 +64,7 @@ struct Command {
 
 enum class Reply : std::uint32_t {
   ready,         // text: the allocator's version, if it tells
-  library,       // text: the path of one that is loaded, before `ready` in a trial
+  library,       // text: the path of one that is loaded, before `ready` in a preflight check
   counted,       // Sample, from a counting process at each count mark
   refused,       // text: why the worker cannot run
   sample,        // Sample

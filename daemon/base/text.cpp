@@ -1,35 +1,24 @@
 #include "base/text.hpp"
 
+#include <unicode/utf8.h>
+
 #include <algorithm>
 #include <cstdint>
 
 namespace heapsoak {
 namespace {
 
-struct CodePoint {
-  std::uint32_t value = 0;
-  std::size_t length = 0;  // 0 if malformed
-};
-
-CodePoint decode(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80) return {lead, 1};
-  if (lead < 0xC2 || lead > 0xF4) return {};
-  const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  if (text.size() < length) return {};
-  std::uint32_t value = lead & (0x7FU >> length);
-  for (std::size_t i = 1; i < length; ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    if ((byte & 0xC0) != 0x80) return {};
-    value = value << 6 | (byte & 0x3FU);
-  }
-  const bool overlong = (length == 3 && value < 0x800) || (length == 4 && value < 0x10000);
-  const bool surrogate = value >= 0xD800 && value <= 0xDFFF;
-  if (overlong || surrogate || value > 0x10FFFF) return {};
-  return {value, length};
+// Takes one character, which is negative if it is malformed. ICU's macro needs no library at run time.
+UChar32 take_character(std::string_view& text) {
+  std::int32_t length = 0;
+  UChar32 character = 0;
+  U8_NEXT(text, length, static_cast<std::int32_t>(std::min<std::size_t>(text.size(), U8_MAX_LENGTH)),
+          character);
+  text.remove_prefix(length);
+  return character;
 }
 
-bool is_printable(std::uint32_t code) {
+bool is_printable(UChar32 code) {
   if (code == '\n' || code == '\t') return true;
   return code >= 0x20 && (code < 0x7F || code > 0x9F) && code != 0xFFFE && code != 0xFFFF;
 }
@@ -93,21 +82,12 @@ std::string lowercase(std::string_view text) {
   return lower;
 }
 
-std::size_t find_invalid_utf8(std::string_view text) {
-  for (std::size_t at = 0; at < text.size();) {
-    const std::size_t length = decode(text.substr(at)).length;
-    if (length == 0) return at;
-    at += length;
-  }
-  return std::string_view::npos;
-}
-
 std::string printable(std::string_view text) {
   std::string safe;
   while (!text.empty()) {
-    const CodePoint code = decode(text);
-    safe += code.length > 0 && is_printable(code.value) ? text.substr(0, code.length) : "\xEF\xBF\xBD";
-    text.remove_prefix(std::max<std::size_t>(code.length, 1));
+    const char* start = text.data();
+    const UChar32 character = take_character(text);
+    safe += is_printable(character) ? std::string_view(start, text.data()) : "\uFFFD";
   }
   return safe;
 }

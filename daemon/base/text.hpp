@@ -12,9 +12,6 @@ std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 std::string lowercase(std::string_view text);
 
-// The offset of the first byte that is not well-formed UTF-8, or npos.
-std::size_t find_invalid_utf8(std::string_view text);
-
 // Text that is safe in a terminal, JSON and XML: bad bytes, and controls other than newline and tab,
 // become U+FFFD.
 std::string printable(std::string_view text);

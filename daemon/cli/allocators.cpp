@@ -1,6 +1,6 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
-#include "config/known_allocators.hpp"
+#include "config/files/find_allocator.hpp"
 #include "jobs/check.hpp"
 
 namespace heapsoak::cli {
@@ -8,11 +8,11 @@ namespace {
 
 ExitStatus list_allocators(const Arguments&) {
   std::vector<std::vector<std::string>> rows{{"allocator", "version", "library"}};
-  for (const KnownAllocator& known : known_allocators) {
-    const std::string name(known.name);
-    const std::optional<fs::path> library = locate(known);
+  for (const KnownAllocator* known : known_allocators) {
+    const std::string name(known->name);
+    const std::optional<fs::path> library = locate(*known);
     if (!library) {
-      rows.push_back({name, "-", "not installed; " + how_to_install(known)});
+      rows.push_back({name, "-", "not installed; " + how_to_install(*known)});
       continue;
     }
     const Plan alone{

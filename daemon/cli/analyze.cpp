@@ -76,6 +76,7 @@ series::Reading from_file(const Arguments& arguments) {
     options.groups = arguments.all("--group");
     std::erase(*options.groups, "none");
   }
+  options.encoding = arguments.text("--encoding").value_or(options.encoding);
   options.delimiter = arguments.parsed("--delimiter", parse_delimiter);
   options.decimal_mark =
       arguments.parsed("--decimal", one_of<char>({{"point", '.'}, {"comma", ','}, {".", '.'}, {",", ','}}));
@@ -97,7 +98,8 @@ series::Reading from_file(const Arguments& arguments) {
 
 series::Reading from_prometheus(const Arguments& arguments) {
   reject_flags(arguments,
-               {"--time", "--value", "--group", "--delimiter", "--decimal", "--date-order", "--time-unit"},
+               {"--time", "--value", "--group", "--delimiter", "--decimal", "--date-order", "--time-unit",
+                "--encoding"},
                "a file");
   if (!arguments.has("--query")) fail("--prometheus needs --query, such as process_resident_memory_bytes");
   if (arguments.has("--start") && arguments.has("--range")) fail("give --start or --range, not both");
@@ -233,6 +235,7 @@ Command analyze_command() {
        {"--date-order", "ORDER", "Of dates such as 01/02/2024: dmy or mdy"},
        {"--decimal", "MARK", "point or comma"},
        {"--delimiter", "CHAR", "What separates cells: a character, tab or space"},
+       {"--encoding", "NAME", "Such as windows-1252 (default UTF-8, or what a byte-order mark says)"},
        {"--prometheus", "URL", "Read from this server instead of a file"},
        {"--query", "PROMQL", "What to ask it for"},
        {"--range", "TIME", "How far back from the end to look (default 24h)"},

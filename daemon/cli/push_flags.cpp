@@ -1,7 +1,7 @@
 #include "cli/push_flags.hpp"
 
 #include "base/text.hpp"
-#include "series/http.hpp"
+#include "net/http_client.hpp"
 
 namespace heapsoak::cli {
 namespace {
@@ -37,8 +37,11 @@ std::optional<PushTarget> push_target_from(const Arguments& arguments) {
     target.labels[name] = printable(label.substr(name.size() + 1));
   }
   if (!arguments.has("--push")) return std::nullopt;
-  if (!target.url.starts_with("http://") && !target.url.starts_with("https://"))
-    fail("--push: '{}' does not start with http:// or https://", series::without_credentials(target.url));
+  arguments.parsed("--push", [](const std::string& text) {
+    if (!text.starts_with("http://") && !text.starts_with("https://"))
+      fail("the URL does not start with http:// or https://");
+    return net::Url(text).origin();
+  });
   while (target.url.ends_with('/')) target.url.pop_back();
   return target;
 }

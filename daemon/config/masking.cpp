@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "allocators/list.hpp"
 #include "base/error.hpp"
 #include "base/secrets.hpp"
 #include "config/shell_words.hpp"
@@ -16,9 +17,12 @@ namespace {
 constexpr std::string_view digest_prefix = "digest:";
 
 bool is_allocator_setting(std::string_view name) {
-  return std::ranges::any_of(std::array{"MALLOC_", "GLIBC_TUNABLES", "MIMALLOC_", "mimalloc_", "TCMALLOC_",
-                                        "TBB_", "JE_MALLOC_CONF", "_RJEM_MALLOC_CONF", "PYTHONMALLOC"},
-                             [&](const char* prefix) { return name.starts_with(prefix); });
+  for (const KnownAllocator* known : known_allocators) {
+    for (const std::string_view prefix : known->setting_prefixes) {
+      if (!prefix.empty() && name.starts_with(prefix)) return true;
+    }
+  }
+  return name.starts_with("PYTHONMALLOC");
 }
 
 std::string masked_value(const std::string& name, const std::string& value) {

@@ -1,7 +1,7 @@
 #include "config/read_allocator.hpp"
 
 #include "base/text.hpp"
-#include "config/known_allocators.hpp"
+#include "config/files/find_allocator.hpp"
 
 namespace heapsoak {
 
@@ -32,7 +32,8 @@ void require_file(const fs::path& file, const std::string& where) {
 }
 
 AllocatorPlan read_allocator(const Value& value) {
-  const std::vector<std::string> known = names_of(known_allocators);
+  std::vector<std::string> known(known_allocators.size());
+  std::ranges::transform(known_allocators, known.begin(), &KnownAllocator::name);
   if (!value.is_map())
     return {.name = value.text(), .where = value.where(), .base = known[value.choice(known)]};
   value.allow_only({"name", "base", "library", "env"});

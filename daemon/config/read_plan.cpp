@@ -4,10 +4,11 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
-#include "config/known_allocators.hpp"
+#include "config/files/find_allocator.hpp"
 #include "config/phases.hpp"
 #include "config/read_allocator.hpp"
 #include "config/read_workload.hpp"
+#include "tabular/decode.hpp"
 
 namespace heapsoak {
 namespace {
@@ -56,10 +57,10 @@ auto read_named_list(const Value& list, Read read) {
 // The config's allocators, then the known ones that --allocators may add.
 std::vector<AllocatorPlan> nameable_allocators(const Plan& plan) {
   std::vector<AllocatorPlan> all = plan.allocators;
-  for (const KnownAllocator& known : known_allocators) {
-    if (std::ranges::find(all, known.name, &AllocatorPlan::name) != all.end()) continue;
+  for (const KnownAllocator* known : known_allocators) {
+    if (std::ranges::find(all, known->name, &AllocatorPlan::name) != all.end()) continue;
     all.push_back(
-        {.name = std::string(known.name), .where = "--allocators", .base = std::string(known.name)});
+        {.name = std::string(known->name), .where = "--allocators", .base = std::string(known->name)});
   }
   return all;
 }
@@ -149,7 +150,7 @@ Plan parse_config(const std::string& text, const fs::path& file) {
   const yaml::NodePtr tree = yaml::parse(text, file.string());
   const Value root(tree, file, "", tree->line);
   check_top_level_keys(root);
-  Plan plan{.config_file = file, .config_text = text, .jobs = 0};
+  Plan plan{.config_file = file, .config_text = decode_text(text), .jobs = 0};
   read_run_settings(root, plan);
   if (const auto list = root.find("allocators")) plan.allocators = read_named_list(*list, read_allocator);
   const std::vector<std::string> allocators = names_of(nameable_allocators(plan));

@@ -1,5 +1,8 @@
 #include <fmt/core.h>
 
+#include <pugixml.hpp>
+#include <sstream>
+
 #include "base/text.hpp"
 #include "export/reports.hpp"
 #include "export/wording.hpp"
@@ -7,20 +10,19 @@
 namespace heapsoak {
 namespace {
 
-// Good for attributes and text alike.
-std::string escape_xml(std::string_view text) {
-  std::string escaped;
-  for (const char letter : printable(text)) {
-    if (std::string_view("<>&\"'\n\t").find(letter) == std::string_view::npos) {
-      escaped += letter;
-    } else {
-      escaped += fmt::format("&#{};", static_cast<int>(letter));
-    }
-  }
-  return escaped;
+using Attributes = std::vector<std::pair<const char*, std::string>>;
+
+pugi::xml_node add_element(pugi::xml_node parent, const char* name, const Attributes& attributes,
+                           const std::string& text = "") {
+  pugi::xml_node element = parent.append_child(name);
+  for (const auto& [key, value] : attributes) element.append_attribute(key) = printable(value).c_str();
+  if (!text.empty()) element.text() = printable(text).c_str();
+  return element;
 }
 
-std::string test_case(const CellResult& cell) {
+std::string seconds_in(Duration time) { return fmt::format("{:.3f}", to_seconds(time)); }
+
+void add_test_case(pugi::xml_node suite, const CellResult& cell) {
   std::vector<std::string> failures;
   std::vector<std::string> remarks = cell.notes;
   const Finding* first_failure = nullptr;
@@ -32,44 +34,49 @@ std::string test_case(const CellResult& cell) {
     (finding.allowed ? remarks : failures).push_back(join(lines, "\n"));
     if (!finding.allowed && first_failure == nullptr) first_failure = &finding;
   }
-  std::string xml = fmt::format("    <testcase classname=\"{}\" name=\"{}\" time=\"{:.3f}\">\n",
-                                escape_xml(cell.record.workload.name), escape_xml(cell.record.allocator.name),
-                                to_seconds(Duration(cell.record.process.state.latest.running_ns)));
+  const pugi::xml_node test =
+      add_element(suite, "testcase",
+                  {{"classname", cell.record.workload.name},
+                   {"name", cell.record.allocator.name},
+                   {"time", seconds_in(Duration(cell.record.process.state.latest.running_ns))}});
   if (first_failure != nullptr) {
-    xml +=
-        fmt::format("      <failure type=\"{}\" message=\"{}\">{}</failure>\n", name_of(first_failure->kind),
-                    escape_xml(first_failure->message), escape_xml(join(failures, "\n\n")));
+    add_element(test, "failure",
+                {{"type", std::string(name_of(first_failure->kind))}, {"message", first_failure->message}},
+                join(failures, "\n\n"));
   } else if (cell.verdict == Verdict::inconclusive) {
-    xml += fmt::format("      <skipped message=\"inconclusive: {}\"/>\n", escape_xml(join(cell.doubts, " ")));
+    add_element(test, "skipped", {{"message", "inconclusive: " + join(cell.doubts, " ")}});
   }
-  if (!remarks.empty())
-    xml += fmt::format("      <system-out>{}</system-out>\n", escape_xml(join(remarks, "\n")));
-  return xml + "    </testcase>\n";
+  if (!remarks.empty()) add_element(test, "system-out", {}, join(remarks, "\n"));
 }
 
 }  // namespace
 
 std::string render_junit(const RunResult& result) {
   const auto count = [&](Verdict verdict) {
-    return std::ranges::count(result.cells, verdict, &CellResult::verdict);
+    return std::to_string(std::ranges::count(result.cells, verdict, &CellResult::verdict));
   };
-  const std::string totals =
-      fmt::format(R"(name="heapsoak" tests="{}" failures="{}" errors="{}" time="{:.3f}")",
-                  result.cells.size() + result.doubts.size(), count(Verdict::fail), result.doubts.size(),
-                  to_seconds(result.record.elapsed));
-  std::string xml = fmt::format(
-      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n  <testsuite {0} skipped=\"{1}\" "
-      "timestamp=\"{2}\" hostname=\"{3}\">\n",
-      totals, count(Verdict::inconclusive), escape_xml(result.record.started_at),
-      escape_xml(result.record.machine.hostname));
+  Attributes totals{{"name", "heapsoak"},
+                    {"tests", std::to_string(result.cells.size() + result.doubts.size())},
+                    {"failures", count(Verdict::fail)},
+                    {"errors", std::to_string(result.doubts.size())},
+                    {"time", seconds_in(result.record.elapsed)}};
+  pugi::xml_document document;
+  pugi::xml_node declaration = document.append_child(pugi::node_declaration);
+  declaration.append_attribute("version") = "1.0";
+  declaration.append_attribute("encoding") = "UTF-8";
+  const pugi::xml_node all = add_element(document, "testsuites", totals);
+  totals.insert(totals.end(), {{"skipped", count(Verdict::inconclusive)},
+                               {"timestamp", result.record.started_at},
+                               {"hostname", result.record.machine.hostname}});
+  const pugi::xml_node suite = add_element(all, "testsuite", totals);
   // A missing shard has no cell to show it.
-  for (const std::string& doubt : result.doubts) {
-    xml +=
-        fmt::format("    <testcase classname=\"heapsoak\" name=\"{0}\"><error message=\"{0}\"/></testcase>\n",
-                    escape_xml(doubt));
-  }
-  for (const CellResult& cell : result.cells) xml += test_case(cell);
-  return xml + "  </testsuite>\n</testsuites>\n";
+  for (const std::string& doubt : result.doubts)
+    add_element(add_element(suite, "testcase", {{"classname", "heapsoak"}, {"name", doubt}}), "error",
+                {{"message", doubt}});
+  for (const CellResult& cell : result.cells) add_test_case(suite, cell);
+  std::ostringstream text;
+  document.save(text, "  ");
+  return text.str();
 }
 
 }  // namespace heapsoak

@@ -1,9 +1,7 @@
 foreach(part counting hooks recording)
   file(GLOB ${part} CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${part}/*.cpp)
 endforeach()
-heapsoak_layer(probe FILE_BY_FILE USES base LINKS ${CMAKE_DL_LIBS} EXCEPT ${counting} ${hooks} ${recording} mapping_hooks.cpp)
-# The adapters have like private names.
-set_target_properties(heapsoak_probe PROPERTIES UNITY_BUILD OFF)
+heapsoak_layer(probe FILE_BY_FILE USES allocators EXCEPT ${counting} ${hooks} ${recording} mapping_hooks.cpp)
 
 if(HEAPSOAK_SANITIZE)
   return()
@@ -25,7 +23,7 @@ function(heapsoak_preload name)
   install(TARGETS ${name} LIBRARY DESTINATION ${HEAPSOAK_PRIVATE_DIR})
 endfunction()
 
-file(GLOB adapters CONFIGURE_DEPENDS allocators/*.cpp)
-heapsoak_preload(heapsoak-count ${counting} ${adapters} library.cpp mapping_hooks.cpp mapping_table.cpp)
+file(GLOB allocators CONFIGURE_DEPENDS ../allocators/*.cpp)
+heapsoak_preload(heapsoak-count ${counting} ${allocators} mapping_hooks.cpp mapping_table.cpp)
 target_link_options(heapsoak-count PRIVATE LINKER:--wrap=_Unwind_Find_FDE)
 heapsoak_preload(heapsoak-record ${recording})

@@ -7,15 +7,9 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/address_range.hpp"
+
 namespace heapsoak {
-
-struct AddressRange {
-  std::uintptr_t begin = 0;
-  std::uintptr_t end = 0;
-
-  bool contains(std::uintptr_t address) const { return address >= begin && address < end; }
-  bool operator==(const AddressRange&) const = default;
-};
 
 // Zeroed pages for the harness, or nullptr. The bare system call keeps them from every mmap hook.
 inline void* map_harness_pages(std::size_t bytes, int more_flags) {

@@ -9,6 +9,7 @@
 #include "probe/crashed_children.hpp"
 #include "probe/mapping_table.hpp"
 #include "probe/sampled_blocks.hpp"
+#include "probe/shared_statistics.hpp"
 #include "probe/token.hpp"
 
 // All that the counting library knows of one process. It is a file in memory, which the process sends to
@@ -99,8 +100,7 @@ struct Region {
   alignas(64) std::atomic<std::size_t> account_count;
   SpinLock account_lock;
 
-  std::atomic<std::int64_t> statistics_time_ns;  // 0 if there are none
-  Sample statistics;                             // only the allocator's own figures
+  SharedStatistics statistics;
 
   std::atomic<std::uint64_t> malloc_ticks;
   std::array<std::atomic<std::uint64_t>, latency_bucket_count> malloc_latency;

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <string_view>
 
+#include "allocators/list.hpp"
 #include "base/units.hpp"
 #include "probe/mapping_table.hpp"
 
@@ -63,7 +64,7 @@ std::optional<ResidentAccount::SeenBytes> ResidentAccount::look() const {
 std::int64_t ResidentAccount::unseen_glibc_bytes(const Sample& sample) const {
   if (allocator_.adapter != nullptr && !allocator_.is_glibc()) return 0;
   Sample statistics = sample;
-  if (!statistics.allocator_mapped_bytes) glibc_adapter.read_statistics(statistics);
+  if (!statistics.allocator_mapped_bytes) glibc_allocator.adapter.read_statistics(statistics);
   const auto in_break = static_cast<std::int64_t>(current_break() - break_start_);
   return std::max<std::int64_t>(0, *statistics.allocator_mapped_bytes - in_break);
 }

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "allocators/known_allocator.hpp"
 #include "base/proc.hpp"
 #include "base/sample.hpp"
-#include "probe/allocators/adapter.hpp"
 
 namespace heapsoak {
 

@@ -6,7 +6,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "export/metrics.hpp"
-#include "series/http.hpp"
+#include "net/http_client.hpp"
 
 namespace heapsoak {
 namespace {
@@ -34,15 +34,14 @@ void push(const PushTarget& target, const RunResult& result) {
   for (const auto& [name, value] : labels) url += path_of_label(name, value);
   try {
     // A PUT replaces the whole group, so a cell that was removed goes too.
-    const series::HttpResponse answer =
-        series::http_send({.url = url,
-                           .headers = {"Content-Type: text/plain; version=0.0.4"},
-                           .timeout = target.timeout,
-                           .timeout_flag = "--push-timeout",
-                           .put = render_night_metrics(result)});
+    const net::HttpResponse answer = net::http_send({.url = url,
+                                                     .headers = {"Content-Type: text/plain; version=0.0.4"},
+                                                     .timeout = target.timeout,
+                                                     .timeout_flag = "--push-timeout",
+                                                     .put = render_night_metrics(result)});
     if (answer.status / 100 != 2)
       fail("it answered {}: {}", answer.status, trim(std::string_view(answer.body).substr(0, 300)));
-    log::info(fmt::format("Pushed to {}", series::without_credentials(target.url)));
+    log::info(fmt::format("Pushed to {}", net::without_credentials(target.url)));
   } catch (const Error& error) {
     log::warn(fmt::format("The push failed, and `heapsoak report --push` can repeat it: {}", error.what()));
   }

@@ -1,1 +1,1 @@
-heapsoak_layer(series USES base tabular analysis LINKS CURL::libcurl nlohmann_json::nlohmann_json)
+heapsoak_layer(series USES net tabular analysis LINKS nlohmann_json::nlohmann_json)

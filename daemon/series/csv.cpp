@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "series/roles.hpp"
-#include "tabular/encoding.hpp"
+#include "tabular/table_file.hpp"
 
 namespace heapsoak::series {
 namespace {
@@ -87,16 +87,22 @@ void check_repeated_times(const Table& table, const Roles& roles, const CsvOptio
   }
 }
 
-}  // namespace
-
-Reading read_csv(std::string bytes, const CsvOptions& options) {
-  std::string text = decode_text(std::move(bytes));
+Table table_in(std::string bytes, const CsvOptions& options, std::vector<std::string>& notes) try {
+  const std::string text = decode_table(std::exchange(bytes, {}), options.encoding);
   if (const std::string_view start = trim(text); start.starts_with("{\"") || start.starts_with("{\n") ||
                                                  start.starts_with("[{") || start.starts_with("[\n")) {
     fail("this is JSON, not CSV; to query Prometheus, pass --prometheus and --query");
   }
+  return {Grid(text, options.delimiter), notes};
+} catch (const EncodingError& error) {
+  fail("{}; name the file's encoding with --encoding, such as windows-1252 or utf-16le", error.what());
+}
+
+}  // namespace
+
+Reading read_csv(std::string bytes, const CsvOptions& options) {
   Reading reading;
-  const Table table(Grid(std::move(text), options.delimiter), reading.notes);
+  const Table table = table_in(std::move(bytes), options, reading.notes);
   const TimeColumns time = choose_time(table, options);
   const std::vector<double> times = read_times(table, time, options, reading.notes);
   const std::vector<std::size_t> rows = order_rows(table, times, reading.notes);

@@ -18,6 +18,7 @@ struct CsvOptions {
   std::optional<char> decimal_mark;
   std::optional<DateOrder> date_order;
   std::optional<double> time_unit;  // in seconds
+  std::string encoding = "UTF-8";
 };
 
 // The series in a wide or long table. An Error names the line, and the flag that settles an ambiguity.

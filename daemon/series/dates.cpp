@@ -3,6 +3,8 @@
 #include <array>
 #include <cctype>
 #include <chrono>
+#include <cstring>
+#include <ctime>
 #include <string>
 #include <vector>
 
@@ -11,12 +13,6 @@
 
 namespace heapsoak::series {
 namespace {
-
-constexpr std::array<std::string_view, 12> month_names{"january",   "february", "march",    "april",
-                                                       "may",       "june",     "july",     "august",
-                                                       "september", "october",  "november", "december"};
-constexpr std::string_view weekdays =
-    "mon tue wed thu fri sat sun monday tuesday wednesday thursday friday saturday sunday";
 
 struct Zone {
   std::string_view names;
@@ -33,147 +29,148 @@ constexpr std::array<Zone, 10> zones{{{"z utc gmt wet", 0},
                                       {"mst pdt", -7},
                                       {"pst", -8}}};
 
-struct Digits {
-  int value = 0;
-  std::size_t count = 0;
+struct DateFormat {
+  const char* pattern;
+  enum { year_first, day_first, either_first, month_first } order;
 };
 
-// Reads the parts of a moment in whatever order they come, and then sees whether they make one.
+// Nobody who writes dots puts the month first.
+constexpr std::array<DateFormat, 9> digit_dates{{{"%Y-%m-%d", DateFormat::year_first},
+                                                 {"%Y/%m/%d", DateFormat::year_first},
+                                                 {"%Y.%m.%d", DateFormat::year_first},
+                                                 {"%d.%m.%Y", DateFormat::day_first},
+                                                 {"%d/%m/%Y", DateFormat::either_first},
+                                                 {"%d-%m-%Y", DateFormat::either_first},
+                                                 {"%m/%d/%Y", DateFormat::month_first},
+                                                 {"%m-%d-%Y", DateFormat::month_first},
+                                                 {"%Y%m%d", DateFormat::year_first}}};
+
+// strptime reads the parts of a moment, which come in too many orders to list.
 class Scanner {
  public:
-  explicit Scanner(std::string_view text) : rest_(text) {}
+  explicit Scanner(const char* text) : rest_(text) {}
 
   std::optional<Moment> scan() {
-    while (!rest_.empty()) {
-      if (at_digit()) {
-        if (!take_numeric_part()) return std::nullopt;
-      } else if (std::isalpha(static_cast<unsigned char>(rest_.front())) != 0) {
-        if (!take_word()) return std::nullopt;
-      } else if (after_clock_ && (rest_.front() == '+' || rest_.front() == '-')) {
-        if (!take_offset()) return std::nullopt;
-      } else if (take(".")) {
-        dotted_ = true;
-      } else if (!take(" ") && !take("-") && !take("/") && !take(",") && !take("_") && !take("\u202F") &&
-                 !take("\u00A0")) {
+    while (*rest_ != '\0') {
+      const std::size_t digits = std::strspn(rest_, "0123456789");
+      if (!(digits > 0 ? take_clock(digits) || take_date(digits) || take_day_or_year(digits)
+                       : take_offset() || take_word() || take_separator()))
         return std::nullopt;
-      }
     }
-    moment_.seconds -= offset_;
-    if (fields_.empty() && named_month_ == 0)
-      return moment_.has_clock ? std::optional(moment_) : std::nullopt;
-    return assemble_date() ? std::optional(moment_) : std::nullopt;
+    moment_.seconds -= offset_.value_or(0);
+    if (!year_ && !month_ && !day_) return moment_.has_clock ? std::optional(moment_) : std::nullopt;
+    if (!year_ || !month_ || !day_ || hours_ > 24) return std::nullopt;
+    moment_.has_date = true;
+    moment_.year = *year_ < 100 ? *year_ + (*year_ < 70 ? 2000 : 1900) : *year_;
+    moment_.month = *month_;
+    moment_.day = *day_;
+    return moment_.year >= 1900 && moment_.year < 2200 ? std::optional(moment_) : std::nullopt;
   }
 
  private:
-  bool at_digit() const { return !rest_.empty() && rest_.front() >= '0' && rest_.front() <= '9'; }
-
-  bool take(std::string_view prefix) {
-    if (!rest_.starts_with(prefix)) return false;
-    rest_.remove_prefix(prefix.size());
-    return true;
+  bool take(const char* pattern) {
+    const char* end = ::strptime(rest_, pattern, &parts_);
+    if (end != nullptr) rest_ = end;
+    return end != nullptr;
   }
 
-  Digits take_digits(std::size_t most) {
-    Digits digits;
-    for (; at_digit() && digits.count < most; rest_.remove_prefix(1), ++digits.count) {
-      digits.value = digits.value * 10 + (rest_.front() - '0');
-    }
-    return digits;
-  }
+  int take_number() { return static_cast<int>(std::strtol(rest_, const_cast<char**>(&rest_), 10)); }
 
-  bool take_numeric_part() {
-    const Digits digits = take_digits(8);
-    after_clock_ = false;
-    if (digits.count == 8 && fields_.empty()) {
-      fields_ = {{digits.value / 10000, 4}, {digits.value / 100 % 100, 2}, {digits.value % 100, 2}};
-      return true;
-    }
-    if (digits.count == 6 && fields_.size() == 3) {
-      return set_clock(digits.value / 10000, digits.value / 100 % 100, digits.value % 100);
-    }
-    if (!take(":")) {
-      fields_.push_back(digits);
-      return digits.count <= 4 && fields_.size() <= 3;
-    }
-    const Digits minutes = take_digits(2);
-    const Digits seconds = take(":") ? take_digits(2) : Digits{0, 2};
-    return minutes.count == 2 && seconds.count == 2 && set_clock(digits.value, minutes.value, seconds.value);
-  }
-
-  bool set_clock(int hours, int minutes, int seconds) {
-    if (moment_.has_clock || minutes > 59 || seconds > 60 || at_digit()) return false;
-    moment_.has_clock = after_clock_ = true;
-    hours_ = hours;
-    moment_.seconds = hours * 3600.0 + minutes * 60 + seconds;
-    if (take(".") || take(",")) {
-      for (double weight = 0.1; at_digit(); weight /= 10) moment_.seconds += weight * take_digits(1).value;
-    }
-    return true;
-  }
-
-  bool take_offset() {
-    const int sign = rest_.front() == '-' ? -1 : 1;
-    rest_.remove_prefix(1);
-    const Digits hours = take_digits(2);
-    take(":");
-    offset_ = sign * (hours.value * 3600 + take_digits(2).value * 60);
-    after_clock_ = false;
-    has_offset_ = true;
-    return hours.count > 0 && hours.value <= 14;
-  }
-
-  bool take_word() {
-    std::size_t size = 0;
-    while (size < rest_.size() && std::isalpha(static_cast<unsigned char>(rest_[size])) != 0) ++size;
-    const std::string word = lowercase(rest_.substr(0, size));
-    rest_.remove_prefix(size);
-    if (word == "t" || is_one_of(word, "at st nd rd th") || is_one_of(word, weekdays)) return true;
-    if (word == "am" || word == "pm") {
-      if (!moment_.has_clock || hours_ > 12) return false;
-      moment_.seconds += 3600 * (hours_ % 12 - hours_ + (word == "pm" ? 12 : 0));
-      return true;
-    }
-    for (const Zone& zone : zones) {
-      if (!is_one_of(word, zone.names)) continue;
-      if (!has_offset_) offset_ = zone.hours * 3600;
-      return moment_.has_clock;
-    }
-    for (std::size_t i = 0; i < month_names.size() && size >= 3 && named_month_ == 0; ++i) {
-      if (!month_names[i].starts_with(word)) continue;
-      named_month_ = static_cast<int>(i) + 1;
+  bool take_date(std::size_t digits) {
+    for (const auto [pattern, order] : digit_dates) {
+      const bool is_packed = std::strlen(pattern) == 6;
+      if (month_ || (order == DateFormat::year_first) != (digits >= 4) || is_packed != (digits >= 8) ||
+          !take(pattern))
+        continue;
+      year_ = parts_.tm_year + 1900;
+      month_ = parts_.tm_mon + 1;
+      day_ = parts_.tm_mday;
+      moment_.order_unknown = order == DateFormat::either_first || order == DateFormat::month_first;
+      if (order == DateFormat::month_first) std::swap(month_, day_);
       return true;
     }
     return false;
   }
 
-  bool assemble_date() {
-    if (fields_.size() != (named_month_ == 0 ? 3 : 2) || hours_ > 24) return false;
-    const bool year_first = fields_.front().count == 4;
-    const Digits year = year_first ? fields_.front() : fields_.back();
-    if (year.count != 2 && year.count != 4) return false;
-    moment_.has_date = true;
-    moment_.year = year.count == 2 ? year.value + (year.value < 70 ? 2000 : 1900) : year.value;
-    moment_.day = year_first ? fields_.back().value : fields_.front().value;
-    moment_.month = named_month_ == 0 ? fields_[1].value : named_month_;
-    // Nobody who writes dots puts the month first.
-    moment_.order_unknown = !year_first && named_month_ == 0 && !dotted_;
-    return moment_.day <= 31 && moment_.month <= 31 && moment_.year >= 1900 && moment_.year < 2200;
+  // Beside the name of a month.
+  bool take_day_or_year(std::size_t digits) {
+    std::optional<int>& part = digits == 4 || day_ ? year_ : day_;
+    if (part || digits > 4 || (&part == &year_ && digits % 2 == 1)) return false;
+    part = take_number();
+    return day_ <= 31;
   }
 
-  std::string_view rest_;
+  // An elapsed time may have more than 23 hours.
+  bool take_clock(std::size_t digits) {
+    if (moment_.has_clock) return false;
+    parts_.tm_sec = 0;
+    if (digits == 6 && day_ && take("%H%M%S")) {
+      hours_ = parts_.tm_hour;
+    } else if (digits <= 8 && rest_[digits] == ':' && std::strspn(rest_ + digits + 1, "0123456789") == 2) {
+      hours_ = take_number();
+      if (!take(":%M:%S") && !take(":%M")) return false;
+    } else {
+      return false;
+    }
+    moment_.seconds = hours_ * 3600.0 + parts_.tm_min * 60 + parts_.tm_sec;
+    if (take(".") || take(",")) {
+      for (double weight = 0.1; std::isdigit(static_cast<unsigned char>(*rest_)) != 0; weight /= 10)
+        moment_.seconds += weight * (*rest_++ - '0');
+    }
+    return moment_.has_clock = true;
+  }
+
+  bool take_offset() {
+    if (!moment_.has_clock || (*rest_ != '+' && *rest_ != '-')) return false;
+    // Browsers write GMT+1.
+    const bool is_short = std::strspn(rest_ + 1, "0123456789") == 1;
+    if (!is_short && !take("%z")) return false;
+    offset_ = is_short ? take_number() * 3600 : parts_.tm_gmtoff;
+    return true;
+  }
+
+  bool take_word() {
+    std::size_t size = 0;
+    while (std::isalpha(static_cast<unsigned char>(rest_[size])) != 0) ++size;
+    if (size == 0) return false;
+    const std::string word = lowercase({std::exchange(rest_, rest_ + size), size});
+    const auto is_all = [&](const char* pattern) {
+      return ::strptime(word.c_str(), pattern, &parts_) == word.c_str() + size;
+    };
+    if (is_one_of(word, "t at st nd rd th") || is_all("%a")) return true;
+    if (word == "am" || word == "pm") {
+      moment_.seconds += 3600 * (hours_ % 12 - hours_ + (word == "pm" ? 12 : 0));
+      return moment_.has_clock && hours_ <= 12;
+    }
+    for (const Zone& zone : zones) {
+      if (!is_one_of(word, zone.names)) continue;
+      offset_ = offset_.value_or(zone.hours * 3600);
+      return moment_.has_clock;
+    }
+    if (month_ || (!is_all("%b") && !is_all("%bt"))) return false;
+    month_ = parts_.tm_mon + 1;
+    return true;
+  }
+
+  bool take_separator() {
+    return std::ranges::any_of(std::array{"-", "/", ".", ",", "_", "\u202F", "\u00A0"},
+                               [&](const char* each) { return take(each); }) ||
+           (*rest_ == ' ' && take(" "));
+  }
+
+  const char* rest_;
+  std::tm parts_{};
   Moment moment_;
-  std::vector<Digits> fields_;
-  int named_month_ = 0;
+  std::optional<int> year_;
+  std::optional<int> month_;
+  std::optional<int> day_;
   int hours_ = 0;
-  int offset_ = 0;
-  bool has_offset_ = false;
-  bool after_clock_ = false;
-  bool dotted_ = false;
+  std::optional<double> offset_;
 };
 
 }  // namespace
 
-std::optional<Moment> scan_moment(std::string_view text) { return Scanner(text).scan(); }
+std::optional<Moment> scan_moment(std::string_view text) { return Scanner(std::string(text).c_str()).scan(); }
 
 std::optional<double> epoch_seconds(const Moment& moment, DateOrder order) {
   const bool swapped = moment.order_unknown && order == DateOrder::month_first;

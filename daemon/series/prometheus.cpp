@@ -41,13 +41,17 @@ Range make_range(double start, double end, std::optional<double> step) {
   return range;
 }
 
-std::string endpoint_of(std::string url) {
-  url.erase(std::min(url.find_first_of("?#"), url.size()));
-  while (url.ends_with('/')) url.pop_back();
+std::string endpoint_of(const std::string& text) {
+  net::Url url(text);
+  std::string path = url.part(CURLUPART_PATH);
+  path.erase(path.find_last_not_of('/') + 1);
   for (const std::string_view known : {"/query_range", "/query", "/api/v1", "/graph"}) {
-    if (url.ends_with(known)) url.erase(url.size() - known.size());
+    if (path.ends_with(known)) path.erase(path.rfind(known));
   }
-  return url + "/api/v1/query_range";
+  url.set(CURLUPART_PATH, path + "/api/v1/query_range");
+  url.set(CURLUPART_QUERY, "");
+  url.set(CURLUPART_FRAGMENT, "");
+  return url.part(CURLUPART_URL);
 }
 
 void add_answer(const nlohmann::json& answer, Matrix& matrix, std::vector<std::string>& notes) {
@@ -73,7 +77,7 @@ void add_answer(const nlohmann::json& answer, Matrix& matrix, std::vector<std::s
   }
 }
 
-void add_response(const std::string& url, const HttpResponse& response, Matrix& matrix,
+void add_response(const std::string& url, const net::HttpResponse& response, Matrix& matrix,
                   std::vector<std::string>& notes) {
   const auto answer = nlohmann::json::parse(response.body, nullptr, false);
   if (response.status == 401 || response.status == 403) {
@@ -104,14 +108,14 @@ Matrix fetch_matrix(const RangeQuery& query, const std::string& expression, cons
   Matrix matrix;
   for (std::int64_t start = range.start; start <= range.end; start += points_per_request * range.step) {
     const std::int64_t end = std::min(range.end, start + (points_per_request - 1) * range.step);
-    const HttpResponse response = fetch({url,
-                                         {{"query", expression},
-                                          {"start", as_seconds(start)},
-                                          {"end", as_seconds(end)},
-                                          {"step", as_seconds(range.step)}},
-                                         query.headers,
-                                         query.timeout});
-    add_response(without_credentials(url), response, matrix, notes);
+    const net::HttpResponse response = fetch({url,
+                                              {{"query", expression},
+                                               {"start", as_seconds(start)},
+                                               {"end", as_seconds(end)},
+                                               {"step", as_seconds(range.step)}},
+                                              query.headers,
+                                              query.timeout});
+    add_response(net::without_credentials(url), response, matrix, notes);
   }
   return matrix;
 }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "series/http.hpp"
+#include "net/http_client.hpp"
 #include "series/series.hpp"
 
 namespace heapsoak::series {
@@ -21,9 +21,9 @@ struct RangeQuery {
   Duration timeout = std::chrono::seconds(120);
 };
 
-using Fetch = std::function<HttpResponse(const HttpRequest&)>;
+using Fetch = std::function<net::HttpResponse(const net::HttpRequest&)>;
 
 // One series for each label set. Throws an Error if the query fails or matches nothing.
-Reading read_prometheus(const RangeQuery& query, const Fetch& fetch = http_send);
+Reading read_prometheus(const RangeQuery& query, const Fetch& fetch = net::http_send);
 
 }  // namespace heapsoak::series

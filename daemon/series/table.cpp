@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "series/dates.hpp"
 #include "tabular/numbers.hpp"
+#include "tabular/table_file.hpp"
 
 namespace heapsoak::series {
 namespace {
@@ -27,6 +28,11 @@ bool is_datum(std::string_view cell) {
 
 bool is_comment(const Grid& grid, std::size_t row) {
   return grid.cell(row, 0).starts_with('#') && !is_missing(grid.cell(row, 0));
+}
+
+void require_decoded(const Grid& grid, std::size_t row) {
+  if (!grid.is_decoded(row))
+    throw EncodingError(fmt::format("line {} has bytes that cannot be decoded", grid.line(row)));
 }
 
 // Up to the last cell that holds anything.
@@ -56,6 +62,7 @@ std::size_t find_first_data_row(const Grid& grid) {
     if (is_datum(grid.cell(row + 1, data_by_column.begin()->first))) return row;
   }
   if (grid.size() == 0) fail("the file is empty");
+  for (std::size_t row = 0; row < grid.size(); ++row) require_decoded(grid, row);
   fail("no row holds a time and a number; if cells are not separated by '{}', pass --delimiter",
        grid.delimiter());
 }
@@ -105,6 +112,8 @@ void Table::name_columns(std::size_t first_data_row) {
     const bool beneath_names = !units && row > 0 && could_be_header(row - 1) && is_row_of_units(grid_, row);
     (beneath_names ? units : header_) = row;
   }
+  if (header_) require_decoded(grid_, *header_);
+  if (units) require_decoded(grid_, *units);
   columns_.resize(grid_.width(header_.value_or(first_data_row)));
   std::map<std::string, int> uses;
   for (std::size_t i = 0; i < columns_.size(); ++i) {
@@ -126,6 +135,12 @@ void Table::collect_rows(std::size_t first_data_row, std::vector<std::string>& n
   };
   for (std::size_t row = first_data_row; row < grid_.size(); ++row) {
     if (is_comment(grid_, row) || repeats_header(row)) continue;
+    if (!grid_.is_decoded(row) && row + 1 == grid_.size() && row > first_data_row) {
+      notes.push_back(
+          fmt::format("left out line {}, which is cut short or needs --encoding", grid_.line(row)));
+      continue;
+    }
+    require_decoded(grid_, row);
     if (filled_width(grid_, row) > columns_.size()) {
       fail("line {} has {} cells, but the {} has {}; quote cells that hold '{}', or pass --delimiter",
            grid_.line(row), filled_width(grid_, row), header_ ? "header" : "first row", columns_.size(),

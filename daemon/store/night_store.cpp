@@ -9,9 +9,7 @@ namespace heapsoak::gate {
 void write_night(const fs::path& folder, const Gate& gate, const Night& night) {
   sqlite::Database database(folder / schema::file_name, sqlite::Database::Access::write);
   database.transact([&] {
-    database.execute(
-        "CREATE TABLE IF NOT EXISTS nights (start INTEGER PRIMARY KEY REFERENCES starts, night TEXT NOT "
-        "NULL, gate TEXT NOT NULL)");
+    schema::bring_up_to_date(database);
     sqlite::Statement insert =
         database.prepare("INSERT OR REPLACE INTO nights SELECT max(id), ?, ? FROM starts");
     insert.bind(encoding::encode(night)).bind(encoding::encode(gate)).run();
@@ -19,10 +17,9 @@ void write_night(const fs::path& folder, const Gate& gate, const Night& night) {
 }
 
 std::optional<Night> read_night(const fs::path& folder) {
-  sqlite::Database database(folder / schema::file_name, sqlite::Database::Access::read);
-  if (schema::is_blank(database)) return std::nullopt;
-  schema::check_format(database, folder / schema::file_name);
-  const std::optional<std::string> text = schema::of_latest_night(database, "night");
+  std::optional<sqlite::Database> database = schema::open_to_read(folder);
+  const std::optional<std::string> text =
+      database ? schema::of_latest_night(*database, "night") : std::nullopt;
   if (!text) return std::nullopt;
   auto night = encoding::decode<Night>(*text);
   // Release 0.1.0 stored terms unmasked. `exec` names a workload after its program.

@@ -100,24 +100,19 @@ bool holds_run(const fs::path& folder) {
 }
 
 std::optional<RunRecord> read_run_to_resume(const fs::path& folder) {
-  if (!holds_run(folder)) return std::nullopt;
-  sqlite::Database database(folder / schema::file_name, sqlite::Database::Access::read);
-  // A start that was killed before its first commit leaves a database with nothing in it.
-  if (schema::is_blank(database)) return std::nullopt;
+  if (!holds_run(folder) || !schema::open_to_read(folder)) return std::nullopt;
   return read_run(folder);
 }
 
 RunRecord read_run(const fs::path& folder) {
   const fs::path file = folder / schema::file_name;
   if (!holds_run(folder)) fail("{} holds no run: there is no {}", folder.string(), file.string());
-  sqlite::Database database(file, sqlite::Database::Access::read);
-  // One view of the file, though a daemon may be writing to it.
-  database.execute("BEGIN");
-  schema::check_format(database, file);
+  std::optional<sqlite::Database> database = schema::open_to_read(folder);
+  if (!database) fail("{} is not a heapsoak run", file.string());
   try {
-    sqlite::Statement check = database.prepare("PRAGMA quick_check(1)");
+    sqlite::Statement check = database->prepare("PRAGMA main.quick_check(1)");
     if (check.next_row() && check.text(0) != "ok") fail("{}", check.text(0));
-    return read_latest_start(database);
+    return read_latest_start(*database);
   } catch (const Error& error) {
     fail("{} is damaged: {}", file.string(), error.what());
   }

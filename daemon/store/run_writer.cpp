@@ -20,13 +20,12 @@ using encoding::encode;
 
 RunWriter::RunWriter(const fs::path& folder, RunRecord& run)
     : run_(run), database_(folder / schema::file_name, sqlite::Database::Access::write) {
-  const bool is_new = schema::is_blank(database_);
-  if (!is_new) schema::check_format(database_, folder / schema::file_name);
+  schema::check_format(database_, folder);
   // Readers never block a write-ahead log, and a commit to it survives kill -9 without waiting for the disk.
   database_.execute(
       "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 16000000");
   database_.transact([&] {
-    if (is_new) schema::create(database_);
+    schema::bring_up_to_date(database_);
     insert_start();
     write_states({});
   });

@@ -1,6 +1,6 @@
 #include "store/schema.hpp"
 
-#include <vector>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -10,61 +10,125 @@ namespace {
 
 constexpr std::int64_t application_id = 0x48536F6B;  // "HSok"
 
-constexpr const char* tables = R"(
-  CREATE TABLE starts (
-    id INTEGER PRIMARY KEY, started_at TEXT NOT NULL, heapsoak_version TEXT NOT NULL, config TEXT NOT NULL,
-    plan TEXT NOT NULL, host TEXT NOT NULL, clock TEXT NOT NULL, seconds_per_tick REAL NOT NULL,
-    state TEXT NOT NULL, elapsed_ns INTEGER NOT NULL, warnings TEXT NOT NULL);
-  CREATE TABLE processes (
-    id INTEGER PRIMARY KEY, start INTEGER NOT NULL REFERENCES starts, workload TEXT NOT NULL,
-    allocator TEXT NOT NULL, role TEXT NOT NULL, generation INTEGER NOT NULL, state TEXT NOT NULL,
-    UNIQUE (workload, allocator, role, generation));
-  CREATE TABLE samples (
-    process INTEGER NOT NULL REFERENCES processes, {}, PRIMARY KEY (process, calls)) WITHOUT ROWID;
-  CREATE TABLE checkpoints (
-    process INTEGER NOT NULL REFERENCES processes, calls INTEGER, faults INTEGER NOT NULL,
-    latency TEXT NOT NULL, PRIMARY KEY (process, calls)) WITHOUT ROWID;
-  CREATE TABLE comparisons (
-    process INTEGER NOT NULL REFERENCES processes, calls INTEGER, time_ns INTEGER NOT NULL,
-    young_generation INTEGER NOT NULL, aged_ticks REAL NOT NULL, young_ticks REAL NOT NULL,
-    PRIMARY KEY (process, calls)) WITHOUT ROWID;
-  PRAGMA application_id = {};
-  PRAGMA user_version = {};
-)";
+struct Table {
+  std::string name;
+  std::string columns;  // between commas; but for `samples`, new ones go last
+  std::string ending = ")";
+  bool may_be_absent = false;
 
-}  // namespace
+  std::string definition() const { return fmt::format("TABLE {} ({}{}", name, columns, ending); }
+};
 
-std::string sample_columns(const std::string& suffix) {
+std::string sample_columns_as(const std::string& counter_type, const std::string& figure_type) {
   std::vector<std::string> names;
   names.reserve(counter_columns.size() + figure_columns.size());
-  for (const auto& column : counter_columns) names.push_back(column.name + suffix);
-  for (const auto& column : figure_columns) names.push_back(column.name + suffix);
+  for (const auto& column : counter_columns) names.push_back(column.name + counter_type);
+  for (const auto& column : figure_columns) names.push_back(column.name + figure_type);
   return join(names, ", ");
+}
+
+// docs/store.md describes them.
+const std::vector<Table>& tables() {
+  static const std::string process = "process INTEGER NOT NULL REFERENCES processes, ";
+  static const std::string by_age = ", PRIMARY KEY (process, calls)) WITHOUT ROWID";
+  static const std::vector<Table> all{
+      {"starts",
+       "id INTEGER PRIMARY KEY, started_at TEXT NOT NULL, heapsoak_version TEXT NOT NULL, "
+       "config TEXT NOT NULL, plan TEXT NOT NULL, host TEXT NOT NULL, clock TEXT NOT NULL, "
+       "seconds_per_tick REAL NOT NULL, state TEXT NOT NULL, elapsed_ns INTEGER NOT NULL, warnings TEXT NOT NULL"},
+      {"processes",
+       "id INTEGER PRIMARY KEY, start INTEGER NOT NULL REFERENCES starts, workload TEXT NOT NULL, "
+       "allocator TEXT NOT NULL, role TEXT NOT NULL, generation INTEGER NOT NULL, state TEXT NOT NULL",
+       ", UNIQUE (workload, allocator, role, generation))"},
+      {"samples", process + sample_columns_as(" INTEGER NOT NULL", " INTEGER"), by_age},
+      {"checkpoints", process + "calls INTEGER NOT NULL, faults INTEGER NOT NULL, latency TEXT NOT NULL",
+       by_age},
+      {"comparisons",
+       process + "calls INTEGER NOT NULL, time_ns INTEGER NOT NULL, young_generation INTEGER NOT NULL, "
+                 "aged_ticks REAL NOT NULL, young_ticks REAL NOT NULL",
+       by_age},
+      {"nights", "start INTEGER PRIMARY KEY REFERENCES starts, night TEXT NOT NULL, gate TEXT NOT NULL", ")",
+       true},
+      {"compare_starts", "start INTEGER PRIMARY KEY REFERENCES starts", ")", true},
+      {"checksums", process + "calls INTEGER NOT NULL, checksum INTEGER NOT NULL", by_age, true},
+      {"heats", process + "heat INTEGER NOT NULL, cold TEXT NOT NULL, warm TEXT NOT NULL, last TEXT NOT NULL",
+       ", PRIMARY KEY (process, heat))", true},
+      {"turns", process + "heat INTEGER NOT NULL, round INTEGER NOT NULL, latency TEXT NOT NULL",
+       ", PRIMARY KEY (process, heat, round))", true}};
+  return all;
+}
+
+struct Lack {
+  bool is_whole_table = false;
+  std::vector<std::string> columns;  // their definitions; one that cannot be NULL is damage, and is left out
+};
+
+Lack lack_in(sqlite::Database& database, const Table& table) {
+  std::set<std::string> present;
+  for (auto rows = database.prepare(fmt::format("PRAGMA main.table_info({})", table.name)); rows.next_row();)
+    present.insert(rows.text(1));
+  if (present.empty()) return {.is_whole_table = true};
+  Lack lack;
+  for (const std::string& listed : split(table.columns, ',')) {
+    const std::string column(trim(listed));
+    const bool may_be_null =
+        column.find("NOT NULL") == std::string::npos && column.find("KEY") == std::string::npos;
+    if (may_be_null && !present.contains(column.substr(0, column.find(' ')))) lack.columns.push_back(column);
+  }
+  return lack;
 }
 
 bool is_blank(sqlite::Database& database) {
   return database.query_integer("SELECT count(*) FROM sqlite_schema") == 0;
 }
 
-void create(sqlite::Database& database) {
-  database.execute(fmt::format(tables, sample_columns(" INTEGER"), application_id, format));
+}  // namespace
+
+std::string sample_columns() { return sample_columns_as("", ""); }
+
+void check_format(sqlite::Database& database, const fs::path& folder) {
+  if (is_blank(database)) return;
+  const std::string file = folder / file_name;
+  if (database.query_integer("PRAGMA application_id") != application_id)
+    fail("{} is not a heapsoak run", file);
+  if (const std::int64_t found = database.query_integer("PRAGMA user_version"); found != format)
+    fail("{} has format {}, and this heapsoak reads format {}; use a newer heapsoak", file, found, format);
+}
+
+std::optional<sqlite::Database> open_to_read(const fs::path& folder) {
+  sqlite::Database database(folder / file_name, sqlite::Database::Access::read);
+  database.execute("PRAGMA temp_store = MEMORY; BEGIN");
+  if (is_blank(database)) return std::nullopt;
+  check_format(database, folder);
+  // A temporary table or view hides the file's table of the same name.
+  for (const Table& table : tables()) {
+    const Lack lack = lack_in(database, table);
+    if (lack.is_whole_table && table.may_be_absent) database.execute("CREATE TEMP " + table.definition());
+    if (lack.is_whole_table || lack.columns.empty()) continue;
+    std::string columns = "*";
+    for (const std::string& column : lack.columns)
+      columns += ", NULL AS " + column.substr(0, column.find(' '));
+    database.execute(fmt::format("CREATE TEMP VIEW {0} AS SELECT {1} FROM main.{0}", table.name, columns));
+  }
+  return database;
+}
+
+void bring_up_to_date(sqlite::Database& database) {
+  if (is_blank(database))
+    database.execute(
+        fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, format));
+  for (const Table& table : tables()) {
+    const Lack lack = lack_in(database, table);
+    if (lack.is_whole_table) database.execute("CREATE " + table.definition());
+    for (const std::string& column : lack.columns)
+      database.execute(fmt::format("ALTER TABLE {} ADD COLUMN {}", table.name, column));
+  }
 }
 
 std::optional<std::string> of_latest_night(sqlite::Database& database, const char* column) {
-  if (database.query_integer("SELECT count(*) FROM sqlite_schema WHERE name = 'nights'") == 0)
-    return std::nullopt;
   sqlite::Statement row = database.prepare(
       fmt::format("SELECT {} FROM nights WHERE start = (SELECT max(id) FROM starts)", column));
   return row.next_row() ? std::optional(row.text(0)) : std::nullopt;
-}
-
-void check_format(sqlite::Database& database, const fs::path& file) {
-  if (database.query_integer("PRAGMA application_id") != application_id)
-    fail("{} is not a heapsoak run", file.string());
-  if (const std::int64_t found = database.query_integer("PRAGMA user_version"); found != format) {
-    fail("{} has format {}, and this heapsoak reads format {}; use a newer heapsoak", file.string(), found,
-         format);
-  }
 }
 
 }  // namespace heapsoak::schema

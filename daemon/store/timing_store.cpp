@@ -9,22 +9,6 @@ namespace {
 using encoding::decode;
 using encoding::encode;
 
-constexpr const char* timing_tables = R"(
-  BEGIN;
-  CREATE TABLE compare_starts (start INTEGER PRIMARY KEY REFERENCES starts);
-  CREATE TABLE checksums (
-    process INTEGER NOT NULL REFERENCES processes, calls INTEGER, checksum INTEGER NOT NULL,
-    PRIMARY KEY (process, calls)) WITHOUT ROWID;
-  CREATE TABLE heats (
-    process INTEGER NOT NULL REFERENCES processes, heat INTEGER, cold TEXT NOT NULL, warm TEXT NOT NULL,
-    last TEXT NOT NULL, PRIMARY KEY (process, heat));
-  CREATE TABLE turns (
-    process INTEGER NOT NULL REFERENCES processes, heat INTEGER, round INTEGER, latency TEXT NOT NULL,
-    PRIMARY KEY (process, heat, round));
-  INSERT INTO compare_starts SELECT max(id) FROM starts;
-  COMMIT;
-)";
-
 Timings read_timing_tables(sqlite::Database& database) {
   Timings timings;
   for (auto rows = database.prepare("SELECT process, calls, checksum FROM checksums"); rows.next_row();)
@@ -50,7 +34,7 @@ Timings read_timing_tables(sqlite::Database& database) {
 TimingWriter::TimingWriter(const fs::path& folder, const Timings& timings)
     : timings_(timings), database_(folder / schema::file_name, sqlite::Database::Access::write) {
   database_.execute("PRAGMA synchronous = NORMAL");
-  database_.execute(timing_tables);
+  database_.execute("INSERT INTO compare_starts SELECT max(id) FROM starts");
 }
 
 void TimingWriter::write(std::int64_t process, const CellTimings& cell, Written& written) {
@@ -84,17 +68,14 @@ void TimingWriter::flush() {
 }
 
 std::optional<Timings> read_timings(const fs::path& folder) {
-  const fs::path file = folder / schema::file_name;
-  sqlite::Database database(file, sqlite::Database::Access::read);
-  database.execute("BEGIN");
+  sqlite::Database database = schema::open_to_read(folder).value();
   try {
-    if (database.query_integer("SELECT count(*) FROM sqlite_schema WHERE name = 'compare_starts'") == 0 ||
-        database.query_integer(
+    if (database.query_integer(
             "SELECT count(*) FROM compare_starts WHERE start = (SELECT max(id) FROM starts)") == 0)
       return std::nullopt;
     return read_timing_tables(database);
   } catch (const Error& error) {
-    fail("{} is damaged: {}", file.string(), error.what());
+    fail("{} is damaged: {}", (folder / schema::file_name).string(), error.what());
   }
 }
 

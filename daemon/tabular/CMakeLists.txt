@@ -1,1 +1,2 @@
-heapsoak_layer(tabular USES base)
+find_library(CSV_LIBRARY csv REQUIRED)
+heapsoak_layer(tabular USES base LINKS ICU::uc ${CSV_LIBRARY})

@@ -1,39 +1,47 @@
 #include "tabular/grid.hpp"
 
+#include <csv.h>
 #include <algorithm>
+
 #include <map>
+#include <memory>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "tabular/decode.hpp"
 
 namespace heapsoak {
 namespace {
 
-bool is_line_end(char letter) { return letter == '\n' || letter == '\r'; }
-
-// Spreadsheets and web pages pad cells with no-break spaces too.
+// Spreadsheets and web pages pad cells with no-break spaces too, and joined files leave byte-order marks.
 std::string_view trim_cell(std::string_view cell) {
-  constexpr std::string_view no_break_space = "\xC2\xA0";
   cell = trim(cell);
-  while (cell.starts_with(no_break_space)) cell = trim(cell.substr(2));
-  while (cell.ends_with(no_break_space)) cell = trim(cell.substr(0, cell.size() - 2));
+  for (const std::string_view padding : {"\uFEFF", "\u00A0"}) {
+    while (cell.starts_with(padding)) cell = trim(cell.substr(padding.size()));
+    while (cell.ends_with(padding)) cell = trim(cell.substr(0, cell.size() - padding.size()));
+  }
   return cell;
 }
 
 }  // namespace
 
-Grid::Grid(std::string text, std::optional<char> delimiter) : text_(std::move(text)) {
-  ends_abruptly_ = !text_.empty() && !is_line_end(text_.back());
-  std::size_t start = 0;
-  const std::size_t quoted = text_.starts_with('"') ? 1 : 0;
-  if (text_.size() > quoted + 4 && lowercase(text_.substr(quoted, 4)) == "sep=") {
-    delimiter = delimiter.value_or(text_[quoted + 4]);
-    start = std::min(text_.find_first_of("\r\n"), text_.size());
+Grid::Grid(std::string_view text, std::optional<char> delimiter) {
+  ends_abruptly_ = !text.empty() && !text.ends_with('\n') && !text.ends_with('\r');
+  const std::size_t quoted = text.starts_with('"') ? 1 : 0;
+  if (text.size() > quoted + 4 && lowercase(text.substr(quoted, 4)) == "sep=") {
+    delimiter = delimiter.value_or(text[quoted + 4]);
+    text.remove_prefix(std::min(text.find_first_of("\r\n"), text.size()));
   }
-  delimiter_ = delimiter ? *delimiter : guess_delimiter(text_);
-  cut(start, 1);
-  if (unclosed_quote_line_ != 0) fail("line {}: a quote is never closed", unclosed_quote_line_);
+  delimiter_ = delimiter ? *delimiter : guess_delimiter(text);
+  if (!cut(text)) fail("line {}: a quote is never closed", open_row_.line);
+}
+
+bool Grid::is_decoded(std::size_t row) const {
+  for (std::size_t column = 0; column < width(row); ++column) {
+    if (cell(row, column).find(undecodable) != std::string_view::npos) return false;
+  }
+  return true;
 }
 
 std::string_view Grid::cell(std::size_t row, std::size_t column) const {
@@ -48,9 +56,8 @@ char Grid::guess_delimiter(std::string_view text) {
   double best_score = 0;
   for (const char candidate : {'\t', ';', '|', ',', ' '}) {
     Grid trial;
-    trial.text_ = text.substr(0, 1 << 18);
     trial.delimiter_ = candidate;
-    trial.cut(0, 1);
+    trial.cut(text.substr(0, 1 << 18));
     std::map<std::uint32_t, double> rows_by_width;
     for (const Row& row : trial.rows_) rows_by_width[row.width] += row.width > 1 ? 1 : 0;
     for (const auto& [width, score] : rows_by_width) {
@@ -62,54 +69,47 @@ char Grid::guess_delimiter(std::string_view text) {
   return best;
 }
 
-bool Grid::is_blank(std::size_t at) const {
-  return at < text_.size() && (text_[at] == ' ' || (text_[at] == '\t' && delimiter_ != '\t'));
+void Grid::add_cell(std::string_view content) {
+  content = trim_cell(content);
+  // Columns are lined up with any number of spaces.
+  if (content.empty() && delimiter_ == ' ') return;
+  if (content.empty()) ++empty_cells_;
+  cells_.push_back({static_cast<std::uint32_t>(text_.size()), static_cast<std::uint32_t>(content.size())});
+  text_ += content;
+  ++open_row_.width;
 }
 
-// Leaves `at` on the delimiter or line end after the cell. Quoted text is unescaped where it lies.
-Grid::Cell Grid::take_cell(std::size_t& at, std::uint32_t& line) {
-  while (is_blank(at)) ++at;
-  const std::size_t start = at;
-  std::size_t end = at;
-  if (text_[at] == '"') {
-    const std::uint32_t opened = line;
-    for (++at; at < text_.size() && (text_[at] != '"' || text_[at + 1] == '"'); ++at) {
-      if (text_[at] == '"') ++at;
-      if (text_[at] == '\n') ++line;
-      text_[end++] = text_[at];
-    }
-    if (at == text_.size()) unclosed_quote_line_ = opened;
-    at = std::min(at + 1, text_.size());
+void Grid::end_row() {
+  if (open_row_.width > 0 && cells_[open_row_.first_cell].start < text_.size()) {
+    rows_.push_back(open_row_);
+  } else {
+    cells_.resize(open_row_.first_cell);
   }
-  while (at < text_.size() && text_[at] != delimiter_ && !is_line_end(text_[at])) text_[end++] = text_[at++];
-  const std::string_view content = trim_cell({text_.data() + start, end - start});
-  if (content.empty()) return {};
-  return {static_cast<std::uint32_t>(content.data() - text_.data()),
-          static_cast<std::uint32_t>(content.size())};
+  open_row_ = {line_ + 1, static_cast<std::uint32_t>(cells_.size())};
 }
 
-void Grid::cut(std::size_t at, std::uint32_t line) {
-  while (at < text_.size()) {
-    Row row{line, static_cast<std::uint32_t>(cells_.size())};
-    bool filled = false;
-    while (true) {
-      cells_.push_back(take_cell(at, line));
-      filled |= cells_.back().size > 0;
-      if (cells_.back().size == 0 && ++empty_cells_ > most_empty_cells)
-        fail("line {}: the table has more than the limit of {} empty cells", line,
-             format_count(most_empty_cells));
-      ++row.width;
-      if (at == text_.size() || is_line_end(text_[at])) break;
-      ++at;
-    }
-    if (filled) {
-      rows_.push_back(row);
-    } else {
-      cells_.resize(row.first_cell);
-    }
-    at += text_.compare(at, 2, "\r\n") == 0 ? 2 : 1;
-    ++line;
+bool Grid::cut(std::string_view text) {
+  csv_parser parser{};
+  csv_init(&parser, CSV_REPALL_NL);
+  const std::unique_ptr<csv_parser, decltype(&csv_free)> owner(&parser, csv_free);
+  csv_set_delim(&parser, delimiter_);
+  csv_set_blk_size(&parser, 1 << 16);
+  const auto on_cell = [](void* bytes, std::size_t size, void* grid) {
+    static_cast<Grid*>(grid)->add_cell({static_cast<const char*>(bytes), size});
+  };
+  const auto on_row = [](int, void* grid) { static_cast<Grid*>(grid)->end_row(); };
+  // Line by line, since the library does not count them.
+  for (; !text.empty(); ++line_) {
+    const std::size_t end = std::min(text.find_first_of("\r\n"), text.size() - 1);
+    const std::size_t size = end + (text.substr(end, 2) == "\r\n" ? 2 : 1);
+    if (csv_parse(&parser, text.data(), size, on_cell, on_row, this) < size) throw std::bad_alloc();
+    text.remove_prefix(size);
+    if (empty_cells_ > most_empty_cells)
+      fail("line {}: the table has more than the limit of {} empty cells", line_,
+           format_count(most_empty_cells));
   }
+  csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
+  return csv_fini(&parser, on_cell, on_row, this) == 0;
 }
 
 }  // namespace heapsoak

@@ -16,7 +16,7 @@ class Grid {
   static constexpr std::size_t most_empty_cells = 10'000'000;
 
   // Without a delimiter, it takes the one in a "sep=" line, or else the one that cuts rows most evenly.
-  Grid(std::string text, std::optional<char> delimiter);
+  Grid(std::string_view text, std::optional<char> delimiter);
 
   char delimiter() const { return delimiter_; }
   std::size_t size() const { return rows_.size(); }
@@ -24,6 +24,7 @@ class Grid {
   std::size_t width(std::size_t row) const { return rows_[row].width; }
   // Empty beyond the row's end.
   std::string_view cell(std::size_t row, std::size_t column) const;
+  bool is_decoded(std::size_t row) const;
   // True if the text stops in the middle of its last line, as a file that is being written may.
   bool ends_abruptly() const { return ends_abruptly_; }
 
@@ -40,14 +41,16 @@ class Grid {
 
   Grid() = default;
   static char guess_delimiter(std::string_view text);
-  void cut(std::size_t at, std::uint32_t line);
-  Cell take_cell(std::size_t& at, std::uint32_t& line);
-  bool is_blank(std::size_t at) const;
+  // False if a quote is never closed.
+  bool cut(std::string_view text);
+  void add_cell(std::string_view content);
+  void end_row();
 
-  std::string text_;
+  std::string text_;  // of all cells
   char delimiter_ = ',';
   bool ends_abruptly_ = false;
-  std::uint32_t unclosed_quote_line_ = 0;
+  std::uint32_t line_ = 1;
+  Row open_row_{.line = 1};
   std::size_t empty_cells_ = 0;
   std::vector<Cell> cells_;
   std::vector<Row> rows_;

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "base/error.hpp"
+#include "tabular/decode.hpp"
 
 namespace heapsoak {
 
@@ -35,6 +36,18 @@ std::string read_table_file(const fs::path& path) {
     require_size(content.append(piece).size());
   }
   return content;
+}
+
+std::string decode_table(std::string_view bytes, const std::string& encoding) {
+  if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\xD0\xCF\x11\xE0"))
+    fail("this is a spreadsheet or a zip archive; save the table as CSV");
+  if (bytes.starts_with("\x1F\x8B")) fail("this is compressed; unpack it with zcat");
+  std::string text = decode_text(bytes, encoding);
+  // Padding after a crash, and the end mark of DOS.
+  text.erase(text.find_last_not_of(std::string_view("\0\x1A", 2)) + 1);
+  if (text.find('\0') != std::string::npos)
+    throw EncodingError(fmt::format("this is not a text file in {}: it holds zero bytes", encoding));
+  return text;
 }
 
 }  // namespace heapsoak

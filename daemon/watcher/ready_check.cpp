@@ -1,8 +1,5 @@
 #include "watcher/ready_check.hpp"
 
-#include <poll.h>
-#include <sys/socket.h>
-
 #include "base/clock.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -10,7 +7,8 @@
 
 namespace heapsoak {
 
-ReadyCheck::ReadyCheck(const CommandPlan& command) : command_(command) {
+ReadyCheck::ReadyCheck(const CommandPlan& command)
+    : command_(command), patience_(command.ready.timeout / 10) {
   const Readiness& ready = command.ready;
   if (ready.kind == ReadyKind::output)
     last_failure_ = fmt::format("it had not printed '{}'", printable(ready.words.at(0)));
@@ -19,19 +17,13 @@ ReadyCheck::ReadyCheck(const CommandPlan& command) : command_(command) {
   const std::string& host = ready.words.at(0);
   const std::string shown_host = host.empty() ? "localhost" : host;
   place_ = (host.find(':') != std::string::npos ? "[" + host + "]" : shown_host) + ":" + ready.words.at(1);
-  const addrinfo wanted{.ai_socktype = SOCK_STREAM};
-  addrinfo* found = nullptr;
-  // No host gives the loopback address of each family.
-  if (const int error =
-          ::getaddrinfo(host.empty() ? nullptr : host.c_str(), ready.words[1].c_str(), &wanted, &found);
-      error != 0)
-    fail("cannot look up {}: {}", place_, ::gai_strerror(error));
-  addresses_.reset(found);
-  for (const addrinfo* each = found; each != nullptr; each = each->ai_next) {
-    if (connect(100).value_or(false))
-      fail("something listens on {} already, and would be taken for the program", place_);
-    socket_ = {};
-  }
+  url_ = fmt::format("http://{}{}", place_, ready.kind == ReadyKind::http ? ready.words.at(2) : "");
+  net::Attempt early("http://" + place_, net::Attempt::Goal::connection, std::chrono::seconds(1));
+  std::optional<net::Attempt::Outcome> outcome;
+  while (!outcome) outcome = early.step(10);
+  if (outcome->code == CURLE_COULDNT_RESOLVE_HOST) fail("cannot look up {}", place_);
+  if (outcome->code == CURLE_OK)
+    fail("something listens on {} already, and would be taken for the program", place_);
   last_failure_ = fmt::format("nothing listened on {}", place_);
 }
 
@@ -56,48 +48,21 @@ bool ReadyCheck::passes() {
     case ReadyKind::http:
       break;
   }
-  const std::optional<bool> connected = has_asked_ ? true : connect(0);
-  if (!connected) return false;
-  if (!*connected) return give_up_attempt(fmt::format("nothing listened on {}", place_));
-  return command_.ready.kind == ReadyKind::port || answers_request();
-}
-
-std::optional<bool> ReadyCheck::connect(int wait_ms) {
-  if (!socket_) {
-    const addrinfo* address = next_address_ != nullptr ? next_address_ : addresses_.get();
-    next_address_ = address->ai_next;
-    socket_ = Descriptor(::socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-    if (::connect(socket_.get(), address->ai_addr, address->ai_addrlen) != 0 && errno != EINPROGRESS)
-      return false;
-  }
-  pollfd state{.fd = socket_.get(), .events = POLLOUT};
-  if (::poll(&state, 1, wait_ms) <= 0) return std::nullopt;
-  int error = 0;
-  socklen_t length = sizeof error;
-  return ::getsockopt(socket_.get(), SOL_SOCKET, SO_ERROR, &error, &length) == 0 && error == 0;
-}
-
-bool ReadyCheck::answers_request() {
-  const std::string& path = command_.ready.words.at(2);
-  const std::string url = printable(fmt::format("http://{}{}", place_, path));
-  if (!std::exchange(has_asked_, true)) {
-    const std::string request =
-        fmt::format("GET {} HTTP/1.1\r\nHost: {}\r\nConnection: close\r\n\r\n", path, place_);
-    ::send(socket_.get(), request.data(), request.size(), MSG_NOSIGNAL);
-    if (heard_.empty()) last_failure_ = fmt::format("{} had not answered", url);
-    heard_.clear();
-  }
-  std::array<char, 16384> buffer;
-  const ssize_t got = ::recv(socket_.get(), buffer.data(), buffer.size(), 0);
-  if (got < 0 && errno == EAGAIN) return false;
-  heard_.append(buffer.data(), std::max<ssize_t>(got, 0));
-  constexpr std::string_view example = "HTTP/1.1 200";
-  if (heard_.size() < example.size() && got > 0) return false;
-  if (heard_.size() < example.size() || !heard_.starts_with("HTTP/"))
-    return give_up_attempt(fmt::format("{} did not answer in HTTP", url));
-  const std::string status = heard_.substr(example.size() - 3, 3);
-  return status[0] == '2' || status[0] == '3' ||
-         give_up_attempt(fmt::format("{} answered with status {}", url, printable(status)));
+  const bool asks = command_.ready.kind == ReadyKind::http;
+  if (!attempt_)
+    attempt_.emplace(url_, asks ? net::Attempt::Goal::answer : net::Attempt::Goal::connection, patience_);
+  const std::optional<net::Attempt::Outcome> outcome = attempt_->step();
+  if (!outcome) return false;
+  attempt_.reset();
+  if (outcome->code == CURLE_OK && outcome->status < 400) return true;
+  if (outcome->code == CURLE_OK)
+    return give_up_attempt(fmt::format("{} answered with status {}", printable(url_), outcome->status));
+  if (outcome->code == CURLE_COULDNT_CONNECT)
+    return give_up_attempt(fmt::format("nothing listened on {}", place_), {});
+  if (outcome->code != CURLE_OPERATION_TIMEDOUT)
+    return give_up_attempt(fmt::format("{} did not answer in HTTP", printable(url_)));
+  patience_ *= 2;
+  return give_up_attempt(fmt::format("{} had not answered", printable(url_)));
 }
 
 bool ReadyCheck::command_succeeds() {
@@ -115,13 +80,9 @@ bool ReadyCheck::command_succeeds() {
                                                      output.empty() ? "" : ": " + output));
 }
 
-bool ReadyCheck::give_up_attempt(std::string failure) {
-  using namespace std::chrono_literals;
-  // Of a name's several addresses, the one that answered says more.
-  if (has_asked_ || heard_.empty()) last_failure_ = std::move(failure);
-  next_attempt_ = monotonic_now() + (has_asked_ || command_.ready.kind == ReadyKind::command ? 50ms : 0ms);
-  socket_ = {};
-  has_asked_ = false;
+bool ReadyCheck::give_up_attempt(std::string failure, Duration pause) {
+  last_failure_ = std::move(failure);
+  next_attempt_ = monotonic_now() + pause;
   return false;
 }
 

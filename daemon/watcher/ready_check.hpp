@@ -1,10 +1,7 @@
 #pragma once
 
-#include <netdb.h>
-
-#include <memory>
-
 #include "config/kinds/command.hpp"
+#include "net/attempt.hpp"
 #include "watcher/kept_process.hpp"
 
 namespace heapsoak {
@@ -22,22 +19,18 @@ class ReadyCheck {
   std::string last_failure() const { return last_failure_; }
 
  private:
-  // Nothing while it is under way.
-  std::optional<bool> connect(int wait_ms);
-  bool answers_request();
   bool command_succeeds();
-  bool give_up_attempt(std::string failure);
+  bool give_up_attempt(std::string failure, Duration pause = std::chrono::milliseconds(50));
 
   const CommandPlan& command_;
+  Duration patience_;  // with one attempt; it doubles, so that a slow answer gets through in the end
   std::string last_failure_;
   Duration next_attempt_{};
 
   std::string place_;  // HOST:PORT
-  std::unique_ptr<addrinfo, void (*)(addrinfo*)> addresses_{nullptr, ::freeaddrinfo};
-  const addrinfo* next_address_ = nullptr;
-  Descriptor socket_;
-  bool has_asked_ = false;
-  std::string heard_;  // the start of the answer, or the end of the output
+  std::string url_;
+  std::optional<net::Attempt> attempt_;
+  std::string heard_;  // the end of the output
   bool has_printed_ = false;
 
   std::optional<KeptProcess> process_;

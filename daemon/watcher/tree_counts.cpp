@@ -141,8 +141,8 @@ SizeCounts TreeCounts::fill(Sample& sample) {
     sample.peak_live_bytes = peak_live_bytes_;
   }
   // The allocator's own figures of several processes would count what they share twice.
-  if (living_.size() == 1 && living_.front().process.region->statistics_time_ns != 0) {
-    const Sample& statistics = living_.front().process.region->statistics;
+  if (living_.size() == 1) {
+    const Sample statistics = living_.front().process.region->statistics.latest();
     for (Figure Sample::*figure : {&Sample::allocator_allocated_bytes, &Sample::allocator_active_bytes,
                                    &Sample::allocator_resident_bytes, &Sample::allocator_mapped_bytes,
                                    &Sample::allocator_retained_bytes})

@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "probe/library.hpp"
+#include "allocators/library.hpp"
 #include "worker/channel.hpp"
 
 namespace heapsoak::worker {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "allocators/known_allocator.hpp"
 #include "pattern/engine.hpp"
-#include "probe/allocators/adapter.hpp"
 #include "worker/call_loop.hpp"
 
 namespace heapsoak::worker {

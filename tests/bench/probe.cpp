@@ -1,6 +1,6 @@
 // What watching a program costs, with stacks on, when it does nothing but free and malloc. The CPU time is
 // that of the program and all of heapsoak, from its start to its reports. Usage: bench_probe [ALLOCATOR...]
-#include "config/known_allocators.hpp"
+#include "config/files/find_allocator.hpp"
 #include "support/ratio.hpp"
 #include "support/soak.hpp"
 

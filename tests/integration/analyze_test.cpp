@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "support/http.hpp"
 #include "support/prometheus.hpp"
+#include "support/shapes.hpp"
 
 namespace heapsoak::test {
 namespace {
@@ -126,30 +127,39 @@ TEST(Analyze, ReadsARealPrometheus) {
   EXPECT_THAT(analyze({"--prometheus", url + "/elsewhere", "--query", "up"}).err, HasSubstr("HTTP 404"));
 }
 
-fs::path outside_data() { return source_dir() / "../shared/data"; }
-
-TEST(Analyze, FindsOneSeriesForEachTorRelay) {
-  const fs::path file = outside_data() / "tor/memory.csv";
-  if (!fs::exists(file)) GTEST_SKIP() << file << " is absent";
+TEST(Analyze, FindsOneSeriesForEachRelayAmongRowsOfTotals) {
+  std::string text = "timestamp,server,type,nickname,rss_kb,vmsize_kb,count,total_kb\n";
   std::map<std::string, int> rows;
-  for (const std::string& line : split(read_file(file, 16 * mib), '\n')) {
-    if (const auto cells = split(line, ','); cells.size() > 3 && cells[2] == "relay") ++rows[cells[3]];
+  for (int day = 1; day <= 28; ++day) {
+    text += fmt::format("2030-02-{:02}T14:00:00,east,aggregate,,,,50,{}\n", day, 90'000'000 + day);
+    // Relays join on different days, and miss some.
+    for (int relay = 0; relay < 50; ++relay) {
+      if (day <= relay % 8 || (day + relay) % 11 == 0) continue;
+      text += fmt::format("2030-02-{:02}T14:00:00,east,relay,r{},{},{},,\n", day, relay,
+                          1'800'000 + 977 * (day * relay % 13), 2'500'000 + relay);
+      ++rows[fmt::format("r{}", relay)];
+    }
   }
+  const Sandbox folder;
   std::map<std::string, int> samples;
-  for (const json& series : series_of(analyze({file, "--json"}))) samples[series["name"]] = series["samples"];
+  for (const json& series : series_of(analyze({folder.write("relays.csv", text), "--json"})))
+    samples[series["name"]] = series["samples"];
   EXPECT_EQ(samples, rows);
 }
 
-TEST(Analyze, MeetsItsErrorRatesOnLabelledSeries) {
-  const fs::path folder = outside_data() / "trends";
-  if (!fs::exists(folder)) GTEST_SKIP() << folder << " is absent";
+TEST(Analyze, MeetsItsErrorRatesOnGeneratedFiles) {
+  const Sandbox folder;
   std::map<std::string, std::map<int, double>> statuses;
   std::map<std::string, double> totals;
-  for (const std::string& line : split(read_file(folder / "labels.csv", mib), '\n')) {
-    const auto cells = split(line, ',');
-    if (cells.size() != 3 || cells[0] == "file") continue;
-    ++statuses[cells[1]][analyze({folder / cells[0]}).status];
-    ++totals[cells[1]];
+  for (const Shape& shape : all_shapes()) {
+    for (std::uint64_t seed = 1; seed <= 4; ++seed) {
+      std::string text = "seconds,bytes\n";
+      for (const Point& point : make_series(shape, seed))
+        text += fmt::format("{:.6f},{:.6f}\n", point.time, point.value);
+      const char* label = shape.rising ? "rising" : "steady";
+      ++statuses[label][analyze({folder.write("series.csv", text), "--time-unit", "s"}).status];
+      ++totals[label];
+    }
   }
   EXPECT_GE(statuses["rising"][1] / totals["rising"], 0.97);
   EXPECT_LE(statuses["steady"][1] / totals["steady"], 0.01);

@@ -231,7 +231,8 @@ TEST_F(Gate, LosesNoResultToAPushThatFails) {
       night(fmt::format("--calls 100 --push http://127.0.0.1:{} --push-timeout 300ms", silent.number));
   EXPECT_EQ(pushed.status, 0);
   EXPECT_EQ(pushed.report["verdict"], "pass");
-  EXPECT_THAT(pushed.err, HasSubstr("no answer within 300 ms"));
+  EXPECT_THAT(pushed.err,
+              HasSubstr(fmt::format("http://127.0.0.1:{}: no answer within 300 ms", silent.number)));
 }
 
 TEST_F(Gate, AcceptsShardsOneByOneAndWarnsOfTheRest) {

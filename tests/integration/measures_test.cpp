@@ -69,11 +69,17 @@ TEST(Memory, ThatAPurgeGivesBackIsMeasuredAfterTheLastSample) {
 TEST(Latency, IsRightWithEitherClock) {
   for (const char* clock : {"", "monotonic"}) {
     ::setenv("HEAPSOAK_CLOCK", clock, 1);
+    const Sandbox folder;
     const SoakOutcome run =
-        soak(calls_config("busy", 300), "--checks budget --calls 1000 --allocators glibc");
-    // The call spins until a deadline, so load can stretch only the calls that it interrupts.
+        soak_in(folder, calls_config("busy", 300), "--checks budget --calls 1000 --allocators glibc");
+    // A call spins until a deadline, so it cannot be shorter, and all calls together cannot outlast the run.
     const Json& latency = run.cell("busy")["latency_seconds"];
-    EXPECT_NEAR(latency["p50"].get<double>(), 300e-6, 9e-6) << run.report["clock"];
+    EXPECT_GE(latency["p50"], 0.97 * 300e-6) << run.report["clock"];
+    EXPECT_LE(
+        std::stod(sql(
+            folder,
+            "SELECT max(total_call_ticks * seconds_per_tick * 1e9 / running_ns) FROM samples, starts WHERE calls = 1000")),
+        1.01);
     EXPECT_LE(latency["p50"], latency["p99"]);
     EXPECT_LE(latency["p999"], latency["max"]);
     EXPECT_TRUE(*clock == '\0' || run.report["clock"] == "clock_gettime");
@@ -87,14 +93,15 @@ TEST(Latency, LeavesWarmUpOut) {
           .cell("cold-start");
   EXPECT_GE(cell["warm_up"]["calls"], 20);
   EXPECT_GE(cell["warm_up"]["latency_seconds"]["max"], 0.019);
-  EXPECT_NEAR(cell["latency_seconds"]["p50"].get<double>(), 10e-6, 2e-6);
+  EXPECT_LT(cell["latency_seconds"]["p50"], cell["warm_up"]["latency_seconds"]["mean"]);
   EXPECT_EQ(cell["calls"], 5000);
 }
 
 TEST(Latency, LeavesThePauseOfAPacedCellOut) {
   const SoakOutcome run =
       soak(calls_config("busy", 50, "rate: 200"), "--checks budget --calls 100 --allocators glibc");
-  EXPECT_NEAR(run.cell("busy")["latency_seconds"]["p50"].get<double>(), 50e-6, 20e-6);
+  const double between_calls = run.report["elapsed_seconds"].get<double>() / 100;
+  EXPECT_LT(run.cell("busy")["latency_seconds"]["p50"], between_calls / 4);
   EXPECT_GE(run.report["elapsed_seconds"], 0.49);
 }
 

@@ -222,5 +222,32 @@ TEST(Serve, RefusesCopiesThatALoadCouldNotTellApart) {
   EXPECT_THAT(run.err, HasSubstr("pass {port} to the program, or choose one allocator"));
 }
 
+TEST(Readiness, IsAskedAgainIfARequestGetsNoAnswer) {
+  const char* server = R"(
+    let asked = 0;
+    require('http').createServer((_, answer) => ++asked > 2 ? process.exit() : asked > 1 && answer.end())
+      .listen(process.env.HEAPSOAK_PORT, '127.0.0.1');)";
+  // No proxy has any business with the check.
+  ::setenv("http_proxy", "http://127.0.0.1:1", 1);
+  const SoakOutcome run =
+      exec(once_on_glibc + " --ready http://127.0.0.1:{port}/ --ready-timeout 20s", {"node", "-e", server},
+           {"--load", "curl -s --noproxy 127.0.0.1 http://127.0.0.1:{port}/"});
+  ::unsetenv("http_proxy");
+  EXPECT_EQ(run.status, 0) << run.out << run.err;
+}
+
+TEST(Allocator, OfTheMimallocKindTellsItsVersionInAnyNumberOfDigits) {
+  const Sandbox folder;
+  folder.write("mi.c", "int mi_version(void) { return NUMBER; }\nvoid mi_collect(int force) {}\n");
+  for (const auto& [number, version] :
+       {std::pair{"209", "2.0.9"}, {"3208", "3.2.8"}, {"30401", "3.4.1"}, {"2110", "2.1.10"}}) {
+    compile_library(folder, {std::string("-DNUMBER=") + number, "mi.c",
+                             source_dir() / "tests/modules/forwarding_allocator.c", "-o", "mi.so"});
+    folder.write("c.yaml",
+                 "{allocators: [{name: mine, library: mi.so}], workloads: [{name: w, builtin: compute}]}");
+    EXPECT_THAT(heapsoak_in(folder, "check c.yaml").out, HasSubstr(version));
+  }
+}
+
 }  // namespace
 }  // namespace heapsoak::test

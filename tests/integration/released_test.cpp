@@ -75,6 +75,34 @@ TEST_P(Released, TracesReplay) {
   EXPECT_EQ(now.cell("replay")["allocations"], then["cells"][0]["allocations"]);
 }
 
+// As every released file will be, once a later heapsoak has one more figure.
+TEST_P(Released, RunsThatLackAFigureAreReadAndGoneOnWith) {
+  const auto in = [&](const std::string& run, const std::string& query) {
+    return run_program({"sqlite3", folder() / run / "run.db", query}).out;
+  };
+  for (const char* run : {"run", "serve", "compare", "history/latest"})
+    in(run, "ALTER TABLE samples DROP COLUMN allocator_mapped_bytes");
+  const std::string before = folder().read("run/run.db");
+  EXPECT_EQ(heapsoak_in(folder(), "report run --out again").status, 1);
+  EXPECT_TRUE(folder().read("run/run.db") == before);
+  EXPECT_EQ(heapsoak_in(folder(), "report compare --out again").status, 0);
+  EXPECT_EQ(heapsoak_in(folder(), "diff history/latest history/latest").status, 0);
+  compile_library(folder(), {source_dir() / "tests/released/stored.c", "-o", "stored.so"});
+  const SoakOutcome night =
+      heapsoak_in(folder(), "run soak.yaml --calls 2000 --checks regression --history history --listen off");
+  EXPECT_EQ(night.cell("steady")["baseline"]["allocations_per_call"]["baseline"], 1) << night.err;
+
+  const std::string old_samples = in("serve", "SELECT count(*) FROM samples");
+  Program daemon(heapsoak_command({"serve", "soak.yaml", "--out", "serve", "--listen", "off"}),
+                 folder().path());
+  ASSERT_TRUE(eventually([&] {
+    return in("serve", "SELECT count(allocator_mapped_bytes) > 0 FROM samples") == "1\n";
+  })) << daemon.err();
+  EXPECT_EQ(daemon.stop(SIGTERM).status, 0);
+  EXPECT_EQ(in("serve", "SELECT count(*) FROM samples JOIN processes ON process = id WHERE start = 1"),
+            old_samples);
+}
+
 INSTANTIATE_TEST_SUITE_P(Commits, Released, testing::Values("3256401"));
 
 }  // namespace

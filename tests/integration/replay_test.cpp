@@ -261,13 +261,21 @@ TEST_F(Replaying, IsComparedByTheMeanOfItsCalls) {
   EXPECT_THAT(run.out, testing::Not(testing::HasSubstr("variant_of")));
 }
 
-TEST_F(Replaying, AndroidsSystemUiImportsAndSoaks) {
-  const fs::path log = source_dir() / "../shared/data/android/systemui.zip";
-  if (!fs::exists(log)) GTEST_SKIP() << "there is no " << log;
-  const Json figures =
-      Json::parse(run_program(heapsoak_command({"import", log, "-o", folder / "t", "--json"})).out);
-  EXPECT_EQ(figures["peak_live_bytes"], 10'441'709);
-  EXPECT_EQ(figures["final_live_bytes"], 8'396'631);
+TEST_F(Replaying, AZippedAndroidLogOfManyThreadsImportsAndSoaks) {
+  // Each thread makes two blocks, frees the larger one of the thread before it, and ends.
+  std::string log;
+  constexpr int threads = 400;
+  for (int thread = 1; thread <= threads; ++thread) {
+    log += fmt::format("{0}: malloc {1:#x} 1000\n{0}: calloc {2:#x} 3 8\n", thread, 4096 * thread,
+                       4096 * thread + 2048);
+    if (thread > 1) log += fmt::format("{}: free {:#x}\n", thread, 4096 * (thread - 1));
+    log += fmt::format("{}: thread_done 0x0\n", thread);
+  }
+  folder.write("log.txt", log);
+  ASSERT_EQ(run_program({"python3", "-m", "zipfile", "-c", "log.zip", "log.txt"}, folder.path()).status, 0);
+  const Json figures = Json::parse(heapsoak_in(folder, "import log.zip -o t --json").out);
+  EXPECT_EQ(figures["peak_live_bytes"], 2000 + 24 * threads);
+  EXPECT_EQ(figures["final_live_bytes"], 1000 + 24 * threads);
   const SoakOutcome run = soak_laps(3, "--checks budget");
   EXPECT_EQ(run.status, 0) << run.out;
 }

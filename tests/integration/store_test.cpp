@@ -120,5 +120,35 @@ TEST(Logs, AreBoundedAndKeepTheLatestOutput) {
   EXPECT_THAT(folder.read("out/logs/chatter.glibc.log"), testing::EndsWith("020000\n"));
 }
 
+TEST(Store, GainsAFigureWhenItIsResumedAndStaysWholeIfThatFails) {
+  const Sandbox folder;
+  const std::string config = calls_config("allocate", 4);
+  ASSERT_EQ(soak_in(folder, config, briefly).status, 0);
+  sql(folder, "ALTER TABLE samples DROP COLUMN live_bytes; DROP TABLE heats");
+  const std::string longer = "--checks budget --calls 400 --allocators glibc,jemalloc --resume";
+
+  // The name of the table that it lacks is taken, which shows only after the column has been added.
+  sql(folder, "CREATE INDEX heats ON processes (role)");
+  const std::string before = sql(folder, ".dump");
+  EXPECT_EQ(soak_in(folder, config, longer).status, 2);
+  EXPECT_EQ(sql(folder, ".dump"), before);
+  EXPECT_EQ(report(folder, {"out"}).status, 0);
+
+  sql(folder, "DROP INDEX heats");
+  const SoakOutcome resumed = soak_in(folder, config, longer);
+  EXPECT_EQ(resumed.cell("allocate")["calls"], 400) << resumed.err;
+  EXPECT_EQ(
+      sql(folder,
+          "SELECT DISTINCT start FROM samples JOIN processes ON process = id WHERE live_bytes NOT NULL"),
+      "2\n");
+}
+
+TEST(Store, ThatLacksAColumnWhichEveryRunHasIsDamaged) {
+  const Sandbox folder;
+  soak_in(folder, calls_config("allocate", 4), briefly);
+  sql(folder, "ALTER TABLE samples DROP COLUMN time_ns");
+  EXPECT_THAT(report(folder, {"out"}).err, HasSubstr("is damaged"));
+}
+
 }  // namespace
 }  // namespace heapsoak::test

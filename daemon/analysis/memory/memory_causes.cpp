@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "allocators/list.hpp"
 #include "analysis/checks/advice.hpp"
 #include "analysis/kinds/trace.hpp"
 #include "analysis/measures.hpp"
@@ -29,9 +30,6 @@ constexpr double runtime_bookkeeping = 0.1;
 constexpr double cost_of_a_live_byte = 2;
 // A buffer that grows is moved again and again, and an allocator may keep its last few places for a while.
 constexpr double cost_of_a_moving_byte = 8;
-
-// jemalloc gives freed pages back over 10 seconds, so they can pile up for a few times that.
-constexpr Duration jemalloc_settling = std::chrono::seconds(40);
 
 constexpr std::int64_t excess_factor = 10;
 constexpr std::int64_t least_excess = 64 * mib;
@@ -74,9 +72,9 @@ class SpanJudge {
     if (has_account && !series_.peak_live.empty() && !decays) look_for_fragmentation();
     if (container_is_filled_ || decays || is_given_back) resident.trend = Trend::steady;
     if (decays && judgement_.findings.empty()) {
-      judgement_.notes.emplace_back(
-          "Only freed pages that jemalloc has yet to give back have grown. "
-          "A run of a minute judges those too.");
+      judgement_.notes.push_back(fmt::format(
+          "Only freed pages that {} has yet to give back have grown. A run of a minute judges those too.",
+          cell_.allocator.base));
     }
     if (judgement_.findings.empty()) explain_the_rest(resident, has_account && !series_.live.empty());
     judgement_.memory = !judgement_.findings.empty() ? Trend::rising
@@ -221,8 +219,10 @@ class SpanJudge {
 
   bool only_pages_awaiting_decay_grew() const {
     const std::span<const Sample> life = cell_.process.samples.all();
-    return cell_.allocator.base == "jemalloc" && !series_.active.empty() &&
-           Duration(life.back().time_ns - life.front().time_ns) < jemalloc_settling &&
+    const KnownAllocator* known = find_known_allocator(cell_.allocator.base);
+    return known != nullptr && !series_.active.empty() &&
+           Duration(life.back().time_ns - life.front().time_ns) <
+               std::chrono::seconds(known->settling_seconds) &&
            detect(series_.active, least_held_growth).trend == Trend::steady &&
            detect(series_.held, least_held_growth).trend != Trend::steady && !holds_less_than_was_live();
   }

@@ -1,12 +1,12 @@
 #include "config/files/module_symbols.hpp"
 
-#include <fcntl.h>
-#include <gelf.h>
+#include <unistd.h>
 
-#include <memory>
 #include <set>
 
+#include "allocators/list.hpp"
 #include "base/error.hpp"
+#include "config/files/elf_file.hpp"
 
 namespace heapsoak {
 namespace {
@@ -32,28 +32,22 @@ void read_table(Elf* elf, Elf_Scn* section, const GElf_Shdr& header, Symbols& sy
 }
 
 Symbols read_allocation_symbols(const fs::path& module) {
-  const Descriptor file(::open(module.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) fail_errno("cannot read {}", module.string());
-  elf_version(EV_CURRENT);
-  const std::unique_ptr<Elf, decltype(&elf_end)> elf(elf_begin(file.get(), ELF_C_READ, nullptr), elf_end);
-  GElf_Ehdr header;
-  if (!elf || gelf_getehdr(elf.get(), &header) == nullptr || header.e_type != ET_DYN) {
+  if (::access(module.c_str(), R_OK) != 0) fail_errno("cannot read {}", module.string());
+  const ElfFile elf(module);
+  if (elf.header.e_type != ET_DYN)
     fail("{} is not a shared library; build it with -shared -fPIC", module.string());
-  }
   // The loader would map past the end of a file that was cut short, and crash.
-  GElf_Phdr segment;
-  for (int index = 0; index < header.e_phnum; ++index) {
-    if (gelf_getphdr(elf.get(), index, &segment) == nullptr ||
-        segment.p_offset + segment.p_filesz > fs::file_size(module)) {
-      fail("{} is cut short", module.string());
-    }
-  }
+  const auto is_cut = [size = fs::file_size(module)](const GElf_Phdr& each) {
+    return each.p_offset + each.p_filesz > size;
+  };
+  if (elf.segments.size() < elf.header.e_phnum || std::ranges::any_of(elf.segments, is_cut))
+    fail("{} is cut short", module.string());
   Symbols symbols;
-  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.handle(), section)) != nullptr;) {
     GElf_Shdr section_header;
     if (gelf_getshdr(section, &section_header) == nullptr) continue;
     if (section_header.sh_type == SHT_SYMTAB || section_header.sh_type == SHT_DYNSYM) {
-      read_table(elf.get(), section, section_header, symbols);
+      read_table(elf.handle(), section, section_header, symbols);
     }
   }
   return symbols;
@@ -68,8 +62,10 @@ std::string why_uncountable(const fs::path& module) {
   if (symbols.defined_functions.contains("_Znwm") && !symbols.imported.contains("malloc")) {
     return "the module brings its own operator new";
   }
-  for (const char* name : {"__libc_malloc", "mallocx", "je_malloc", "_rjem_malloc", "mi_malloc",
-                           "mi_malloc_aligned", "tc_malloc", "scalable_malloc", "dlmalloc", "rpmalloc"}) {
+  std::vector<std::string_view> past_malloc{"dlmalloc", "rpmalloc"};
+  for (const KnownAllocator* known : known_allocators)
+    std::ranges::copy(known->own_functions, std::back_inserter(past_malloc));
+  for (const std::string_view name : past_malloc) {
     if (symbols.defined_functions.contains(name) || symbols.imported.contains(name)) {
       return fmt::format("the module allocates through {}, not malloc", name);
     }

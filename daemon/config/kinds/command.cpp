@@ -12,6 +12,7 @@
 #include "config/masking.hpp"
 #include "config/read_allocator.hpp"
 #include "config/shell_words.hpp"
+#include "net/url.hpp"
 
 namespace heapsoak {
 namespace {
@@ -38,14 +39,18 @@ Readiness parse_url(std::string_view text) {
   constexpr std::string_view scheme = "http://";
   if (!text.starts_with(scheme))
     fail("'{}' does not start with http://; for anything else use a command, such as curl", text);
-  const std::string_view rest = text.substr(scheme.size(), text.find('#') - scheme.size());
-  const std::string place(rest.substr(0, rest.find_first_of("/?")));
-  const std::string path(rest.substr(place.size()));
-  const bool names_port = place.find(':') != std::string::npos && !place.ends_with(']');
-  std::optional<std::vector<std::string>> words = parse_place(names_port ? place : place + ":80");
-  if (!words || words->front().empty() || path.find_first_of(" \t\r\n") != std::string::npos)
+  // A port must be a number for the URL to be read.
+  const std::size_t place_end = std::min(text.find_first_of("/?#", scheme.size()), text.size());
+  const bool is_given_port = text.substr(0, place_end).ends_with(port_placeholder);
+  const net::Url url(is_given_port ? std::string(text).replace(place_end - port_placeholder.size(),
+                                                               port_placeholder.size(), "1")
+                                   : std::string(text));
+  auto words = parse_place(url.part(CURLUPART_HOST) + ":" +
+                           (is_given_port ? std::string(port_placeholder) : url.part(CURLUPART_PORT)));
+  if (!words || !url.part(CURLUPART_USER).empty())
     fail("'{}' is not a URL such as http://127.0.0.1:{{port}}/health", text);
-  words->push_back(path.starts_with('/') ? path : "/" + path);
+  const std::string query = url.part(CURLUPART_QUERY);
+  words->push_back(url.part(CURLUPART_PATH) + (query.empty() ? "" : "?" + query));
   return {ReadyKind::http, *words};
 }
 

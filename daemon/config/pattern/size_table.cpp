@@ -6,9 +6,9 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "tabular/encoding.hpp"
 #include "tabular/grid.hpp"
 #include "tabular/numbers.hpp"
+#include "tabular/table_file.hpp"
 #include "tabular/words.hpp"
 
 namespace heapsoak {
@@ -192,9 +192,9 @@ class SizeTable {
 
 }  // namespace
 
-std::vector<pattern::WeightedRange> read_size_table(std::string bytes,
+std::vector<pattern::WeightedRange> read_size_table(std::string_view bytes,
                                                     const std::optional<std::string>& weight) {
-  const SizeTable table(Grid(decode_text(std::move(bytes)), std::nullopt));
+  const SizeTable table(Grid(decode_table(bytes), std::nullopt));
   std::vector<pattern::WeightedRange> sizes;
   for (const auto& [size, share] :
        table.weights_by_size(weight ? table.column_named(*weight) : table.default_weight_column()))

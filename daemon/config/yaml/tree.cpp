@@ -13,6 +13,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "tabular/decode.hpp"
 
 namespace heapsoak::yaml {
 namespace {
@@ -60,7 +61,7 @@ class TreeBuilder : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
     if (tag == "!") check_quote(mark);
-    if (find_invalid_utf8(value) != std::string::npos)
+    if (value.find(undecodable) != std::string::npos)
       reject(mark.line + 1, "this is not UTF-8; save the file as UTF-8");
     if (value.find('\0') != std::string::npos) reject(mark.line + 1, "a value cannot hold a NUL character");
     finish({.kind = Node::Kind::text, .line = mark.line + 1, .text = value, .text_bytes = value.size()},
@@ -184,10 +185,6 @@ class TreeBuilder : public YAML::EventHandler {
 };
 
 std::string normalise(std::string_view content, const std::string& file) {
-  if (content.starts_with("\xFF\xFE") || content.starts_with("\xFE\xFF")) {
-    fail("{}:1: the file is in UTF-16; save it as UTF-8", file);
-  }
-  if (content.starts_with("\xEF\xBB\xBF")) content.remove_prefix(3);
   std::string source;
   for (std::size_t at = 0; at < content.size(); ++at) {
     const auto byte = static_cast<unsigned char>(content[at]);
@@ -219,7 +216,7 @@ std::string normalise(std::string_view content, const std::string& file) {
 }  // namespace
 
 NodePtr parse(std::string_view content, const std::string& file) {
-  const std::string source = normalise(content, file);
+  const std::string source = normalise(decode_text(content), file);
   std::istringstream stream(source);
   TreeBuilder builder(source, file);
   try {

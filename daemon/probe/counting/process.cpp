@@ -6,7 +6,7 @@
 #include <cstring>
 #include <utility>
 
-#include "probe/allocators/adapter.hpp"
+#include "allocators/known_allocator.hpp"
 #include "probe/counting/ledger.hpp"
 #include "probe/counting/sampling.hpp"
 #include "probe/hooks/displaced_jemalloc.hpp"
@@ -16,8 +16,6 @@
 
 namespace heapsoak::probe {
 namespace {
-
-constexpr Duration statistics_interval = std::chrono::milliseconds(50);
 
 struct RegionFile {
   Region* region = nullptr;
@@ -163,19 +161,8 @@ Region& own_region() {
 
 void refresh_statistics() {
   if (read_statistics == nullptr) return;
-  Region& region = *process.region;
-  const std::int64_t now = monotonic_now().count();
-  std::int64_t last = region.statistics_time_ns.load(std::memory_order_relaxed);
-  if (Duration(now - last) < statistics_interval) return;
-  // The first copy is only published when it is whole.
-  if (last != 0 && !region.statistics_time_ns.compare_exchange_strong(last, now)) return;
-  on_side_stack([&] {
-    Sample statistics;
-    read_statistics(statistics);
-    region.statistics = statistics;
-  });
-  // With many arenas it takes milliseconds, which are kept to a hundredth of the time.
-  region.statistics_time_ns = now + 100 * (monotonic_now().count() - now);
+  process.region->statistics.refresh(
+      [](Sample& figures) { on_side_stack([&] { read_statistics(figures); }); });
 }
 
 }  // namespace heapsoak::probe

@@ -3,9 +3,9 @@
 #include <atomic>
 #include <string_view>
 
+#include "allocators/library.hpp"
 #include "probe/hooks/detours.hpp"
 #include "probe/hooks/real_allocator.hpp"
-#include "probe/library.hpp"
 
 namespace heapsoak::probe {
 namespace {

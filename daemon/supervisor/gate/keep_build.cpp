@@ -1,11 +1,18 @@
 #include "supervisor/gate/keep_build.hpp"
 
+#include "allocators/list.hpp"
 #include "base/error.hpp"
 #include "supervisor/kinds/handler.hpp"
 #include "supervisor/prepare/module_image.hpp"
 
 namespace heapsoak::gate {
 namespace {
+
+bool is_core_of_allocator(const fs::path& library) {
+  return std::ranges::any_of(known_allocators, [&](const KnownAllocator* known) {
+    return !known->core_library.empty() && library.filename().string().starts_with(known->core_library);
+  });
+}
 
 class Keeper {
  public:
@@ -17,9 +24,7 @@ class Keeper {
     try {
       if (!main.empty()) copy_code(main, kept);
       for (const fs::path& library : libraries) {
-        // tbb's proxy does its work in a second library.
-        const bool is_wanted =
-            !is_system_library(library) || library.filename().string().starts_with("libtbbmalloc");
+        const bool is_wanted = !is_system_library(library) || is_core_of_allocator(library);
         const auto has_name = [&](const KeptFile& each) { return each.name == library.filename(); };
         if (is_wanted && std::ranges::none_of(kept.files, has_name)) copy_code(library, kept);
       }

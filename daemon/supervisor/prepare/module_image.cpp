@@ -1,6 +1,5 @@
 #include "supervisor/prepare/module_image.hpp"
 
-#include <elf.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "config/files/elf_file.hpp"
 
 namespace heapsoak {
 namespace {
@@ -28,56 +28,12 @@ std::string with_folder(std::string text, const std::string& folder) {
   return text;
 }
 
-std::string_view bytes_at(std::string_view image, std::uint64_t offset, std::uint64_t size) {
-  if (offset > image.size() || size > image.size() - offset) fail("it is cut short");
-  return image.substr(offset, size);
-}
-
-// Entries of the file, which are written back only by `store`.
-template <typename Entry>
-struct ElfTable {
-  ElfTable(std::string_view image, std::uint64_t place, std::uint64_t bytes) : offset(place) {
-    const std::string_view found = bytes_at(image, offset, bytes);
-    entries.resize(found.size() / sizeof(Entry));
-    found.copy(reinterpret_cast<char*>(entries.data()), entries.size() * sizeof(Entry));
-  }
-
-  void store(std::string& image) const {
-    std::memcpy(&image[offset], entries.data(), entries.size() * sizeof(Entry));
-  }
-
-  // Null if there is none.
-  template <typename Kind>
-  Entry* find(Kind Entry::*member, std::type_identity_t<Kind> kind) {
-    const auto found = std::ranges::find(entries, kind, member);
-    return found != entries.end() ? &*found : nullptr;
-  }
-
-  std::uint64_t offset;
-  std::vector<Entry> entries;
-};
-
-ElfTable<Elf64_Phdr> segments_of(std::string_view image) {
-  const Elf64_Ehdr header = ElfTable<Elf64_Ehdr>(image, 0, sizeof(Elf64_Ehdr)).entries.front();
-  return {image, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr)};
-}
-
-// Empty if they are not found.
-std::string_view strings_of(std::string_view image, const ElfTable<Elf64_Phdr>& segments,
-                            ElfTable<Elf64_Dyn>& dynamic) {
-  const Elf64_Dyn* table = dynamic.find(&Elf64_Dyn::d_tag, DT_STRTAB);
-  const Elf64_Dyn* size = dynamic.find(&Elf64_Dyn::d_tag, DT_STRSZ);
-  for (const Elf64_Phdr& segment : segments.entries) {
-    if (segment.p_type != PT_LOAD || table == nullptr || size == nullptr) continue;
-    if (const std::uint64_t at = table->d_un.d_ptr - segment.p_vaddr; at < segment.p_filesz)
-      return bytes_at(image, segment.p_offset + at, size->d_un.d_val);
-  }
-  return {};
-}
-
-std::string_view string_at(std::string_view strings, std::uint64_t offset) {
-  const std::string_view rest = strings.substr(std::min(offset, strings.size()));
-  return rest.substr(0, rest.find('\0'));
+// In a 64-bit file of this machine, the tables have the form that libelf gives.
+void store_tables(ElfFile& elf, std::string& image) {
+  if (elf.header.e_ident[EI_CLASS] != ELFCLASS64 || elf.dynamic.empty()) return;
+  std::memcpy(&image[elf.header.e_phoff], elf.segments.data(), elf.segments.size() * sizeof(GElf_Phdr));
+  std::memcpy(&image[elf.segment(PT_DYNAMIC)->p_offset], elf.dynamic.data(),
+              elf.dynamic.size() * sizeof(GElf_Dyn));
 }
 
 std::uint64_t next_page(std::uint64_t place) {
@@ -91,29 +47,25 @@ std::uint64_t next_page(std::uint64_t place) {
 // attacks.
 bool detach_from_folder(std::string& image, const fs::path& folder) {
   if (!names_origin(image)) return true;
-  ElfTable<Elf64_Phdr> segments = segments_of(image);
-  const Elf64_Phdr* dynamic_segment = segments.find(&Elf64_Phdr::p_type, PT_DYNAMIC);
-  Elf64_Phdr* spare = segments.find(&Elf64_Phdr::p_type, PT_GNU_RELRO);
-  if (dynamic_segment == nullptr || spare == nullptr ||
-      folder.native().find_first_of(":$") != std::string::npos)
+  ElfFile elf(image);
+  GElf_Phdr* spare = elf.segment(PT_GNU_RELRO);
+  if (elf.strings.empty() || spare == nullptr || folder.native().find_first_of(":$") != std::string::npos)
     return false;
-  ElfTable<Elf64_Dyn> dynamic(image, dynamic_segment->p_offset, dynamic_segment->p_filesz);
-  const std::string_view strings = strings_of(image, segments, dynamic);
-  if (strings.empty()) return false;
-  const std::uint64_t strings_address = dynamic.find(&Elf64_Dyn::d_tag, DT_STRTAB)->d_un.d_ptr;
+  const std::uint64_t strings_address = elf.entry(DT_STRTAB)->d_un.d_ptr;
   std::uint64_t address = 0;
-  for (const Elf64_Phdr& segment : segments.entries) {
+  for (const GElf_Phdr& segment : elf.segments) {
     if (segment.p_type != PT_LOAD) continue;
-    std::string_view content = bytes_at(image, segment.p_offset, segment.p_filesz);
+    if (segment.p_offset > image.size()) fail("it is cut short");
+    std::string_view content = std::string_view(image).substr(segment.p_offset, segment.p_filesz);
     if (const std::uint64_t at = strings_address - segment.p_vaddr; at < content.size())
-      content.remove_prefix(std::min(at + strings.size(), content.size()));
+      content.remove_prefix(std::min(at + elf.strings.size(), content.size()));
     if (names_origin(content) || &segment > spare) return false;
     address = next_page(segment.p_vaddr + segment.p_memsz);
   }
   std::string paths;
-  for (Elf64_Dyn& entry : dynamic.entries) {
+  for (GElf_Dyn& entry : elf.dynamic) {
     if (entry.d_tag != DT_RUNPATH && entry.d_tag != DT_RPATH && entry.d_tag != DT_NEEDED) continue;
-    const std::string path(string_at(strings, entry.d_un.d_val));
+    const std::string path(elf.text_of(entry));
     if (!names_origin(path)) continue;
     // A symbol's version names its library by the old text.
     if (entry.d_tag == DT_NEEDED) return false;
@@ -124,25 +76,19 @@ bool detach_from_folder(std::string& image, const fs::path& folder) {
   image.resize(next_page(image.size()));
   *spare = {PT_LOAD, PF_R, image.size(), address, address, paths.size(), paths.size(), next_page(0)};
   image += paths;
-  segments.store(image);
-  dynamic.store(image);
+  store_tables(elf, image);
   return true;
 }
 
 void let_environment_find_libraries(std::string& image) {
-  if (!image.starts_with(ELFMAG)) return;
-  ElfTable<Elf64_Phdr> segments = segments_of(image);
-  const Elf64_Phdr* dynamic_segment = segments.find(&Elf64_Phdr::p_type, PT_DYNAMIC);
-  if (dynamic_segment == nullptr) return;
-  ElfTable<Elf64_Dyn> dynamic(image, dynamic_segment->p_offset, dynamic_segment->p_filesz);
-  const std::string_view strings = strings_of(image, segments, dynamic);
-  for (Elf64_Dyn& entry : dynamic.entries) {
+  ElfFile elf(image);
+  for (GElf_Dyn& entry : elf.dynamic) {
     // An RPATH comes before the environment, and a RUNPATH after it.
     if (entry.d_tag == DT_RPATH) entry.d_tag = DT_RUNPATH;
     // A name with a slash is not searched for. The end of the same text has none.
-    if (entry.d_tag == DT_NEEDED) entry.d_un.d_val += string_at(strings, entry.d_un.d_val).rfind('/') + 1;
+    if (entry.d_tag == DT_NEEDED) entry.d_un.d_val += elf.text_of(entry).rfind('/') + 1;
   }
-  dynamic.store(image);
+  store_tables(elf, image);
 }
 
 }  // namespace heapsoak

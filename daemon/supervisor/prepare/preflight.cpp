@@ -1,5 +1,6 @@
 #include "supervisor/prepare/preflight.hpp"
 
+#include "allocators/list.hpp"
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
@@ -7,22 +8,25 @@
 namespace heapsoak {
 namespace {
 
-// glibc says nothing about a tunable that it does not know.
-void check_tunables(const AllocatorPlan& allocator, std::vector<std::string>& warnings) {
-  const auto setting = allocator.env.find("GLIBC_TUNABLES");
-  if (setting == allocator.env.end()) return;
-  std::vector<std::string> known = split(
-      "arena_max arena_test check hugetlb mmap_max mmap_threshold mxfast perturb tcache_count tcache_max "
-      "tcache_unsorted_limit top_pad trim_threshold",
-      ' ');
-  for (std::string& name : known) name.insert(0, "glibc.malloc.");
-  for (const std::string& tunable : split(setting->second, ':')) {
-    const std::string name = tunable.substr(0, tunable.find('='));
-    const bool of_other_part = name.starts_with("glibc.") && !name.starts_with("glibc.mal");
-    if (of_other_part || std::ranges::find(known, name) != known.end()) continue;
+// A wrong setting would leave the plain allocator under another name. A user's library may be any of the
+// known ones.
+void check_settings(const AllocatorPlan& allocator, const KnownAllocator& known, const std::string& output,
+                    std::vector<std::string>& warnings) {
+  for (const std::string_view complaint : known.complaints) {
+    if (!complaint.empty() && output.find(complaint) != std::string::npos)
+      fail("{}: allocator '{}' rejects its settings: {}", allocator.where, allocator.name, output);
+  }
+  const SilentSettings& silent = known.silent_settings;
+  const auto given = allocator.env.find(std::string(silent.variable));
+  if (given == allocator.env.end()) return;
+  std::vector<std::string> names = split(silent.names, ' ');
+  for (std::string& name : names) name.insert(0, silent.prefix);
+  for (const std::string& setting : split(given->second, ':')) {
+    const std::string name = setting.substr(0, setting.find('='));
+    if (silent.is_for_something_else(name) || std::ranges::find(names, name) != names.end()) continue;
     warnings.push_back(
-        fmt::format("{}: '{}' is not a tunable that heapsoak knows, and glibc ignores unknown ones; {}",
-                    allocator.where, name, suggest(name, known)));
+        fmt::format("{}: '{}' is not a tunable that heapsoak knows, and {} ignores unknown ones; {}",
+                    allocator.where, name, known.name, suggest(name, names)));
   }
 }
 
@@ -66,17 +70,12 @@ PreflightCheck preflight_of(const Launcher& launcher, const AllocatorPlan& alloc
   const auto take = [&](const PreflightOutcome& outcome) {
     if (outcome.failure)
       fail("{}: allocator '{}': {}", allocator.where, allocator.name, describe(*outcome.failure));
-    // jemalloc only warns, and the variant would then be the plain allocator under another name.
-    if (outcome.output.find("<jemalloc>: Invalid conf") != std::string::npos ||
-        outcome.output.find("<jemalloc>: Malformed conf") != std::string::npos ||
-        outcome.output.find("<jemalloc>: Conf string ends") != std::string::npos) {
-      fail("{}: allocator '{}' rejects its settings: {}", allocator.where, allocator.name, outcome.output);
-    }
+    for (const KnownAllocator* known : known_allocators)
+      check_settings(allocator, *known, outcome.output, warnings);
     facts.version = outcome.allocator_version;
     facts.libraries = outcome.libraries;
     if (!outcome.output.empty())
       warnings.push_back(fmt::format("Allocator '{}' printed: {}", allocator.name, outcome.output));
-    check_tunables(allocator, warnings);
   };
   return {launcher.proof_of(allocator), take};
 }

@@ -6,7 +6,7 @@
 #include <climits>
 #include <string_view>
 
-#include "probe/library.hpp"
+#include "allocators/library.hpp"
 
 namespace heapsoak::worker {
 

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <utility>
 
-#include "probe/library.hpp"
+#include "allocators/library.hpp"
 #include "worker/runtime/exports.hpp"
 
 namespace heapsoak::worker {

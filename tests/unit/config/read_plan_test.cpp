@@ -156,5 +156,15 @@ TEST(Config, GivesWayToFlagsAndFitsTheMachine) {
   EXPECT_GE(plan.memory_limit, 4 * gib);
 }
 
+TEST(Config, IsDecodedBeforeItIsStored) {
+  const std::string text = "workloads: [{name: a, builtin: parser}]\n";
+  std::string wide = "\xFF\xFE";
+  for (const char letter : text) (wide += letter) += '\0';
+  EXPECT_EQ(parse(wide).config_text, text);
+  EXPECT_EQ(parse("# caf\xE9\n" + text).workloads.size(), 1);
+  EXPECT_THAT(test::error_of([] { parse("\nworkloads: [{name: caf\xE9, builtin: parser}]"); }),
+              testing::HasSubstr("c.yaml:2: this is not UTF-8"));
+}
+
 }  // namespace
 }  // namespace heapsoak

@@ -64,11 +64,27 @@ TEST(Csv, ReadsFilesAsTheyAreSaved) {
   EXPECT_EQ(read("time,101,102\n0,1,2\n60,3,4\n"), "101: 0=1 60=3; 102: 0=2 60=4");
 }
 
-TEST(Csv, ReadsOtherEncodings) {
-  EXPECT_EQ(read("time,gr\xF6\xDF\n0,1\n60,2\n"), "größ: 0=1 60=2");
-  std::string wide = "\xFF\xFE";
+TEST(Csv, ReadsOtherEncodingsByTheirMarkOrTheirName) {
+  std::string wide;
   for (const char letter : std::string("Time\trss\r\n0\t1\r\n60\t2\r\n")) (wide += letter) += '\0';
-  EXPECT_EQ(read(wide), "rss: 0=1 60=2");
+  EXPECT_EQ(read("\xFF\xFE" + wide), "rss: 0=1 60=2");
+  EXPECT_EQ(read(wide, {.encoding = "utf-16le"}), "rss: 0=1 60=2");
+  EXPECT_EQ(read("time,gr\xF6\xDF\n0,1\n60,2\n", {.encoding = "windows-1252"}), "größ: 0=1 60=2");
+  EXPECT_EQ(read("# caf\xE9\ntime,a\uFFFD\n0,1\n60,2\n"), "a\uFFFD: 0=1 60=2");
+  for (const std::string& text : {wide, std::string("time,gr\xF6\xDF\n0,1\n60,2\n"),
+                                  std::string("time,a,b\n0,1,5 \xB5s\n60,2,6 \xB5s\n"),
+                                  std::string("time,host,v\n0,\xE9,1\n0,\xE8,2\n60,a,3\n")})
+    EXPECT_THAT(test::error_of([&] { read(text); }), HasSubstr("--encoding")) << text;
+  EXPECT_THAT(test::error_of([] { read("0,1\n", {.encoding = "klingon"}); }),
+              HasSubstr("'klingon' is unknown"));
+}
+
+TEST(Csv, LosesOnlyItsLastLineToACharacterThatIsCutOff) {
+  for (const std::string ending : {"", "\n"}) {
+    const Reading reading = read_csv("time,p99 µ\n0,5 µs\n60,6 µs\n120,7 \xC2" + ending);
+    EXPECT_EQ(show(reading), "p99 µ: 0=5e-06 60=6e-06");
+    EXPECT_THAT(reading.notes, Contains(HasSubstr("left out line 4")));
+  }
 }
 
 TEST(Csv, ReadsGrafanasExport) {
@@ -95,6 +111,11 @@ TEST(Csv, ReadsTimesInEveryUsualForm) {
            {"28-Feb-2023 23:59", "01-Mar-2023 00:00"},
            {"20240131235930", "20240201000030"},
            {"23:59:30", "00:00:30"},
+           {"25:59:30", "26:00:30"},
+           {"January 31st 2024 23:59:30.5", "February 1st 2024 00:00:30.5"},
+           {"30 Sept 24 11:59 pm", "1 Oct 24 12:00 am"},
+           {"2024/01/31 23:59:30 GMT+1", "2024/01/31 23:00:30 +0000"},
+           {"20240131T235930Z", "20240201T000030Z"},
            {"59m", "1h"},
            {"30 s", "1.5 min"},
        }) {
@@ -183,7 +204,7 @@ RangeQuery an_hour() {
 
 std::string refusal_of_answer(long status, const std::string& body) {
   return test::error_of([&] {
-    read_prometheus(an_hour(), [&](const HttpRequest&) { return HttpResponse{status, body}; });
+    read_prometheus(an_hour(), [&](const net::HttpRequest&) { return net::HttpResponse{status, body}; });
   });
 }
 
@@ -193,9 +214,9 @@ std::string matrix(const std::string& result) {
 }
 
 TEST(Prometheus, KeepsEachFiniteSampleOnce) {
-  const Reading reading = read_prometheus(an_hour(), [](const HttpRequest& request) {
+  const Reading reading = read_prometheus(an_hour(), [](const net::HttpRequest& request) {
     EXPECT_EQ(request.url, "http://me:secret@127.0.0.1:1/prefix/api/v1/query_range");
-    return HttpResponse{
+    return net::HttpResponse{
         200,
         matrix(
             request.parameters[0].second == "up"

@@ -1,4 +1,4 @@
-#include "config/known_allocators.hpp"
+#include "config/files/find_allocator.hpp"
 
 #include <dlfcn.h>
 
@@ -29,11 +29,6 @@ std::vector<std::string> search_folders() {
 }
 
 }  // namespace
-
-const KnownAllocator* find_known_allocator(std::string_view name) {
-  const auto* found = std::ranges::find(known_allocators, name, &KnownAllocator::name);
-  return found == known_allocators.end() ? nullptr : found;
-}
 
 std::optional<fs::path> locate(const KnownAllocator& allocator) {
   if (allocator.libraries.front().empty()) return fs::path();

@@ -6,8 +6,9 @@
 #include <vector>
 
 #include "base/units.hpp"
+#include "net/url.hpp"
 
-namespace heapsoak::series {
+namespace heapsoak::net {
 
 struct HttpRequest {
   std::string url;
@@ -26,7 +27,4 @@ struct HttpResponse {
 // Throws an Error if nothing answers.
 HttpResponse http_send(const HttpRequest& request);
 
-// The URL without its user and password, for messages.
-std::string without_credentials(std::string url);
-
-}  // namespace heapsoak::series
+}  // namespace heapsoak::net

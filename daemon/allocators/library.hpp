@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "probe/pages.hpp"
+#include "base/address_range.hpp"
 
 namespace heapsoak {
 

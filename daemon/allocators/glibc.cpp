@@ -3,11 +3,12 @@
 
 #include <cstdio>
 
-#include "probe/allocators/adapter.hpp"
+#include "allocators/list.hpp"
 
 namespace heapsoak {
+namespace {
 
-const AllocatorAdapter glibc_adapter{
+constexpr AllocatorAdapter adapter{
     // Every library links glibc, so its functions prove nothing unless they lie in the provider itself.
     .attach = [](const Library& provider) -> const void* {
       const void* marker = provider.find_symbol("gnu_get_libc_version");
@@ -23,5 +24,23 @@ const AllocatorAdapter glibc_adapter{
         },
     .purge = [] { ::malloc_trim(0); },
 };
+
+}  // namespace
+
+constinit const KnownAllocator glibc_allocator{
+    .name = "glibc",
+    .debian_package = "libc6",
+    .own_functions = {"__libc_malloc"},
+    .setting_prefixes = {"MALLOC_", "GLIBC_TUNABLES"},
+    .silent_settings =
+        {"GLIBC_TUNABLES", "glibc.malloc.",
+         "arena_max arena_test check hugetlb mmap_max mmap_threshold mxfast perturb tcache_count "
+         "tcache_max tcache_unsorted_limit top_pad trim_threshold",
+         [](std::string_view name) { return name.starts_with("glibc.") && !name.starts_with("glibc.mal"); }},
+    .settings_to_try =
+        "MALLOC_ARENA_MAX=2 with many threads, GLIBC_TUNABLES=glibc.malloc.tcache_count=0 with aligned blocks, "
+        "or MALLOC_MMAP_THRESHOLD_=131072 with large ones",
+    .purge_call = "malloc_trim(0)",
+    .adapter = adapter};
 
 }  // namespace heapsoak

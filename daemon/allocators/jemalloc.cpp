@@ -1,7 +1,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "probe/allocators/adapter.hpp"
+#include "allocators/list.hpp"
 
 namespace heapsoak {
 namespace {
@@ -20,9 +20,7 @@ Figure statistic(const char* name) {
   return read(name, value) ? Figure(static_cast<std::int64_t>(value)) : Figure();
 }
 
-}  // namespace
-
-const AllocatorAdapter jemalloc_adapter{
+constexpr AllocatorAdapter adapter{
     .attach = [](const Library& provider) -> const void* {
       mallctl = provider.find<Control>("mallctl");
       return reinterpret_cast<const void*>(mallctl);
@@ -52,5 +50,21 @@ const AllocatorAdapter jemalloc_adapter{
           mallctl("arena.4096.purge", nullptr, nullptr, nullptr, 0);  // 4096 means every arena
         },
 };
+
+}  // namespace
+
+constinit const KnownAllocator jemalloc_allocator{
+    .name = "jemalloc",
+    .libraries = {"libjemalloc.so.2"},
+    .debian_package = "libjemalloc2",
+    .own_functions = {"mallocx", "je_malloc", "_rjem_malloc"},
+    .setting_prefixes = {"MALLOC_CONF", "JE_MALLOC_CONF", "_RJEM_MALLOC_CONF"},
+    .complaints = {"<jemalloc>: Invalid conf", "<jemalloc>: Malformed conf", "<jemalloc>: Conf string ends"},
+    .settings_to_try =
+        "MALLOC_CONF=background_thread:true,dirty_decay_ms:1000, and narenas:1 with many threads",
+    .purge_call = "mallctl(\"arena.4096.purge\")",
+    // It gives pages back over 10 seconds.
+    .settling_seconds = 40,
+    .adapter = adapter};
 
 }  // namespace heapsoak

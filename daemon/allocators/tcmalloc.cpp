@@ -1,7 +1,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "probe/allocators/adapter.hpp"
+#include "allocators/list.hpp"
 
 namespace heapsoak {
 namespace {
@@ -18,9 +18,7 @@ Figure statistic(const char* name) {
   return property(name, &value) != 0 ? Figure(static_cast<std::int64_t>(value)) : Figure();
 }
 
-}  // namespace
-
-const AllocatorAdapter tcmalloc_adapter{
+constexpr AllocatorAdapter adapter{
     .attach = [](const Library& provider) -> const void* {
       version = provider.find<Version>("tc_version");
       property = provider.find<Property>("MallocExtension_GetNumericProperty");
@@ -41,5 +39,17 @@ const AllocatorAdapter tcmalloc_adapter{
         },
     .purge = [] { release(); },
 };
+
+}  // namespace
+
+constinit const KnownAllocator tcmalloc_allocator{
+    .name = "tcmalloc",
+    .libraries = {"libtcmalloc_minimal.so.4", "libtcmalloc.so.4"},
+    .debian_package = "libtcmalloc-minimal4",
+    .own_functions = {"tc_malloc"},
+    .setting_prefixes = {"TCMALLOC_"},
+    .settings_to_try = "TCMALLOC_RELEASE_RATE=10",
+    .purge_call = "MallocExtension_ReleaseFreeMemory()",
+    .adapter = adapter};
 
 }  // namespace heapsoak

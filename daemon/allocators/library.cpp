@@ -1,7 +1,8 @@
-#include "probe/library.hpp"
+#include "allocators/library.hpp"
 
 #include <link.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <span>

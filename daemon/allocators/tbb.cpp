@@ -1,7 +1,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "probe/allocators/adapter.hpp"
+#include "allocators/list.hpp"
 
 namespace heapsoak {
 namespace {
@@ -22,9 +22,7 @@ void write_version(VersionText& text) {
   std::fclose(file);
 }
 
-}  // namespace
-
-const AllocatorAdapter tbb_adapter{
+constexpr AllocatorAdapter adapter{
     .attach = [](const Library& provider) -> const void* {
       command = provider.find<int(int, void*)>("scalable_allocation_command");
       return reinterpret_cast<const void*>(command);
@@ -33,5 +31,17 @@ const AllocatorAdapter tbb_adapter{
     .read_statistics = nullptr,
     .purge = [] { command(clean_all_buffers, nullptr); },
 };
+
+}  // namespace
+
+constinit const KnownAllocator tbb_allocator{
+    .name = "tbb",
+    .libraries = {"libtbbmalloc_proxy.so.2"},
+    .core_library = "libtbbmalloc",
+    .debian_package = "libtbbmalloc2",
+    .own_functions = {"scalable_malloc"},
+    .setting_prefixes = {"TBB_"},
+    .purge_call = "scalable_allocation_command(TBBMALLOC_CLEAN_ALL_BUFFERS, 0)",
+    .adapter = adapter};
 
 }  // namespace heapsoak

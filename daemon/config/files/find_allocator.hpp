@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+
+#include "allocators/list.hpp"
+#include "base/files.hpp"
+
+namespace heapsoak {
+
+// The library to preload, which is empty for glibc; nothing if it is not installed.
+// It is looked for in HEAPSOAK_ALLOCATOR_PATH if that is set, and otherwise where the loader looks.
+std::optional<fs::path> locate(const KnownAllocator& allocator);
+
+std::string how_to_install(const KnownAllocator& allocator);
+
+}  // namespace heapsoak

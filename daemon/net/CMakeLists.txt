@@ -1,0 +1,1 @@
+heapsoak_layer(net USES base LINKS CURL::libcurl)
