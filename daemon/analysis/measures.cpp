@@ -19,7 +19,7 @@ std::int64_t faults_so_far(const CellRecord& cell) {
 
 void measure_latency(const CellRecord& cell, Measures& measures) {
   const ProcessState& state = cell.process.state;
-  const LatencyCheckpoint now{state.latest.calls, faults_so_far(cell), state.latency};
+  const LatencyCheckpoint now{state.latest.age, faults_so_far(cell), state.latency};
   const LatencyCheckpoint none;
   const std::int64_t cold_until =
       state.wasm ? state.wasm->last_growth_call.value_or(0) : cell.workload.traits.calls_per_lap;
@@ -39,9 +39,9 @@ Sample counts_in_period(const CellRecord& cell) {
   if (!counting.period) return counts;
   const Sample& start = counting.period->start;
   // A cell that lags behind its twin has swapped at an earlier call.
-  if (counts.calls <= start.calls) counts = counting.counts.value_or(Counts{}).sample;
+  if (counts.age <= start.age) counts = counting.counts.value_or(Counts{}).sample;
   if (!counts.allocations) return {};
-  counts.calls -= start.calls;
+  counts.age -= start.age;
   counts.skipped_calls -= start.skipped_calls;
   for (const auto count : {&Sample::allocations, &Sample::allocated_bytes, &Sample::skipped_allocations,
                            &Sample::skipped_allocated_bytes})
@@ -75,14 +75,14 @@ LatencySummary summarise_latency(const Histogram& histogram, const CallClock& cl
 
 Histogram steady_latency(const ProcessRecord& process, std::int64_t warm_up_calls) {
   const ProcessState& state = process.state;
-  if (state.period && state.period->start.calls >= warm_up_calls)
+  if (state.period && state.period->start.age >= warm_up_calls)
     return state.latency.since(state.period->latency_before);
   const auto end = std::ranges::find(process.checkpoints, warm_up_calls, &LatencyCheckpoint::calls);
   return end != process.checkpoints.end() ? state.latency.since(end->latency) : state.latency;
 }
 
 void measure_counts(const Sample& counts, Measures& measures) {
-  const auto calls = static_cast<double>(counts.calls - counts.skipped_calls);
+  const auto calls = static_cast<double>(counts.calls() - counts.skipped_calls);
   if (calls <= 0 || !counts.allocations) return;
   measures.allocations_per_call =
       static_cast<double>(*counts.allocations - *counts.skipped_allocations) / calls;
@@ -93,13 +93,13 @@ void measure_counts(const Sample& counts, Measures& measures) {
       *counts.max_allocations_per_call, static_cast<std::int64_t>(std::ceil(*measures.allocations_per_call)));
 }
 
-Figure live_bytes_at(const CellRecord& cell, std::int64_t calls) {
+Figure live_bytes_at(const CellRecord& cell, std::int64_t age) {
   if (cell.counting == nullptr || !frees_unknown_because(cell).empty()) return {};
   const std::span<const Sample> samples = cell.counting->samples.all();
-  const auto after = std::ranges::upper_bound(samples, calls, {}, &Sample::calls);
+  const auto after = std::ranges::upper_bound(samples, age, {}, &Sample::age);
   if (after == samples.begin()) return {};
   const Sample& before = *(after - 1);
-  const bool counting_ended_long_before = after == samples.end() && before.calls < calls / 10 * 9;
+  const bool counting_ended_long_before = after == samples.end() && before.age < age / 10 * 9;
   return counting_ended_long_before ? Figure() : before.live_bytes;
 }
 
@@ -108,11 +108,11 @@ std::vector<AccountPoint> account_over_time(const CellRecord& cell, std::size_t 
   std::vector<AccountPoint> points;
   std::int64_t next = 0;
   for (const Sample& sample : samples) {
-    if (sample.calls < next && &sample != &samples.back()) continue;
-    points.push_back({sample.calls, to_seconds(Duration(sample.time_ns)), sample.resident_bytes,
-                      account_of(sample, live_bytes_at(cell, sample.calls))});
-    next = sample.calls +
-           (samples.back().calls - samples.front().calls) / static_cast<std::int64_t>(most_points - 1) + 1;
+    if (sample.age < next && &sample != &samples.back()) continue;
+    points.push_back({sample.age, to_seconds(Duration(sample.time_ns)), sample.resident_bytes,
+                      account_of(sample, live_bytes_at(cell, sample.age))});
+    next = sample.age +
+           (samples.back().age - samples.front().age) / static_cast<std::int64_t>(most_points - 1) + 1;
   }
   return points;
 }
@@ -131,7 +131,7 @@ ResidentAccountParts account_of(const Sample& sample, Figure live_bytes) {
 
 std::optional<double> call_rate(std::span<const Sample> samples) {
   if (samples.empty() || samples.back().time_ns <= samples.front().time_ns) return std::nullopt;
-  return static_cast<double>(samples.back().calls - samples.front().calls) /
+  return static_cast<double>(samples.back().age - samples.front().age) /
          to_seconds(Duration(samples.back().time_ns - samples.front().time_ns));
 }
 
@@ -150,7 +150,7 @@ Measures measure(const CellRecord& cell) {
     return static_cast<bool>(sample.allocator_allocated_bytes);
   });
   if (with_statistics != samples.rend()) measures.last_statistics = *with_statistics;
-  measures.account = account_of(samples.back(), live_bytes_at(cell, samples.back().calls));
+  measures.account = account_of(samples.back(), live_bytes_at(cell, samples.back().age));
   if (cell.workload.has_calls()) measures.calls_per_second = call_rate(samples);
   if (const std::int64_t life = state.latest.time_ns - samples.front().time_ns; life > 0) {
     const std::int64_t running =

@@ -17,10 +17,10 @@ void measure_counts(const Sample& counts, Measures& measures);
 ResidentAccountParts account_of(const Sample& sample, Figure live_bytes);
 
 // From the counting process's sample at the same call, or else from the counts just before it.
-Figure live_bytes_at(const CellRecord& cell, std::int64_t calls);
+Figure live_bytes_at(const CellRecord& cell, std::int64_t age);
 
 struct AccountPoint {
-  std::int64_t calls = 0;
+  std::int64_t age = 0;
   double seconds = 0;
   Figure resident;
   ResidentAccountParts parts;

@@ -1,6 +1,5 @@
 #include "analysis/shards.hpp"
 
-#include "analysis/gate/regressions.hpp"
 #include "analysis/judge.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"

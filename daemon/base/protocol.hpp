@@ -47,14 +47,13 @@ enum class Order : std::uint32_t {
   finish,  // take the last sample, purge, tear down and exit
 };
 
-inline constexpr std::int64_t last_sample = 2;
-
 struct Command {
   Order order = Order::take_turn;
   std::uint32_t turn = 0;  // counted from 1
   std::int64_t until_call = 0;
   std::int64_t sample_stride = 0;  // sample at each multiple of this many calls; 0 for never
-  std::int64_t sample_at_end = 0;  // `last_sample` also has the figures that are costly to take
+  std::int64_t sample_at_end = 0;
+  std::int64_t full_sample_at_end = 0;  // with the figures that are costly to take
   std::int64_t checksum_at_end = 0;
   // These two swap in what MODULE holds by then.
   std::int64_t reload_first = 0;

@@ -29,7 +29,7 @@ class Figure {
 
 // One process between two calls. Counters run from the end of heapsoak_init.
 struct Sample {
-  std::int64_t calls = 0;
+  std::int64_t age = 0;  // how far it has come, in its workload's unit: calls, or else milliseconds
   std::int64_t failed_calls = 0;
   std::int64_t skipped_calls = 0;
   std::int64_t time_ns = 0;     // monotonic in a worker's message; from the run's start once received
@@ -78,6 +78,8 @@ struct Sample {
   Figure live_bytes;
   Figure peak_live_bytes;
 
+  // For code that only ever sees workloads which make calls.
+  std::int64_t calls() const { return age; }
   bool operator==(const Sample&) const = default;
 };
 

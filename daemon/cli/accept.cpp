@@ -1,4 +1,3 @@
-#include <set>
 
 #include "base/text.hpp"
 #include "cli/command.hpp"

@@ -1,4 +1,4 @@
-#include <cmath>
+#include "jobs/check.hpp"
 
 #include "base/log.hpp"
 #include "base/text.hpp"
@@ -6,7 +6,6 @@
 #include "cli/plan_flags.hpp"
 #include "export/kinds/descriptions.hpp"
 #include "export/wording.hpp"
-#include "jobs/check.hpp"
 
 namespace heapsoak::cli {
 namespace {

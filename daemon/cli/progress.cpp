@@ -30,9 +30,9 @@ std::optional<double> seconds_left(const RunRecord& run, const std::vector<CellR
     const auto running = static_cast<double>(latest.running_ns);
     spent += running;
     if (cell.process.state.end) continue;
-    if (latest.calls == 0) return left;
-    needed +=
-        running * static_cast<double>(*run.plan->calls - latest.calls) / static_cast<double>(latest.calls);
+    if (latest.calls() == 0) return left;
+    needed += running * static_cast<double>(*run.plan->calls - latest.calls()) /
+              static_cast<double>(latest.calls());
   }
   if (spent == 0) return left;
   const double by_calls = to_seconds(run.elapsed) * needed / spent;
@@ -58,7 +58,7 @@ std::string Progress::summary() const {
   std::size_t running = 0;
   for (const CellRecord& cell : cells_) {
     const ProcessState& state = cell.process.state;
-    if (cell.workload.has_calls()) calls = calls.value_or(0) + state.latest.calls;
+    if (cell.workload.has_calls()) calls = calls.value_or(0) + state.latest.calls();
     if (!state.started || state.end) continue;
     resident += state.latest.resident_bytes.value_or(0);
     ++running;

@@ -1,7 +1,7 @@
 #include "cli/push_flags.hpp"
 
 #include "base/text.hpp"
-#include "net/http_client.hpp"
+#include "net/url.hpp"
 
 namespace heapsoak::cli {
 namespace {

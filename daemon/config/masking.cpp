@@ -3,8 +3,6 @@
 #include <openssl/evp.h>
 #include <yaml-cpp/emitter.h>
 
-#include <algorithm>
-
 #include "allocators/list.hpp"
 #include "base/error.hpp"
 #include "base/secrets.hpp"

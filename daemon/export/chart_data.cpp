@@ -65,7 +65,7 @@ Json extents(const std::vector<Item>& items, Read read) {
 Json live_json(const CellRecord& cell) {
   const std::vector<SampleStretch> points = live_chart_points_of(cell, most_chart_points);
   Json json = extents(points, [](const SampleStretch& point) { return point.live; });
-  json["calls"] = steps(points, [](const SampleStretch& point) { return point.calls; });
+  json["calls"] = steps(points, [](const SampleStretch& point) { return point.age; });
   return json;
 }
 
@@ -79,7 +79,7 @@ Json course_json(const CellRecord& cell, double nanoseconds_per_tick) {
     return steps(points, [&](const ChartPoint& point) { return point.account.*member; });
   };
   return {
-      {"calls", steps(points, [](const ChartPoint& point) { return point.stretch.calls; })},
+      {"calls", steps(points, [](const ChartPoint& point) { return point.stretch.age; })},
       {"microseconds", steps(points, [](const ChartPoint& point) { return point.stretch.time_ns / 1000; })},
       {"call", spreads(points, nanoseconds_per_tick,
                        [](const ChartPoint& point) { return point.stretch.call_ticks; })},
@@ -98,7 +98,7 @@ Json course_json(const CellRecord& cell, double nanoseconds_per_tick) {
 
 Json comparisons_json(const ProcessRecord& process) {
   const std::vector<RatioStretch> points = process.ratio_timeline.outline(most_chart_points);
-  return {{"calls", steps(points, [](const RatioStretch& point) { return point.calls; })},
+  return {{"calls", steps(points, [](const RatioStretch& point) { return point.age; })},
           {"microseconds", steps(points, [](const RatioStretch& point) { return point.time_ns / 1000; })},
           {"ratio", spreads(points, 1, [](const RatioStretch& point) { return point.ratio; })}};
 }

@@ -94,7 +94,7 @@ Json sizes_json(const CellRecord& cell) {
     classes.push_back({{"up_to_bytes", index + 1 < size_class_count ? Json(size_class_limit(index)) : Json()},
                        {"allocations", counts.sizes[index]}});
   }
-  return {{"calls", call_figure(cell, counts.sample.calls)}, {"classes", classes}};
+  return {{"calls", call_figure(cell, counts.sample.age)}, {"classes", classes}};
 }
 
 Json account_json(const ResidentAccountParts& parts) {
@@ -107,7 +107,7 @@ Json account_json(const ResidentAccountParts& parts) {
 Json history_json(const CellRecord& cell) {
   Json points = Json::array();
   for (const AccountPoint& point : account_over_time(cell, most_history_points)) {
-    Json entry{{"calls", call_figure(cell, point.calls)},
+    Json entry{{"calls", call_figure(cell, point.age)},
                {"seconds", point.seconds},
                {"resident_bytes", known(point.resident)}};
     entry.update(account_json(point.parts));
@@ -159,7 +159,7 @@ Json reloads_json(const CellResult& cell) {
           {"failed", reloads.failed},
           {"not_unloaded", reloads.not_unloaded},
           {"seconds", to_seconds(Duration(reloads.took_ns))},
-          {"new_build_after_call", period ? Json(period->start.calls) : Json()}};
+          {"new_build_after_call", period ? Json(period->start.age) : Json()}};
 }
 
 Json cell_json(const CellResult& cell) {

@@ -65,7 +65,7 @@ std::string early_exit(const RunResult& result) {
   if (cell == result.cells.end()) return "";
   const ProcessState& state = cell->record.process.state;
   return fmt::format("; {} exited early, after {} of its {}", name(cell->record.workload.name),
-                     format_seconds(static_cast<double>(state.latest.calls) / 1000),
+                     format_seconds(static_cast<double>(state.latest.age) / 1000),
                      format_seconds(to_seconds(*state.time_asked_for)));
 }
 

@@ -1,7 +1,5 @@
 #include "probe/mapping_table.hpp"
 
-#include <algorithm>
-
 namespace heapsoak {
 
 std::size_t MappingTable::first_ending_after(std::uintptr_t address) const {

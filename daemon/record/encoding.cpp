@@ -41,8 +41,7 @@ Json write(const Value& value) {
     return list;
   } else {
     Json object = Json::object();
-    fields(const_cast<Value&>(value),
-           [&](const char* name, const auto& field) { object[name] = write(field); });
+    fields(const_cast<Value&>(value), [&](auto... each) { ((object[each.name] = write(each.value)), ...); });
     return object;
   }
 }
@@ -50,10 +49,13 @@ Json write(const Value& value) {
 template <typename Value>
 Value read(const Json& json);
 
+template <typename Value>
+void read_field(const Json& json, Field<Value> field) {
+  if (json.contains(field.name) && !json[field.name].is_null()) field.value = read<Value>(json[field.name]);
+}
+
 void read_fields(const Json& json, auto& value) {
-  fields(value, [&]<typename Field>(const char* name, Field& field) {
-    if (json.contains(name) && !json[name].is_null()) field = read<Field>(json[name]);
-  });
+  fields(value, [&](auto... each) { (read_field(json, each), ...); });
 }
 
 template <typename Value>

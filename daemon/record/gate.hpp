@@ -23,8 +23,8 @@ struct CountMark {
   Figure live_bytes;   // with those of the set-up
 
   static CountMark of(const Sample& counts) {
-    return {counts.calls,
-            counts.calls - counts.skipped_calls,
+    return {counts.calls(),
+            counts.calls() - counts.skipped_calls,
             *counts.allocations - counts.skipped_allocations.value_or(0),
             *counts.allocated_bytes - counts.skipped_allocated_bytes.value_or(0),
             live_blocks_in(counts),
@@ -34,7 +34,7 @@ struct CountMark {
 
 // Without the harness's bytes.
 struct MemoryPoint {
-  std::int64_t calls = 0;
+  std::int64_t age = 0;
   std::int64_t resident = 0;
   std::int64_t peak = 0;
   Figure slack;  // held by the allocator, and not live

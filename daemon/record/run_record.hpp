@@ -46,14 +46,14 @@ struct LatencyCheckpoint {
 
 // A cell's typical call beside that of a young copy, in ticks, at one moment.
 struct YoungComparison {
-  std::int64_t calls = 0;
+  std::int64_t age = 0;
   std::int64_t time_ns = 0;
   std::int64_t young_generation = 0;
   double aged_ticks = 0;
   double young_ticks = 0;
 };
 
-// Allocation counts up to `sample.calls`.
+// Allocation counts up to `sample.age`.
 struct Counts {
   Sample sample;
   SizeCounts sizes{};  // in the counting process's own record only
@@ -112,13 +112,13 @@ struct ProcessRecord {
   Timeline<RatioStretch> ratio_timeline;
 
   void add(const Sample& sample, Duration window) {
-    if (!state.period || sample.calls >= state.period->start.calls) samples.add(sample, window);
-    sample_timeline.add(SampleStretch::of(sample, sample_timeline.last_before(sample.calls)));
+    if (!state.period || sample.age >= state.period->start.age) samples.add(sample, window);
+    sample_timeline.add(SampleStretch::of(sample, sample_timeline.last_before(sample.age)));
   }
   void add(const YoungComparison& comparison, Duration window) {
-    if (!state.period || comparison.calls > state.period->start.calls) comparisons.add(comparison, window);
-    ratio_timeline.add(RatioStretch::of(comparison.calls, comparison.time_ns,
-                                        comparison.aged_ticks / comparison.young_ticks));
+    if (!state.period || comparison.age > state.period->start.age) comparisons.add(comparison, window);
+    ratio_timeline.add(
+        RatioStretch::of(comparison.age, comparison.time_ns, comparison.aged_ticks / comparison.young_ticks));
   }
   void begin_period(const Sample& start) {
     state.period = {start, state.latency};
@@ -166,9 +166,9 @@ struct CellRecord {
   const ProcessRecord* counting;  // the twin, the process itself, or null
 };
 
-// Unknown for a command, whose call number is its age in milliseconds.
+// Over all of its processes. Unknown if its workload makes none.
 inline Figure calls_of(const CellRecord& cell) {
-  return cell.workload.has_calls() ? cell.process.state.past.totals.calls + cell.process.state.latest.calls
+  return cell.workload.has_calls() ? cell.process.state.past.totals.calls + cell.process.state.latest.calls()
                                    : Figure();
 }
 

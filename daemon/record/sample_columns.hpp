@@ -14,7 +14,7 @@ struct SampleColumn {
 };
 
 inline constexpr std::array<SampleColumn<std::int64_t>, 5> counter_columns{{
-    {"calls", &Sample::calls},
+    {"calls", &Sample::age},  // the name that release 0.1.0 gave it
     {"failed_calls", &Sample::failed_calls},
     {"skipped_calls", &Sample::skipped_calls},
     {"time_ns", &Sample::time_ns},

@@ -8,16 +8,16 @@
 
 namespace heapsoak {
 
-// A process's samples in bounded memory. When it is full, it keeps points evenly spaced by call number:
-// over the whole life, and more closely over the latest `window`. An Item has `calls` and `time_ns`.
+// A process's samples in bounded memory. When it is full, it keeps points evenly spaced by age:
+// over the whole life, and more closely over the latest `window`. An Item has `age` and `time_ns`.
 template <typename Item>
 class SampleHistory {
  public:
   static constexpr std::size_t capacity = 1024;
 
-  // An item replaces one at the same call number.
+  // An item replaces one at the same age.
   void add(const Item& item, Duration window) {
-    if (!items_.empty() && items_.back().calls == item.calls) items_.pop_back();
+    if (!items_.empty() && items_.back().age == item.age) items_.pop_back();
     if (items_.size() >= capacity) thin(window);
     items_.push_back(item);
   }
@@ -33,13 +33,13 @@ class SampleHistory {
  private:
   // An item goes if that leaves no gap wider than allowed. At most twice (160 + 300) items stay.
   void thin(Duration window) {
-    const std::int64_t last = items_.back().calls;
-    const std::int64_t whole = last - items_.front().calls;
-    const std::int64_t window_start = within(window).front().calls;
+    const std::int64_t last = items_.back().age;
+    const std::int64_t whole = last - items_.front().age;
+    const std::int64_t window_start = within(window).front().age;
     std::size_t kept = 1;
     for (std::size_t i = 1; i + 1 < items_.size(); ++i) {
-      const std::int64_t widest = items_[i].calls < window_start ? whole / 160 : (last - window_start) / 300;
-      if (items_[i + 1].calls - items_[kept - 1].calls > widest) items_[kept++] = items_[i];
+      const std::int64_t widest = items_[i].age < window_start ? whole / 160 : (last - window_start) / 300;
+      if (items_[i + 1].age - items_[kept - 1].age > widest) items_[kept++] = items_[i];
     }
     items_[kept++] = items_.back();
     items_.resize(kept);

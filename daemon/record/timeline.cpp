@@ -22,10 +22,10 @@ void Spread::include(const Spread& other) {
 }
 
 SampleStretch SampleStretch::of(const Sample& sample, const SampleStretch* before) {
-  SampleStretch stretch{.calls = sample.calls,
+  SampleStretch stretch{.age = sample.age,
                         .time_ns = sample.time_ns,
-                        .first_sample_calls = sample.calls,
-                        .total_timed_calls = sample.calls - sample.skipped_calls,
+                        .first_sample_age = sample.age,
+                        .total_timed_calls = sample.age - sample.skipped_calls,
                         .total_call_ticks = sample.total_call_ticks,
                         .p99_ticks = sample.recent_p99_ticks,
                         .slowest_ticks = sample.recent_slowest_ticks,
@@ -33,7 +33,7 @@ SampleStretch SampleStretch::of(const Sample& sample, const SampleStretch* befor
                         .live = {sample.live_bytes, sample.live_bytes},
                         .peak_resident = sample.peak_resident_bytes,
                         .touched = sample.touched_bytes,
-                        .fullest = {sample.calls, sample.held_bytes, sample.harness_bytes}};
+                        .fullest = {sample.age, sample.held_bytes, sample.harness_bytes}};
   if (sample.recent_typical_ticks) stretch.call_ticks = Spread::of(*sample.recent_typical_ticks.number(), 1);
   if (before == nullptr || !before->total_call_ticks || !sample.total_call_ticks) return stretch;
   const auto calls = static_cast<double>(stretch.total_timed_calls - before->total_timed_calls);
@@ -43,7 +43,7 @@ SampleStretch SampleStretch::of(const Sample& sample, const SampleStretch* befor
 }
 
 void SampleStretch::absorb(const SampleStretch& later) {
-  calls = later.calls;
+  age = later.age;
   time_ns = later.time_ns;
   total_timed_calls = later.total_timed_calls;
   total_call_ticks = later.total_call_ticks;
@@ -58,7 +58,7 @@ void SampleStretch::absorb(const SampleStretch& later) {
 }
 
 void RatioStretch::absorb(const RatioStretch& later) {
-  calls = later.calls;
+  age = later.age;
   time_ns = later.time_ns;
   ratio.include(later.ratio);
 }

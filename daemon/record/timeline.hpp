@@ -27,11 +27,11 @@ struct Spread {
   std::optional<double> mean() const { return weight > 0 ? std::optional(sum / weight) : std::nullopt; }
 };
 
-// One or more samples in a row. `calls`, `time_ns` and the totals are those of the last.
+// One or more samples in a row. `age`, `time_ns` and the totals are those of the last.
 struct SampleStretch {
-  std::int64_t calls = 0;
+  std::int64_t age = 0;
   std::int64_t time_ns = 0;
-  std::int64_t first_sample_calls = 0;
+  std::int64_t first_sample_age = 0;
   std::int64_t total_timed_calls = 0;
   Figure total_call_ticks;
 
@@ -45,7 +45,7 @@ struct SampleStretch {
 
   // The sample with the highest resident size.
   struct Fullest {
-    std::int64_t calls = 0;
+    std::int64_t age = 0;
     Figure held;
     Figure harness;
   } fullest;
@@ -57,12 +57,12 @@ struct SampleStretch {
 
 // One or more comparisons with a young process.
 struct RatioStretch {
-  std::int64_t calls = 0;
+  std::int64_t age = 0;
   std::int64_t time_ns = 0;
   Spread ratio;
 
-  static RatioStretch of(std::int64_t calls, std::int64_t time_ns, double ratio) {
-    return {calls, time_ns, Spread::of(ratio, 1)};
+  static RatioStretch of(std::int64_t age, std::int64_t time_ns, double ratio) {
+    return {age, time_ns, Spread::of(ratio, 1)};
   }
   void absorb(const RatioStretch& later);
 };
@@ -75,17 +75,17 @@ class Timeline {
  public:
   static constexpr std::size_t capacity = 1024;
 
-  // An item replaces one at the same call number.
+  // An item replaces one at the same age.
   void add(const Stretch& item) {
-    if (last_ && last_->calls != item.calls) settle(*last_);
+    if (last_ && last_->age != item.age) settle(*last_);
     last_ = item;
   }
 
   const Stretch* first() const { return !settled_.empty() ? &settled_.front() : last_ ? &*last_ : nullptr; }
 
-  // What ends at the item that one at `calls` would follow.
-  const Stretch* last_before(std::int64_t calls) const {
-    if (last_ && last_->calls != calls) return &*last_;
+  // What ends at the item that one at `age` would follow.
+  const Stretch* last_before(std::int64_t age) const {
+    if (last_ && last_->age != age) return &*last_;
     return settled_.empty() ? nullptr : &settled_.back();
   }
 

@@ -6,10 +6,8 @@
 #include <cstring>
 #include <ctime>
 #include <string>
-#include <vector>
 
 #include "base/text.hpp"
-#include "series/table.hpp"
 
 namespace heapsoak::series {
 namespace {

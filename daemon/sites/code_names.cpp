@@ -7,7 +7,6 @@
 #include <fmt/core.h>
 
 #include <cstdlib>
-#include <span>
 
 #include "base/text.hpp"
 

@@ -112,7 +112,7 @@ void RunWriter::write_series() {
   sqlite::Statement& comparison =
       database_.prepared("INSERT OR REPLACE INTO comparisons VALUES (?, ?, ?, ?, ?, ?)");
   for (const auto& [process, pair] : comparisons_) {
-    comparison.bind(process).bind(pair.calls).bind(pair.time_ns).bind(pair.young_generation);
+    comparison.bind(process).bind(pair.age).bind(pair.time_ns).bind(pair.young_generation);
     comparison.bind(pair.aged_ticks).bind(pair.young_ticks).run();
   }
 }

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 
-#include "base/error.hpp"
 #include "tabular/decode.hpp"
 
 namespace heapsoak {

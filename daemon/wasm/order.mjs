@@ -23,7 +23,7 @@
  * @property {number} rate Calls a second; 0 is flat out.
  * @property {boolean} waitsForTurns
  * @property {boolean} hasInputs
- * @property {boolean} takesInputs Also in a trial, which has none.
+ * @property {boolean} takesInputs Also in a preflight check, which has none.
  * @property {number} memoryLimit
  * @property {number} secondsPerTick
  */

@@ -95,7 +95,7 @@ class Watch {
     if (program_.age_ms() <= last_sample_ms_) return;
     const std::optional<Sample> sample = program_.sample();
     if (!sample) return;
-    last_sample_ms_ = sample->calls;
+    last_sample_ms_ = sample->age;
     SupervisorLink::send_plain(protocol::Reply::sample, *sample);
   }
 

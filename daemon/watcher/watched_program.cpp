@@ -50,7 +50,7 @@ std::vector<int> WatchedProgram::descriptors() const {
 }
 
 std::int64_t WatchedProgram::age_ms() const {
-  if (last_reading_) return last_reading_->reading.calls;
+  if (last_reading_) return last_reading_->reading.age;
   return ready_at_ ? (monotonic_now() - *ready_at_) / 1ms : 0;
 }
 
@@ -220,7 +220,7 @@ protocol::TurnDone WatchedProgram::reading() {
 protocol::TurnDone WatchedProgram::read_figures() {
   protocol::TurnDone done{.reading = tree_.memory(), .reached_call = age_ms()};
   Sample& sample = done.reading;
-  sample.calls = done.reached_call;
+  sample.age = done.reached_call;
   sample.time_ns = monotonic_now().count();
   sample.running_ns = ready_at_ ? sample.time_ns - ready_at_->count() : 0;
   if (is_counted()) {
@@ -229,7 +229,7 @@ protocol::TurnDone WatchedProgram::read_figures() {
     sample.held_bytes = {};
   }
   if (std::exchange(allocations_, sample.allocations.value_or(0)) != sample.allocations.value_or(0))
-    last_allocation_ms_ = sample.calls;
+    last_allocation_ms_ = sample.age;
   return done;
 }
 
@@ -240,7 +240,7 @@ std::optional<Sample> WatchedProgram::sample() {
   if (!tree_.was_measured_since(last_measure_began_)) return std::nullopt;
   Sample sample = read_figures().reading;
   if (!sample.allocations) return sample;
-  if (order_.wants_sites) sites_.look(sample.calls, tree_.counts().regions());
+  if (order_.wants_sites) sites_.look(sample.age, tree_.counts().regions());
   const Histogram all = latency();
   const Histogram recent = all.since(latency_at_last_sample_);
   if (recent.count() < fewest_timings) return sample;

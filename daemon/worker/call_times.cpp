@@ -13,7 +13,7 @@ void CallTimes::fill(Sample& sample, std::span<const ThreadPage> threads) {
     count += recent[bucket];
   }
   // A sample replaces an earlier one at the same call, and so must repeat its figures.
-  if (std::exchange(calls_before_, sample.calls) != sample.calls) p99_ticks_ = slowest_ticks_ = {};
+  if (std::exchange(calls_before_, sample.calls()) != sample.calls()) p99_ticks_ = slowest_ticks_ = {};
   std::uint64_t seen = 0;
   for (std::size_t bucket = 0; seen < count; ++bucket) {
     if (recent[bucket] == 0) continue;

@@ -85,7 +85,7 @@ std::int64_t Cell::calls() const {
 }
 
 void Cell::send_sample(const Sample& sample, bool may_wait) {
-  last_sampled_call_ = sample.calls;
+  last_sampled_call_ = sample.calls();
   if (may_wait) return send_later(protocol::Reply::sample, &sample, sizeof sample);
   send(protocol::Reply::sample, sample);
 }
@@ -167,8 +167,7 @@ void Cell::take_turn(const protocol::Command& command) {
   if (command.sample_at_end != 0 && calls() != last_sampled_call_) send_sample(sampler_.sample(), true);
   protocol::TurnDone done = sampler_.reading();
   if (command.checksum_at_end != 0 && module_) add_checksums(done);
-  if (command.sample_at_end == protocol::last_sample)
-    send_sample(done.reading = sampler_.sample_at_any_cost());
+  if (command.full_sample_at_end != 0) send_sample(done.reading = sampler_.sample_at_any_cost());
   send(protocol::Reply::turn_done, done);
 }
 

@@ -89,7 +89,7 @@ protocol::TurnDone Sampler::reading() const {
   protocol::TurnDone done;
   Sample& sample = done.reading;
   for (const Lane& lane : lanes_) {
-    sample.calls += static_cast<std::int64_t>(lane.page->calls.get());
+    sample.age += static_cast<std::int64_t>(lane.page->calls.get());
     sample.failed_calls += static_cast<std::int64_t>(lane.page->failed_calls.get());
     sample.skipped_calls += static_cast<std::int64_t>(lane.page->skipped_calls.get());
     done.reached_call = std::max(done.reached_call, lane.next_call() + 1 - std::ssize(lanes_));

@@ -22,7 +22,7 @@ inline compare::HeatProcess process_with_turns(const std::vector<double>& median
     }
     for (const auto& [bucket, count] : own) turn.buckets.push_back({bucket, count});
     process.last.latency.total_ticks += turn.total_ticks;
-    process.last.latest.calls += 101;
+    process.last.latest.age += 101;
   }
   for (const auto& [bucket, count] : all) process.last.latency.buckets.push_back({bucket, count});
   return process;

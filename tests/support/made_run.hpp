@@ -48,7 +48,7 @@ class NoisyDay {
   explicit NoisyDay(std::uint64_t seed) : random_(seed) {}
 
   Sample next(Role role) {
-    Sample sample{.calls = index_ * calls_per_sample,
+    Sample sample{.age = index_ * calls_per_sample,
                   .time_ns = index_ * 30'000'000'000 + below(1'000'000'000),
                   .resident_bytes = 4'000'000'000 + below(1'000'000'000),
                   .peak_resident_bytes = 5'000'000'000 + index_ * 4096,
@@ -70,15 +70,15 @@ class NoisyDay {
   Sample next_in_full(Role role) {
     Sample sample = next(role);
     sample.running_ns = sample.time_ns / 200;
-    sample.minor_faults = sample.calls / 100;
+    sample.minor_faults = sample.age / 100;
     sample.major_faults = 0;
     for (const auto size : {&Sample::allocator_allocated_bytes, &Sample::allocator_active_bytes,
                             &Sample::allocator_resident_bytes, &Sample::allocator_mapped_bytes,
                             &Sample::allocator_retained_bytes})
       sample.*size = sample.held_bytes;
     if (role != Role::twin) return sample;
-    sample.allocations = sample.frees = 40 * sample.calls;
-    sample.allocated_bytes = 4000 * sample.calls;
+    sample.allocations = sample.frees = 40 * sample.age;
+    sample.allocated_bytes = 4000 * sample.age;
     sample.skipped_allocations = sample.skipped_allocated_bytes = 0;
     sample.max_allocations_per_call = 80;
     sample.peak_live_bytes = 3'000'000'000;
@@ -86,7 +86,7 @@ class NoisyDay {
   }
 
   YoungComparison comparison_at(const Sample& sample) {
-    return {sample.calls, sample.time_ns, index_, static_cast<double>(500 + below(1000)), 997};
+    return {sample.age, sample.time_ns, index_, static_cast<double>(500 + below(1000)), 997};
   }
 
   // Every bucket from 100 ns to 100 ms.

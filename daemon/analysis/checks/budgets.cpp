@@ -36,7 +36,7 @@ std::string describe(double value, double other, MeasureUnit unit) {
 
 Judgement judge_budgets(const CellRecord& cell, const Measures& measures) {
   const ProcessState& state = cell.process.state;
-  const bool counts_end_early = state.counts && state.counts->sample.calls < state.latest.calls &&
+  const bool counts_end_early = state.counts && state.counts->sample.calls() < state.latest.calls() &&
                                 cell.counting != nullptr && cell.counting->state.end &&
                                 cell.counting->state.end->is_failure();
   Judgement judgement;

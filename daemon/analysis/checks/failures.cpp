@@ -47,10 +47,10 @@ void note_counts(const CellRecord& cell, Judgement& judgement) {
         "Allocations are counted in this process, so its times include the counting.");
   }
   if (cell.workload.has_calls() && state.end && state.counts &&
-      state.counts->sample.calls < state.latest.calls) {
+      state.counts->sample.calls() < state.latest.calls()) {
     judgement.notes.push_back(fmt::format("The counts cover the first {} of {}.",
-                                          format_count(state.counts->sample.calls),
-                                          format_count(state.latest.calls, "call")));
+                                          format_count(state.counts->sample.calls()),
+                                          format_count(state.latest.calls(), "call")));
   }
   if (const std::string cause = frees_unknown_because(cell); !cause.empty()) {
     judgement.notes.push_back(fmt::format(
@@ -66,8 +66,8 @@ void note_rate(const CellRecord& cell, const Measures& measures, Judgement& judg
   const Sample& latest = cell.process.state.latest;
   const double running = to_seconds(Duration(latest.running_ns));
   if (!cell.workload.rate || running < 0.5 || !measures.calls_per_second) return;
-  const double reached = static_cast<double>(latest.calls) / running;
-  if (static_cast<double>(latest.calls + 2) < 0.9 * *cell.workload.rate * running) {
+  const double reached = static_cast<double>(latest.calls()) / running;
+  if (static_cast<double>(latest.calls() + 2) < 0.9 * *cell.workload.rate * running) {
     judgement.notes.push_back(fmt::format("It made {} calls a second of the {} asked for.",
                                           format_number(reached), format_number(*cell.workload.rate)));
   }
@@ -140,11 +140,11 @@ void judge_calls(const CellRecord& cell, Judgement& judgement) {
         {.kind = FindingKind::error,
          .message =
              fmt::format("{} of {} failed. {}.", format_count(latest.failed_calls - start.failed_calls),
-                         format_count(latest.calls - start.calls, "call"), state.first_failure)});
+                         format_count(latest.calls() - start.calls(), "call"), state.first_failure)});
   }
-  if (latest.calls == start.calls) {
+  if (latest.age == start.calls()) {
     judgement.doubts.emplace_back("No call was completed.");
-  } else if (latest.skipped_calls - start.skipped_calls == latest.calls - start.calls) {
+  } else if (latest.skipped_calls - start.skipped_calls == latest.calls() - start.calls()) {
     judgement.doubts.emplace_back("Every call skipped its input, so nothing was measured.");
   }
 }

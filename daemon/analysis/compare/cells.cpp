@@ -77,7 +77,7 @@ void check_results(const RunResult& result, const Timings& timings, CellResult& 
   const std::vector<const CellResult*> alike = cells_with_like_checksums(result, timings, cell);
   if (alike.empty()) return;
   const auto& own = timings_of(timings, cell.record).checksums;
-  if (own.empty() && cell.record.process.state.latest.calls > 0)
+  if (own.empty() && cell.record.process.state.latest.calls() > 0)
     cell.notes.emplace_back("It gives no checksum, so its results are not checked.");
   // A cell whose own calls fail is no measure of the others.
   const auto sound = std::ranges::find_if(

@@ -27,7 +27,7 @@ std::optional<CountBudget> suggest_budget(std::span<const Sample> samples) {
     measure_counts(sample, counts);
     if (!counts.allocations_per_call) continue;
     // The mean includes warm-up, so it must hold for a gate and for every longer run.
-    if (!budget || sample.calls <= calls_of_a_gate) budget = {.from_calls = sample.calls};
+    if (!budget || sample.calls() <= calls_of_a_gate) budget = {.from_calls = sample.calls()};
     budget->allocations_per_call =
         std::max(budget->allocations_per_call, with_headroom(*counts.allocations_per_call));
     budget->max_allocations_per_call = with_headroom(*counts.max_allocations_per_call.number());

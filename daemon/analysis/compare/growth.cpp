@@ -33,7 +33,7 @@ std::optional<std::string> growth_between(const CellRecord& cell, const Sample& 
 // The first sample from a share of a process's calls on. There is at least one sample.
 const Sample& sample_at(std::span<const Sample> samples, double share) {
   return *std::ranges::find_if(samples, [&](const Sample& sample) {
-    return static_cast<double>(sample.calls) >= share * static_cast<double>(samples.back().calls);
+    return static_cast<double>(sample.calls()) >= share * static_cast<double>(samples.back().calls());
   });
 }
 
@@ -43,8 +43,8 @@ std::optional<std::string> growth_of_pilot(const CellRecord& cell) {
   const Sample& middle = sample_at(samples, 0.5);
   const std::optional<std::string> growth = growth_between(cell, middle, samples.back());
   if (!growth) return std::nullopt;
-  return fmt::format("{} between calls {} and {}", *growth, format_count(middle.calls),
-                     format_count(samples.back().calls));
+  return fmt::format("{} between calls {} and {}", *growth, format_count(middle.calls()),
+                     format_count(samples.back().calls()));
 }
 
 // Live bytes are exact, so they show a leak that is too slow for the other figures. They must never fall, and
@@ -60,7 +60,7 @@ std::optional<std::string> growth_of_twin(const CellRecord& cell) {
   if (&last - &first + 1 < fewest_samples || !std::ranges::is_sorted(&first, &last + 1, {}, live))
     return std::nullopt;
   const auto rate = [&](const Sample& from, const Sample& to) {
-    return static_cast<double>(live(to) - live(from)) / static_cast<double>(to.calls - from.calls);
+    return static_cast<double>(live(to) - live(from)) / static_cast<double>(to.calls() - from.calls());
   };
   if (rate(first, middle) <= 0 || rate(middle, last) < rate(first, middle) / 3) return std::nullopt;
   return fmt::format("live bytes grow by {} a call", format_number(rate(middle, last)));
@@ -76,7 +76,7 @@ std::int64_t calls_to_settle(const CellRecord& cell) {
   // Well inside the tolerance, so that a process that is a little unlike the pilot stays inside it too.
   const auto settled = std::ranges::find_if(
       samples, [&](const Sample& sample) { return !growth_between(cell, sample, samples.back(), 0.5); });
-  return std::min(settled->calls, sample_at(samples, 0.5).calls);
+  return std::min(settled->calls(), sample_at(samples, 0.5).calls());
 }
 
 std::string what_still_grows(const CellRecord& cell, const Heats& heats) {

@@ -40,7 +40,7 @@ std::optional<double> steady_faults_per_call(const HeatProcess& process) {
   const std::optional<double> before = page_faults_of(process.warm.latest);
   const std::optional<double> after = page_faults_of(process.last.latest);
   if (!before || !after) return std::nullopt;
-  return (*after - *before) / static_cast<double>(process.last.latest.calls - process.warm.latest.calls);
+  return (*after - *before) / static_cast<double>(process.last.latest.calls() - process.warm.latest.calls());
 }
 
 WasmCosts measure_wasm_costs(const CellRecord& cell, const Heats& heats) {
@@ -81,25 +81,25 @@ Row measure_row(const CellResult& cell, const Heats& heats) {
   };
   // A trace is cut into calls anywhere, so only their sum means something.
   const Average average = cell.record.workload.makes_laps() ? Average::mean : Average::median;
-  return {
-      .cell = &cell,
-      .heats = &heats,
-      .median = in_seconds(time_of(heats), clock),
-      .mean = in_seconds(time_of(heats, Average::mean), clock),
-      .average = average,
-      .time = in_seconds(time_of(heats, average), clock),
-      .first_call = in_seconds(estimate_from(readings_of(heats, first_call)), clock),
-      .warm_up_calls =
-          median_over(heats, [](const HeatProcess& each) { return Figure(each.warm.latest.calls).number(); }),
-      .warm_up_page_faults =
-          median_over(heats, [](const HeatProcess& each) { return page_faults_of(each.warm.latest); }),
-      .page_faults_per_call = median_over(heats, steady_faults_per_call),
-      .high_water_bytes = median_over(
-          heats, [](const HeatProcess& each) { return each.last.latest.peak_resident_bytes.number(); }),
-      .wasm = cell.record.workload.has_linear_memory() ? std::optional(measure_wasm_costs(cell.record, heats))
-                                                       : std::nullopt,
-      .failed = cell.state == CellState::failed || cell.has(FindingKind::error),
-      .growing = what_still_grows(cell.record, heats)};
+  return {.cell = &cell,
+          .heats = &heats,
+          .median = in_seconds(time_of(heats), clock),
+          .mean = in_seconds(time_of(heats, Average::mean), clock),
+          .average = average,
+          .time = in_seconds(time_of(heats, average), clock),
+          .first_call = in_seconds(estimate_from(readings_of(heats, first_call)), clock),
+          .warm_up_calls = median_over(
+              heats, [](const HeatProcess& each) { return Figure(each.warm.latest.calls()).number(); }),
+          .warm_up_page_faults =
+              median_over(heats, [](const HeatProcess& each) { return page_faults_of(each.warm.latest); }),
+          .page_faults_per_call = median_over(heats, steady_faults_per_call),
+          .high_water_bytes = median_over(
+              heats, [](const HeatProcess& each) { return each.last.latest.peak_resident_bytes.number(); }),
+          .wasm = cell.record.workload.has_linear_memory()
+                      ? std::optional(measure_wasm_costs(cell.record, heats))
+                      : std::nullopt,
+          .failed = cell.state == CellState::failed || cell.has(FindingKind::error),
+          .growing = what_still_grows(cell.record, heats)};
 }
 
 }  // namespace heapsoak::compare

@@ -31,7 +31,7 @@ struct WorkCurves {
       if (!point.allocations) continue;
       if (!at_start) at_start = point.allocations.number();
       const double work = *point.allocations.number() - *at_start;
-      work_by_age.push_back({static_cast<double>(point.calls), work});
+      work_by_age.push_back({static_cast<double>(point.age), work});
       size_by_work.push_back({work, static_cast<double>(point.resident)});
       work_by_size.push_back({static_cast<double>(point.resident), work});
     }

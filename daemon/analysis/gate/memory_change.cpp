@@ -11,20 +11,20 @@ namespace {
 constexpr int steps_compared = 20;
 
 template <typename Read>
-std::optional<double> value_at(std::span<const MemoryPoint> points, double calls, Read read) {
+std::optional<double> value_at(std::span<const MemoryPoint> points, double age, Read read) {
   const auto after = std::ranges::lower_bound(
-      points, calls, {}, [](const MemoryPoint& each) { return static_cast<double>(each.calls); });
+      points, age, {}, [](const MemoryPoint& each) { return static_cast<double>(each.age); });
   const MemoryPoint& before = after == points.begin() ? *after : *(after - 1);
   const std::optional<double> from = Figure(std::invoke(read, before)).number();
   const std::optional<double> to = Figure(std::invoke(read, *after)).number();
-  if (!from || !to || after->calls == before.calls) return to;
-  return *from + (*to - *from) * (calls - static_cast<double>(before.calls)) /
-                     static_cast<double>(after->calls - before.calls);
+  if (!from || !to || after->age == before.age) return to;
+  return *from + (*to - *from) * (age - static_cast<double>(before.age)) /
+                     static_cast<double>(after->age - before.age);
 }
 
-bool has_points_in(std::span<const MemoryPoint> points, std::int64_t last_call) {
+bool has_points_in(std::span<const MemoryPoint> points, std::int64_t last_age) {
   return std::ranges::count_if(points, [&](const MemoryPoint& each) {
-           return each.calls >= last_call / 4 && each.calls / 2 <= last_call;
+           return each.age >= last_age / 4 && each.age / 2 <= last_age;
          }) >= 2;
 }
 
@@ -32,24 +32,24 @@ bool has_points_in(std::span<const MemoryPoint> points, std::int64_t last_call) 
 
 std::optional<MemoryChange> memory_change(const Profile& before, const Profile& now) {
   if (before.memory.empty() || now.memory.empty()) return std::nullopt;
-  MemoryChange change{.calls = std::min(before.memory.back().calls, now.memory.back().calls)};
-  if (!has_points_in(before.memory, change.calls) || !has_points_in(now.memory, change.calls))
+  MemoryChange change{.age = std::min(before.memory.back().age, now.memory.back().age)};
+  if (!has_points_in(before.memory, change.age) || !has_points_in(now.memory, change.age))
     return std::nullopt;
-  const auto last = static_cast<double>(change.calls);
-  const auto excess_at = [&](double calls, auto member) {
-    const std::optional<double> earlier = value_at(before.memory, calls, member);
-    const std::optional<double> later = value_at(now.memory, calls, member);
+  const auto last = static_cast<double>(change.age);
+  const auto excess_at = [&](double age, auto member) {
+    const std::optional<double> earlier = value_at(before.memory, age, member);
+    const std::optional<double> later = value_at(now.memory, age, member);
     return earlier && later ? std::optional(*later - *earlier) : std::nullopt;
   };
   std::vector<double> levels;
   std::vector<double> excesses;
   std::vector<double> slack;
   for (int step = 0; step < steps_compared; ++step) {
-    const double calls = last - last * step / (2 * steps_compared);
-    levels.push_back(*value_at(before.memory, calls, &MemoryPoint::resident));
-    excesses.push_back(*excess_at(calls, &MemoryPoint::resident));
+    const double age = last - last * step / (2 * steps_compared);
+    levels.push_back(*value_at(before.memory, age, &MemoryPoint::resident));
+    excesses.push_back(*excess_at(age, &MemoryPoint::resident));
     // Without counts, all of it may be the allocator's.
-    slack.push_back(excess_at(calls, &MemoryPoint::slack).value_or(excesses.back()));
+    slack.push_back(excess_at(age, &MemoryPoint::slack).value_or(excesses.back()));
   }
   std::ranges::sort(excesses);
   change.before = *median_of(levels);

@@ -6,7 +6,7 @@ namespace heapsoak::gate {
 
 // Two runs' memory, call for call, over the later half of the calls that both made.
 struct MemoryChange {
-  std::int64_t calls = 0;
+  std::int64_t age = 0;
   double before = 0;        // the median resident size
   double excess = 0;        // the median difference
   double least_excess = 0;  // which nine tenths of the differences reach

@@ -51,7 +51,7 @@ void ReferenceJudge::judge_peak_of_job() {
       *(seen_.resident_bytes = {*reference_.profile.peak.number(), *now_.peak.number()});
   if (now - before > tolerated_memory(before)) {
     report_memory("peak_resident", before, now, "over its whole life and without the harness",
-                  result_.record.process.state.latest.calls);
+                  result_.record.process.state.latest.age);
   }
 }
 
@@ -60,8 +60,8 @@ void ReferenceJudge::judge_memory() {
   if (!change || (reference_.profile.has_exited && now_.has_exited)) return judge_peak_of_job();
   seen_.resident_bytes = {change->before, change->before + change->excess};
   const std::string evidence = workload_.has_calls()
-                                   ? "at call " + format_count(change->calls)
-                                   : "after " + format_seconds(static_cast<double>(change->calls) / 1000);
+                                   ? "at call " + format_count(change->age)
+                                   : "after " + format_seconds(static_cast<double>(change->age) / 1000);
   const bool is_repeated =
       reference_.rerun && reference_.rerun->resident_excess.number() > change->excess / 2;
   const double limit = tolerated_memory(change->before);
@@ -72,13 +72,13 @@ void ReferenceJudge::judge_memory() {
   if (change->excess > limit && change->least_excess > limit / 2 && is_clear) {
     if (pages_are_alike() || is_repeated || !workload_.traits.may_be_rerun)
       return report_memory("resident", change->before, change->before + change->excess, without_harness,
-                           change->calls);
+                           change->age);
     report("resident", change->before, change->before + change->excess, format_bytes, without_harness,
            "that host had other cores or huge pages, and no rerun shows it");
   } else if (std::min(change->peak_excess, change->peak_live_excess) >
              tolerated_memory(change->peak_before)) {
     report_memory("peak_resident", change->peak_before, change->peak_before + change->peak_excess,
-                  without_harness, change->calls);
+                  without_harness, change->age);
   }
 }
 

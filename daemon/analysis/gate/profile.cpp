@@ -14,7 +14,7 @@ std::vector<CountMark> count_marks_of(const CellRecord& cell) {
   if (cell.counting == nullptr || !cell.workload.has_calls()) return {};
   const ProcessState& counting = cell.counting->state;
   std::vector<CountMark> marks = counting.marks;
-  if (counting.counts && (marks.empty() || marks.back().calls < counting.counts->sample.calls))
+  if (counting.counts && (marks.empty() || marks.back().calls < counting.counts->sample.age))
     marks.push_back(CountMark::of(counting.counts->sample));
   return marks;
 }
@@ -26,13 +26,13 @@ std::vector<MemoryPoint> memory_points_of(const CellRecord& cell) {
       cell.counting != nullptr ? cell.counting->samples.all() : samples.first(0);
   std::vector<MemoryPoint> points;
   for (const Sample& sample : samples) {
-    const bool is_near = !points.empty() && sample.calls <= points.back().calls + points.back().calls / 32;
+    const bool is_near = !points.empty() && sample.age <= points.back().age + points.back().age / 32;
     if (!sample.resident_bytes || (is_near && &sample != &samples.back())) continue;
     const std::int64_t harness = sample.harness_bytes.value_or(0);
-    const auto after = std::ranges::upper_bound(counted, sample.calls, {}, &Sample::calls);
-    points.push_back({sample.calls, *sample.resident_bytes - harness,
+    const auto after = std::ranges::upper_bound(counted, sample.age, {}, &Sample::age);
+    points.push_back({sample.age, *sample.resident_bytes - harness,
                       sample.peak_resident_bytes.value_or(*sample.resident_bytes) - harness,
-                      account_of(sample, live_bytes_at(cell, sample.calls)).held_not_live,
+                      account_of(sample, live_bytes_at(cell, sample.age)).held_not_live,
                       after != counted.begin() ? (after - 1)->peak_live_bytes : Figure(),
                       cell.workload.has_calls() ? Figure() : sample.allocations});
   }
@@ -45,7 +45,7 @@ std::optional<double> allocations_per_second_of(const CellRecord& cell) {
       !samples.back().allocations)
     return std::nullopt;
   return static_cast<double>(*samples.back().allocations - *samples.front().allocations) * 1000 /
-         static_cast<double>(samples.back().calls - samples.front().calls);
+         static_cast<double>(samples.back().age - samples.front().age);
 }
 
 void compare_settings(const Settings& before, const Settings& now,
@@ -108,11 +108,11 @@ Profile profile_of(const CellRecord& cell, const Measures& measures) {
     profile.peak = *latest.peak_resident_bytes - latest.harness_bytes.value_or(0);
     profile.has_exited = has_exited_by_itself(cell.process.state);
   }
-  if (measures.latency.mean && latest.calls > 0) {
+  if (measures.latency.mean && latest.age > 0) {
     // A paced cell's running time is mostly waiting.
     profile.seconds_per_call =
         cell.workload.rate ? *measures.latency.mean / cell.workload.threads
-                           : to_seconds(Duration(latest.running_ns)) / static_cast<double>(latest.calls);
+                           : to_seconds(Duration(latest.running_ns)) / static_cast<double>(latest.age);
   }
   return profile;
 }

@@ -34,7 +34,7 @@ void judge_load(const ProgramState& program, Judgement& judgement) {
 void judge_workers(const CellRecord& cell, Judgement& judgement) {
   const ProcessState& state = cell.process.state;
   const CrashTally& crashes = state.program->worker_crashes;
-  const Duration since = std::chrono::milliseconds(state.latest.calls - crashes.last_at_ms);
+  const Duration since = std::chrono::milliseconds(state.latest.age - crashes.last_at_ms);
   // A daemon forgets a failure after a window without one.
   if (crashes.count == 0 || (cell.run.plan->serving && since >= cell.run.plan->window)) return;
   const std::string death = describe_exit(W_EXITCODE(0, crashes.last_signal));
@@ -75,7 +75,7 @@ void judge_program(const CellRecord& cell, Judgement& judgement) {
 bool has_exited_early(const CellRecord& cell) {
   const ProcessState& state = cell.process.state;
   return has_exited_by_itself(state) && state.time_asked_for &&
-         std::chrono::milliseconds(state.latest.calls) < *state.time_asked_for / 2;
+         std::chrono::milliseconds(state.latest.age) < *state.time_asked_for / 2;
 }
 
 }  // namespace heapsoak

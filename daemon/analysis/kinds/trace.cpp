@@ -65,7 +65,7 @@ ReplayProgress progress_of(const TracePlan& trace, std::int64_t calls) {
 std::vector<Sample> samples_at_lap_ends(std::int64_t lap, std::span<const Sample> samples) {
   std::vector<Sample> ends;
   std::ranges::copy_if(samples, std::back_inserter(ends),
-                       [&](const Sample& each) { return each.calls % lap == 0 && each.calls > lap; });
+                       [&](const Sample& each) { return each.calls() % lap == 0 && each.calls() > lap; });
   return ends;
 }
 

@@ -76,7 +76,7 @@ std::vector<std::string> notes_on_wasm(const CellRecord& cell, const Measures& m
   if (wasm->grew_after_warm_up) {
     notes.push_back(fmt::format(
         "Linear memory grew during measurement, last in call {} of {}, so these times are not a steady state's.",
-        format_count(*wasm->figures.last_growth_call), format_count(cell.process.state.latest.calls)));
+        format_count(*wasm->figures.last_growth_call), format_count(cell.process.state.latest.calls())));
   }
   if (!wasm->figures.growth_steps) {
     notes.emplace_back(

@@ -285,7 +285,7 @@ TrendJudgement judge_laps(const CellRecord& cell, std::span<const Sample> sample
                           std::span<const Sample> counts) {
   const std::int64_t lap = cell.workload.traits.calls_per_lap;
   const std::vector<Sample> ends = samples_at_lap_ends(lap, samples);
-  std::string doubt = doubt_about_laps(lap, ends, samples.empty() ? 0 : samples.back().calls);
+  std::string doubt = doubt_about_laps(lap, ends, samples.empty() ? 0 : samples.back().age);
   if (doubt.empty()) return SpanJudge(cell, ends, samples_at_lap_ends(lap, counts), resident_size).judge();
   TrendJudgement unjudged;
   unjudged.doubts.push_back(std::move(doubt));
@@ -313,7 +313,7 @@ void look_for_excess(const CellRecord& cell, TrendJudgement& judgement) {
   const Sample counts = cell.process.state.counts.value_or(Counts{}).sample;
   // Counts that end well before the cell's last call say nothing of its live bytes now.
   const Figure held = cell.workload.has_linear_memory() ? last.touched_bytes : last.held_bytes;
-  if (!held || !counts.live_bytes || counts.calls < last.calls / 10 * 9) return;
+  if (!held || !counts.live_bytes || counts.age < last.age / 10 * 9) return;
   const auto far_above = [&](std::int64_t live) {
     return *held > excess_factor * live && *held > live + least_excess;
   };

@@ -14,13 +14,13 @@ template <typename Read>
 Series series_of(std::span<const Sample> samples, Read read) {
   Series series;
   if (samples.empty()) return series;
-  const std::int64_t spacing = (samples.back().calls - samples.front().calls) / most_points;
+  const std::int64_t spacing = (samples.back().age - samples.front().age) / most_points;
   std::int64_t next = 1;
   for (const Sample& sample : samples) {
     const Figure value = read(sample);
-    if (!value || (sample.calls < next && (&sample != &samples.back() || series.empty()))) continue;
-    series.push_back({static_cast<double>(sample.calls), static_cast<double>(*value)});
-    next = sample.calls + spacing;
+    if (!value || (sample.age < next && (&sample != &samples.back() || series.empty()))) continue;
+    series.push_back({static_cast<double>(sample.age), static_cast<double>(*value)});
+    next = sample.age + spacing;
   }
   return series;
 }
@@ -29,8 +29,8 @@ Series series_of(std::span<const Sample> samples, Read read) {
 
 MemorySeries memory_series(std::span<const Sample> samples, std::span<const Sample> counting) {
   if (samples.empty()) return {};
-  counting = {std::ranges::lower_bound(counting, samples.front().calls, {}, &Sample::calls),
-              std::ranges::upper_bound(counting, samples.back().calls, {}, &Sample::calls)};
+  counting = {std::ranges::lower_bound(counting, samples.front().age, {}, &Sample::age),
+              std::ranges::upper_bound(counting, samples.back().age, {}, &Sample::age)};
   // A command's share of its code is held at its last value, and so is what the probe takes as it fills.
   const auto drift_of = [&](const Sample& each, Figure Sample::*part) {
     return each.code_bytes ? (each.*part).value_or(0) - (samples.back().*part).value_or(0) : 0;

@@ -20,7 +20,7 @@ Histogram sum_of(const Histogram& first, const Histogram& second) {
 
 void add_counts_to(Totals& totals, const CellRecord& cell) {
   if (const auto& counts = cell.process.state.counts; counts && counts->sample.allocations) {
-    add_known(totals.counted_calls, counts->sample.calls);
+    add_known(totals.counted_calls, counts->sample.age);
     add_known(totals.allocations, counts->sample.allocations);
     add_known(totals.frees, counts->sample.frees);
     add_known(totals.allocated_bytes, counts->sample.allocated_bytes);
@@ -64,7 +64,7 @@ std::optional<Duration> age_of(const CellRecord& cell) {
 Totals totals_of(const CellRecord& cell) {
   const ProcessState& state = cell.process.state;
   Totals totals = state.past.totals;
-  totals.calls += state.latest.calls;
+  if (cell.workload.has_calls()) totals.calls += state.latest.calls();
   totals.failed_calls += state.latest.failed_calls;
   totals.skipped_calls += state.latest.skipped_calls;
   totals.running_ns += state.latest.running_ns;

@@ -69,7 +69,7 @@ TrendResult trend_of(const Series& ratios, const Quarters& quarters, double leas
 Series ratios_of(std::span<const YoungComparison> comparisons) {
   Series ratios;
   for (const YoungComparison& each : comparisons)
-    ratios.push_back({static_cast<double>(each.calls), each.aged_ticks / each.young_ticks});
+    ratios.push_back({static_cast<double>(each.age), each.aged_ticks / each.young_ticks});
   return ratios;
 }
 
@@ -105,9 +105,9 @@ std::span<const YoungComparison> after_warm_up(const CellRecord& cell,
   const std::int64_t measured = measure(cell).warm_up_calls;
   const YoungComparison& first = comparisons.front();
   const auto warm = std::ranges::find_if(comparisons, [&](const YoungComparison& each) {
-    const auto share = static_cast<double>(each.calls - first.calls) /
-                       static_cast<double>(comparisons.back().calls - first.calls + 1);
-    return each.calls > measured &&
+    const auto share = static_cast<double>(each.age - first.age) /
+                       static_cast<double>(comparisons.back().age - first.age + 1);
+    return each.age > measured &&
            (share >= warm_up_share || Duration(each.time_ns - first.time_ns) >= longest_assumed_warm_up);
   });
   return {warm, comparisons.end()};
@@ -162,11 +162,11 @@ std::optional<double> own_rise_of(const CellRecord& cell) {
   const auto last_within = [&](std::int64_t calls) {
     return std::ranges::upper_bound(points, calls, {}, &LatencyCheckpoint::calls) - points.begin() - 1;
   };
-  const auto early = last_within(state.latest.calls / 4);
+  const auto early = last_within(state.latest.calls() / 4);
   if (state.period || early < 1 || points[early].calls <= measure(cell).warm_up_calls) return std::nullopt;
   const std::optional<double> before = points[early].latency.since(points[early - 1].latency).typical();
   const std::optional<double> now =
-      state.latency.since(points[last_within(state.latest.calls / 10 * 9)].latency).typical();
+      state.latency.since(points[last_within(state.latest.calls() / 10 * 9)].latency).typical();
   return before > 0 && now ? std::optional(*now / *before) : std::nullopt;
 }
 
@@ -176,7 +176,7 @@ void look_for_large_rise(const CellRecord& cell, const Series& ratios, SlowdownS
       std::ranges::max(std::span(ratios).last(std::min(fewest_for_a_level, ratios.size())), {}, &Point::value)
           .value;
   if (late < telling_factor || !(own_rise_of(cell) >= least_rise_since_warm_up)) return;
-  const auto third = static_cast<double>(cell.process.state.latest.calls) / 3;
+  const auto third = static_cast<double>(cell.process.state.latest.calls()) / 3;
   const double early = std::max(
       1.0, median_of(std::span(ratios.begin(), std::ranges::upper_bound(ratios, third, {}, &Point::time)),
                      &Point::value)

@@ -1,7 +1,6 @@
 #include "analysis/trend/restarts.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace heapsoak::trend {
 namespace {

@@ -1,6 +1,5 @@
 #include "probe/counting/ledger.hpp"
 
-#include <csignal>
 #include <utility>
 
 namespace heapsoak::probe::ledger {

@@ -33,14 +33,13 @@ std::optional<Counts> counts_up_to(std::int64_t calls, CellProcess& twin,
                                    const std::optional<Counts>& so_far) {
   std::optional<Counts> best = so_far;
   for (const Counts& counts : twin.recent_counts()) {
-    if (counts.sample.calls <= calls && (!best || counts.sample.calls >= best->sample.calls))
+    if (counts.sample.age <= calls && (!best || counts.sample.age >= best->sample.age))
       best = Counts{counts.sample};
   }
   // A cell that lags, or died, is between the ends of the twin's turns.
   const std::span<const Sample> samples = twin.record().samples.all();
-  const auto after = std::ranges::upper_bound(samples, calls, {}, &Sample::calls);
-  if (after != samples.begin() && (!best || (after - 1)->calls > best->sample.calls))
-    best = Counts{*(after - 1)};
+  const auto after = std::ranges::upper_bound(samples, calls, {}, &Sample::age);
+  if (after != samples.begin() && (!best || (after - 1)->age > best->sample.age)) best = Counts{*(after - 1)};
   return best;
 }
 
@@ -90,13 +89,13 @@ void CellGroup::line_up_counts() {
   if (!workload_.is_countable()) return;
   for (CellProcess& member : members_) {
     ProcessState& state = member.record().state;
-    const std::int64_t before = state.counts ? state.counts->sample.calls : -1;
+    const std::int64_t before = state.counts ? state.counts->sample.age : -1;
     if (!member.recent_counts().empty()) {
       state.counts = member.recent_counts().back();
     } else if (twin() != nullptr && !member.is_twin()) {
-      state.counts = counts_up_to(state.latest.calls, *twin(), state.counts);
+      state.counts = counts_up_to(state.latest.age, *twin(), state.counts);
     }
-    if (state.counts && state.counts->sample.calls != before) context_.writer.mark_changed(member.record());
+    if (state.counts && state.counts->sample.age != before) context_.writer.mark_changed(member.record());
   }
 }
 
@@ -162,8 +161,8 @@ void CellGroup::align_from(std::list<CellProcess>::iterator next, const Callback
   std::int64_t target = frontier();
   if (!in_reach(target) && twin() != nullptr && !member.is_twin()) {
     const std::span<const Sample> samples = twin()->record().samples.all();
-    const auto nearest = std::ranges::lower_bound(samples, member.reached_call(), {}, &Sample::calls);
-    if (nearest != samples.end()) target = nearest->calls;
+    const auto nearest = std::ranges::lower_bound(samples, member.reached_call(), {}, &Sample::age);
+    if (nearest != samples.end()) target = nearest->age;
   }
   if (!member.alive() || member.calls() >= target || !in_reach(target)) return go_on();
   align_limit_.after(longest_catch_up * 3 / 2, [&member] { member.halt_turn(); });

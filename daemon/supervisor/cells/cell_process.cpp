@@ -81,32 +81,32 @@ void CellProcess::on_sample(const Sample& sample) {
   if (std::exchange(period_is_due_, false)) {
     refresh();
     record_.begin_period(sample);
-    if (sites_) sites_->begin_period(sample.calls);
+    if (sites_) sites_->begin_period(sample.age);
     context_.writer.mark_urgent(record_);
     if (!is_twin())
-      tell(log::info, fmt::format("runs the new build from call {}", format_count(sample.calls + 1)));
+      tell(log::info, fmt::format("runs the new build from call {}", format_count(sample.age + 1)));
   }
   record_.add(sample, context_.run.detailed_span());
   // In a run by calls one turn can be all of it. Otherwise samples come together, at the end of their turn.
-  if (context_.run.plan->calls) look_for_sites(sample.calls);
+  if (context_.run.plan->calls) look_for_sites(sample.age);
   context_.writer.add(record_, sample);
   context_.writer.mark_changed(record_);
 }
 
 void CellProcess::on_turn_done(const protocol::TurnDone& done) {
   const Sample& before = last_turn_.reading;
-  if (done.reading.calls > before.calls && done.reading.running_ns > before.running_ns) {
-    calls_per_running_second_ = static_cast<double>(done.reading.calls - before.calls) /
+  if (done.reading.age > before.age && done.reading.running_ns > before.running_ns) {
+    calls_per_running_second_ = static_cast<double>(done.reading.age - before.age) /
                                 to_seconds(Duration(done.reading.running_ns - before.running_ns));
   }
   last_turn_ = done;
-  look_for_sites(done.reading.calls);
+  look_for_sites(done.reading.age);
   // A command can turn out not to be countable after all.
   if (record_.state.program && !record_.state.program->uncounted_because.empty()) {
     recent_counts_.clear();
     record_.state.counts.reset();
   } else if (done.reading.allocations) {
-    if (!recent_counts_.empty() && recent_counts_.back().sample.calls == done.reading.calls)
+    if (!recent_counts_.empty() && recent_counts_.back().sample.age == done.reading.age)
       recent_counts_.pop_back();
     if (recent_counts_.size() == remembered_turns) recent_counts_.pop_front();
     recent_counts_.push_back({done.reading, done.sizes});
@@ -146,7 +146,7 @@ void CellProcess::compare_with_young(std::int64_t calls, const Callback& done) {
     refresh();
     const std::optional<double> aged = record_.state.latency.since(latency_before_).typical();
     if (aged && young_->typical_ticks() > 0 && build == prepared_.build()) {
-      const YoungComparison comparison{record_.state.latest.calls, context_.elapsed().count(),
+      const YoungComparison comparison{record_.state.latest.age, context_.elapsed().count(),
                                        young_generation_, *aged, *young_->typical_ticks()};
       record_.add(comparison, context_.run.detailed_span());
       context_.writer.add(record_, comparison);
@@ -180,7 +180,7 @@ void CellProcess::test_slowdown(std::int64_t calls, const SlowdownSuspicion& sus
     context_.writer.mark_urgent(record_);
     done();
   };
-  take_turn({.sample_at_end = protocol::last_sample}, [this, calls, suspicion, conclude] {
+  take_turn({.sample_at_end = 1, .full_sample_at_end = 1}, [this, calls, suspicion, conclude] {
     worker_->stop_recording();
     tester_.emplace(context_, *worker_,
                     context_.launcher.launch(prepared_.order_for(allocator_, Role::young)), calls, suspicion,

@@ -49,7 +49,7 @@ class CellProcess {
   }
 
   // As of the end of its last turn:
-  std::int64_t calls() const { return last_turn_.reading.calls; }
+  std::int64_t calls() const { return last_turn_.reading.age; }
   std::int64_t reached_call() const { return last_turn_.reached_call; }
   double calls_per_running_second() const { return calls_per_running_second_; }
 

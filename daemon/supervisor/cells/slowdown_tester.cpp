@@ -55,7 +55,7 @@ void SlowdownTester::after_young() {
 void SlowdownTester::take_aged_turn(const Callback& done) {
   aged_.refresh();
   turn_limit_.after(std::max<Duration>(100ms, context_.elapsed() - pair_began_), [this] { aged_.halt(); });
-  aged_.take_turn({.until_call = aged_.state().latest.calls + calls_}, [this, done] {
+  aged_.take_turn({.until_call = aged_.state().latest.calls() + calls_}, [this, done] {
     turn_limit_.cancel();
     done();
   });

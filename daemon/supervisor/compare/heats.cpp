@@ -20,7 +20,7 @@ class Participant {
 
   void take_turn() {
     const Histogram before = record_.last.latency;
-    if (process_.take_turn({.until_call = record_.last.latest.calls + pace_.turn_calls}))
+    if (process_.take_turn({.until_call = record_.last.latest.calls() + pace_.turn_calls}))
       record_.turns.push_back(record_.last.latency.since(before));
   }
 

@@ -43,9 +43,9 @@ std::unique_ptr<SteppedProcess> start_pilot(CompareContext& context, Pilot& pilo
 // From the pilot's second half, with the time between calls that a pattern does not count.
 double seconds_per_call(std::span<const Sample> samples) {
   const Sample& last = samples.back();
-  const Sample& middle = *(std::ranges::upper_bound(samples, last.calls / 2, {}, &Sample::calls) - 1);
+  const Sample& middle = *(std::ranges::upper_bound(samples, last.calls() / 2, {}, &Sample::age) - 1);
   const Duration running(std::max<std::int64_t>(1, last.running_ns - middle.running_ns));
-  return to_seconds(running) / static_cast<double>(last.calls - middle.calls);
+  return to_seconds(running) / static_cast<double>(last.calls() - middle.calls());
 }
 
 }  // namespace

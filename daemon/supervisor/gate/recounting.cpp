@@ -1,6 +1,6 @@
 #include "analysis/gate/count_change.hpp"
 #include "analysis/gate/count_sites.hpp"
-#include "analysis/gate/regressions.hpp"
+#include "analysis/gate/profile.hpp"
 #include "base/error.hpp"
 #include "sites/probe_listener.hpp"
 #include "sites/site_tracker.hpp"
@@ -40,8 +40,8 @@ std::vector<CountMark> recount(
       process.take_turn({.until_call = calls, .reload_stride = launch.workload->reload_calls.value_or(0)});
   after_calls();
   process.finish();
-  if (!done || !done->reading.allocations || done->reading.calls == done->reading.skipped_calls) return {};
-  if (state.marks.empty() || state.marks.back().calls < done->reading.calls)
+  if (!done || !done->reading.allocations || done->reading.calls() == done->reading.skipped_calls) return {};
+  if (state.marks.empty() || state.marks.back().calls < done->reading.calls())
     state.marks.push_back(CountMark::of(done->reading));
   return state.marks;
 }

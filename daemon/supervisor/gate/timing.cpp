@@ -47,7 +47,7 @@ class OldAgainstNew {
         std::min(longest_first_look,
                  from_seconds(to_seconds(cell_.record.run.elapsed) * share_of_soak_for_first_looks /
                               static_cast<double>(plan_.cell_count())));
-    const std::int64_t calls = cell_.record.process.state.latest.calls;
+    const std::int64_t calls = cell_.record.process.state.latest.calls();
     // A soak of a few calls is not followed by a rerun that takes far longer.
     const bool is_brief = static_cast<double>(calls) * seconds_per_call_ < 0.1;
     run(is_brief ? compare::Allowance{.calls = calls}

@@ -49,12 +49,12 @@ Histogram PageView::latency() const {
 
 void PageView::read_into(ProcessState& state) const {
   Sample& latest = state.latest;
-  latest.calls = latest.failed_calls = latest.skipped_calls = 0;
+  latest.age = latest.failed_calls = latest.skipped_calls = 0;
   const ThreadPage* first = nullptr;
   for (const ThreadPage& thread : threads()) {
     latest.skipped_calls += static_cast<std::int64_t>(thread.skipped_calls.get());
     latest.failed_calls += static_cast<std::int64_t>(thread.failed_calls.get());
-    latest.calls += static_cast<std::int64_t>(thread.calls.get());
+    latest.age += static_cast<std::int64_t>(thread.calls.get());
     if (thread.failed_calls.get() == 0 || thread.first_failed_call.get() == 0) continue;
     if (first == nullptr || thread.first_failed_call.get() < first->first_failed_call.get()) first = &thread;
   }

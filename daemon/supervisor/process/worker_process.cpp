@@ -263,7 +263,7 @@ Sample WorkerProcess::take_reading(Sample sample) {
   sample.time_ns -= origin_.count();
   const Sample before = std::exchange(state_->latest, sample);
   // The page, read since, may be ahead of this reading, and counters must not go back.
-  state_->latest.calls = std::max(before.calls, sample.calls);
+  state_->latest.age = std::max(before.age, sample.age);
   state_->latest.failed_calls = std::max(before.failed_calls, sample.failed_calls);
   state_->latest.skipped_calls = std::max(before.skipped_calls, sample.skipped_calls);
   if (before.peak_resident_bytes) state_->latest.peak_resident_bytes = before.peak_resident_bytes;

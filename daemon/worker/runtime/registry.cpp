@@ -4,7 +4,6 @@
 #include <sched.h>
 
 #include <bit>
-#include <memory>
 
 #include "probe/pages.hpp"
 

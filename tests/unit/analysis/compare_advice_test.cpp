@@ -35,7 +35,7 @@ Heats heats_for(const MadeCell& cell) {
     total = static_cast<std::uint64_t>(static_cast<double>(total) * cell.mean_over_median);
     process.cold.latency = process.turns[0];
     process.warm.latest = {.minor_faults = 0, .peak_resident_bytes = cell.high_water - cell.growth};
-    process.last.latest.minor_faults = cell.faults_per_call * process.last.latest.calls;
+    process.last.latest.minor_faults = cell.faults_per_call * process.last.latest.age;
     process.last.latest.peak_resident_bytes = cell.high_water;
     process.last.latest.failed_calls = cell.failed_calls;
     process.last.wasm = cell.wasm;
@@ -48,7 +48,7 @@ class CompareAdvice : public testing::Test {
  protected:
   // Every native workload of a test has the same allocators.
   void add(WorkloadPlan workload, std::int64_t allocations, const std::vector<MadeCell>& cells) {
-    const Counts counts{{.calls = 1,
+    const Counts counts{{.age = 1,
                          .allocations = allocations,
                          .allocated_bytes = 0,
                          .skipped_allocations = 0,
@@ -62,7 +62,7 @@ class CompareAdvice : public testing::Test {
       run_.processes.push_back({.id = id,
                                 .workload = workload.name,
                                 .allocator = cell.allocator,
-                                .state = {.started = true, .latest = {.calls = 1}, .counts = counts}});
+                                .state = {.started = true, .latest = {.age = 1}, .counts = counts}});
       timings_[id].heats = heats_for(cell);
     }
     if (cells.front().wasm) {

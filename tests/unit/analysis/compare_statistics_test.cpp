@@ -117,7 +117,7 @@ TEST(ComparePace, MakesATurnWholeLapsUnlessALapOutlastsTheWarmUp) {
 TEST(CompareBudget, HoldsFromAGateOnThoughWarmUpRaisesTheMean) {
   std::vector<Sample> samples;
   for (const std::int64_t calls : {0, 10, 190, 230, 5000}) {
-    samples.push_back({.calls = calls,
+    samples.push_back({.age = calls,
                        .allocations = calls > 0 ? 1900 + 100 * calls : 0,
                        .allocated_bytes = 0,
                        .skipped_allocations = 0,
@@ -128,7 +128,7 @@ TEST(CompareBudget, HoldsFromAGateOnThoughWarmUpRaisesTheMean) {
   EXPECT_EQ(budget.from_calls, 190);
   EXPECT_EQ(budget.allocations_per_call, 130);  // 110 and a tenth, to two digits
   EXPECT_EQ(budget.max_allocations_per_call, 2200);
-  EXPECT_FALSE(suggest_budget(std::vector<Sample>{{.calls = 100}}));
+  EXPECT_FALSE(suggest_budget(std::vector<Sample>{{.age = 100}}));
 }
 
 }  // namespace

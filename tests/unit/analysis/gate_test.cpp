@@ -39,7 +39,7 @@ RunRecord record_of(const MadeNight& night) {
       const auto live = static_cast<std::int64_t>(night.live(static_cast<double>(calls)) * mib);
       const std::int64_t held = live + static_cast<std::int64_t>(night.slack * mib);
       process.state.latest = {
-          .calls = calls,
+          .age = calls,
           .time_ns = calls,
           .resident_bytes = held,
           .harness_bytes = 0,
@@ -112,7 +112,7 @@ TEST(Regressions, AFasterHostThatFillsACacheFurtherIsNoWorse) {
   EXPECT_THAT(regressions_of(longer, {old}), IsEmpty());
   const auto change = gate::memory_change(old.profile, reference_to(longer).profile);
   ASSERT_TRUE(change);
-  EXPECT_EQ(change->calls, 10'000);
+  EXPECT_EQ(change->age, 10'000);
   EXPECT_NEAR(change->excess, 0, 1024);
 }
 

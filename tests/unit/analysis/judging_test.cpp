@@ -41,7 +41,7 @@ Kinds findings_of(const Life& life) {
     const double time = static_cast<double>(i) / samples;
     const auto bytes = [&](const Curve& curve) { return static_cast<std::int64_t>(curve(time) * mib); };
     peak = std::max(peak, bytes(life.live));
-    const Sample sample{.calls = 100 * i,
+    const Sample sample{.age = 100 * i,
                         .time_ns = Duration(100h).count() / samples * i,
                         .resident_bytes = bytes(life.held) + bytes(life.outside),
                         .harness_bytes = 0,
@@ -51,8 +51,7 @@ Kinds findings_of(const Life& life) {
     process.samples.add(sample, run.detailed_span());
     process.state.counts = Counts{sample};
     if (i % 75 == 0)
-      process.comparisons.add({sample.calls, sample.time_ns, i, life.over_young(time), 1},
-                              run.detailed_span());
+      process.comparisons.add({sample.age, sample.time_ns, i, life.over_young(time), 1}, run.detailed_span());
   }
   Kinds kinds;
   for (const Finding& finding : judge_trends(cells_of(run).front()).findings)
@@ -95,13 +94,13 @@ TEST(Slowdown, IsLastingGrowthOverAYoungProcess) {
 TEST(SampleHistory, IsBoundedAndKeepsTheWholeLifeAndTheWindow) {
   SampleHistory<Sample> history;
   for (std::int64_t minute = 0; minute <= 100'000; ++minute)
-    history.add({.calls = minute, .time_ns = Duration(1min).count() * minute}, 24h);
+    history.add({.age = minute, .time_ns = Duration(1min).count() * minute}, 24h);
   EXPECT_LE(history.all().size(), SampleHistory<Sample>::capacity);
-  EXPECT_EQ(history.all().front().calls, 0);
-  EXPECT_EQ(history.all().back().calls, 100'000);
+  EXPECT_EQ(history.all().front().age, 0);
+  EXPECT_EQ(history.all().back().age, 100'000);
   EXPECT_GE(history.within(24h).size(), 300);
   for (std::size_t i = 1; i < history.all().size(); ++i)
-    EXPECT_LT(history.all()[i].calls - history.all()[i - 1].calls, 1000);
+    EXPECT_LT(history.all()[i].age - history.all()[i - 1].age, 1000);
 }
 
 TEST(StandingFindings, NeitherComeNorGoOnOneLook) {

@@ -52,7 +52,7 @@ gate::Profile loaded_profile(std::int64_t pace,
   for (std::int64_t age = 0; age <= 10'000; age += 50) {
     const double size = megabytes(static_cast<double>(age), static_cast<double>(age * pace));
     profile.memory.push_back(
-        {.calls = age, .resident = std::llround(1e6 * (5 + size)), .allocations = age * pace});
+        {.age = age, .resident = std::llround(1e6 * (5 + size)), .allocations = age * pace});
   }
   return profile;
 }

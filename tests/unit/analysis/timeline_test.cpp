@@ -10,7 +10,7 @@ constexpr Duration whole_run = Duration::max() / 2;
 
 // Sample `index` follows ten calls of 100 ticks each.
 Sample steady_sample(std::int64_t index) {
-  return {.calls = index * 10,
+  return {.age = index * 10,
           .time_ns = index * 1000,
           .resident_bytes = 5000,
           .total_call_ticks = index * 1000,
@@ -40,7 +40,7 @@ TEST(Timeline, KeepsAnExtremeWhereverItFalls) {
       process.add(sample, whole_run);
     }
     const std::vector<SampleStretch> outline = process.sample_timeline.outline(500);
-    const SampleStretch& there = *std::ranges::lower_bound(outline, odd * 10, {}, &SampleStretch::calls);
+    const SampleStretch& there = *std::ranges::lower_bound(outline, odd * 10, {}, &SampleStretch::age);
     EXPECT_EQ(there.resident.high, 9000) << odd;
     EXPECT_EQ(there.fullest.held, 7000) << odd;
     EXPECT_EQ(there.slowest_ticks, 7100) << odd;
@@ -58,10 +58,10 @@ TEST(Timeline, IsBoundedAndEvenAndKeepsBothEnds) {
     const std::vector<SampleStretch> outline = process.sample_timeline.outline();
     ASSERT_GE(std::ssize(outline), std::min<std::int64_t>(index + 1, 512));
     ASSERT_LE(outline.size(), 1024U);
-    ASSERT_EQ(outline.front().calls, 0);
-    ASSERT_EQ(outline.back().first_sample_calls, index * 10);
+    ASSERT_EQ(outline.front().age, 0);
+    ASSERT_EQ(outline.back().first_sample_age, index * 10);
     for (std::size_t at = 2; at + 2 < outline.size(); ++at) {
-      ASSERT_EQ(outline[at].calls - outline[at - 1].calls, outline[1].calls);
+      ASSERT_EQ(outline[at].age - outline[at - 1].age, outline[1].age);
     }
   }
   EXPECT_EQ(process.sample_timeline.outline(300).size(), 300U);
@@ -81,7 +81,7 @@ TEST(Timeline, ASampleReplacesOneAtTheSameCall) {
 
 TEST(Timeline, WhatWasNeverMeasuredStaysUnknown) {
   ProcessRecord process;
-  for (std::int64_t index = 0; index < 3000; ++index) process.add(Sample{.calls = index}, whole_run);
+  for (std::int64_t index = 0; index < 3000; ++index) process.add(Sample{.age = index}, whole_run);
   const SampleStretch whole = whole_of(process.sample_timeline.outline());
   EXPECT_FALSE(whole.live.low || whole.live.high || whole.slowest_ticks || whole.call_ticks.mean());
 }

@@ -28,7 +28,7 @@ struct Metrics : testing::Test {
       plan.workloads[0].rate = 50;
     });
     run.elapsed = 100s;
-    const Counts counts{{.calls = 90,
+    const Counts counts{{.age = 90,
                          .allocations = 3330,
                          .frees = 3000,
                          .allocated_bytes = 9000,
@@ -38,7 +38,7 @@ struct Metrics : testing::Test {
                          .live_bytes = 500,
                          .peak_live_bytes = 600}};
     run.processes.front().state.counts = cell.state.counts = counts;
-    cell.state.latest = {.calls = 100,
+    cell.state.latest = {.age = 100,
                          .time_ns = 70'000'000'000,
                          .minor_faults = 1,
                          .major_faults = 0,
@@ -50,7 +50,7 @@ struct Metrics : testing::Test {
     cell.state.latency = {{{latency_bucket(1200), 99}, {latency_bucket(4'000'000), 1}}, 4'118'800};
     cell.add(Sample{.time_ns = 40'000'000'000}, 1h);
     cell.add(cell.state.latest, 1h);
-    cell.add(YoungComparison{.calls = 100, .aged_ticks = 30, .young_ticks = 20}, 1h);
+    cell.add(YoungComparison{.age = 100, .aged_ticks = 30, .young_ticks = 20}, 1h);
   }
 
   std::string leaking() const {
@@ -118,7 +118,7 @@ TEST_F(Metrics, AreThoseOfTheReference) {
   });
   cell.state.wasm.emplace();
   for (const WasmField& field : wasm_fields) *cell.state.wasm.*field.member = 1;
-  cell.state.latest.calls = 200;
+  cell.state.latest.age = 200;
   cell.state.latest.touched_bytes = cell.state.latest.node_resident_bytes = 1;
   cell.add(cell.state.latest, 1h);
   const std::string of_wasm = leaking();

@@ -52,11 +52,11 @@ TEST(Page, OfADayKeepsItsPeaksInAFortiethOfFiveMegabytesACell) {
 TEST(Page, ShowsEachOfTheTwinsSamplesAsFarAsTheCellHasCome) {
   RunRecord run = planned_run(1, 1);
   for (std::int64_t calls = 0; calls <= 50; calls += 10) {
-    run.processes.front().add(Sample{.calls = calls, .live_bytes = calls == 30 ? 900 : 100},
+    run.processes.front().add(Sample{.age = calls, .live_bytes = calls == 30 ? 900 : 100},
                               run.detailed_span());
     if (calls % 20 != 0) continue;
     (*std::next(run.processes.begin()))
-        .add(Sample{.calls = calls, .resident_bytes = 2000, .harness_bytes = 0, .held_bytes = 1000},
+        .add(Sample{.age = calls, .resident_bytes = 2000, .harness_bytes = 0, .held_bytes = 1000},
              run.detailed_span());
   }
   const nlohmann::json cell = chart_data_in(render_html(judged_without_trends(run))).at(0);
@@ -67,9 +67,9 @@ TEST(Page, ShowsEachOfTheTwinsSamplesAsFarAsTheCellHasCome) {
 TEST(Page, LeavesLiveBytesUnknownAfterTheTwinHasDied) {
   RunRecord run = planned_run(1, 1);
   for (const std::int64_t calls : {0, 100, 200}) {
-    if (calls < 200) run.processes.front().add(Sample{.calls = calls, .live_bytes = 70}, run.detailed_span());
+    if (calls < 200) run.processes.front().add(Sample{.age = calls, .live_bytes = 70}, run.detailed_span());
     (*std::next(run.processes.begin()))
-        .add(Sample{.calls = calls, .resident_bytes = 2000, .harness_bytes = 0, .held_bytes = 1000},
+        .add(Sample{.age = calls, .resident_bytes = 2000, .harness_bytes = 0, .held_bytes = 1000},
              run.detailed_span());
   }
   const nlohmann::json cell = chart_data_in(render_html(judged_without_trends(run))).at(0);

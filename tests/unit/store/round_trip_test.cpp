@@ -25,7 +25,7 @@ TEST(Store, GivesBackWhatWasWrittenAndKeepsUnknownApartFromZero) {
   RunRecord run = small_run();
   RunWriter writer(folder.path(), run);
   ProcessRecord& process = run.processes.front();
-  const Sample sample{.calls = 7, .time_ns = 1LL << 60, .resident_bytes = 0, .live_bytes = -8};
+  const Sample sample{.age = 7, .time_ns = 1LL << 60, .resident_bytes = 0, .live_bytes = -8};
   process.state = {.latest = sample, .latency = {{{3, 7}}, 21}, .end = ProcessEnd{EndKind::hang, "hung"}};
   writer.add(process, sample);
   writer.add(process, YoungComparison{7, 8, 9, 0.1, 0.3});
@@ -51,7 +51,7 @@ TEST(Store, KeepsRowsThatItCouldNotWriteForTheNextTry) {
   RunWriter writer(folder.path(), run);
   sqlite::Database other(folder / "run.db", sqlite::Database::Access::write);
   other.execute("ALTER TABLE comparisons RENAME TO away");
-  writer.add(run.processes.front(), Sample{.calls = 1});
+  writer.add(run.processes.front(), Sample{.age = 1});
   EXPECT_NE(test::error_of([&] { writer.flush(); }), "no error");
   other.execute("ALTER TABLE away RENAME TO comparisons");
   writer.flush();
@@ -65,7 +65,7 @@ TEST(Store, ThinsOldSamplesAndKeepsEveryPeak) {
   const std::int64_t samples = 3 * 24h / 10s;
   for (std::int64_t index = 0; index < samples; ++index) {
     run.elapsed = index * 10s;
-    writer.add(run.processes.front(), Sample{.calls = index,
+    writer.add(run.processes.front(), Sample{.age = index,
                                              .time_ns = run.elapsed.count(),
                                              .resident_bytes = index % 1000 == 7 ? 900 : 100,
                                              .recent_slowest_ticks = index == 1234 ? 77 : 1});
@@ -89,13 +89,13 @@ TEST(Store, ForgetsACrashLoopButNotTheLongLifeBeforeIt) {
   test::change_plan(run, [&](Plan& plan) { plan.serving = true; });
   RunWriter writer(folder.path(), run);
   for (const Duration age : {0h, 2h})
-    writer.add(run.processes.front(), Sample{.calls = age.count(), .time_ns = age.count()});
+    writer.add(run.processes.front(), Sample{.age = age.count(), .time_ns = age.count()});
   for (int restarts = 0; restarts < 100; ++restarts) {
     run.processes.front().state.retired = true;
     writer.let_go(run.processes.front());
     run.processes = {{.workload = "w", .allocator = "a'b"}};
     writer.enter(run.processes.front());
-    writer.add(run.processes.front(), Sample{.calls = 1});
+    writer.add(run.processes.front(), Sample{.age = 1});
     if (restarts % 7 == 0) writer.flush();
   }
   writer.close();

@@ -36,13 +36,13 @@ TEST(WorkerProcess, TakesTurnsWithoutMappingThePage) {
   ProcessState state;
   std::vector<std::int64_t> told;
   const WorkerEvents events{
-      .turn_done = [&](const protocol::TurnDone& done) { told.push_back(done.reading.calls); }};
+      .turn_done = [&](const protocol::TurnDone& done) { told.push_back(done.reading.age); }};
   WorkerProcess process(loop, perl(perl_worker), state, {}, events, [] {});
   process.take_turn({.until_call = 100}, [] {});
   process.take_turn({.until_call = 250}, [&] { process.finish([&] { loop.stop(); }); });
   loop.run();
   EXPECT_EQ(told, (std::vector<std::int64_t>{100, 250}));
-  EXPECT_EQ(state.latest.calls, 250);
+  EXPECT_EQ(state.latest.age, 250);
   EXPECT_EQ(state.end->kind, EndKind::finished) << state.end->last_output;
 }
 

@@ -14,7 +14,7 @@ struct RecentCalls : testing::Test {
   }
 
   Sample sample() {
-    Sample taken{.calls = calls};
+    Sample taken{.age = calls};
     times.fill(taken, threads);
     return taken;
   }
