@@ -46,7 +46,7 @@ if [[ -d /run/systemd/system ]]; then
   for package in "${missing[@]}"; do
     if [[ $package == slurm-wlm ]]; then
       "${as_root[@]}" systemctl mask slurmctld.service slurmd.service
-    elif [[ $package =~ ^(prometheus(-alertmanager|-pushgateway)?|redis-server)$ ]]; then
+    elif [[ $package =~ ^(prometheus(-alertmanager|-pushgateway)?|redis-server|postgresql|haproxy|memcached)$ ]]; then
       echo "Masking the $package service; 'systemctl unmask $package' undoes that."
       "${as_root[@]}" systemctl mask "$package.service"
     fi

@@ -25,6 +25,8 @@ check build/tests/bench_differences planted 1 20 build/wasm
 check build/heapsoak run build/wasm/parser.yaml --workloads parser-arena --calls 20000 --listen off
 check build/tests/bench_trend_speed
 check build/tests/bench_trend_accuracy
+check build/tests/bench_forecasts
+check build/tests/bench_real_servers
 check build/tests/bench_verdicts planted
 check build/tests/bench_verdicts healthy
 check build/tests/bench_overload healthy

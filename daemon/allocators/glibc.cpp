@@ -37,9 +37,9 @@ constinit const KnownAllocator glibc_allocator{
          "arena_max arena_test check hugetlb mmap_max mmap_threshold mxfast perturb tcache_count "
          "tcache_max tcache_unsorted_limit top_pad trim_threshold",
          [](std::string_view name) { return name.starts_with("glibc.") && !name.starts_with("glibc.mal"); }},
-    .settings_to_try =
-        "MALLOC_ARENA_MAX=2 with many threads, GLIBC_TUNABLES=glibc.malloc.tcache_count=0 with aligned blocks, "
-        "or MALLOC_MMAP_THRESHOLD_=131072 with large ones",
+    .settings_to_try = {{{"MALLOC_ARENA_MAX=2", " with many threads", true},
+                         {"GLIBC_TUNABLES=glibc.malloc.tcache_count=0", " with aligned blocks"},
+                         {"MALLOC_MMAP_THRESHOLD_=131072", " with large blocks"}}},
     .purge_call = "malloc_trim(0)",
     .adapter = adapter};
 

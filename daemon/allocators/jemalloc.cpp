@@ -60,8 +60,8 @@ constinit const KnownAllocator jemalloc_allocator{
     .own_functions = {"mallocx", "je_malloc", "_rjem_malloc"},
     .setting_prefixes = {"MALLOC_CONF", "JE_MALLOC_CONF", "_RJEM_MALLOC_CONF"},
     .complaints = {"<jemalloc>: Invalid conf", "<jemalloc>: Malformed conf", "<jemalloc>: Conf string ends"},
-    .settings_to_try =
-        "MALLOC_CONF=background_thread:true,dirty_decay_ms:1000, and narenas:1 with many threads",
+    .settings_to_try = {{{"MALLOC_CONF=background_thread:true,dirty_decay_ms:1000"},
+                         {"MALLOC_CONF=narenas:1", " with many threads", true}}},
     .purge_call = "mallctl(\"arena.4096.purge\")",
     // It gives pages back over 10 seconds.
     .settling_seconds = 40,

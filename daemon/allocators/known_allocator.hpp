@@ -30,6 +30,12 @@ struct SilentSettings {
   bool (*is_for_something_else)(std::string_view name);
 };
 
+struct Suggestion {
+  std::string_view setting;  // as NAME=VALUE
+  std::string_view remark;
+  bool needs_threads = false;
+};
+
 // All that heapsoak knows of one allocator. Each has a file in this folder, and a row in list.hpp.
 struct KnownAllocator {
   std::string_view name;
@@ -40,7 +46,7 @@ struct KnownAllocator {
   std::array<std::string_view, 3> setting_prefixes;  // of its variables, whose values are no secrets
   std::array<std::string_view, 3> complaints;        // what it prints at a wrong setting, before it goes on
   SilentSettings silent_settings;
-  std::string_view settings_to_try;  // that make it hold less
+  std::array<Suggestion, 3> settings_to_try;  // that make it hold less
   std::string_view purge_call;
   int settling_seconds = 0;  // for so long, freed pages that it has yet to give back can pile up
   AllocatorAdapter adapter;

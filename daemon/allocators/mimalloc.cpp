@@ -36,7 +36,8 @@ constinit const KnownAllocator mimalloc_allocator{
     .debian_package = "libmimalloc2.0",
     .own_functions = {"mi_malloc", "mi_malloc_aligned"},
     .setting_prefixes = {"MIMALLOC_", "mimalloc_"},
-    .settings_to_try = "MIMALLOC_DECOMMIT_DELAY=0, which is MIMALLOC_PURGE_DELAY=0 from version 2.1",
+    .settings_to_try = {{{"MIMALLOC_DECOMMIT_DELAY=0", " before version 2.1.2"},
+                         {"MIMALLOC_PURGE_DELAY=0", " from then on"}}},
     .purge_call = "mi_collect(true)",
     .adapter = adapter};
 

@@ -48,7 +48,7 @@ constinit const KnownAllocator tcmalloc_allocator{
     .debian_package = "libtcmalloc-minimal4",
     .own_functions = {"tc_malloc"},
     .setting_prefixes = {"TCMALLOC_"},
-    .settings_to_try = "TCMALLOC_RELEASE_RATE=10",
+    .settings_to_try = {{{"TCMALLOC_RELEASE_RATE=10"}}},
     .purge_call = "MallocExtension_ReleaseFreeMemory()",
     .adapter = adapter};
 

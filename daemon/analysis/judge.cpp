@@ -2,6 +2,7 @@
 
 #include "analysis/checks/budgets.hpp"
 #include "analysis/checks/failures.hpp"
+#include "analysis/checks/resource_leaks.hpp"
 #include "analysis/gate/regressions.hpp"
 #include "analysis/kinds/trace.hpp"
 #include "analysis/measures.hpp"
@@ -42,6 +43,15 @@ void add_sites(CellResult& result) {
   }
 }
 
+// An allocator that stays just short of such a finding, or has the higher peak, is no cure for it.
+bool holds_as_much(const CellResult& other, const CellResult& cell, const Finding& finding) {
+  if (finding.kind != FindingKind::retention && finding.kind != FindingKind::bloat) return false;
+  const Sample& theirs = other.record.process.state.latest;
+  const Sample& own = cell.record.process.state.latest;
+  return theirs.resident_bytes.value_or(0) > own.resident_bytes.value_or(0) / 3 * 2 ||
+         theirs.peak_resident_bytes.value_or(0) > own.peak_resident_bytes.value_or(0) / 10 * 11;
+}
+
 // Only a cell that could be judged, and ran to its end, shows that its allocator is not affected.
 void name_unaffected_allocators(std::span<CellResult> cells_of_workload) {
   for (CellResult& cell : cells_of_workload) {
@@ -51,7 +61,7 @@ void name_unaffected_allocators(std::span<CellResult> cells_of_workload) {
             (finding.kind != FindingKind::regression || other.baseline) && other.state != CellState::failed &&
             other.verdict != Verdict::inconclusive && (!other.trends || other.trends->doubts.empty()) &&
             (finding.kind != FindingKind::slowdown || other.trends->time != Trend::inconclusive);
-        if (judged && !other.has(finding.kind))
+        if (judged && !other.has(finding.kind) && !holds_as_much(other, cell, finding))
           finding.unaffected_allocators.push_back(other.record.allocator.name);
       }
     }
@@ -109,6 +119,7 @@ CellResult judge_cell(const CellRecord& cell, const TrendJudgement* trends) {
 
 TrendJudgement judge_trends(const CellRecord& cell) {
   TrendJudgement judgement = judge_memory(cell);
+  judge_resources(cell, judgement);
   const TrendJudgement time = judge_slowdown(cell);
   merge(judgement, time);
   judgement.time = time.time;

@@ -93,6 +93,18 @@ void measure_counts(const Sample& counts, Measures& measures) {
       *counts.max_allocations_per_call, static_cast<std::int64_t>(std::ceil(*measures.allocations_per_call)));
 }
 
+const Sample* last_with_parts(std::span<const Sample> samples) {
+  const auto found = std::find_if(samples.rbegin(), samples.rend(),
+                                  [](const Sample& each) { return static_cast<bool>(each.harness_bytes); });
+  return found != samples.rend() ? &*found : nullptr;
+}
+
+Figure shared_memory_in(const Sample& sample) {
+  return sample.shared_bytes && sample.unmapped_shared_bytes
+             ? *sample.shared_bytes + *sample.unmapped_shared_bytes
+             : Figure();
+}
+
 Figure live_bytes_at(const CellRecord& cell, std::int64_t age) {
   if (cell.counting == nullptr || !frees_unknown_because(cell).empty()) return {};
   const std::span<const Sample> samples = cell.counting->samples.all();
@@ -150,7 +162,13 @@ Measures measure(const CellRecord& cell) {
     return static_cast<bool>(sample.allocator_allocated_bytes);
   });
   if (with_statistics != samples.rend()) measures.last_statistics = *with_statistics;
-  measures.account = account_of(samples.back(), live_bytes_at(cell, samples.back().age));
+  if (const Sample* full = last_with_parts(samples))
+    measures.account = account_of(*full, live_bytes_at(cell, full->age));
+  for (const auto figure : charted_figures) {
+    const auto known = std::find_if(samples.rbegin(), samples.rend(),
+                                    [&](const Sample& each) { return static_cast<bool>(each.*figure); });
+    if (known != samples.rend()) measures.last_known.*figure = *known.*figure;
+  }
   if (cell.workload.has_calls()) measures.calls_per_second = call_rate(samples);
   if (const std::int64_t life = state.latest.time_ns - samples.front().time_ns; life > 0) {
     const std::int64_t running =

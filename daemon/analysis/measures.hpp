@@ -16,6 +16,11 @@ void measure_counts(const Sample& counts, Measures& measures);
 
 ResidentAccountParts account_of(const Sample& sample, Figure live_bytes);
 
+// The last one that tells where its resident bytes are, or null. Of a large program only some do.
+const Sample* last_with_parts(std::span<const Sample> samples);
+// Mapped or not.
+Figure shared_memory_in(const Sample& sample);
+
 // From the counting process's sample at the same call, or else from the counts just before it.
 Figure live_bytes_at(const CellRecord& cell, std::int64_t age);
 

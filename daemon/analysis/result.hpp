@@ -63,6 +63,7 @@ struct Measures {
   std::optional<double> calls_per_second;  // of the process's life, waiting included
   Sample last_statistics;                  // the latest sample that has the allocator's own
   ResidentAccountParts account;
+  Sample last_known;  // each of charted_figures, from the latest sample that has it
   Figure purge_returned_bytes;
 };
 
@@ -74,6 +75,16 @@ inline std::array<std::pair<const char*, Figure>, 5> allocator_statistics(const 
            {"mapped", sample.allocator_mapped_bytes},
            {"retained", sample.allocator_retained_bytes}}};
 }
+
+// By the names that reports and metrics give them. Only the first three are resident, and parts of
+// `account.outside`.
+inline constexpr std::array<std::pair<const char*, Figure Sample::*>, 6> parts_outside_heap{
+    {{"stacks", &Sample::stack_bytes},
+     {"files", &Sample::file_bytes},
+     {"shared", &Sample::shared_bytes},
+     {"unmapped_shared", &Sample::unmapped_shared_bytes},
+     {"swapped", &Sample::swapped_bytes},
+     {"runtime_heap", &Sample::runtime_heap_bytes}}};
 
 // The costly part of a cell's result, which a live run works out only now and then.
 struct TrendJudgement : Judgement {
@@ -113,6 +124,15 @@ struct CellResult : Judgement {
 
   // Unknown figures if there are no counts.
   Sample counts() const { return record.process.state.counts.value_or(Counts{}).sample; }
+  // Of its findings' forecasts. It may be empty.
+  std::span<const SizeForecast> largest_forecast() const {
+    std::span<const SizeForecast> largest;
+    for (const Finding& each : findings) {
+      if (!each.forecast.empty() && (largest.empty() || each.forecast.back().likely > largest.back().likely))
+        largest = each.forecast;
+    }
+    return largest;
+  }
 };
 
 // It refers to its record, and so must not outlive it.

@@ -34,7 +34,13 @@ std::optional<MemoryStatus> parse_memory_status(std::string_view status) {
   const auto peak = proc_bytes(status, "VmHWM");
   const auto anonymous = proc_bytes(status, "RssAnon");
   if (!resident || !peak || !anonymous) return std::nullopt;
-  return MemoryStatus{*resident, std::max(*peak, *resident), *anonymous};
+  const auto swapped = proc_bytes(status, "VmSwap");
+  return MemoryStatus{*resident,
+                      std::max(*peak, *resident),
+                      *anonymous,
+                      proc_bytes(status, "RssFile").value_or(0),
+                      proc_bytes(status, "RssShmem").value_or(0),
+                      swapped ? Figure(*swapped) : Figure()};
 }
 
 std::optional<MemoryStatus> read_memory_status(int status_descriptor) {

@@ -4,6 +4,8 @@
 #include <optional>
 #include <string_view>
 
+#include "base/sample.hpp"
+
 // Parsers for the kernel's text files. They allocate nothing, so a measured process can use them.
 namespace heapsoak {
 
@@ -17,6 +19,9 @@ struct MemoryStatus {
   std::int64_t resident = 0;
   std::int64_t peak_resident = 0;
   std::int64_t anonymous = 0;
+  std::int64_t file = 0;
+  std::int64_t shared = 0;
+  Figure swapped;
 };
 
 // From an open /proc/PID/status. Nothing once the process has died.

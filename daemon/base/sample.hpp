@@ -55,6 +55,25 @@ struct Sample {
   // them changes whenever another process that uses them starts or ends.
   Figure code_bytes;
 
+  // Further parts of what lies outside the allocator. The rest of that is anonymous mappings.
+  Figure stack_bytes;
+  Figure file_bytes;    // pages that the kernel can drop, and read again from their files
+  Figure shared_bytes;  // of shared memory, memfd and tmpfs files
+
+  // These are no parts of resident_bytes.
+  Figure unmapped_shared_bytes;  // in memfd and tmpfs files that are open, and not mapped
+  Figure shared_capacity_bytes;  // the size of all shared memory that it maps or has open, touched or not
+  Figure swapped_bytes;
+  Figure fork_shared_bytes;   // what its processes would take on top, if each had its own copy of what forks
+                              // share
+  Figure runtime_heap_bytes;  // what a JVM's heap holds, in the first sample after each collection
+
+  // Over all of its processes.
+  Figure descriptors;
+  Figure mappings;
+  Figure threads;
+  Figure processes;  // zombies included
+
   // For WebAssembly, resident_bytes and its peak are the size of linear memory, and these are known too.
   Figure touched_bytes;  // the part of it that is resident
   Figure node_resident_bytes;

@@ -1,4 +1,3 @@
-
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "jobs/history.hpp"

@@ -3,6 +3,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "analysis/trend/forecast.hpp"
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
@@ -22,7 +23,21 @@ constexpr double hour = 3600;
 struct Judged {
   const Series* series;
   TrendResult result;
+  std::optional<Estimate> forecast;
 };
+
+double seconds_of_forecast(const Series& series) {
+  return forecast_factor * (series.points.back().time - series.points.front().time);
+}
+
+std::optional<Estimate> forecast_of(const Series& series) {
+  const std::optional<Forecast> forecast = Forecast::of(series.points);
+  if (!forecast) return std::nullopt;
+  const Estimate later = forecast->at(series.points.front().time + seconds_of_forecast(series));
+  // A size or a count that falls stops at nothing.
+  const double least = std::ranges::min(series.points, {}, &Point::value).value < 0 ? -HUGE_VAL : 0;
+  return Estimate{std::max(later.likely, least), std::max(later.low, least), std::max(later.high, least)};
+}
 
 // A parser for a flag that takes one of a few words.
 template <typename Value>
@@ -116,7 +131,8 @@ series::Reading from_prometheus(const Arguments& arguments) {
 
 // A percentage replaces the default one. An amount must be reached as well.
 TrendOptions trend_options(const Arguments& arguments) {
-  TrendOptions options;
+  // A collector empties its heap more often than that.
+  TrendOptions options{.shortest_life = 600};
   options.min_growth = arguments.parsed("--min-growth", parse_percentage).value_or(options.min_growth);
   const auto parse_amount = [](const std::string& text) {
     return text.ends_with('B') ? static_cast<double>(parse_size(text)) : parse_number(text);
@@ -133,7 +149,7 @@ void print_json(const std::vector<Judged>& all) {
     return value ? Json(*value * factor + 0.0) : Json();
   };
   Json list = Json::array();
-  for (const auto& [series, result] : all) {
+  for (const auto& [series, result, forecast] : all) {
     list.push_back({{"name", printable(series->name)},
                     {"trend", trend_name(result.trend)},
                     {"slope_per_hour", scaled(result.slope, hour)},
@@ -142,7 +158,12 @@ void print_json(const std::vector<Judged>& all) {
                     {"unit", series->unit == ValueUnit::none ? Json() : Json(unit_name(series->unit))},
                     {"samples", series->points.size()},
                     {"more_seconds_needed", scaled(result.more_time_needed, 1)},
-                    {"reason", result.reason}});
+                    {"reason", result.reason},
+                    {"forecast", forecast ? Json{{"seconds", seconds_of_forecast(*series)},
+                                                 {"likely", forecast->likely},
+                                                 {"low", forecast->low},
+                                                 {"high", forecast->high}}
+                                          : Json()}});
   }
   fmt::print("{}\n", Json{{"series", list}}.dump(2));
 }
@@ -154,12 +175,19 @@ std::string format_value(double value, ValueUnit unit) {
   return unit == ValueUnit::bytes ? format_bytes(value) : format_seconds(value);
 }
 
-std::vector<std::string> table_row(const Series& series, const TrendResult& result) {
+std::vector<std::string> table_row(const Series& series, const TrendResult& result,
+                                   const std::optional<Estimate>& forecast) {
   const auto per_hour = [&](double slope) {
     return (slope > 0 ? "+" : "") + format_value(slope * hour, series.unit);
   };
   std::string why = result.reason;
   if (result.more_time_needed) why += "; needs about " + format_seconds(*result.more_time_needed) + " more";
+  if (forecast && result.trend == Trend::rising) {
+    why +=
+        fmt::format("; likely {} ({} to {}) at {} from its start",
+                    format_value(forecast->likely, series.unit), format_value(forecast->low, series.unit),
+                    format_value(forecast->high, series.unit), format_seconds(seconds_of_forecast(series)));
+  }
   std::string name = series.name;
   std::ranges::replace_if(
       name, [](char letter) { return letter == '\n' || letter == '\r' || letter == '\t'; }, ' ');
@@ -178,9 +206,9 @@ void print_table(std::vector<Judged> all) {
                            [&](const Judged& each) { return std::ranges::find(order, each.result.trend); });
   std::vector<std::vector<std::string>> rows{{"series", "trend", "last", "per hour", "95% interval", "why"}};
   std::map<Trend, std::size_t> counts;
-  for (const auto& [series, result] : all) {
-    rows.push_back(table_row(*series, result));
-    ++counts[result.trend];
+  for (const Judged& each : all) {
+    rows.push_back(table_row(*each.series, each.result, each.forecast));
+    ++counts[each.result.trend];
   }
   fmt::print("{}", format_table(rows, "llrrrl"));
   if (all.size() == 1) return;
@@ -194,12 +222,15 @@ ExitStatus analyze(const Arguments& arguments) {
   if (arguments.has("FILE") == arguments.has("--prometheus")) {
     fail("analyze takes either a CSV file, or --prometheus URL with --query");
   }
-  const TrendOptions options = trend_options(arguments);
+  TrendOptions options = trend_options(arguments);
   const series::Reading reading = arguments.has("FILE") ? from_file(arguments) : from_prometheus(arguments);
   for (const std::string& note : reading.notes) log::info(printable(note));
   std::vector<Judged> all;
   all.reserve(reading.series.size());
-  for (const Series& series : reading.series) all.push_back({&series, detect_trend(series.points, options)});
+  for (const Series& series : reading.series) {
+    options.has_restarted = series.has_restarted;
+    all.push_back({&series, detect_trend(series.points, options), forecast_of(series)});
+  }
   if (arguments.has("--json")) {
     print_json(all);
   } else {

@@ -1,4 +1,3 @@
-
 #include "jobs/compare.hpp"
 #include "cli/command.hpp"
 #include "cli/deliver.hpp"

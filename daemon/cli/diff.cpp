@@ -1,4 +1,3 @@
-
 #include "jobs/diff.hpp"
 #include "analysis/judge.hpp"
 #include "cli/command.hpp"

@@ -5,6 +5,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "cli/push_flags.hpp"
+#include "config/read_workload.hpp"
 
 namespace heapsoak::cli {
 namespace {
@@ -60,6 +61,8 @@ std::vector<Option> soak_options() {
   options.push_back(
       {"--checks", "A,B",
        "Judge only these: budget, trend, regression. Crashes, hangs, limits and errors always count"});
+  options.push_back({"--warm-up", "TIME", "Growth in each cell's first TIME, or N calls, is no evidence"});
+  options.push_back({"--ceiling", "SIZE", "Growth is expected up to this resident size, as of a cache"});
   options.push_back({"--out", "DIR", "The run's folder; by default heapsoak-runs/<time>"});
   options.push_back({"--listen", "HOST:PORT", "Where to serve metrics, or off; by default 127.0.0.1:19743"});
   options.push_back(
@@ -94,6 +97,11 @@ Plan apply_flags(Plan plan, const Arguments& arguments, Overrides overrides) {
   overrides.memory_limit = arguments.parsed("--memory-limit", parse_memory_limit);
   overrides.shard = arguments.parsed("--shard", parse_shard);
   plan = complete_plan(std::move(plan), overrides, describe_machine(), private_dir());
+  for (WorkloadPlan& workload : plan.workloads) {
+    const auto parse = [&](const std::string& text) { return parse_warm_up(text, workload); };
+    workload.warm_up = arguments.parsed("--warm-up", parse).value_or(workload.warm_up);
+    if (const auto ceiling = arguments.parsed("--ceiling", parse_size)) workload.ceiling = ceiling;
+  }
   plan.checks = choose_checks(arguments);
   if (plan.shard)
     plan.shard->terms["checks"] =

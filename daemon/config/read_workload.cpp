@@ -9,8 +9,9 @@ namespace heapsoak {
 namespace {
 
 std::vector<std::string> all_keys() {
-  std::vector<std::string> all{"name",  "params", "inputs", "threads",    "rate",  "schedule",
-                               "arena", "budget", "allow",  "variant_of", "sites", "tolerance"};
+  std::vector<std::string> all{"name",     "params",    "inputs",  "threads", "rate",
+                               "schedule", "arena",     "budget",  "allow",   "variant_of",
+                               "sites",    "tolerance", "warm_up", "ceiling"};
   for (const WorkloadKind& kind : AllKinds::blanks()) {
     const KindKeys keys = keys_of(kind);
     all.insert(all.end(), keys.sources.begin(), keys.sources.end());
@@ -134,6 +135,13 @@ void resolve_inputs(WorkloadPlan& workload) {
 
 }  // namespace
 
+WarmUp parse_warm_up(std::string_view text, const WorkloadPlan& workload) {
+  if (text.find_first_of("smhd") != std::string_view::npos) return {.time = parse_run_length(text)};
+  const std::int64_t calls = parse_calls(text);
+  if (!workload.has_calls()) fail("{} has no calls, so give a time, such as {}s", workload.name, calls);
+  return {.calls = calls};
+}
+
 WorkloadPlan read_workload(const Value& value, const std::vector<std::string>& allocators) {
   value.allow_only(all_keys());
   WorkloadPlan workload{.name = read_name(value.require("name")), .where = value.where()};
@@ -151,6 +159,9 @@ WorkloadPlan read_workload(const Value& value, const std::vector<std::string>& a
   }
   if (const auto arena = value.find("arena")) workload.arena_bytes = arena->positive(parse_size);
   if (const auto every = value.find("reload_every")) read_reload_every(*every, workload);
+  if (const auto length = value.find("warm_up"))
+    workload.warm_up = length->as([&](std::string_view text) { return parse_warm_up(text, workload); });
+  if (const auto ceiling = value.find("ceiling")) workload.ceiling = ceiling->positive(parse_size);
   if (const auto tolerance = value.find("tolerance")) {
     tolerance->allow_only({tolerance_measures.begin(), tolerance_measures.end()});
     for (const Value& entry : tolerance->entries())

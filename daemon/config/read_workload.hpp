@@ -11,6 +11,9 @@ inline constexpr std::uint64_t most_input_bytes = 1 * gib;
 // One item of `workloads`. `allow` may name any of `allocators`. Files are not looked at yet.
 WorkloadPlan read_workload(const Value& value, const std::vector<std::string>& allocators);
 
+// A time, or a number of calls.
+WarmUp parse_warm_up(std::string_view text, const WorkloadPlan& workload);
+
 // Finds and checks the files of a workload that is to run, but for a native module.
 void resolve(WorkloadPlan& workload, const fs::path& private_folder);
 // Checks its native module, if it has one, and learns whether that can be counted.

@@ -49,6 +49,12 @@ inline WorkloadTraits traits_of(const WorkloadKind& kind) {
 
 enum class Schedule { rounds, free };
 
+// In calls or in time.
+struct WarmUp {
+  std::int64_t calls = 0;
+  Duration time{};
+};
+
 struct WorkloadPlan {
   std::string name;
   std::string where;
@@ -68,6 +74,8 @@ struct WorkloadPlan {
   // `reload_every` is one of these.
   std::optional<std::int64_t> reload_calls;
   std::optional<Duration> reload_interval;
+  WarmUp warm_up;                        // growth before its end is no evidence
+  std::optional<std::uint64_t> ceiling;  // growth is expected up to this resident size
   Schedule schedule = Schedule::rounds;
   std::string variant_of;
   std::map<std::string, double> budget;     // by the names in budget_measures; in bytes and seconds

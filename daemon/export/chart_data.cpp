@@ -7,6 +7,7 @@
 #include "analysis/memory/chart_points.hpp"
 #include "export/gate/baseline_table.hpp"
 #include "export/wording.hpp"
+#include "record/sample_columns.hpp"
 
 namespace heapsoak {
 namespace {
@@ -69,6 +70,22 @@ Json live_json(const CellRecord& cell) {
   return json;
 }
 
+// By their columns' names. One that never changes takes a single number, and one that is unknown none.
+Json others_json(const std::vector<ChartPoint>& points) {
+  Json json = Json::object();
+  for (std::size_t index = 0; index < charted_figures.size(); ++index) {
+    const auto read = [&](const ChartPoint& point) { return point.stretch.charted.at(index); };
+    std::set<std::int64_t> values;
+    for (const ChartPoint& point : points) {
+      if (read(point)) values.insert(*read(point));
+    }
+    const char* name =
+        std::ranges::find(figure_columns, charted_figures.at(index), &SampleColumn<Figure>::member)->name;
+    if (!values.empty()) json[name] = values.size() == 1 ? Json(*values.begin()) : steps(points, read);
+  }
+  return json;
+}
+
 Json course_json(const CellRecord& cell, double nanoseconds_per_tick) {
   const std::vector<ChartPoint> points = chart_points_of(cell, most_chart_points);
   const auto times = [&](Figure SampleStretch::*member) {
@@ -90,6 +107,7 @@ Json course_json(const CellRecord& cell, double nanoseconds_per_tick) {
       {"touched", cell.workload.has_linear_memory()
                       ? steps(points, [](const ChartPoint& point) { return point.stretch.touched; })
                       : Json()},
+      {"others", others_json(points)},
       {"held", part(&ResidentAccountParts::held)},
       {"heldLive", part(&ResidentAccountParts::live)},
       {"outside", part(&ResidentAccountParts::outside)},
@@ -144,6 +162,9 @@ Json cell_charts_json(const CellResult& cell) {
   for (const BucketCount& entry : steady_latency(cell.record.process, cell.measures.warm_up_calls).buckets) {
     latency.push_back({rounded(bucket_middle(entry.bucket) * nanoseconds_per_tick), entry.count});
   }
+  Json forecast = Json::array();
+  for (const SizeForecast& size : cell.largest_forecast())
+    forecast.push_back({rounded(size.seconds), rounded(size.low), rounded(size.likely), rounded(size.high)});
   Json reloads = Json::array();
   for (const ReloadMark& mark : cell.record.process.state.reloads.marks)
     reloads.push_back({{"calls", mark.calls}, {"newBuild", mark.new_build}});
@@ -158,6 +179,7 @@ Json cell_charts_json(const CellResult& cell) {
           {"live", live_json(cell.record)},
           {"comparisons", comparisons_json(cell.record.process)},
           {"lines", lines_json(cell.trends ? cell.trends->lines : FittedLines{})},
+          {"forecast", forecast},
           {"latency", latency},
           {"sizes", size_bars_json(cell.record)}};
 }

@@ -185,6 +185,19 @@ void add_memory(Families& families, const CellResult& cell) {
     families.gauge("heapsoak_resident_part_bytes", "Where the resident bytes were at the last sample.",
                    value.number(), {{"part", name}});
   }
+  families.gauge("heapsoak_waste_bytes", "What the allocator holds beyond the live bytes.",
+                 parts.held_not_live.number());
+  for (const auto& [name, figure] : parts_outside_heap)
+    families.gauge("heapsoak_outside_heap_bytes", "Memory outside the allocator, by what it is.",
+                   (cell.measures.last_known.*figure).number(), {{"part", name}});
+  for (const Resource& resource : resources) {
+    families.gauge("heapsoak_resources", "Descriptors, mappings, threads and processes.",
+                   (cell.measures.last_known.*resource.count).number(),
+                   {{"resource", std::string(resource.name)}});
+  }
+  for (const auto& [name, state] : cell.record.process.state.holdings.resources)
+    families.gauge("heapsoak_resource_limit", "The system's limit on a resource.", state.limit.number(),
+                   {{"resource", name}});
   for (const auto& [name, value] : allocator_statistics(cell.measures)) {
     families.gauge("heapsoak_allocator_bytes", "What the allocator last said of itself.", value.number(),
                    {{"statistic", name}});
@@ -244,12 +257,27 @@ void add_judgement(Families& families, const CellResult& cell) {
                   cell.verdict);
   std::optional<double> soonest;
   for (const Finding& finding : cell.findings) {
+    if (!finding.resource.empty()) {
+      families.gauge("heapsoak_time_to_resource_limit_seconds",
+                     "When a leaking resource would reach its limit.", finding.seconds_to_limit,
+                     {{"resource", finding.resource}});
+      continue;
+    }
     if (finding.seconds_to_limit) soonest = std::min(*finding.seconds_to_limit, soonest.value_or(infinity));
     families.gauge("heapsoak_finding_growth_bytes_per_hour",
                    "The slope of the memory that a finding is about.", finding.growth_bytes_per_hour,
                    {{"kind", std::string(name_of(finding.kind))}});
   }
   add_findings(families, cell);
+  if (const auto forecast = cell.largest_forecast(); !forecast.empty()) {
+    const SizeForecast& size = forecast.back();
+    for (const auto& [estimate, bytes] :
+         {std::pair("low", size.low), {"likely", size.likely}, {"high", size.high}}) {
+      families.gauge("heapsoak_forecast_resident_bytes",
+                     "The resident size at ten times the cell's age, if it is rising.", std::optional(bytes),
+                     {{"estimate", estimate}});
+    }
+  }
   families.gauge("heapsoak_resident_growth_bytes_per_hour", "The present slope of the resident size.",
                  cell.trends ? cell.trends->resident_bytes_per_hour : std::nullopt);
   families.gauge("heapsoak_time_to_memory_limit_seconds", "When rising memory would reach the limit.",

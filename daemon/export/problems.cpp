@@ -17,6 +17,7 @@ constexpr std::array<Telling, finding_names.size()> tellings{{
     {FindingKind::leak, "leaks memory", "live"},
     {FindingKind::fragmentation, "fragments the heap", "held"},
     {FindingKind::off_heap_growth, "keeps growing outside the heap", "outside"},
+    {FindingKind::resource_leak, "leaks", "resources"},
     {FindingKind::growth, "keeps growing", "memory"},
     {FindingKind::bloat, "holds far more memory than it uses", "account"},
     {FindingKind::retention, "still holds the memory of its peak", "account"},
@@ -35,12 +36,14 @@ const Telling& telling_of(FindingKind kind) { return *std::ranges::find(tellings
 bool belongs_to(const Problem& problem, const CellResult& cell, const Finding& finding) {
   const Finding& first = problem.finding();
   return &problem.cell().record.workload == &cell.record.workload && first.kind == finding.kind &&
-         first.allowed == finding.allowed && first.measure == finding.measure;
+         first.allowed == finding.allowed && first.measure == finding.measure &&
+         first.resource == finding.resource && first.part == finding.part;
 }
 
 }  // namespace
 
 std::string Problem::predicate() const {
+  if (!finding().resource.empty()) return "leaks " + finding().resource;
   const std::string& measure = finding().measure;
   return fmt::format("{}{}{}", telling_of(finding().kind).predicate, measure.empty() ? "" : " for ", measure);
 }
@@ -67,6 +70,8 @@ std::string_view Problem::evidence() const {
            : measure.ends_with("resident") ? "nightlyMemory"
                                            : "nightlyTime";
   }
+  if (finding().part == "copy_on_write") return "memory";
+  if (!finding().part.empty() && cell().trends && !cell().trends->lines.outside) return "parts";
   if (finding().measure == "peak_resident") return "memory";
   if (finding().kind == FindingKind::slowdown && !cell().record.workload.has_calls()) return "time";
   if (cell().record.workload.has_linear_memory() && telling_of(finding().kind).chart == "account")

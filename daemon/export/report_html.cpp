@@ -123,6 +123,11 @@ List facts_of(const CellResult& cell) {
                     {"peak resident", bytes(totals.peak_resident_bytes)}};
   std::ranges::copy(cell.record.workload.has_linear_memory() ? wasm_facts(cell) : sizes,
                     std::back_inserter(facts));
+  if (measures.account.held_not_live) facts.emplace_back("waste", bytes(measures.account.held_not_live));
+  for (const Resource& resource : resources) {
+    if (const Figure count = measures.last_known.*resource.count)
+      facts.emplace_back(resource.name.data(), wording::count(count));
+  }
   facts.emplace_back("memory trend", trend(&TrendJudgement::memory));
   if (cell.baseline && cell.baseline->time_ratio)
     facts.emplace_back("time over the baseline's", fmt::format("{:.2f}", *cell.baseline->time_ratio));
@@ -152,6 +157,7 @@ Object cell_view(const RunResult& result, const CellResult& cell, bool open) {
        seconds(
            (cell.record.workload.has_calls() ? cell.measures.latency : cell.measures.malloc_latency).p50)},
       {"has_calls", cell.record.workload.has_calls()},
+      {"has_forecast", !cell.largest_forecast().empty()},
       {"is_wasm", cell.record.workload.has_linear_memory()},
       {"has_nights", cell.record.run.gate && !cell.record.run.gate->nights.empty()},
       {"open", open},

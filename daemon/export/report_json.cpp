@@ -60,6 +60,16 @@ Json program_json(const std::optional<ProgramState>& program) {
           {"frees_unknown_because", known(program->frees_unknown_because)}};
 }
 
+Json forecast_json(std::span<const SizeForecast> forecast) {
+  if (forecast.empty()) return {};
+  const SizeForecast& size = forecast.back();
+  return {{"seconds", size.seconds},
+          {"calls", known(size.calls)},
+          {"likely", size.likely},
+          {"low", size.low},
+          {"high", size.high}};
+}
+
 Json finding_json(const Finding& finding) {
   return {
       {"kind", name_of(finding.kind)},
@@ -69,6 +79,10 @@ Json finding_json(const Finding& finding) {
       {"growth_bytes_per_call", known(finding.growth_bytes_per_call)},
       {"growth_bytes_per_hour", known(finding.growth_bytes_per_hour)},
       {"seconds_to_limit", known(finding.seconds_to_limit)},
+      {"forecast", forecast_json(finding.forecast)},
+      {"part", known(finding.part)},
+      {"resource", known(finding.resource)},
+      {"growth_per_hour", known(finding.growth_per_hour)},
       {"slowdown_factor", known(finding.slowdown_factor)},
       {"unaffected_allocators", finding.unaffected_allocators},
       {"measure", known(finding.measure)},
@@ -102,6 +116,24 @@ Json account_json(const ResidentAccountParts& parts) {
           {"held_not_live_bytes", known(parts.held_not_live)},
           {"outside_allocator_bytes", known(parts.outside)},
           {"harness_bytes", known(parts.harness)}};
+}
+
+Json outside_json(const Measures& measures) {
+  Json json;
+  for (const auto& [name, figure] : parts_outside_heap)
+    json[std::string(name) + "_bytes"] = known(measures.last_known.*figure);
+  return json;
+}
+
+Json resources_json(const CellResult& cell) {
+  std::map<std::string, ResourceState> states = cell.record.process.state.holdings.resources;
+  Json json;
+  for (const Resource& resource : resources) {
+    const std::string name(resource.name);
+    json[name] = {{"count", known(cell.measures.last_known.*resource.count)},
+                  {"limit", known(states[name].limit)}};
+  }
+  return json;
 }
 
 Json history_json(const CellRecord& cell) {
@@ -190,6 +222,9 @@ Json cell_json(const CellResult& cell) {
        {"allocator_statistics", statistics},
        {"wasm", wasm_json(cell)},
        {"allocation_sizes", sizes_json(cell.record)},
+       {"waste_bytes", known(cell.measures.account.held_not_live)},
+       {"outside_heap", outside_json(cell.measures)},
+       {"resources", resources_json(cell)},
        {"resident_history", history_json(cell.record)}});
   return json;
 }

@@ -177,7 +177,8 @@ std::string labels(const CellResult& cell) {
 
 std::vector<std::string> follow_up(const Finding& finding) {
   std::vector<std::string> lines;
-  if (!finding.unaffected_allocators.empty()) {
+  // That another cell has yet to show a leak is no reason to change allocators.
+  if (!finding.unaffected_allocators.empty() && !finding.advice.starts_with("No allocator will help")) {
     lines.push_back(fmt::format("Not affected: {}.", name(join(finding.unaffected_allocators, ", "))));
   }
   if (!finding.advice.empty()) lines.push_back(finding.advice);

@@ -72,10 +72,14 @@ std::int64_t ResidentAccount::unseen_glibc_bytes(const Sample& sample) const {
 void ResidentAccount::settle_harness(const MemoryStatus& memory) {
   const SeenBytes seen = look().value_or(SeenBytes{});
   harness_bytes_ = memory.resident - seen.allocators;
+  at_start_ = memory;
   harness_anonymous_bytes_ = memory.anonymous - seen.allocators - seen.others;
 }
 
 void ResidentAccount::fill(Sample& sample, const MemoryStatus& memory, bool may_walk_heap) {
+  sample.file_bytes = std::max<std::int64_t>(0, memory.file - at_start_.file);
+  sample.shared_bytes = std::max<std::int64_t>(0, memory.shared - at_start_.shared);
+  sample.swapped_bytes = memory.swapped;
   const std::optional<SeenBytes> seen = look();
   if (!seen) return;
   const std::int64_t rest = std::max<std::int64_t>(

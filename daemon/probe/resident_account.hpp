@@ -37,6 +37,7 @@ class ResidentAccount {
   std::int64_t unseen_glibc_bytes(const Sample& sample) const;
 
   ServingAllocator allocator_;
+  MemoryStatus at_start_;
   std::uintptr_t break_start_;
   std::int64_t harness_bytes_ = 0;
   std::int64_t harness_anonymous_bytes_ = 0;

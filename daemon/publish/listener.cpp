@@ -1,5 +1,6 @@
 #include "publish/listener.hpp"
 
+#include <fmt/format.h>
 #include "export/metrics.hpp"
 #include "export/reports.hpp"
 

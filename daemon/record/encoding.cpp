@@ -113,8 +113,8 @@ WorkloadPlan read_stored_workload(const Json& json, PlanFacts& all_facts) {
   // Release 0.1.0 stored no key for a pattern.
   WorkloadKind kind = PatternPlan{};
   for (const WorkloadKind& each : AllKinds::blanks()) {
-    if (const Json stored = json.value(keys_of(each).name, Json()); !stored.is_null() && stored != "")
-      kind = each;
+    const Json stored = json.value(keys_of(each).name, Json());
+    if (stored.is_string() ? !stored.get<std::string>().empty() : !stored.is_null()) kind = each;
   }
   const Json& own = place_of(kind, json);
   std::visit([&](auto& each) { read_fields(own, each); }, kind);
@@ -127,7 +127,7 @@ WorkloadPlan read_stored_workload(const Json& json, PlanFacts& all_facts) {
   const auto take_facts = [&](const Json& stored) -> AllocatorPlan {
     const auto build = read<TriedAllocator>(stored);
     facts.builds.try_emplace(build.library, build);
-    return build;
+    return static_cast<const AllocatorPlan&>(build);
   };
   std::ranges::transform(own["builds"], std::back_inserter(workload.builds.emplace().timed), take_facts);
   if (!own.value("twin", Json()).is_null()) workload.builds->twin = take_facts(own["twin"]);

@@ -69,7 +69,8 @@ void fields(WorkloadPlan& it, auto visit) {
   visit(FIELD(name), FIELD(where), FIELD(params), Field("inputs", it.input_paths), FIELD(input_count),
         FIELD(threads), FIELD(arena_bytes), FIELD(rate), FIELD(reload_calls),
         Field("reload_interval_ns", it.reload_interval), FIELD(schedule), FIELD(variant_of), FIELD(budget),
-        FIELD(tolerance), FIELD(allow), Field("age_unit", it.traits.age_unit),
+        FIELD(tolerance), FIELD(allow), Field("warm_up_calls", it.warm_up.calls),
+        Field("warm_up_ns", it.warm_up.time), FIELD(ceiling), Field("age_unit", it.traits.age_unit),
         Field("memory", it.traits.memory), Field("may_be_rerun", it.traits.may_be_rerun),
         Field("is_reloadable", it.traits.is_reloadable), Field("takes_inputs", it.traits.takes_inputs),
         Field("has_load", it.traits.has_load), Field("must_run_alone", it.traits.must_run_alone),
@@ -110,17 +111,24 @@ void fields(ProgramState& it, auto visit) {
   visit(FIELD(processes), FIELD(processes_seen), FIELD(runtime), FIELD(uncounted_because), FIELD(notes),
         FIELD(load_starts), FIELD(load_failures), FIELD(load_fault), FIELD(load_output),
         FIELD(frees_unknown_because), FIELD(worker_crashes), FIELD(stalled_ms), FIELD(bytes_left_at_exit),
-        FIELD(stop_fault));
+        FIELD(stop_fault), FIELD(has_heap_counters));
 }
 
-void fields(WatchNews& it, auto visit) { visit(FIELD(program), FIELD(sites), FIELD(end)); }
+void fields(PileUp& it, auto visit) { visit(FIELD(what), FIELD(gain)); }
+
+void fields(ResourceState& it, auto visit) { visit(FIELD(limit), FIELD(used), FIELD(pile_up)); }
+
+void fields(Holdings& it, auto visit) { visit(FIELD(resources), FIELD(shared_memory)); }
+
+void fields(WatchNews& it, auto visit) { visit(FIELD(program), FIELD(sites), FIELD(end), FIELD(holdings)); }
 
 void fields(FailureScene& it, auto visit) { visit(FIELD(signal), FIELD(call), FIELD(input), FIELD(stack)); }
 
 void fields(Finding& it, auto visit) {
   visit(FIELD(kind), FIELD(message), FIELD(advice), FIELD(growth_bytes_per_call),
-        FIELD(growth_bytes_per_hour), FIELD(slowdown_factor), FIELD(last_output), FIELD(scene),
-        FIELD(before_restart), FIELD(sites), FIELD(measure), FIELD(value), FIELD(limit));
+        FIELD(growth_bytes_per_hour), FIELD(slowdown_factor), FIELD(part), FIELD(resource),
+        FIELD(growth_per_hour), FIELD(last_output), FIELD(scene), FIELD(before_restart), FIELD(sites),
+        FIELD(measure), FIELD(value), FIELD(limit));
 }
 
 void fields(Fingerprint& it, auto visit) { visit(FIELD(setting), FIELD(build)); }
@@ -156,7 +164,7 @@ void fields(ProcessState& it, auto visit) {
         FIELD(after_purge), FIELD(sites), FIELD(program), FIELD(wasm), FIELD(end), Field("crew", it.group),
         FIELD(retired), FIELD(fingerprint), FIELD(last_failure_ns), FIELD(standing), FIELD(period),
         FIELD(reloads), FIELD(past), Field("time_asked_for_ns", it.time_asked_for), FIELD(slowdown_test),
-        FIELD(young_crash), FIELD(young_crash_ns));
+        FIELD(young_crash), FIELD(young_crash_ns), FIELD(holdings));
 }
 
 void fields(Histogram& it, auto visit) { visit(FIELD(total_ticks), FIELD(buckets)); }

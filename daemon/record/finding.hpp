@@ -21,6 +21,15 @@ struct CountSite {
   std::vector<std::string> frames;        // innermost first
 };
 
+// A cell's resident bytes at a later age, with a 90% range.
+struct SizeForecast {
+  double seconds = 0;
+  std::optional<double> calls;
+  double likely = 0;
+  double low = 0;
+  double high = 0;
+};
+
 struct Finding {
   FindingKind kind = FindingKind::error;
   std::string message;
@@ -29,7 +38,11 @@ struct Finding {
   std::optional<double> growth_bytes_per_call;
   std::optional<double> growth_bytes_per_hour;
   std::optional<double> seconds_to_limit;
+  std::vector<SizeForecast> forecast;  // from its present age to ten times that, or empty
   std::optional<double> slowdown_factor;
+  std::string part;                       // of off_heap_growth, if it is known
+  std::string resource;                   // of a resource_leak
+  std::optional<double> growth_per_hour;  // of that resource
   std::vector<std::string> unaffected_allocators;
   std::string last_output;
   FailureScene scene;

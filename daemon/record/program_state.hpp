@@ -32,6 +32,7 @@ struct ProgramState {
   std::string runtime;                // "python", "node" or the like, if the largest process is one
   std::string uncounted_because;      // empty if the counts stand for the program
   std::string frees_unknown_because;  // empty unless its figures contradict each other
+  bool has_heap_counters = false;     // its runtime publishes them, as a JVM does
   std::vector<std::string> notes;
   CrashTally worker_crashes;
   std::int64_t stalled_ms = 0;  // how long it has done nothing for its load, if that is out of the ordinary

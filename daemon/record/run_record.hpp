@@ -10,6 +10,7 @@
 #include "config/plan.hpp"
 #include "record/gate.hpp"
 #include "record/lifetime.hpp"
+#include "record/resources.hpp"
 #include "record/sample_history.hpp"
 #include "record/timeline.hpp"
 
@@ -74,6 +75,7 @@ struct ProcessState {
   std::optional<std::vector<Site>> sites;  // of a counting process that samples stacks; fastest first
   std::optional<ProgramState> program;     // of a command
   std::optional<WasmFigures> wasm;
+  Holdings holdings;
   std::optional<Duration> time_asked_for;  // its share of a duration that the user has given
   // The aged process's times over young copies', from the turns that tested a suspected slowdown at its end.
   std::optional<std::vector<double>> slowdown_test;

@@ -21,7 +21,7 @@ inline constexpr std::array<SampleColumn<std::int64_t>, 5> counter_columns{{
     {"running_ns", &Sample::running_ns},
 }};
 
-inline constexpr std::array<SampleColumn<Figure>, 28> figure_columns{{
+inline constexpr std::array<SampleColumn<Figure>, 40> figure_columns{{
     {"inputs_used", &Sample::inputs_used},
     {"minor_faults", &Sample::minor_faults},
     {"major_faults", &Sample::major_faults},
@@ -50,6 +50,18 @@ inline constexpr std::array<SampleColumn<Figure>, 28> figure_columns{{
     {"max_allocations_per_call", &Sample::max_allocations_per_call},
     {"live_bytes", &Sample::live_bytes},
     {"peak_live_bytes", &Sample::peak_live_bytes},
+    {"stack_bytes", &Sample::stack_bytes},
+    {"file_bytes", &Sample::file_bytes},
+    {"shared_bytes", &Sample::shared_bytes},
+    {"unmapped_shared_bytes", &Sample::unmapped_shared_bytes},
+    {"shared_capacity_bytes", &Sample::shared_capacity_bytes},
+    {"swapped_bytes", &Sample::swapped_bytes},
+    {"fork_shared_bytes", &Sample::fork_shared_bytes},
+    {"runtime_heap_bytes", &Sample::runtime_heap_bytes},
+    {"descriptors", &Sample::descriptors},
+    {"mappings", &Sample::mappings},
+    {"threads", &Sample::threads},
+    {"processes", &Sample::processes},
 }};
 
 static_assert(sizeof(Sample) == (counter_columns.size() + figure_columns.size()) * sizeof(std::int64_t),

@@ -34,6 +34,8 @@ SampleStretch SampleStretch::of(const Sample& sample, const SampleStretch* befor
                         .peak_resident = sample.peak_resident_bytes,
                         .touched = sample.touched_bytes,
                         .fullest = {sample.age, sample.held_bytes, sample.harness_bytes}};
+  std::ranges::transform(charted_figures, stretch.charted.begin(),
+                         [&](auto figure) { return sample.*figure; });
   if (sample.recent_typical_ticks) stretch.call_ticks = Spread::of(*sample.recent_typical_ticks.number(), 1);
   if (before == nullptr || !before->total_call_ticks || !sample.total_call_ticks) return stretch;
   const auto calls = static_cast<double>(stretch.total_timed_calls - before->total_timed_calls);
@@ -50,7 +52,10 @@ void SampleStretch::absorb(const SampleStretch& later) {
   call_ticks.include(later.call_ticks);
   p99_ticks = higher(p99_ticks, later.p99_ticks);
   slowest_ticks = higher(slowest_ticks, later.slowest_ticks);
-  if (!exceeds(resident.high, later.resident.high)) fullest = later.fullest;
+  std::ranges::transform(charted, later.charted, charted.begin(), higher);
+  // A large program has its parts in only some of its samples.
+  if (!fullest.held || (later.fullest.held && !exceeds(resident.high, later.resident.high)))
+    fullest = later.fullest;
   resident.include(later.resident);
   live.include(later.live);
   peak_resident = higher(peak_resident, later.peak_resident);

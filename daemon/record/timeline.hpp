@@ -27,6 +27,13 @@ struct Spread {
   std::optional<double> mean() const { return weight > 0 ? std::optional(sum / weight) : std::nullopt; }
 };
 
+// Charts show the highest of each.
+inline constexpr std::array charted_figures{&Sample::stack_bytes,   &Sample::file_bytes,
+                                            &Sample::shared_bytes,  &Sample::unmapped_shared_bytes,
+                                            &Sample::swapped_bytes, &Sample::runtime_heap_bytes,
+                                            &Sample::descriptors,   &Sample::mappings,
+                                            &Sample::threads,       &Sample::processes};
+
 // One or more samples in a row. `age`, `time_ns` and the totals are those of the last.
 struct SampleStretch {
   std::int64_t age = 0;
@@ -49,6 +56,7 @@ struct SampleStretch {
     Figure held;
     Figure harness;
   } fullest;
+  std::array<Figure, charted_figures.size()> charted;
 
   // `before` is the stretch that ends at the sample before, or null.
   static SampleStretch of(const Sample& sample, const SampleStretch* before);

@@ -26,6 +26,7 @@ struct WatchNews {
   ProgramState program;
   std::optional<std::vector<Site>> sites;
   std::optional<ProcessEnd> end;
+  Holdings holdings;
 };
 
 }  // namespace heapsoak

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -156,6 +157,41 @@ void drop_repeats(Matrix& matrix, const Matrix& stamps) {
   }
 }
 
+// Prometheus gives a target's series the same job and instance.
+std::optional<bool> has_restarted(const Labels& labels, const Matrix& start_times) {
+  const auto agrees = [&](const Labels& other, const char* name) {
+    return labels.contains(name) && other.contains(name) && labels.at(name) == other.at(name);
+  };
+  for (const auto& [other, points] : start_times) {
+    if (!agrees(other, "job") || !agrees(other, "instance")) continue;
+    std::size_t changes = 0;
+    // Some clients work it out anew at each scrape, and so are off by a second now and then.
+    for (std::size_t at = 1; at < points.size(); ++at)
+      changes += std::abs(points[at].value - points[at - 1].value) > 10 ? 1 : 0;
+    return changes > 1;
+  }
+  return std::nullopt;
+}
+
+// Only those of jobs whose series have a deep fall, since a fleet has many.
+Matrix fetch_start_times(const RangeQuery& query, const Matrix& matrix, const Range& range,
+                         const Fetch& fetch, std::vector<std::string>& notes) {
+  std::set<std::string> selectors;
+  for (const auto& [labels, points] : matrix) {
+    const auto falls = [](const Point& before, const Point& after) { return after.value < before.value / 2; };
+    if (labels.contains("job") && std::ranges::adjacent_find(points, falls) != points.end())
+      selectors.insert(
+          fmt::format("process_start_time_seconds{{job={}}}", nlohmann::json(labels.at("job")).dump()));
+  }
+  if (selectors.empty()) return {};
+  try {
+    return fetch_matrix(query, join({selectors.begin(), selectors.end()}, " or "), range, fetch, notes);
+  } catch (const Error& error) {
+    notes.push_back(fmt::format("cannot tell restarts from falls: {}", error.what()));
+    return {};
+  }
+}
+
 Series make_series(Labels labels, std::vector<Point> points, const std::string& expression) {
   const std::string metric = labels["__name__"];
   labels.erase("__name__");
@@ -191,8 +227,11 @@ Reading read_prometheus(const RangeQuery& query, const Fetch& fetch) {
     reading.notes.emplace_back(
         "cannot tell new samples from repeated ones; keep --step at or above the scrape interval");
   }
-  for (auto& [labels, points] : matrix)
+  const Matrix start_times = fetch_start_times(query, matrix, range, fetch, reading.notes);
+  for (auto& [labels, points] : matrix) {
     reading.series.push_back(make_series(labels, std::move(points), query.query));
+    reading.series.back().has_restarted = has_restarted(labels, start_times);
+  }
   return reading;
 }
 

@@ -11,7 +11,8 @@ namespace heapsoak::series {
 struct Series {
   std::string name;
   ValueUnit unit = ValueUnit::none;
-  std::vector<Point> points;  // in order of time, which is in seconds
+  std::vector<Point> points;          // in order of time, which is in seconds
+  std::optional<bool> has_restarted;  // whether its process was replaced more than once, if the source tells
 };
 
 struct Reading {

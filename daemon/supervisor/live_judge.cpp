@@ -12,6 +12,18 @@ using namespace std::chrono_literals;
 
 constexpr Duration time_per_second = 4ms;
 
+// A whole program fills its caches and pools when its load begins.
+constexpr Duration start_up = 20s;
+constexpr Duration near_limit = 1min;
+
+void wait_for_start_up(TrendJudgement& trends) {
+  const auto can_wait = [](const Finding& each) {
+    return !each.seconds_to_limit || *each.seconds_to_limit > to_seconds(near_limit);
+  };
+  if (std::erase_if(trends.findings, can_wait) > 0)
+    trends.doubts.emplace_back("It is growing, but has only just started.");
+}
+
 }  // namespace
 
 LiveJudge::CellWatch& LiveJudge::watch_of(const CellRecord& cell) {
@@ -49,9 +61,16 @@ void LiveJudge::judge(const CellRecord& cell) {
   watch.next_due = run_.elapsed + std::clamp<Duration>(std::min(age, run_.plan->window) / 64, 500ms, 60s);
   watch.final = is_final;
   TrendJudgement fresh = judge_trends(cell);
+  if (!is_final && !cell.workload.has_calls() && age < start_up) wait_for_start_up(fresh);
   if (!is_final) fresh = watch.standing.settle(std::move(fresh), age, run_.plan->window);
   for (const Finding& finding : watch.trends.findings) {
-    if (is_final && !fresh.has(finding.kind)) fresh.findings.push_back(finding);
+    if (fresh.has(finding.kind)) continue;
+    if (is_final) {
+      fresh.findings.push_back(finding);
+    } else {
+      log::info(fmt::format("{} on {}: {} is cleared: it no longer shows.", cell.workload.name,
+                            cell.allocator.name, name_of(finding.kind)));
+    }
   }
   for (const Finding& finding : fresh.findings) {
     if (is_final || watch.trends.has(finding.kind)) continue;

@@ -10,7 +10,7 @@
 #include <csignal>
 
 #include "base/error.hpp"
-#include "watcher/descendants.hpp"
+#include "inspect/descendants.hpp"
 
 namespace heapsoak {
 namespace {

@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "base/inherited.hpp"
-#include "watcher/descendants.hpp"
+#include "inspect/descendants.hpp"
 #include "watcher/watch.hpp"
 
 int main() {

@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/proc.hpp"
+#include "inspect/jvm_counters.hpp"
 
 namespace heapsoak {
 namespace {
@@ -106,10 +107,16 @@ void share_out(const std::vector<MemoryArea>& areas, const fs::path& folder, con
     if (!memory.held) continue;
     const auto held = area.name == "[heap]" ? area.proportional : share_within(area, *allocators, page_map);
     memory.held = held ? Figure(*memory.held + *held) : Figure();
+    // An allocator may put a guard below its own pages too.
+    if (area.kind == AreaKind::stack) memory.stacks -= held.value_or(0);
   }
 }
 
-std::int64_t code_bytes_in(const std::vector<MemoryArea>& areas, AddressRange probe) {
+bool is_region(const MemoryArea& area) {
+  return area.name.starts_with(std::string("/memfd:") + probe::region_name);
+}
+
+void sort_out_parts(const std::vector<MemoryArea>& areas, AddressRange probe, ProcessMemory& memory) {
   const auto allows = [](const MemoryArea& area, char use) {
     return area.permissions.find(use) != std::string_view::npos;
   };
@@ -117,41 +124,25 @@ std::int64_t code_bytes_in(const std::vector<MemoryArea>& areas, AddressRange pr
   for (const MemoryArea& area : areas) {
     if (allows(area, 'x') && allows(area, 'p') && area.name.starts_with('/')) code_files.insert(area.name);
   }
-  std::int64_t bytes = 0;
   for (const MemoryArea& area : areas) {
-    if (!allows(area, 'w') && code_files.contains(area.name) && !probe.contains(area.range.begin))
-      bytes += area.proportional;
+    memory.swapped += area.swapped;
+    if (area.resident == 0 || probe.contains(area.range.begin) || is_region(area)) continue;
+    const double of_file =
+        static_cast<double>(area.resident - area.anonymous) / static_cast<double>(area.resident);
+    if (!allows(area, 'w') && code_files.contains(area.name)) {
+      memory.code += area.proportional;
+    } else if (area.kind == AreaKind::file) {
+      memory.files += static_cast<std::int64_t>(of_file * static_cast<double>(area.proportional));
+    } else if (area.kind == AreaKind::shared) {
+      memory.shared += area.proportional;
+    } else {
+      memory.fork_shared += area.anonymous > 0 ? area.resident - area.proportional : 0;
+      if (area.kind == AreaKind::stack) memory.stacks += area.proportional;
+    }
   }
-  return bytes;
 }
 
 }  // namespace
-
-std::vector<MemoryArea> parse_smaps(std::string_view text) {
-  std::vector<MemoryArea> areas;
-  while (!text.empty()) {
-    std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-    if (line.starts_with("Rss:") && !areas.empty())
-      areas.back().resident = proc_bytes(line, "Rss").value_or(0);
-    if (line.starts_with("Pss:") && !areas.empty())
-      areas.back().proportional = proc_bytes(line, "Pss").value_or(0);
-    MemoryArea area;
-    const char* const end = line.data() + line.size();
-    const char* const dash = std::from_chars(line.data(), end, area.range.begin, 16).ptr;
-    if (dash == end || *dash != '-') continue;
-    std::from_chars(dash + 1, end, area.range.end, 16);
-    area.permissions = line.substr(std::min(line.find(' '), line.size() - 1) + 1, 4);
-    // The name follows the range, permissions, offset, device and inode.
-    for (int field = 0; field < 5; ++field)
-      line.remove_prefix(std::min(line.find_first_not_of(' ', line.find(' ')), line.size()));
-    area.name = line;
-    // An area that grows while the file is read comes again.
-    while (!areas.empty() && areas.back().range.end > area.range.begin) areas.pop_back();
-    areas.push_back(area);
-  }
-  return areas;
-}
 
 std::string_view runtime_of_file(std::string_view path) {
   std::string_view name = path.substr(path.rfind('/') + 1);
@@ -173,11 +164,11 @@ std::string_view runtime_of_file(std::string_view path) {
   return {};
 }
 
-std::optional<ProcessMemory> measure_process(pid_t pid, const probe::Region* region) {
+std::optional<ProcessMemory> measure_process(pid_t pid, const probe::Region* region, Census& census) {
   std::optional<MemoryStatus> status;
   const fs::path folder = folder_with_memory(pid, status);
   if (!status) return std::nullopt;
-  ProcessMemory memory{.peak_resident = status->peak_resident};
+  ProcessMemory memory{.peak_resident = status->peak_resident, .anonymous_resident = status->anonymous};
   std::string text;
   try {
     text = read_file(folder / "smaps", gib);
@@ -195,19 +186,21 @@ std::optional<ProcessMemory> measure_process(pid_t pid, const probe::Region* reg
     if (area.permissions.starts_with("rw") && area.permissions.ends_with('p'))
       memory.mapped += static_cast<std::int64_t>(area.range.end - area.range.begin);
     if (memory.runtime.empty()) memory.runtime = runtime_of_file(area.name);
-    if (area.name.find(std::string("memfd:") + probe::region_name) == std::string_view::npos) continue;
+    if (is_jvm_counter_file(area.name)) memory.jvm_counter_file = area.name;
+    if (!is_region(area)) continue;
     memory.has_region = true;
     memory.harness += area.proportional;
   }
-  memory.code = code_bytes_in(areas, region != nullptr ? region->identity.own_extent : AddressRange{});
+  sort_out_parts(areas, region != nullptr ? region->identity.own_extent : AddressRange{}, memory);
+  census.add_holdings(pid, areas);
   if (region != nullptr && memory.has_region) share_out(areas, folder, *region, memory);
   return memory;
 }
 
-std::int64_t resident_bytes_of(pid_t pid) {
+MemoryStatus memory_status_of(pid_t pid) {
   std::optional<MemoryStatus> status;
   folder_with_memory(pid, status);
-  return status ? status->resident : 0;
+  return status.value_or(MemoryStatus{});
 }
 
 }  // namespace heapsoak

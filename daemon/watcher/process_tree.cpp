@@ -5,12 +5,22 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "config/files/preloadable.hpp"
+#include "inspect/jvm_counters.hpp"
 
 namespace heapsoak {
 namespace {
 
 // Between an exec and the probe's constructor, a process has no region yet.
 constexpr Duration longest_loading = std::chrono::seconds(2);
+
+constexpr std::array<std::pair<Figure Sample::*, std::int64_t ProcessMemory::*>, 7> summed_parts{
+    {{&Sample::harness_bytes, &ProcessMemory::harness},
+     {&Sample::code_bytes, &ProcessMemory::code},
+     {&Sample::stack_bytes, &ProcessMemory::stacks},
+     {&Sample::file_bytes, &ProcessMemory::files},
+     {&Sample::shared_bytes, &ProcessMemory::shared},
+     {&Sample::swapped_bytes, &ProcessMemory::swapped},
+     {&Sample::fork_shared_bytes, &ProcessMemory::fork_shared}}};
 
 std::string name_of_process(pid_t pid) {
   return printable(trim(try_read_file(fmt::format("/proc/{}/comm", pid)).value_or("a process")));
@@ -81,7 +91,7 @@ void ProcessTree::update() {
   std::vector<pid_t> dead;
   for (const auto& [pid, process] : processes_) {
     // The search misses a process at the moment when its parent dies.
-    if (!living.contains(pid) && pid != first_ && resident_bytes_of(pid) <= 0) dead.push_back(pid);
+    if (!living.contains(pid) && pid != first_ && memory_status_of(pid).resident <= 0) dead.push_back(pid);
   }
   // One may have made an exec during the search, and must not be met again as a stranger.
   if (!dead.empty()) admit_arrivals();
@@ -107,14 +117,16 @@ Duration ProcessTree::cpu_time() const {
 // Parents come first, so that a child's death meanwhile can lose shared pages, but never count them twice.
 std::optional<std::vector<ProcessTree::Measured>> ProcessTree::measure_each(bool gives_up_at_death) {
   std::vector<Measured> all;
+  census_ = {};
   for (const pid_t pid : oldest_first_) {
     const probe::Region* region = counts_.region_of(pid);
-    const std::optional<ProcessMemory> memory = measure_process(pid, region);
+    const std::optional<ProcessMemory> memory = measure_process(pid, region, census_);
     if (!memory && gives_up_at_death) return std::nullopt;
     if (!memory) continue;
     if (memory->is_readable && !memory->has_region) counts_.retire(pid);
     counts_.check_frees(pid, memory->mapped);
     Process& process = processes_.at(pid);
+    process.anonymous = memory->anonymous_resident;
     const bool is_new = std::exchange(process.resident, memory->resident) == 0;
     // Until its exec, the child of a vfork shows its parent's memory as its own.
     if (!is_new || region != nullptr || all.empty()) all.push_back({pid, *memory});
@@ -147,22 +159,20 @@ void ProcessTree::measure() {
   if (all->empty()) return;
   const Duration now = monotonic_now();
   std::int64_t resident = 0;
-  std::int64_t harness = 0;
-  std::int64_t code = 0;
   std::int64_t largest = 0;
   std::int64_t peak = memory_.peak_resident_bytes.value_or(0);
   Figure held;
   bool knows_held = true;
   for (const auto& [pid, memory] : *all) {
     resident += memory.proportional;
-    harness += memory.harness;
-    code += memory.code;
     has_unreadable_ = has_unreadable_ || !memory.is_readable;
     peak = std::max(peak, memory.peak_resident - (memory.resident - memory.proportional));
     if (memory.proportional > largest) {
       largest = memory.proportional;
       shared_bytes_ = memory.resident - memory.proportional;
       runtime_ = memory.runtime;
+      jvm_counter_file_ =
+          memory.jvm_counter_file.empty() ? "" : fmt::format("/proc/{}/root{}", pid, memory.jvm_counter_file);
     }
     const std::optional<std::string> cause = why_uncounted(pid, memory, now);
     if (!cause) continue;
@@ -173,18 +183,60 @@ void ProcessTree::measure() {
     held = held.value_or(0) + memory.held.value_or(0);
   }
   last_measure_ = now;
+  measured_ = oldest_first_;
   memory_.resident_bytes = resident;
   memory_.peak_resident_bytes = std::max(peak, resident);
-  memory_.harness_bytes = harness;
-  memory_.code_bytes = code;
+  for (const auto& [figure, part] : summed_parts) {
+    memory_.*figure = 0;
+    for (const Measured& each : *all) memory_.*figure = *(memory_.*figure) + each.memory.*part;
+  }
+  for (const auto figure : {&Sample::descriptors, &Sample::mappings, &Sample::unmapped_shared_bytes,
+                            &Sample::shared_capacity_bytes})
+    memory_.*figure = {};
+  count_tasks(census_);
+  census_.fill(memory_);
   memory_.held_bytes = knows_held ? held : Figure();
+}
+
+void ProcessTree::count_tasks(Census& census) const {
+  for (const pid_t pid : oldest_first_) {
+    if (!processes_.contains(pid)) continue;
+    census.add_threads(processes_.at(pid).stat);
+    census.add_process(processes_.at(pid).stat);
+  }
+  for (const ProcessStat& zombie : descendants_.zombies()) census.add_process(zombie);
+}
+
+Sample ProcessTree::cheap_figures() const {
+  Sample sample{.minor_faults = memory_.minor_faults, .major_faults = memory_.major_faults};
+  std::int64_t resident = memory_.resident_bytes.value_or(0);
+  for (const auto& [pid, process] : processes_) {
+    if (process.resident != 0) resident += memory_status_of(pid).anonymous - process.anonymous;
+  }
+  // A process that has come or gone since may share any part of its size.
+  if (oldest_first_ == measured_) sample.resident_bytes = std::max<std::int64_t>(0, resident);
+  sample.peak_resident_bytes =
+      std::max(sample.resident_bytes.value_or(0), memory_.peak_resident_bytes.value_or(0));
+  Census census;
+  count_tasks(census);
+  census.fill(sample);
+  return sample;
+}
+
+Figure ProcessTree::take_heap_after_collection() {
+  if (jvm_counter_file_.empty()) return {};
+  const std::optional<JvmHeap> heap = parse_jvm_counters(try_read_file(jvm_counter_file_).value_or(""));
+  has_heap_counters_ = has_heap_counters_ || heap;
+  if (!heap || heap->is_collecting || std::exchange(collections_, heap->collections) == heap->collections)
+    return {};
+  return heap->kept_bytes;
 }
 
 std::int64_t ProcessTree::estimate_resident(Newcomers newcomers) const {
   std::int64_t estimate = memory_.resident_bytes.value_or(0);
   for (const auto& [pid, process] : processes_) {
     if (process.resident == 0 && newcomers == Newcomers::left_out) continue;
-    if (const std::int64_t resident = resident_bytes_of(pid); resident > 0)
+    if (const std::int64_t resident = memory_status_of(pid).resident; resident > 0)
       estimate += resident - process.resident;
   }
   return std::max<std::int64_t>(estimate, 0);
@@ -201,6 +253,7 @@ void ProcessTree::describe(ProgramState& state) const {
   state.processes = std::ssize(processes_);
   state.processes_seen = processes_seen_;
   state.runtime = runtime_;
+  state.has_heap_counters = has_heap_counters_;
   state.worker_crashes = crashes_.tally();
   state.frees_unknown_because = counts_.frees_unknown_because();
   coverage_.describe(state);

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "inspect/descendants.hpp"
 #include "watcher/coverage.hpp"
-#include "watcher/descendants.hpp"
 #include "watcher/kept_process.hpp"
 #include "watcher/process_memory.hpp"
 #include "watcher/tree_counts.hpp"
@@ -37,6 +37,12 @@ class ProcessTree {
   bool was_measured_since(Duration time) const { return last_measure_ >= time; }
   // The figures of the last measure.
   const Sample& memory() const { return memory_; }
+  const Census& census() const { return census_; }
+  // What can be had without reading any memory map. The resident size is that of the last measure, with what
+  // the processes' own pages have changed by since.
+  Sample cheap_figures() const;
+  // Of a JVM, if it has finished a collection since the last call.
+  Figure take_heap_after_collection();
   TreeCounts& counts() { return counts_; }
   WorkerCrashes& crashes() { return crashes_; }
   // Of the processes that were found.
@@ -47,6 +53,7 @@ class ProcessTree {
   struct Process {
     ProcessStat stat;
     std::int64_t resident = 0;
+    std::int64_t anonymous = 0;
     std::optional<Duration> without_region_since;
   };
   struct Measured {
@@ -55,6 +62,7 @@ class ProcessTree {
   };
 
   Process& meet(pid_t pid);
+  void count_tasks(Census& census) const;
   void check_allocator(const ProbedProcess& arrival) const;
   std::optional<std::vector<Measured>> measure_each(bool gives_up_at_death);
   std::optional<std::string> why_uncounted(pid_t pid, const ProcessMemory& memory, Duration now);
@@ -74,7 +82,12 @@ class ProcessTree {
   bool has_unreadable_ = false;
   std::string runtime_;
 
+  std::string jvm_counter_file_;
+  bool has_heap_counters_ = false;
+  std::int64_t collections_ = 0;
   Sample memory_;
+  Census census_;
+  std::vector<pid_t> measured_;
   std::int64_t shared_bytes_ = 0;  // by which the largest process's resident size exceeds its PSS
   Duration last_measure_ = monotonic_now();
 };

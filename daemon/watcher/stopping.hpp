@@ -3,7 +3,7 @@
 #include <map>
 
 #include "config/kinds/command.hpp"
-#include "watcher/descendants.hpp"
+#include "inspect/descendants.hpp"
 
 namespace heapsoak {
 

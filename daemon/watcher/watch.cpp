@@ -22,7 +22,7 @@ class Watch {
       if (dismissal.allows_time()) stop_program();
       throw;
     }
-    send_sample();
+    send_sample(WatchedProgram::Depth::in_full);
     send_reading(true);
     stop_program();
     const WatchNews last = program_.news(false);
@@ -78,7 +78,7 @@ class Watch {
     const bool is_over = link_.has_halted(turn);
     const bool is_due =
         (stride > 0 && age / stride > last_sample_ms_ / stride) || (is_over && turn.sample_at_end != 0);
-    if (is_due && program_.can_afford_sample()) send_sample();
+    if (is_due) send_sample(WatchedProgram::Depth::as_affordable);
     if (is_over) {
       commands.pop_front();
       send_reading(false);
@@ -91,9 +91,9 @@ class Watch {
     return true;
   }
 
-  void send_sample() {
+  void send_sample(WatchedProgram::Depth depth) {
     if (program_.age_ms() <= last_sample_ms_) return;
-    const std::optional<Sample> sample = program_.sample();
+    const std::optional<Sample> sample = program_.sample(depth);
     if (!sample) return;
     last_sample_ms_ = sample->age;
     SupervisorLink::send_plain(protocol::Reply::sample, *sample);
@@ -103,7 +103,9 @@ class Watch {
     const protocol::TurnDone done = program_.reading();
     link_.publish(done.reached_call, done.reading.allocations ? program_.latency() : Histogram{});
     const WatchNews news = program_.news(is_last);
-    if (is_last || news.program != told_.program || news.sites != told_.sites) SupervisorLink::send(news);
+    if (is_last || news.program != told_.program || news.sites != told_.sites ||
+        news.holdings != told_.holdings)
+      SupervisorLink::send(news);
     told_ = news;
     SupervisorLink::send_plain(protocol::Reply::turn_done, done);
   }

@@ -13,7 +13,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int time_per_measuring_time = 30;
+constexpr int time_per_measuring_time = 32;
+constexpr int time_per_cheap_time = 100;
 // Metrics promise a resident size that is under a second old.
 constexpr Duration longest_between_measures = 350ms;
 // A runaway program gains up to about this much a second.
@@ -134,7 +135,8 @@ void WatchedProgram::check_memory_limit() {
     next_limit_check_ =
         now + std::clamp<Duration>(from_seconds(static_cast<double>(room) / fastest_growth), 5ms, 1s);
   }
-  const std::int64_t peak = tree_.memory().peak_resident_bytes.value_or(0);
+  const std::int64_t peak = std::max(tree_.memory().peak_resident_bytes.value_or(0),
+                                     tree_.memory().resident_bytes.value_or(0) + nameless_bytes_);
   if (peak <= limit) return;
   // It would run on while it is looked at.
   signal_descendants(process_.keeper(), SIGSTOP);
@@ -154,6 +156,8 @@ void WatchedProgram::measure() {
   tree_.update();
   const Duration cpu_before = own_cpu_time();
   tree_.measure();
+  if (tree_.was_measured_since(last_measure_began_)) holdings_.add(age_ms(), tree_.census());
+  nameless_bytes_ = tree_.census().nameless_unmapped_bytes();
   last_measure_ = monotonic_now();
   next_affordable_measure_ = last_measure_ + time_per_measuring_time * (own_cpu_time() - cpu_before);
 }
@@ -209,7 +213,7 @@ protocol::TurnDone WatchedProgram::reading() {
   tree_.update();
   for (const probe::CrashedChild& orphan : process_.take_crashed_orphans()) tree_.crashes().note(orphan);
   tree_.crashes().tend(age_ms());
-  protocol::TurnDone done = read_figures();
+  protocol::TurnDone done = read_figures(tree_.memory());
   // A very large program is measured less often than its size must be told.
   if (done.reading.resident_bytes && monotonic_now() - last_measure_ > longest_between_measures + 50ms &&
       has_processes())
@@ -217,8 +221,8 @@ protocol::TurnDone WatchedProgram::reading() {
   return done;
 }
 
-protocol::TurnDone WatchedProgram::read_figures() {
-  protocol::TurnDone done{.reading = tree_.memory(), .reached_call = age_ms()};
+protocol::TurnDone WatchedProgram::read_figures(const Sample& memory) {
+  protocol::TurnDone done{.reading = memory, .reached_call = age_ms()};
   Sample& sample = done.reading;
   sample.age = done.reached_call;
   sample.time_ns = monotonic_now().count();
@@ -229,16 +233,29 @@ protocol::TurnDone WatchedProgram::read_figures() {
     sample.held_bytes = {};
   }
   if (std::exchange(allocations_, sample.allocations.value_or(0)) != sample.allocations.value_or(0))
-    last_allocation_ms_ = sample.age;
+    std::tie(last_allocation_ms_, cpu_time_at_last_allocation_) = std::pair(sample.age, tree_.cpu_time());
   return done;
 }
 
-std::optional<Sample> WatchedProgram::sample() {
-  if (end_) return std::nullopt;
-  if (!has_fresh_measure()) measure();
-  measure_is_sampled_ = true;
-  if (!tree_.was_measured_since(last_measure_began_)) return std::nullopt;
-  Sample sample = read_figures().reading;
+std::optional<Sample> WatchedProgram::read_memory(Depth depth) {
+  if (has_fresh_measure() || can_afford_measure() || depth == Depth::in_full) {
+    if (!has_fresh_measure()) measure();
+    measure_is_sampled_ = true;
+    return tree_.was_measured_since(last_measure_began_) ? std::optional(tree_.memory()) : std::nullopt;
+  }
+  if (monotonic_now() < next_cheap_look_) return std::nullopt;
+  const Duration cpu_before = own_cpu_time();
+  tree_.update();
+  const Sample figures = tree_.cheap_figures();
+  next_cheap_look_ = monotonic_now() + time_per_cheap_time * (own_cpu_time() - cpu_before);
+  return has_processes() ? std::optional(figures) : std::nullopt;
+}
+
+std::optional<Sample> WatchedProgram::sample(Depth depth) {
+  const std::optional<Sample> memory = end_ ? std::nullopt : read_memory(depth);
+  if (!memory) return std::nullopt;
+  Sample sample = read_figures(*memory).reading;
+  sample.runtime_heap_bytes = tree_.take_heap_after_collection();
   if (!sample.allocations) return sample;
   if (order_.wants_sites) sites_.look(sample.age, tree_.counts().regions());
   const Histogram all = latency();
@@ -251,17 +268,23 @@ std::optional<Sample> WatchedProgram::sample() {
   return sample;
 }
 
+bool WatchedProgram::is_idle() const {
+  return tree_.cpu_time() - cpu_time_at_last_allocation_ < std::chrono::milliseconds(age_ms()) / 2000;
+}
+
 WatchNews WatchedProgram::news(bool is_last) {
   WatchNews news{.program = {.notes = notes_,
                              .stalled_ms = progress_.stall() / 1ms,
                              .bytes_left_at_exit = bytes_left_at_exit_,
                              .stop_fault = stop_fault_},
-                 .end = end_};
+                 .end = end_,
+                 .holdings = holdings_.holdings()};
   tree_.describe(news.program);
   if (load_) load_->describe(news.program);
   if (end_) news.program.processes = 0;
   if (allocations_ == 0 || !news.program.uncounted_because.empty()) return news;
-  if (age_ms() > 1000 && last_allocation_ms_ < age_ms() / 4) {
+  // One that is busy without malloc has an allocator of its own, or needs none.
+  if (age_ms() > 1000 && last_allocation_ms_ < age_ms() / 4 && is_idle()) {
     news.program.notes.emplace_back(
         order_.command.load.empty()
             ? "The program has not called malloc since its start. If it is idle, give it a load."

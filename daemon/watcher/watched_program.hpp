@@ -31,11 +31,10 @@ class WatchedProgram {
 
   void set_memory_limit(std::uint64_t bytes) { order_.memory_limit = bytes; }
 
-  // False while a sample would mean reading its memory again, and that would take too large a share of the
-  // time.
-  bool can_afford_sample() const { return has_fresh_measure() || can_afford_measure(); }
-  // Nothing if it has ended.
-  std::optional<Sample> sample();
+  // What takes long to read is left out while that would take too large a share of the time.
+  enum class Depth { as_affordable, in_full };
+  // Nothing if it has ended, or if even the rest is too dear just now.
+  std::optional<Sample> sample(Depth depth);
   // Its counts now, with its memory as last read.
   protocol::TurnDone reading();
   Histogram latency() { return tree_.counts().latency(); }
@@ -54,7 +53,9 @@ class WatchedProgram {
   void measure();
   void end_with(ProcessEnd end);
   bool is_counted() const;
-  protocol::TurnDone read_figures();
+  bool is_idle() const;
+  std::optional<Sample> read_memory(Depth depth);
+  protocol::TurnDone read_figures(const Sample& memory);
 
   WatchOrder order_;
   ProbeListener listener_;
@@ -76,6 +77,9 @@ class WatchedProgram {
   std::string stop_fault_;
 
   Duration next_affordable_measure_{};
+  Duration next_cheap_look_{};
+  HoldingsTracker holdings_;
+  std::int64_t nameless_bytes_ = 0;  // of shared memory; they count toward the limit
   Duration last_measure_{};
   Duration last_measure_began_{};
   bool measure_is_sampled_ = true;
@@ -83,6 +87,7 @@ class WatchedProgram {
   Histogram latency_at_last_sample_;
   std::int64_t allocations_ = 0;
   std::int64_t last_allocation_ms_ = 0;
+  Duration cpu_time_at_last_allocation_{};
 };
 
 }  // namespace heapsoak

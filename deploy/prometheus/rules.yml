@@ -47,6 +47,14 @@ groups:
           summary: "{{ $labels.workload }} on {{ $labels.allocator }} keeps growing outside the heap."
           runbook: docs/alerts.md#heapsoakoffheapgrowth
 
+      - alert: HeapsoakResourceLeak
+        expr: last_over_time(heapsoak_finding{kind="resource_leak", allowed="false"}[2m]) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.workload }} on {{ $labels.allocator }} leaks descriptors, mappings, threads or processes."
+          runbook: docs/alerts.md#heapsoakresourceleak
+
       - alert: HeapsoakGrowth
         expr: last_over_time(heapsoak_finding{kind="growth", allowed="false"}[2m]) == 1
         for: 5m

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "config/pattern/compiled_pattern.hpp"
 #include "config/read_plan.hpp"
 #include "pattern/engine.hpp"
 #include "support/soak.hpp"

@@ -14,17 +14,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-// A command's slowdown may be the machine's, and is allowed.
-Json failing_findings(const Json& cell) {
-  Json findings = Json::array();
-  for (const Json& finding : cell.at("findings")) {
-    if (finding.at("allowed") == false) findings.push_back(finding);
-  }
-  return findings;
-}
-
-Words failing_kinds(const Json& cell) { return kinds({{"findings", failing_findings(cell)}}); }
-
 std::string first_frame(const Json& cell) {
   return failing_findings(cell).at(0).at("sites").at(0).at("frames").at(0);
 }

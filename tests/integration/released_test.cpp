@@ -30,7 +30,9 @@ void expect_every_figure(const Json& then, const Json& now, const std::string& r
     ASSERT_TRUE(present.contains(path)) << run << path;
     if (is_sentence) continue;
     if (value.is_number_float()) {
-      EXPECT_NEAR(present[path].get<double>(), value.get<double>(), std::abs(value.get<double>()) * 1e-9)
+      // That is a forecast, not a stored figure.
+      const double tolerance = path.ends_with("/seconds_to_limit") ? 0.25 : 1e-9;
+      EXPECT_NEAR(present[path].get<double>(), value.get<double>(), std::abs(value.get<double>()) * tolerance)
           << run << path;
     } else {
       EXPECT_EQ(present[path], value) << run << path;

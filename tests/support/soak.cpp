@@ -88,6 +88,16 @@ Words kinds(const Json& cell) {
   return found;
 }
 
+Json failing_findings(const Json& cell) {
+  Json findings = Json::array();
+  for (const Json& finding : cell.at("findings")) {
+    if (finding.at("allowed") == false) findings.push_back(finding);
+  }
+  return findings;
+}
+
+Words failing_kinds(const Json& cell) { return kinds({{"findings", failing_findings(cell)}}); }
+
 SoakOutcome soak_in(const Sandbox& folder, const std::string& config, const std::string& flags) {
   return with_report(run_program(command_line(folder, "run", config, "--listen off " + flags), folder.path()),
                      folder);

@@ -52,6 +52,10 @@ SoakOutcome with_report(const Outcome& outcome, const Sandbox& folder);
 // The kinds of a cell's findings.
 Words kinds(const Json& cell);
 
+// A command's slowdown may be the machine's, and is allowed.
+Json failing_findings(const Json& cell);
+Words failing_kinds(const Json& cell);
+
 // Runs a config from `folder` into folder/out, with no HTTP. `flags` is split at spaces.
 SoakOutcome soak_in(const Sandbox& folder, const std::string& config, const std::string& flags = "");
 SoakOutcome compare_in(const Sandbox& folder, const std::string& config, const std::string& flags);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include "allocators/list.hpp"
 #include "analysis/kinds/wasm.hpp"
+#include "base/text.hpp"
 
 namespace heapsoak {
 namespace {
@@ -19,7 +20,7 @@ struct RuntimeHeap {
 constexpr std::array<RuntimeHeap, 6> runtime_heaps{{
     {"python",
      "No allocator will help: Python keeps its small objects in arenas of its own. "
-     "Compare two tracemalloc snapshots to find the Python line, or set PYTHONMALLOC=malloc to have those objects counted here.",
+     "Compare two tracemalloc snapshots to find the Python line.",
      "Python takes its larger objects and its containers' tables from malloc, so the sites name the interpreter or an extension. "
      "Compare two tracemalloc snapshots to find the Python line."},
     {"node",
@@ -36,52 +37,110 @@ constexpr std::array<RuntimeHeap, 6> runtime_heaps{{
      "Compare two dumps from ObjectSpace.dump_all.",
      "Ruby takes the contents of strings, arrays and hashes from malloc. "
      "Compare two dumps from ObjectSpace.dump_all."},
-    {"php",
-     "No allocator will help: PHP has a heap of its own. Set USE_ZEND_ALLOC=0 to have it counted here.",
+    {"php", "No allocator will help: PHP has a heap of its own.",
      "PHP takes persistent data and extensions' memory from malloc; the sites tell which."},
     {"jvm",
-     "No allocator will help: the JVM has a heap of its own, which grows up to -Xmx even without a leak. "
-     "Compare two runs of jcmd GC.class_histogram.",
-     "The JVM takes direct buffers and its own tables from malloc. "
-     "Start it with -XX:NativeMemoryTracking=summary to see which grows."},
+     "No allocator will help. Compare two runs of jcmd GC.class_histogram, which also collects all garbage first.",
+     "The JVM and its native libraries take direct buffers, compressors and their own tables from malloc. "
+     "Look for an object that is never closed, and so keeps its native memory until it is collected."},
 }};
 
-std::string try_settings(const KnownAllocator& allocator) {
-  if (allocator.settings_to_try.empty()) return "Try another allocator.";
-  return fmt::format("Try another allocator, or add a variant of this one with {}.",
-                     allocator.settings_to_try);
+// By the allocator's own `env`, or by a command's.
+std::optional<std::string> variable_of(const CellRecord& cell, const std::string& name) {
+  const Settings& terms = cell.run.facts.of(cell.workload).terms;
+  if (cell.allocator.env.contains(name)) return cell.allocator.env.at(name);
+  return terms.contains("env." + name) ? std::optional(terms.at("env." + name)) : std::nullopt;
+}
+
+// A variable may hold several settings, each as KEY=VALUE or KEY:VALUE.
+bool is_set(const CellRecord& cell, std::string_view setting) {
+  const std::optional<std::string> given =
+      variable_of(cell, std::string(setting.substr(0, setting.find('='))));
+  const std::string_view value = setting.substr(setting.find('=') + 1);
+  const std::size_t key_end = value.find_first_of("=:");
+  return given &&
+         (key_end == std::string_view::npos || given->find(value.substr(0, key_end)) != std::string::npos);
+}
+
+bool has_one_thread(const CellRecord& cell) {
+  return std::ranges::none_of(
+             cell.process.samples.all(),
+             [](const Sample& each) { return each.threads.value_or(0) > each.processes.value_or(1); }) &&
+         cell.process.state.holdings.resources.contains("threads");
+}
+
+std::string with_option(std::string_view advice, const CellRecord& cell) {
+  const std::string& runtime = cell.process.state.program->runtime;
+  const std::string_view setting = runtime == "python" ? "PYTHONMALLOC=malloc"
+                                   : runtime == "php"  ? "USE_ZEND_ALLOC=0"
+                                                       : "";
+  if (setting.empty() || is_set(cell, setting)) return std::string(advice);
+  return fmt::format("{} With {} its objects are counted here.", advice, setting);
 }
 
 }  // namespace
+
+std::string settings_to_try(const CellRecord& cell) {
+  const KnownAllocator* known = find_known_allocator(cell.allocator.base);
+  std::vector<std::string> choices;
+  for (const Suggestion& each :
+       known != nullptr ? known->settings_to_try : decltype(known->settings_to_try){}) {
+    if (each.setting.empty() || is_set(cell, each.setting) || (each.needs_threads && has_one_thread(cell)))
+      continue;
+    choices.push_back(fmt::format("{}{}", each.setting, each.remark));
+  }
+  if (choices.empty()) return "Try another allocator.";
+  return fmt::format("Try another allocator, or add a variant of this one with {}.", join(choices, ", or "));
+}
+
+std::string advice_on_part(std::string_view part, const CellRecord& cell) {
+  const std::string runtime = cell.process.state.program.value_or(ProgramState{}).runtime;
+  const auto* heap = std::ranges::find(runtime_heaps, runtime, &RuntimeHeap::runtime);
+  if (part == "runtime_heap") return with_option(heap->outside_malloc, cell);
+  if (part == "stacks")
+    return "No allocator will help. Look for threads that never end, or that end and are neither joined nor detached.";
+  if (part == "shared")
+    return "No allocator will help. Shared memory goes only when its last mapping is unmapped, its last descriptor is closed, and its name is removed.";
+  if (part == "copy_on_write") {
+    return "No allocator will help. It stops at one copy for each process. "
+           "Keep what is loaded before the fork in a form that reading does not write to, or load it in each worker.";
+  }
+  const std::span<const Sample> samples = cell.process.samples.all();
+  const Figure halfway = samples.empty() ? Figure() : samples[samples.size() / 2].allocations;
+  if (halfway && halfway == samples.back().allocations) {
+    return "The program no longer calls malloc, so it has an allocator of its own, and those under test are never used. "
+           "Look for the leak there, or build it with the system's allocator to have its blocks counted here.";
+  }
+  return "No allocator will help. Look for mmap without munmap, or for an arena that is never reset.";
+}
 
 std::string advice_for(FindingKind kind, const CellRecord& cell) {
   if (const std::string_view own = wasm_advice(kind, cell); !own.empty()) return std::string(own);
   const std::string runtime = cell.process.state.program.value_or(ProgramState{}).runtime;
   const auto* heap = std::ranges::find(runtime_heaps, runtime, &RuntimeHeap::runtime);
   if (heap != runtime_heaps.end()) {
-    if (kind == FindingKind::off_heap_growth && !heap->outside_malloc.empty())
-      return std::string(heap->outside_malloc);
     if (kind == FindingKind::leak) return fmt::format("No allocator will help. {}", heap->inside_malloc);
   }
   const KnownAllocator* known = find_known_allocator(cell.allocator.base);
-  const KnownAllocator allocator =
-      known != nullptr ? *known : KnownAllocator{.purge_call = "the allocator's purge"};
   switch (kind) {
     case FindingKind::leak:
       return "No allocator will help. "
              "Look for blocks that are never freed, or a container that is never emptied. "
              "If this is a cache that has yet to fill, run for longer.";
     case FindingKind::fragmentation:
-      return try_settings(allocator) +
+      return settings_to_try(cell) +
              " In the code, keep long-lived blocks apart from short-lived ones, or use fewer sizes.";
-    case FindingKind::off_heap_growth:
-      return "No allocator will help. "
-             "Look for mmap without munmap, threads that are never joined, an arena that is never reset, or a language runtime's own heap.";
     case FindingKind::bloat:
-      return try_settings(allocator);
-    case FindingKind::retention:
-      return fmt::format("It is harmless if the peak comes again. Otherwise call {} after it.",
-                         allocator.purge_call);
+      return settings_to_try(cell);
+    case FindingKind::retention: {
+      const std::string_view purge = known != nullptr ? known->purge_call : "the allocator's purge";
+      const Sample counts = cell.process.state.counts.value_or(Counts{}).sample;
+      // The next peak would not use all of it.
+      if (cell.process.state.latest.resident_bytes.value_or(0) > 2 * counts.peak_live_bytes.value_or(0))
+        return fmt::format("That is far more than the peak needs. {} Or call {} after each peak.",
+                           settings_to_try(cell), purge);
+      return fmt::format("It is harmless if the peak comes again. Otherwise call {} after it.", purge);
+    }
     case FindingKind::slowdown:
       return "If every allocator slows down, look for a structure that grows or ages. "
              "If only some do, their free lists are growing: try one of the others.";

@@ -10,6 +10,10 @@
 #include "analysis/measures.hpp"
 #include "analysis/memory/batches.hpp"
 #include "analysis/memory/memory_series.hpp"
+#include "analysis/memory/outlook.hpp"
+#include "analysis/memory/outside_heap.hpp"
+#include "analysis/memory/waste.hpp"
+#include "analysis/trend/forecast.hpp"
 #include "base/median.hpp"
 
 namespace heapsoak {
@@ -31,9 +35,6 @@ constexpr double cost_of_a_live_byte = 2;
 // A buffer that grows is moved again and again, and an allocator may keep its last few places for a while.
 constexpr double cost_of_a_moving_byte = 8;
 
-constexpr std::int64_t excess_factor = 10;
-constexpr std::int64_t least_excess = 64 * mib;
-
 // What is taken as a cell's size, and what a finding calls that and the allocator's part of it.
 struct Gauge {
   MemorySeries (*series)(std::span<const Sample>, std::span<const Sample>);
@@ -46,6 +47,14 @@ constexpr Gauge linear_memory{memory_series, "Linear memory", "Linear memory"};
 constexpr Gauge touched_memory{touched_memory_series, "The touched part of linear memory",
                                "The touched part of linear memory"};
 
+MemorySeries judged_series(const CellRecord& cell, MemorySeries series) {
+  if (!is_judged_by_collections(cell) || series.outside.empty()) return series;
+  const double last = series.outside.back().value;
+  series.resident = less_multiple_of(series.resident, 1, series.outside);
+  for (Point& point : series.resident) point.value += last;
+  return series;
+}
+
 // One stretch of a cell's life, with what its findings need to be put in words.
 class SpanJudge {
  public:
@@ -53,13 +62,13 @@ class SpanJudge {
             const Gauge& gauge)
       : cell_(cell),
         gauge_(gauge),
-        series_(gauge.series(samples, counts)),
+        series_(judged_series(cell, gauge.series(samples, counts))),
         calls_per_second_(call_rate(samples)),
         least_growth_(cell.run.plan->min_growth * median_of(series_.resident, &Point::value).value_or(0)) {}
 
   TrendJudgement judge() {
     TrendResult resident = detect(series_.resident, least_held_growth);
-    resident_slope_ = resident.slope;
+    if (resident.trend == Trend::rising) resident_rise_ = resident.slope;
     judgement_.lines.resident = fit_line(series_.resident, resident);
     judgement_.resident_bytes_per_hour = per_hour(resident.slope);
     const bool has_account = !series_.held.empty() && cell_.counting != nullptr;
@@ -67,9 +76,9 @@ class SpanJudge {
     const bool may_leak = !series_.live.empty() && !cell_.workload.makes_laps();
     const bool is_given_back = may_leak && rise_is_given_back();
     if (may_leak && !is_given_back) look_for_leak();
-    if (has_account) look_outside();
+    const bool is_copied = look_outside() == "copy_on_write";
     const bool decays = resident.trend != Trend::steady && only_pages_awaiting_decay_grew();
-    if (has_account && !series_.peak_live.empty() && !decays) look_for_fragmentation();
+    if (has_account && !series_.peak_live.empty() && !decays && !is_copied) look_for_fragmentation();
     if (container_is_filled_ || decays || is_given_back) resident.trend = Trend::steady;
     if (decays && judgement_.findings.empty()) {
       judgement_.notes.push_back(fmt::format(
@@ -95,28 +104,32 @@ class SpanJudge {
     return *per_call * *calls_per_second_ * 3600;
   }
 
-  void report(FindingKind kind, std::string evidence, std::optional<double> bytes_per_call) {
+  // `rising` is the series that the finding is about. `most_further_bytes` is how much more it can grow, if
+  // that is known.
+  Finding& report(FindingKind kind, std::string evidence, const Series& rising,
+                  std::optional<double> bytes_per_call,
+                  std::optional<double> most_further_bytes = std::nullopt) {
     Finding finding{.kind = kind,
                     .message = std::move(evidence),
                     .advice = advice_for(kind, cell_),
                     .growth_bytes_per_call = has_calls() ? bytes_per_call : std::nullopt,
                     .growth_bytes_per_hour = per_hour(bytes_per_call)};
     if (finding.growth_bytes_per_hour > 0) {
-      // A leak may not show in the resident size yet, and may cost more there than its own size.
-      const double hourly = *per_hour(std::max(*bytes_per_call, resident_slope_.value_or(0)));
-      const double room = static_cast<double>(cell_.run.plan->memory_limit) - series_.resident.back().value;
-      finding.seconds_to_limit = std::max(0.0, room) / hourly * 3600;
       finding.message += fmt::format(" That is {}{} an hour at this run's pace.",
                                      has_calls() ? format_bytes(*bytes_per_call) + " a call, or " : "",
                                      format_bytes(*finding.growth_bytes_per_hour));
-      const std::optional<ProcessEnd>& end = cell_.process.state.end;
-      if (room > 0 && (!end || end->kind != EndKind::memory_limit)) {
-        finding.message += fmt::format(" The limit of {} would be reached in {}.",
-                                       format_bytes(static_cast<double>(cell_.run.plan->memory_limit)),
-                                       format_seconds(*finding.seconds_to_limit));
+      // A leak may not show in the resident size yet, and may cost more there than its own size.
+      const bool costs_more = resident_rise_ > 1.05 * *bytes_per_call;
+      if (costs_more) {
+        finding.message +=
+            fmt::format(" {} rises by {} an hour.", gauge_.size, format_bytes(*per_hour(resident_rise_)));
       }
+      add_outlook(finding, cell_,
+                  {costs_more ? series_.resident : rising, costs_more ? *resident_rise_ : *bytes_per_call,
+                   most_further_bytes},
+                  series_.resident.back().value, *calls_per_second_);
     }
-    judgement_.findings.push_back(std::move(finding));
+    return judgement_.findings.emplace_back(std::move(finding));
   }
 
   bool has_calls() const { return cell_.workload.has_calls(); }
@@ -167,6 +180,23 @@ class SpanJudge {
     return true;
   }
 
+  // As a cache does that misses ever less often. That is no leak, and is a pass once little is left to fill.
+  bool closes_on_a_ceiling() {
+    const Series& live = series_.live;
+    const std::optional<Forecast> forecast = Forecast::of(live);
+    const double chance = forecast ? forecast->chance_of_ceiling() : 0;
+    if (chance <= 0.5) return false;
+    container_is_filled_ = true;
+    const double ceiling = forecast->final_value();
+    const bool is_near = chance > 0.95 && ceiling - live.back().value < (ceiling - live.front().value) / 5;
+    (is_near ? judgement_.notes : judgement_.doubts)
+        .push_back(
+            fmt::format("Live bytes rose {}, ever more slowly, as a cache does that is full at about {}.{}",
+                        course_of(live), format_bytes(std::max(ceiling, live.back().value)),
+                        is_near ? "" : " A longer run will tell whether they stop there."));
+    return true;
+  }
+
   // Counts are exact, so growth far below `min_growth` is a leak too if it never gives anything back. Where
   // blocks of many sizes come and go, their bytes also creep by chance and by rounding; their number does
   // not.
@@ -188,33 +218,44 @@ class SpanJudge {
     const TrendResult rise =
         bytes.trend != Trend::rising && counts_at_any_size ? detect_trend(live, {0, least_bytes}) : bytes;
     container_is_filled_ = filling_has_stopped(rise, series_.held_where_counted);
+    if (rise.trend != Trend::steady && !rise.last_step && closes_on_a_ceiling()) return;
     if (rise.trend == Trend::rising && !container_is_filled_) {
-      return report(FindingKind::leak,
-                    fmt::format("Live bytes rose {}, {}.", course_of(live),
-                                rise.last_step ? "in steps, as a container does that keeps growing"
-                                               : "and keep rising"),
-                    rise.slope);
+      report(FindingKind::leak,
+             fmt::format(
+                 "Live bytes rose {}, {}.", course_of(live),
+                 rise.last_step ? "in steps, as a container does that keeps growing" : "and keep rising"),
+             live, rise.slope);
+      return;
     }
     if (bytes.trend == Trend::falling || !blocks_creep || bytes.slope_high <= 0)
       return doubt("Live bytes", bytes);
     report(FindingKind::leak,
            fmt::format("The number of live blocks rose by {} in {}, and keeps rising.",
                        format_number(blocks.back().value - blocks.front().value), length_of(blocks)),
-           bytes.slope_low > 0 ? bytes.slope : std::nullopt);
+           live, bytes.slope_low > 0 ? bytes.slope : std::nullopt);
   }
 
-  void look_outside() {
-    const TrendResult outside = detect(series_.outside, least_outside_growth);
-    if (outside.trend != Trend::rising) return;
-    judgement_.lines.outside = fit_line(series_.outside, outside);
+  // Gives the part that it has reported.
+  std::string_view look_outside() {
+    const TrendResult outside =
+        has_own_heap() ? detect(series_.outside, least_outside_growth) : TrendResult{};
     std::erase_if(judgement_.findings, [&](const Finding& leak) {
-      return has_own_heap() &&
-             leak.growth_bytes_per_hour < per_hour(runtime_bookkeeping * outside.slope.value_or(0));
+      return outside.trend == Trend::rising &&
+             leak.growth_bytes_per_hour < per_hour(runtime_bookkeeping * *outside.slope);
     });
-    report(FindingKind::off_heap_growth,
-           fmt::format("Resident memory outside the allocator rose {}, and keeps rising.",
-                       course_of(series_.outside)),
-           outside.slope);
+    const std::optional<OutsideGrowth> growth =
+        find_growth_outside_heap(cell_, series_, std::max(least_growth_, least_outside_growth), judgement_);
+    if (!growth) return "";
+    if (growth->series == series_.outside) judgement_.lines.outside = fit_line(series_.outside, growth->rise);
+    const bool is_plural = growth->part == "copy_on_write";
+    Finding& finding =
+        report(FindingKind::off_heap_growth,
+               fmt::format("{} rose {}, and {} rising.{}", growth->subject, course_of(growth->series),
+                           is_plural ? "keep" : "keeps", growth->remark),
+               growth->series, growth->rise.slope, growth->most_further_bytes);
+    finding.part = growth->part;
+    finding.advice = advice_on_part(growth->part, cell_);
+    return growth->part;
   }
 
   bool only_pages_awaiting_decay_grew() const {
@@ -248,23 +289,29 @@ class SpanJudge {
            fmt::format("{} rose {}, and keeps rising, while live bytes went from {} to {}.", gauge_.held,
                        course_of(series_.held), format_bytes(series_.live.front().value),
                        format_bytes(series_.live.back().value)),
-           std::max(0.0, *held.slope - live_slope));
+           series_.held, std::max(0.0, *held.slope - live_slope));
   }
 
   void explain_the_rest(const TrendResult& resident, bool has_parts) {
     if (resident.trend != Trend::rising) return doubt(gauge_.size, resident);
     const std::string rose =
         fmt::format("{} rose {}, and keeps rising", gauge_.size, course_of(series_.resident));
-    if (!has_parts) {
-      report(FindingKind::growth, rose + "; this cell has no counts to say why.", resident.slope);
+    if (detect(series_.swapped, least_held_growth).trend == Trend::rising) {
+      report(FindingKind::growth,
+             rose + fmt::format(". That includes {} that is swapped out.",
+                                format_bytes(series_.swapped.back().value)),
+             series_.resident, resident.slope);
+    } else if (!has_parts) {
+      report(FindingKind::growth, rose + "; this cell has no counts to say why.", series_.resident,
+             resident.slope);
     } else if (detect(series_.peak_live, least_outside_growth).trend == Trend::rising &&
                judgement_.doubts.empty()) {
       report(FindingKind::growth,
              rose + ", along with the most that is live at once" + (has_calls() ? " inside a call." : "."),
-             resident.slope);
+             series_.resident, resident.slope);
     } else if (holds_less_than_was_live() && detect(series_.held, least_held_growth).trend == Trend::rising) {
       report(FindingKind::growth, rose + ", as more of the blocks that are already allocated gets touched.",
-             resident.slope);
+             series_.resident, resident.slope);
     } else if (judgement_.doubts.empty()) {
       judgement_.doubts.push_back(rose +
                                   ", but no part of it rises clearly yet. A longer run will tell which.");
@@ -276,7 +323,7 @@ class SpanJudge {
   MemorySeries series_;
   std::optional<double> calls_per_second_;
   double least_growth_;
-  std::optional<double> resident_slope_;
+  std::optional<double> resident_rise_;
   bool container_is_filled_ = false;  // its steps show in the resident size too, and are no growth there
   TrendJudgement judgement_;
 };
@@ -294,7 +341,13 @@ TrendJudgement judge_laps(const CellRecord& cell, std::span<const Sample> sample
 
 // Linear memory grows in steps that can be far apart, and not at all inside a large initial size. The part
 // of it that is touched shows what happens between them.
-TrendJudgement judge_stretch(const CellRecord& cell, std::span<const Sample> samples) {
+TrendJudgement judge_stretch(const CellRecord& cell, std::span<const Sample> stretch) {
+  const std::span<const Sample> samples = after_warm_up(cell, stretch);
+  if (samples.empty() && !stretch.empty()) {
+    TrendJudgement unjudged;
+    unjudged.doubts.emplace_back("Memory cannot be judged yet: its warm_up has not ended.");
+    return unjudged;
+  }
   const std::span<const Sample> counts = cell.counting != nullptr && frees_unknown_because(cell).empty()
                                              ? cell.counting->samples.all()
                                              : samples.first(0);
@@ -307,31 +360,22 @@ TrendJudgement judge_stretch(const CellRecord& cell, std::span<const Sample> sam
   return touched;
 }
 
-// Bloat and retention are about the last sample, not a trend.
-void look_for_excess(const CellRecord& cell, TrendJudgement& judgement) {
-  const Sample& last = cell.process.samples.all().back();
-  const Sample counts = cell.process.state.counts.value_or(Counts{}).sample;
-  // Counts that end well before the cell's last call say nothing of its live bytes now.
-  const Figure held = cell.workload.has_linear_memory() ? last.touched_bytes : last.held_bytes;
-  if (!held || !counts.live_bytes || counts.age < last.age / 10 * 9) return;
-  const auto far_above = [&](std::int64_t live) {
-    return *held > excess_factor * live && *held > live + least_excess;
-  };
-  const auto report = [&](FindingKind kind, const std::string& comparison) {
-    std::string message =
-        fmt::format("The allocator holds {}, {}.", format_bytes(*held.number()), comparison);
-    if (const Figure returned = measure(cell).purge_returned_bytes) {
-      message += fmt::format(" A purge gave back {}.", format_bytes(*returned.number()));
-    }
-    judgement.findings.push_back({.kind = kind, .message = message, .advice = advice_for(kind, cell)});
-  };
-  const std::string peak = format_bytes(*counts.peak_live_bytes.number());
-  if (far_above(*counts.peak_live_bytes)) {
-    report(FindingKind::bloat, fmt::format("though no more than {} was ever live", peak));
-  } else if (far_above(*counts.live_bytes) && *counts.live_bytes < *counts.peak_live_bytes / 2) {
-    report(FindingKind::retention, fmt::format("though only {} is still live after a peak of {}",
-                                               format_bytes(*counts.live_bytes.number()), peak));
-  }
+void excuse_growth_below_ceiling(const CellRecord& cell, TrendJudgement& judgement) {
+  const Sample& latest = cell.process.state.latest;
+  const Sample* full = last_with_parts(cell.process.samples.all());
+  if (!cell.workload.ceiling || !latest.resident_bytes || judgement.memory == Trend::steady) return;
+  const auto ceiling = static_cast<double>(*cell.workload.ceiling);
+  const auto held = static_cast<double>(
+      *latest.resident_bytes +
+      (full != nullptr ? full->swapped_bytes.value_or(0) + full->unmapped_shared_bytes.value_or(0) : 0));
+  // Too few samples are no more evidence below a ceiling than above it.
+  if (held > ceiling || (judgement.findings.empty() && !judgement.resident_bytes_per_hour)) return;
+  judgement.findings.clear();
+  judgement.doubts.clear();
+  judgement.memory = Trend::steady;
+  judgement.notes.push_back(
+      fmt::format("It holds {}. Growth is expected up to its ceiling of {}, and is not judged.",
+                  format_bytes(held), format_bytes(ceiling)));
 }
 
 }  // namespace
@@ -346,7 +390,8 @@ TrendJudgement judge_memory(const CellRecord& cell) {
     if (!whole.findings.empty() || (whole.doubts.empty() && !judgement.doubts.empty()))
       judgement = std::move(whole);
   }
-  if (!life.empty() && !judgement.has(FindingKind::fragmentation)) look_for_excess(cell, judgement);
+  excuse_growth_below_ceiling(cell, judgement);
+  if (!life.empty() && !judgement.has(FindingKind::fragmentation)) judge_waste(cell, judgement);
   if (judgement.memory == Trend::rising) judgement.doubts.clear();
   return judgement;
 }

@@ -25,27 +25,62 @@ Series series_of(std::span<const Sample> samples, Read read) {
   return series;
 }
 
+// The resident size, with each part that is judged apart or not at all held at its last value: clean pages of
+// files, shared memory, and in a command what the probe takes as it fills. A sample that lacks a part has the
+// one before.
+std::vector<Sample> without_drift(std::span<const Sample> samples) {
+  std::vector<Sample> steadied(samples.begin(), samples.end());
+  const Sample* full = last_with_parts(samples);
+  const bool has_probe = full != nullptr && full->code_bytes;
+  for (const auto part :
+       {&Sample::code_bytes, &Sample::file_bytes, &Sample::shared_bytes, &Sample::harness_bytes}) {
+    if (full == nullptr || !(full->*part) || (part == &Sample::harness_bytes && !has_probe)) continue;
+    std::int64_t drift = 0;
+    for (Sample& each : steadied) {
+      if (each.*part) drift = *std::exchange(each.*part, full->*part) - *(full->*part);
+      if (each.resident_bytes) each.resident_bytes = *each.resident_bytes - drift;
+    }
+  }
+  Figure swapped;
+  for (Sample& each : steadied)
+    swapped = each.swapped_bytes = each.swapped_bytes ? each.swapped_bytes : swapped;
+  return steadied;
+}
+
 }  // namespace
+
+std::span<const Sample> after_warm_up(const CellRecord& cell, std::span<const Sample> samples) {
+  const WarmUp& warm_up = cell.workload.warm_up;
+  const auto is_warming_up = [&](const Sample& each) {
+    return each.age < warm_up.calls ||
+           Duration(each.time_ns - cell.process.samples.all().front().time_ns) < warm_up.time;
+  };
+  return {std::ranges::partition_point(samples, is_warming_up), samples.end()};
+}
+
+Series series_of_figure(std::span<const Sample> samples, Figure Sample::*figure) {
+  return series_of(samples, [&](const Sample& each) { return each.*figure; });
+}
 
 MemorySeries memory_series(std::span<const Sample> samples, std::span<const Sample> counting) {
   if (samples.empty()) return {};
   counting = {std::ranges::lower_bound(counting, samples.front().age, {}, &Sample::age),
               std::ranges::upper_bound(counting, samples.back().age, {}, &Sample::age)};
-  // A command's share of its code is held at its last value, and so is what the probe takes as it fills.
-  const auto drift_of = [&](const Sample& each, Figure Sample::*part) {
-    return each.code_bytes ? (each.*part).value_or(0) - (samples.back().*part).value_or(0) : 0;
-  };
-  const auto resident = [&](const Sample& each) {
-    const std::int64_t drift = drift_of(each, &Sample::code_bytes) + drift_of(each, &Sample::harness_bytes);
-    return each.resident_bytes ? Figure(*each.resident_bytes - drift) : Figure();
-  };
-  const auto outside = [&](const Sample& each) {
-    const Figure bytes = account_of(each, {}).outside;
-    return bytes ? Figure(*bytes - drift_of(each, &Sample::code_bytes)) : Figure();
-  };
-  return {.resident = series_of(samples, resident),
-          .held = series_of(samples, [](const Sample& each) { return each.held_bytes; }),
-          .outside = series_of(samples, outside),
+  const std::vector<Sample> steadied = without_drift(samples);
+  const auto judged = [&](auto read) { return series_of(steadied, read); };
+  const auto plain = [&](Figure Sample::*figure) { return series_of_figure(samples, figure); };
+  const auto outside = [](const Sample& each) { return account_of(each, {}).outside; };
+  return {.resident = judged([](const Sample& each) {
+            return each.resident_bytes ? *each.resident_bytes + each.swapped_bytes.value_or(0) : Figure();
+          }),
+          .held = plain(&Sample::held_bytes),
+          .outside = judged(outside),
+          .stacks = plain(&Sample::stack_bytes),
+          .files = plain(&Sample::file_bytes),
+          .shared = series_of(samples, shared_memory_in),
+          .shared_capacity = plain(&Sample::shared_capacity_bytes),
+          .fork_shared = plain(&Sample::fork_shared_bytes),
+          .swapped = plain(&Sample::swapped_bytes),
           .active = series_of(samples, [](const Sample& each) { return each.allocator_active_bytes; }),
           .live = series_of(counting, [](const Sample& each) { return each.live_bytes; }),
           .live_blocks = series_of(counting, gate::live_blocks_in),
@@ -59,10 +94,6 @@ MemorySeries touched_memory_series(std::span<const Sample> samples, std::span<co
   MemorySeries series = memory_series(samples, counting);
   series.resident = series.held = series_of(samples, [](const Sample& each) { return each.touched_bytes; });
   return series;
-}
-
-Series malloc_time_series(std::span<const Sample> samples) {
-  return series_of(samples, [](const Sample& each) { return each.recent_typical_ticks; });
 }
 
 Series less_multiple_of(const Series& series, double factor, const Series& other) {

@@ -9,10 +9,16 @@ using Series = std::vector<Point>;
 
 // A cell's memory by call number. A series is empty if the cell has no such figure.
 struct MemorySeries {
-  Series resident;
-  Series held;     // by the allocator
-  Series outside;  // neither the allocator's nor the harness's
-  Series active;   // in pages that hold a live block, if the allocator tells
+  Series resident;  // with what is swapped out, and without the changes of `files` and `shared`
+  Series held;      // by the allocator
+  Series outside;   // neither the allocator's nor the harness's, and also without those changes
+  Series stacks;
+  Series files;
+  Series shared;  // mapped or not
+  Series shared_capacity;
+  Series fork_shared;
+  Series swapped;
+  Series active;  // in pages that hold a live block, if the allocator tells
   Series live;
   Series live_blocks;
   Series peak_live;
@@ -25,8 +31,11 @@ MemorySeries memory_series(std::span<const Sample> samples, std::span<const Samp
 // The same, with the touched part of a Wasm cell's linear memory in place of its size.
 MemorySeries touched_memory_series(std::span<const Sample> samples, std::span<const Sample> counting);
 
-// A command's typical malloc, in ticks.
-Series malloc_time_series(std::span<const Sample> samples);
+// Those of a cell's `samples` that may be evidence of growth.
+std::span<const Sample> after_warm_up(const CellRecord& cell, std::span<const Sample> samples);
+
+// From the samples that have the figure.
+Series series_of_figure(std::span<const Sample> samples, Figure Sample::*figure);
 
 // `series` less `factor` times `other`, as far as `other` reaches.
 Series less_multiple_of(const Series& series, double factor, const Series& other);

@@ -117,6 +117,7 @@ EarlierProcesses earlier_processes_after(const CellResult& cell, const Fingerpri
     if (std::exchange(finding.before_restart, true)) continue;
     finding.message.insert(0, "Before a restart: ");
     finding.seconds_to_limit.reset();
+    finding.forecast.clear();
     finding.unaffected_allocators.clear();
     past.findings.push_back({std::move(finding), age});
   }

@@ -54,7 +54,8 @@ TrendJudgement judge_span(const CellRecord& cell, std::span<const YoungCompariso
 TrendJudgement judge_malloc_times(const CellRecord& cell) {
   constexpr double least_factor = 2;
   TrendJudgement judgement;
-  const Series ticks = malloc_time_series(cell.process.samples.within(cell.run.detailed_span()));
+  const Series ticks =
+      series_of_figure(cell.process.samples.within(cell.run.detailed_span()), &Sample::recent_typical_ticks);
   if (ticks.size() < fewest_comparisons) return judgement;
   const auto [trend, factor] = trend_of_times(ticks, least_factor);
   judgement.time = trend;

@@ -7,6 +7,7 @@
 #include "analysis/trend/levels.hpp"
 #include "analysis/trend/restarts.hpp"
 #include "analysis/trend/stairs.hpp"
+#include "analysis/trend/warning_shapes.hpp"
 
 namespace heapsoak {
 namespace trend {
@@ -175,6 +176,26 @@ TrendResult judge_lives(ObservationView samples, const TrendOptions& options) {
   return result;
 }
 
+// A service that is killed for its leak and started again looks just like a job that frees all at its end.
+TrendResult judge_loop(ObservationView samples, const TrendOptions& options, TrendResult steady) {
+  const std::vector<ObservationView> climbs = climbs_ending_in_falls(samples);
+  const auto is_long_climb = [&](ObservationView climb) {
+    return climb.size() >= fewest_samples && length_of(climb) >= *options.shortest_life &&
+           judge_part(climb, options).trend == Trend::rising;
+  };
+  // The series may begin in the middle of the first.
+  if (climbs.empty() || options.has_restarted == false ||
+      !std::ranges::all_of(std::span(climbs).subspan(1), is_long_climb))
+    return steady;
+  TrendResult result = judge_part(climbs.back(), options);
+  result.reason = "it climbs in each life, until the process is restarted";
+  if (options.has_restarted) return result;
+  result.trend = Trend::inconclusive;
+  result.reason =
+      "it climbs and falls by three quarters, again and again: a leak in a process that is restarted, or a job that frees all at its end";
+  return result;
+}
+
 // Values are brought near 1 by a power of two, which is exact, so that their squares stay in range.
 TrendResult judge_scaled(Observations samples, TrendOptions options) {
   double largest = 0;
@@ -187,6 +208,12 @@ TrendResult judge_scaled(Observations samples, TrendOptions options) {
   }
   options.min_absolute_growth = std::ldexp(options.min_absolute_growth, -exponent);
   TrendResult result = judge_lives(samples, options);
+  if (result.trend == Trend::steady && options.shortest_life) result = judge_loop(samples, options, result);
+  if (result.trend == Trend::steady &&
+      has_late_climb(samples, threshold_for(level_of(samples), options).over_series)) {
+    // The slope of the level part before it would mislead.
+    result = in_doubt({}, 0.25, "it has lately risen far above its earlier level, and is still climbing");
+  }
   for (std::optional<double>* slope : {&result.slope, &result.slope_low, &result.slope_high}) {
     if (*slope) **slope = std::ldexp(**slope, exponent);
   }
@@ -210,7 +237,10 @@ TrendResult detect_trend(std::span<const Point> points, const TrendOptions& opti
   if (points.size() < trend::fewest_samples)
     return trend::over_length(trend::too_few(points.size()), 0, length);
   const trend::Observations samples = trend::condense(points);
-  TrendResult result = trend::over_length(trend::judge_scaled(samples, options), points.front().time, length);
+  // Condensed samples span 0 to 1.
+  TrendOptions scaled = options;
+  if (scaled.shortest_life) *scaled.shortest_life /= length;
+  TrendResult result = trend::over_length(trend::judge_scaled(samples, scaled), points.front().time, length);
   if (result.trend == Trend::rising) return result;
   const double least_gain = trend::threshold_for(trend::level_of(samples), options).over_series;
   return trend::find_proportional_stairs(points, least_gain).value_or(result);

@@ -15,6 +15,8 @@ std::string_view trend_name(Trend trend);
 struct Point {
   double time = 0;
   double value = 0;
+
+  bool operator==(const Point&) const = default;
 };
 
 struct TrendOptions {
@@ -23,6 +25,10 @@ struct TrendOptions {
   // The same in the values' own unit. Growth must reach both. For resident bytes, 4 MiB keeps out the
   // creep of a healthy allocator, which can add 2 MiB in its first 100,000 calls.
   double min_absolute_growth = 0;
+  // For a series that may span several processes: climbs of this length or more that end in deep falls are
+  // not steady.
+  std::optional<double> shortest_life;
+  std::optional<bool> has_restarted;  // if that is known
 };
 
 // `slope_low` to `slope_high` is a 95% interval. Slopes are in values per unit of the points' time, and

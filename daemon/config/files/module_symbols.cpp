@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include <algorithm>
 #include "allocators/list.hpp"
 #include "base/error.hpp"
 #include "config/files/elf_file.hpp"

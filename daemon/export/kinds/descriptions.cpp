@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include <fmt/format.h>
 #include "analysis/kinds/trace.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"

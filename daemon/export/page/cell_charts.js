@@ -247,12 +247,77 @@ function sizes(cell) {
   };
 }
 
+/**
+ * A line for each of these figures that the cell has. Not every sample has them, so each holds until the next.
+ * @param {Cell} cell @param {Axis} axis @param {Record<string, string>} labels
+ * @returns {Series[]}
+ */
+function otherSeries({ course }, axis, labels) {
+  const x = course[axis];
+  return Object.entries(labels).flatMap(([name, label], index) => {
+    const figure = course.others[name];
+    if (!figure) return [];
+    /** @type {number | null} */
+    let latest = null;
+    const y = x.map((_, at) => (latest = typeof figure === "number" ? figure : (figure[at] ?? latest)));
+    return [{ label, colour: `line-${index}`, x, y }];
+  });
+}
+
+/** @param {Cell} cell @param {Axis} axis @returns {Chart} */
+function partsOutside(cell, axis) {
+  const labels = {
+    stack_bytes: "stacks",
+    file_bytes: "clean file pages",
+    shared_bytes: "shared, mapped",
+    unmapped_shared_bytes: "shared, only open",
+    swapped_bytes: "swapped out",
+    runtime_heap_bytes: "the JVM's heap after a collection",
+  };
+  const chart = bytesChart(cell, axis, "Outside the heap", otherSeries(cell, axis, labels));
+  return { ...chart, absent: "It has no stacks, files or shared memory to speak of." };
+}
+
+/** @param {Cell} cell @param {Axis} axis @returns {Chart} */
+function resources(cell, axis) {
+  const labels = {
+    descriptors: "descriptors",
+    mappings: "mappings",
+    threads: "threads",
+    processes: "processes",
+  };
+  const chart = bytesChart(cell, axis, "Resources", otherSeries(cell, axis, labels));
+  return { ...chart, y: scales.calls, absent: "They were not counted." };
+}
+
+/** @param {Cell} cell @returns {Chart} */
+function forecast(cell) {
+  const [x, low, y, high] = [0, 1, 2, 3].map((column) => cell.forecast.map((row) => row[column]));
+  return {
+    title: "Forecast",
+    subtitle: "to ten times its age, with a 90% range",
+    xTicks: scales.seconds.ticks,
+    describe: (at) => `At ${scales.seconds.format(at)}`,
+    span: [0, x[x.length - 1] * 1.01],
+    y: scales.bytes,
+    yFrom: "zero",
+    absent: "Its memory is not rising.",
+    series: [
+      { label: "so far", colour: "line-0", x: cell.course.seconds, y: cell.course.resident.high },
+      { label: "likely", colour: "line-1", dash: dashes[1], x, y, low, high },
+    ],
+  };
+}
+
 /** @type {Record<string, (cell: Cell, axis: Axis) => Chart>} */
 export const cellCharts = {
   time,
   memory,
   slowdown,
   account,
+  parts: partsOutside,
+  resources,
+  forecast,
   latency,
   sizes,
   live: (cell, axis) => evidence(cell, axis, "live", "Live bytes", [liveSeries(cell, axis)]),

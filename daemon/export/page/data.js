@@ -19,6 +19,7 @@
  * @property {Column} heldLive
  * @property {Column} outside
  * @property {Column} harness
+ * @property {Record<string, Column | number>} others By their names in run.db. A number is one that never changes.
  */
 
 /**
@@ -45,6 +46,7 @@
  * @property {Where & Extents} live A twin's samples, so only their calls are stored.
  * @property {Where & {ratio: Spreads}} comparisons
  * @property {Partial<Record<"resident" | "live" | "held" | "outside" | "slowdown", FittedLine>>} lines
+ * @property {[seconds: number, low: number, likely: number, high: number][]} forecast Of the resident size.
  * @property {[time: number, count: number][]} latency After warm-up.
  * @property {{limit: number, open: boolean, count: number}[] | null} sizes The last class is open: it has no limit.
  */
@@ -108,6 +110,12 @@ function readCell(stored) {
       heldLive: addUp(course.heldLive),
       outside: addUp(course.outside),
       harness: addUp(course.harness),
+      others: Object.fromEntries(
+        Object.entries(course.others).map(([name, each]) => [
+          name,
+          typeof each === "number" ? each : addUp(each),
+        ]),
+      ),
     },
     comparisons: { ...comparisons, ...readPlaces(comparisons) },
   };

@@ -1,5 +1,6 @@
 #include "supervisor/process/launch.hpp"
 
+#include <fmt/format.h>
 #include "config/masking.hpp"
 #include "supervisor/kinds/handler.hpp"
 
@@ -56,6 +57,7 @@ Launch Launcher::worker(const LaunchOrder& order) const {
                   .batches_samples = !plan.calls};
   if (launch.setup.counted)
     launch.preloads.insert(launch.preloads.begin(), private_folder / "libheapsoak-count.so");
+  launch.needs_census = is_soak && order.role == Role::timed && !workload.has_linear_memory();
   launch.inputs = order.inputs;
   launch.workload = &workload;
   return launch;

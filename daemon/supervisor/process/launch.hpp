@@ -28,6 +28,7 @@ struct Launch {
   // These two name a failed call's input and frames. The workload must outlive the process.
   const WorkloadPlan* workload = nullptr;
   ModulePaths module;
+  bool needs_census = false;  // a watcher takes its own
   std::uint64_t memory_limit = 0;
   Duration call_timeout{};
 };

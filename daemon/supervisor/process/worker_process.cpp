@@ -62,6 +62,7 @@ WorkerProcess::WorkerProcess(EventLoop& loop, const Launch& launch, ProcessState
       secrets_(launch.secrets),
       pending_{std::move(ready)} {
   state_->started = true;
+  if (launch.needs_census) census_.emplace();
   Child child;
   try {
     child = spawn(launch, page_.take_descriptor().get());
@@ -111,6 +112,8 @@ void WorkerProcess::halt() {
 }
 
 void WorkerProcess::finish(Callback done) {
+  // By the time that its last sample comes, it may have let go of what it held.
+  if (census_ && pid_ != 0) census_->look(pid_, state_->latest.age);
   stage_ = Stage::finishing;
   send({.order = protocol::Order::finish}, std::move(done));
 }
@@ -210,8 +213,7 @@ void WorkerProcess::handle(protocol::Reply kind, std::string_view payload) {
       verdict_ = {EndKind::refused, fmt::format("could not start: {}", printable(payload))};
       return;
     case protocol::Reply::sample:
-      if (const Sample sample = take_reading(decode<Sample>(payload)); events_.sample) events_.sample(sample);
-      return;
+      return take_sample(decode<Sample>(payload));
     case protocol::Reply::checkpoint:
       if (events_.checkpoint) events_.checkpoint(decode_checkpoint(payload));
       return;
@@ -256,7 +258,18 @@ void WorkerProcess::take_news(std::string_view text) {
   news.program.load_output = secrets_.mask(news.program.load_output);
   state_->program = std::move(news.program);
   state_->sites = std::move(news.sites);
+  state_->holdings = std::move(news.holdings);
   if (!verdict_) verdict_ = std::move(news.end);
+}
+
+void WorkerProcess::take_sample(Sample sample) {
+  if (census_) {
+    if (stage_ == Stage::working && pid_ != 0 && census_->is_due()) census_->look(pid_, sample.age);
+    census_->hand_to(sample);
+    state_->holdings = census_->holdings();
+  }
+  sample = take_reading(sample);
+  if (events_.sample) events_.sample(sample);
 }
 
 Sample WorkerProcess::take_reading(Sample sample) {
@@ -266,6 +279,7 @@ Sample WorkerProcess::take_reading(Sample sample) {
   state_->latest.age = std::max(before.age, sample.age);
   state_->latest.failed_calls = std::max(before.failed_calls, sample.failed_calls);
   state_->latest.skipped_calls = std::max(before.skipped_calls, sample.skipped_calls);
+  if (!sample.resident_bytes) state_->latest.resident_bytes = before.resident_bytes;
   if (before.peak_resident_bytes) state_->latest.peak_resident_bytes = before.peak_resident_bytes;
   if (sample.resident_bytes)
     stop_if(memory_.note(*sample.resident_bytes, sample.peak_resident_bytes.value_or(0)));

@@ -9,6 +9,7 @@
 #include "supervisor/process/launch.hpp"
 #include "supervisor/process/memory_guard.hpp"
 #include "supervisor/process/watchdog.hpp"
+#include "supervisor/process/worker_census.hpp"
 
 namespace heapsoak {
 
@@ -67,6 +68,7 @@ class WorkerProcess {
   void handle(protocol::Reply kind, std::string_view payload);
   void take_output(std::string_view bytes);
   void take_news(std::string_view text);
+  void take_sample(Sample sample);
   Sample take_reading(Sample sample);
   void take_wasm_figures(const WasmFigures& figures);
   void stop_if(const MemoryGuard::Excess& excess);
@@ -94,6 +96,7 @@ class WorkerProcess {
   bool paced_;
   protocol::Peer peer_;
   bool page_lags_;  // Node writes its page only every few milliseconds, and before it says why it ends
+  std::optional<WorkerCensus> census_;
   MemoryGuard memory_;
   PageView page_;
   Watchdog watchdog_;

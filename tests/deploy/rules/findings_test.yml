@@ -44,6 +44,20 @@ tests:
           - exp_labels: {job: j, instance: a, workload: w, allocator: m, kind: off_heap_growth, allowed: "false", severity: warning}
             exp_annotations: {summary: w on m keeps growing outside the heap., runbook: "docs/alerts.md#heapsoakoffheapgrowth"}
 
+  - name: resource_leak
+    interval: 1m
+    input_series:
+      - {series: 'heapsoak_finding{job="j", instance="a", workload="w", allocator="m", kind="resource_leak", allowed="false"}', values: 0x2 1x6 stale 1x2 0x3}
+      - {series: 'heapsoak_finding{job="j", instance="a", workload="v", allocator="m", kind="resource_leak", allowed="true"}', values: 1x17}
+    alert_rule_test:
+      - {eval_time: 7m, alertname: HeapsoakResourceLeak, exp_alerts: []}
+      - {eval_time: 14m, alertname: HeapsoakResourceLeak, exp_alerts: []}
+      - eval_time: 11m
+        alertname: HeapsoakResourceLeak
+        exp_alerts:
+          - exp_labels: {job: j, instance: a, workload: w, allocator: m, kind: resource_leak, allowed: "false", severity: warning}
+            exp_annotations: {summary: "w on m leaks descriptors, mappings, threads or processes.", runbook: "docs/alerts.md#heapsoakresourceleak"}
+
   - name: growth
     interval: 1m
     input_series:

@@ -48,6 +48,7 @@ struct Metrics : testing::Test {
                          .held_bytes = 3000,
                          .allocator_allocated_bytes = 500};
     cell.state.latency = {{{latency_bucket(1200), 99}, {latency_bucket(4'000'000), 1}}, 4'118'800};
+    cell.state.holdings.resources["threads"].limit = 9;
     cell.add(Sample{.time_ns = 40'000'000'000}, 1h);
     cell.add(cell.state.latest, 1h);
     cell.add(YoungComparison{.age = 100, .aged_ticks = 30, .young_ticks = 20}, 1h);
@@ -59,7 +60,11 @@ struct Metrics : testing::Test {
         {.kind = FindingKind::leak,
          .growth_bytes_per_hour = 1024,
          .seconds_to_limit = 77,
-         .sites = {{{30, 0, {"f (a.c:1)", "g"}}, {20, 0, {"h"}}, {10, 0, {"f (a.c:1)", "main"}}}}}};
+         .forecast = {{.likely = 500, .low = 400, .high = 700}},
+         .sites = {{{30, 0, {"f (a.c:1)", "g"}}, {20, 0, {"h"}}, {10, 0, {"f (a.c:1)", "main"}}}}},
+        {.kind = FindingKind::resource_leak, .seconds_to_limit = 5, .resource = "threads"}};
+    result.cells[0].measures.account.held_not_live = 1000;
+    result.cells[0].measures.last_known = {.stack_bytes = 64, .threads = 3};
     result.cells[0].trends = TrendJudgement{.resident_bytes_per_hour = 2048};
     result.cells[0].baseline = BaselineComparison{.time_ratio = 1.5};
     return render_metrics(result) + render_night_metrics(result);
@@ -71,19 +76,26 @@ struct Metrics : testing::Test {
 
 TEST_F(Metrics, HoldTheCellsFigures) {
   const std::string text = leaking();
-  for (const std::string& line :
-       {series("calls_total", "", "100"), series("counted_calls_total", "", "90"),
-        series("slowdown_ratio", "", "1.5"), series("target_calls_per_second", "", "50"),
-        series("finding", R"(,kind="leak",allowed="false")", "1"),
-        series("finding", R"(,kind="hang",allowed="false")", "0"),
-        series("finding_growth_bytes_per_hour", R"(,kind="leak")", "1024"),
-        series("site_growth_bytes", R"x(,site="f (a.c:1)")x", "40"),
-        series("time_to_memory_limit_seconds", "", "77"),
-        series("call_duration_seconds_bucket", R"(,le="1e-06")", "0"),
-        series("call_duration_seconds_bucket", R"(,le="1.5e-06")", "99"),
-        series("call_duration_seconds_bucket", R"(,le="0.003")", "99"),
-        series("call_duration_seconds_bucket", R"(,le="0.005")", "100"),
-        std::string("\nheapsoak_planned_duration_seconds 3600\n")}) {
+  for (const std::string& line : {series("calls_total", "", "100"),
+                                  series("counted_calls_total", "", "90"),
+                                  series("slowdown_ratio", "", "1.5"),
+                                  series("target_calls_per_second", "", "50"),
+                                  series("finding", R"(,kind="leak",allowed="false")", "1"),
+                                  series("finding", R"(,kind="hang",allowed="false")", "0"),
+                                  series("finding_growth_bytes_per_hour", R"(,kind="leak")", "1024"),
+                                  series("site_growth_bytes", R"x(,site="f (a.c:1)")x", "40"),
+                                  series("time_to_memory_limit_seconds", "", "77"),
+                                  series("forecast_resident_bytes", R"(,estimate="high")", "700"),
+                                  series("time_to_resource_limit_seconds", R"(,resource="threads")", "5"),
+                                  series("resources", R"(,resource="threads")", "3"),
+                                  series("resource_limit", R"(,resource="threads")", "9"),
+                                  series("outside_heap_bytes", R"(,part="stacks")", "64"),
+                                  series("waste_bytes", "", "1000"),
+                                  series("call_duration_seconds_bucket", R"(,le="1e-06")", "0"),
+                                  series("call_duration_seconds_bucket", R"(,le="1.5e-06")", "99"),
+                                  series("call_duration_seconds_bucket", R"(,le="0.003")", "99"),
+                                  series("call_duration_seconds_bucket", R"(,le="0.005")", "100"),
+                                  std::string("\nheapsoak_planned_duration_seconds 3600\n")}) {
     EXPECT_TRUE(text.find(line) != std::string::npos) << line;
   }
 }

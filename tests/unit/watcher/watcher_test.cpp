@@ -1,7 +1,8 @@
 #include <gmock/gmock.h>
 
+#include "inspect/descendants.hpp"
+#include "inspect/memory_map.hpp"
 #include "watcher/coverage.hpp"
-#include "watcher/descendants.hpp"
 #include "watcher/load.hpp"
 #include "watcher/process_memory.hpp"
 #include "watcher/tree_counts.hpp"

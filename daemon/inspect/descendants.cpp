@@ -1,4 +1,4 @@
-#include "watcher/descendants.hpp"
+#include "inspect/descendants.hpp"
 
 #include <fmt/core.h>
 #include <sys/wait.h>
@@ -45,23 +45,45 @@ std::optional<ProcessStat> parse_process_stat(std::string_view text) {
   // Numbered as in proc(5).
   const auto field = [&](std::size_t number) { return number_at_start<std::int64_t>(fields[number - 3]); };
   if (fields.size() < 20) return std::nullopt;
-  return ProcessStat{.pid = number_at_start<pid_t>(text),
-                     .parent = static_cast<pid_t>(field(4)),
-                     .is_dead = (fields[0] == "Z" || fields[0] == "X") && field(20) <= 1,
-                     .is_stopped = fields[0] == "T",
-                     .minor_faults = field(10),
-                     .major_faults = field(12),
-                     .start_ticks = static_cast<std::uint64_t>(field(22))};
+  return ProcessStat{
+      .pid = number_at_start<pid_t>(text),
+      .parent = static_cast<pid_t>(field(4)),
+      .is_dead = (fields[0] == "Z" || fields[0] == "X") && field(20) <= 1,
+      .is_stopped = fields[0] == "T",
+      .minor_faults = field(10),
+      .major_faults = field(12),
+      .start_ticks = static_cast<std::uint64_t>(field(22)),
+      .threads = field(20),
+      .name = printable(text.substr(0, name_end).substr(std::min(text.find('(') + 1, name_end)))};
+}
+
+std::optional<ProcessStat> read_process_stat(pid_t pid) {
+  return parse_process_stat(try_read_file(fmt::format("/proc/{}/stat", pid)).value_or(""));
+}
+
+std::optional<std::vector<ProcessStat>> children_of_process(pid_t pid) {
+  std::optional<std::vector<ProcessStat>> children;
+  std::error_code gone;
+  for (fs::directory_iterator task(fmt::format("/proc/{}/task", pid), gone);
+       !gone && task != fs::directory_iterator(); task.increment(gone)) {
+    const std::optional<std::string> listed = try_read_file(task->path() / "children");
+    if (listed && !children) children.emplace();
+    for (const std::string& word : split(listed.value_or(""), ' ')) {
+      if (const auto child = word.empty() ? std::nullopt : read_process_stat(number_at_start<pid_t>(word)))
+        children->push_back(*child);
+    }
+  }
+  return children;
 }
 
 std::vector<ProcessStat> Descendants::find() {
+  zombies_.clear();
   std::set<pid_t> strangers{0};
   std::map<pid_t, ProcessStat> unsorted;
   for (const pid_t pid : list_processes()) {
     if (strangers_.contains(pid)) {
       strangers.insert(pid);
-    } else if (const auto stat =
-                   parse_process_stat(try_read_file(fmt::format("/proc/{}/stat", pid)).value_or(""))) {
+    } else if (const auto stat = read_process_stat(pid)) {
       unsorted[pid] = *stat;
     }
   }
@@ -72,7 +94,7 @@ std::vector<ProcessStat> Descendants::find() {
     const ProcessStat& stat = entry.second;
     if (strangers.contains(stat.parent)) return strangers.insert(stat.pid).second;
     if (!family.contains(stat.parent)) return false;
-    if (!stat.is_dead) found.push_back(stat);
+    (stat.is_dead ? zombies_ : found).push_back(stat);
     return family.insert(stat.pid).second;
   };
   // One whose parent died meanwhile is left, and has its new parent next time.

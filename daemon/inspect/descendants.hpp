@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <set>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -18,9 +19,17 @@ struct ProcessStat {
   std::int64_t minor_faults = 0;
   std::int64_t major_faults = 0;
   std::uint64_t start_ticks = 0;
+  std::int64_t threads = 0;
+  std::string name;
 };
 
 std::optional<ProcessStat> parse_process_stat(std::string_view text);
+
+// Nothing if it is gone.
+std::optional<ProcessStat> read_process_stat(pid_t pid);
+
+// Its children, zombies included. Nothing if the kernel does not list them.
+std::optional<std::vector<ProcessStat>> children_of_process(pid_t pid);
 
 // Finds the processes that descend from one. Not every kernel lists a process's children, so it reads /proc,
 // and remembers who is no relation.
@@ -30,10 +39,13 @@ class Descendants {
 
   // The living ones, oldest first.
   std::vector<ProcessStat> find();
+  // Those that the last search found dead, and not yet waited for.
+  const std::vector<ProcessStat>& zombies() const { return zombies_; }
 
  private:
   pid_t ancestor_;
   std::set<pid_t> strangers_;
+  std::vector<ProcessStat> zombies_;
 };
 
 void signal_descendants(pid_t ancestor, int signal);

@@ -1,0 +1,47 @@
+#include "analysis/memory/outlook.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+
+#include "analysis/trend/forecast.hpp"
+#include "base/units.hpp"
+
+namespace heapsoak {
+
+void add_outlook(Finding& finding, const CellRecord& cell, const Rise& rise, double resident_bytes,
+                 double ages_per_second) {
+  const std::optional<Forecast> forecast = Forecast::of(rise.series);
+  const double most = rise.most_further_bytes.value_or(HUGE_VAL);
+  const bool is_straight = !forecast || forecast->is_straight();
+  if (forecast && most > 0) {
+    const auto resident = [&, present = forecast->present_value()](double value) {
+      return resident_bytes + std::clamp(value - present, 0.0, most);
+    };
+    for (int factor = 1; factor <= forecast_factor; ++factor) {
+      const double age = factor * rise.series.back().time;
+      const Estimate later = forecast->at(age);
+      finding.forecast.push_back({.seconds = age / ages_per_second,
+                                  .calls = cell.workload.has_calls() ? std::optional(age) : std::nullopt,
+                                  .likely = resident(later.likely),
+                                  .low = resident(later.low),
+                                  .high = resident(later.high)});
+    }
+    const SizeForecast& size = finding.forecast.back();
+    finding.message +=
+        fmt::format(" {} ten times its age, which is {}, it would likely hold {} ({} to {}).",
+                    is_straight ? "At" : "It follows a curve, not a line. At", format_seconds(size.seconds),
+                    format_bytes(size.likely), format_bytes(size.low), format_bytes(size.high));
+  }
+  const auto limit = static_cast<double>(cell.run.plan->memory_limit);
+  const double room = std::max(0.0, limit - resident_bytes);
+  const std::optional<double> wait =
+      is_straight ? room / rise.slope : forecast->time_to_reach(forecast->present_value() + room);
+  if (!wait || most < room) return;
+  finding.seconds_to_limit = *wait / ages_per_second;
+  const std::optional<ProcessEnd>& end = cell.process.state.end;
+  if (room == 0 || (end && end->kind == EndKind::memory_limit)) return;
+  finding.message += fmt::format(" The limit of {} would be reached in {}.", format_bytes(limit),
+                                 format_seconds(*finding.seconds_to_limit));
+}
+
+}  // namespace heapsoak

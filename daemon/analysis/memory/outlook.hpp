@@ -1,0 +1,19 @@
+#pragma once
+
+#include "analysis/memory/memory_series.hpp"
+#include "record/finding.hpp"
+
+namespace heapsoak {
+
+// What is rising, for a finding to look ahead from.
+struct Rise {
+  const Series& series;  // in bytes, by age
+  double slope;
+  std::optional<double> most_further_bytes;  // that it can add to the resident size, if that is known
+};
+
+// Adds the forecast and the time to the limit, as figures and in words. `ages_per_second` is the cell's pace.
+void add_outlook(Finding& finding, const CellRecord& cell, const Rise& rise, double resident_bytes,
+                 double ages_per_second);
+
+}  // namespace heapsoak

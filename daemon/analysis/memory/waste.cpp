@@ -1,0 +1,76 @@
+#include "analysis/memory/waste.hpp"
+
+#include "analysis/checks/advice.hpp"
+#include "analysis/measures.hpp"
+#include "base/median.hpp"
+
+namespace heapsoak {
+namespace {
+
+constexpr std::int64_t excess_factor = 10;
+constexpr std::int64_t least_excess = 64 * mib;
+
+constexpr std::int64_t least_noted_waste = 32 * mib;
+
+// A sentence after a space, or nothing.
+std::string what_a_purge_returned(const CellRecord& cell) {
+  const Figure returned = measure(cell).purge_returned_bytes;
+  return returned ? fmt::format(" A purge gave back {}.", format_bytes(*returned.number())) : "";
+}
+
+// Bloat and retention are about the last sample, not a trend.
+void look_for_excess(const CellRecord& cell, Judgement& judgement) {
+  const Sample* full = last_with_parts(cell.process.samples.all());
+  const Sample& last = full != nullptr ? *full : cell.process.samples.all().back();
+  const Sample counts = cell.process.state.counts.value_or(Counts{}).sample;
+  // Counts that end well before the cell's last call say nothing of its live bytes now.
+  const Figure held = cell.workload.has_linear_memory() ? last.touched_bytes : last.held_bytes;
+  if (!held || !counts.live_bytes || counts.age < last.age / 10 * 9) return;
+  const auto far_above = [&](std::int64_t live) {
+    return *held > excess_factor * live && *held > live + least_excess;
+  };
+  const auto report = [&](FindingKind kind, const std::string& comparison) {
+    std::string message =
+        fmt::format("The allocator holds {}, {}.", format_bytes(*held.number()), comparison);
+    judgement.findings.push_back(
+        {.kind = kind, .message = message + what_a_purge_returned(cell), .advice = advice_for(kind, cell)});
+  };
+  const std::string peak = format_bytes(*counts.peak_live_bytes.number());
+  if (far_above(*counts.peak_live_bytes)) {
+    report(FindingKind::bloat, fmt::format("though no more than {} was ever live", peak));
+  } else if (far_above(*counts.live_bytes) && *counts.live_bytes < *counts.peak_live_bytes / 2) {
+    report(FindingKind::retention, fmt::format("though only {} is still live after a peak of {}",
+                                               format_bytes(*counts.live_bytes.number()), peak));
+  }
+}
+
+void note_waste(const CellRecord& cell, Judgement& judgement) {
+  constexpr std::size_t points = 100;
+  std::size_t known = 0;
+  std::vector<ResidentAccountParts> wasteful;
+  for (const AccountPoint& point : account_over_time(cell, points)) {
+    const ResidentAccountParts& parts = point.parts;
+    if (!parts.held_not_live) continue;
+    ++known;
+    if (*parts.held_not_live > std::max(least_noted_waste, 2 * *parts.live)) wasteful.push_back(parts);
+  }
+  if (wasteful.empty() || 3 * wasteful.size() < known) return;
+  const auto usual = [&](Figure ResidentAccountParts::*part) {
+    return format_bytes(
+        *median_of(wasteful, [&](const ResidentAccountParts& each) { return *(each.*part).number(); }));
+  };
+  judgement.notes.push_back(
+      fmt::format("For {}% of the run the allocator held about {} beyond the {} that was live.{} {}",
+                  100 * wasteful.size() / known, usual(&ResidentAccountParts::held_not_live),
+                  usual(&ResidentAccountParts::live), what_a_purge_returned(cell), settings_to_try(cell)));
+}
+
+}  // namespace
+
+void judge_waste(const CellRecord& cell, Judgement& judgement) {
+  const std::size_t findings = judgement.findings.size();
+  look_for_excess(cell, judgement);
+  if (judgement.findings.size() == findings) note_waste(cell, judgement);
+}
+
+}  // namespace heapsoak

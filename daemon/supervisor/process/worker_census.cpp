@@ -1,0 +1,49 @@
+#include "supervisor/process/worker_census.hpp"
+
+#include "base/clock.hpp"
+#include "base/files.hpp"
+#include "record/sample_columns.hpp"
+
+namespace heapsoak {
+
+void WorkerCensus::look(pid_t pid, std::int64_t age) {
+  constexpr int time_per_census_time = 200;
+  const Duration cpu_before = own_cpu_time();
+  const auto read = [&](const char* name) {
+    return try_read_file(fmt::format("/proc/{}/{}", pid, name)).value_or("");
+  };
+  const std::string maps = read("maps");
+  const std::vector<MemoryArea> areas = parse_smaps(maps);
+  const std::optional<ProcessStat> worker = read_process_stat(pid);
+  if (areas.empty() || !worker) return;
+  // Reading the sizes holds up the worker's own calls of mmap, and so is left until threads have come or
+  // gone.
+  const std::size_t stacks = std::ranges::count(areas, AreaKind::stack, &MemoryArea::kind);
+  if (std::exchange(stacks_, stacks) != stacks) {
+    const std::string smaps = read("smaps");
+    stack_bytes_ = 0;
+    for (const MemoryArea& area : parse_smaps(smaps))
+      stack_bytes_ += area.kind == AreaKind::stack ? area.resident : 0;
+  }
+  // Those that it starts with are the harness's.
+  if (!first_stack_bytes_) first_stack_bytes_ = stack_bytes_;
+  counts_.stack_bytes = std::max<std::int64_t>(0, stack_bytes_ - *first_stack_bytes_);
+  Census census;
+  census.add_holdings(pid, areas);
+  census.add_threads(*worker);
+  if (const auto children = children_of_process(pid)) {
+    census.add_process(*worker);
+    for (const ProcessStat& child : *children) census.add_process(child);
+  }
+  census.fill(counts_);
+  tracker_.add(age, census);
+  next_due_ = monotonic_now() + time_per_census_time * (own_cpu_time() - cpu_before);
+}
+
+void WorkerCensus::hand_to(Sample& sample) {
+  for (const auto& column : figure_columns) {
+    if (const Figure count = std::exchange(counts_.*column.member, {})) sample.*column.member = count;
+  }
+}
+
+}  // namespace heapsoak
