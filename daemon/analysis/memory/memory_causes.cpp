@@ -125,14 +125,19 @@ class SpanJudge {
             fmt::format(" {} rises by {} an hour.", gauge_.size, format_bytes(*per_hour(resident_rise_)));
       }
       add_outlook(finding, cell_,
-                  {costs_more ? series_.resident : rising, costs_more ? *resident_rise_ : *bytes_per_call,
-                   most_further_bytes},
-                  series_.resident.back().value, *calls_per_second_);
+                  {costs_more ? series_.resident : rising, work(),
+                   costs_more ? *resident_rise_ : *bytes_per_call, most_further_bytes},
+                  series_.resident.back().value +
+                      (series_.unmapped_shared.empty() ? 0 : series_.unmapped_shared.back().value),
+                  *calls_per_second_);
     }
     return judgement_.findings.emplace_back(std::move(finding));
   }
 
   bool has_calls() const { return cell_.workload.has_calls(); }
+
+  // Frees, since a cache that fills is all allocations.
+  std::span<const Point> work() const { return has_calls() ? std::span<const Point>() : series_.frees; }
 
   bool has_own_heap() const { return cell_.process.state.program.value_or(ProgramState{}).has_own_heap(); }
 
@@ -183,7 +188,7 @@ class SpanJudge {
   // As a cache does that misses ever less often. That is no leak, and is a pass once little is left to fill.
   bool closes_on_a_ceiling() {
     const Series& live = series_.live;
-    const std::optional<Forecast> forecast = Forecast::of(live);
+    const std::optional<Forecast> forecast = Forecast::of(live, work());
     const double chance = forecast ? forecast->chance_of_ceiling() : 0;
     if (chance <= 0.5) return false;
     container_is_filled_ = true;

@@ -78,6 +78,7 @@ MemorySeries memory_series(std::span<const Sample> samples, std::span<const Samp
           .stacks = plain(&Sample::stack_bytes),
           .files = plain(&Sample::file_bytes),
           .shared = series_of(samples, shared_memory_in),
+          .unmapped_shared = plain(&Sample::unmapped_shared_bytes),
           .shared_capacity = plain(&Sample::shared_capacity_bytes),
           .fork_shared = plain(&Sample::fork_shared_bytes),
           .swapped = plain(&Sample::swapped_bytes),
@@ -85,9 +86,10 @@ MemorySeries memory_series(std::span<const Sample> samples, std::span<const Samp
           .live = series_of(counting, [](const Sample& each) { return each.live_bytes; }),
           .live_blocks = series_of(counting, gate::live_blocks_in),
           .peak_live = series_of(counting, [](const Sample& each) { return each.peak_live_bytes; }),
-          .held_where_counted = series_of(counting, [](const Sample& each) {
-            return each.touched_bytes ? each.touched_bytes : each.held_bytes;
-          })};
+          .held_where_counted = series_of(
+              counting,
+              [](const Sample& each) { return each.touched_bytes ? each.touched_bytes : each.held_bytes; }),
+          .frees = series_of_figure(counting, &Sample::frees)};
 }
 
 MemorySeries touched_memory_series(std::span<const Sample> samples, std::span<const Sample> counting) {

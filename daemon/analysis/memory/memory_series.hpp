@@ -15,6 +15,7 @@ struct MemorySeries {
   Series stacks;
   Series files;
   Series shared;  // mapped or not
+  Series unmapped_shared;
   Series shared_capacity;
   Series fork_shared;
   Series swapped;
@@ -23,6 +24,7 @@ struct MemorySeries {
   Series live_blocks;
   Series peak_live;
   Series held_where_counted;
+  Series frees;
 };
 
 // Over the calls of `samples`, with the counts from `counting` over the same calls.

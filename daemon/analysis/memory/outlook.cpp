@@ -10,7 +10,7 @@ namespace heapsoak {
 
 void add_outlook(Finding& finding, const CellRecord& cell, const Rise& rise, double resident_bytes,
                  double ages_per_second) {
-  const std::optional<Forecast> forecast = Forecast::of(rise.series);
+  const std::optional<Forecast> forecast = Forecast::of(rise.series, rise.work);
   const double most = rise.most_further_bytes.value_or(HUGE_VAL);
   const bool is_straight = !forecast || forecast->is_straight();
   if (forecast && most > 0) {

@@ -7,7 +7,8 @@ namespace heapsoak {
 
 // What is rising, for a finding to look ahead from.
 struct Rise {
-  const Series& series;  // in bytes, by age
+  const Series& series;         // in bytes, by age
+  std::span<const Point> work;  // what the program has done by each age, unless its age tells
   double slope;
   std::optional<double> most_further_bytes;  // that it can add to the resident size, if that is known
 };

@@ -130,6 +130,7 @@ std::optional<Forecast> Forecast::of(std::span<const Point> points) {
   for (Curve& curve : curves) fit(curve, times, values);
   Curve best = std::ranges::min(curves, {}, &Curve::noise);
   const double evidence = evidence_in(fit(best, times, values));
+  forecast.least_noise_ = best.noise;
   double total = 0;
   for (Curve& curve : curves) {
     curve.scale_error *= std::sqrt(static_cast<double>(blocks) / evidence);
@@ -142,6 +143,25 @@ std::optional<Forecast> Forecast::of(std::span<const Point> points) {
   for (Curve& curve : curves) curve.weight /= total;
   std::erase_if(curves, [](const Curve& curve) { return curve.weight < 1e-4; });
   return forecast;
+}
+
+std::optional<Forecast> Forecast::of(std::span<const Point> points, std::span<const Point> work) {
+  constexpr double least_work = 50;
+  std::optional<Forecast> by_time = of(points);
+  if (!by_time || work.empty() || !std::ranges::is_sorted(work, {}, &Point::value)) return by_time;
+  const auto work_at = [&](const Point& point) {
+    const auto after = std::ranges::lower_bound(work, point.time, {}, &Point::time);
+    return after != work.end() ? after->value : work.back().value;
+  };
+  const double first = work_at(points.front());
+  const double done = work_at(points.back()) - first;
+  if (done < least_work) return by_time;
+  std::vector<Point> paced(points.begin(), points.end());
+  for (Point& point : paced)
+    point.time = by_time->start_ + (work_at(point) - first) / done * by_time->length_;
+  std::optional<Forecast> by_work = of(paced);
+  // Where both fit, work is the likelier cause.
+  return by_work && by_work->least_noise_ < 1.5 * by_time->least_noise_ ? by_work : by_time;
 }
 
 Estimate Forecast::at(double time) const {

@@ -23,6 +23,11 @@ class Forecast {
   // Nothing, if there are too few points. They are in order of time.
   static std::optional<Forecast> of(std::span<const Point> points);
 
+  // A program whose pace varies bends its line. So this also tries `work`, a count that rises with all that
+  // the program does, in place of time, and takes it unless it fits clearly worse. The future then has the
+  // mean pace.
+  static std::optional<Forecast> of(std::span<const Point> points, std::span<const Point> work);
+
   // At a time after the last point.
   Estimate at(double time) const;
   // Of the fitted curves, at the last point's time.
@@ -55,6 +60,7 @@ class Forecast {
 
   double start_ = 0;
   double length_ = 0;
+  double least_noise_ = 0;
   std::vector<Curve> curves_;
 };
 

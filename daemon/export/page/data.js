@@ -86,6 +86,17 @@ function readExtents(stored) {
   return { low: addUp(stored.low), high: addUp(stored.high) };
 }
 
+/**
+ * Not every sample of a large program has its account, so each holds until the next.
+ * @param {Column} steps @param {Column} harness Known in just those that have one.
+ * @returns {Column}
+ */
+function readAccountPart(steps, harness) {
+  /** @type {number | null} */
+  let latest = null;
+  return addUp(steps).map((value, at) => (latest = harness[at] === null ? (value ?? latest) : value));
+}
+
 /** @param {CellOf<StoredPlaces>} stored @returns {Cell} */
 function readCell(stored) {
   const { course, comparisons } = stored;
@@ -106,10 +117,10 @@ function readCell(stored) {
       resident: readExtents(course.resident),
       peak: addUp(course.peak),
       touched: course.touched && addUp(course.touched),
-      held: addUp(course.held),
-      heldLive: addUp(course.heldLive),
-      outside: addUp(course.outside),
-      harness: addUp(course.harness),
+      held: readAccountPart(course.held, course.harness),
+      heldLive: readAccountPart(course.heldLive, course.harness),
+      outside: readAccountPart(course.outside, course.harness),
+      harness: readAccountPart(course.harness, course.harness),
       others: Object.fromEntries(
         Object.entries(course.others).map(([name, each]) => [
           name,

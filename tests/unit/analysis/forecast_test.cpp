@@ -39,6 +39,14 @@ TEST(Forecast, ALeakBesideACacheOrInAProgramThatSlowsHasNoCeiling) {
   EXPECT_LT(chance([](double time) { return std::min(time, 100 + time / 3); }), 0.5);
 }
 
+TEST(Forecast, ALeakThatFollowsTheWorkIsStraightHoweverThePaceFalls) {
+  const std::vector<Point> work = sampled([](double time) { return -9000 * std::expm1(-time / 400); });
+  const std::vector<Point> leak = sampled([](double time) { return -900 * std::expm1(-time / 400); });
+  EXPECT_FALSE(Forecast::of(leak)->is_straight());
+  EXPECT_TRUE(Forecast::of(leak, work)->is_straight());
+  EXPECT_TRUE(Forecast::of(sampled([](double time) { return time; }), work)->is_straight());
+}
+
 TEST(Forecast, NeedsEnoughPointsAndKeepsALevel) {
   EXPECT_FALSE(Forecast::of(sampled([](double time) { return time; }, 10)));
   EXPECT_DOUBLE_EQ(Forecast::of(sampled([](double) { return 8.0; }))->at(3000).high, 8);
