@@ -13,6 +13,8 @@ function(heapsoak_layer name)
   add_library(heapsoak_${name} STATIC ${sources})
   target_include_directories(heapsoak_${name} PUBLIC ${PROJECT_SOURCE_DIR}/daemon)
   target_link_libraries(heapsoak_${name} PUBLIC ${LAYER_USES} ${LAYER_LINKS})
+  # Otherwise make lets it wait for the layers below, of which it needs only the headers.
+  set_target_properties(heapsoak_${name} PROPERTIES OPTIMIZE_DEPENDENCIES ON)
   target_precompile_headers(heapsoak_${name} REUSE_FROM heapsoak_common_headers)
   if(HEAPSOAK_UNITY AND NOT LAYER_FILE_BY_FILE)
     set_target_properties(heapsoak_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
