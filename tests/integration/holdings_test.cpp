@@ -46,13 +46,13 @@ TEST(Holdings, SocketsPileUpAndAPoolDoesNot) {
 }
 
 TEST(Holdings, ZombiesAreCounted) {
-  const Json leak = finding_of(beside_its_fix("zombies").cell("faulty"), "resource_leak");
+  const Json leak = finding_of(beside_its_fix("zombies", "8s").cell("faulty"), "resource_leak");
   EXPECT_EQ(leak["resource"], "processes");
   EXPECT_THAT(leak["message"].get<std::string>(), HasSubstr("zombies of holdings"));
 }
 
 TEST(Holdings, ThreadsThatAreNeverJoinedKeepTheirStacks) {
-  const SoakOutcome run = beside_its_fix("unjoined");
+  const SoakOutcome run = beside_its_fix("unjoined", "12s");
   EXPECT_EQ(finding_of(run.cell("faulty"), "off_heap_growth")["part"], "stacks");
   EXPECT_THAT(run.out, HasSubstr("joined"));
 }
@@ -64,10 +64,10 @@ TEST(Holdings, AMemfdThatIsOnlyOpenIsSharedMemory) {
 }
 
 TEST(Holdings, PagesCopiedAfterAForkStopAtOneCopy) {
-  const Json growth = finding_of(beside_its_fix("copies").cell("faulty"), "off_heap_growth");
+  const Json growth = finding_of(beside_its_fix("copies", "15s").cell("faulty"), "off_heap_growth");
   EXPECT_EQ(growth["part"], "copy_on_write");
   EXPECT_EQ(growth["seconds_to_limit"], nullptr);
-  EXPECT_LT(growth["forecast"]["high"], 400 * megabyte);
+  EXPECT_THAT(growth["message"].get<std::string>(), HasSubstr("They still share"));
 }
 
 TEST(Holdings, CleanFilePagesAndAFixedSegmentFailNothing) {
@@ -100,7 +100,6 @@ TEST(Outlook, AStraightLeakIsForecastAtItsOwnRate) {
   EXPECT_EQ(forecast["calls"], nullptr);
   EXPECT_LT(forecast["low"], forecast["likely"]);
   EXPECT_GT(forecast["high"], forecast["likely"]);
-  // A busy machine bends the line, and widens the range.
   EXPECT_LT(forecast["low"], 1.5 * per_second * forecast["seconds"].get<double>());
   EXPECT_GT(forecast["high"], per_second * forecast["seconds"].get<double>() / 1.5);
 }

@@ -73,16 +73,13 @@ static void copies(size_t tick) {
   if (!is_fixed) memset(memory + tick * chunk % large, 2, chunk);
 }
 
-// Random keys fill it ever more slowly: 63% of it in two seconds, however busy the machine is.
+// Random keys fill it ever more slowly: 63% of it in two seconds.
 static void cache(size_t tick) {
   enum { slots = 20000 };
   static void* entries[slots];
-  static unsigned seed = 1;
-  static long long lookups;
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  const long long due = now.tv_sec * 10000LL + now.tv_nsec / 100000;
-  for (lookups = tick == 0 ? due : lookups; lookups < due; ++lookups) {
+  static unsigned seed;
+  if (tick == 0) seed = 1;
+  for (int lookup = 0; lookup < slots / 200; ++lookup) {
     void** entry = &entries[rand_r(&seed) % slots];
     if (*entry == NULL) *entry = memset(malloc(1000), 1, 1000);
   }
@@ -113,6 +110,13 @@ static void waste(size_t tick) {
   for (size_t index = 0; index + 1 < count; ++index) free(rows[index]);
 }
 
+// By the clock, so that a busy machine bends no curve.
+static void wait_for_next_tick(struct timespec* due) {
+  due->tv_nsec = (due->tv_nsec + 10000000) % 1000000000;
+  if (due->tv_nsec < 10000000) ++due->tv_sec;
+  clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, due, NULL);
+}
+
 int main(int count, char** arguments) {
   const struct {
     const char* name;
@@ -124,10 +128,12 @@ int main(int count, char** arguments) {
               {"blocks", blocks},     {"many_mappings", many_mappings},
               {"waste", waste}};
   is_fixed = count > 2;
+  struct timespec due;
+  clock_gettime(CLOCK_MONOTONIC, &due);
   for (size_t way = 0; count > 1 && way < sizeof ways / sizeof *ways; ++way) {
     for (size_t tick = 0; strcmp(ways[way].name, arguments[1]) == 0; ++tick) {
       ways[way].run(tick);
-      usleep(10000);
+      wait_for_next_tick(&due);
     }
   }
   return 2;

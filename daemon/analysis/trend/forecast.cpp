@@ -135,8 +135,9 @@ std::optional<Forecast> Forecast::of(std::span<const Point> points) {
   for (Curve& curve : curves) {
     curve.scale_error *= std::sqrt(static_cast<double>(blocks) / evidence);
     // One more free number fits anything better, and pays for how narrowly it had to be chosen.
-    if (curve.filling_time > 0)
-      curve.weight *= std::min(1.0, curve.scale_error / (values.max() - values.min()));
+    // A line that explains little only takes up the cache's unevenness.
+    if (const double rise = values.max() - values.min(); curve.filling_time > 0)
+      curve.weight *= curve.scale < rise / 4 ? 0 : std::min(1.0, curve.scale_error / rise);
     total += curve.weight *= std::pow(best.noise / curve.noise, evidence);
   }
   if (!std::isfinite(total)) return std::nullopt;
