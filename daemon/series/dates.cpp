@@ -137,7 +137,7 @@ class Scanner {
     };
     if (is_one_of(word, "t at st nd rd th") || is_all("%a")) return true;
     if (word == "am" || word == "pm") {
-      moment_.seconds += 3600 * (hours_ % 12 - hours_ + (word == "pm" ? 12 : 0));
+      moment_.seconds += 3600.0 * (hours_ % 12 - hours_ + (word == "pm" ? 12 : 0));
       return moment_.has_clock && hours_ <= 12;
     }
     for (const Zone& zone : zones) {
