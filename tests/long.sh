@@ -26,6 +26,7 @@ check build/heapsoak run build/wasm/parser.yaml --workloads parser-arena --calls
 check build/tests/bench_trend_speed
 check build/tests/bench_trend_accuracy
 check build/tests/bench_forecasts
+check build/tests/bench_real_forecasts
 check build/tests/bench_real_servers
 check build/tests/bench_verdicts planted
 check build/tests/bench_verdicts healthy

@@ -2,6 +2,7 @@
 
 #include "analysis/checks/budgets.hpp"
 #include "analysis/checks/failures.hpp"
+#include "analysis/checks/finding_sites.hpp"
 #include "analysis/checks/resource_leaks.hpp"
 #include "analysis/gate/regressions.hpp"
 #include "analysis/kinds/trace.hpp"
@@ -28,19 +29,6 @@ void merge(Judgement& into, const Judgement& from) {
 // A run that has no end on record is either going on, or its daemon was killed.
 bool ended_early(const RunRecord& run) {
   return run.state == RunState::interrupted || (run.state == RunState::running && !run.plan->serving);
-}
-
-void add_sites(CellResult& result) {
-  const CellRecord& cell = result.record;
-  if (cell.counting == nullptr) return;
-  for (Finding& finding : result.findings) {
-    // A cell can be at its limit for another cause than what grows on the heap.
-    const bool is_of_heap =
-        finding.kind == FindingKind::leak ||
-        (finding.kind == FindingKind::memory_limit && !result.has(FindingKind::leak) &&
-         2 * result.counts().live_bytes.value_or(0) > cell.process.state.latest.resident_bytes.value_or(0));
-    if (is_of_heap) finding.sites = cell.counting->state.sites;
-  }
 }
 
 // An allocator that stays just short of such a finding, or has the higher peak, is no cure for it.

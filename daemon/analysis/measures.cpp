@@ -93,10 +93,17 @@ void measure_counts(const Sample& counts, Measures& measures) {
       *counts.max_allocations_per_call, static_cast<std::int64_t>(std::ceil(*measures.allocations_per_call)));
 }
 
-const Sample* last_with_parts(std::span<const Sample> samples) {
+const Sample* last_with(std::span<const Sample> samples, Figure Sample::*figure) {
   const auto found = std::find_if(samples.rbegin(), samples.rend(),
-                                  [](const Sample& each) { return static_cast<bool>(each.harness_bytes); });
+                                  [&](const Sample& each) { return static_cast<bool>(each.*figure); });
   return found != samples.rend() ? &*found : nullptr;
+}
+
+Figure purge_returned_bytes(const ProcessRecord& process) {
+  const std::span<const Sample> samples = process.samples.all();
+  const Figure after = process.state.after_purge.value_or(Sample{}).resident_bytes;
+  if (!after || samples.empty() || !samples.back().resident_bytes) return {};
+  return std::max<std::int64_t>(0, *samples.back().resident_bytes - *after);
 }
 
 Figure shared_memory_in(const Sample& sample) {
@@ -158,16 +165,12 @@ Measures measure(const CellRecord& cell) {
   }
   const std::span<const Sample> samples = cell.process.samples.all();
   if (samples.empty()) return measures;
-  const auto with_statistics = std::find_if(samples.rbegin(), samples.rend(), [](const Sample& sample) {
-    return static_cast<bool>(sample.allocator_allocated_bytes);
-  });
-  if (with_statistics != samples.rend()) measures.last_statistics = *with_statistics;
+  if (const Sample* known = last_with(samples, &Sample::allocator_allocated_bytes))
+    measures.last_statistics = *known;
   if (const Sample* full = last_with_parts(samples))
     measures.account = account_of(*full, live_bytes_at(cell, full->age));
   for (const auto figure : charted_figures) {
-    const auto known = std::find_if(samples.rbegin(), samples.rend(),
-                                    [&](const Sample& each) { return static_cast<bool>(each.*figure); });
-    if (known != samples.rend()) measures.last_known.*figure = *known.*figure;
+    if (const Sample* known = last_with(samples, figure)) measures.last_known.*figure = known->*figure;
   }
   if (cell.workload.has_calls()) measures.calls_per_second = call_rate(samples);
   if (const std::int64_t life = state.latest.time_ns - samples.front().time_ns; life > 0) {
@@ -175,10 +178,7 @@ Measures measure(const CellRecord& cell) {
         state.latest.running_ns - (state.period ? state.period->start.running_ns : 0);
     measures.running_share = std::min(1.0, static_cast<double>(running) / static_cast<double>(life));
   }
-  if (state.after_purge && state.after_purge->resident_bytes && samples.back().resident_bytes) {
-    measures.purge_returned_bytes =
-        std::max<std::int64_t>(0, *samples.back().resident_bytes - *state.after_purge->resident_bytes);
-  }
+  measures.purge_returned_bytes = purge_returned_bytes(cell.process);
   return measures;
 }
 

@@ -16,8 +16,14 @@ void measure_counts(const Sample& counts, Measures& measures);
 
 ResidentAccountParts account_of(const Sample& sample, Figure live_bytes);
 
+// Null if none has the figure.
+const Sample* last_with(std::span<const Sample> samples, Figure Sample::*figure);
+Figure purge_returned_bytes(const ProcessRecord& process);
+
 // The last one that tells where its resident bytes are, or null. Of a large program only some do.
-const Sample* last_with_parts(std::span<const Sample> samples);
+inline const Sample* last_with_parts(std::span<const Sample> samples) {
+  return last_with(samples, &Sample::harness_bytes);
+}
 // Mapped or not.
 Figure shared_memory_in(const Sample& sample);
 

@@ -91,6 +91,7 @@ struct Sample {
   // Those that went without a counted free: with a command's process, or in a reload, less what that made.
   Figure abandoned_blocks;
   Figure allocated_bytes;
+  Figure aligned_allocations;  // to more than malloc would
   Figure skipped_allocations;
   Figure skipped_allocated_bytes;
   Figure max_allocations_per_call;

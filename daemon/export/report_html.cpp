@@ -44,11 +44,16 @@ Value sites_view(const Finding& finding) {
     boxes.emplace_back(Object{
         {"frame", text(box.frame)},
         {"allocates", box.allocates},
-        {"box_growth", fmt::format("{}, {:.0f}% of the growth", bytes(box.growth_bytes), 100 * box.width)},
+        {"box_growth",
+         fmt::format("{}, {:.0f}% of the growth",
+                     wording::site_amount(finding.sites->front().kind, box.growth_bytes), 100 * box.width)},
         {"place",
          fmt::format("--depth:{};left:{:.3f}%;width:{:.3f}%", box.depth, 100 * box.start, 100 * box.width)}});
   }
-  return Object{{"ranked", sites}, {"boxes", boxes}, {"rows", fmt::format("{}", rows)}};
+  return Object{{"made", text(wording::what_sites_make(*finding.sites))},
+                {"ranked", sites},
+                {"boxes", boxes},
+                {"rows", fmt::format("{}", rows)}};
 }
 
 Object problem_view(const RunResult& result, const Problem& problem) {

@@ -27,8 +27,15 @@ Json latency_json(const LatencySummary& latency) {
 Json sites_json(const std::optional<std::vector<Site>>& sites) {
   if (!sites) return nullptr;
   Json list = Json::array();
-  for (const Site& site : *sites)
-    list.push_back({{"bytes", site.growth_bytes}, {"live_bytes", site.live_bytes}, {"frames", site.frames}});
+  for (const Site& site : *sites) {
+    Json json{{"bytes", site.growth_bytes}, {"live_bytes", site.live_bytes}, {"frames", site.frames}};
+    if (site.kind == SiteKind::descriptors)
+      json.update({{"bytes", nullptr},
+                   {"live_bytes", nullptr},
+                   {"descriptors", site.growth_bytes},
+                   {"open_descriptors", site.live_bytes}});
+    list.push_back(std::move(json));
+  }
   return list;
 }
 

@@ -185,8 +185,20 @@ std::vector<std::string> follow_up(const Finding& finding) {
   return lines;
 }
 
+std::string site_amount(SiteKind kind, std::int64_t amount) {
+  return kind == SiteKind::descriptors ? format_count(amount, "descriptor") : bytes(amount);
+}
+
 std::string site_growth(const Site& site) {
-  return fmt::format("grew by {}, to {}", bytes(site.growth_bytes), bytes(site.live_bytes));
+  return fmt::format("grew by {}, to {}", site_amount(site.kind, site.growth_bytes),
+                     site_amount(site.kind, site.live_bytes));
+}
+
+std::string_view what_sites_make(const std::vector<Site>& sites) {
+  const SiteKind kind = sites.empty() ? SiteKind::heap : sites.front().kind;
+  return kind == SiteKind::heap          ? "live bytes"
+         : kind == SiteKind::descriptors ? "open descriptors"
+                                         : "mapped bytes";
 }
 
 std::string site_count(const CountSite& site, bool of_live_blocks) {
@@ -209,7 +221,7 @@ std::vector<std::string> site_lines(const Finding& finding) {
       lines.push_back(fmt::format("   {} {}", depth == 0 ? "in  " : "from", name(frames[depth])));
     if (frames.size() > most) lines.push_back("   and " + format_count(frames.size() - most, "more caller"));
   };
-  const auto add_sites = [&](const char* title, const auto& sites, const auto& describe) {
+  const auto add_sites = [&](const std::string& title, const auto& sites, const auto& describe) {
     if (!sites || sites->empty()) return;
     lines.emplace_back(title);
     for (std::size_t index = 0; index < std::min(most_sites, sites->size()); ++index) {
@@ -219,8 +231,9 @@ std::vector<std::string> site_lines(const Finding& finding) {
   };
   if (!finding.scene.stack.empty()) lines.emplace_back("Its stack:");
   add_frames(finding.scene.stack, finding.scene.stack.size());
-  add_sites("Where live bytes grew in the later half of its life, from sampled stacks:", finding.sites,
-            site_growth);
+  add_sites(fmt::format("Where {} grew in the later half of its life, from sampled stacks:",
+                        what_sites_make(finding.sites.value_or(std::vector<Site>{}))),
+            finding.sites, site_growth);
   add_sites(finding.is_about_live_blocks() ? "Where calls leave blocks live, from an untimed rerun:"
                                            : "Where a call allocates, from an untimed rerun:",
             finding.count_sites,

@@ -39,6 +39,9 @@ std::vector<std::string> follow_up(const Finding& finding);
 std::vector<std::string> site_lines(const Finding& finding);
 // "grew by 1.20 MiB, to 2.40 MiB"
 std::string site_growth(const Site& site);
+std::string site_amount(SiteKind kind, std::int64_t amount);
+// "live bytes", or what else the sites of one finding make.
+std::string_view what_sites_make(const std::vector<Site>& sites);
 std::string site_count(const CountSite& site, bool of_live_blocks);
 
 // Each distinct one once, after the cells that it is about. Notes begin with the run's warnings.

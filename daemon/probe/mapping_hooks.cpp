@@ -27,12 +27,18 @@ heapsoak::AddressRange pages_at(const void* address, std::size_t length) {
   return {begin, begin + (length + page - 1) / page * page};
 }
 
+void tell_witness(heapsoak::AddressRange range, std::optional<heapsoak::SiteKind> kind) {
+  if (heapsoak::mapping_witness != nullptr && !editing) heapsoak::mapping_witness(range, kind);
+}
+
 // With no caller, the pages are of a kind that is not followed.
 void note(const void* address, std::size_t length, std::uintptr_t caller) {
   edit_table([&](heapsoak::MappingTable& table) {
     if (caller == 0) return table.remove(pages_at(address, length));
     table.add({pages_at(address, length), caller});
   });
+  tell_witness(pages_at(address, length),
+               caller != 0 ? heapsoak::SiteKind::anonymous_mappings : heapsoak::SiteKind::other_mappings);
 }
 
 // Gives who had mapped the pages.
@@ -40,6 +46,7 @@ std::uintptr_t forget(const void* address, std::size_t length) {
   const heapsoak::AddressRange range = pages_at(address, length);
   // The kernel refuses these.
   if (range.end <= range.begin || range.begin % ::getpagesize() != 0) return 0;
+  tell_witness(range, std::nullopt);
   std::uintptr_t caller = 0;
   edit_table([&](heapsoak::MappingTable& table) {
     caller = table.caller_at(range.begin);

@@ -5,6 +5,8 @@
 #include <mutex>
 #include <span>
 
+#include <optional>
+#include "base/site_kind.hpp"
 #include "probe/pages.hpp"
 #include "probe/spin_lock.hpp"
 
@@ -49,6 +51,10 @@ class MappingTable {
 // The table that mapping_hooks.cpp fills, or null while it should note nothing. The worker and the counting
 // library each define this.
 MappingTable* followed_mappings();
+
+// It is told of every mapping that comes, and with no kind of every one that goes.
+using MappingWitness = void (*)(AddressRange range, std::optional<SiteKind> kind);
+inline constinit MappingWitness mapping_witness = nullptr;
 
 // A worker's table.
 MappingTable& process_mappings();

@@ -6,6 +6,7 @@
 
 #include "base/sample.hpp"
 #include "base/shared_page.hpp"
+#include "base/site_kind.hpp"
 #include "probe/crashed_children.hpp"
 #include "probe/mapping_table.hpp"
 #include "probe/sampled_blocks.hpp"
@@ -44,6 +45,7 @@ struct alignas(64) Account {
 
   std::array<SharedCounter, size_class_count> sizes;
 
+  SharedCounter aligned_allocations;
   int owner;  // a thread's id
   std::uint64_t random;
   std::uint64_t sample_interval;
@@ -59,6 +61,12 @@ inline constexpr Frame frame_address_mask = (Frame{1} << frame_library_shift) - 
 
 inline constexpr std::size_t most_frames = 48;
 using Frames = std::array<Frame, most_frames>;  // innermost first, up to the first 0
+
+// A stack's key is never 0, and tells what the stack makes.
+constexpr std::uint64_t stack_key(std::uint64_t hash, SiteKind kind) {
+  return hash << 3 | static_cast<std::uint64_t>(kind) << 1 | 1;
+}
+constexpr SiteKind kind_of_stack(std::uint64_t key) { return static_cast<SiteKind>(key >> 1 & 3); }
 
 struct StackTotals {
   std::atomic<std::uint64_t> key;  // the same in every process; 0 while the slot is empty or being written
@@ -87,6 +95,14 @@ struct Identity {
   AddressRange own_extent;
 };
 
+// The one thing that a watcher writes. The process answers at an allocation that is sampled or timed.
+struct PurgeRequest {
+  enum class Stage : int { none, asked, begun, done };
+
+  mutable std::atomic<Stage> stage;
+  Figure returned_bytes;
+};
+
 struct Region {
   static constexpr std::size_t most_accounts = 16384;
   static constexpr std::size_t most_stacks = 4096;
@@ -106,6 +122,7 @@ struct Region {
   std::array<std::atomic<std::uint64_t>, latency_bucket_count> malloc_latency;
 
   CrashedChildren crashed_children;
+  PurgeRequest purge;
 
   SpinLock sample_lock;
   // What the sampled blocks stood for whose addresses were handed out again, though no free was seen.
@@ -114,6 +131,7 @@ struct Region {
   std::array<Frames, most_stacks> frames;
   std::array<CodeFile, most_code_files> code_files;  // the first is unused
   SampledBlocks sampled;
+  SampledBlocks sampled_holdings;  // descriptors and mappings
 
   MappingTable mappings;
   std::array<Account, most_accounts> accounts;
@@ -123,7 +141,7 @@ struct Region {
   }
 };
 
-static_assert(sizeof(Region) < 12 * mib, "with the library's own data, the probe stays under 16 MiB");
+static_assert(sizeof(Region) < 13 * mib, "with the library's own data, the probe stays under 16 MiB");
 
 inline std::int64_t live_bytes_in(const Region& region) {
   std::int64_t live = region.settled_bytes.load(std::memory_order_relaxed);

@@ -26,6 +26,7 @@ inline HeapTotals totals_of(const Region& region) {
   std::int64_t peak = *sum.live_bytes;
   for (const Account& each : region.open_accounts()) {
     sum.frees += static_cast<std::int64_t>(each.frees.get());
+    sum.aligned_allocations += static_cast<std::int64_t>(each.aligned_allocations.get());
     sum.tally.requested_bytes += static_cast<std::int64_t>(each.requested_bytes.get());
     peak = std::max(peak, each.peak_live_bytes.load(std::memory_order_relaxed));
     for (std::size_t i = 0; i < size_class_count; ++i) sum.sizes[i] += each.sizes[i].get();

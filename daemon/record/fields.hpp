@@ -103,7 +103,9 @@ void fields(ProcessEnd& it, auto visit) {
   visit(FIELD(kind), FIELD(cause), FIELD(last_output), FIELD(by_stop_signal), FIELD(scene));
 }
 
-void fields(Site& it, auto visit) { visit(FIELD(growth_bytes), FIELD(live_bytes), FIELD(frames)); }
+void fields(Site& it, auto visit) {
+  visit(FIELD(growth_bytes), FIELD(live_bytes), FIELD(frames), FIELD(kind));
+}
 
 void fields(CrashTally& it, auto visit) { visit(FIELD(count), FIELD(last_signal), FIELD(last_at_ms)); }
 
@@ -229,6 +231,7 @@ inline constexpr std::array<std::string_view, 2> gauge_names{"resident_size", "l
 
 constexpr const auto& names_for(AgeUnit) { return age_unit_names; }
 constexpr const auto& names_for(MemoryGauge) { return gauge_names; }
+constexpr const auto& names_for(SiteKind) { return site_kind_names; }
 constexpr const auto& names_for(ReadyKind) { return ready_names; }
 constexpr const auto& names_for(Schedule) { return schedule_names; }
 constexpr const auto& names_for(trace::Origin) { return trace::origin_names; }

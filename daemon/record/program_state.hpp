@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/sample.hpp"
+#include "base/site_kind.hpp"
 
 namespace heapsoak {
 
@@ -12,6 +13,7 @@ struct Site {
   std::int64_t growth_bytes = 0;  // lately: over the last half of the process's life, or a part of that
   std::int64_t live_bytes = 0;
   std::vector<std::string> frames;  // innermost first
+  SiteKind kind = SiteKind::heap;   // for descriptors, the two figures are counts
 
   bool operator==(const Site&) const = default;
 };

@@ -21,7 +21,7 @@ inline constexpr std::array<SampleColumn<std::int64_t>, 5> counter_columns{{
     {"running_ns", &Sample::running_ns},
 }};
 
-inline constexpr std::array<SampleColumn<Figure>, 40> figure_columns{{
+inline constexpr std::array<SampleColumn<Figure>, 41> figure_columns{{
     {"inputs_used", &Sample::inputs_used},
     {"minor_faults", &Sample::minor_faults},
     {"major_faults", &Sample::major_faults},
@@ -62,6 +62,7 @@ inline constexpr std::array<SampleColumn<Figure>, 40> figure_columns{{
     {"mappings", &Sample::mappings},
     {"threads", &Sample::threads},
     {"processes", &Sample::processes},
+    {"aligned_allocations", &Sample::aligned_allocations},
 }};
 
 static_assert(sizeof(Sample) == (counter_columns.size() + figure_columns.size()) * sizeof(std::int64_t),

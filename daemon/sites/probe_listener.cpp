@@ -11,7 +11,7 @@ std::string ProbeListener::request(probe::Purpose purpose, ClockKind clock) cons
 
 std::vector<ProbedProcess> ProbeListener::take_arrivals() {
   std::vector<ProbedProcess> arrivals;
-  for (const HandedPages& pages : mailbox_.take(PROT_READ)) {
+  for (const HandedPages& pages : mailbox_.take(PROT_READ | PROT_WRITE)) {
     if (pages.bytes == sizeof(probe::Region))
       arrivals.push_back({pages.pid, std::static_pointer_cast<const probe::Region>(pages.address)});
   }

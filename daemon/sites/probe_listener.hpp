@@ -5,7 +5,7 @@
 
 namespace heapsoak {
 
-// A region of another process, mapped for reading. As with any HandedPages, nothing in it may be trusted.
+// A region of another process. As with any HandedPages, nothing in it may be trusted.
 struct ProbedProcess {
   pid_t pid = 0;  // as the kernel tells it
   std::shared_ptr<const probe::Region> region;

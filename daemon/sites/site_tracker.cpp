@@ -12,10 +12,12 @@ constexpr std::size_t most_named_frames = 64;
 // Sites that grow less than this share of the first are noise beside it.
 constexpr double least_share_of_first = 0.01;
 
+std::size_t place_of_kind(std::uint64_t key) { return static_cast<std::size_t>(probe::kind_of_stack(key)); }
+
 }  // namespace
 
 void SiteTracker::look(std::int64_t age, std::span<const probe::Region* const> regions) {
-  StackLevels levels;
+  std::array<StackLevels, site_kind_names.size()> levels;
   for (const probe::Region* region : regions) {
     for (std::size_t slot = 0; slot < probe::Region::most_stacks; ++slot) {
       const probe::StackTotals& totals = region->stacks[slot];
@@ -28,13 +30,15 @@ void SiteTracker::look(std::int64_t age, std::span<const probe::Region* const> r
         if (totals.key != key) continue;
         stacks_[key] = std::move(stack);
       }
-      StackLevel& level = levels[key];
+      StackLevel& level = levels[place_of_kind(key)][key];
       level = {level.live_bytes + live, level.variance + totals.variance,
                level.freed_variance + totals.freed_variance};
     }
   }
-  ranking_.add(age, levels);
-  std::erase_if(stacks_, [&](const auto& entry) { return !ranking_.remembers(entry.first); });
+  for (std::size_t kind = 0; kind < levels.size(); ++kind) rankings_[kind].add(age, levels[kind]);
+  std::erase_if(stacks_, [&](const auto& entry) {
+    return !rankings_[place_of_kind(entry.first)].remembers(entry.first);
+  });
   if (files_.size() > probe::Region::most_code_files)
     std::erase_if(files_, [](const auto& entry) { return entry.second.use_count() == 1; });
 }
@@ -98,19 +102,28 @@ std::map<std::uint64_t, CountSite> SiteTracker::tally(const probe::Region& regio
 }
 
 std::vector<Site> SiteTracker::sites() {
-  std::vector<StackGrowth> growing = ranking_.ranked([&](std::uint64_t one, std::uint64_t other) {
-    const auto is_known = [&](std::uint64_t key) {
-      return stacks_.contains(key) && !stacks_.at(key).empty();
-    };
-    return is_known(one) && is_known(other) && stacks_.at(one).front() == stacks_.at(other).front();
-  });
+  std::vector<Site> all;
+  for (std::size_t kind = 0; kind < rankings_.size(); ++kind)
+    std::ranges::move(sites_of(static_cast<SiteKind>(kind)), std::back_inserter(all));
+  return all;
+}
+
+std::vector<Site> SiteTracker::sites_of(SiteKind kind) {
+  std::vector<StackGrowth> growing =
+      rankings_[static_cast<std::size_t>(kind)].ranked([&](std::uint64_t one, std::uint64_t other) {
+        const auto is_known = [&](std::uint64_t key) {
+          return stacks_.contains(key) && !stacks_.at(key).empty();
+        };
+        return is_known(one) && is_known(other) && stacks_.at(one).front() == stacks_.at(other).front();
+      });
   growing.resize(std::min(growing.size(), most_stacks_to_name));
   // Unrolled loops, and a container's several ways to grow, give one site several stacks.
   std::vector<std::pair<double, Site>> scored;
   for (const StackGrowth& stack : growing) {
     std::vector<std::string> frames = describe(stacks_[stack.key]);
     auto same = std::ranges::find_if(scored, [&](const auto& each) { return each.second.frames == frames; });
-    if (same == scored.end()) same = scored.insert(same, {0, Site{.frames = std::move(frames)}});
+    if (same == scored.end())
+      same = scored.insert(same, {0, Site{.frames = std::move(frames), .kind = kind}});
     same->first += stack.score;
     same->second.growth_bytes += stack.growth_bytes;
     same->second.live_bytes += stack.live_bytes;

@@ -17,10 +17,10 @@ class SiteTracker {
   explicit SiteTracker(fs::path subject, fs::path held_copy = {})
       : subject_(std::move(subject)), held_copy_(std::move(held_copy)) {}
 
-  bool wants_look(std::int64_t age) const { return ranking_.wants_snapshot(age); }
+  bool wants_look(std::int64_t age) const { return rankings_.front().wants_snapshot(age); }
   void look(std::int64_t age, std::span<const probe::Region* const> regions);
 
-  // The likeliest leak first. The first call may have to read much debug information.
+  // Of each kind, the likeliest leak first. The first call may have to read much debug information.
   std::vector<Site> sites();
 
   // Every stack of a process that tallies, by its key, with its totals so far in place of figures per call.
@@ -35,13 +35,14 @@ class SiteTracker {
   };
   using Stack = std::vector<Address>;
 
+  std::vector<Site> sites_of(SiteKind kind);
   Stack read_stack(const probe::Region& region, const probe::Frames& frames);
   std::shared_ptr<CodeNames> names_for(const probe::CodeFile& file);
   static std::vector<std::string> describe(const Stack& stack);
 
   fs::path subject_;
   fs::path held_copy_;
-  GrowthRanking ranking_;
+  std::array<GrowthRanking, site_kind_names.size()> rankings_;
   std::map<std::uint64_t, Stack> stacks_;
   std::map<std::uint64_t, std::shared_ptr<CodeNames>> files_;
 };

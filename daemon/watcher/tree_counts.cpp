@@ -43,6 +43,7 @@ void TreeCounts::Sums::add_counts(const HeapTotals& more) {
   heap.tally.allocations += more.tally.allocations;
   heap.tally.requested_bytes += more.tally.requested_bytes;
   heap.frees += more.frees;
+  heap.aligned_allocations += more.aligned_allocations;
   for (std::size_t size = 0; size < size_class_count; ++size) heap.sizes[size] += more.sizes[size];
 }
 
@@ -133,6 +134,7 @@ SizeCounts TreeCounts::fill(Sample& sample) {
   }
   peak_live_bytes_ = std::max(peak_live_bytes_, live_bytes);
   sample.allocations = sums.heap.tally.allocations;
+  sample.aligned_allocations = sums.heap.aligned_allocations;
   sample.allocated_bytes = sums.heap.tally.requested_bytes;
   if (frees_unknown_because_.empty()) sample.frees = sums.heap.frees;
   sample.abandoned_blocks = retired_.heap.tally.allocations - retired_.heap.frees;
@@ -149,6 +151,26 @@ SizeCounts TreeCounts::fill(Sample& sample) {
       sample.*figure = statistics.*figure;
   }
   return sums.heap.sizes;
+}
+
+void TreeCounts::ask_for_purge() const {
+  for (const probe::Region* region : regions()) region->purge.stage = probe::PurgeRequest::Stage::asked;
+}
+
+bool TreeCounts::awaits_purge() const {
+  return std::ranges::any_of(regions(), [](const probe::Region* region) {
+    return region->purge.stage == probe::PurgeRequest::Stage::asked ||
+           region->purge.stage == probe::PurgeRequest::Stage::begun;
+  });
+}
+
+Figure TreeCounts::purged_bytes() const {
+  Figure sum;
+  for (const probe::Region* region : regions()) {
+    if (region->purge.stage == probe::PurgeRequest::Stage::done && region->purge.returned_bytes)
+      sum = sum.value_or(0) + *region->purge.returned_bytes;
+  }
+  return sum;
 }
 
 Histogram TreeCounts::latency() const {

@@ -28,6 +28,11 @@ class TreeCounts {
   Figure bytes_never_freed() const;
   // Those that its processes have reaped since the last call.
   std::vector<probe::CrashedChild> take_crashed_children();
+  void ask_for_purge() const;
+  bool awaits_purge() const;
+  // By those that have answered.
+  Figure purged_bytes() const;
+
   // The timed calls of malloc.
   Histogram latency() const;
 

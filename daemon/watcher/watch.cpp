@@ -8,6 +8,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration longest_wait = 20ms;
+constexpr Duration longest_wait_for_purge = 1s;
+constexpr std::int64_t least_waste_to_purge = 16 * mib;
 
 class Watch {
  public:
@@ -24,6 +26,7 @@ class Watch {
     }
     send_sample(WatchedProgram::Depth::in_full);
     send_reading(true);
+    if (has_wasted_ && !program_.end()) purge();
     stop_program();
     const WatchNews last = program_.news(false);
     told_.program.stop_fault = last.program.stop_fault;
@@ -35,6 +38,25 @@ class Watch {
   void wait(Duration longest) {
     link_.wait(program_.descriptors(), longest);
     program_.tend();
+  }
+
+  // The load goes on, since only a process that allocates can answer.
+  void purge() {
+    TreeCounts& counts = program_.counts();
+    counts.ask_for_purge();
+    const Duration deadline = monotonic_now() + longest_wait_for_purge;
+    try {
+      while (counts.awaits_purge() && !program_.end() && monotonic_now() < deadline) wait(5ms);
+    } catch (const Dismissal& dismissal) {
+      if (!dismissal.allows_time()) throw;
+    }
+    const Figure returned = counts.purged_bytes();
+    if (!returned || !last_sample_.resident_bytes) return;
+    SupervisorLink::send_plain(
+        protocol::Reply::purged,
+        Sample{.age = last_sample_.age,
+               .time_ns = monotonic_now().count(),
+               .resident_bytes = std::max<std::int64_t>(0, *last_sample_.resident_bytes - *returned)});
   }
 
   void stop_program() {
@@ -77,7 +99,7 @@ class Watch {
     const std::int64_t age = program_.age_ms();
     const bool is_over = link_.has_halted(turn);
     const bool is_due =
-        (stride > 0 && age / stride > last_sample_ms_ / stride) || (is_over && turn.sample_at_end != 0);
+        (stride > 0 && age / stride > last_sample_.age / stride) || (is_over && turn.sample_at_end != 0);
     if (is_due) send_sample(WatchedProgram::Depth::as_affordable);
     if (is_over) {
       commands.pop_front();
@@ -92,16 +114,18 @@ class Watch {
   }
 
   void send_sample(WatchedProgram::Depth depth) {
-    if (program_.age_ms() <= last_sample_ms_) return;
+    if (program_.age_ms() <= last_sample_.age) return;
     const std::optional<Sample> sample = program_.sample(depth);
     if (!sample) return;
-    last_sample_ms_ = sample->age;
+    last_sample_ = *sample;
+    has_wasted_ = has_wasted_ || (sample->live_bytes && sample->held_bytes.value_or(0) - *sample->live_bytes >
+                                                            least_waste_to_purge);
     SupervisorLink::send_plain(protocol::Reply::sample, *sample);
   }
 
   void send_reading(bool is_last) {
     const protocol::TurnDone done = program_.reading();
-    link_.publish(done.reached_call, done.reading.allocations ? program_.latency() : Histogram{});
+    link_.publish(done.reached_call, done.reading.allocations ? program_.counts().latency() : Histogram{});
     const WatchNews news = program_.news(is_last);
     if (is_last || news.program != told_.program || news.sites != told_.sites ||
         news.holdings != told_.holdings)
@@ -112,7 +136,8 @@ class Watch {
 
   SupervisorLink& link_;
   WatchedProgram program_;
-  std::int64_t last_sample_ms_ = -1;
+  Sample last_sample_{.age = -1};
+  bool has_wasted_ = false;
   WatchNews told_;
 };
 

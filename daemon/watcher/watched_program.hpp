@@ -37,7 +37,7 @@ class WatchedProgram {
   std::optional<Sample> sample(Depth depth);
   // Its counts now, with its memory as last read.
   protocol::TurnDone reading();
-  Histogram latency() { return tree_.counts().latency(); }
+  TreeCounts& counts() { return tree_.counts(); }
   // Naming sites takes time, so they are renewed only now and then, unless `is_last`.
   WatchNews news(bool is_last);
 

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "probe/mapping_table.hpp"
 #include "worker/cell.hpp"
 #include "worker/channel.hpp"
 #include "worker/crash_report.hpp"
@@ -62,6 +63,7 @@ void list_libraries() {
   if (header.setup.counted) {
     counter = static_cast<const Counter*>(::dlsym(RTLD_DEFAULT, counter_symbol));
     if (counter == nullptr) refuse("the counting library did not load");
+    mapping_witness = counter->note_mapping;
   }
   const ServingAllocator allocator = prove_allocator(words[2], counter);
   VersionText version{};

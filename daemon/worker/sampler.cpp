@@ -75,6 +75,7 @@ void Sampler::add_counts(protocol::TurnDone& done) const {
   Sample& sample = done.reading;
   sample.allocations = heap.tally.allocations - heap_at_start_.tally.allocations;
   sample.allocated_bytes = heap.tally.requested_bytes - heap_at_start_.tally.requested_bytes;
+  sample.aligned_allocations = heap.aligned_allocations - heap_at_start_.aligned_allocations;
   sample.frees = heap.frees - heap_at_start_.frees;
   sample.abandoned_blocks = abandoned_blocks_;
   sample.skipped_allocations = skipped.allocations;

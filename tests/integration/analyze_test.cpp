@@ -84,6 +84,12 @@ TEST(Analyze, MistakesNameTheirCause) {
   }
 }
 
+void store_blocks(const Sandbox& sandbox, const std::string& text) {
+  const Outcome made = run_program({"promtool", "tsdb", "create-blocks-from", "openmetrics",
+                                    sandbox.write("samples.txt", text + "# EOF\n"), sandbox / "data"});
+  ASSERT_EQ(made.status, 0) << made.err;
+}
+
 // Two hours of samples, every 30 s, that end at `end`. The job "leaky" gains 120 MB an hour.
 void backfill(const Sandbox& sandbox, std::int64_t end) {
   std::string text = "# TYPE rss_bytes gauge\n";
@@ -93,9 +99,32 @@ void backfill(const Sandbox& sandbox, std::int64_t end) {
                           500 + leak * i, end - 30 * (239 - i));
     }
   }
-  const Outcome made = run_program({"promtool", "tsdb", "create-blocks-from", "openmetrics",
-                                    sandbox.write("samples.txt", text + "# EOF\n"), sandbox / "data"});
-  ASSERT_EQ(made.status, 0) << made.err;
+  store_blocks(sandbox, text);
+}
+
+TEST(Analyze, PrometheusSettlesALoopOfClimbsByTheStartTime) {
+  const Sandbox sandbox;
+  const std::int64_t end = std::time(nullptr) - 4 * 3600;
+  std::string sizes = "# TYPE rss_bytes gauge\n";
+  std::string starts = "# TYPE process_start_time_seconds gauge\n";
+  for (const std::string job : {"batch", "killed", "unknown"}) {
+    for (int i = 0; i < 720; ++i) {
+      const std::string labels = fmt::format(R"({{job="{}",instance="a"}})", job);
+      const std::int64_t time = end - std::int64_t{60} * (719 - i);
+      sizes += fmt::format("rss_bytes{} {}e6 {}\n", labels, 200 + 15 * (i % 120), time);
+      if (job != "unknown")
+        starts += fmt::format("process_start_time_seconds{} {} {}\n", labels,
+                              job == "batch" ? 1000 : time - std::int64_t{60} * (i % 120), time);
+    }
+  }
+  ASSERT_NO_FATAL_FAILURE(store_blocks(sandbox, sizes + starts));
+  const Prometheus server(sandbox, "");
+  const Outcome outcome = analyze({"--prometheus", server.url(), "--query", "rss_bytes", "--json"});
+  const json series = series_of(outcome);
+  ASSERT_EQ(series.size(), 3) << outcome.err;
+  EXPECT_EQ(series[0]["trend"], "steady");
+  EXPECT_EQ(series[1]["trend"], "rising");
+  EXPECT_EQ(series[2]["trend"], "inconclusive");
 }
 
 TEST(Analyze, ReadsARealPrometheus) {

@@ -43,6 +43,17 @@ TEST(Holdings, SocketsPileUpAndAPoolDoesNot) {
   EXPECT_EQ(leak["resource"], "descriptors");
   EXPECT_THAT(leak["message"].get<std::string>(), HasSubstr("What piles up is sockets."));
   EXPECT_GT(leak["seconds_to_limit"], 0);
+  ASSERT_EQ(leak["sites"].size(), 1) << run.out;
+  EXPECT_THAT(leak["sites"][0]["frames"][0].get<std::string>(), HasSubstr("sockets (holdings.c:"));
+  EXPECT_GT(leak["sites"][0]["descriptors"], 50);
+  EXPECT_EQ(leak["sites"][0]["bytes"], nullptr);
+}
+
+TEST(Holdings, AnonymousMappingsNameTheCallerThatKeepsThem) {
+  const Json growth = finding_of(beside_its_fix("anonymous").cell("faulty"), "off_heap_growth");
+  EXPECT_EQ(growth["part"], "anonymous");
+  EXPECT_THAT(growth["sites"].at(0)["frames"].dump(), HasSubstr("anonymous (holdings.c:"));
+  EXPECT_THAT(growth["sites"].dump(), Not(HasSubstr("map_scratch")));
 }
 
 TEST(Holdings, ZombiesAreCounted) {
@@ -88,6 +99,8 @@ TEST(Holdings, WasteIsAFigureAndANoteThatSuggestsNothingAlreadySet) {
   EXPECT_THAT(failing_kinds(run.cell("holdings")), IsEmpty()) << run.out;
   EXPECT_NEAR(run.cell("holdings")["waste_bytes"].get<double>(), 49 * megabyte, 3 * megabyte);
   EXPECT_THAT(run.out, HasSubstr("beyond the"));
+  EXPECT_NEAR(run.cell("holdings")["purge_returned_bytes"].get<double>(), 48 * megabyte, 3 * megabyte);
+  EXPECT_THAT(run.out, HasSubstr("A purge gave back 4"));
   EXPECT_THAT(run.out, Not(HasSubstr("with MALLOC_MMAP_THRESHOLD_")));
 }
 
@@ -107,6 +120,18 @@ TEST(Outlook, AStraightLeakIsForecastAtItsOwnRate) {
 TEST(Outlook, ACacheThatFillsEverMoreSlowlyIsNoLeak) {
   const SoakOutcome run = alone("cache", "--duration 6s");
   EXPECT_THAT(failing_kinds(run.cell("holdings")), IsEmpty()) << run.out;
+}
+
+TEST(Outlook, ASmallLeakBesideAFillingCacheIsNoPass) {
+  const SoakOutcome run = alone("leak_beside_cache", "--duration 8s");
+  EXPECT_THAT(run.status, testing::AnyOf(1, 3)) << run.out;
+}
+
+TEST(Outlook, AServersStartRaisesNoLiveFinding) {
+  const SoakOutcome run = alone("blocks", "--duration 8s --memory-limit 8GiB");
+  EXPECT_THAT(failing_kinds(run.cell("holdings")), ElementsAre("leak"));
+  EXPECT_THAT(run.err, Not(HasSubstr(": leak")));
+  EXPECT_THAT(alone("blocks", "--duration 10s --memory-limit 200MiB").err, HasSubstr(": leak"));
 }
 
 TEST(Outlook, GrowthIsExpectedUpToTheCeilingAndJudgedPastIt) {

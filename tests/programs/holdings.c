@@ -22,7 +22,19 @@ static char* map(size_t size, int flags, int file) {
 
 // When fixed, it is a pool that is full after half a second.
 static void sockets(size_t tick) {
+  const int busy = open("/dev/null", O_RDONLY);
   if (!is_fixed || tick < 50) socket(AF_UNIX, SOCK_STREAM, 0);
+  close(busy);
+}
+
+static __attribute__((noinline)) void map_scratch(void) {
+  munmap(memset(map((size_t)4 * chunk, MAP_PRIVATE | MAP_ANONYMOUS, -1), 1, chunk), (size_t)4 * chunk);
+}
+
+static void anonymous(size_t tick) {
+  (void)tick;
+  map_scratch();
+  if (!is_fixed) *(volatile char*)memset(map(chunk, MAP_PRIVATE | MAP_ANONYMOUS, -1), 1, chunk) = 2;
 }
 
 static void memfd(size_t tick) {
@@ -85,6 +97,13 @@ static void cache(size_t tick) {
   }
 }
 
+static void leak_beside_cache(size_t tick) {
+  static void* volatile lost;
+  cache(tick);
+  lost = malloc(1500);
+  (void)lost;
+}
+
 static void blocks(size_t tick) {
   static void* volatile lost;
   (void)tick;
@@ -105,7 +124,7 @@ static void many_mappings(size_t tick) {
 static void waste(size_t tick) {
   enum { count = 48 << 10 };
   static void* rows[count];
-  if (tick > 0) return free(malloc(16));
+  if (tick > 0) return free(malloc(chunk));
   for (size_t index = 0; index < count; ++index) rows[index] = memset(malloc(1024), 1, 1024);
   for (size_t index = 0; index + 1 < count; ++index) free(rows[index]);
 }
@@ -121,12 +140,19 @@ int main(int count, char** arguments) {
   const struct {
     const char* name;
     void (*run)(size_t tick);
-  } ways[] = {{"sockets", sockets},   {"memfd", memfd},
-              {"unjoined", unjoined}, {"zombies", zombies},
-              {"segment", segment},   {"file", file},
-              {"copies", copies},     {"cache", cache},
-              {"blocks", blocks},     {"many_mappings", many_mappings},
-              {"waste", waste}};
+  } ways[] = {{"sockets", sockets},
+              {"memfd", memfd},
+              {"unjoined", unjoined},
+              {"zombies", zombies},
+              {"segment", segment},
+              {"file", file},
+              {"copies", copies},
+              {"cache", cache},
+              {"blocks", blocks},
+              {"many_mappings", many_mappings},
+              {"waste", waste},
+              {"anonymous", anonymous},
+              {"leak_beside_cache", leak_beside_cache}};
   is_fixed = count > 2;
   struct timespec due;
   clock_gettime(CLOCK_MONOTONIC, &due);

@@ -6,6 +6,7 @@
 
 #include "allocators/list.hpp"
 #include "analysis/checks/advice.hpp"
+#include "analysis/checks/finding_sites.hpp"
 #include "analysis/kinds/trace.hpp"
 #include "analysis/measures.hpp"
 #include "analysis/memory/batches.hpp"
@@ -194,12 +195,29 @@ class SpanJudge {
     container_is_filled_ = true;
     const double ceiling = forecast->final_value();
     const bool is_near = chance > 0.95 && ceiling - live.back().value < (ceiling - live.front().value) / 5;
-    (is_near ? judgement_.notes : judgement_.doubts)
+    const std::string doubt =
+        is_near ? doubt_about_steady_site() : " A longer run will tell whether they stop there.";
+    (doubt.empty() ? judgement_.notes : judgement_.doubts)
         .push_back(
             fmt::format("Live bytes rose {}, ever more slowly, as a cache does that is full at about {}.{}",
-                        course_of(live), format_bytes(std::max(ceiling, live.back().value)),
-                        is_near ? "" : " A longer run will tell whether they stop there."));
+                        course_of(live), format_bytes(std::max(ceiling, live.back().value)), doubt));
     return true;
+  }
+
+  // A small leak hides in the sum beside a cache. But its site gains half of its bytes in the later half of
+  // a life, and that of a nearly full cache under a third.
+  std::string doubt_about_steady_site() const {
+    constexpr double least_later_share = 0.4;
+    for (const Site& site : growing_sites(cell_, SiteKind::heap).value_or(std::vector<Site>{})) {
+      const auto growth = static_cast<double>(site.growth_bytes);
+      if (growth > least_later_share * static_cast<double>(site.live_bytes) &&
+          growth > laxity() * least_leaked_bytes) {
+        return fmt::format(
+            " But those from {} rise as fast as ever. A longer run will tell whether that is a leak.",
+            site.frames.front());
+      }
+    }
+    return "";
   }
 
   // Counts are exact, so growth far below `min_growth` is a leak too if it never gives anything back. Where

@@ -14,7 +14,7 @@ constexpr std::int64_t least_noted_waste = 32 * mib;
 
 // A sentence after a space, or nothing.
 std::string what_a_purge_returned(const CellRecord& cell) {
-  const Figure returned = measure(cell).purge_returned_bytes;
+  const Figure returned = purge_returned_bytes(cell.process);
   return returned ? fmt::format(" A purge gave back {}.", format_bytes(*returned.number())) : "";
 }
 

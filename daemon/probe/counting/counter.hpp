@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "base/sample.hpp"
+#include "probe/mapping_table.hpp"
 #include "probe/pages.hpp"
 
 // What the preloaded counting library offers the program that it counts.
@@ -16,6 +17,7 @@ struct Tally {
 struct HeapTotals {
   Tally tally;
   std::int64_t frees = 0;
+  std::int64_t aligned_allocations = 0;
   Figure live_bytes;  // unknown if the allocator has no malloc_usable_size
   Figure peak_live_bytes;
   SizeCounts sizes{};
@@ -31,6 +33,8 @@ struct Counter {
   void (*forget_live_bytes)();
   // Leaves out the requests that this code makes, until an empty range is given.
   void (*ignore_callers_in)(AddressRange code);
+  // For a program whose own mmap hides the library's.
+  MappingWitness note_mapping;
 };
 
 // The library exports a Counter by this name.

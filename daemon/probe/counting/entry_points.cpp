@@ -1,5 +1,6 @@
 // C's ways into the heap. Each is counted and passed on with its size and alignment unchanged.
 #include "probe/counting/fast_path.hpp"
+#include "probe/counting/holdings.hpp"
 #include "probe/hooks/other_entries.hpp"
 #include "probe/region_totals.hpp"
 
@@ -12,8 +13,8 @@ void* probe::allocate_for_new(size_t size, size_t align, size_t requested) {
   if (process.region != nullptr && process.region->identity.is_bypassed)
     return align == 0 ? ::malloc(size) : ::aligned_alloc(align, size);
   const Request request(nullptr);
-  return request.allocated(align == 0 ? resolved.malloc(size) : resolved.aligned_alloc(align, size),
-                           requested);
+  return request.aligned_to(align).allocated(
+      align == 0 ? resolved.malloc(size) : resolved.aligned_alloc(align, size), requested);
 }
 
 namespace {
@@ -58,6 +59,7 @@ const heapsoak::Counter heapsoak_counter{
     .totals = [] { return probe::totals_of(probe::own_region()); },
     .forget_live_bytes = probe::ledger::forget_live_bytes,
     .ignore_callers_in = probe::ignore_callers_in,
+    .note_mapping = probe::note_mapping,
 };
 
 void* malloc(size_t size) noexcept { return probe::allocate(size); }
@@ -67,10 +69,12 @@ void* calloc(size_t count, size_t size) noexcept {
   return Request(__builtin_return_address(0)).allocated(real().calloc(count, size), count * size);
 }
 void* memalign(size_t align, size_t size) noexcept {
-  return Request(__builtin_return_address(0)).allocated(real().memalign(align, size), size);
+  return Request(__builtin_return_address(0)).aligned_to(align).allocated(real().memalign(align, size), size);
 }
 void* aligned_alloc(size_t align, size_t size) noexcept {
-  return Request(__builtin_return_address(0)).allocated(real().aligned_alloc(align, size), size);
+  return Request(__builtin_return_address(0))
+      .aligned_to(align)
+      .allocated(real().aligned_alloc(align, size), size);
 }
 void* valloc(size_t size) noexcept {
   return Request(__builtin_return_address(0)).allocated(real().valloc(size), size);
@@ -83,7 +87,7 @@ void* pvalloc(size_t size) noexcept {
 int posix_memalign(void** block, size_t align, size_t size) noexcept {
   const Request request(__builtin_return_address(0));
   const int error = real().posix_memalign(block, align, size);
-  if (error == 0) request.allocated(*block, size);
+  if (error == 0) request.aligned_to(align).allocated(*block, size);
   return error;
 }
 

@@ -98,6 +98,7 @@ void describe_allocator(Identity& identity) {
   std::snprintf(identity.provider_path.data(), identity.provider_path.size(), "%s", allocator->provider.path);
   identity.provider = allocator->provider.extent;
   identity.core = allocator->core.extent;
+  if (allocator->adapter != nullptr) process.purge = allocator->adapter->purge;
   if (allocator->is_glibc()) return;
   identity.core_data = allocator->core.zeroed_data;
   // glibc's would walk the whole heap inside one of the program's calls.

@@ -12,6 +12,7 @@ struct ProcessSetup {
   Purpose purpose = Purpose::counts;
   ClockKind clock = ClockKind::monotonic;
   ExecEnvironment environment;
+  void (*purge)() = nullptr;  // of a program's allocator, if that is a known one
 
   bool is_program() const {
     return purpose == Purpose::program || purpose == Purpose::program_without_stacks;

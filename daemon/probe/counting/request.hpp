@@ -31,6 +31,10 @@ class Request {
   ~Request();
 
   void* malloc(std::size_t size) const;
+  const Request& aligned_to(std::size_t align) const {
+    if (account_ != nullptr && align > alignof(std::max_align_t)) account_->aligned_allocations.add(1);
+    return *this;
+  }
   // Gives `block`.
   void* allocated(void* block, std::size_t requested) const;
 

@@ -4,10 +4,10 @@
 #include <utility>
 
 #include "base/random.hpp"
+#include "probe/counting/own_stack.hpp"
 #include "probe/counting/process.hpp"
-#include "probe/counting/stacks.hpp"
+#include "probe/counting/purge.hpp"
 #include "probe/hooks/real_allocator.hpp"
-#include "probe/hooks/side_stack.hpp"
 
 namespace heapsoak::probe {
 namespace {
@@ -78,14 +78,9 @@ SampledBlock weigh(Account& mine, std::size_t requested, std::size_t usable) {
 }
 
 void change_totals(std::uintptr_t address, const SampledBlock& block, int sign) {
-  const auto add = [](auto& total, auto amount) {
-    total.store(total.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
-  };
-  StackTotals& stack = process.region->stacks[block.stack];
-  add(stack.live_bytes, sign * block.bytes);
-  add(stack.variance, sign * static_cast<double>(block.variance));
-  if (sign < 0) add(stack.freed_variance, block.variance);
-  if (spot_of(address) != crowded_spot) add(spot_of(address), sign);
+  add_to_its_stack(block, sign);
+  if (std::atomic<std::uint8_t>& spot = spot_of(address); spot != crowded_spot)
+    spot.store(spot.load(std::memory_order_relaxed) + sign, std::memory_order_relaxed);
 }
 
 std::optional<SampledBlock> take_out(std::uintptr_t address) {
@@ -107,21 +102,8 @@ void put_in(Account& mine, SampledBlocks::Entry entry) {
   change_totals(entry.address, entry.block, 1);
 }
 
-// Calls `note` with the slot of the caller's stack, under the lock.
-template <typename Note>
-void with_own_stack(Note note) {
-  if (!owns_region()) return;
-  const int callers_errno = errno;
-  on_side_stack([&] {
-    const CapturedStack stack;
-    const std::lock_guard guard(process.region->sample_lock);
-    note(stack.enter_into(*process.region));
-  });
-  errno = callers_errno;
-}
-
 void tally_block(std::size_t requested) {
-  with_own_stack([&](std::uint32_t stack) {
+  with_own_stack(SiteKind::heap, [&](std::uint32_t stack) {
     StackTotals& totals = process.region->stacks[stack];
     ++totals.live_bytes;
     totals.variance = totals.variance + static_cast<double>(requested);
@@ -129,7 +111,7 @@ void tally_block(std::size_t requested) {
 }
 
 void follow_block(Account& mine, void* block, SampledBlock sampled) {
-  with_own_stack([&](std::uint32_t stack) {
+  with_own_stack(SiteKind::heap, [&](std::uint32_t stack) {
     sampled.stack = stack;
     put_in(mine, {reinterpret_cast<std::uintptr_t>(block), sampled});
   });
@@ -143,6 +125,7 @@ std::uint64_t read_own_clock() {
 }  // namespace
 
 void sample_block(Account& mine, void* block, std::size_t requested, std::size_t usable) {
+  purge_if_asked();
   if (process.purpose == Purpose::tally) return tally_block(requested);
   if (process.purpose == Purpose::census)
     return follow_block(mine, block, {1, static_cast<float>(requested)});
@@ -196,6 +179,7 @@ void* timed_malloc(Account& mine, std::size_t size) {
   const int callers_errno = errno;
   refresh_statistics();
   errno = callers_errno;
+  purge_if_asked();
   return block;
 }
 

@@ -86,7 +86,7 @@ std::size_t code_file_slot(Region& region, const dl_find_object& object, std::sp
 std::uint32_t stack_slot(Region& region, std::uint64_t key, const Frames& frames) {
   std::uint32_t spare = 0;
   for (std::size_t tried = 0; tried < stack_probes; ++tried) {
-    const auto slot = static_cast<std::uint32_t>(1 + (key / 2 + tried) % (Region::most_stacks - 1));
+    const auto slot = static_cast<std::uint32_t>(1 + (key / 8 + tried) % (Region::most_stacks - 1));
     const StackTotals& stack = region.stacks[slot];
     if (stack.key == key) return slot;
     if (stack.live_bytes == 0 && (spare == 0 || stack.key == 0)) spare = slot;
@@ -119,7 +119,7 @@ CapturedStack::CapturedStack() {
   if (::_setjmp(end) == 0) _Unwind_Backtrace(add_frame, this);
 }
 
-std::uint32_t CapturedStack::enter_into(Region& region) const {
+std::uint32_t CapturedStack::enter_into(Region& region, SiteKind kind) const {
   Frames frames{};
   std::uint64_t key = 0;
   dl_find_object object{};
@@ -136,7 +136,7 @@ std::uint32_t CapturedStack::enter_into(Region& region) const {
     frames[index] = Frame{file} << frame_library_shift | (in_file & frame_address_mask);
     key = mix(mix(key, region.code_files[file].key), in_file);
   }
-  return frames.front() != 0 ? stack_slot(region, key | 1, frames) : 0;
+  return frames.front() != 0 ? stack_slot(region, stack_key(key, kind), frames) : 0;
 }
 
 }  // namespace heapsoak::probe

@@ -10,7 +10,7 @@ class CapturedStack {
   CapturedStack();
 
   // Its slot in the region, under the sample lock. A stack with no live bytes gives way to a new one.
-  std::uint32_t enter_into(Region& region) const;
+  std::uint32_t enter_into(Region& region, SiteKind kind) const;
 
  private:
   std::array<std::uintptr_t, most_frames> addresses_;

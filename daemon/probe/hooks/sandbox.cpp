@@ -56,6 +56,7 @@ constexpr std::array own_calls{
 
 void note_filter(long address) {
   const auto& program = *reinterpret_cast<const sock_fprog*>(address);
+  forbidden |= no_filter;
   for (const OwnCall& call : own_calls) {
     const auto& [first, second, third, fourth] = call.arguments;
     if (!is_harmless({program.filter, program.len},

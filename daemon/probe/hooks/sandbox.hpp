@@ -7,10 +7,11 @@
 namespace heapsoak::probe::sandbox {
 
 enum Need : unsigned {
-  handover = 1,     // sharing pages with the watcher
-  own_pages = 2,    // mapping pages, and knowing which process and thread this is
-  sampling = 4,     // stacks, times and the allocator's statistics
-  dead_threads = 8  // asking whether a thread still lives
+  handover = 1,      // sharing pages with the watcher
+  own_pages = 2,     // mapping pages, and knowing which process and thread this is
+  sampling = 4,      // stacks, times and the allocator's statistics
+  dead_threads = 8,  // asking whether a thread still lives
+  no_filter = 16     // a purge, which may make any call
 };
 
 inline constinit std::atomic<unsigned> forbidden{0};
