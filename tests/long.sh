@@ -34,6 +34,10 @@ check build/tests/bench_overload healthy
 check build/tests/bench_overload planted
 check build/tests/bench_pattern_engine
 check build/tests/bench_cases
+check build/tests/bench_tuning cases
+check build/tests/bench_tuning command 2 "$PWD/build/test-programs/batches" endless
+check build/tests/bench_tuning healthy
+check tests/bench/newer_allocators.sh
 check build/tests/bench_alert_delay
 check build/tests/bench_report_size
 check build/tests/bench/runtime/bench_runtime

@@ -7,7 +7,9 @@ namespace heapsoak {
 namespace {
 
 using Control = int(const char* name, void* old_value, std::size_t* old_size, void* value, std::size_t size);
+using Print = void(void (*write)(void*, const char*), void* context, const char* left_out);
 Control* mallctl = nullptr;
+Print* print_statistics = nullptr;
 
 template <typename Value>
 bool read(const char* name, Value& value) {
@@ -23,6 +25,7 @@ Figure statistic(const char* name) {
 constexpr AllocatorAdapter adapter{
     .attach = [](const Library& provider) -> const void* {
       mallctl = provider.find<Control>("mallctl");
+      print_statistics = provider.find<Print>("malloc_stats_print");
       return reinterpret_cast<const void*>(mallctl);
     },
     .write_version =
@@ -49,6 +52,10 @@ constexpr AllocatorAdapter adapter{
           mallctl("thread.tcache.flush", nullptr, nullptr, nullptr, 0);
           mallctl("arena.4096.purge", nullptr, nullptr, nullptr, 0);  // 4096 means every arena
         },
+    .list_settings =
+        [] {
+          if (print_statistics != nullptr) print_statistics(nullptr, nullptr, "mdablxeh");
+        },
 };
 
 }  // namespace
@@ -60,8 +67,17 @@ constinit const KnownAllocator jemalloc_allocator{
     .own_functions = {"mallocx", "je_malloc", "_rjem_malloc"},
     .setting_prefixes = {"MALLOC_CONF", "JE_MALLOC_CONF", "_RJEM_MALLOC_CONF"},
     .complaints = {"<jemalloc>: Invalid conf", "<jemalloc>: Malformed conf", "<jemalloc>: Conf string ends"},
-    .settings_to_try = {{{"MALLOC_CONF=background_thread:true,dirty_decay_ms:1000"},
-                         {"MALLOC_CONF=narenas:1", " with many threads", true}}},
+    .syntax = {.variable = "MALLOC_CONF",
+               .separator = ',',
+               .assignment = ':',
+               .before_name = "opt.",
+               .after_name = ": "},
+    .knobs = {{{"dirty_decay_ms", {"0", "1000"}, "60000", Symptom::free_memory},
+               {"narenas", {"1"}, "", Symptom::threads},
+               {"background_thread", {"true"}, "true", Symptom::free_memory},
+               {"tcache", {"false"}},
+               {"tcache_max", {}, "262144", Symptom::large_blocks},
+               {"oversize_threshold", {}, "0", Symptom::large_blocks}}},
     .purge_call = "mallctl(\"arena.4096.purge\")",
     // It gives pages back over 10 seconds.
     .settling_seconds = 40,

@@ -18,6 +18,13 @@ std::optional<ServingAllocator> ServingAllocator::behind(const void* malloc_func
 
 bool ServingAllocator::is_glibc() const { return adapter == &glibc_allocator.adapter; }
 
+const KnownAllocator* ServingAllocator::kind() const {
+  for (const KnownAllocator* known : known_allocators) {
+    if (&known->adapter == adapter) return known;
+  }
+  return nullptr;
+}
+
 const KnownAllocator* find_known_allocator(std::string_view name) {
   for (const KnownAllocator* known : known_allocators) {
     if (known->name == name) return known;

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "allocators/library.hpp"
+#include "allocators/settings.hpp"
 #include "base/sample.hpp"
 
 namespace heapsoak {
@@ -20,20 +21,8 @@ struct AllocatorAdapter {
   void (*read_statistics)(Sample& sample);
   // Asks for free memory to go back to the system. Some act on the calling thread's caches only.
   void (*purge)();
-};
-
-// A variable of NAME=VALUE pairs between colons, in which the allocator ignores a wrong name without a word.
-struct SilentSettings {
-  std::string_view variable;
-  std::string_view prefix;  // of every name
-  std::string_view names;   // between spaces
-  bool (*is_for_something_else)(std::string_view name);
-};
-
-struct Suggestion {
-  std::string_view setting;  // as NAME=VALUE
-  std::string_view remark;
-  bool needs_threads = false;
+  // Prints the settings that are in force, as `SettingSyntax` says. It may allocate, and may be null.
+  void (*list_settings)();
 };
 
 // All that heapsoak knows of one allocator. Each has a file in this folder, and a row in list.hpp.
@@ -45,9 +34,10 @@ struct KnownAllocator {
   std::array<std::string_view, 3> own_functions;     // by which code can allocate past malloc
   std::array<std::string_view, 3> setting_prefixes;  // of its variables, whose values are no secrets
   std::array<std::string_view, 3> complaints;        // what it prints at a wrong setting, before it goes on
-  SilentSettings silent_settings;
-  std::array<Suggestion, 3> settings_to_try;  // that make it hold less
+  SettingSyntax syntax;
+  std::array<Knob, 8> knobs;
   std::string_view purge_call;
+  int header_bytes = 0;      // beside each block, and no part of its usable size
   int settling_seconds = 0;  // for so long, freed pages that it has yet to give back can pile up
   AllocatorAdapter adapter;
 };
@@ -62,6 +52,8 @@ struct ServingAllocator {
   static std::optional<ServingAllocator> behind(const void* malloc_function);
 
   bool is_glibc() const;
+  // Null for one that heapsoak does not know.
+  const KnownAllocator* kind() const;
 };
 
 }  // namespace heapsoak

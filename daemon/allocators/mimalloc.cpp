@@ -36,8 +36,17 @@ constinit const KnownAllocator mimalloc_allocator{
     .debian_package = "libmimalloc2.0",
     .own_functions = {"mi_malloc", "mi_malloc_aligned"},
     .setting_prefixes = {"MIMALLOC_", "mimalloc_"},
-    .settings_to_try = {{{"MIMALLOC_DECOMMIT_DELAY=0", " before version 2.1.2"},
-                         {"MIMALLOC_PURGE_DELAY=0", " from then on"}}},
+    .syntax = {.variable = "MIMALLOC_",
+               .listing_switch = "MIMALLOC_VERBOSE",
+               .before_name = "option '",
+               .after_name = "': "},
+    // Version 2.1.2 renamed the first three.
+    .knobs = {{{"decommit_delay", {"0"}, "10000", Symptom::free_memory},
+               {"segment_decommit_delay", {"0"}, "10000", Symptom::free_memory},
+               {"abandoned_page_decommit", {"1"}, "", Symptom::threads},
+               {"purge_delay", {"0"}, "10000", Symptom::free_memory},
+               {"abandoned_page_purge", {"1"}, "", Symptom::threads},
+               {"allow_thp", {"0"}}}},
     .purge_call = "mi_collect(true)",
     .adapter = adapter};
 

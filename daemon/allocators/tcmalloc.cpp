@@ -1,6 +1,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include <utility>
 #include "allocators/list.hpp"
 
 namespace heapsoak {
@@ -16,6 +17,20 @@ void (*release)() = nullptr;
 Figure statistic(const char* name) {
   std::size_t value = 0;
   return property(name, &value) != 0 ? Figure(static_cast<std::int64_t>(value)) : Figure();
+}
+
+// Version 2.10 tells the release rate only through a virtual function, which does not use its object.
+void list_settings() {
+  const Library library = Library::containing(reinterpret_cast<const void*>(release)).value_or(Library{});
+  auto* rate = library.find<double(void*)>("MallocExtension_GetMemoryReleaseRate");
+  if (rate == nullptr)
+    rate = library.find<double(void*)>("_ZN22TCMallocImplementation20GetMemoryReleaseRateEv");
+  if (rate != nullptr) std::printf("tcmalloc release_rate: %g\n", rate(nullptr));
+  for (const auto& [setting, name] :
+       {std::pair("aggressive_decommit", "tcmalloc.aggressive_memory_decommit"),
+        {"max_total_thread_cache_bytes", "tcmalloc.max_total_thread_cache_bytes"}}) {
+    if (const Figure value = statistic(name)) std::printf("tcmalloc %s: %ld\n", setting, *value);
+  }
 }
 
 constexpr AllocatorAdapter adapter{
@@ -38,6 +53,7 @@ constexpr AllocatorAdapter adapter{
           if (heap) sample.allocator_mapped_bytes = *heap - sample.allocator_retained_bytes.value_or(0);
         },
     .purge = [] { release(); },
+    .list_settings = list_settings,
 };
 
 }  // namespace
@@ -48,7 +64,18 @@ constinit const KnownAllocator tcmalloc_allocator{
     .debian_package = "libtcmalloc-minimal4",
     .own_functions = {"tc_malloc"},
     .setting_prefixes = {"TCMALLOC_"},
-    .settings_to_try = {{{"TCMALLOC_RELEASE_RATE=10"}}},
+    .syntax =
+        {.variable = "TCMALLOC_",
+         .before_name = "tcmalloc ",
+         .after_name = ": ",
+         .unlisted_names =
+             "devmem_limit devmem_start disable_memory_release heap_limit_mb large_alloc_report_threshold "
+             "memfs_abort_on_fail memfs_disable_fallback memfs_ignore_mmap_fail memfs_limit_mb memfs_malloc_path "
+             "memfs_map_private override_pagesize sample_parameter skip_mmap skip_sbrk stacktrace_method "
+             "stacktrace_method_verbose transfer_num_obj"},
+    .knobs = {{{"aggressive_decommit", {"1"}, "", Symptom::free_memory},
+               {"release_rate", {"10"}, "0", Symptom::free_memory},
+               {"max_total_thread_cache_bytes", {"1048576"}, "268435456", Symptom::threads}}},
     .purge_call = "MallocExtension_ReleaseFreeMemory()",
     .adapter = adapter};
 

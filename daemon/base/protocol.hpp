@@ -28,6 +28,9 @@ inline constexpr int page_descriptor = 5;
 inline constexpr int inputs_descriptor = 6;
 inline constexpr int first_free_descriptor = 7;
 
+// A worker that lists its allocator's settings prints this, and then the name of the allocator's kind.
+inline constexpr const char* kind_heading = "heapsoak: settings of ";
+
 inline constexpr std::int64_t no_end = std::numeric_limits<std::int64_t>::max() / 2;
 
 // Every run has exact counts at these calls, so any two can be compared: 1 to 10, then 15, 20, 30, 50, 70,

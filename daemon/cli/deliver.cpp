@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "export/compare/reports.hpp"
 #include "export/reports.hpp"
+#include "export/tune/reports.hpp"
 
 namespace heapsoak::cli {
 namespace {
@@ -30,6 +31,11 @@ ExitStatus status_of(Verdict verdict) {
 ExitStatus deliver(const RunResult& result, const fs::path& folder) {
   write_and_print(result, folder);
   return status_of(result.verdict);
+}
+
+ExitStatus deliver(const tune::TuneResult& result, const fs::path& folder) {
+  write_and_print(result, folder);
+  return status_of(result.run.verdict);
 }
 
 ExitStatus deliver(const compare::CompareResult& result, const fs::path& folder) {

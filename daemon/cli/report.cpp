@@ -7,6 +7,7 @@
 #include "jobs/run_folder.hpp"
 #include "store/run_reader.hpp"
 #include "store/timing_store.hpp"
+#include "store/tuning_store.hpp"
 
 namespace heapsoak::cli {
 namespace {
@@ -43,9 +44,14 @@ ExitStatus report(const Arguments& arguments) {
     return conclude(merged, RunFolder(arguments.text("--out"), false, whole.started_at).path());
   }
   const fs::path out = arguments.text("--out").value_or(folder);
+  const tune::Tunings tunings = tune::read_tunings(folder);
   if (const std::optional<compare::Timings> timings = compare::read_timings(folder)) {
     make_folder(out);
-    return deliver(compare::judge_comparison(run, *timings), out);
+    return deliver(compare::judge_comparison(run, *timings, tunings), out);
+  }
+  if (!tunings.empty()) {
+    make_folder(out);
+    return deliver(tune::judge_tunings(run, tunings), out);
   }
   return conclude(judge_run(run), out);
 }

@@ -3,9 +3,9 @@
 #include <openssl/evp.h>
 #include <yaml-cpp/emitter.h>
 
-#include "allocators/list.hpp"
 #include "base/error.hpp"
 #include "base/secrets.hpp"
+#include "config/allocator_settings.hpp"
 #include "config/shell_words.hpp"
 #include "config/yaml/tree.hpp"
 
@@ -13,15 +13,6 @@ namespace heapsoak {
 namespace {
 
 constexpr std::string_view digest_prefix = "digest:";
-
-bool is_allocator_setting(std::string_view name) {
-  for (const KnownAllocator* known : known_allocators) {
-    for (const std::string_view prefix : known->setting_prefixes) {
-      if (!prefix.empty() && name.starts_with(prefix)) return true;
-    }
-  }
-  return name.starts_with("PYTHONMALLOC");
-}
 
 std::string masked_value(const std::string& name, const std::string& value) {
   return names_secret(name) ? std::string(secret_mask) : mask_secrets(value);
@@ -106,7 +97,8 @@ class ConfigMasker {
 }  // namespace
 
 std::string masked_variable_of_command(const std::string& name, const std::string& value) {
-  return is_allocator_setting(name) ? masked_value(name, value) : std::string(secret_mask);
+  return is_allocator_setting(name) || name.starts_with("PYTHONMALLOC") ? masked_value(name, value)
+                                                                        : std::string(secret_mask);
 }
 
 void add_secrets(const Settings& settings, std::vector<std::string>& secrets) {

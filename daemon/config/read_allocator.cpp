@@ -5,11 +5,13 @@
 
 namespace heapsoak {
 
-std::string read_name(const Value& value) {
-  if (trim(value.text()).empty()) value.reject("a name cannot be empty");
-  if (value.text().size() > 1024) value.reject("a name can be at most 1,024 bytes long");
-  return value.text();
+std::string parse_name(std::string_view text) {
+  if (trim(text).empty()) fail("a name cannot be empty");
+  if (text.size() > 1024) fail("a name can be at most 1,024 bytes long");
+  return std::string(text);
 }
+
+std::string read_name(const Value& value) { return value.as(parse_name); }
 
 Settings read_settings(const Value& value) {
   Settings settings;

@@ -12,6 +12,7 @@ AllocatorPlan read_allocator(const Value& value);
 void resolve(AllocatorPlan& allocator);
 
 // Shared with workloads.
+std::string parse_name(std::string_view text);
 std::string read_name(const Value& value);
 Settings read_settings(const Value& value);
 void require_file(const fs::path& file, const std::string& where);

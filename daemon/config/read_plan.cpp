@@ -102,6 +102,14 @@ void select_allocators(const std::string& list, Plan& plan) {
   });
 }
 
+void put_first(const std::string& name, const std::vector<AllocatorPlan>& nameable, Plan& plan) {
+  const auto named = std::ranges::find(nameable, name, &AllocatorPlan::name);
+  if (named == nameable.end())
+    fail("--from: unknown allocator '{}'; {}", name, suggest(name, names_of(nameable)));
+  std::erase_if(plan.allocators, [&](const AllocatorPlan& each) { return each.name == name; });
+  plan.allocators.insert(plan.allocators.begin(), *named);
+}
+
 void take_shard(Shard shard, Plan& plan) {
   shard.workloads = names_of(plan.workloads);
   shard.terms = {{"allocators", join(names_of(plan.allocators), ",")}, {"length", describe_length(plan)}};
@@ -125,13 +133,15 @@ void apply(const Overrides& overrides, Plan& plan) {
   if (overrides.memory_limit) plan.memory_limit = *overrides.memory_limit;
   if (overrides.workloads)
     keep_only(plan.workloads, chosen_names(names_of(plan.workloads), *overrides.workloads, "--workloads"));
+  const std::vector<AllocatorPlan> nameable = nameable_allocators(plan);
   if (overrides.allocators) {
     select_allocators(*overrides.allocators, plan);
   } else if (plan.allocators.empty()) {
-    plan.allocators = nameable_allocators(plan);
+    plan.allocators = nameable;
     std::erase_if(plan.allocators,
                   [](const AllocatorPlan& each) { return !locate(*find_known_allocator(each.base)); });
   }
+  if (overrides.first_allocator) put_first(*overrides.first_allocator, nameable, plan);
   plan.is_selection = overrides.workloads || overrides.allocators;
   if (overrides.shard) take_shard(*overrides.shard, plan);
   if (std::ranges::all_of(plan.workloads, [](const WorkloadPlan& each) { return each.builds.has_value(); }))

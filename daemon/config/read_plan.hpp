@@ -13,6 +13,7 @@ struct Overrides {
   std::optional<std::int64_t> calls;
   std::optional<std::string> allocators;  // names between commas
   std::optional<std::string> workloads;
+  std::optional<std::string> first_allocator;  // it is added if it is not there
   std::optional<std::uint64_t> memory_limit;
   std::optional<Shard> shard;
   bool serving = false;

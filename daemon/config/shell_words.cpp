@@ -40,7 +40,7 @@ std::vector<std::string> split_shell_words(std::string_view line) {
 std::string join_shell_words(const std::vector<std::string>& words) {
   std::vector<std::string> shown;
   for (const std::string& word : words) {
-    if (!word.empty() && word.find_first_of(" \t\r\n'\"\\$`|&;<>()*?#") == std::string::npos) {
+    if (!word.empty() && word.find_first_of(" \t\r\n'\"\\$`|&;<>()*?#[]~!") == std::string::npos) {
       shown.push_back(word);
     } else {
       shown.push_back("'" + join(split(word, '\''), R"('\'')") + "'");

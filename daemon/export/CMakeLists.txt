@@ -5,17 +5,26 @@ target_include_directories(heapsoak_export SYSTEM PRIVATE ${MUSTACHE_INCLUDE_DIR
 
 find_file(DYGRAPHS_SCRIPT dygraph.min.js PATHS /usr/local /usr PATH_SUFFIXES share/javascript/dygraphs REQUIRED
   DOC "The dygraphs library, 2.2 or later, which is built into the report page")
-set(page ${CMAKE_CURRENT_SOURCE_DIR}/page)
-set(scripts data.js units.js legend.js chart.js cell_charts.js overlays.js nights.js main.js)
-list(TRANSFORM scripts PREPEND ${page}/)
-list(JOIN scripts "," script_list)
-set(styles ${page}/report.css ${page}/sites.css)
-list(JOIN styles "," style_list)
+
+# Makes some files of page/ the constant `name` of page_files.hpp.
+macro(embed name)
+  foreach(file ${ARGN})
+    cmake_path(ABSOLUTE_PATH file BASE_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/page)
+    list(APPEND page_files ${file})
+    string(APPEND embedded ",${name}=${file}")
+  endforeach()
+endmacro()
+embed(html_template report.mustache)
+embed(style report.css sites.css)
+embed(chart_library ${DYGRAPHS_SCRIPT})
+embed(script data.js units.js legend.js chart.js cell_charts.js overlays.js nights.js main.js)
+embed(frame_template frame.mustache)
+embed(frame_style frame.css plots.css)
+embed(sheet_template sheet.mustache)
+embed(compare_template compare.mustache)
+embed(tune_template tune.mustache)
 add_custom_command(OUTPUT page_files.cpp
-  COMMAND ${CMAKE_COMMAND} -DOUTPUT=page_files.cpp -DTEMPLATE=${page}/report.mustache -DSTYLES=${style_list}
-    -DCOMPARE_TEMPLATE=${page}/compare.mustache -DCOMPARE_STYLE=${page}/compare.css
-    -DLIBRARY=${DYGRAPHS_SCRIPT} -DSCRIPTS=${script_list} -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-  DEPENDS ${page}/report.mustache ${styles} ${DYGRAPHS_SCRIPT} ${scripts} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-    ${page}/compare.mustache ${page}/compare.css
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=page_files.cpp -DFILES=${embedded} -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${page_files} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
   VERBATIM)
 target_sources(heapsoak_export PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp)

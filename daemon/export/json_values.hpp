@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "analysis/compare/statistics.hpp"
 #include "base/sample.hpp"
 
 // In a report, what is not known is null.
@@ -15,6 +16,11 @@ inline Json known(const std::string& text) { return text.empty() ? Json() : Json
 template <typename Value>
 Json known(const std::optional<Value>& value) {
   return value ? Json(*value) : Json();
+}
+
+inline Json estimate_json(const std::optional<compare::Estimate>& estimate) {
+  if (!estimate) return nullptr;
+  return {{"value", estimate->value}, {"low", estimate->low}, {"high", estimate->high}};
 }
 
 inline std::string as_file(const Json& json) {

@@ -17,7 +17,7 @@ std::string render_text(const RunResult& result) {
   return text + render_text_ending(result);
 }
 
-std::string render_text_ending(const RunResult& result) {
+std::string text_of_findings(const RunResult& result) {
   std::string text;
   // Cells of one workload often share a fault, and its advice need not be read five times.
   std::vector<std::string> last_follow_up;
@@ -40,6 +40,11 @@ std::string render_text_ending(const RunResult& result) {
       for (const std::string& line : follow_up) text += fmt::format("  {}\n", line);
     }
   }
+  return text;
+}
+
+std::string render_text_ending(const RunResult& result) {
+  std::string text = text_of_findings(result);
   const std::vector<std::string> remarks = wording::remarks(result);
   if (!remarks.empty()) text += fmt::format("\n{}\n", join(remarks, "\n"));
   return printable(fmt::format("{}\nVerdict: {}\n", text, wording::headline(result)));

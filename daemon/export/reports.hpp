@@ -17,6 +17,7 @@ std::string render_text(const RunResult& result);
 // The parts that a comparison's reports have too: findings in Markdown, and all that follows a terminal's
 // table.
 std::string markdown_findings(const RunResult& result);
+std::string text_of_findings(const RunResult& result);
 std::string render_text_ending(const RunResult& result);
 
 // Writes every report file into a folder.

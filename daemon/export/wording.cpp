@@ -185,6 +185,21 @@ std::vector<std::string> follow_up(const Finding& finding) {
   return lines;
 }
 
+std::string wrapped(const std::string& paragraph) {
+  constexpr std::size_t terminal_columns = 110;
+  std::string text;
+  std::string line;
+  for (const std::string& word : split(name(paragraph), ' ')) {
+    if (line.size() + word.size() > terminal_columns && !trim(line).empty()) {
+      line.back() = '\n';
+      text += std::exchange(line, "  ");
+    }
+    line += word + ' ';
+  }
+  line.back() = '\n';
+  return text + line;
+}
+
 std::string site_amount(SiteKind kind, std::int64_t amount) {
   return kind == SiteKind::descriptors ? format_count(amount, "descriptor") : bytes(amount);
 }

@@ -15,6 +15,8 @@ std::string seconds(std::optional<double> figure);
 std::string number(std::optional<double> figure);
 std::string share(std::optional<double> figure);
 
+// A paragraph as lines for a terminal. Those after the first are indented by two.
+std::string wrapped(const std::string& paragraph);
 // A name on one line.
 std::string name(std::string_view text);
 std::string cell_name(const CellResult& cell);

@@ -54,6 +54,7 @@ std::optional<ProcessStat> parse_process_stat(std::string_view text) {
       .major_faults = field(12),
       .start_ticks = static_cast<std::uint64_t>(field(22)),
       .threads = field(20),
+      .reaped_cpu_ticks = field(16) + field(17),
       .name = printable(text.substr(0, name_end).substr(std::min(text.find('(') + 1, name_end)))};
 }
 

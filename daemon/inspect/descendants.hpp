@@ -20,6 +20,7 @@ struct ProcessStat {
   std::int64_t major_faults = 0;
   std::uint64_t start_ticks = 0;
   std::int64_t threads = 0;
+  std::int64_t reaped_cpu_ticks = 0;  // of the children that it has waited for
   std::string name;
 };
 

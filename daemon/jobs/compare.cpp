@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "store/tuning_store.hpp"
 #include "supervisor/compare/families.hpp"
 
 namespace heapsoak {
@@ -31,7 +32,9 @@ CompareOutcome run_comparison(const Plan& plan, const CompareOptions& options, c
   if (plan.shard) fail("--shard: a comparison needs all of its cells on one machine");
   Plan adapted = plan;
   const std::vector<std::string> warnings = compare::adapt_plan(adapted);
-  if (!options.keeps_length) choose_length(adapted);
+  if (!options.keeps_length ||
+      (!adapted.duration && !std::ranges::all_of(adapted.workloads, &WorkloadPlan::has_calls)))
+    choose_length(adapted);
   Job job(adapted, options, requests, LaunchStyle::stepped);
   job.run.warnings.insert(job.run.warnings.end(), warnings.begin(), warnings.end());
   for (const WorkloadPlan& workload : adapted.workloads) {
@@ -44,16 +47,18 @@ CompareOutcome run_comparison(const Plan& plan, const CompareOptions& options, c
   RunWriter& writer = job.begin_storing("Comparing");
   const fs::path& folder = job.folder->path();
   compare::Timings timings;
+  tune::Tunings commands;
   std::optional<compare::TimingWriter> timing_writer(std::in_place, folder, timings);
-  compare::CompareContext context{job.loop, requests,       job.run,      timings,
+  compare::CompareContext context{job.loop, requests,       job.run,      timings,        commands,
                                   writer,   *timing_writer, job.launcher, folder / "logs"};
   compare::compare_families(context, job.prepared);
   JobOutcome outcome = job.finish([&] {
     timing_writer->flush();
     timing_writer.reset();
+    for (const tune::Tuning& command : commands) tune::write_tuning(folder, command);
   });
   if (outcome.not_stored_because.empty()) timings = compare::read_timings(folder).value();
-  return {std::move(outcome), timings};
+  return {std::move(outcome), timings, commands};
 }
 
 }  // namespace heapsoak

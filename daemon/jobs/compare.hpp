@@ -2,6 +2,7 @@
 
 #include "jobs/job.hpp"
 #include "record/timings.hpp"
+#include "record/tuning.hpp"
 
 namespace heapsoak {
 
@@ -11,9 +12,10 @@ struct CompareOptions : JobOptions {
 
 struct CompareOutcome : JobOutcome {
   compare::Timings timings;
+  tune::Tunings commands;
 };
 
-// Times the plan's cells against each other. Throws an Error if it has nothing to compare, or cannot run.
+// Times the plan's cells against each other. Throws an Error if it cannot run.
 CompareOutcome run_comparison(const Plan& plan, const CompareOptions& options, const JobRequests& requests);
 
 }  // namespace heapsoak

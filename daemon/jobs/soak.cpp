@@ -25,7 +25,7 @@ struct Observers {
 void soak_to_the_end(Job& job, const SoakOptions& options, const Observers& observers) {
   RunRecord& run = job.run;
   const bool serving = run.plan->serving;
-  if (!serving) gate::keep_build(run, job.folder->path());
+  if (!serving && options.keeps_build) gate::keep_build(run, job.folder->path());
   SoakContext context{job.loop, run, job.begin_storing("Soaking"), job.launcher, job.folder->path() / "logs"};
   // A daemon's prepared workloads come and go.
   Soak soak(context, serving ? std::exchange(job.prepared, {}) : job.prepared);

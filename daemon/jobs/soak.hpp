@@ -23,6 +23,7 @@ class SoakObserver {
 struct SoakOptions : JobOptions {
   BaselineRequest baseline;
   bool reruns_for_time = true;
+  bool keeps_build = true;
   // For a daemon that is asked to reload. It must leave the modules unread.
   std::function<Plan()> read_plan_again;
   std::vector<SoakObserver*> observers;

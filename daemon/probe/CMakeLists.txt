@@ -1,7 +1,7 @@
-foreach(part counting hooks recording)
+foreach(part counting hooks purging recording)
   file(GLOB ${part} CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${part}/*.cpp)
 endforeach()
-heapsoak_layer(probe FILE_BY_FILE USES allocators EXCEPT ${counting} ${hooks} ${recording} mapping_hooks.cpp)
+heapsoak_layer(probe FILE_BY_FILE USES allocators EXCEPT ${counting} ${hooks} ${purging} ${recording} mapping_hooks.cpp)
 
 if(HEAPSOAK_SANITIZE)
   return()
@@ -13,7 +13,7 @@ target_link_libraries(heapsoak_mapping_hooks PUBLIC heapsoak_probe)
 
 # These are preloaded into users' programs, so they need libc alone: linking as C with no undefined symbol proves that.
 function(heapsoak_preload name)
-  add_library(${name} MODULE ${hooks} ${ARGN})
+  add_library(${name} MODULE ${ARGN})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/daemon)
   target_compile_options(${name} PRIVATE
     -fno-builtin -fno-exceptions -fno-plt -fvisibility=hidden -fvisibility-inlines-hidden -ftls-model=initial-exec)
@@ -24,6 +24,7 @@ function(heapsoak_preload name)
 endfunction()
 
 file(GLOB allocators CONFIGURE_DEPENDS ../allocators/*.cpp)
-heapsoak_preload(heapsoak-count ${counting} ${allocators} mapping_hooks.cpp mapping_table.cpp)
+heapsoak_preload(heapsoak-count ${hooks} ${counting} ${allocators} mapping_hooks.cpp mapping_table.cpp)
 target_link_options(heapsoak-count PRIVATE LINKER:--wrap=_Unwind_Find_FDE)
-heapsoak_preload(heapsoak-record ${recording})
+heapsoak_preload(heapsoak-record ${hooks} ${recording})
+heapsoak_preload(heapsoak-purge ${purging} ${allocators})

@@ -6,6 +6,10 @@
 
 namespace heapsoak {
 
+inline constexpr const char* purge_library = "libheapsoak-purge.so";
+// The nanoseconds between its purges.
+inline constexpr const char* purge_variable = "HEAPSOAK_PURGE_EVERY";
+
 // Writes a value for LD_PRELOAD: the probe, the libraries of `others` that are no allocators, and the
 // allocator. That may be libc, which would hide whatever came after it. If it is empty, all others stay.
 // `into` must be longer than the three together by 3. It allocates nothing, and so is safe between vfork and

@@ -203,6 +203,8 @@ template std::string encode(const gate::Gate&);
 template std::string encode(const gate::Night&);
 template gate::Gate decode(const std::string&);
 template gate::Night decode(const std::string&);
+template std::string encode(const tune::Tuning&);
+template tune::Tuning decode(const std::string&);
 template Lines decode(const std::string&);
 
 }  // namespace heapsoak::encoding

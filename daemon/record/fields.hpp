@@ -1,6 +1,7 @@
 #pragma once
 
 #include "record/sample_columns.hpp"
+#include "record/tuning.hpp"
 #include "record/watch_order.hpp"
 
 namespace heapsoak::encoding {
@@ -33,11 +34,15 @@ void fields(CommandPlan& it, auto visit) {
         Field("stop_timeout_ns", it.stop.timeout));
 }
 
+void fields(TrialTerms& it, auto visit) {
+  visit(FIELD(load_runs), FIELD(pause_at), FIELD(pause_for), FIELD(purge_every));
+}
+
 void fields(WatchOrder& it, auto visit) {
   visit(FIELD(command), FIELD(probe), FIELD(allocator), FIELD(allocator_env), FIELD(memory_limit),
         FIELD(answer_timeout), Field("signals_ignored", it.signals.ignored),
         Field("signals_blocked", it.signals.blocked), FIELD(descriptors), FIELD(wants_sites),
-        FIELD(is_preflight));
+        FIELD(is_preflight), FIELD(trial));
 }
 
 void fields(ModulePlan& it, auto visit) { visit(FIELD(builtin), Field("module", it.file)); }
@@ -113,7 +118,7 @@ void fields(ProgramState& it, auto visit) {
   visit(FIELD(processes), FIELD(processes_seen), FIELD(runtime), FIELD(uncounted_because), FIELD(notes),
         FIELD(load_starts), FIELD(load_failures), FIELD(load_fault), FIELD(load_output),
         FIELD(frees_unknown_because), FIELD(worker_crashes), FIELD(stalled_ms), FIELD(bytes_left_at_exit),
-        FIELD(stop_fault), FIELD(has_heap_counters));
+        FIELD(stop_fault), FIELD(has_heap_counters), FIELD(work_wall_ns), FIELD(work_cpu_ns));
 }
 
 void fields(PileUp& it, auto visit) { visit(FIELD(what), FIELD(gain)); }
@@ -224,6 +229,26 @@ void fields(gate::Gate& it, auto visit) {
   visit(FIELD(has_baseline), FIELD(cells), FIELD(recounts), FIELD(notes), FIELD(nights));
 }
 
+void fields(tune::Candidate& it, auto visit) {
+  visit(Field("allocator", it.allocator.name), Field("base", it.allocator.base),
+        Field("library", it.allocator.library), Field("env", it.allocator.env), FIELD(kind), FIELD(choices),
+        FIELD(purge_every_seconds));
+}
+
+void fields(tune::ResidentAt& it, auto visit) { visit(FIELD(seconds), FIELD(bytes)); }
+
+void fields(tune::Trial& it, auto visit) {
+  visit(FIELD(candidate), FIELD(stage), FIELD(round), FIELD(length), FIELD(seconds), FIELD(failure),
+        FIELD(reached_limit), FIELD(course), FIELD(peak_resident_bytes), FIELD(wall_seconds),
+        FIELD(cpu_seconds));
+}
+
+void fields(tune::Tuning& it, auto visit) {
+  visit(FIELD(workload), Field("goal", it.aim.goal), Field("max_slowdown", it.aim.max_slowdown),
+        Field("max_growth", it.aim.max_growth), FIELD(unit), FIELD(linked_allocator), FIELD(candidates),
+        FIELD(trials), FIELD(notes), FIELD(is_screened), FIELD(is_interrupted));
+}
+
 #undef FIELD
 
 inline constexpr std::array<std::string_view, 2> age_unit_names{"calls", "milliseconds"};
@@ -232,6 +257,9 @@ inline constexpr std::array<std::string_view, 2> gauge_names{"resident_size", "l
 constexpr const auto& names_for(AgeUnit) { return age_unit_names; }
 constexpr const auto& names_for(MemoryGauge) { return gauge_names; }
 constexpr const auto& names_for(SiteKind) { return site_kind_names; }
+constexpr const auto& names_for(tune::Goal) { return tune::goal_names; }
+constexpr const auto& names_for(tune::WorkUnit) { return tune::unit_names; }
+constexpr const auto& names_for(tune::Stage) { return tune::stage_names; }
 constexpr const auto& names_for(ReadyKind) { return ready_names; }
 constexpr const auto& names_for(Schedule) { return schedule_names; }
 constexpr const auto& names_for(trace::Origin) { return trace::origin_names; }

@@ -41,6 +41,11 @@ struct ProgramState {
   Figure bytes_left_at_exit;    // by all of its processes, if it has ended by itself
   std::string stop_fault;       // a sentence, if it did not end when it was asked to
 
+  // Of a trial that has done its work: of the load's runs, or else of the whole program. The CPU is the
+  // program's.
+  Figure work_wall_ns;
+  Figure work_cpu_ns;
+
   Figure load_starts;  // unknown without a load
   Figure load_failures;
   std::string load_fault;  // a sentence, while the load keeps failing

@@ -5,10 +5,19 @@
 
 namespace heapsoak {
 
+// How a process is run to be timed. A command then has no probe.
+struct TrialTerms {
+  std::int64_t load_runs = 0;  // it ends once the load has run so often; 0 for never
+  // The program is held still for a while, to see whether its work then takes longer.
+  Duration pause_at{};
+  Duration pause_for{};
+  Duration purge_every{};  // from a thread that a preloaded library starts; 0 for never
+};
+
 // All that heapsoak-watcher is told.
 struct WatchOrder {
   CommandPlan command;
-  fs::path probe;
+  fs::path probe;      // in a trial, the library that purges, or none
   fs::path allocator;  // empty for glibc
   std::map<std::string, std::string> allocator_env;
   std::uint64_t memory_limit = 0;
@@ -19,6 +28,7 @@ struct WatchOrder {
   std::vector<int> descriptors;
   bool wants_sites = true;
   bool is_preflight = false;  // then no load is started
+  std::optional<TrialTerms> trial;
 };
 
 // What a command's watcher tells apart from samples.

@@ -49,6 +49,8 @@ const std::vector<Table>& tables() {
        by_age},
       {"nights", "start INTEGER PRIMARY KEY REFERENCES starts, night TEXT NOT NULL, gate TEXT NOT NULL", ")",
        true},
+      {"tunings", "start INTEGER NOT NULL REFERENCES starts, workload TEXT NOT NULL, tuning TEXT NOT NULL",
+       ", UNIQUE (start, workload))", true},
       {"compare_starts", "start INTEGER PRIMARY KEY REFERENCES starts", ")", true},
       {"checksums", process + "calls INTEGER NOT NULL, checksum INTEGER NOT NULL", by_age, true},
       {"heats", process + "heat INTEGER NOT NULL, cold TEXT NOT NULL, warm TEXT NOT NULL, last TEXT NOT NULL",

@@ -36,7 +36,7 @@ std::string preloads_for(const WatchOrder& order) {
   const std::string others = configured != order.command.env.end() ? configured->second
                              : inherited != nullptr                ? inherited
                                                                    : "";
-  const std::string probe = lasting_preload_name(order.probe);
+  const std::string probe = order.probe.empty() ? "" : lasting_preload_name(order.probe);
   // Preloading libc puts it ahead of an allocator that the program links.
   const std::string allocator = order.allocator.empty() ? "libc.so.6" : lasting_preload_name(order.allocator);
   std::string room(probe.size() + others.size() + allocator.size() + 3, '\0');
@@ -64,7 +64,9 @@ Invocation measured_invocation(const WatchOrder& order, const std::string& reque
   std::map<std::string, std::string> settings = order.allocator_env;
   settings.insert(order.command.env.begin(), order.command.env.end());
   settings[std::string(preload_variable)] = preloads_for(order);
-  settings[probe::request_variable] = request;
+  if (!order.trial) settings[probe::request_variable] = request;
+  if (order.trial && !order.probe.empty())
+    settings[purge_variable] = std::to_string(order.trial->purge_every.count());
   Invocation invocation{order.command.program, order.command.words, environment_with(settings),
                         order.command.directory, order.signals};
   // A shell has its background jobs ignore SIGINT, and the program could then not be stopped by that.

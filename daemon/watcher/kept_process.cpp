@@ -23,6 +23,7 @@ struct StartNotice {
 
 struct EndNotice {
   std::int64_t peak_resident_bytes = 0;
+  Duration cpu_time{};
   int status = 0;
   pid_t pid = 0;
 };
@@ -62,6 +63,8 @@ bool report_ends() {
     notice.pid = ::wait4(-1, &notice.status, WNOHANG | __WALL, &usage);
     if (notice.pid <= 0) return notice.pid == 0;
     notice.peak_resident_bytes = usage.ru_maxrss * 1024;
+    for (const timeval& part : {usage.ru_utime, usage.ru_stime})
+      notice.cpu_time += std::chrono::seconds(part.tv_sec) + std::chrono::microseconds(part.tv_usec);
     notify(ends_descriptor, notice);
   }
 }
@@ -166,6 +169,7 @@ std::string KeptProcess::collect() {
       crashed_orphans_.push_back({notice.pid, WTERMSIG(notice.status)});
     }
     last_status_ = notice.status;
+    cpu_time_ += notice.cpu_time;
     peak_resident_bytes_ = std::max(peak_resident_bytes_, notice.peak_resident_bytes);
   }
   // As much as a pipe holds, so that all is read that came before an end.

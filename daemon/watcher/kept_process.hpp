@@ -4,6 +4,7 @@
 
 #include "base/inherited.hpp"
 #include "base/process.hpp"
+#include "base/units.hpp"
 #include "probe/crashed_children.hpp"
 
 namespace heapsoak {
@@ -42,6 +43,8 @@ class KeptProcess {
   std::vector<probe::CrashedChild> take_crashed_orphans() { return std::exchange(crashed_orphans_, {}); }
   // The highest resident size that any of those that have ended had.
   std::int64_t peak_resident_bytes() const { return peak_resident_bytes_; }
+  // Of those that have ended, with all that they have waited for.
+  Duration cpu_time() const { return cpu_time_; }
 
  private:
   void stop_keeper();
@@ -54,6 +57,7 @@ class KeptProcess {
   std::optional<int> last_status_;
   std::vector<probe::CrashedChild> crashed_orphans_;
   std::int64_t peak_resident_bytes_ = 0;
+  Duration cpu_time_{};
 };
 
 }  // namespace heapsoak

@@ -15,6 +15,8 @@ void LoadRecord::ended(Duration now, const std::string& failure, const std::stri
   const Duration start = std::exchange(running_since_, std::nullopt).value_or(now);
   if (failure.empty()) {
     failures_in_a_row_ = 0;
+    ++successes_;
+    time_in_successes_ += now - start;
     // So that a load that does nothing cannot take a core.
     next_start_ = start + 5ms;
     return;
@@ -51,7 +53,7 @@ void Load::tend() {
     process_.reset();
     record_.ended(monotonic_now(), *status == 0 ? "" : describe_exit(*status), output_.text());
   }
-  if (monotonic_now() < record_.next_start()) return;
+  if (is_done() || monotonic_now() < record_.next_start()) return;
   record_.started(monotonic_now());
   output_ = {};
   try {

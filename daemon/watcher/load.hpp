@@ -15,11 +15,15 @@ class LoadRecord {
   // `failure` is a clause such as "exited with status 1", or empty after a success.
   void ended(Duration now, const std::string& failure, const std::string& output);
 
+  std::int64_t successes() const { return successes_; }
+  Duration time_in_successes() const { return time_in_successes_; }
   Duration next_start() const { return next_start_; }
   void describe(Duration now, ProgramState& state) const;
 
  private:
   std::int64_t starts_ = 0;
+  std::int64_t successes_ = 0;
+  Duration time_in_successes_{};
   std::int64_t failures_ = 0;
   int failures_in_a_row_ = 0;
   Duration first_start_{};
@@ -34,7 +38,12 @@ class LoadRecord {
 // Keeps a load command running.
 class Load {
  public:
-  explicit Load(Invocation invocation) : invocation_(std::move(invocation)) {}
+  // It is not started again after `most_runs` successes, unless that is 0.
+  Load(Invocation invocation, std::int64_t most_runs)
+      : invocation_(std::move(invocation)), most_runs_(most_runs) {}
+
+  bool is_done() const { return most_runs_ > 0 && record_.successes() >= most_runs_; }
+  const LoadRecord& record() const { return record_; }
 
   std::vector<int> descriptors() const { return process_ ? process_->descriptors() : std::vector<int>{}; }
   // Notes an end, and starts the load when that is due.
@@ -47,6 +56,7 @@ class Load {
 
  private:
   Invocation invocation_;
+  std::int64_t most_runs_;
   std::optional<KeptProcess> process_;
   std::optional<Descendants> descendants_;
   std::vector<pid_t> last_processes_;

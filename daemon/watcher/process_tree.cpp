@@ -28,13 +28,14 @@ std::string name_of_process(pid_t pid) {
 
 }  // namespace
 
-ProcessTree::ProcessTree(ProbeListener& listener, const KeptProcess& process, fs::path program,
-                         fs::path allocator)
+ProcessTree::ProcessTree(ProbeListener& listener, const KeptProcess& process, const WatchOrder& order)
     : listener_(listener),
       descendants_(process.keeper()),
       first_(process.first()),
-      program_(std::move(program)),
-      allocator_(std::move(allocator)) {
+      program_(order.command.program),
+      allocator_(order.allocator),
+      has_probe_(!order.trial),
+      is_introduced_(!has_probe_) {
   meet(first_);
   memory_.minor_faults = memory_.major_faults = 0;
   // It may be gone, or closed to us, before it can be looked at.
@@ -106,6 +107,9 @@ void ProcessTree::update() {
 Duration ProcessTree::cpu_time() const {
   Duration sum{};
   for (const pid_t pid : oldest_first_) {
+    if (processes_.contains(pid))
+      sum +=
+          Duration(std::chrono::seconds(processes_.at(pid).stat.reaped_cpu_ticks)) / ::sysconf(_SC_CLK_TCK);
     clockid_t clock = 0;
     timespec time{};
     if (::clock_getcpuclockid(pid, &clock) == 0 && ::clock_gettime(clock, &time) == 0)
@@ -174,7 +178,7 @@ void ProcessTree::measure() {
       jvm_counter_file_ =
           memory.jvm_counter_file.empty() ? "" : fmt::format("/proc/{}/root{}", pid, memory.jvm_counter_file);
     }
-    const std::optional<std::string> cause = why_uncounted(pid, memory, now);
+    const std::optional<std::string> cause = has_probe_ ? why_uncounted(pid, memory, now) : std::nullopt;
     if (!cause) continue;
     is_introduced_ = true;
     coverage_.add(*cause, memory.proportional - memory.harness - memory.code, now - last_measure_);
@@ -182,6 +186,8 @@ void ProcessTree::measure() {
     knows_held = knows_held && memory.held;
     held = held.value_or(0) + memory.held.value_or(0);
   }
+  // A trial's size should be what `ps` would show, and not move with other users of its libraries.
+  if (!has_probe_ && all->size() == 1) resident += std::exchange(shared_bytes_, 0);
   last_measure_ = now;
   measured_ = oldest_first_;
   memory_.resident_bytes = resident;

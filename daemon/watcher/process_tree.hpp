@@ -1,6 +1,7 @@
 #pragma once
 
 #include "inspect/descendants.hpp"
+#include "record/watch_order.hpp"
 #include "watcher/coverage.hpp"
 #include "watcher/kept_process.hpp"
 #include "watcher/process_memory.hpp"
@@ -12,8 +13,8 @@ namespace heapsoak {
 // The processes of one program, through every fork and exec.
 class ProcessTree {
  public:
-  // `allocator` must serve every process that is counted, and is empty for glibc.
-  ProcessTree(ProbeListener& listener, const KeptProcess& process, fs::path program, fs::path allocator);
+  // The order's allocator must serve every process that is counted.
+  ProcessTree(ProbeListener& listener, const KeptProcess& process, const WatchOrder& order);
 
   // Takes the regions that have come. Throws an Error if one is on another allocator.
   void admit_arrivals();
@@ -45,7 +46,7 @@ class ProcessTree {
   Figure take_heap_after_collection();
   TreeCounts& counts() { return counts_; }
   WorkerCrashes& crashes() { return crashes_; }
-  // Of the processes that were found.
+  // Of the processes that were found, and of the children that they have waited for.
   Duration cpu_time() const;
   void describe(ProgramState& state) const;
 
@@ -72,6 +73,7 @@ class ProcessTree {
   pid_t first_;
   fs::path program_;
   fs::path allocator_;
+  bool has_probe_;
   std::map<pid_t, Process> processes_;
   std::vector<pid_t> oldest_first_;
   std::int64_t processes_seen_ = 0;

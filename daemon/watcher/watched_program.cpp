@@ -40,7 +40,7 @@ WatchedProgram::WatchedProgram(WatchOrder order, ClockKind clock)
       process_(measured_invocation(order_, listener_.request(purpose_of(order_), clock)),
                order_.command.ready.kind == ReadyKind::output ? KeptProcess::Output::captured
                                                               : KeptProcess::Output::inherited),
-      tree_(listener_, process_, order_.command.program, order_.allocator),
+      tree_(listener_, process_, order_),
       sites_(order_.command.program) {}
 
 std::vector<int> WatchedProgram::descriptors() const {
@@ -65,12 +65,25 @@ void WatchedProgram::tend() {
   if (!end_) check_end();
   if (!end_) check_memory_limit();
   if (!end_ && load_) load_->tend();
+  if (!end_ && order_.trial && is_ready()) tend_trial();
   if (!end_ && load_) check_progress();
+}
+
+void WatchedProgram::tend_trial() {
+  const Duration since_pause = monotonic_now() - *ready_at_ - order_.trial->pause_at;
+  const bool is_done = load_ && load_->is_done();
+  const bool pauses = since_pause >= Duration{} && since_pause < order_.trial->pause_for && !is_done;
+  if (std::exchange(is_paused_, pauses) != pauses)
+    signal_descendants(process_.keeper(), pauses ? SIGSTOP : SIGCONT);
+  if (!is_done) return;
+  tree_.update();
+  work_ = {load_->record().time_in_successes(), cpu_time() - cpu_time_when_ready_};
+  end_with({});
 }
 
 void WatchedProgram::check_progress() {
   const Duration age = monotonic_now() - *ready_at_;
-  if (age - progress_.last_look() < ProgressRecord::interval) return;
+  if (is_paused_ || age - progress_.last_look() < ProgressRecord::interval) return;
   Sample counts;
   tree_.counts().fill(counts);
   progress_.add({age, tree_.cpu_time(), counts.allocations.value_or(0)}, [&] { return load_->silence(); });
@@ -92,8 +105,10 @@ void WatchedProgram::check_readiness() {
   ready_check_.reset();
   ready_at_ = monotonic_now();
   measure();
+  cpu_time_when_ready_ = cpu_time();
   if (!command.load.empty() && !order_.is_preflight)
-    load_.emplace(plain_invocation(command, command.load_program, command.load));
+    load_.emplace(plain_invocation(command, command.load_program, command.load),
+                  order_.trial.value_or(TrialTerms{}).load_runs);
 }
 
 void WatchedProgram::check_end() {
@@ -120,6 +135,8 @@ void WatchedProgram::check_end() {
                     "To soak a server that goes into the background, give it a readiness check.",
                     left));
   }
+  if (order_.trial && end.kind == EndKind::finished)
+    work_ = {monotonic_now() - started_at_, process_.cpu_time()};
   end_with(end);
   if (end.kind == EndKind::finished) bytes_left_at_exit_ = tree_.counts().bytes_never_freed();
 }
@@ -170,6 +187,7 @@ void WatchedProgram::end_with(ProcessEnd end) {
 
 bool WatchedProgram::stop() {
   if (!end_) end_with({});
+  if (std::exchange(is_paused_, false)) signal_descendants(process_.keeper(), SIGCONT);
   if (load_ && !load_->stop()) return false;
   if (!stopping_ && !has_processes()) return true;
   if (!stopping_) stopping_.emplace(process_.keeper(), order_.command.stop);
@@ -203,6 +221,7 @@ void WatchedProgram::note_how_it_stopped() {
 }
 
 bool WatchedProgram::is_counted() const {
+  if (order_.trial) return false;
   ProgramState state;
   tree_.describe(state);
   return state.uncounted_because.empty();
@@ -279,12 +298,16 @@ WatchNews WatchedProgram::news(bool is_last) {
                              .stop_fault = stop_fault_},
                  .end = end_,
                  .holdings = holdings_.holdings()};
+  if (work_) {
+    news.program.work_wall_ns = work_->wall.count();
+    news.program.work_cpu_ns = work_->cpu.count();
+  }
   tree_.describe(news.program);
   if (load_) load_->describe(news.program);
   if (end_) news.program.processes = 0;
-  if (allocations_ == 0 || !news.program.uncounted_because.empty()) return news;
+  if (!is_counted()) return news;
   // One that is busy without malloc has an allocator of its own, or needs none.
-  if (age_ms() > 1000 && last_allocation_ms_ < age_ms() / 4 && is_idle()) {
+  if (allocations_ > 0 && age_ms() > 1000 && last_allocation_ms_ < age_ms() / 4 && is_idle()) {
     news.program.notes.emplace_back(
         order_.command.load.empty()
             ? "The program has not called malloc since its start. If it is idle, give it a load."

@@ -46,6 +46,8 @@ class WatchedProgram {
   void check_end();
   void check_memory_limit();
   void check_progress();
+  void tend_trial();
+  Duration cpu_time() const { return tree_.cpu_time() + process_.cpu_time(); }
   void note_how_it_stopped();
   bool can_afford_measure() const { return monotonic_now() >= next_affordable_measure_; }
   // One that was just made for the memory limit. Those could otherwise use up all the time that there is.
@@ -75,6 +77,14 @@ class WatchedProgram {
   Figure bytes_left_at_exit_;
   std::optional<Stopping> stopping_;
   std::string stop_fault_;
+
+  struct WorkTime {
+    Duration wall;
+    Duration cpu;
+  };
+  std::optional<WorkTime> work_;
+  Duration cpu_time_when_ready_{};
+  bool is_paused_ = false;
 
   Duration next_affordable_measure_{};
   Duration next_cheap_look_{};

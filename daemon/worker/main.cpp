@@ -48,6 +48,13 @@ void prepare_process() {
   ::setvbuf(stdout, map_table<char>(BUFSIZ).data(), _IOLBF, BUFSIZ);
 }
 
+void list_settings(const ServingAllocator& allocator) {
+  const KnownAllocator* kind = allocator.kind();
+  if (kind == nullptr) return;
+  std::printf("%s%.*s\n", protocol::kind_heading, static_cast<int>(kind->name.size()), kind->name.data());
+  if (kind->adapter.list_settings != nullptr) kind->adapter.list_settings();
+}
+
 void list_libraries() {
   const auto tell = [](dl_phdr_info* library, std::size_t, void*) {
     if (std::strchr(library->dlpi_name, '/') != nullptr)
@@ -69,6 +76,7 @@ void list_libraries() {
   VersionText version{};
   if (*words[3] == '\0' && !header.setup.has_pattern && header.setup.lap.calls == 0) {
     if (allocator.adapter != nullptr) allocator.adapter->write_version(version);
+    if (header.setup.lists_settings) list_settings(allocator);
     list_libraries();
     send_bytes(protocol::Reply::ready, version.data(), std::strlen(version.data()));
     receive_command();

@@ -184,14 +184,12 @@ TEST(Compare, LeavesASoaksLengthToTheSoak) {
   EXPECT_THAT(outcome.err, HasSubstr("for 20 calls each or at most 10.0 s"));
 }
 
-TEST(Compare, SaysThatACommandHasNoCalls) {
-  const std::string command = "  - {name: server, command: [sleep, '100']}\n";
-  const SoakOutcome alone = compare(glibc_alone + command, "");
-  EXPECT_EQ(alone.status, 2);
-  EXPECT_THAT(alone.err, HasSubstr("workload 'server' is a command, which has no calls to time"));
-  const SoakOutcome mixed = compare(glibc_alone + command + variant("work", "nothing"), "--duration 100ms");
+TEST(Compare, GivesACommandATableOfItsOwn) {
+  const SoakOutcome mixed = compare(
+      glibc_alone + "  - {name: job, command: ['true']}\n" + variant("work", "nothing"), "--duration 1s");
   EXPECT_EQ(mixed.status, 0) << mixed.err;
-  EXPECT_THAT(mixed.out, AllOf(HasSubstr("server is a command"), Not(HasSubstr("== server"))));
+  EXPECT_THAT(mixed.out, AllOf(HasSubstr("== job"), HasSubstr("== work")));
+  EXPECT_EQ(compare(glibc_alone + "  - {name: job, command: ['false']}\n", "--duration 1s").status, 1);
 }
 
 }  // namespace

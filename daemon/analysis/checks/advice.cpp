@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include "allocators/list.hpp"
+#include "analysis/kinds/command.hpp"
 #include "analysis/kinds/wasm.hpp"
 #include "base/text.hpp"
+#include "config/shell_words.hpp"
 
 namespace heapsoak {
 namespace {
@@ -52,21 +54,8 @@ std::optional<std::string> variable_of(const CellRecord& cell, const std::string
   return terms.contains("env." + name) ? std::optional(terms.at("env." + name)) : std::nullopt;
 }
 
-// A variable may hold several settings, each as KEY=VALUE or KEY:VALUE.
 bool is_set(const CellRecord& cell, std::string_view setting) {
-  const std::optional<std::string> given =
-      variable_of(cell, std::string(setting.substr(0, setting.find('='))));
-  const std::string_view value = setting.substr(setting.find('=') + 1);
-  const std::size_t key_end = value.find_first_of("=:");
-  return given &&
-         (key_end == std::string_view::npos || given->find(value.substr(0, key_end)) != std::string::npos);
-}
-
-bool has_one_thread(const CellRecord& cell) {
-  return std::ranges::none_of(
-             cell.process.samples.all(),
-             [](const Sample& each) { return each.threads.value_or(0) > each.processes.value_or(1); }) &&
-         cell.process.state.holdings.resources.contains("threads");
+  return variable_of(cell, std::string(setting.substr(0, setting.find('=')))).has_value();
 }
 
 std::string with_option(std::string_view advice, const CellRecord& cell) {
@@ -80,17 +69,11 @@ std::string with_option(std::string_view advice, const CellRecord& cell) {
 
 }  // namespace
 
-std::string settings_to_try(const CellRecord& cell) {
-  const KnownAllocator* known = find_known_allocator(cell.allocator.base);
-  std::vector<std::string> choices;
-  for (const Suggestion& each :
-       known != nullptr ? known->settings_to_try : decltype(known->settings_to_try){}) {
-    if (each.setting.empty() || is_set(cell, each.setting) || (each.needs_threads && has_one_thread(cell)))
-      continue;
-    choices.push_back(fmt::format("{}{}", each.setting, each.remark));
-  }
-  if (choices.empty()) return "Try another allocator.";
-  return fmt::format("Try another allocator, or add a variant of this one with {}.", join(choices, ", or "));
+std::string how_to_tune(const CellRecord& cell) {
+  if (cell.workload.builds) return "Try another build.";
+  return fmt::format("To find and test the allocator and settings that hold least, run: heapsoak tune {} {}",
+                     join_shell_words({"--from", cell.allocator.name}),
+                     arguments_to_run_again(*cell.run.plan, cell.workload));
 }
 
 std::string advice_on_part(std::string_view part, const CellRecord& cell) {
@@ -128,18 +111,19 @@ std::string advice_for(FindingKind kind, const CellRecord& cell) {
              "Look for blocks that are never freed, or a container that is never emptied. "
              "If this is a cache that has yet to fill, run for longer.";
     case FindingKind::fragmentation:
-      return settings_to_try(cell) +
-             " In the code, keep long-lived blocks apart from short-lived ones, or use fewer sizes.";
+      return "In the code, keep long-lived blocks apart from short-lived ones, or use fewer sizes. " +
+             how_to_tune(cell);
     case FindingKind::bloat:
-      return settings_to_try(cell);
+      return how_to_tune(cell);
     case FindingKind::retention: {
       const std::string_view purge = known != nullptr ? known->purge_call : "the allocator's purge";
       const Sample counts = cell.process.state.counts.value_or(Counts{}).sample;
       // The next peak would not use all of it.
       if (cell.process.state.latest.resident_bytes.value_or(0) > 2 * counts.peak_live_bytes.value_or(0))
-        return fmt::format("That is far more than the peak needs. {} Or call {} after each peak.",
-                           settings_to_try(cell), purge);
-      return fmt::format("It is harmless if the peak comes again. Otherwise call {} after it.", purge);
+        return fmt::format("That is far more than the peak needs. Call {} after each peak. {}", purge,
+                           how_to_tune(cell));
+      return fmt::format("It is harmless if the peak comes again. Otherwise call {} after it. {}", purge,
+                         how_to_tune(cell));
     }
     case FindingKind::slowdown:
       return "If every allocator slows down, look for a structure that grows or ages. "

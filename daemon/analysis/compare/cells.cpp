@@ -42,7 +42,9 @@ CellResult judge_compared_cell(const CellRecord& cell, const Heats& heats) {
   result.findings = failures.findings;
   result.doubts = failures.doubts;
   add_failures_of_heats(heats, result);
-  if (!cell.workload.is_countable()) {
+  if (!cell.workload.has_calls()) {
+    result.doubts.clear();
+  } else if (!cell.workload.is_countable()) {
     result.notes.push_back(
         fmt::format("Allocations are not counted: {}.", cell.workload.traits.uncountable_because));
   } else if (const auto& end = cell.counting->state.end; end && end->is_failure()) {

@@ -20,21 +20,6 @@ std::string original_of(const Plan& plan, const WorkloadPlan& workload) {
   return chain.back()->name;
 }
 
-void leave_out_commands(Plan& plan, std::vector<std::string>& warnings) {
-  constexpr const char* why = "is a command, which has no calls to time";
-  if (std::ranges::none_of(plan.workloads, &WorkloadPlan::has_calls)) {
-    const WorkloadPlan& first = plan.workloads.front();
-    fail(
-        "{}: there is nothing to compare: workload '{}' {}. "
-        "`heapsoak run` shows its memory under each allocator",
-        first.where, first.name, why);
-  }
-  for (const WorkloadPlan& workload : plan.workloads) {
-    if (!workload.has_calls()) warnings.push_back(fmt::format("{} {}, and is left out.", workload.name, why));
-  }
-  std::erase_if(plan.workloads, [](const WorkloadPlan& workload) { return !workload.has_calls(); });
-}
-
 void share_inputs(Plan& plan, const Family& family, std::vector<std::string>& warnings) {
   const auto first =
       std::ranges::find_if(family.workloads, [](const WorkloadPlan* each) { return each->input_count > 0; });
@@ -65,6 +50,7 @@ void share_inputs(Plan& plan, const Family& family, std::vector<std::string>& wa
 std::vector<Family> families_of(const Plan& plan) {
   std::vector<Family> families;
   for (const WorkloadPlan& workload : plan.workloads) {
+    if (!workload.has_calls()) continue;
     const std::string name = original_of(plan, workload);
     auto family = std::ranges::find(families, name, &Family::name);
     if (family == families.end()) family = families.insert(family, {name});
@@ -76,9 +62,13 @@ std::vector<Family> families_of(const Plan& plan) {
 
 std::vector<std::string> adapt_plan(Plan& plan) {
   std::vector<std::string> warnings;
-  leave_out_commands(plan, warnings);
   for (const Family& family : families_of(plan)) share_inputs(plan, family, warnings);
   for (WorkloadPlan& workload : plan.workloads) {
+    if (!workload.has_calls()) {
+      if (!workload.variant_of.empty())
+        warnings.push_back(fmt::format("{} is a command, and so has a table of its own.", workload.name));
+      continue;
+    }
     if (workload.rate)
       warnings.push_back(fmt::format("{} runs flat out here, not at its rate.", workload.name));
     if (!workload.traits.ages_differ_because.empty() && !workload.makes_laps()) {

@@ -14,10 +14,11 @@ struct Family {
   }
 };
 
+// Commands are in none.
 std::vector<Family> families_of(const Plan& plan);
 
 // Makes a plan for a soak into one for a comparison, and gives what the user should know about that.
-// Throws an Error if it has nothing to compare, or variants with unlike inputs.
+// Throws an Error if it has variants with unlike inputs.
 std::vector<std::string> adapt_plan(Plan& plan);
 
 }  // namespace heapsoak::compare

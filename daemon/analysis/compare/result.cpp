@@ -4,6 +4,7 @@
 
 #include "analysis/compare/advice.hpp"
 #include "analysis/compare/cells.hpp"
+#include "analysis/compare/commands.hpp"
 #include "analysis/compare/count_budget.hpp"
 #include "analysis/compare/row.hpp"
 
@@ -128,11 +129,12 @@ Table tabulate(const Family& family, RunResult& run, const Timings& timings) {
 
 }  // namespace
 
-CompareResult judge_comparison(const RunRecord& run, const Timings& timings) {
+CompareResult judge_comparison(const RunRecord& run, const Timings& timings, const tune::Tunings& commands) {
   CompareResult result{judge_cells(run, timings), {}};
   for (const Family& family : families_of(*run.plan))
     result.tables.push_back(tabulate(family, result.run, timings));
   find_controls(result.tables);
+  std::ranges::transform(commands, std::back_inserter(result.commands), tabulate_command);
   return result;
 }
 

@@ -3,6 +3,7 @@
 #include "analysis/compare/families.hpp"
 #include "analysis/compare/statistics.hpp"
 #include "analysis/result.hpp"
+#include "analysis/tune/proof.hpp"
 
 // What a comparison means. Times are in seconds, and a plain figure is the median of the fresh processes.
 namespace heapsoak::compare {
@@ -112,12 +113,32 @@ struct Table {
   bool is_by_mean() const { return !rows.empty() && rows.front().average == Average::mean; }
 };
 
+// A command under one allocator. Its ratios are to the first allocator's times.
+struct CommandRow {
+  std::string allocator;
+  std::optional<tune::Figures> figures;
+  std::optional<Ratio> wall_ratio;
+  std::optional<Ratio> cpu_ratio;
+  std::string failure;  // a clause that follows "the process"
+};
+
+struct CommandTable {
+  std::string name;
+  tune::WorkUnit unit = tune::WorkUnit::milliseconds;
+  std::int64_t length = 0;  // of each run
+  std::vector<CommandRow> rows;
+  Advice advice;
+  std::string recommends;
+};
+
 // It refers to its record and timings, and so must not outlive them.
 struct CompareResult {
   RunResult run;
   std::vector<Table> tables;
+  std::vector<CommandTable> commands;
 };
 
-CompareResult judge_comparison(const RunRecord& run, const Timings& timings);
+CompareResult judge_comparison(const RunRecord& run, const Timings& timings,
+                               const tune::Tunings& commands = {});
 
 }  // namespace heapsoak::compare

@@ -65,10 +65,17 @@ std::optional<double> ratio_in_heat(const HeatProcess& one, const HeatProcess& o
   return middle ? std::optional(std::exp(*middle)) : std::nullopt;
 }
 
+Ratio with_difference(const Estimate& estimate, const Estimate& sure) {
+  Ratio ratio{estimate, Difference::none};
+  if (sure.high < 1 && sure.value < 1 / (1 + finest_difference)) ratio.difference = Difference::faster;
+  if (sure.low > 1 && sure.value > 1 + finest_difference) ratio.difference = Difference::slower;
+  return ratio;
+}
+
 }  // namespace
 
-std::optional<Estimate> estimate_from(const std::vector<double>& figures) {
-  return figures.size() >= 2 ? std::optional(interval_of(figures, 0.95)) : std::nullopt;
+std::optional<Estimate> estimate_from(const std::vector<double>& figures, double confidence) {
+  return figures.size() >= 2 ? std::optional(interval_of(figures, confidence)) : std::nullopt;
 }
 
 std::optional<Estimate> time_of(const Heats& heats, Average average) {
@@ -93,11 +100,12 @@ std::optional<Estimate> ratio_at(const Heats& heats, const Heats& other, Average
 std::optional<Ratio> ratio_of(const Heats& heats, const Heats& other, Average average) {
   const std::optional<Estimate> estimate = ratio_at(heats, other, average, 0.95);
   if (!estimate) return std::nullopt;
-  const Estimate sure = *ratio_at(heats, other, average, 0.99);
-  Ratio ratio{*estimate, Difference::none};
-  if (sure.high < 1 && sure.value < 1 / (1 + finest_difference)) ratio.difference = Difference::faster;
-  if (sure.low > 1 && sure.value > 1 + finest_difference) ratio.difference = Difference::slower;
-  return ratio;
+  return with_difference(*estimate, *ratio_at(heats, other, average, 0.99));
+}
+
+std::optional<Ratio> ratio_from(const std::vector<double>& ratios) {
+  const std::optional<Estimate> estimate = estimate_from(ratios);
+  return estimate ? std::optional(with_difference(*estimate, *estimate_from(ratios, 0.99))) : std::nullopt;
 }
 
 }  // namespace heapsoak::compare

@@ -30,10 +30,12 @@ std::optional<Estimate> time_of(const Heats& heats, Average average = Average::m
 // From turns of the same rounds, which met the same noise. Nothing if fewer than two heats have such a pair.
 std::optional<Ratio> ratio_of(const Heats& heats, const Heats& other, Average average = Average::median);
 
-// The same ratio, with an interval of another confidence.
+// From one ratio for each pair of processes.
+std::optional<Ratio> ratio_from(const std::vector<double>& ratios);
+// The same ratio as ratio_of, with an interval of another confidence.
 std::optional<Estimate> ratio_at(const Heats& heats, const Heats& other, Average average, double confidence);
 
 // The trimmed geometric mean of positive figures, one for each process. Nothing if there are fewer than two.
-std::optional<Estimate> estimate_from(const std::vector<double>& figures);
+std::optional<Estimate> estimate_from(const std::vector<double>& figures, double confidence = 0.95);
 
 }  // namespace heapsoak::compare

@@ -125,14 +125,29 @@ class SpanJudge {
         finding.message +=
             fmt::format(" {} rises by {} an hour.", gauge_.size, format_bytes(*per_hour(resident_rise_)));
       }
+      const Series with_headers = kind == FindingKind::leak && !costs_more ? live_with_headers() : rising;
+      const double taken =
+          *bytes_per_call * std::max(1.0, gain_of(with_headers) / std::max(1.0, gain_of(rising)));
+      if (taken > 1.05 * *bytes_per_call)
+        finding.message +=
+            fmt::format(" With the allocator's headers it takes {} an hour.", format_bytes(*per_hour(taken)));
       add_outlook(finding, cell_,
-                  {costs_more ? series_.resident : rising, work(),
-                   costs_more ? *resident_rise_ : *bytes_per_call, most_further_bytes},
+                  {costs_more ? series_.resident : with_headers, work(),
+                   costs_more                       ? *resident_rise_
+                   : taken > 1.05 * *bytes_per_call ? taken
+                                                    : *bytes_per_call,
+                   most_further_bytes},
                   series_.resident.back().value +
                       (series_.unmapped_shared.empty() ? 0 : series_.unmapped_shared.back().value),
                   *calls_per_second_);
     }
     return judgement_.findings.emplace_back(std::move(finding));
+  }
+
+  Series live_with_headers() const {
+    const KnownAllocator* known = find_known_allocator(cell_.allocator.base);
+    if (known == nullptr || series_.live_blocks.empty()) return series_.live;
+    return less_multiple_of(series_.live, -known->header_bytes, series_.live_blocks);
   }
 
   bool has_calls() const { return cell_.workload.has_calls(); }
@@ -204,14 +219,16 @@ class SpanJudge {
     return true;
   }
 
-  // A small leak hides in the sum beside a cache. But its site gains half of its bytes in the later half of
-  // a life, and that of a nearly full cache under a third.
+  // A small leak hides in the sum beside a cache. But its site gains half of its bytes in the later half of a
+  // life, and that of a nearly full cache far less. Smaller sites have too few samples to tell.
   std::string doubt_about_steady_site() const {
-    constexpr double least_later_share = 0.4;
+    const Series& live = series_.live;
+    const double later_share = 1 - live[live.size() / 2].value / live.back().value;
+    const double least_growth = std::max(live.back().value / 100, laxity() * least_leaked_bytes);
     for (const Site& site : growing_sites(cell_, SiteKind::heap).value_or(std::vector<Site>{})) {
       const auto growth = static_cast<double>(site.growth_bytes);
-      if (growth > least_later_share * static_cast<double>(site.live_bytes) &&
-          growth > laxity() * least_leaked_bytes) {
+      if (growth > least_growth &&
+          growth > std::max(0.25, 1.75 * later_share) * static_cast<double>(site.live_bytes)) {
         return fmt::format(
             " But those from {} rise as fast as ever. A longer run will tell whether that is a leak.",
             site.frames.front());

@@ -36,6 +36,10 @@ MemorySeries touched_memory_series(std::span<const Sample> samples, std::span<co
 // Those of a cell's `samples` that may be evidence of growth.
 std::span<const Sample> after_warm_up(const CellRecord& cell, std::span<const Sample> samples);
 
+inline double gain_of(const Series& series) {
+  return series.empty() ? 0 : series.back().value - series.front().value;
+}
+
 // From the samples that have the figure.
 Series series_of_figure(std::span<const Sample> samples, Figure Sample::*figure);
 

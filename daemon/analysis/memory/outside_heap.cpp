@@ -9,10 +9,6 @@ constexpr std::size_t fewest_collections = 3;
 // With as many, the detector can tell a floor that rises from garbage that waits for a full collection.
 constexpr std::size_t ample_collections = 20;
 
-double gain_of(const Series& series) {
-  return series.empty() ? 0 : series.back().value - series.front().value;
-}
-
 std::optional<OutsideGrowth> growth_of_shared_memory(const CellRecord& cell, const MemorySeries& series,
                                                      const TrendOptions& options, Judgement& judgement) {
   if (gain_of(series.shared) < options.min_absolute_growth) return std::nullopt;

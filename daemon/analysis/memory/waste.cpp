@@ -62,7 +62,7 @@ void note_waste(const CellRecord& cell, Judgement& judgement) {
   judgement.notes.push_back(
       fmt::format("For {}% of the run the allocator held about {} beyond the {} that was live.{} {}",
                   100 * wasteful.size() / known, usual(&ResidentAccountParts::held_not_live),
-                  usual(&ResidentAccountParts::live), what_a_purge_returned(cell), settings_to_try(cell)));
+                  usual(&ResidentAccountParts::live), what_a_purge_returned(cell), how_to_tune(cell)));
 }
 
 }  // namespace

@@ -4,8 +4,11 @@
 
 #include <cstdlib>
 
+#include <algorithm>
+#include "allocators/list.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "config/files/elf_file.hpp"
 
 namespace heapsoak {
 namespace {
@@ -39,6 +42,17 @@ std::optional<fs::path> locate(const KnownAllocator& allocator) {
     }
   }
   return std::nullopt;
+}
+
+const KnownAllocator* allocator_linked_by(const fs::path& program) {
+  const ElfFile file(program);
+  for (const GElf_Dyn& entry : file.dynamic) {
+    if (entry.d_tag != DT_NEEDED || file.text_of(entry).empty()) continue;
+    for (const KnownAllocator* known : known_allocators) {
+      if (std::ranges::find(known->libraries, file.text_of(entry)) != known->libraries.end()) return known;
+    }
+  }
+  return nullptr;
 }
 
 std::string how_to_install(const KnownAllocator& allocator) {

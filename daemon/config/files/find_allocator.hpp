@@ -13,4 +13,7 @@ std::optional<fs::path> locate(const KnownAllocator& allocator);
 
 std::string how_to_install(const KnownAllocator& allocator);
 
+// The one whose library the program names as needed, or null.
+const KnownAllocator* allocator_linked_by(const fs::path& program);
+
 }  // namespace heapsoak

@@ -127,6 +127,16 @@ Readiness parse_readiness(std::string_view text) {
   fail("'{}' is none of: port, PORT, HOST:PORT, http://HOST:PORT/PATH, output:TEXT, command:CMD, none", text);
 }
 
+std::string flag_for(const Readiness& ready) {
+  const std::vector<std::string>& words = ready.words;
+  if (ready.kind == ReadyKind::none || words.empty()) return "none";
+  if (ready.kind == ReadyKind::output) return "output:" + words.front();
+  if (ready.kind == ReadyKind::command) return "command:" + join_shell_words(words);
+  const std::string host = words[0].find(':') == std::string::npos ? words[0] : "[" + words[0] + "]";
+  const std::string place = host.empty() ? words.at(1) : host + ":" + words.at(1);
+  return ready.kind == ReadyKind::http ? "http://" + place + words.at(2) : place;
+}
+
 int parse_stop_signal(std::string_view text) {
   const std::string name = lowercase(text);
   for (const int signal : {SIGTERM, SIGINT, SIGQUIT, SIGHUP, SIGUSR1, SIGUSR2, SIGWINCH, SIGKILL}) {

@@ -61,6 +61,8 @@ struct CommandPlan : KindDefaults {
 std::vector<std::string> parse_command_line(std::string_view text);
 Readiness parse_readiness(std::string_view text);
 int parse_stop_signal(std::string_view text);
+// The opposite of parse_readiness.
+std::string flag_for(const Readiness& ready);
 
 // A program that is told a port is ready when it listens there.
 Readiness default_readiness(const CommandPlan& command);

@@ -3,6 +3,7 @@
 #include "export/compare/reports.hpp"
 #include "export/compare/wording.hpp"
 #include "export/page_files.hpp"
+#include "export/page_parts.hpp"
 #include "export/template_values.hpp"
 
 // Fills page/compare.mustache, which escapes every value.
@@ -13,21 +14,9 @@ using template_values::List;
 using template_values::Object;
 using template_values::text;
 using template_values::texts;
-using template_values::Value;
 
 Object sheet_view(const Sheet& sheet, std::string_view title, std::string_view caption = "") {
-  const auto fields = [&](const std::vector<std::string>& row) {
-    List list;
-    for (const std::string& field : row)
-      list.emplace_back(Object{{"right", sheet.alignment[list.size()] == 'r'}, {"field", text(field)}});
-    return list;
-  };
-  List rows;
-  for (const auto& row : std::span(sheet.rows).subspan(1)) rows.emplace_back(Object{{"fields", fields(row)}});
-  return {{"title", text(title)},
-          {"caption", text(caption)},
-          {"heads", fields(sheet.rows.front())},
-          {"lines", rows}};
+  return page_parts::sheet_view(sheet.rows, sheet.alignment, title, caption);
 }
 
 // Bars start at zero, and the scale ends at the longest, with its interval unless that is very wide.
@@ -87,42 +76,24 @@ Object table_view(const Table& table) {
           {"average", table.is_by_mean() ? "Mean" : "Median"}};
 }
 
-List finding_views(const RunResult& run) {
-  List findings;
-  for (const CellResult& cell : run.cells) {
-    for (const Finding& finding : cell.findings) {
-      findings.emplace_back(Object{{"cell", text(wording::cell_name(cell))},
-                                   {"label", wording::label(finding)},
-                                   {"tone", finding.allowed ? "allowed" : "fail"},
-                                   {"message", text(finding.message)},
-                                   {"follow_up", texts(wording::follow_up(finding))},
-                                   {"last_output", text(finding.last_output)}});
-    }
-  }
-  return findings;
-}
-
 }  // namespace
 
 std::string render_html(const CompareResult& result) {
-  const RunRecord& run = result.run.record;
   List tables;
   for (const Table& table : result.tables) tables.emplace_back(table_view(table));
-  const List findings = finding_views(result.run);
-  const List notes = texts(wording::remarks(result.run));
-  const Value view(
-      Object{{"verdict", text(name_of(result.run.verdict))},
-             {"tally", text(wording::tally(result.run))},
-             {"config", text(run.plan->config_file.filename().string())},
-             {"started_at", text(run.started_at)},
-             {"has_findings", !findings.empty()},
-             {"findings", findings},
-             {"tables", tables},
-             {"has_notes", !notes.empty()},
-             {"notes", notes},
-             {"setting", texts(wording::setting(run))},
-             {"style", std::string(page_files::style) + std::string(page_files::compare_style)}});
-  return kainjow::mustache::mustache(std::string(page_files::compare_template)).render(view);
+  for (const CommandTable& table : result.commands) {
+    tables.emplace_back(Object{{"name", text(table.name)},
+                               {"method", text(method_of(table))},
+                               {"advice", texts({table.advice.message})},
+                               {"sheets", List{sheet_view(command_sheet(table), "Time and memory")}}});
+  }
+  return page_parts::render_page(page_files::compare_template,
+                                 {{"command", "compare"},
+                                  {"heading", text(name_of(result.run.verdict))},
+                                  {"summary", text(wording::tally(result.run) + ".")},
+                                  {"remark", "A comparison judges no trends."},
+                                  {"tables", tables}},
+                                 result.run, true);
 }
 
 }  // namespace heapsoak::compare

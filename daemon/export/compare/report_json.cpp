@@ -6,13 +6,9 @@
 namespace heapsoak::compare {
 namespace {
 
+using json_values::estimate_json;
 using json_values::Json;
 using json_values::known;
-
-Json estimate_json(const std::optional<Estimate>& estimate) {
-  if (!estimate) return nullptr;
-  return {{"value", estimate->value}, {"low", estimate->low}, {"high", estimate->high}};
-}
 
 Json ratio_json(const std::optional<Ratio>& ratio) {
   if (!ratio) return nullptr;
@@ -110,12 +106,40 @@ Json table_json(const Table& table, const CompareResult& result, const Json& cel
   return json;
 }
 
+// With the fields of a table of calls that a command has too.
+Json command_json(const CommandTable& table) {
+  const auto names = [&](const std::string& allocator) {
+    return Json{{"workload", table.name}, {"allocator", allocator}};
+  };
+  Json json{{"name", table.name}, {"unit", name_of(table.unit)}, {"length", table.length}};
+  for (const char* key : {"rows", "workloads", "wasm_over_native", "advice"}) json[key] = Json::array();
+  for (const CommandRow& row : table.rows) {
+    const tune::Figures figures = row.figures.value_or(tune::Figures{});
+    json["rows"].push_back(names(row.allocator));
+    json["rows"].back().update({{"processes", figures.runs},
+                                {"median_seconds", estimate_json(figures.wall_seconds)},
+                                {"mean_seconds", estimate_json(figures.wall_seconds)},
+                                {"cpu_seconds", estimate_json(figures.cpu_seconds)},
+                                {"baseline", names(table.rows.front().allocator)},
+                                {"against_baseline", ratio_json(row.wall_ratio)},
+                                {"cpu_against_baseline", ratio_json(row.cpu_ratio)},
+                                {"resident_bytes", row.figures ? Json(figures.resident_bytes.value) : Json()},
+                                {"high_water_bytes", known(figures.peak_resident_bytes)},
+                                {"failed", !row.failure.empty()}});
+  }
+  json["advice"].push_back({{"kind", advice_names.at(static_cast<std::size_t>(table.advice.kind))},
+                            {"message", table.advice.message},
+                            {"recommends", table.recommends.empty() ? Json() : names(table.recommends)}});
+  return json;
+}
+
 }  // namespace
 
 std::string render_json(const CompareResult& result) {
   Json json = Json::parse(heapsoak::render_json(result.run));
   Json tables = Json::array();
   for (const Table& table : result.tables) tables.push_back(table_json(table, result, json.at("cells")));
+  for (const CommandTable& table : result.commands) tables.push_back(command_json(table));
   json["comparisons"] = std::move(tables);
   return json_values::as_file(json);
 }

@@ -10,31 +10,14 @@
 namespace heapsoak::compare {
 namespace {
 
-constexpr std::size_t terminal_columns = 110;
-
-// Lines after the first are indented by two more.
-std::string wrapped(const std::string& paragraph, const std::string& indent) {
-  std::string text;
-  std::string line = indent;
-  for (const std::string& word : split(wording::name(paragraph), ' ')) {
-    if (line.size() + word.size() > terminal_columns && !trim(line).empty()) {
-      line.back() = '\n';
-      text += std::exchange(line, indent + "  ");
-    }
-    line += word + ' ';
-  }
-  line.back() = '\n';
-  return text + line;
-}
-
 std::string table_as_text(const Table& table) {
-  std::string text = wrapped(fmt::format("== {}. {}", table.name, method_of(table)), "");
+  std::string text = wording::wrapped(fmt::format("== {}. {}", table.name, method_of(table)));
   for (const Sheet& sheet : {times_sheet(table, true), counts_sheet(table), crossings_sheet(table)}) {
     if (!sheet.rows.empty()) text += '\n' + format_table(sheet.rows, sheet.alignment);
   }
-  if (!table.crossings.empty()) text += wrapped(crossings_caption(table), "");
+  if (!table.crossings.empty()) text += wording::wrapped(crossings_caption(table));
   text += "\nAdvice:\n";
-  for (const Advice& advice : table.advice) text += wrapped("- " + advice.message, "");
+  for (const Advice& advice : table.advice) text += wording::wrapped("- " + advice.message);
   const std::string budgets = suggested_budgets(table);
   if (budgets.empty()) return text;
   text += "\nA budget to paste into the workload:\n";
@@ -63,12 +46,24 @@ std::string render_text(const CompareResult& result) {
   std::vector<std::string> tables;
   tables.reserve(result.tables.size());
   for (const Table& table : result.tables) tables.push_back(table_as_text(table));
+  for (const CommandTable& table : result.commands) {
+    const Sheet sheet = command_sheet(table);
+    tables.push_back(wording::wrapped(fmt::format("== {}. {}", table.name, method_of(table))) + '\n' +
+                     format_table(sheet.rows, sheet.alignment) + "\nAdvice:\n" +
+                     wording::wrapped("- " + table.advice.message));
+  }
   return printable(join(tables, "\n")) + render_text_ending(result.run);
 }
 
 std::string render_markdown(const CompareResult& result) {
   std::string text = fmt::format("# heapsoak compare: {}\n", wording::headline(result.run));
   for (const Table& table : result.tables) text += table_as_markdown(table);
+  for (const CommandTable& table : result.commands) {
+    const Sheet sheet = command_sheet(table);
+    text += fmt::format("\n## {}\n\n{}\n\n{}\n### Advice\n\n- {}\n", markdown::escape_inline(table.name),
+                        method_of(table), markdown::table(sheet.rows, sheet.alignment),
+                        markdown::escape_line(table.advice.message));
+  }
   return text + markdown_findings(result.run) + markdown::list("Notes", wording::remarks(result.run)) +
          markdown::list("Setting", wording::setting(result.run.record));
 }

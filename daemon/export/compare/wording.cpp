@@ -7,6 +7,7 @@
 
 #include "analysis/kinds/wasm.hpp"
 #include "base/text.hpp"
+#include "export/tune/wording.hpp"
 
 namespace heapsoak::compare {
 namespace {
@@ -176,6 +177,31 @@ Sheet crossings_sheet(const Table& table) {
     if (crossing.control != nullptr) enter(*crossing.control, " (control)");
   }
   return sheet;
+}
+
+Sheet command_sheet(const CommandTable& table) {
+  Sheet sheet{{{"allocator", "wall time", "against baseline", "CPU", "against baseline", "resident",
+                "high water", ""}},
+              "lrlrlrrl"};
+  for (const CommandRow& row : table.rows) {
+    const tune::Figures figures = row.figures.value_or(tune::Figures{});
+    const auto against = [&](const std::optional<Estimate>& time, const std::optional<Ratio>& ratio) {
+      return ratio ? ratio_text(*ratio) : time && &row == &table.rows.front() ? "baseline" : unknown;
+    };
+    sheet.rows.push_back({wording::name(row.allocator), time_text(figures.wall_seconds),
+                          against(figures.wall_seconds, row.wall_ratio), time_text(figures.cpu_seconds),
+                          against(figures.cpu_seconds, row.cpu_ratio),
+                          row.figures ? format_bytes(figures.resident_bytes.value) : unknown,
+                          size_text(figures.peak_resident_bytes), wording::name(row.failure)});
+  }
+  return without_empty_columns(sheet);
+}
+
+std::string method_of(const CommandTable& table) {
+  const std::optional<tune::Figures>& first = table.rows.front().figures;
+  if (!first) return "Nothing was timed.";
+  return fmt::format("It ran {} under each allocator, without the probe, for {} each.",
+                     format_count(first->runs, "time"), tune::length_text(table.unit, table.length));
 }
 
 std::string crossings_caption(const Table& table) {

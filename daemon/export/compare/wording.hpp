@@ -18,6 +18,9 @@ Sheet times_sheet(const Table& table, bool bars);
 Sheet counts_sheet(const Table& table);
 // A row for each Wasm build, and a column for each native allocator. No rows unless the table has both.
 Sheet crossings_sheet(const Table& table);
+// A row for each allocator, and a sentence on what was timed.
+Sheet command_sheet(const CommandTable& table);
+std::string method_of(const CommandTable& table);
 // What the crossings mean, or what they lack. Empty if there are none.
 std::string crossings_caption(const Table& table);
 

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "supervisor/compare/pilots.hpp"
+#include "supervisor/tune/workload_tuner.hpp"
 
 namespace heapsoak::compare {
 namespace {
@@ -117,11 +118,43 @@ void run_families(CompareContext& context, const PreparedWorkloads& prepared) {
   }
 }
 
+// Each cell's record has the state of its latest process, or of the first that failed.
+bool time_commands(CompareContext& context, const PreparedWorkloads& prepared) {
+  const Plan& plan = *context.run.plan;
+  std::int64_t commands_left =
+      std::ssize(plan.workloads) - std::ranges::count_if(plan.workloads, &WorkloadPlan::has_calls);
+  for (const WorkloadPlan& workload : plan.workloads) {
+    if (workload.has_calls()) continue;
+    const Duration usual = plan.duration.value() * plan.allocators.size() / plan.cell_count();
+    const Duration time =
+        std::max((*plan.duration - (monotonic_now() - context.origin)) / commands_left--, usual / 2);
+    log::info(fmt::format("{}: timing it under {}", workload.name,
+                          format_count(plan.allocators.size(), "allocator")));
+    tune::TrialRunner runner(context.launcher, *prepared.at(workload.name), context.requests,
+                             context.log_folder);
+    const auto keep_state = [&](const tune::Tuning& trials, const ProcessState& state) {
+      for (ProcessRecord& record : context.run.processes) {
+        if (record.workload != workload.name ||
+            record.allocator != trials.candidates[trials.trials.back().candidate].allocator.name)
+          continue;
+        record.state = state;
+        context.writer.mark_changed(record);
+      }
+      store_progress(context);
+    };
+    if (context.commands.emplace_back(tune::time_command(runner, plan, time, keep_state)).is_interrupted)
+      return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 void compare_families(CompareContext& context, const PreparedWorkloads& prepared) {
   RunRecord& run = context.run;
-  const bool is_complete = context.loop.completes(context.requests, [&] { run_families(context, prepared); });
+  const bool is_complete = context.loop.completes(context.requests, [&] {
+    run_families(context, prepared);
+  }) && time_commands(context, prepared);
   run.state = is_complete ? RunState::completed : RunState::interrupted;
   run.elapsed = monotonic_now() - context.origin;
   for (ProcessRecord& process : run.processes) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/compare/families.hpp"
+#include "record/tuning.hpp"
 #include "store/run_writer.hpp"
 #include "store/timing_store.hpp"
 #include "supervisor/compare/heats.hpp"
@@ -14,6 +15,7 @@ struct CompareContext {
   const JobRequests& requests;
   RunRecord& run;
   Timings& timings;
+  tune::Tunings& commands;
   RunWriter& writer;
   TimingWriter& timing_writer;
   const Launcher& launcher;
@@ -21,8 +23,8 @@ struct CompareContext {
   Duration origin = monotonic_now();
 };
 
-// Measures one family after another: its twins, each cell's pilot, and then its heats. A request to stop ends
-// it at once, as interrupted, and loses only the heat that was going on.
+// Measures one family after another: its twins, each cell's pilot, and then its heats. Commands come last. A
+// request to stop ends it at once, as interrupted, and loses only the heat that was going on.
 void compare_families(CompareContext& context, const PreparedWorkloads& prepared);
 
 }  // namespace heapsoak::compare

@@ -1,8 +1,10 @@
 #include "supervisor/kinds/command.hpp"
 
 #include "base/secrets.hpp"
+#include "config/files/find_allocator.hpp"
 #include "config/files/preloadable.hpp"
 #include "config/shell_words.hpp"
+#include "probe/preloads.hpp"
 #include "record/encoding.hpp"
 #include "supervisor/kinds/handler.hpp"
 
@@ -15,8 +17,11 @@ class CommandHandler : public HandlerOf<CommandPlan> {
 
   // Its watcher keeps the memory limit itself, and must be asked to stop, not killed.
   Launch launch(const Launcher& launcher, const LaunchOrder& order) const override {
+    const std::string_view preload = order.purges() ? purge_library
+                                     : order.trial  ? ""
+                                                    : "libheapsoak-count.so";
     const WatchOrder watch{.command = kind_,
-                           .probe = launcher.private_folder / "libheapsoak-count.so",
+                           .probe = preload.empty() ? fs::path() : launcher.private_folder / preload,
                            .allocator = order.allocator.library,
                            .allocator_env = order.allocator.env,
                            .memory_limit = launcher.plan.memory_limit,
@@ -24,7 +29,8 @@ class CommandHandler : public HandlerOf<CommandPlan> {
                            .signals = inherited().signals,
                            .descriptors = inherited().descriptors,
                            .wants_sites = workload_.wants_sites && launcher.plan.checks.trend,
-                           .is_preflight = order.is_preflight};
+                           .is_preflight = order.is_preflight,
+                           .trial = order.trial};
     return {.peer = protocol::Peer::watcher,
             .command = {launcher.private_folder / "heapsoak-watcher",
                         fmt::format("{}/{}", workload_.name, order.allocator.name)},
@@ -32,6 +38,10 @@ class CommandHandler : public HandlerOf<CommandPlan> {
             .payload = encoding::pack(watch),
             .passed_descriptors = watch.descriptors};
   }
+
+  Settings variables() const override { return kind_.env; }
+
+  const KnownAllocator* linked_allocator() const override { return allocator_linked_by(kind_.program); }
 
   // Without a readiness check there is nothing to wait for, and running the program could do its whole job.
   std::vector<PreflightStart> preflight_starts(const Plan& plan) const override {

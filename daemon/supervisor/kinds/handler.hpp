@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "allocators/known_allocator.hpp"
 #include "supervisor/prepare/digest.hpp"
 #include "supervisor/process/launch.hpp"
 
@@ -22,6 +23,10 @@ class KindHandler {
   virtual ~KindHandler() = default;
 
   virtual Launch launch(const Launcher& launcher, const LaunchOrder& order) const = 0;
+  // Those that it sets for its own process.
+  virtual Settings variables() const { return {}; }
+  // The allocator that its code links, and so has when nothing is preloaded. Null for the C library's.
+  virtual const KnownAllocator* linked_allocator() const { return nullptr; }
   virtual double usual_start_seconds() const { return 0.005; }
 
   // The processes that are started once, to see that it can run.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "allocators/known_allocator.hpp"
 #include "supervisor/prepare/prepared_workload.hpp"
 #include "supervisor/process/worker_process.hpp"
 
@@ -12,7 +13,8 @@ std::string describe(const ProcessEnd& end);
 struct PreflightOutcome {
   std::optional<ProcessEnd> failure;
   std::string allocator_version;
-  std::string output;
+  std::string output;  // its end, safe to show
+  std::string whole_output;
   std::vector<fs::path> libraries;  // that were loaded from files
 };
 
@@ -34,15 +36,26 @@ class PreflightRun {
   Callback done_;
   std::size_t next_ = 0;
   ProcessState state_;
+  std::string output_;
   std::optional<WorkerProcess> process_;
 };
 
 // What a workload's check does not accept.
 enum class Strictness { refusal, any_failure };
 
-// Proves that the allocator serves malloc, notes its version, and adds warnings about its settings.
-PreflightCheck preflight_of(const Launcher& launcher, const AllocatorPlan& allocator, AllocatorFacts& facts,
-                            std::vector<std::string>& warnings);
+// What an allocator prints of the settings that are in force.
+struct SettingsListing {
+  const KnownAllocator* kind = nullptr;  // null if heapsoak does not know it, or it could not start
+  std::string text;
+};
+
+PreflightCheck listing_of(const Launcher& launcher, const AllocatorPlan& allocator,
+                          std::function<void(const SettingsListing&)> take);
+
+// They prove that the allocator serves malloc, note its version, and add a warning for each setting, of its
+// own or of a workload's, that does not take effect.
+std::vector<PreflightCheck> preflights_of(const Launcher& launcher, const AllocatorPlan& allocator,
+                                          AllocatorFacts& facts, std::vector<std::string>& warnings);
 
 // They set the workload up, and note the libraries that it loads and the versions of its builds.
 std::vector<PreflightCheck> preflights_of(const Launcher& launcher, const PreparedWorkload& prepared,

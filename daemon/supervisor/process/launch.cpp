@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include "config/masking.hpp"
+#include "probe/preloads.hpp"
 #include "supervisor/kinds/handler.hpp"
 
 namespace heapsoak {
@@ -47,7 +48,7 @@ Launch Launcher::worker(const LaunchOrder& order) const {
     launch.command.push_back(fmt::format("{}={}", name, value));
   launch.setup = {.seed = plan.seed,
                   .arena_bytes = workload.arena_bytes,
-                  .rate = is_soak ? workload.rate.value_or(0) : 0,
+                  .rate = is_soak || order.trial ? workload.rate.value_or(0) : 0,
                   .threads = workload.threads,
                   .clock = clock.kind,
                   .timed = order.role != Role::twin,
@@ -57,6 +58,10 @@ Launch Launcher::worker(const LaunchOrder& order) const {
                   .batches_samples = !plan.calls};
   if (launch.setup.counted)
     launch.preloads.insert(launch.preloads.begin(), private_folder / "libheapsoak-count.so");
+  if (order.purges()) {
+    launch.preloads.insert(launch.preloads.begin(), private_folder / purge_library);
+    launch.env[purge_variable] = std::to_string(order.trial->purge_every.count());
+  }
   launch.needs_census = is_soak && order.role == Role::timed && !workload.has_linear_memory();
   launch.inputs = order.inputs;
   launch.workload = &workload;

@@ -5,6 +5,7 @@
 #include "base/protocol.hpp"
 #include "base/shared_page.hpp"
 #include "record/run_record.hpp"
+#include "record/watch_order.hpp"
 
 namespace heapsoak {
 
@@ -40,6 +41,9 @@ struct LaunchOrder {
   int inputs = -1;
   fs::path held_module;  // a copy to load in place of the module's file
   bool is_preflight = false;
+  std::optional<TrialTerms> trial;  // a trial keeps its `rate`, since memory decays by the clock
+
+  bool purges() const { return trial && trial->purge_every > Duration{}; }
 };
 
 // `stepped` is for comparisons and reruns: flat out, in turns, and with nothing counted in place.

@@ -35,11 +35,11 @@ std::vector<PreflightCheck> Reloader::prepare() {
   digest_allocators(plan, attempt_->facts);
   const Launcher launcher{plan, context_.launcher.private_folder, context_.launcher.clock};
   std::vector<PreflightCheck> checks;
-  checks.reserve(plan.allocators.size());
-  for (const AllocatorPlan& allocator : plan.allocators)
-    checks.push_back(guarded(
-        preflight_of(launcher, allocator, attempt_->facts.allocators[allocator.name], attempt_->warnings),
-        nullptr));
+  for (const AllocatorPlan& allocator : plan.allocators) {
+    for (PreflightCheck& check :
+         preflights_of(launcher, allocator, attempt_->facts.allocators[allocator.name], attempt_->warnings))
+      checks.push_back(guarded(std::move(check), nullptr));
+  }
   for (WorkloadPlan& workload : plan.workloads) {
     try {
       for (PreflightCheck& check : prepare(launcher, workload))

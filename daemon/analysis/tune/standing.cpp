@@ -1,0 +1,126 @@
+#include "analysis/tune/standing.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include <functional>
+#include "base/median.hpp"
+
+namespace heapsoak::tune {
+namespace {
+
+// Between small sizes, a share says little.
+constexpr double size_allowance = 4 * mib;
+constexpr double cost_of_a_setting = 1.03;
+constexpr double cost_of_another_allocator = 1.05;
+constexpr double cost_of_a_purge = 1.1;
+
+double mean_bytes(std::span<const ResidentAt> points) {
+  return std::accumulate(points.begin(), points.end(), 0.0,
+                         [](double sum, const ResidentAt& each) { return sum + each.bytes; }) /
+         static_cast<double>(points.size());
+}
+
+template <typename Read>
+std::optional<double> median_in_round(const Tuning& tuning, std::size_t candidate, int round, Read read) {
+  std::vector<double> figures;
+  for (const Trial& trial : tuning.trials) {
+    if (trial.candidate != candidate || trial.round != round) continue;
+    if (const std::optional<double> figure = std::invoke(read, trial)) figures.push_back(*figure);
+  }
+  return median_of(figures);
+}
+
+// The median of the trials' times over the baseline's of each trial's round.
+std::optional<double> pooled_ratio(const Tuning& tuning, std::span<const Trial* const> trials,
+                                   std::optional<double> Trial::*time) {
+  std::vector<double> logarithms;
+  for (const Trial* trial : trials) {
+    const std::optional<double> usual = median_in_round(tuning, baseline, trial->round, time);
+    if (usual && trial->*time) logarithms.push_back(std::log(*(trial->*time) / *usual));
+  }
+  const std::optional<double> middle = median_of(logarithms);
+  return middle ? std::optional(std::exp(*middle)) : std::nullopt;
+}
+
+std::optional<double> time_ratio_over(const Tuning& tuning, std::span<const Trial* const> trials) {
+  const std::optional<double> wall = pooled_ratio(tuning, trials, &Trial::wall_seconds);
+  const std::optional<double> cpu = pooled_ratio(tuning, trials, &Trial::cpu_seconds);
+  return wall && cpu && cpu_time_counts(*cpu, *wall, tuning.aim) ? cpu : wall;
+}
+
+}  // namespace
+
+std::optional<double> later_resident_bytes(const Trial& trial) {
+  if (trial.course.size() < 2 || trial.reached_limit) return trial.peak_resident_bytes;
+  return mean_bytes(std::span(trial.course).subspan(trial.course.size() / 2));
+}
+
+std::optional<double> expected_resident_bytes(const Trial& trial) {
+  const std::size_t part = trial.course.size() / 5;
+  if (part < 2 || trial.reached_limit) return later_resident_bytes(trial);
+  // The last four fifths.
+  std::array<double, 4> means{};
+  for (std::size_t index = 0; index < means.size(); ++index)
+    means[index] = mean_bytes(std::span(trial.course).last((means.size() - index) * part).first(part));
+  // A decay may begin late, and a creep is there all along.
+  const bool falls = means[1] >= means[2] && means[2] > means[3];
+  if (!falls && !std::ranges::is_sorted(means)) return later_resident_bytes(trial);
+  return std::max(means[3] / 2, means[3] + (means[3] - means[1]));
+}
+
+bool cpu_time_counts(double cpu_ratio, double wall_ratio, const Aim& aim) {
+  const bool better_counts =
+      aim.goal == Goal::time && std::max(cpu_ratio, wall_ratio) <= 1 + aim.max_slowdown;
+  return (cpu_ratio > wall_ratio) != better_counts;
+}
+
+std::optional<double> time_ratio_of(const Tuning& tuning, const Trial& trial) {
+  return time_ratio_over(tuning, std::array{&trial});
+}
+
+const Trial* failed_trial_of(const Tuning& tuning, std::size_t candidate) {
+  const auto failed = std::ranges::find_if(tuning.trials, [&](const Trial& trial) {
+    return trial.candidate == candidate && !trial.failure.empty() &&
+           !(candidate == baseline && trial.reached_limit);
+  });
+  return failed != tuning.trials.end() ? &*failed : nullptr;
+}
+
+double cost_of(const Tuning& tuning, std::size_t candidate, double resident_bytes, double time_ratio) {
+  const Candidate& own = tuning.candidates.at(candidate);
+  const bool is_another = own.allocator.name != tuning.candidates.at(baseline).allocator.name;
+  return (tuning.aim.goal == Goal::memory ? resident_bytes + size_allowance : time_ratio) *
+         std::pow(cost_of_a_setting, static_cast<double>(own.choices.size())) *
+         (is_another ? cost_of_another_allocator : 1) * (own.purge_every_seconds ? cost_of_a_purge : 1);
+}
+
+std::optional<Standing> standing_of(const Tuning& tuning, std::size_t candidate, int round) {
+  const std::optional<double> bytes = median_in_round(tuning, candidate, round, expected_resident_bytes);
+  const std::optional<double> usual_bytes = median_in_round(tuning, baseline, round, expected_resident_bytes);
+  if (!bytes || !usual_bytes || failed_trial_of(tuning, candidate) != nullptr) return std::nullopt;
+  std::vector<const Trial*> trials;
+  for (const Trial& trial : tuning.trials) {
+    if (trial.candidate == candidate && trial.stage != Stage::confirmation) trials.push_back(&trial);
+  }
+  const double time = time_ratio_over(tuning, trials).value_or(1);
+  const double memory = *bytes / *usual_bytes;
+  const bool is_for_memory = tuning.aim.goal == Goal::memory;
+  return Standing{
+      .candidate = candidate,
+      .goal_ratio = is_for_memory ? memory : time,
+      .strain = is_for_memory ? time / (1 + tuning.aim.max_slowdown) : memory / (1 + tuning.aim.max_growth),
+      .cost = cost_of(tuning, candidate, *bytes, time)};
+}
+
+std::vector<Standing> standings_in(const Tuning& tuning, int round) {
+  std::vector<Standing> standings;
+  for (std::size_t candidate = baseline + 1; candidate < tuning.candidates.size(); ++candidate) {
+    if (const std::optional<Standing> standing = standing_of(tuning, candidate, round))
+      standings.push_back(*standing);
+  }
+  std::ranges::stable_sort(standings, {}, &Standing::cost);
+  return standings;
+}
+
+}  // namespace heapsoak::tune

@@ -1,0 +1,83 @@
+#include "cli/command_flags.hpp"
+
+#include "base/secrets.hpp"
+#include "base/text.hpp"
+#include "config/read_allocator.hpp"
+#include "config/read_plan.hpp"
+
+namespace heapsoak::cli {
+namespace {
+
+CommandPlan command_from(const Arguments& arguments) {
+  CommandPlan command{.words = arguments.all("CMD"),
+                      .directory = fs::current_path(),
+                      .load_where = "--load",
+                      .ready_where = "--ready"};
+  if (command.words.empty() || command.words.front().empty())
+    fail("exec needs a program, as in: heapsoak exec -- ./server");
+  for (const std::string& setting : arguments.all("--env")) {
+    const std::size_t equals = setting.find('=');
+    if (equals == 0 || equals == std::string::npos)
+      fail("--env: '{}' is not NAME=VALUE", mask_secrets(setting));
+    command.env[setting.substr(0, equals)] = setting.substr(equals + 1);
+  }
+  command.load = arguments.parsed("--load", parse_command_line).value_or(command.load);
+  command.ready = arguments.parsed("--ready", parse_readiness).value_or(default_readiness(command));
+  command.ready.timeout =
+      arguments.parsed("--ready-timeout", parse_run_length).value_or(command.ready.timeout);
+  command.stop.signal = arguments.parsed("--stop-signal", parse_stop_signal).value_or(command.stop.signal);
+  command.stop.timeout = arguments.parsed("--stop-timeout", parse_run_length).value_or(command.stop.timeout);
+  return command;
+}
+
+}  // namespace
+
+std::vector<Option> command_options() {
+  std::vector<Option> options{
+      {.name = "CMD",
+       .help = "The program and its arguments, after --",
+       .repeats = true,
+       .takes_the_rest = true},
+      {"--load", "'CMD'",
+       "A command that keeps the program busy. It runs unmeasured, and again whenever it ends"},
+      {"--ready", "CHECK",
+       "When the load may start: port, PORT, HOST:PORT, http://HOST:PORT/PATH, output:TEXT, command:CMD or none. "
+       "By default port if the program is given {port}, and otherwise none"},
+      {"--ready-timeout", "TIME", "How long the program may take to be ready; by default 30s"},
+      {"--stop-signal", "NAME", "The signal that ends the program, once its load has ended; by default TERM"},
+      {"--stop-timeout", "TIME", "How long the program may take to end before it is killed; by default 30s"},
+      {.name = "--env",
+       .value_name = "NAME=VALUE",
+       .help = "Set a variable; it can be repeated",
+       .repeats = true},
+      {"--name", "NAME", "The workload's name; by default the program's"},
+      {"--no-sites", "", "Sample no stacks"}};
+  return options;
+}
+
+Plan plan_of_command(const Arguments& arguments) {
+  const CommandPlan command = command_from(arguments);
+  WorkloadPlan workload = workload_of(command, !arguments.has("--no-sites"));
+  workload.name = arguments.parsed("--name", parse_name).value_or(workload.name);
+  // Copies of a server with a fixed port would get in each other's way.
+  return {.tries_commands = false, .jobs = command.takes_port() ? 0U : 1U, .workloads = {workload}};
+}
+
+std::vector<Option> with_command_options(std::vector<Option> options) {
+  std::ranges::find(options, "CONFIG", &Option::name)->required = false;
+  std::ranges::move(command_options(), std::back_inserter(options));
+  return options;
+}
+
+Plan plan_of_either(const Arguments& arguments) {
+  const bool has_program = !arguments.all("CMD").empty();
+  if (arguments.has("CONFIG") == has_program) fail("give either a CONFIG, or a program after --");
+  if (has_program) return plan_of_command(arguments);
+  for (const Option& option : command_options()) {
+    if (option.name != "CMD" && arguments.has(option.name))
+      fail("{} is for a program after --; a config has a key for it", option.name);
+  }
+  return read_config(*arguments.text("CONFIG"));
+}
+
+}  // namespace heapsoak::cli

@@ -1,0 +1,114 @@
+#include "jobs/tune.hpp"
+
+#include <fmt/format.h>
+
+#include "analysis/judge.hpp"
+#include "analysis/tune/evidence.hpp"
+#include "base/log.hpp"
+#include "jobs/soak.hpp"
+#include "store/schema.hpp"
+#include "store/tuning_store.hpp"
+#include "supervisor/tune/workload_tuner.hpp"
+
+namespace heapsoak {
+namespace {
+
+constexpr double share_for_first_soak = 0.12;
+// A short soak can take a start for a leak, and one that does leak has no other use for the time.
+constexpr double share_for_second_soak = 0.35;
+
+Plan plan_for_tuning(Plan plan, std::vector<std::string>& warnings) {
+  if (plan.shard) fail("--shard: tune takes no part of a run; choose its workloads with --workloads");
+  const auto has_builds = [](const WorkloadPlan& each) { return each.builds.has_value(); };
+  if (std::ranges::all_of(plan.workloads, has_builds)) {
+    fail(
+        "{}: there is nothing to tune: workload '{}' has its allocator built in. `heapsoak compare` ranks its builds",
+        plan.workloads.front().where, plan.workloads.front().name);
+  }
+  for (WorkloadPlan& workload : plan.workloads) {
+    if (has_builds(workload))
+      warnings.push_back(fmt::format("{} has its allocator built in, and is left out.", workload.name));
+    workload.reload_calls.reset();
+    workload.reload_interval.reset();
+    workload.variant_of.clear();
+  }
+  std::erase_if(plan.workloads, has_builds);
+  plan.checks = {.budget = false};
+  return plan;
+}
+
+// So that a mistake in any of them shows before the time is spent. The soak tries the first one itself.
+void try_other_allocators(Plan plan, const JobOptions& options, const JobRequests& requests,
+                          std::vector<std::string>& warnings) {
+  plan.allocators.erase(plan.allocators.begin());
+  plan.workloads.clear();
+  PlanFacts facts;
+  EventLoop loop;
+  loop.completes(requests, [&] {
+    run_preflight(loop, {plan, options.private_folder}, {}, Strictness::refusal, facts, warnings);
+  });
+}
+
+JobOutcome soak_as_it_stands(Plan plan, SoakOptions options, Duration time, const JobRequests& requests) {
+  plan.allocators.resize(1);
+  plan.duration =
+      std::max<Duration>(from_seconds(share_for_first_soak * to_seconds(time)), std::chrono::milliseconds(1));
+  plan.duration_is_default = true;
+  JobOutcome first = run_soak(plan, options, requests);
+  const auto may_be_starting = [&](const CellResult& cell) {
+    const ProcessState& state = cell.record.process.state;
+    const bool was_cut_short = state.end && state.end->kind == EndKind::finished &&
+                               !has_exited_by_itself(state) && plan.calls != state.latest.calls();
+    return was_cut_short && std::ranges::any_of(cell.findings, tune::blocks_tuning) &&
+           std::ranges::any_of(cell.findings, tune::is_leak);
+  };
+  if (first.run.state != RunState::completed ||
+      std::ranges::none_of(judge_run(first.run).cells, may_be_starting))
+    return first;
+  log::info("It seems to leak. A longer soak will tell whether that was only its start.");
+  fs::remove(first.folder / schema::file_name);
+  options.destination.out = first.folder;
+  plan.duration = from_seconds(share_for_second_soak * to_seconds(time));
+  return run_soak(plan, options, requests);
+}
+
+}  // namespace
+
+TuneOutcome run_tuning(const Plan& asked, const TuneOptions& options, const JobRequests& requests) {
+  const Duration end = monotonic_now() + options.time;
+  SoakOptions soak_options{options};
+  soak_options.keeps_build = false;
+  const Plan plan = plan_for_tuning(asked, soak_options.warnings);
+  RunFolder::check(options.destination.out, false);
+  try_other_allocators(plan, options, requests, soak_options.warnings);
+  TuneOutcome outcome{soak_as_it_stands(plan, soak_options, options.time, requests), {}};
+
+  const RunFolder folder(outcome.folder.string(), true, outcome.run.started_at);
+  const Launcher launcher{plan, options.private_folder, outcome.run.clock, LaunchStyle::stepped};
+  const RunResult evidence = judge_run(outcome.run);
+  PlanFacts facts;
+  const PreparedWorkloads prepared = prepare_workloads(plan, facts);
+  // A disk that is full for a time loses nothing, since each writing has all of the trials.
+  std::string not_stored_because;
+  const auto store = [&](const tune::Tuning& tuning) {
+    try {
+      tune::write_tuning(folder.path(), tuning);
+      not_stored_because.clear();
+    } catch (const Error& error) {
+      not_stored_because = error.what();
+    }
+  };
+  for (const CellResult& cell : evidence.cells) store(tune::untried(cell.record.workload, plan, options.aim));
+  for (const CellResult& cell : evidence.cells) {
+    const Duration time =
+        (end - monotonic_now()) / static_cast<std::int64_t>(evidence.cells.size() - outcome.tunings.size());
+    tune::TrialRunner runner(launcher, *prepared.at(cell.record.workload.name), requests,
+                             folder.path() / "logs");
+    store(outcome.tunings.emplace_back(tune::tune_workload(runner, plan, options.aim, cell, time, store)));
+    if (!not_stored_because.empty()) outcome.not_stored_because = not_stored_because;
+  }
+  if (outcome.not_stored_because.empty()) outcome.tunings = tune::read_tunings(folder.path());
+  return outcome;
+}
+
+}  // namespace heapsoak
