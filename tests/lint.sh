@@ -20,9 +20,10 @@ files '*.sh' .ci/run | xargs -0 shellcheck --external-sources
 build/linters/bin/actionlint deploy/ci/github.yml
 build/linters/bin/check-jsonschema --builtin-schema vendor.gitlab-ci deploy/ci/gitlab.yml
 files '*.py' | xargs -0 flake8 --max-line-length 110
+files 'daemon/*.py' | xargs -0 mypy --strict --python-version 3.9 --cache-dir build/mypy --no-error-summary
 tools=tests/node_modules/.bin
-files '*.js' '*.mjs' '*.ts' '*.css' | xargs -0 "$tools/prettier" --print-width 110 --log-level warn --check
-files '*.js' '*.mjs' | xargs -0 "$tools/eslint" --config tests/eslint.config.mjs --max-warnings 0
+files '*.js' '*.cjs' '*.mjs' '*.ts' '*.css' | xargs -0 "$tools/prettier" --print-width 110 --log-level warn --check
+files '*.js' '*.cjs' '*.mjs' | xargs -0 "$tools/eslint" --config tests/eslint.config.mjs --max-warnings 0
 "$tools/tsc" --project tests/tsconfig.json
 "$tools/tsc" --project tests/tsconfig.node.json
 files '*.rs' | xargs -0 /usr/bin/rustfmt --check --edition 2021 --config max_width=110,use_small_heuristics=Max
@@ -31,4 +32,4 @@ for feature in slabs counting; do
 done
 examples/wasm/cargo.sh clippy workloads/wasm/rust -- --deny warnings
 tests/tidy.sh "$@"
-echo "Formatting, shellcheck, actionlint, flake8, eslint, tsc, clippy and clang-tidy are clean."
+echo "Formatting, shellcheck, actionlint, flake8, mypy, eslint, tsc, clippy and clang-tidy are clean."

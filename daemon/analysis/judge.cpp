@@ -1,5 +1,6 @@
 #include "analysis/judge.hpp"
 
+#include "analysis/checks/advice.hpp"
 #include "analysis/checks/budgets.hpp"
 #include "analysis/checks/failures.hpp"
 #include "analysis/checks/finding_sites.hpp"
@@ -100,6 +101,7 @@ CellResult judge_cell(const CellRecord& cell, const TrendJudgement* trends) {
   add_sites(result);
   gate::judge_against_baseline(result);
   add_past_findings(result);
+  add_next_steps(result);
   if (cell.run.state == RunState::interrupted) result.doubts.emplace_back("The run was interrupted.");
   settle_verdict(result);
   return result;

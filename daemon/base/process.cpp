@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <array>
 
+#include <poll.h>
+#include <spawn.h>
 #include "base/error.hpp"
 #include "base/text.hpp"
 
@@ -64,6 +66,34 @@ std::string describe_exit(int wait_status) {
   const int signal = WTERMSIG(wait_status);
   return fmt::format("was killed by {} ({})", signal_name(signal),
                      signal == SIGKILL ? "perhaps the kernel ran out of memory" : ::strsignal(signal));
+}
+
+std::optional<std::string> output_of(const std::vector<std::string>& words,
+                                     std::chrono::milliseconds longest) {
+  Pipe printed;
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  ::posix_spawn_file_actions_adddup2(&actions, printed.write.get(), STDOUT_FILENO);
+  ::posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+  pid_t child = 0;
+  const int error =
+      ::posix_spawn(&child, words.front().c_str(), &actions, nullptr, pointers_to(words).data(), environ);
+  ::posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) return std::nullopt;
+  printed.write = {};
+  std::string output;
+  const auto deadline = std::chrono::steady_clock::now() + longest;
+  for (std::array<char, 65536> buffer{};;) {
+    pollfd readable{printed.read.get(), POLLIN, 0};
+    if (std::chrono::steady_clock::now() > deadline) ::kill(child, SIGKILL);
+    if (::poll(&readable, 1, 100) <= 0) continue;
+    const ssize_t got = ::read(readable.fd, buffer.data(), buffer.size());
+    if (got <= 0) break;
+    output.append(buffer.data(), got);
+  }
+  int status = -1;
+  ::waitpid(child, &status, 0);
+  return status == 0 ? std::optional(output) : std::nullopt;
 }
 
 std::int64_t own_peak_resident_bytes() {

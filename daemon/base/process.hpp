@@ -4,6 +4,8 @@
 #include <map>
 #include <vector>
 
+#include <chrono>
+#include <optional>
 #include "base/files.hpp"
 
 // What everything that starts a process needs.
@@ -33,6 +35,10 @@ int signal_number(std::string_view name);
 
 // "exited with status 1" or "was killed by SIGSEGV (Segmentation fault)".
 std::string describe_exit(int wait_status);
+
+// Runs a program to its end, and gives what it has printed. Nothing if it failed, or took too long.
+std::optional<std::string> output_of(const std::vector<std::string>& words,
+                                     std::chrono::milliseconds longest);
 
 std::int64_t own_peak_resident_bytes();
 

@@ -37,6 +37,7 @@ struct WorkerSetup {
   bool has_pattern = false;
   bool lists_libraries = false;
   bool lists_settings = false;
+  bool has_census = false;
   // Samples wait for the end of their turn, and a crash loses them. Not so where one turn can be the whole
   // run.
   bool batches_samples = false;

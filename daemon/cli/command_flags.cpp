@@ -2,8 +2,11 @@
 
 #include "base/secrets.hpp"
 #include "base/text.hpp"
+#include "cli/plan_flags.hpp"
+#include "cli/push_flags.hpp"
 #include "config/read_allocator.hpp"
 #include "config/read_plan.hpp"
+#include "supervisor/kinds/handler.hpp"
 
 namespace heapsoak::cli {
 namespace {
@@ -78,6 +81,34 @@ Plan plan_of_either(const Arguments& arguments) {
       fail("{} is for a program after --; a config has a key for it", option.name);
   }
   return read_config(*arguments.text("CONFIG"));
+}
+
+std::vector<Option> rerun_options(std::map<std::string, std::string> own_help,
+                                  const std::vector<Option>& more) {
+  own_help.insert({{"--calls", "The most calls that one run makes; by default the config's"},
+                   {"--listen", "No effect: it serves no metrics"}});
+  std::vector<Option> options;
+  for (Option& option : soak_options()) {
+    if (option.name == "--shard" || option.name == "--resume" || option.name == "--allow-host") continue;
+    if (own_help.contains(option.name)) option.help = own_help.at(option.name);
+    options.push_back(std::move(option));
+  }
+  options.insert(options.begin() + 1, more.begin(), more.end());
+  std::ranges::move(push_options(), std::back_inserter(options));
+  return with_command_options(options);
+}
+
+Plan plan_for_reruns(const Plan& read, const Arguments& arguments,
+                     const std::optional<std::string>& first_allocator) {
+  Plan plan = apply_flags(read, arguments, {.first_allocator = first_allocator});
+  // --duration is for all of the runs, so the config's calls still bound each.
+  if (!plan.calls) plan.calls = read.calls;
+  const KnownAllocator* linked =
+      plan.workloads.size() == 1 ? handler_of(plan.workloads.front())->linked_allocator() : nullptr;
+  if (first_allocator || !read.allocators.empty() || linked == nullptr) return plan;
+  std::ranges::stable_partition(plan.allocators,
+                                [&](const AllocatorPlan& each) { return each.base == linked->name; });
+  return plan;
 }
 
 }  // namespace heapsoak::cli

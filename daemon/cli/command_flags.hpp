@@ -15,4 +15,13 @@ std::vector<Option> with_command_options(std::vector<Option> options);
 // Of CONFIG, or of CMD.
 Plan plan_of_either(const Arguments& arguments);
 
+// For `tune` and `explain`, which soak a workload and then run it again: the flags that apply, with
+// `own_help` in place of the usual, and `more` after CONFIG.
+std::vector<Option> rerun_options(std::map<std::string, std::string> own_help,
+                                  const std::vector<Option>& more);
+// Completes what `plan_of_either` has read. Unless the config or a flag names the allocators, the one that
+// the program links is first.
+Plan plan_for_reruns(const Plan& read, const Arguments& arguments,
+                     const std::optional<std::string>& first_allocator);
+
 }  // namespace heapsoak::cli

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "export/compare/reports.hpp"
+#include "export/explain/reports.hpp"
 #include "export/reports.hpp"
 #include "export/tune/reports.hpp"
 
@@ -31,6 +32,11 @@ ExitStatus status_of(Verdict verdict) {
 ExitStatus deliver(const RunResult& result, const fs::path& folder) {
   write_and_print(result, folder);
   return status_of(result.verdict);
+}
+
+ExitStatus deliver(const explain::ExplainResult& result, const fs::path& folder) {
+  write_and_print(result, folder);
+  return status_of(result.run.verdict);
 }
 
 ExitStatus deliver(const tune::TuneResult& result, const fs::path& folder) {

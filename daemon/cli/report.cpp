@@ -5,6 +5,7 @@
 #include "cli/push_flags.hpp"
 #include "jobs/baselines.hpp"
 #include "jobs/run_folder.hpp"
+#include "store/explanation_store.hpp"
 #include "store/run_reader.hpp"
 #include "store/timing_store.hpp"
 #include "store/tuning_store.hpp"
@@ -44,15 +45,13 @@ ExitStatus report(const Arguments& arguments) {
     return conclude(merged, RunFolder(arguments.text("--out"), false, whole.started_at).path());
   }
   const fs::path out = arguments.text("--out").value_or(folder);
+  make_folder(out);
   const tune::Tunings tunings = tune::read_tunings(folder);
-  if (const std::optional<compare::Timings> timings = compare::read_timings(folder)) {
-    make_folder(out);
+  if (const std::optional<compare::Timings> timings = compare::read_timings(folder))
     return deliver(compare::judge_comparison(run, *timings, tunings), out);
-  }
-  if (!tunings.empty()) {
-    make_folder(out);
-    return deliver(tune::judge_tunings(run, tunings), out);
-  }
+  if (!tunings.empty()) return deliver(tune::judge_tunings(run, tunings), out);
+  if (const explain::Explanations explanations = explain::read_explanations(folder); !explanations.empty())
+    return deliver(explain::judge_explanations(run, explanations), out);
   return conclude(judge_run(run), out);
 }
 

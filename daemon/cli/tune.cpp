@@ -6,7 +6,6 @@
 #include "cli/plan_flags.hpp"
 #include "cli/push_flags.hpp"
 #include "cli/signals.hpp"
-#include "supervisor/kinds/handler.hpp"
 
 namespace heapsoak::cli {
 namespace {
@@ -25,20 +24,6 @@ std::optional<std::string> first_named_allocator(const Arguments& arguments, con
   return is_one_name ? *list : std::string(trim(list->substr(0, list->find(','))));
 }
 
-Plan plan_to_tune(const Arguments& arguments) {
-  const Plan read = plan_of_either(arguments);
-  const std::optional<std::string> first = first_named_allocator(arguments, read);
-  Plan plan = apply_flags(read, arguments, {.first_allocator = first});
-  // --duration is for the whole search, so the config's calls still bound a trial.
-  if (!plan.calls) plan.calls = read.calls;
-  const KnownAllocator* linked =
-      plan.workloads.size() == 1 ? handler_of(plan.workloads.front())->linked_allocator() : nullptr;
-  if (first || !read.allocators.empty() || linked == nullptr) return plan;
-  std::ranges::stable_partition(plan.allocators,
-                                [&](const AllocatorPlan& each) { return each.base == linked->name; });
-  return plan;
-}
-
 ExitStatus tune_workloads(const Arguments& arguments) {
   const std::optional<PushTarget> gateway = push_target_from(arguments);
   TuneOptions options;
@@ -48,7 +33,8 @@ ExitStatus tune_workloads(const Arguments& arguments) {
   aim.max_growth = arguments.parsed("--max-growth", parse_percentage).value_or(aim.max_growth);
   options.time = arguments.parsed("--duration", parse_run_length).value_or(options.time);
   options.destination.out = arguments.text("--out");
-  const Plan plan = plan_to_tune(arguments);
+  const Plan read = plan_of_either(arguments);
+  const Plan plan = plan_for_reruns(read, arguments, first_named_allocator(arguments, read));
   if (arguments.has("--listen") && plan.listen)
     options.warnings.emplace_back("--listen has no effect: tune serves no metrics.");
   const TuneOutcome outcome = run_tuning(plan, options, requests_from_signals());
@@ -60,28 +46,15 @@ ExitStatus tune_workloads(const Arguments& arguments) {
 }
 
 std::vector<Option> tune_options() {
-  const std::map<std::string, std::string> own_help{
-      {"--duration", "The time for everything; by default 10m"},
-      {"--calls", "The most calls that a trial makes; by default the config's"},
-      {"--allocators", "The allocators to try. The first is the one that it has now"},
-      {"--listen", "tune serves no metrics"}};
-  std::vector<Option> options;
-  for (Option& option : soak_options()) {
-    if (option.name == "--shard" || option.name == "--checks" || option.name == "--resume" ||
-        option.name == "--allow-host")
-      continue;
-    if (own_help.contains(option.name)) option.help = own_help.at(option.name);
-    options.push_back(std::move(option));
-  }
-  options.insert(
-      options.begin() + 1,
+  return rerun_options(
+      {{"--duration", "The time for everything; by default 10m"},
+       {"--allocators", "The allocators to try. The first is the one that it has now"},
+       {"--checks", "No effect: the first soak judges trends, and no budget"}},
       {{"--goal", "memory|time", "What to lower; by default memory"},
        {"--max-slowdown", "SHARE", "The time that less memory may cost; by default 5%"},
        {"--max-growth", "SHARE", "The memory that less time may cost; by default 10%"},
        {"--from", "ALLOCATOR",
         "The allocator that it has now; by default the first, or the one that the program links"}});
-  std::ranges::move(push_options(), std::back_inserter(options));
-  return with_command_options(options);
 }
 
 }  // namespace

@@ -11,6 +11,7 @@ extern const std::string_view chart_library;
 extern const std::string_view script;
 extern const std::string_view compare_template;
 extern const std::string_view tune_template;
+extern const std::string_view explain_template;
 extern const std::string_view frame_template;
 extern const std::string_view frame_style;
 extern const std::string_view sheet_template;

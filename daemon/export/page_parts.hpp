@@ -6,7 +6,7 @@
 
 namespace heapsoak::page_parts {
 
-// What the pages of `compare` and `tune` have in common. They have no script.
+// What the pages of `compare`, `tune` and `explain` have in common. They have no script.
 
 // For the partial `sheet`. `rows` begins with the header.
 template_values::Object sheet_view(const wording::Table& rows, std::string_view alignment,

@@ -181,7 +181,7 @@ std::vector<std::string> follow_up(const Finding& finding) {
   if (!finding.unaffected_allocators.empty() && !finding.advice.starts_with("No allocator will help")) {
     lines.push_back(fmt::format("Not affected: {}.", name(join(finding.unaffected_allocators, ", "))));
   }
-  if (!finding.advice.empty()) lines.push_back(finding.advice);
+  if (!finding.advice.empty()) std::ranges::move(split(finding.advice, '\n'), std::back_inserter(lines));
   return lines;
 }
 
@@ -227,14 +227,20 @@ std::string site_count(const CountSite& site, bool of_live_blocks) {
                      site.change_per_call ? ", " + trend : "");
 }
 
+std::vector<std::string> frame_lines(const std::vector<std::string>& frames, std::size_t most) {
+  std::vector<std::string> lines;
+  for (std::size_t depth = 0; depth < std::min(most, frames.size()); ++depth)
+    lines.push_back(fmt::format("   {} {}", depth == 0 ? "in  " : "from", name(frames[depth])));
+  if (frames.size() > most) lines.push_back("   and " + format_count(frames.size() - most, "more caller"));
+  return lines;
+}
+
 std::vector<std::string> site_lines(const Finding& finding) {
   constexpr std::size_t most_sites = 3;
   constexpr std::size_t most_frames = 6;
   std::vector<std::string> lines;
   const auto add_frames = [&](const std::vector<std::string>& frames, std::size_t most) {
-    for (std::size_t depth = 0; depth < std::min(most, frames.size()); ++depth)
-      lines.push_back(fmt::format("   {} {}", depth == 0 ? "in  " : "from", name(frames[depth])));
-    if (frames.size() > most) lines.push_back("   and " + format_count(frames.size() - most, "more caller"));
+    std::ranges::move(frame_lines(frames, most), std::back_inserter(lines));
   };
   const auto add_sites = [&](const std::string& title, const auto& sites, const auto& describe) {
     if (!sites || sites->empty()) return;

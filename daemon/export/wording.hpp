@@ -37,6 +37,8 @@ std::string labels(const CellResult& cell);
 // Who is not affected, and what to try.
 std::vector<std::string> follow_up(const Finding& finding);
 
+// The first frames of a stack, as indented lines.
+std::vector<std::string> frame_lines(const std::vector<std::string>& frames, std::size_t most);
 // The first few sites of a finding, under a heading, as plain lines. Nothing if it has none.
 std::vector<std::string> site_lines(const Finding& finding);
 // "grew by 1.20 MiB, to 2.40 MiB"

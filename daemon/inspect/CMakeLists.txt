@@ -1,1 +1,1 @@
-heapsoak_layer(inspect USES record)
+heapsoak_layer(inspect USES record LINKS Threads::Threads)

@@ -43,7 +43,7 @@ std::set<dev_t> find_memory_devices() {
 MemoryArea parse_heading(std::string_view line) {
   MemoryArea area{.range = {take_number(line, 16), take_number(line, 16)}, .permissions = line.substr(0, 4)};
   line.remove_prefix(std::min<std::size_t>(5, line.size()));
-  take_number(line, 16);  // the offset
+  area.offset = take_number(line, 16);
   area.device = take_device(line, 16);
   area.inode = take_number(line, 10);
   area.name = trim(line);

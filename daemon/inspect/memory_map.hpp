@@ -17,6 +17,7 @@ struct MemoryArea {
   std::string_view name;
   dev_t device = 0;
   ino_t inode = 0;
+  std::uint64_t offset = 0;  // in its file
   AreaKind kind = AreaKind::anonymous;
   std::int64_t resident = 0;
   std::int64_t proportional = 0;  // each page divided among the processes that share it

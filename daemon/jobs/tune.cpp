@@ -18,7 +18,6 @@ constexpr double share_for_first_soak = 0.12;
 constexpr double share_for_second_soak = 0.35;
 
 Plan plan_for_tuning(Plan plan, std::vector<std::string>& warnings) {
-  if (plan.shard) fail("--shard: tune takes no part of a run; choose its workloads with --workloads");
   const auto has_builds = [](const WorkloadPlan& each) { return each.builds.has_value(); };
   if (std::ranges::all_of(plan.workloads, has_builds)) {
     fail(

@@ -71,15 +71,22 @@ void Engine::compile_steps() {
         step.every == 1 && step.chance == unbounded && step.thread_group == no_thread;
     Pool& pool = pools_[step.pool];
     const Pool::Operation operation = acts_on_pool ? pool.compile(step) : nullptr;
-    *action++ = {operation, is_unconditional ? operation : nullptr, &pool, &step, 0};
+    *action++ = {operation, is_unconditional && host_.observer == nullptr ? operation : nullptr, &pool, &step,
+                 0};
   }
+}
+
+bool Engine::operate(Pool::Operation operation, std::size_t pool, const Step& step) {
+  if (host_.observer != nullptr) host_.observer(pool + 1);
+  const bool succeeded = operation(pools_[pool], step);
+  if (host_.observer != nullptr) host_.observer(0);
+  return succeeded || pool_failed(pool);
 }
 
 bool Engine::prefill() {
   const Step fill{.verb = Verb::fill};
   for (std::size_t index = 0; index < program_.pools.size(); ++index) {
-    if (program_.pools[index].prefill && !pools_[index].compile(fill)(pools_[index], fill))
-      return pool_failed(index);
+    if (program_.pools[index].prefill && !operate(pools_[index].compile(fill), index, fill)) return false;
   }
   return true;
 }
@@ -160,7 +167,7 @@ bool Engine::perform(Action& action) {
   const Step& step = *action.step;
   if (step.verb == Verb::group) return run_steps(&action + 1, actions_.begin() + step.next, step.times);
   set_timing(step.timed);
-  if (action.operation != nullptr) return action.operation(*action.pool, step) || pool_failed(step.pool);
+  if (action.operation != nullptr) return operate(action.operation, step.pool, step);
   if (step.verb == Verb::idle) {
     sleep_for(step.idle);
   } else {

@@ -8,12 +8,16 @@
 
 namespace heapsoak::pattern {
 
+// It is told the number, from 1, of the pool that the calling thread is about to work on, and 0 afterwards.
+using PoolObserver = void (*)(std::uint32_t number);
+
 // What an engine needs from the process that it runs in.
 struct Host {
   std::uint64_t seed = 0;
   std::uint32_t thread_index = 0;
   ClockKind clock = ClockKind::monotonic;
   void (*purge)() = nullptr;  // null if the allocator has none that is known
+  PoolObserver observer = nullptr;
 };
 
 // Runs one copy of a program. It makes no request to the heap but the pattern's own.
@@ -55,6 +59,7 @@ class alignas(64) Engine {
   bool is_due(Action& action);
   bool hand_over(Action& action);
   bool perform(Action& action);
+  bool operate(Pool::Operation operation, std::size_t pool, const Step& step);
   void set_timing(bool running);
 
   ProgramView program_;

@@ -205,6 +205,8 @@ template gate::Gate decode(const std::string&);
 template gate::Night decode(const std::string&);
 template std::string encode(const tune::Tuning&);
 template tune::Tuning decode(const std::string&);
+template std::string encode(const explain::Explanation&);
+template explain::Explanation decode(const std::string&);
 template Lines decode(const std::string&);
 
 }  // namespace heapsoak::encoding

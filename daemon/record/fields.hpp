@@ -1,5 +1,6 @@
 #pragma once
 
+#include "record/explanation.hpp"
 #include "record/sample_columns.hpp"
 #include "record/tuning.hpp"
 #include "record/watch_order.hpp"
@@ -35,7 +36,7 @@ void fields(CommandPlan& it, auto visit) {
 }
 
 void fields(TrialTerms& it, auto visit) {
-  visit(FIELD(load_runs), FIELD(pause_at), FIELD(pause_for), FIELD(purge_every));
+  visit(FIELD(load_runs), FIELD(pause_at), FIELD(pause_for), FIELD(preload), FIELD(variables));
 }
 
 void fields(WatchOrder& it, auto visit) {
@@ -247,6 +248,29 @@ void fields(tune::Tuning& it, auto visit) {
   visit(FIELD(workload), Field("goal", it.aim.goal), Field("max_slowdown", it.aim.max_slowdown),
         Field("max_growth", it.aim.max_growth), FIELD(unit), FIELD(linked_allocator), FIELD(candidates),
         FIELD(trials), FIELD(notes), FIELD(is_screened), FIELD(is_interrupted));
+}
+
+void fields(explain::Pin& it, auto visit) {
+  visit(FIELD(frames), FIELD(live_bytes), FIELD(pinned_bytes), FIELD(mean_age_seconds), FIELD(usual_bytes),
+        FIELD(apart_bytes), FIELD(confirmed));
+}
+
+void fields(explain::Hole& it, auto visit) { visit(FIELD(frames), FIELD(bytes)); }
+
+void fields(explain::Leak& it, auto visit) {
+  visit(FIELD(frames), FIELD(growth_bytes), FIELD(live_bytes), FIELD(lost_bytes), FIELD(held_by),
+        FIELD(source));
+}
+
+void fields(explain::HeapPicture& it, auto visit) {
+  visit(FIELD(seconds), FIELD(bytes_of_square), FIELD(resident_bytes), FIELD(sites), FIELD(fullness));
+}
+
+void fields(explain::Explanation& it, auto visit) {
+  visit(FIELD(workload), FIELD(allocator), FIELD(seconds), FIELD(live_blocks), FIELD(live_bytes),
+        FIELD(census_bytes), FIELD(lost_bytes), FIELD(waste_bytes), FIELD(purgeable_bytes), FIELD(pins),
+        FIELD(holes), FIELD(leaks), FIELD(lately_lost_bytes), FIELD(pictured_sites), FIELD(pictures),
+        FIELD(notes), FIELD(is_interrupted));
 }
 
 #undef FIELD

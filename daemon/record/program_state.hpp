@@ -27,6 +27,11 @@ struct CrashTally {
   bool operator==(const CrashTally&) const = default;
 };
 
+// Whether `explain` can name the lines of its scripts.
+inline bool has_profiler(std::string_view runtime) {
+  return runtime == "python" || runtime == "node" || runtime == "jvm";
+}
+
 // What is known of a command beyond its samples.
 struct ProgramState {
   std::int64_t processes = 0;         // now

@@ -5,19 +5,20 @@
 
 namespace heapsoak {
 
-// How a process is run to be timed. A command then has no probe.
+// How a process is run in a trial of `tune`, `compare` or `explain`. A command then has no probe.
 struct TrialTerms {
   std::int64_t load_runs = 0;  // it ends once the load has run so often; 0 for never
   // The program is held still for a while, to see whether its work then takes longer.
   Duration pause_at{};
   Duration pause_for{};
-  Duration purge_every{};  // from a thread that a preloaded library starts; 0 for never
+  std::string preload;  // one of heapsoak's own libraries, or none
+  std::map<std::string, std::string> variables;
 };
 
 // All that heapsoak-watcher is told.
 struct WatchOrder {
   CommandPlan command;
-  fs::path probe;      // in a trial, the library that purges, or none
+  fs::path probe;      // in a trial, its preload
   fs::path allocator;  // empty for glibc
   std::map<std::string, std::string> allocator_env;
   std::uint64_t memory_limit = 0;

@@ -41,13 +41,19 @@ struct Place {
   int line = 0;
 };
 
+bool is_of_rusts_library(std::string_view file) {
+  return file.find("/library/alloc/") != std::string_view::npos ||
+         file.find("/library/core/") != std::string_view::npos ||
+         file.find("/library/std/") != std::string_view::npos;
+}
+
 NamedFrame frame_of(const std::string& function, Place place, const std::string& otherwise) {
   const bool has_line = place.file != nullptr && place.line > 0;
   const std::string where =
       has_line ? fmt::format("{}:{}", fs::path(place.file).filename().string(), place.line) : otherwise;
   const bool is_plumbing =
       function.starts_with("std::") || function.starts_with("__gnu_cxx::") ||
-      function.starts_with("operator new") ||
+      function.starts_with("operator new") || (has_line && is_of_rusts_library(place.file)) ||
       (has_line && std::string_view(place.file).find("/include/c++/") != std::string::npos);
   return {printable(function.empty() ? where : fmt::format("{} ({})", function, where)), is_plumbing,
           function == "main"};
@@ -196,6 +202,13 @@ std::vector<NamedFrame> CodeNames::look_up(std::uint64_t address) {
   const bool prefers_symbol = functions.empty() || symbol.find("::") != std::string::npos;
   frames.push_back(frame_of(prefers_symbol ? symbol : function_name(functions.back()), place, offset));
   return frames;
+}
+
+std::string CodeNames::variable_at(std::uint64_t address) {
+  const std::string symbol = module() != nullptr ? symbol_at(module_, address) : "";
+  // A compiler numbers the static variables of C's functions.
+  return printable(symbol.empty() ? fmt::format("{}+{:#x}", file_name(), address)
+                                  : symbol.substr(0, symbol.find('.')));
 }
 
 const std::vector<NamedFrame>& CodeNames::at(std::uint64_t address) {

@@ -14,7 +14,7 @@ namespace heapsoak {
 // One function at an address. With inlining an address has several.
 struct NamedFrame {
   std::string text;          // "function (file:line)", "function (library+0x1f)" or "library+0x1f"
-  bool is_plumbing = false;  // of the C++ library, or operator new
+  bool is_plumbing = false;  // of C++'s or Rust's library, or operator new
   bool is_main = false;
 };
 
@@ -28,6 +28,8 @@ class CodeNames {
   std::string file_name() const { return shown_as_.filename(); }
   // Innermost first, and never empty. The address is as in the file.
   const std::vector<NamedFrame>& at(std::uint64_t address);
+  // The name of the variable that holds the address, or else "library+0x1f".
+  std::string variable_at(std::uint64_t address);
 
  private:
   Dwfl_Module* module();

@@ -8,7 +8,6 @@ namespace {
 // Stands for the stacks that found no room in their process, or could not be unwound.
 constexpr std::uint64_t key_of_the_rest = 0;
 constexpr std::size_t most_stacks_to_name = 100;
-constexpr std::size_t most_named_frames = 64;
 // Sites that grow less than this share of the first are noise beside it.
 constexpr double least_share_of_first = 0.01;
 
@@ -68,27 +67,6 @@ std::shared_ptr<CodeNames> SiteTracker::names_for(const probe::CodeFile& file) {
                                          std::string(file.build_id.begin(), file.build_id.begin() + id_size));
 }
 
-// From the first frame that is the user's own, out to main, the thread's start or the worker.
-std::vector<std::string> SiteTracker::describe(const Stack& stack) {
-  auto end = std::ranges::find_if(
-      stack, [](const Address& each) { return each.file->file_name() == "heapsoak-worker"; });
-  const auto starts_threads = [](const std::string& file) {
-    return file == "libc.so.6" || file.starts_with("libstdc++");
-  };
-  while (end - stack.begin() > 1 && starts_threads((end - 1)->file->file_name())) --end;
-  std::vector<NamedFrame> frames;
-  for (const Address& address : std::span(stack.begin(), end)) {
-    std::ranges::copy(address.file->at(address.in_file), std::back_inserter(frames));
-    if (frames.back().is_main) break;
-  }
-  if (!std::ranges::all_of(frames, &NamedFrame::is_plumbing))
-    std::erase_if(frames, [](const NamedFrame& each) { return each.is_plumbing; });
-  std::vector<std::string> texts(std::min(frames.size(), most_named_frames));
-  for (std::size_t index = 0; index < texts.size(); ++index) texts[index] = frames[index].text;
-  if (texts.empty()) texts.emplace_back("(stacks that could not be recorded)");
-  return texts;
-}
-
 std::map<std::uint64_t, CountSite> SiteTracker::tally(const probe::Region& region) {
   std::map<std::uint64_t, CountSite> totals;
   for (std::size_t slot = 0; slot < probe::Region::most_stacks; ++slot) {
@@ -96,7 +74,7 @@ std::map<std::uint64_t, CountSite> SiteTracker::tally(const probe::Region& regio
     if (stack.live_bytes <= 0) continue;
     totals[stack.key] = {.allocations_per_call = static_cast<double>(stack.live_bytes),
                          .bytes_per_call = stack.variance,
-                         .frames = describe(read_stack(region, region.frames[slot]))};
+                         .frames = name_frames(read_stack(region, region.frames[slot]))};
   }
   return totals;
 }
@@ -120,7 +98,7 @@ std::vector<Site> SiteTracker::sites_of(SiteKind kind) {
   // Unrolled loops, and a container's several ways to grow, give one site several stacks.
   std::vector<std::pair<double, Site>> scored;
   for (const StackGrowth& stack : growing) {
-    std::vector<std::string> frames = describe(stacks_[stack.key]);
+    std::vector<std::string> frames = name_frames(stacks_[stack.key]);
     auto same = std::ranges::find_if(scored, [&](const auto& each) { return each.second.frames == frames; });
     if (same == scored.end())
       same = scored.insert(same, {0, Site{.frames = std::move(frames), .kind = kind}});

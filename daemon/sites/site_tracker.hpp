@@ -2,7 +2,7 @@
 
 #include "probe/region.hpp"
 #include "record/finding.hpp"
-#include "sites/code_names.hpp"
+#include "sites/code_stack.hpp"
 #include "sites/growth_ranking.hpp"
 
 namespace heapsoak {
@@ -27,18 +27,11 @@ class SiteTracker {
   std::map<std::uint64_t, CountSite> tally(const probe::Region& region);
 
  private:
-  struct Address {
-    std::shared_ptr<CodeNames> file;
-    std::uint64_t in_file = 0;
-
-    bool operator==(const Address&) const = default;
-  };
-  using Stack = std::vector<Address>;
+  using Stack = CodeStack;
 
   std::vector<Site> sites_of(SiteKind kind);
   Stack read_stack(const probe::Region& region, const probe::Frames& frames);
   std::shared_ptr<CodeNames> names_for(const probe::CodeFile& file);
-  static std::vector<std::string> describe(const Stack& stack);
 
   fs::path subject_;
   fs::path held_copy_;

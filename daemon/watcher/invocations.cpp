@@ -65,8 +65,9 @@ Invocation measured_invocation(const WatchOrder& order, const std::string& reque
   settings.insert(order.command.env.begin(), order.command.env.end());
   settings[std::string(preload_variable)] = preloads_for(order);
   if (!order.trial) settings[probe::request_variable] = request;
-  if (order.trial && !order.probe.empty())
-    settings[purge_variable] = std::to_string(order.trial->purge_every.count());
+  if (order.trial) {
+    for (const auto& [name, value] : order.trial->variables) settings[name] = value;
+  }
   Invocation invocation{order.command.program, order.command.words, environment_with(settings),
                         order.command.directory, order.signals};
   // A shell has its background jobs ignore SIGINT, and the program could then not be stopped by that.

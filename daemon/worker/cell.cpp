@@ -44,8 +44,8 @@ void Cell::load_module(const char* path, std::span<const heapsoak_param> params)
   send_sample(sampler_.sample_at_any_cost());
 }
 
-void Cell::load_pattern() {
-  pattern_.emplace(header_.setup, allocator_);
+void Cell::load_pattern(pattern::PoolObserver observer) {
+  pattern_.emplace(header_.setup, allocator_, observer);
   settle_harness();
   // The loader allocates for each thread that the engine starts.
   if (counter_ != nullptr) counter_->ignore_callers_in(loader_code());

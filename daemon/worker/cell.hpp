@@ -15,7 +15,7 @@ class Cell {
   Cell(PageHeader& header, const ServingAllocator& allocator, const Counter* counter);
 
   void load_module(const char* path, std::span<const heapsoak_param> params);
-  void load_pattern();
+  void load_pattern(pattern::PoolObserver observer);
   void load_trace();
   void take_turn(const protocol::Command& command);
   void finish();

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "probe/census_layout.hpp"
 #include "probe/mapping_table.hpp"
 #include "worker/cell.hpp"
 #include "worker/channel.hpp"
@@ -27,9 +28,10 @@ PageHeader* map_shared_page() {
 }
 
 // The loader only prints a line about a library that it cannot preload, and goes on with glibc.
-ServingAllocator prove_allocator(const char* wanted, const Counter* counter) {
-  const auto allocator =
-      ServingAllocator::behind(counter != nullptr ? counter->real_malloc() : ::dlsym(RTLD_DEFAULT, "malloc"));
+ServingAllocator prove_allocator(const char* wanted, const Counter* counter, const census::Root* census) {
+  const auto allocator = ServingAllocator::behind(census != nullptr    ? census->real_malloc
+                                                  : counter != nullptr ? counter->real_malloc()
+                                                                       : ::dlsym(RTLD_DEFAULT, "malloc"));
   if (!allocator) refuse("cannot tell which library serves malloc");
   if (*wanted == '\0' ? !allocator->is_glibc() : !allocator->provider.is_file(wanted)) {
     refuse("%s does not serve malloc; %s does", *wanted == '\0' ? "glibc" : wanted, allocator->provider.path);
@@ -72,7 +74,10 @@ void list_libraries() {
     if (counter == nullptr) refuse("the counting library did not load");
     mapping_witness = counter->note_mapping;
   }
-  const ServingAllocator allocator = prove_allocator(words[2], counter);
+  auto* census = static_cast<census::Root*>(
+      header.setup.has_census ? ::dlsym(RTLD_DEFAULT, census::root_symbol) : nullptr);
+  if (census != nullptr) census->mappings = &process_mappings();
+  const ServingAllocator allocator = prove_allocator(words[2], counter, census);
   VersionText version{};
   if (*words[3] == '\0' && !header.setup.has_pattern && header.setup.lap.calls == 0) {
     if (allocator.adapter != nullptr) allocator.adapter->write_version(version);
@@ -84,7 +89,7 @@ void list_libraries() {
   }
   Cell cell(header, allocator, counter);
   if (header.setup.has_pattern) {
-    cell.load_pattern();
+    cell.load_pattern(census != nullptr ? census->enter_pool : nullptr);
   } else if (header.setup.lap.calls > 0) {
     cell.load_trace();
   } else {

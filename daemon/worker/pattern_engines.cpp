@@ -19,12 +19,14 @@ pattern::ProgramView read_program(int descriptor) {
 
 }  // namespace
 
-PatternEngines::PatternEngines(const WorkerSetup& setup, const ServingAllocator& allocator)
+PatternEngines::PatternEngines(const WorkerSetup& setup, const ServingAllocator& allocator,
+                               pattern::PoolObserver observer)
     : engines_(map_table<pattern::Engine>(setup.threads)) {
   const pattern::ProgramView program = read_program(protocol::inputs_descriptor);
   pattern::Host host{.seed = setup.seed,
                      .clock = setup.clock,
-                     .purge = allocator.adapter != nullptr ? allocator.adapter->purge : nullptr};
+                     .purge = allocator.adapter != nullptr ? allocator.adapter->purge : nullptr,
+                     .observer = observer};
   for (pattern::Engine& engine : engines_) {
     if (!engine.open(program, host)) refuse("%s", engine.failure());
     ++host.thread_index;

@@ -11,7 +11,7 @@ namespace heapsoak::worker {
 class PatternEngines {
  public:
   // Reads the program, and does all the set-up that is the harness's and not the pattern's.
-  PatternEngines(const WorkerSetup& setup, const ServingAllocator& allocator);
+  PatternEngines(const WorkerSetup& setup, const ServingAllocator& allocator, pattern::PoolObserver observer);
 
   // Prefills the lane's pools, on the thread that makes its calls.
   void start(Lane& lane);

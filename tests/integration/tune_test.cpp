@@ -107,7 +107,7 @@ TEST(Tune, AHealthyProgramChangesNothing) {
 
 TEST(Tune, NoSettingHelpsALeakOrACrash) {
   const SoakOutcome leak =
-      tune_config("workloads:\n" + scenario("heaps", "leak", 64, "rate: 2000"), "--duration 10s");
+      tune_config("workloads:\n" + scenario("heaps", "leak", 4096, "rate: 2000"), "--duration 10s");
   EXPECT_EQ(leak.status, 1) << leak.out;
   EXPECT_EQ(tuning_of(leak)["outcome"], "leaks");
   EXPECT_THAT(leak.out, AllOf(HasSubstr("no allocator or setting helps"), HasSubstr("heaps.c")));

@@ -21,8 +21,7 @@ struct RuntimeHeap {
 
 constexpr std::array<RuntimeHeap, 6> runtime_heaps{{
     {"python",
-     "No allocator will help: Python keeps its small objects in arenas of its own. "
-     "Compare two tracemalloc snapshots to find the Python line.",
+     "No allocator will help: Python keeps its small objects in arenas of its own, which tracemalloc follows.",
      "Python takes its larger objects and its containers' tables from malloc, so the sites name the interpreter or an extension. "
      "Compare two tracemalloc snapshots to find the Python line."},
     {"node",
@@ -69,11 +68,38 @@ std::string with_option(std::string_view advice, const CellRecord& cell) {
 
 }  // namespace
 
+std::string how_to_explain(const CellRecord& cell, std::string_view purpose) {
+  if (cell.workload.builds || cell.workload.makes_laps()) return "";
+  return fmt::format("To {}, run: heapsoak explain {} {}", purpose,
+                     join_shell_words({"--allocators", cell.allocator.name}),
+                     arguments_to_run_again(*cell.run.plan, cell.workload));
+}
+
 std::string how_to_tune(const CellRecord& cell) {
   if (cell.workload.builds) return "Try another build.";
   return fmt::format("To find and test the allocator and settings that hold least, run: heapsoak tune {} {}",
                      join_shell_words({"--from", cell.allocator.name}),
                      arguments_to_run_again(*cell.run.plan, cell.workload));
+}
+
+void add_next_steps(CellResult& result) {
+  const CellRecord& cell = result.record;
+  const ProgramState program = cell.process.state.program.value_or(ProgramState{});
+  for (Finding& finding : result.findings) {
+    const auto add = [&](const std::string& line) {
+      if (!line.empty() && !finding.advice.ends_with(line)) finding.advice += '\n' + line;
+    };
+    if (finding.kind == FindingKind::leak)
+      add(how_to_explain(cell, "learn whether its blocks are lost or what holds them"));
+    if (finding.part == "runtime_heap" && has_profiler(program.runtime))
+      add(how_to_explain(cell, "name the line of script"));
+    if (finding.kind != FindingKind::fragmentation && finding.kind != FindingKind::bloat &&
+        finding.kind != FindingKind::retention)
+      continue;
+    if (cell.workload.builds || finding.advice.ends_with(how_to_tune(cell))) continue;
+    add(how_to_explain(cell, "name the line whose blocks pin the memory"));
+    add(how_to_tune(cell));
+  }
 }
 
 std::string advice_on_part(std::string_view part, const CellRecord& cell) {
@@ -111,19 +137,16 @@ std::string advice_for(FindingKind kind, const CellRecord& cell) {
              "Look for blocks that are never freed, or a container that is never emptied. "
              "If this is a cache that has yet to fill, run for longer.";
     case FindingKind::fragmentation:
-      return "In the code, keep long-lived blocks apart from short-lived ones, or use fewer sizes. " +
-             how_to_tune(cell);
+      return "In the code, keep long-lived blocks apart from short-lived ones, or use fewer sizes.";
     case FindingKind::bloat:
-      return how_to_tune(cell);
+      return "Another allocator, or a setting of this one, may give it back.";
     case FindingKind::retention: {
       const std::string_view purge = known != nullptr ? known->purge_call : "the allocator's purge";
       const Sample counts = cell.process.state.counts.value_or(Counts{}).sample;
       // The next peak would not use all of it.
       if (cell.process.state.latest.resident_bytes.value_or(0) > 2 * counts.peak_live_bytes.value_or(0))
-        return fmt::format("That is far more than the peak needs. Call {} after each peak. {}", purge,
-                           how_to_tune(cell));
-      return fmt::format("It is harmless if the peak comes again. Otherwise call {} after it. {}", purge,
-                         how_to_tune(cell));
+        return fmt::format("That is far more than the peak needs. Call {} after each peak.", purge);
+      return fmt::format("It is harmless if the peak comes again. Otherwise call {} after it.", purge);
     }
     case FindingKind::slowdown:
       return "If every allocator slows down, look for a structure that grows or ages. "

@@ -160,7 +160,9 @@ TuneResult judge_tunings(const RunRecord& run, const Tunings& tunings) {
     for (Finding& finding : cell->findings) finding.allowed = !blocks_tuning(finding);
     const bool is_blocked = !std::ranges::all_of(cell->findings, &Finding::allowed);
     cell->verdict = is_blocked ? Verdict::fail : Verdict::pass;
+    // They are about the first soak, and not about the trials.
     cell->doubts.clear();
+    cell->notes.clear();
     if (result.answers.emplace_back(answer_for(tuning, *cell)).outcome == Outcome::too_short) {
       cell->verdict = Verdict::inconclusive;
       cell->doubts.emplace_back(tuning.is_interrupted ? "It was interrupted before anything was confirmed."

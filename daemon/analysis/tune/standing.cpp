@@ -14,6 +14,7 @@ constexpr double size_allowance = 4 * mib;
 constexpr double cost_of_a_setting = 1.03;
 constexpr double cost_of_another_allocator = 1.05;
 constexpr double cost_of_a_purge = 1.1;
+constexpr double bytes_for_a_purge = 2.5 * mib;
 
 double mean_bytes(std::span<const ResidentAt> points) {
   return std::accumulate(points.begin(), points.end(), 0.0,
@@ -90,7 +91,9 @@ const Trial* failed_trial_of(const Tuning& tuning, std::size_t candidate) {
 double cost_of(const Tuning& tuning, std::size_t candidate, double resident_bytes, double time_ratio) {
   const Candidate& own = tuning.candidates.at(candidate);
   const bool is_another = own.allocator.name != tuning.candidates.at(baseline).allocator.name;
-  return (tuning.aim.goal == Goal::memory ? resident_bytes + size_allowance : time_ratio) *
+  return (tuning.aim.goal == Goal::memory
+              ? resident_bytes + size_allowance + (own.purge_every_seconds ? bytes_for_a_purge : 0)
+              : time_ratio) *
          std::pow(cost_of_a_setting, static_cast<double>(own.choices.size())) *
          (is_another ? cost_of_another_allocator : 1) * (own.purge_every_seconds ? cost_of_a_purge : 1);
 }

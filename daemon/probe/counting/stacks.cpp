@@ -1,31 +1,20 @@
-// The unwinder is a private copy of the compiler's, which reads .eh_frame and takes no lock. libunwind is no
-// choice here: it keeps a pipe open, and goes on using those descriptors once a daemon has closed and reused
-// them.
 #include "probe/counting/stacks.hpp"
 
 #include <dlfcn.h>
 #include <link.h>
-#include <unwind.h>
 
-#include <csetjmp>
 #include <cstdio>
 #include <cstring>
 #include <string_view>
 
 #include "probe/build_id.hpp"
 #include "probe/counting/process.hpp"
+#include "probe/unwinding/unwind.hpp"
 
 namespace heapsoak::probe {
 namespace {
 
 constexpr std::size_t stack_probes = 16;
-
-constinit thread_local std::jmp_buf* end_of_unwinding = nullptr;
-
-std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
-  hash = (hash ^ value) * 0x9E3779B97F4A7C15;
-  return hash ^ hash >> 29;
-}
 
 // As a name that means the same file in another process.
 void write_path(const char* name, CodeFile& file) {
@@ -114,9 +103,7 @@ CapturedStack::CapturedStack() {
       stack.addresses_[stack.count_++] = is_signal_frame != 0 ? next : next - 1;
     return stack.count_ < most_frames ? _URC_NO_REASON : _URC_END_OF_STACK;
   };
-  std::jmp_buf end;
-  end_of_unwinding = &end;
-  if (::_setjmp(end) == 0) _Unwind_Backtrace(add_frame, this);
+  unwind(add_frame, this);
 }
 
 std::uint32_t CapturedStack::enter_into(Region& region, SiteKind kind) const {
@@ -140,14 +127,3 @@ std::uint32_t CapturedStack::enter_into(Region& region, SiteKind kind) const {
 }
 
 }  // namespace heapsoak::probe
-
-// Where it finds no table, the unwinder reads the code itself. At the top of a coroutine's stack that can be
-// at any address, so the linker leads its search through here.
-extern "C" const void* __real__Unwind_Find_FDE(void* address, void* bases);
-extern "C" const void* __wrap__Unwind_Find_FDE(void* address, void* bases) {
-  const void* table = __real__Unwind_Find_FDE(address, bases);
-  dl_find_object object;
-  if (table == nullptr && ::_dl_find_object(address, &object) != 0)
-    ::_longjmp(*heapsoak::probe::end_of_unwinding, 1);
-  return table;
-}

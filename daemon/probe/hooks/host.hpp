@@ -3,7 +3,8 @@
 #include <array>
 #include <cstddef>
 
-// The hooks of this folder serve both the counting and the recording library. Each of them defines these.
+// The hooks of this folder serve the counting, the census and the recording library. Each of them defines
+// these.
 namespace heapsoak::probe {
 
 // Each with its variable's name. The library itself is the first preload, and an allocator may be the last.

@@ -25,6 +25,8 @@ class OtherRequest {
 
   // Makes the call, and gives the new block, or null.
   void* perform();
+  // In place of `perform`, for a resize that has been done in another way.
+  void answer_with(void* block) { result_ = reinterpret_cast<std::uintptr_t>(block); }
   std::uintptr_t result() const { return result_; }
 
  private:
@@ -38,7 +40,7 @@ class OtherRequest {
 // Once, before main, with the thread aside.
 void hook_other_entries();
 
-// The counting and the recording library each define this. It must call `perform`.
+// Each library that has these hooks defines this.
 void pass_on(OtherRequest& request, const void* caller);
 
 }  // namespace heapsoak::probe

@@ -4,7 +4,6 @@
 #include "config/files/find_allocator.hpp"
 #include "config/files/preloadable.hpp"
 #include "config/shell_words.hpp"
-#include "probe/preloads.hpp"
 #include "record/encoding.hpp"
 #include "supervisor/kinds/handler.hpp"
 
@@ -17,9 +16,7 @@ class CommandHandler : public HandlerOf<CommandPlan> {
 
   // Its watcher keeps the memory limit itself, and must be asked to stop, not killed.
   Launch launch(const Launcher& launcher, const LaunchOrder& order) const override {
-    const std::string_view preload = order.purges() ? purge_library
-                                     : order.trial  ? ""
-                                                    : "libheapsoak-count.so";
+    const std::string preload = order.trial ? order.trial->preload : "libheapsoak-count.so";
     const WatchOrder watch{.command = kind_,
                            .probe = preload.empty() ? fs::path() : launcher.private_folder / preload,
                            .allocator = order.allocator.library,

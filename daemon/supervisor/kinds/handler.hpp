@@ -27,6 +27,8 @@ class KindHandler {
   virtual Settings variables() const { return {}; }
   // The allocator that its code links, and so has when nothing is preloaded. Null for the C library's.
   virtual const KnownAllocator* linked_allocator() const { return nullptr; }
+  // The names of a pattern's pools, in their order.
+  virtual std::vector<std::string> pools() const { return {}; }
   virtual double usual_start_seconds() const { return 0.005; }
 
   // The processes that are started once, to see that it can run.

@@ -15,6 +15,12 @@ class PatternHandler : public HandlerOf<PatternPlan> {
     return launch;
   }
 
+  std::vector<std::string> pools() const override {
+    std::vector<std::string> names;
+    for (const pattern::PoolSpec& pool : kind_.compiled->program.pools) names.emplace_back(pool.name.data());
+    return names;
+  }
+
   Settings terms(std::uint64_t seed) const override {
     Settings terms = KindHandler::terms(seed);
     terms["pattern"] = fmt::format("{:x}", Digest().add(pattern::pack(kind_.compiled->program)).value());

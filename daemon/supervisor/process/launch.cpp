@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 #include "config/masking.hpp"
-#include "probe/preloads.hpp"
+#include "probe/census_layout.hpp"
 #include "supervisor/kinds/handler.hpp"
 
 namespace heapsoak {
@@ -58,9 +58,10 @@ Launch Launcher::worker(const LaunchOrder& order) const {
                   .batches_samples = !plan.calls};
   if (launch.setup.counted)
     launch.preloads.insert(launch.preloads.begin(), private_folder / "libheapsoak-count.so");
-  if (order.purges()) {
-    launch.preloads.insert(launch.preloads.begin(), private_folder / purge_library);
-    launch.env[purge_variable] = std::to_string(order.trial->purge_every.count());
+  if (order.trial && !order.trial->preload.empty()) {
+    launch.preloads.insert(launch.preloads.begin(), private_folder / order.trial->preload);
+    launch.env.insert(order.trial->variables.begin(), order.trial->variables.end());
+    launch.setup.has_census = order.trial->preload == census::library_name;
   }
   launch.needs_census = is_soak && order.role == Role::timed && !workload.has_linear_memory();
   launch.inputs = order.inputs;

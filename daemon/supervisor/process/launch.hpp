@@ -42,8 +42,6 @@ struct LaunchOrder {
   fs::path held_module;  // a copy to load in place of the module's file
   bool is_preflight = false;
   std::optional<TrialTerms> trial;  // a trial keeps its `rate`, since memory decays by the clock
-
-  bool purges() const { return trial && trial->purge_every > Duration{}; }
 };
 
 // `stepped` is for comparisons and reruns: flat out, in turns, and with nothing counted in place.

@@ -48,6 +48,7 @@ class WorkerProcess {
   void stop_recording();
   const ProcessState& state() const { return *state_; }
 
+  pid_t pid() const { return pid_; }
   bool ended() const { return state_->end.has_value(); }
   bool busy() const { return !pending_.empty(); }
   // Nothing unless it could be running away.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "probe/preloads.hpp"
 #include "supervisor/process/worker_process.hpp"
 
 namespace heapsoak::tune {
@@ -13,6 +14,7 @@ using namespace std::chrono_literals;
 constexpr std::int64_t samples_of_worker = 40;
 constexpr std::int64_t samples_of_command = 100;
 constexpr std::int64_t least_stride_ms = 5;
+constexpr Duration time_between_looks = 20ms;
 
 protocol::Command turn_for(const Work& work, std::int64_t length) {
   if (work.unit == WorkUnit::calls)
@@ -52,11 +54,14 @@ TrialRunner::TrialRunner(const Launcher& launcher, const PreparedWorkload& prepa
 }
 
 Trial TrialRunner::run(const Candidate& candidate, const Work& work, std::int64_t length, Duration longest,
-                       TrialTerms terms) {
+                       TrialTerms terms, const TrialObserver* observer) {
   const auto is_stopped = [this] { return requests_.count(Request::stop) > 0; };
   if (is_stopped()) throw Interruption{};
   terms.load_runs = work.unit == WorkUnit::load_runs ? length : 0;
-  terms.purge_every = from_seconds(candidate.purge_every_seconds.value_or(0));
+  if (candidate.purge_every_seconds) {
+    terms.preload = purge_library;
+    terms.variables[purge_variable] = std::to_string(from_seconds(*candidate.purge_every_seconds).count());
+  }
   LaunchOrder order = prepared_.order_for(candidate.allocator, Role::timed);
   order.trial = terms;
 
@@ -79,6 +84,13 @@ Trial TrialRunner::run(const Candidate& candidate, const Work& work, std::int64_
     if (is_working && requests_.count(Request::stop) == 1) process.halt();
     if (!is_working || requests_.count(Request::stop) > 1) process.kill(EndKind::stopped, "was stopped");
   };
+  // A program may wait for its observer before it is ready, or while it ends.
+  Timer looks(loop_);
+  const Callback look = [&] {
+    if (!process.ended()) observer->look(process.pid());
+    looks.after(time_between_looks, look);
+  };
+  if (observer != nullptr) looks.after(time_between_looks, look);
   loop_.run();
 
   is_working = true;
@@ -91,6 +103,7 @@ Trial TrialRunner::run(const Candidate& candidate, const Work& work, std::int64_
   process.take_turn(turn_for(work, length), resume);
   loop_.run();
   deadline.cancel();
+  if (observer != nullptr && !process.ended()) observer->last_look(process.pid());
   process.finish(resume);
   loop_.run();
   on_stop_ = {};

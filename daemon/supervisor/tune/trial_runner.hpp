@@ -10,6 +10,13 @@ namespace heapsoak::tune {
 // A request to stop has ended a trial, or came before it.
 struct Interruption {};
 
+// Looks at a trial from outside. It is given the worker, or the watcher from which a command descends.
+struct TrialObserver {
+  std::function<void(pid_t)> look;  // many times a second
+  // Once the work is over, and before anything is torn down. Not if it has ended by itself.
+  std::function<void(pid_t)> last_look;
+};
+
 // Runs one workload's trials, one at a time, each in a fresh process that is timed and not counted.
 class TrialRunner {
  public:
@@ -18,10 +25,15 @@ class TrialRunner {
               fs::path log_folder);
 
   const WorkloadPlan& workload() const { return prepared_.workload(); }
+  const Launcher& launcher() const { return launcher_; }
+  // What it would start under that allocator.
+  Launch launch_on(const AllocatorPlan& allocator) const {
+    return launcher_.launch(prepared_.order_for(allocator, Role::timed));
+  }
 
   // A trial that has not done its work after `longest` is ended, and has failed. Throws an Interruption.
   Trial run(const Candidate& candidate, const Work& work, std::int64_t length, Duration longest,
-            TrialTerms terms = {});
+            TrialTerms terms = {}, const TrialObserver* observer = nullptr);
   // Of the latest trial.
   const ProcessState& last_state() const { return state_; }
 

@@ -1,0 +1,207 @@
+#include "explain/jvm_profile.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "base/process.hpp"
+#include "base/text.hpp"
+#include "inspect/descendants.hpp"
+#include "inspect/jvm_counters.hpp"
+#include "inspect/memory_map.hpp"
+
+namespace heapsoak::explain {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::chrono::minutes longest_tool_run{2};
+constexpr double share_before_first_collection = 0.35;
+constexpr std::int64_t least_gain_of_heap = 256 * kib;
+// The last objects may be those of requests that were going on.
+constexpr double share_of_requests = 0.03;
+
+struct Jvm {
+  pid_t pid = 0;
+  fs::path tools;
+  fs::path counters;
+};
+
+struct OldObject {
+  double age_seconds = 0;
+  std::vector<std::string> frames;
+  std::string held_by;
+};
+
+// The first that publishes its counters, which its tools need too.
+std::optional<Jvm> find_jvm(pid_t ancestor) {
+  for (const ProcessStat& process : Descendants(ancestor).find()) {
+    const std::string map = try_read_file(fmt::format("/proc/{}/maps", process.pid)).value_or("");
+    const std::string environment = try_read_file(fmt::format("/proc/{}/environ", process.pid)).value_or("");
+    std::error_code gone;
+    for (const MemoryArea& area : parse_smaps(map)) {
+      if (is_jvm_counter_file(area.name) && environment.find("old_objects.jfc") != std::string::npos)
+        return Jvm{process.pid,
+                   fs::read_symlink(fmt::format("/proc/{}/exe", process.pid), gone).parent_path(), area.name};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> tell(const Jvm& jvm, std::vector<std::string> words) {
+  words.insert(words.begin(), {jvm.tools / "jcmd", std::to_string(jvm.pid)});
+  return output_of(words, longest_tool_run);
+}
+
+Figure heap_after_collection(const Jvm& jvm) {
+  const std::optional<JvmHeap> heap =
+      tell(jvm, {"GC.run"}) ? parse_jvm_counters(try_read_file(jvm.counters).value_or("")) : std::nullopt;
+  return heap ? Figure(heap->kept_bytes) : Figure();
+}
+
+const Json& part_of(const Json& json, std::initializer_list<const char*> keys) {
+  static const Json none;
+  const Json* part = &json;
+  for (const char* key : keys) part = part->contains(key) ? &part->at(key) : &none;
+  return *part;
+}
+
+std::string text_in(const Json& json, std::initializer_list<const char*> keys) {
+  const Json& part = part_of(json, keys);
+  return part.is_string() ? printable(part.get<std::string>()) : "";
+}
+
+std::string class_name(const std::string& internal) { return join(split(internal, '/'), "."); }
+
+// From the first that is not of Java's own library. The recorder gives no file, but it is named after the
+// outer class.
+std::vector<std::string> frames_in(const Json& sample) {
+  std::vector<std::string> frames;
+  for (const Json& frame : part_of(sample, {"stackTrace", "frames"})) {
+    const std::string type = class_name(text_in(frame, {"method", "type", "name"}));
+    if (frames.empty() && (type.starts_with("java.") || type.starts_with("jdk.") ||
+                           type.starts_with("sun.") || type.starts_with("com.sun.")))
+      continue;
+    const std::string simple = type.substr(type.rfind('.') + 1);
+    frames.push_back(fmt::format("{}.{} ({}.java:{})", type, text_in(frame, {"method", "name"}),
+                                 simple.substr(0, simple.find('$')), part_of(frame, {"lineNumber"}).dump()));
+  }
+  return frames;
+}
+
+// A class's static fields are on the way from the root, after its Class object.
+std::string holder_in(const Json& sample) {
+  for (const Json* referrer = &part_of(sample, {"object", "referrer"}); !referrer->is_null();
+       referrer = &part_of(*referrer, {"object", "referrer"})) {
+    const std::string owner = text_in(*referrer, {"object", "description"});
+    const std::string field = text_in(*referrer, {"field", "name"});
+    if (constexpr std::string_view start = "Class Name: "; owner.starts_with(start) && !field.empty())
+      return fmt::format("the static field `{}.{}`", class_name(owner.substr(start.size())), field);
+  }
+  const std::string root = text_in(sample, {"root", "description"});
+  return root.starts_with("Thread Name: ") ? "the stack of thread " + root.substr(root.find(':') + 2) : "";
+}
+
+// As "PT1M2.5S".
+double seconds_in(const std::string& duration) {
+  double seconds = 0;
+  for (const char* rest = duration.c_str() + std::min<std::size_t>(2, duration.size()); *rest != '\0';) {
+    char* unit = nullptr;
+    const double number = std::strtod(rest, &unit);
+    seconds += number * (*unit == 'H' ? 3600 : *unit == 'M' ? 60 : 1);
+    rest = *unit != '\0' ? unit + 1 : unit;
+  }
+  return seconds;
+}
+
+class JvmProfile : public RuntimeProfile {
+ public:
+  JvmProfile(fs::path profilers, Duration expected) : profilers_(std::move(profilers)), times_(expected) {}
+
+  // An object is sampled only when its thread takes a new buffer, so those are kept small.
+  Variables variables(const Variables& own) const override {
+    const std::string options = fmt::format(
+        R"("-XX:StartFlightRecording=name=heapsoak,settings={}" "-XX:FlightRecorderOptions=repository={},old-object-queue-size=2048" -XX:TLABSize=8k -XX:-ResizeTLAB)",
+        (profilers_ / "old_objects.jfc").string(), folder_.path().string());
+    return {{"JAVA_TOOL_OPTIONS", put_before(options, ' ', "JAVA_TOOL_OPTIONS", own)}};
+  }
+
+  void look(pid_t first) override {
+    if (collected_at_ || times_.share_done() < share_before_first_collection) return;
+    jvm_ = find_jvm(first);
+    if (jvm_) heap_before_ = heap_after_collection(*jvm_);
+    collected_at_ = times_.age();
+  }
+
+  void last_look(pid_t) override {
+    if (!heap_before_) return;
+    heap_after_ = heap_after_collection(*jvm_);
+    span_seconds_ = to_seconds(times_.age() - *collected_at_);
+    const fs::path file = folder_.path() / "heapsoak.jfr";
+    tell(*jvm_, {"JFR.dump", "name=heapsoak", "path-to-gc-roots=true",
+                 fmt::format(R"(filename="{}")", file.string())});
+    const auto printed = output_of({jvm_->tools / "jfr", "print", "--json", "--stack-depth", "24", "--events",
+                                    "jdk.OldObjectSample", file},
+                                   longest_tool_run);
+    const Json json = Json::parse(printed.value_or(""), nullptr, false);
+    has_recording_ = json.is_object();
+    for (const Json& event : part_of(json, {"recording", "events"})) {
+      const Json& sample = part_of(event, {"values"});
+      objects_.push_back({seconds_in(text_in(sample, {"objectAge"})), frames_in(sample), holder_in(sample)});
+    }
+  }
+
+  std::vector<ScoredLeak> conclude(Explanation& explanation, bool) override {
+    if (!has_recording_ || !heap_after_) {
+      explanation.notes.emplace_back(
+          "The JVM's flight recorder gave nothing, so no line of Java is named. It needs JDK 17 or later with `jcmd` and `jfr` beside `java`, "
+          "its counters in hsperfdata, and a program that runs for as long as the profile.");
+      return {};
+    }
+    const std::int64_t gain = *heap_after_ - *heap_before_;
+    std::erase_if(objects_, [&](const OldObject& each) {
+      return each.frames.empty() || each.age_seconds < share_of_requests * span_seconds_ + 1;
+    });
+    const auto is_new = [&](const OldObject& each) { return each.age_seconds < span_seconds_; };
+    const std::int64_t new_objects = std::ranges::count_if(objects_, is_new);
+    if (gain < least_gain_of_heap || new_objects == 0) return {};
+    std::map<std::vector<std::string>, ScoredLeak> by_stack;
+    for (const OldObject& each : objects_) {
+      ScoredLeak& scored =
+          by_stack.try_emplace(each.frames, ScoredLeak{0, {.frames = each.frames, .source = "jfr"}})
+              .first->second;
+      scored.leak.live_bytes += gain / new_objects;
+      scored.leak.growth_bytes += is_new(each) ? gain / new_objects : 0;
+      if (is_new(each) && !each.held_by.empty()) scored.leak.held_by = each.held_by;
+    }
+    std::vector<ScoredLeak> leaks;
+    for (auto& [frames, scored] : by_stack) {
+      // A cache that renews its entries has only new objects, and a leak has old ones too.
+      scored.score = static_cast<double>(scored.leak.growth_bytes) /
+                     (scored.leak.live_bytes > scored.leak.growth_bytes ? 1 : 100);
+      if (scored.score > 0) leaks.push_back(scored);
+    }
+    explanation.notes.emplace_back(
+        "The flight recorder gives no sizes, so the bytes of a Java site are its share of the samples, times what the heap has gained.");
+    return leaks;
+  }
+
+ private:
+  fs::path profilers_;
+  ScratchFolder folder_;
+  LookTimes times_;
+  std::optional<Jvm> jvm_;
+  std::optional<Duration> collected_at_;
+  Figure heap_before_;
+  Figure heap_after_;
+  double span_seconds_ = 0;
+  bool has_recording_ = false;
+  std::vector<OldObject> objects_;
+};
+
+}  // namespace
+
+std::unique_ptr<RuntimeProfile> make_jvm_profile(const fs::path& profilers, Duration expected) {
+  return std::make_unique<JvmProfile>(profilers, expected);
+}
+
+}  // namespace heapsoak::explain

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "record/explanation.hpp"
+#include "sites/growth_ranking.hpp"
+
+namespace heapsoak::explain {
+
+struct ScoredLeak {
+  double score = 0;
+  Leak leak;
+};
+
+// The stacks whose growth is worth telling. Where a soak has found none, it must be plain.
+std::vector<StackGrowth> telling_growth(const GrowthRanking& ranking, bool is_known_to_grow);
+
+// The highest score first. Those with the same frames become one, and those that are noise beside the first
+// are left out.
+std::vector<Leak> list_leaks(std::vector<ScoredLeak> scored);
+
+}  // namespace heapsoak::explain

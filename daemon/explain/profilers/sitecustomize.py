@@ -1,0 +1,101 @@
+"""Writes a Python process's live bytes by stack, now and then, for `heapsoak explain`.
+
+Python imports this by itself, since its folder is first on PYTHONPATH.
+"""
+
+from __future__ import annotations
+
+import _thread
+import ast
+import functools
+import gc
+import importlib.machinery
+import importlib.util
+import os
+import sys
+import sysconfig
+import time
+import tracemalloc
+
+# Enough to get from the standard library back to the program. Each frame makes an allocation dearer.
+FRAMES = 8
+LIBRARIES = tuple(sysconfig.get_path(name) + os.sep for name in ("stdlib", "platstdlib"))
+
+
+def is_of_library(file: str) -> bool:
+    return file.startswith(("<frozen ", *LIBRARIES)) or "/site-packages/" in file or "/dist-packages/" in file
+
+
+@functools.lru_cache(maxsize=None)
+def functions_in(file: str) -> list[tuple[int, int, str]]:
+    """The first line, the last line and the name of each, the outer ones first."""
+    try:
+        with open(file, "rb") as source:
+            tree = ast.parse(source.read())
+    except (OSError, SyntaxError, ValueError):
+        return []
+    kinds = (ast.FunctionDef, ast.AsyncFunctionDef)
+    found = [node for node in ast.walk(tree) if isinstance(node, kinds)]
+    return [(node.lineno, node.end_lineno or node.lineno, node.name) for node in found]
+
+
+@functools.lru_cache(maxsize=None)
+def name_of(file: str, line: int) -> str:
+    around = [name for first, last, name in functions_in(file) if first <= line <= last]
+    text = f"{around[-1] if around else '<module>'} ({os.path.basename(file)}:{line})"
+    return " ".join(text.split())
+
+
+def lines_of_profile() -> list[str]:
+    """A stack starts at the program's own innermost line, if it has one. Imports are left out."""
+    gc.collect()
+    lines = []
+    for statistic in tracemalloc.take_snapshot().statistics("traceback"):
+        frames = list(reversed(statistic.traceback))
+        if any(frame.filename in (__file__, tracemalloc.__file__) for frame in frames):
+            continue
+        own = next((at for at, frame in enumerate(frames) if not is_of_library(frame.filename)), 0)
+        if frames[own].filename.startswith("<frozen importlib"):
+            continue
+        names = [name_of(frame.filename, frame.lineno) for frame in frames[own:]]
+        lines.append("\t".join([str(statistic.size), *names]) + "\n")
+    return lines
+
+
+def write_for_ever(folder: str, interval: float) -> None:
+    path = os.path.join(folder, str(os.getpid()))
+    took = 0.0
+    while tracemalloc.is_tracing():
+        time.sleep(max(interval, 2 * took))
+        start = time.monotonic()
+        try:
+            with open(path + ".new", "w", encoding="utf-8", errors="replace") as file:
+                file.writelines(lines_of_profile())
+            os.replace(path + ".new", path)
+        except (OSError, RuntimeError):
+            return
+        took = time.monotonic() - start
+
+
+def start_writing() -> None:
+    """Not through `threading`, which a program may wait for, count or patch."""
+    arguments = (os.environ["HEAPSOAK_PROFILE_FOLDER"], float(os.environ["HEAPSOAK_PROFILE_EVERY"]))
+    _thread.start_new_thread(write_for_ever, arguments)
+
+
+def run_hidden_customization() -> None:
+    """The system or the program may have a module of this name too."""
+    here = os.path.dirname(__file__)
+    sys.path[:] = [folder for folder in sys.path if folder != here]
+    spec = importlib.machinery.PathFinder.find_spec(__name__)
+    if spec is not None and spec.loader is not None:
+        module = importlib.util.module_from_spec(spec)
+        sys.modules[__name__] = module
+        spec.loader.exec_module(module)
+
+
+if "HEAPSOAK_PROFILE_FOLDER" in os.environ:
+    tracemalloc.start(FRAMES)
+    start_writing()
+    os.register_at_fork(after_in_child=start_writing)
+run_hidden_customization()

@@ -1,0 +1,131 @@
+#include "export/explain/wording.hpp"
+
+#include <fmt/format.h>
+
+#include "analysis/checks/advice.hpp"
+#include "export/wording.hpp"
+
+namespace heapsoak::explain {
+namespace {
+
+using wording::bytes;
+
+std::vector<std::vector<std::string>> all_sites(const Explanation& explanation) {
+  std::vector<std::vector<std::string>> sites = explanation.pictured_sites;
+  for (const Pin& pin : explanation.pins) sites.push_back(pin.frames);
+  for (const Hole& hole : explanation.holes) sites.push_back(hole.frames);
+  return sites;
+}
+
+std::string summary_of(const Leak& leak) {
+  std::string text = fmt::format("It grew by {}, to {}.", bytes(leak.growth_bytes), bytes(leak.live_bytes));
+  const std::int64_t lost = leak.lost_bytes.value_or(0);
+  if (lost > 0)
+    text += fmt::format(" {} is lost: nothing in use points to it.",
+                        lost == leak.live_bytes ? "All of it" : bytes(lost));
+  if (leak.lost_bytes && lost == 0) text += " None of it is lost.";
+  return leak.held_by.empty() ? text : fmt::format("{} It is held by {}.", text, leak.held_by);
+}
+
+std::string outcome_of(const Pin& pin, const std::string& blocks) {
+  if (!pin.saved_bytes()) return "It was not tested.";
+  return fmt::format("Keeping {} apart {} {} to {}{}.", blocks, pin.confirmed ? "took" : "only took",
+                     bytes(pin.usual_bytes), bytes(pin.apart_bytes),
+                     pin.confirmed ? "" : ", so it is not confirmed");
+}
+
+std::string waste_sentence(const Explanation& explanation) {
+  std::string text =
+      fmt::format("The allocator holds {} beyond the live blocks.", bytes(explanation.waste_bytes));
+  if (!explanation.purgeable_bytes) return text;
+  return fmt::format("{} A purge gave back {} of it, and left {}.", text, bytes(explanation.purgeable_bytes),
+                     bytes(*explanation.waste_bytes - *explanation.purgeable_bytes));
+}
+
+bool allocator_keeps_it_anyway(const Explanation& explanation) {
+  const bool is_tested = explanation.pins.empty() ? !explanation.holes.empty()
+                                                  : static_cast<bool>(explanation.pins.front().saved_bytes());
+  return is_tested && std::ranges::none_of(explanation.pins, &Pin::confirmed);
+}
+
+}  // namespace
+
+std::string label_of(const std::vector<std::string>& frames,
+                     const std::vector<std::vector<std::string>>& others) {
+  const auto is_shared = [&](std::size_t depth) {
+    return std::ranges::any_of(others, [&](const std::vector<std::string>& other) {
+      return other != frames && other.size() > depth &&
+             std::equal(frames.begin(), frames.begin() + static_cast<std::ptrdiff_t>(depth) + 1,
+                        other.begin());
+    });
+  };
+  std::size_t depth = 0;
+  while (depth + 1 < frames.size() && is_shared(depth)) ++depth;
+  return frames.empty() ? ""
+         : depth == 0   ? frames.front()
+                        : fmt::format("{} by way of {}", frames[depth], frames.front());
+}
+
+std::vector<Section> sections_of(const Explanation& explanation) {
+  std::vector<Section> sections;
+  if (!explanation.leaks.empty()) sections.push_back({"Where memory grows, or is lost:"});
+  for (const Leak& leak : explanation.leaks)
+    sections.back().suspects.push_back({summary_of(leak), leak.frames});
+  if (!explanation.pins.empty())
+    sections.push_back({waste_sentence(explanation) + " These blocks lie just above empty memory:"});
+  for (const Pin& pin : explanation.pins) {
+    sections.back().suspects.push_back(
+        {fmt::format("{} of blocks, {} old on average, {} {}. {}", bytes(pin.live_bytes),
+                     format_seconds(pin.mean_age_seconds), pin.confirmed ? "pin" : "lie above",
+                     bytes(pin.pinned_bytes), outcome_of(pin, "them")),
+         pin.frames});
+  }
+  if (!explanation.holes.empty())
+    sections.push_back({(explanation.pins.empty() ? waste_sentence(explanation) + " " : "") +
+                        "The empty memory was last used by blocks from:"});
+  for (const Hole& hole : explanation.holes)
+    sections.back().suspects.push_back({fmt::format("{} of it.", bytes(hole.bytes)), hole.frames});
+  return sections;
+}
+
+std::string headline_of(const Explanation& explanation) {
+  const bool has_pin = !explanation.pins.empty() && explanation.pins.front().confirmed;
+  const bool leak_matters_more =
+      !explanation.leaks.empty() &&
+      (!has_pin || explanation.leaks.front().growth_bytes > *explanation.pins.front().saved_bytes());
+  if (leak_matters_more) {
+    const Leak& leak = explanation.leaks.front();
+    const std::string site = label_of(leak.frames, all_sites(explanation));
+    if (2 * leak.lost_bytes.value_or(0) > leak.live_bytes)
+      return fmt::format("{} from {} is lost.", bytes(leak.lost_bytes), site);
+    return fmt::format("What {} has allocated grew by {}.", site, bytes(leak.growth_bytes));
+  }
+  if (has_pin)
+    return outcome_of(explanation.pins.front(),
+                      "the blocks of " + label_of(explanation.pins.front().frames, all_sites(explanation)));
+  if (allocator_keeps_it_anyway(explanation))
+    return fmt::format("No one site is to blame: {} would keep the {} anyway.", explanation.allocator,
+                       bytes(explanation.waste_bytes));
+  if (explanation.is_interrupted) return "It was interrupted before anything was shown.";
+  if (!explanation.pins.empty())
+    return "There was no time to test who pins the memory. Give it a longer --duration.";
+  return explanation.notes.empty() || explanation.live_blocks
+             ? "There is nothing to blame: no site grows, loses blocks or pins memory."
+             : "No site could be named.";
+}
+
+std::vector<std::string> remarks_on(const Explanation& explanation, const CellResult* cell) {
+  std::vector<std::string> remarks = explanation.notes;
+  if (explanation.live_blocks) {
+    remarks.push_back(
+        fmt::format("At the end of a census of {} there {} {}, of {}. Nothing in use pointed to {}.",
+                    format_seconds(explanation.seconds), *explanation.live_blocks == 1 ? "was" : "were",
+                    format_count(*explanation.live_blocks, "live block"), bytes(explanation.live_bytes),
+                    bytes(explanation.lost_bytes)));
+  }
+  if (cell != nullptr && !(explanation.pins.empty() && explanation.holes.empty()))
+    remarks.push_back(how_to_tune(cell->record));
+  return remarks;
+}
+
+}  // namespace heapsoak::explain

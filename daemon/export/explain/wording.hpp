@@ -1,0 +1,34 @@
+#pragma once
+
+#include "analysis/explained.hpp"
+
+namespace heapsoak::explain {
+
+// What the reports of `explain` for people have in common.
+
+struct Suspect {
+  std::string summary;
+  const std::vector<std::string>& frames;
+};
+
+// A sentence, and the sites that it is about, the likeliest first.
+struct Section {
+  std::string heading;
+  std::vector<Suspect> suspects;
+};
+
+// Of the leaks, the pins and the holes, those that there are.
+std::vector<Section> sections_of(const Explanation& explanation);
+
+// The one thing to do, or that there is nothing to blame.
+std::string headline_of(const Explanation& explanation);
+
+// Its notes, what to try next, and the size of the census.
+std::vector<std::string> remarks_on(const Explanation& explanation, const CellResult* cell);
+
+// The first frame that the other sites do not share, with those before it: a wrapper's caller says more than
+// the wrapper.
+std::string label_of(const std::vector<std::string>& frames,
+                     const std::vector<std::vector<std::string>>& others);
+
+}  // namespace heapsoak::explain

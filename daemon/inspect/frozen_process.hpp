@@ -1,0 +1,25 @@
+#pragma once
+
+#include <sys/types.h>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace heapsoak {
+
+struct FrozenThread {
+  pid_t id = 0;
+  std::string name;
+  std::uintptr_t stack_pointer = 0;
+  std::vector<std::uintptr_t> registers;
+};
+
+// Holds every thread of a process still during `work`, by tracing it. False if that is not allowed, or it has
+// gone.
+bool while_frozen(pid_t pid, const std::function<void(const std::vector<FrozenThread>&)>& work);
+
+// Empty once it has gone.
+std::vector<pid_t> threads_of(pid_t pid);
+
+}  // namespace heapsoak

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <unwind.h>
+#include <cstdint>
+
+namespace heapsoak::probe {
+
+// The unwinder is a private copy of the compiler's, which reads .eh_frame and takes no lock. libunwind is no
+// choice here: it keeps a pipe open, and goes on using those descriptors once a daemon has closed and reused
+// them.
+// Calls `visit` for each frame of the calling thread, innermost first, for as long as it gives
+// _URC_NO_REASON.
+void unwind(_Unwind_Trace_Fn visit, void* context);
+
+// For hashing a stack.
+inline std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
+  hash = (hash ^ value) * 0x9E3779B97F4A7C15;
+  return hash ^ hash >> 29;
+}
+
+}  // namespace heapsoak::probe

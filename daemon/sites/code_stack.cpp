@@ -1,0 +1,29 @@
+#include "sites/code_stack.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace heapsoak {
+
+std::vector<std::string> name_frames(const CodeStack& stack) {
+  constexpr std::size_t most_named_frames = 64;
+  auto end = std::ranges::find_if(
+      stack, [](const CodeAddress& each) { return each.file->file_name() == "heapsoak-worker"; });
+  const auto starts_threads = [](const std::string& file) {
+    return file == "libc.so.6" || file.starts_with("libstdc++");
+  };
+  while (end - stack.begin() > 1 && starts_threads((end - 1)->file->file_name())) --end;
+  std::vector<NamedFrame> frames;
+  for (const CodeAddress& address : std::span(stack.begin(), end)) {
+    std::ranges::copy(address.file->at(address.in_file), std::back_inserter(frames));
+    if (frames.back().is_main) break;
+  }
+  if (!std::ranges::all_of(frames, &NamedFrame::is_plumbing))
+    std::erase_if(frames, [](const NamedFrame& each) { return each.is_plumbing; });
+  std::vector<std::string> texts(std::min(frames.size(), most_named_frames));
+  for (std::size_t index = 0; index < texts.size(); ++index) texts[index] = frames[index].text;
+  if (texts.empty()) texts.emplace_back("(stacks that could not be recorded)");
+  return texts;
+}
+
+}  // namespace heapsoak

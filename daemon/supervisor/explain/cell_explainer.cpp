@@ -1,0 +1,143 @@
+#include "supervisor/explain/cell_explainer.hpp"
+
+#include <fmt/format.h>
+
+#include "analysis/tune/evidence.hpp"
+#include "base/log.hpp"
+#include "explain/census_taker.hpp"
+#include "explain/runtime_profile.hpp"
+#include "supervisor/explain/pin_trials.hpp"
+#include "supervisor/kinds/handler.hpp"
+
+namespace heapsoak::explain {
+namespace {
+
+// Of the time that is left. The rest is for the reruns that test pins, or for the scan at the end.
+constexpr double share_of_census_with_waste = 0.3;
+constexpr double share_of_last_run = 0.85;
+// Of the whole, if a census follows.
+constexpr double share_of_profile = 0.45;
+
+bool has_waste(const CellResult& soaked) {
+  const Sample& last = soaked.record.process.state.latest;
+  const std::int64_t waste = soaked.measures.account.held_not_live.value_or(0);
+  return soaked.has(FindingKind::fragmentation) ||
+         waste > std::max(least_blamed_waste, last.resident_bytes.value_or(0) / 8) ||
+         (has_exited_by_itself(soaked.record.process.state) &&
+          soaked.measures.peak_resident_bytes.value_or(0) > 4 * least_blamed_waste);
+}
+
+class CellExplainer {
+ public:
+  CellExplainer(tune::TrialRunner& runner, const AllocatorPlan& allocator, const CellResult& soaked,
+                Duration time, Explanation& explanation)
+      : runner_(runner),
+        allocator_(allocator),
+        soaked_(soaked),
+        reruns_(runner, allocator, soaked.record, time),
+        explanation_(explanation) {}
+
+  void run() {
+    const ProgramState program = soaked_.record.process.state.program.value_or(ProgramState{});
+    const bool can_profile = has_profiler(program.runtime);
+    const bool is_native_to_blame = soaked_.has(FindingKind::leak) ||
+                                    soaked_.has(FindingKind::fragmentation) ||
+                                    soaked_.has(FindingKind::bloat) || soaked_.has(FindingKind::retention);
+    const bool takes_census = program.uncounted_because.empty() && (!can_profile || is_native_to_blame);
+    if (can_profile) profile(program.runtime, takes_census ? share_of_profile : share_of_last_run);
+    if (!can_profile && !program.runtime.empty())
+      explanation_.notes.push_back(fmt::format(
+          "heapsoak has no profiler for {}, so its sites are those of the interpreter.", program.runtime));
+    if (!program.uncounted_because.empty())
+      explanation_.notes.push_back(
+          fmt::format("No census can be taken, since {}.", program.uncounted_because));
+    if (takes_census) take_census();
+  }
+
+ private:
+  bool is_known_to_grow() const { return std::ranges::any_of(soaked_.findings, tune::is_leak); }
+
+  // Gives the seconds that it ran. An interruption still leaves what was seen until then.
+  template <typename Follower>
+  double follow(Follower& follower, std::int64_t length, double longest, const TrialTerms& terms) {
+    const tune::TrialObserver observer{[&](pid_t first) { follower.look(first); },
+                                       [&](pid_t first) { follower.last_look(first); }};
+    const Duration start = monotonic_now();
+    try {
+      reruns_.run(length, longest, terms, &observer);
+      if (const ProcessEnd& end = *reruns_.last_state().end; end.is_failure())
+        explanation_.notes.push_back(fmt::format("In the second run, the process {}.", end.cause));
+    } catch (const tune::Interruption&) {
+      explanation_.is_interrupted = true;
+    }
+    return to_seconds(monotonic_now() - start);
+  }
+
+  void profile(const std::string& runtime, double share) {
+    const double seconds = share * reruns_.seconds_left();
+    const std::int64_t length = reruns_.length_for(seconds);
+    log::info(fmt::format("{} on {}: running it with the profiler of {}, for about {}", explanation_.workload,
+                          allocator_.name, runtime, format_seconds(reruns_.seconds_for(length))));
+    const std::unique_ptr<RuntimeProfile> profile = make_runtime_profile(
+        runtime, runner_.launcher().private_folder, from_seconds(reruns_.seconds_for(length)));
+    explanation_.seconds =
+        follow(*profile, length, seconds,
+               {.variables = profile->variables(handler_of(runner_.workload())->variables())});
+    explanation_.leaks = list_leaks(profile->conclude(explanation_, is_known_to_grow()));
+  }
+
+  void take_census() {
+    if (explanation_.is_interrupted) return;
+    const double seconds =
+        (has_waste(soaked_) ? share_of_census_with_waste : share_of_last_run) * reruns_.seconds_left();
+    const std::int64_t length = reruns_.length_for(seconds);
+    log::info(fmt::format("{} on {}: taking a census of its blocks, for about {}", explanation_.workload,
+                          allocator_.name, format_seconds(reruns_.seconds_for(length))));
+    const ModulePaths module = runner_.launch_on(allocator_).module;
+    CensusTaker census({module.named, module.loaded, handler_of(runner_.workload())->pools()},
+                       from_seconds(reruns_.seconds_for(length)));
+    explanation_.seconds = follow(
+        census, length, std::max(seconds, std::min(2 * reruns_.seconds_for(length), reruns_.seconds_left())),
+        {.preload = census::library_name, .variables = {{census::mode_variable, "all"}}});
+    CensusTaker::Result result = census.conclude(explanation_, is_known_to_grow());
+    add_leaks(list_leaks(std::move(result.leaks)));
+    if (!explanation_.pins.empty() && !explanation_.is_interrupted)
+      test_pins(reruns_, length, result.stacks_of_pins, explanation_);
+  }
+
+  // A runtime takes much of its objects from malloc, so the lines of script come first if they explain as
+  // much.
+  void add_leaks(const std::vector<Leak>& native) {
+    std::vector<Leak>& leaks = explanation_.leaks;
+    const bool comes_first =
+        !native.empty() && (leaks.empty() || native.front().growth_bytes > 8 * leaks.front().growth_bytes);
+    leaks.insert(comes_first ? leaks.begin() : leaks.end(), native.begin(), native.end());
+  }
+
+  tune::TrialRunner& runner_;
+  const AllocatorPlan& allocator_;
+  const CellResult& soaked_;
+  Reruns reruns_;
+  Explanation& explanation_;
+};
+
+}  // namespace
+
+Explanation explain_cell(tune::TrialRunner& runner, const AllocatorPlan& allocator, const CellResult& soaked,
+                         Duration time) {
+  Explanation explanation{.workload = runner.workload().name,
+                          .allocator = allocator.name,
+                          .is_interrupted = soaked.record.run.state != RunState::completed};
+  const std::optional<ProcessEnd>& end = soaked.record.process.state.end;
+  if (end && end->kind == EndKind::refused)
+    explanation.notes.emplace_back("It could not start, so there is nothing to explain.");
+  if (explanation.is_interrupted || !explanation.notes.empty()) return explanation;
+  try {
+    CellExplainer(runner, allocator, soaked, time, explanation).run();
+  } catch (const tune::Interruption&) {
+    explanation.is_interrupted = true;
+  }
+  return explanation;
+}
+
+}  // namespace heapsoak::explain

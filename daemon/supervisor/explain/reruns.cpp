@@ -1,0 +1,29 @@
+#include "supervisor/explain/reruns.hpp"
+
+#include "analysis/tune/evidence.hpp"
+
+namespace heapsoak::explain {
+
+Reruns::Reruns(tune::TrialRunner& runner, const AllocatorPlan& allocator, const CellRecord& soaked,
+               Duration time)
+    : runner_(runner), candidate_{allocator}, end_(monotonic_now() + time) {
+  const ProcessState& state = soaked.process.state;
+  work_ = soaked.workload.has_calls()
+              ? tune::work_of_calls(soaked)
+              : tune::Work{.unit = tune::WorkUnit::milliseconds, .seconds_per_unit = 0.001};
+  if (has_exited_by_itself(state)) {
+    work_ = {.unit = tune::WorkUnit::whole_runs,
+             .seconds_per_unit = std::max(0.001, static_cast<double>(state.latest.age) / 1000),
+             .most = 1};
+  } else if (state.end && state.end->is_failure()) {
+    // So that it is still there to be looked at.
+    work_.most = std::clamp<std::int64_t>(state.latest.age * 3 / 5, 1, work_.most);
+  }
+}
+
+tune::Trial Reruns::run(std::int64_t length, double longest, const TrialTerms& terms,
+                        const tune::TrialObserver* observer) {
+  return runner_.run(candidate_, work_, length, from_seconds(longest), terms, observer);
+}
+
+}  // namespace heapsoak::explain

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "analysis/result.hpp"
+#include "supervisor/tune/trial_runner.hpp"
+
+namespace heapsoak::explain {
+
+// Further runs of one cell, within a time.
+class Reruns {
+ public:
+  Reruns(tune::TrialRunner& runner, const AllocatorPlan& allocator, const CellRecord& soaked, Duration time);
+
+  double seconds_left() const { return to_seconds(end_ - monotonic_now()); }
+  // The length of a run of about so long, unless the workload ends sooner, or reaches its limit.
+  std::int64_t length_for(double seconds) const { return work_.length_for(seconds); }
+  double seconds_for(std::int64_t length) const { return work_.seconds_for(length); }
+
+  // It is ended after `longest`, whatever it has done. Throws a tune::Interruption.
+  tune::Trial run(std::int64_t length, double longest, const TrialTerms& terms,
+                  const tune::TrialObserver* observer = nullptr);
+  const ProcessState& last_state() const { return runner_.last_state(); }
+
+ private:
+  tune::TrialRunner& runner_;
+  tune::Candidate candidate_;
+  tune::Work work_;
+  Duration end_;
+};
+
+}  // namespace heapsoak::explain
