@@ -37,6 +37,7 @@ check build/tests/bench_cases
 check build/tests/bench_tuning cases
 check build/tests/bench_tuning command 2 "$PWD/build/test-programs/batches" endless
 check build/tests/bench_tuning healthy
+check build/tests/bench_explaining
 check tests/bench/newer_allocators.sh
 check build/tests/bench_alert_delay
 check build/tests/bench_report_size

@@ -135,7 +135,8 @@ void HeapSnapshot::map_out() {
   for (const census::Block& block : blocks) {
     while (next != known.end() && next->end <= block.begin()) ++next;
     if (next == known.end() || block.begin() < next->begin || block.end() > next->end)
-      ranges.push_back({block.begin() / one_page * one_page, (block.end() + one_page - 1) / one_page * one_page});
+      ranges.push_back(
+          {block.begin() / one_page * one_page, (block.end() + one_page - 1) / one_page * one_page});
   }
   Ranges writable;
   for (const MemoryArea& area : areas) {

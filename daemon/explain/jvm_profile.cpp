@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <array>
 #include "base/process.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "inspect/descendants.hpp"
 #include "inspect/jvm_counters.hpp"
 #include "inspect/memory_map.hpp"
@@ -15,7 +17,8 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr std::chrono::minutes longest_tool_run{2};
-constexpr double share_before_first_collection = 0.35;
+// The recorder takes most of its samples just after a collection, which has made room among them.
+constexpr std::array shares_at_collections{0.35, 0.5, 0.65, 0.8};
 constexpr std::int64_t least_gain_of_heap = 256 * kib;
 // The last objects may be those of requests that were going on.
 constexpr double share_of_requests = 0.03;
@@ -117,28 +120,33 @@ class JvmProfile : public RuntimeProfile {
  public:
   JvmProfile(fs::path profilers, Duration expected) : profilers_(std::move(profilers)), times_(expected) {}
 
-  // An object is sampled only when its thread takes a new buffer, so those are kept small.
+  // An object is sampled only when its thread takes a new buffer, so those are kept small. In the
+  // usual queue of 256 samples, short-lived objects leave no room for a slow leak.
   Variables variables(const Variables& own) const override {
     const std::string options = fmt::format(
-        R"("-XX:StartFlightRecording=name=heapsoak,settings={}" "-XX:FlightRecorderOptions=repository={},old-object-queue-size=2048" -XX:TLABSize=8k -XX:-ResizeTLAB)",
+        R"("-XX:StartFlightRecording=name=heapsoak,settings={}" "-XX:FlightRecorderOptions=repository={},old-object-queue-size=4096" -XX:TLABSize=8k -XX:-ResizeTLAB)",
         (profilers_ / "old_objects.jfc").string(), folder_.path().string());
     return {{"JAVA_TOOL_OPTIONS", put_before(options, ' ', "JAVA_TOOL_OPTIONS", own)}};
   }
 
   void look(pid_t first) override {
-    if (collected_at_ || times_.share_done() < share_before_first_collection) return;
+    if (collections_ == shares_at_collections.size() ||
+        times_.share_done() < shares_at_collections.at(collections_))
+      return;
+    ++collections_;
+    if (heap_before_) return static_cast<void>(tell(*jvm_, {"GC.run"}));
+    collected_at_ = times_.age();
     jvm_ = find_jvm(first);
     if (jvm_) heap_before_ = heap_after_collection(*jvm_);
-    collected_at_ = times_.age();
   }
 
   void last_look(pid_t) override {
     if (!heap_before_) return;
     heap_after_ = heap_after_collection(*jvm_);
-    span_seconds_ = to_seconds(times_.age() - *collected_at_);
     const fs::path file = folder_.path() / "heapsoak.jfr";
     tell(*jvm_, {"JFR.dump", "name=heapsoak", "path-to-gc-roots=true",
                  fmt::format(R"(filename="{}")", file.string())});
+    span_seconds_ = to_seconds(times_.age() - collected_at_);
     const auto printed = output_of({jvm_->tools / "jfr", "print", "--json", "--stack-depth", "24", "--events",
                                     "jdk.OldObjectSample", file},
                                    longest_tool_run);
@@ -163,7 +171,13 @@ class JvmProfile : public RuntimeProfile {
     });
     const auto is_new = [&](const OldObject& each) { return each.age_seconds < span_seconds_; };
     const std::int64_t new_objects = std::ranges::count_if(objects_, is_new);
-    if (gain < least_gain_of_heap || new_objects == 0) return {};
+    if (gain < least_gain_of_heap) return {};
+    if (new_objects == 0) {
+      explanation.notes.push_back(fmt::format(
+          "Java's heap gained {} after full collections, but the flight recorder sampled none of those objects. A longer profile may.",
+          format_bytes(static_cast<double>(gain))));
+      return {};
+    }
     std::map<std::vector<std::string>, ScoredLeak> by_stack;
     for (const OldObject& each : objects_) {
       ScoredLeak& scored =
@@ -190,7 +204,8 @@ class JvmProfile : public RuntimeProfile {
   ScratchFolder folder_;
   LookTimes times_;
   std::optional<Jvm> jvm_;
-  std::optional<Duration> collected_at_;
+  std::size_t collections_ = 0;
+  Duration collected_at_{};  // for the first time
   Figure heap_before_;
   Figure heap_after_;
   double span_seconds_ = 0;

@@ -10,7 +10,7 @@
 namespace heapsoak {
 namespace {
 
-constexpr double share_for_soak = 0.25;
+constexpr double share_for_soak = 0.33;
 
 std::string why_unexplained(const WorkloadPlan& workload) {
   if (workload.builds) return "has its allocator built in, where no census can be taken";

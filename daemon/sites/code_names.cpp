@@ -8,6 +8,8 @@
 
 #include <cstdlib>
 
+#include <algorithm>
+#include <array>
 #include "base/text.hpp"
 
 namespace heapsoak {
@@ -42,9 +44,8 @@ struct Place {
 };
 
 bool is_of_rusts_library(std::string_view file) {
-  return file.find("/library/alloc/") != std::string_view::npos ||
-         file.find("/library/core/") != std::string_view::npos ||
-         file.find("/library/std/") != std::string_view::npos;
+  return std::ranges::any_of(std::array{"library/alloc/src/", "library/core/src/", "library/std/src/"},
+                             [&](const char* folder) { return file.find(folder) != std::string_view::npos; });
 }
 
 NamedFrame frame_of(const std::string& function, Place place, const std::string& otherwise) {
@@ -131,6 +132,8 @@ std::string short_function_name(std::string_view demangled) {
     std::size_t taken = 1;
     if (rest.starts_with(unnamed)) {
       taken = unnamed.size();
+    } else if (rest.starts_with("[abi:")) {
+      taken = std::min(rest.find(']'), rest.size() - 1) + 1;
     } else if (rest.starts_with(keyword) && (name.empty() || name.back() == ':') && depth == 0) {
       // Its brackets are part of its name.
       taken = rest.starts_with("operator()")
@@ -151,6 +154,11 @@ std::string short_function_name(std::string_view demangled) {
     }
     rest.remove_prefix(taken);
   }
+  // Rust ends a name with a hash.
+  if (const std::size_t hash = name.rfind("::h");
+      hash != std::string::npos && name.size() - hash == 19 &&
+      name.find_first_not_of("0123456789abcdef", hash + 3) == std::string::npos)
+    name.resize(hash);
   return name.empty() ? std::string(demangled) : name;
 }
 

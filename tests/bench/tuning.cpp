@@ -82,8 +82,11 @@ double resident_in_shell(const std::string& line, double seconds) {
 
 bool pasted_lines_agree(const Answer& answer) {
   bool agree = true;
-  for (const std::optional<Proof>& proof : {answer.recommendation, answer.same_allocator}) {
-    if (!proof || answer.tuning.candidates[proof->own.candidate].purge_every_seconds) continue;
+  const std::array proofs{answer.recommendation, answer.same_allocator};
+  for (const std::optional<Proof>& proof : proofs) {
+    const bool is_repeated =
+        &proof != proofs.data() && proof && proof->own.candidate == answer.recommendation->own.candidate;
+    if (!proof || is_repeated || answer.tuning.candidates[proof->own.candidate].purge_every_seconds) continue;
     const std::string line =
         lines_to_paste(answer.tuning, proof->own.candidate, answer.workload).front().text;
     const double resident = resident_in_shell(line, proof->own.trial_seconds);

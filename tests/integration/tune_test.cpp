@@ -17,21 +17,14 @@ constexpr double megabyte = 1 << 20;
 // Time is no part of most of these tests, and a busy machine must not decide them.
 const std::string any_time = " --max-slowdown 900%";
 
-SoakOutcome tune_in(const Sandbox& folder, const std::string& flags, const Words& command = {}) {
-  Words words = split("tune --out out " + flags, ' ');
-  if (!command.empty()) words.emplace_back("--");
-  words.insert(words.end(), command.begin(), command.end());
-  return with_report(run_program(heapsoak_command(words), folder.path()), folder);
-}
-
 SoakOutcome tune(const std::string& flags, const Words& command) {
-  return tune_in(Sandbox(), flags, command);
+  return rerun_in(Sandbox(), "tune", flags, command);
 }
 
 SoakOutcome tune_config(const std::string& config, const std::string& flags) {
   const Sandbox folder;
   folder.write("soak.yaml", config);
-  return tune_in(folder, "soak.yaml " + flags);
+  return rerun_in(folder, "tune", "soak.yaml " + flags);
 }
 
 const Json& tuning_of(const SoakOutcome& outcome) {
@@ -55,8 +48,8 @@ workloads:
 
 TEST(Tune, FindsTheSettingOfACommandAndItsLinesWorkWithoutHeapsoak) {
   const Sandbox folder;
-  const SoakOutcome outcome =
-      tune_in(folder, "--duration 20s --allocators glibc --name job", {test_program("batches"), "fussy"});
+  const SoakOutcome outcome = rerun_in(folder, "tune", "--duration 20s --allocators glibc --name job",
+                                       {test_program("batches"), "fussy"});
   ASSERT_EQ(outcome.status, 0) << outcome.out << outcome.err;
   const Json& best = tuning_of(outcome)["recommendation"];
   ASSERT_FALSE(best.is_null()) << outcome.out;

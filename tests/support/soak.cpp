@@ -124,6 +124,14 @@ SoakOutcome exec(const std::string& flags, const Words& command, const Words& mo
   return exec_in(Sandbox(), flags, command, more_flags);
 }
 
+SoakOutcome rerun_in(const Sandbox& folder, const std::string& verb, const std::string& flags,
+                     const Words& command) {
+  Words words = split(verb + " --out out " + flags, ' ');
+  if (!command.empty()) words.emplace_back("--");
+  words.insert(words.end(), command.begin(), command.end());
+  return with_report(run_program(heapsoak_command(words), folder.path()), folder);
+}
+
 LiveSoak::LiveSoak(const std::string& command, const std::string& config, const std::string& flags,
                    const std::function<void(const Sandbox&)>& prepare)
     : command_(command_line(folder_, command, config, "--listen 127.0.0.1:0 " + flags)) {

@@ -66,6 +66,11 @@ SoakOutcome exec_in(const Sandbox& folder, const std::string& flags, const Words
                     const Words& more_flags = {});
 SoakOutcome exec(const std::string& flags, const Words& command, const Words& more_flags = {});
 
+// `heapsoak tune` or `heapsoak explain`, from `folder` into folder/out. `flags` is split at spaces, and has
+// the config if there is no command.
+SoakOutcome rerun_in(const Sandbox& folder, const std::string& verb, const std::string& flags,
+                     const Words& command = {});
+
 // `run` or `serve` in the background, on a free loopback port. It is ready once this is constructed.
 class LiveSoak {
  public:

@@ -27,7 +27,7 @@ constexpr double highest_surviving_ratio = 0.98;
 // The search's figures are rough, so a finalist may be a little short of the gain or past the limit.
 constexpr double highest_promising_ratio = 1 - least_gain / 2;
 constexpr double most_strain_of_finalist = 1.05;
-// A setting that saves less than this adds nothing.
+// A setting that saves less than this, beyond the noise, adds nothing.
 constexpr double least_worth_of_setting = 1.02;
 
 class Search {
@@ -147,7 +147,8 @@ class Search {
           laboratory_.seconds_of_trial() < share_for_pruning * laboratory_.seconds_left())
         laboratory_.run(simpler);
       const std::optional<Standing> rest = standing_of(tuning_, simpler, decisive_round_);
-      if (rest && rest->cost <= own.cost * least_worth_of_setting &&
+      if (rest &&
+          rest->cost <= own.cost * (least_worth_of_setting + 3 * std::hypot(own.noise, rest->noise)) &&
           rest->strain <= std::max(own.strain, most_strain_of_finalist)) {
         spent_.insert(candidate);
         return without_idle_settings(simpler);

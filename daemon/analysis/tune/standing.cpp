@@ -22,6 +22,20 @@ double mean_bytes(std::span<const ResidentAt> points) {
          static_cast<double>(points.size());
 }
 
+// Of one sample of a trial's later part, from how each differs from the one before. A trend or a step adds
+// little to it.
+double deviation_in(const Trial& trial) {
+  const std::span<const ResidentAt> later = std::span(trial.course).subspan(trial.course.size() / 5);
+  double squares = 0;
+  for (std::size_t index = 1; index < later.size(); ++index)
+    squares += std::pow(later[index].bytes - later[index - 1].bytes, 2);
+  return later.size() > 1 ? std::sqrt(squares / 2 / static_cast<double>(later.size() - 1)) : 0;
+}
+
+std::optional<double> error_of_mean(const Trial& trial) {
+  return deviation_in(trial) / std::sqrt(1 + static_cast<double>(trial.course.size()) / 2);
+}
+
 template <typename Read>
 std::optional<double> median_in_round(const Tuning& tuning, std::size_t candidate, int round, Read read) {
   std::vector<double> figures;
@@ -66,7 +80,9 @@ std::optional<double> expected_resident_bytes(const Trial& trial) {
     means[index] = mean_bytes(std::span(trial.course).last((means.size() - index) * part).first(part));
   // A decay may begin late, and a creep is there all along.
   const bool falls = means[1] >= means[2] && means[2] > means[3];
-  if (!falls && !std::ranges::is_sorted(means)) return later_resident_bytes(trial);
+  const bool is_noise =
+      std::abs(means[3] - means[1]) < 4 * deviation_in(trial) / std::sqrt(static_cast<double>(part));
+  if (is_noise || (!falls && !std::ranges::is_sorted(means))) return later_resident_bytes(trial);
   return std::max(means[3] / 2, means[3] + (means[3] - means[1]));
 }
 
@@ -113,7 +129,10 @@ std::optional<Standing> standing_of(const Tuning& tuning, std::size_t candidate,
       .candidate = candidate,
       .goal_ratio = is_for_memory ? memory : time,
       .strain = is_for_memory ? time / (1 + tuning.aim.max_slowdown) : memory / (1 + tuning.aim.max_growth),
-      .cost = cost_of(tuning, candidate, *bytes, time)};
+      .cost = cost_of(tuning, candidate, *bytes, time),
+      .noise = is_for_memory ? median_in_round(tuning, candidate, round, error_of_mean).value_or(0) /
+                                   (*bytes + size_allowance)
+                             : 0};
 }
 
 std::vector<Standing> standings_in(const Tuning& tuning, int round) {

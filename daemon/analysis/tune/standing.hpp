@@ -27,6 +27,7 @@ struct Standing {
   double goal_ratio = 1;  // of the figure that is to be lowered, over the baseline's
   double strain = 0;      // above 1 the other figure is past its limit
   double cost = 0;        // the lowest is best
+  double noise = 0;       // of the cost, as a share of it
 };
 
 // For choosing between two candidates. A change must pay for itself, and a purge is a change to the code.

@@ -6,6 +6,7 @@ Python imports this by itself, since its folder is first on PYTHONPATH.
 from __future__ import annotations
 
 import _thread
+import _tracemalloc
 import ast
 import functools
 import gc
@@ -16,6 +17,9 @@ import sys
 import sysconfig
 import time
 import tracemalloc
+from typing import Tuple
+
+Stack = Tuple[Tuple[str, int], ...]  # a file and a line for each frame, the innermost first
 
 # Enough to get from the standard library back to the program. Each frame makes an allocation dearer.
 FRAMES = 8
@@ -46,19 +50,24 @@ def name_of(file: str, line: int) -> str:
     return " ".join(text.split())
 
 
+def bytes_by_stack() -> dict[Stack, int]:
+    """From the bare traces, since a Snapshot makes objects for each, and those would be traced too."""
+    gc.collect()
+    stacks: dict[Stack, int] = {}
+    for trace in _tracemalloc._get_traces():
+        stack = tuple(trace[2])
+        stacks[stack] = stacks.get(stack, 0) + trace[1]
+    return stacks
+
+
 def lines_of_profile() -> list[str]:
     """A stack starts at the program's own innermost line, if it has one. Imports are left out."""
-    gc.collect()
     lines = []
-    for statistic in tracemalloc.take_snapshot().statistics("traceback"):
-        frames = list(reversed(statistic.traceback))
-        if any(frame.filename in (__file__, tracemalloc.__file__) for frame in frames):
+    for stack, size in bytes_by_stack().items():
+        if any(file == __file__ or file.startswith("<frozen importlib") for file, _ in stack):
             continue
-        own = next((at for at, frame in enumerate(frames) if not is_of_library(frame.filename)), 0)
-        if frames[own].filename.startswith("<frozen importlib"):
-            continue
-        names = [name_of(frame.filename, frame.lineno) for frame in frames[own:]]
-        lines.append("\t".join([str(statistic.size), *names]) + "\n")
+        own = next((at for at, (file, _) in enumerate(stack) if not is_of_library(file)), 0)
+        lines.append("\t".join([str(size), *(name_of(*frame) for frame in stack[own:])]) + "\n")
     return lines
 
 

@@ -30,8 +30,9 @@ std::string explanation_as_text(const Explanation& explanation, const CellResult
       text += wording::wrapped(fmt::format("{}. {}", index + 1, section.suspects[index].summary)) +
               stack_lines(section.suspects[index].frames, "");
   }
-  text += '\n';
-  for (const std::string& remark : remarks_on(explanation, cell)) text += fmt::format("- {}\n", remark);
+  const std::vector<std::string> remarks = remarks_on(explanation, cell);
+  if (!remarks.empty()) text += '\n';
+  for (const std::string& remark : remarks) text += fmt::format("- {}\n", remark);
   return text;
 }
 

@@ -24,7 +24,11 @@ std::string summary_of(const Leak& leak) {
     text += fmt::format(" {} is lost: nothing in use points to it.",
                         lost == leak.live_bytes ? "All of it" : bytes(lost));
   if (leak.lost_bytes && lost == 0) text += " None of it is lost.";
-  return leak.held_by.empty() ? text : fmt::format("{} It is held by {}.", text, leak.held_by);
+  return leak.held_by.empty()
+             ? text
+             : fmt::format("{} {} held by {}.", text,
+                           lost > 0 && 10 * lost < 9 * leak.live_bytes ? "The rest is" : "It is",
+                           leak.held_by);
 }
 
 std::string outcome_of(const Pin& pin, const std::string& blocks) {
@@ -48,6 +52,13 @@ bool allocator_keeps_it_anyway(const Explanation& explanation) {
   return is_tested && std::ranges::none_of(explanation.pins, &Pin::confirmed);
 }
 
+std::string what_is_lost(const Explanation& explanation) {
+  if (!explanation.lost_bytes) return "";
+  return *explanation.lost_bytes == 0
+             ? " None was lost."
+             : fmt::format(" Nothing in use pointed to {} of that.", bytes(explanation.lost_bytes));
+}
+
 }  // namespace
 
 std::string label_of(const std::vector<std::string>& frames,
@@ -59,11 +70,14 @@ std::string label_of(const std::vector<std::string>& frames,
                         other.begin());
     });
   };
-  std::size_t depth = 0;
+  const auto has_line = [](const std::string& frame) { return frame.find("+0x") == std::string::npos; };
+  const auto own = std::ranges::find_if(frames, has_line);
+  const std::size_t first = own != frames.end() ? own - frames.begin() : 0;
+  std::size_t depth = first;
   while (depth + 1 < frames.size() && is_shared(depth)) ++depth;
-  return frames.empty() ? ""
-         : depth == 0   ? frames.front()
-                        : fmt::format("{} by way of {}", frames[depth], frames.front());
+  return frames.empty()   ? ""
+         : depth == first ? frames[first]
+                          : fmt::format("{} from {}", frames[first], frames[depth]);
 }
 
 std::vector<Section> sections_of(const Explanation& explanation) {
@@ -97,12 +111,18 @@ std::string headline_of(const Explanation& explanation) {
     const Leak& leak = explanation.leaks.front();
     const std::string site = label_of(leak.frames, all_sites(explanation));
     if (2 * leak.lost_bytes.value_or(0) > leak.live_bytes)
-      return fmt::format("{} from {} is lost.", bytes(leak.lost_bytes), site);
+      return fmt::format("{} that {} has allocated is lost.", bytes(leak.lost_bytes), site);
     return fmt::format("What {} has allocated grew by {}.", site, bytes(leak.growth_bytes));
   }
   if (has_pin)
     return outcome_of(explanation.pins.front(),
                       "the blocks of " + label_of(explanation.pins.front().frames, all_sites(explanation)));
+  if (allocator_keeps_it_anyway(explanation) && !explanation.pins.empty() && !explanation.holes.empty() &&
+      explanation.pins.front().frames == explanation.holes.front().frames) {
+    return fmt::format(
+        "The few blocks of {} that live on lie among its many that were freed, so keeping that site apart cannot free the {}.",
+        label_of(explanation.pins.front().frames, all_sites(explanation)), bytes(explanation.waste_bytes));
+  }
   if (allocator_keeps_it_anyway(explanation))
     return fmt::format("No one site is to blame: {} would keep the {} anyway.", explanation.allocator,
                        bytes(explanation.waste_bytes));
@@ -117,11 +137,10 @@ std::string headline_of(const Explanation& explanation) {
 std::vector<std::string> remarks_on(const Explanation& explanation, const CellResult* cell) {
   std::vector<std::string> remarks = explanation.notes;
   if (explanation.live_blocks) {
-    remarks.push_back(
-        fmt::format("At the end of a census of {} there {} {}, of {}. Nothing in use pointed to {}.",
-                    format_seconds(explanation.seconds), *explanation.live_blocks == 1 ? "was" : "were",
-                    format_count(*explanation.live_blocks, "live block"), bytes(explanation.live_bytes),
-                    bytes(explanation.lost_bytes)));
+    remarks.push_back(fmt::format(
+        "At the end of a census of {} there {} {}, of {}.{}", format_seconds(explanation.seconds),
+        *explanation.live_blocks == 1 ? "was" : "were", format_count(*explanation.live_blocks, "live block"),
+        bytes(explanation.live_bytes), what_is_lost(explanation)));
   }
   if (cell != nullptr && !(explanation.pins.empty() && explanation.holes.empty()))
     remarks.push_back(how_to_tune(cell->record));

@@ -26,8 +26,8 @@ std::string headline_of(const Explanation& explanation);
 // Its notes, what to try next, and the size of the census.
 std::vector<std::string> remarks_on(const Explanation& explanation, const CellResult* cell);
 
-// The first frame that the other sites do not share, with those before it: a wrapper's caller says more than
-// the wrapper.
+// Its first frame that has a line. If other sites share that, as a wrapper's is shared, also the first caller
+// that they do not.
 std::string label_of(const std::vector<std::string>& frames,
                      const std::vector<std::vector<std::string>>& others);
 

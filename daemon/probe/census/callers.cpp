@@ -50,7 +50,7 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* state) {
 
 // From the addresses within their files. Code that a runtime has compiled is in none.
 std::uint64_t fingerprint_of(const Frames& frames) {
-  std::uint64_t hash = probe::mix(1, frames.front() < 4096 ? frames.front() : 0);
+  std::uint64_t hash = probe::mix(UINT64_MAX, frames.front() < 4096 ? frames.front() : 0);
   dl_find_object object{};
   for (const std::uintptr_t address : frames) {
     if (address == 0 || ::_dl_find_object(reinterpret_cast<void*>(address), &object) != 0) break;

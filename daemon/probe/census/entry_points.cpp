@@ -2,6 +2,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include <algorithm>
 #include "probe/census/apart_heap.hpp"
 #include "probe/census/block_table.hpp"
 #include "probe/census/callers.hpp"
@@ -15,6 +16,13 @@ namespace {
 constexpr std::size_t usual_alignment = alignof(std::max_align_t);
 
 bool needs_stack(const Aside& aside) { return !aside.is_nested() && (keeps_tables || apart::is_in_use()); }
+
+// What the last user of this memory has left in it would seem to point to blocks that are lost. To clear all
+// of a large block would make pages resident that the program may never touch.
+void* cleared(void* block, std::size_t size) {
+  constexpr std::size_t most_cleared_bytes = 4096;
+  return block != nullptr && keeps_tables ? std::memset(block, 0, std::min(size, most_cleared_bytes)) : block;
+}
 
 // An `align` of 0 leaves it to the allocator in any case.
 template <typename Allocate>
@@ -94,7 +102,8 @@ void probe::pass_on(OtherRequest& other, const void*) {
 extern "C" {
 
 void* malloc(size_t size) noexcept {
-  return census::allocate(size, census::usual_alignment, [=] { return real().malloc(size); });
+  return census::allocate(size, census::usual_alignment,
+                          [=] { return census::cleared(real().malloc(size), size); });
 }
 
 void free(void* block) noexcept {
@@ -109,11 +118,12 @@ void* calloc(size_t count, size_t size) noexcept {
 }
 
 void* memalign(size_t align, size_t size) noexcept {
-  return census::allocate(size, align, [=] { return real().memalign(align, size); });
+  return census::allocate(size, align, [=] { return census::cleared(real().memalign(align, size), size); });
 }
 
 void* aligned_alloc(size_t align, size_t size) noexcept {
-  return census::allocate(size, align, [=] { return real().aligned_alloc(align, size); });
+  return census::allocate(size, align,
+                          [=] { return census::cleared(real().aligned_alloc(align, size), size); });
 }
 
 void* valloc(size_t size) noexcept {
@@ -126,7 +136,7 @@ int posix_memalign(void** result, size_t align, size_t size) noexcept {
   int error = 0;
   void* block = census::allocate(size, align >= sizeof(void*) ? align : 0, [&] {
     error = real().posix_memalign(result, align, size);
-    return error == 0 ? *result : nullptr;
+    return error == 0 ? census::cleared(*result, size) : nullptr;
   });
   if (error == 0) *result = block;
   return error;
