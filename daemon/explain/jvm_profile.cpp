@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include <array>
+#include <set>
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -20,8 +21,6 @@ constexpr std::chrono::minutes longest_tool_run{2};
 // The recorder takes most of its samples just after a collection, which has made room among them.
 constexpr std::array shares_at_collections{0.35, 0.5, 0.65, 0.8};
 constexpr std::int64_t least_gain_of_heap = 256 * kib;
-// The last objects may be those of requests that were going on.
-constexpr double share_of_requests = 0.03;
 
 struct Jvm {
   pid_t pid = 0;
@@ -85,8 +84,9 @@ std::vector<std::string> frames_in(const Json& sample) {
                            type.starts_with("sun.") || type.starts_with("com.sun.")))
       continue;
     const std::string simple = type.substr(type.rfind('.') + 1);
-    frames.push_back(fmt::format("{}.{} ({}.java:{})", type, text_in(frame, {"method", "name"}),
-                                 simple.substr(0, simple.find('$')), part_of(frame, {"lineNumber"}).dump()));
+    const Json& line = part_of(frame, {"lineNumber"});
+    frames.push_back(fmt::format("{}.{} ({}.java{})", type, text_in(frame, {"method", "name"}),
+                                 simple.substr(0, simple.find('$')), line > 0 ? ":" + line.dump() : ""));
   }
   return frames;
 }
@@ -166,9 +166,12 @@ class JvmProfile : public RuntimeProfile {
       return {};
     }
     const std::int64_t gain = *heap_after_ - *heap_before_;
-    std::erase_if(objects_, [&](const OldObject& each) {
-      return each.frames.empty() || each.age_seconds < share_of_requests * span_seconds_ + 1;
-    });
+    // A cache that renews its entries has only young objects, and a leak has old ones too.
+    std::set<std::vector<std::string>> keeping;
+    for (const OldObject& each : objects_) {
+      if (!each.frames.empty() && each.age_seconds > span_seconds_ / 3) keeping.insert(each.frames);
+    }
+    std::erase_if(objects_, [&](const OldObject& each) { return !keeping.contains(each.frames); });
     const auto is_new = [&](const OldObject& each) { return each.age_seconds < span_seconds_; };
     const std::int64_t new_objects = std::ranges::count_if(objects_, is_new);
     if (gain < least_gain_of_heap) return {};
@@ -189,9 +192,7 @@ class JvmProfile : public RuntimeProfile {
     }
     std::vector<ScoredLeak> leaks;
     for (auto& [frames, scored] : by_stack) {
-      // A cache that renews its entries has only new objects, and a leak has old ones too.
-      scored.score = static_cast<double>(scored.leak.growth_bytes) /
-                     (scored.leak.live_bytes > scored.leak.growth_bytes ? 1 : 100);
+      scored.score = static_cast<double>(scored.leak.growth_bytes);
       if (scored.score > 0) leaks.push_back(scored);
     }
     explanation.notes.emplace_back(
