@@ -42,6 +42,10 @@ check tests/bench/newer_allocators.sh
 check build/tests/bench_alert_delay
 check build/tests/bench_report_size
 check build/tests/bench/runtime/bench_runtime
+check build/tests/bench_watching accuracy
+check build/tests/bench_watching cost
+check build/tests/bench_watching throughput
+check tests/bench/newer_glibc.sh
 check build/tests/bench_runaway
 check build/tests/bench_month
 check cmake --build build --target runtime_race_test

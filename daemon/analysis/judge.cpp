@@ -6,6 +6,7 @@
 #include "analysis/checks/finding_sites.hpp"
 #include "analysis/checks/resource_leaks.hpp"
 #include "analysis/gate/regressions.hpp"
+#include "analysis/kinds/process.hpp"
 #include "analysis/kinds/trace.hpp"
 #include "analysis/measures.hpp"
 #include "analysis/memory/memory_causes.hpp"
@@ -101,6 +102,7 @@ CellResult judge_cell(const CellRecord& cell, const TrendJudgement* trends) {
   add_sites(result);
   gate::judge_against_baseline(result);
   add_past_findings(result);
+  count_memory_kills(result);
   add_next_steps(result);
   if (cell.run.state == RunState::interrupted) result.doubts.emplace_back("The run was interrupted.");
   settle_verdict(result);
@@ -109,6 +111,7 @@ CellResult judge_cell(const CellRecord& cell, const TrendJudgement* trends) {
 
 TrendJudgement judge_trends(const CellRecord& cell) {
   TrendJudgement judgement = judge_memory(cell);
+  amend_trends_from_outside(cell, judgement);
   judge_resources(cell, judgement);
   const TrendJudgement time = judge_slowdown(cell);
   merge(judgement, time);

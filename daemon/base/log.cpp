@@ -20,11 +20,15 @@ void write(spdlog::level::level_enum level, std::string_view message) {
     made.set_pattern("%Y-%m-%d %H:%M:%S %l: %v");
     return made;
   }();
-  if (line_hook()) line_hook()();
+  make_room();
   logger.log(level, printable(mask_url_passwords(message)));
 }
 
 }  // namespace
+
+void make_room() {
+  if (line_hook()) line_hook()();
+}
 
 void info(std::string_view message) { write(spdlog::level::info, message); }
 void warn(std::string_view message) { write(spdlog::level::warn, message); }

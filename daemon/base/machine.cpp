@@ -32,10 +32,11 @@ std::vector<double> limits_in(const fs::path& file) {
   return numbers;
 }
 
-// This process's cgroups and their ancestors, in either version, since any of them may hold the limit.
-std::vector<fs::path> cgroup_folders(const fs::path& root) {
+// A process's cgroups and their ancestors, in either version, since any of them may hold the limit.
+std::vector<fs::path> cgroup_folders(const fs::path& root, const std::string& process) {
   std::vector<fs::path> folders;
-  for (const std::string& line : split(try_read_file(root / "proc/self/cgroup").value_or(""), '\n')) {
+  for (const std::string& line :
+       split(try_read_file(root / "proc" / process / "cgroup").value_or(""), '\n')) {
     const std::vector<std::string> fields = split(line, ':');
     if (fields.size() < 3) continue;
     folders.push_back(root / "sys/fs/cgroup" / fields[1]);
@@ -44,14 +45,26 @@ std::vector<fs::path> cgroup_folders(const fs::path& root) {
   return folders;
 }
 
-void apply_cgroup_limits(const fs::path& root, Machine& machine) {
-  for (const fs::path& folder : cgroup_folders(root)) {
-    for (const char* name : {"memory.max", "memory.limit_in_bytes"}) {
-      for (const double bytes : limits_in(folder / name)) {
-        if (bytes < static_cast<double>(machine.memory_bytes))
-          machine.memory_bytes = static_cast<std::uint64_t>(bytes);
+CgroupMemory cgroup_memory_in(const fs::path& root, const std::string& process) {
+  const auto memory = proc_bytes(try_read_file(root / "proc/meminfo").value_or(""), "MemTotal");
+  if (!memory) fail("cannot read the size of memory from /proc/meminfo; is /proc mounted?");
+  CgroupMemory cgroup{.limit = *memory};
+  for (const fs::path& folder : cgroup_folders(root, process)) {
+    for (const auto& [limit, charged] :
+         {std::pair{"memory.max", "memory.current"}, {"memory.limit_in_bytes", "memory.usage_in_bytes"}}) {
+      for (const double bytes : limits_in(folder / limit)) {
+        if (bytes >= static_cast<double>(cgroup.limit)) continue;
+        cgroup.limit = static_cast<std::int64_t>(bytes);
+        for (const double used : limits_in(folder / charged))
+          cgroup.charged = static_cast<std::int64_t>(used);
       }
     }
+  }
+  return cgroup;
+}
+
+void apply_cpu_quota(const fs::path& root, Machine& machine) {
+  for (const fs::path& folder : cgroup_folders(root, "self")) {
     std::vector<double> quota = limits_in(folder / "cpu.max");
     for (const char* name : {"cpu.cfs_quota_us", "cpu.cfs_period_us"}) {
       for (const double number : limits_in(folder / name)) quota.push_back(number);
@@ -69,18 +82,18 @@ Machine describe_machine(const fs::path& root) {
   ::uname(&names);
   cpu_set_t allowed;
   const int cores = ::sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-  const auto memory = proc_bytes(text_of("proc/meminfo"), "MemTotal");
-  if (!memory) fail("cannot read the size of memory from /proc/meminfo; is /proc mounted?");
   Machine machine{.hostname = printable(names.nodename),
                   .system = printable(between(text_of("etc/os-release"), "PRETTY_NAME=\"", '"')),
                   .kernel = printable(fmt::format("{} {} {}", names.sysname, names.release, names.machine)),
                   .cpu = printable(proc_field(text_of("proc/cpuinfo"), "model name").value_or("")),
                   .huge_pages = between(text_of("sys/kernel/mm/transparent_hugepage/enabled"), "[", ']'),
                   .cores = static_cast<unsigned>(cores),
-                  .memory_bytes = static_cast<std::uint64_t>(*memory)};
-  apply_cgroup_limits(root, machine);
+                  .memory_bytes = static_cast<std::uint64_t>(cgroup_memory_in(root, "self").limit)};
+  apply_cpu_quota(root, machine);
   return machine;
 }
+
+CgroupMemory cgroup_memory_of(pid_t pid) { return cgroup_memory_in("/", std::to_string(pid)); }
 
 fs::path private_dir() {
   const fs::path here = fs::read_symlink("/proc/self/exe").parent_path();

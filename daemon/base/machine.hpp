@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/files.hpp"
+#include "base/sample.hpp"
 
 namespace heapsoak {
 
@@ -20,6 +21,14 @@ struct Machine {
 
 // Cores and memory are cut to the process's affinity and cgroup. `root` holds proc/, sys/ and etc/.
 Machine describe_machine(const fs::path& root = "/");
+
+// Of the cgroup that limits a process most.
+struct CgroupMemory {
+  std::int64_t limit = 0;  // the host's memory if none does
+  Figure charged;
+};
+
+CgroupMemory cgroup_memory_of(pid_t pid);
 
 // The folder of the worker and the built-in modules, found from this program's own place.
 fs::path private_dir();

@@ -5,6 +5,7 @@ namespace heapsoak::cli {
 Command run_command();
 Command serve_command();
 Command exec_command();
+Command watch_command();
 Command explain_command();
 Command tune_command();
 Command compare_command();
@@ -20,10 +21,10 @@ Command allocators_command();
 Command workloads_command();
 
 std::vector<Command> all_commands() {
-  return {run_command(),   serve_command(),   exec_command(),       explain_command(),
-          tune_command(),  compare_command(), record_command(),     import_command(),
-          check_command(), report_command(),  diff_command(),       accept_command(),
-          prune_command(), analyze_command(), allocators_command(), workloads_command()};
+  return {run_command(),        serve_command(),    exec_command(),   watch_command(),  explain_command(),
+          tune_command(),       compare_command(),  record_command(), import_command(), check_command(),
+          report_command(),     diff_command(),     accept_command(), prune_command(),  analyze_command(),
+          allocators_command(), workloads_command()};
 }
 
 }  // namespace heapsoak::cli

@@ -10,7 +10,8 @@
 
 namespace heapsoak::cli {
 
-ExitStatus soak(const Plan& plan, const Arguments& arguments, std::function<Plan()> read_plan_again) {
+ExitStatus soak(const Plan& plan, const Arguments& arguments, std::function<Plan()> read_plan_again,
+                SoakObserver* further) {
   const std::optional<PushTarget> gateway = push_target_from(arguments);
   MetricsListener listener(arguments.all("--allow-host"));
   Progress progress;
@@ -23,6 +24,7 @@ ExitStatus soak(const Plan& plan, const Arguments& arguments, std::function<Plan
   options.reruns_for_time = !arguments.has("--no-rerun");
   options.read_plan_again = std::move(read_plan_again);
   options.observers = {&listener, &progress, &manager};
+  if (further != nullptr) options.observers.insert(options.observers.begin(), further);
   const JobOutcome outcome = run_soak(plan, options, requests_from_signals());
   const RunResult result = judge_run(outcome.run);
   const ExitStatus status = deliver(result, outcome.folder);

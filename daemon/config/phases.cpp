@@ -48,7 +48,7 @@ std::size_t most_processes_at_once(const Plan& plan, unsigned cores) {
     if (workload.has_calls()) cells_with_calls += cells;
     if (workload.schedule == Schedule::rounds) {
       in_rounds += processes;
-    } else if (workload.rate) {
+    } else if (!workload.runs_flat_out()) {
       paced += processes;
     } else {
       flat_out.insert(flat_out.end(), processes, cores_wanted(plan, cores, workload));

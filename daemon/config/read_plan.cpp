@@ -91,7 +91,7 @@ void select_allocators(const std::string& list, Plan& plan) {
   const std::set<std::string> wanted = chosen_names(names, list, "--allocators");
   keep_only(plan.allocators, wanted);
   for (WorkloadPlan& workload : plan.workloads) {
-    if (workload.builds) keep_only(workload.builds->timed, wanted);
+    if (workload.builds && !workload.traits.is_only_watched) keep_only(workload.builds->timed, wanted);
   }
   if (plan.cell_count() == 0) fail("--allocators: no workload runs under '{}'", list);
   std::erase_if(plan.workloads, [&](const WorkloadPlan& workload) {
@@ -198,6 +198,18 @@ Plan complete_plan(Plan plan, const Overrides& overrides, const Machine& machine
   for (const WorkloadPlan& workload : plan.workloads)
     std::visit([&](const auto& kind) { kind.check_limits(workload, plan); }, workload.kind);
   return plan;
+}
+
+void leave_out_watched(Plan& plan, std::vector<std::string>& warnings) {
+  const auto is_watched = [](const WorkloadPlan& each) { return each.traits.is_only_watched; };
+  if (!plan.workloads.empty() && std::ranges::all_of(plan.workloads, is_watched))
+    fail("{}: '{}' is a process that is only watched; give a copy of it as a `command`",
+         plan.workloads.front().where, plan.workloads.front().name);
+  for (const WorkloadPlan& workload : plan.workloads) {
+    if (is_watched(workload))
+      warnings.push_back(fmt::format("{} is only watched, and is left out.", workload.name));
+  }
+  std::erase_if(plan.workloads, is_watched);
 }
 
 void check_for_soak(const Plan& plan) {

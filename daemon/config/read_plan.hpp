@@ -32,4 +32,7 @@ Plan complete_plan(Plan plan, const Overrides& overrides, const Machine& machine
 // Throws an Error if a soak of the plan would ask of a workload what it cannot do.
 void check_for_soak(const Plan& plan);
 
+// For a job that must start its workloads itself. Throws an Error if no other is left.
+void leave_out_watched(Plan& plan, std::vector<std::string>& warnings);
+
 }  // namespace heapsoak

@@ -72,7 +72,8 @@ void read_allow(const Value& value, const std::vector<std::string>& allocators, 
     workload.allow[""] = read_findings(value);
     return;
   }
-  value.allow_only(workload.builds ? names_of(workload.builds->timed) : allocators);
+  value.allow_only(workload.builds && !workload.traits.is_only_watched ? names_of(workload.builds->timed)
+                                                                       : allocators);
   for (const Value& entry : value.entries()) workload.allow[entry.key()] = read_findings(entry);
 }
 

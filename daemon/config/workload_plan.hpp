@@ -8,6 +8,7 @@
 #include "config/kinds/command.hpp"
 #include "config/kinds/module.hpp"
 #include "config/kinds/pattern.hpp"
+#include "config/kinds/process.hpp"
 #include "config/kinds/trace.hpp"
 #include "config/kinds/wasm.hpp"
 
@@ -23,7 +24,8 @@ struct AllocatorPlan {
   Settings env;
 };
 
-// Code that has its allocator built in. Each build stands for an allocator, and its `library` is the code.
+// Code that comes with its allocator. Each build stands for one, and its `library` is the code. A process
+// that is only watched has one with no library.
 struct Builds {
   std::vector<AllocatorPlan> timed;
   std::optional<AllocatorPlan> twin;
@@ -36,7 +38,7 @@ struct KindList {
   static std::vector<Variant> blanks() { return {Kinds{}...}; }
 };
 
-using AllKinds = KindList<ModulePlan, PatternPlan, CommandPlan, TracePlan, WasmPlan>;
+using AllKinds = KindList<ModulePlan, PatternPlan, CommandPlan, TracePlan, WasmPlan, ProcessPlan>;
 using WorkloadKind = AllKinds::Variant;
 
 inline KindKeys keys_of(const WorkloadKind& kind) {
@@ -96,8 +98,11 @@ struct WorkloadPlan {
   bool makes_laps() const { return traits.calls_per_lap > 0; }
   bool is_countable() const { return traits.uncountable_because.empty(); }
   bool reloads_itself() const { return reload_calls || reload_interval; }
+  bool runs_flat_out() const { return schedule == Schedule::free && !rate && !traits.is_only_watched; }
   // A free, unpaced cell goes at its own speed, so no twin would line up with it.
-  bool counted_in_place() const { return !builds && is_countable() && schedule == Schedule::free && !rate; }
+  bool counted_in_place() const {
+    return traits.is_only_watched || (!builds && is_countable() && runs_flat_out());
+  }
   bool has_twin() const { return builds ? builds->twin.has_value() : is_countable() && !counted_in_place(); }
 };
 

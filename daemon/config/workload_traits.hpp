@@ -18,6 +18,8 @@ struct WorkloadTraits {
   bool takes_inputs = false;
   bool has_load = false;            // another process keeps it busy
   bool must_run_alone = false;      // two copies of it could be taken for each other
+  bool is_only_watched = false;     // heapsoak did not start it, and may neither kill nor change it
+  bool is_followed = false;         // when it has gone, its successor is watched, in any run
   std::int64_t calls_per_lap = 0;   // 0 unless its calls repeat in laps, of which only the sum compares
   Duration time_to_stop{};          // beyond what any process gets
   std::string uncountable_because;  // empty if its allocations can be counted

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "base/descendants.hpp"
 #include "explain/fates.hpp"
 #include "explain/leak_list.hpp"
 #include "explain/look_times.hpp"
 #include "explain/pin_list.hpp"
-#include "inspect/descendants.hpp"
 
 namespace heapsoak::explain {
 

@@ -5,10 +5,10 @@
 
 #include <array>
 #include <set>
+#include "base/descendants.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "inspect/descendants.hpp"
 #include "inspect/jvm_counters.hpp"
 #include "inspect/memory_map.hpp"
 

@@ -171,7 +171,7 @@ Json cell_charts_json(const CellResult& cell) {
   return {{"allocator", wording::name(cell.record.allocator.name)},
           {"allocatorIndex", allocator_index(cell.record)},
           {"hasCalls", cell.record.workload.has_calls()},
-          {"memoryLimit", cell.record.run.plan->memory_limit},
+          {"memoryLimit", memory_limit_of(cell.record)},
           {"warmUpCalls", cell.measures.warm_up_calls},
           {"reloads", reloads},
           {"nights", nights_json(cell)},

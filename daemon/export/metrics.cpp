@@ -45,7 +45,7 @@ void fill_with_times(ClientMetric::Histogram& histogram, const CellResult& cell)
 
 void add_program(Families& families, const CellResult& cell) {
   const ProcessRecord& process = cell.record.process;
-  if (cell.record.counting != nullptr) {
+  if (cell.record.counting != nullptr && !cell.record.workload.traits.is_only_watched) {
     fill_with_times(families.histogram("heapsoak_malloc_duration_seconds",
                                        "The time of a command's malloc, in a sample of its calls."),
                     cell);
@@ -171,7 +171,7 @@ void add_memory(Families& families, const CellResult& cell) {
   families.gauge("heapsoak_peak_resident_bytes", "The highest resident size, inside calls too.",
                  totals.peak_resident_bytes.number());
   families.gauge("heapsoak_memory_limit_bytes", "The resident size at which the process is stopped.",
-                 cell.record.run.plan->memory_limit);
+                 memory_limit_of(cell.record));
   for (const auto& [name, value] :
        {std::pair{"minor", totals.minor_faults}, {"major", totals.major_faults}}) {
     families.counter("heapsoak_page_faults_total", "Page faults since the first call.", value.number(),

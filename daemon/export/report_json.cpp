@@ -57,6 +57,13 @@ Json call_figure(const CellRecord& cell, std::int64_t calls) {
 
 Json program_json(const std::optional<ProgramState>& program) {
   if (!program) return nullptr;
+  Json piles = Json::array();
+  for (const Pile& pile : program->piles)
+    piles.push_back({{"class", known(pile.type)},
+                     {"blocks", pile.blocks},
+                     {"bytes", pile.bytes},
+                     {"smallest_bytes", pile.smallest_bytes},
+                     {"largest_bytes", pile.largest_bytes}});
   return {{"processes", program->processes},
           {"processes_seen", program->processes_seen},
           {"runtime", known(program->runtime)},
@@ -64,7 +71,12 @@ Json program_json(const std::optional<ProgramState>& program) {
           {"load_starts", known(program->load_starts)},
           {"load_failures", known(program->load_failures)},
           {"worker_crashes", program->worker_crashes.count},
-          {"frees_unknown_because", known(program->frees_unknown_because)}};
+          {"frees_unknown_because", known(program->frees_unknown_because)},
+          {"memory_limit_bytes", known(program->memory_limit_bytes)},
+          {"cgroup_bytes", known(program->cgroup_bytes)},
+          {"piles", program->piles_span_ms > 0 ? piles : Json()},
+          {"piles_seconds",
+           program->piles_span_ms > 0 ? Json(static_cast<double>(program->piles_span_ms) / 1000) : Json()}};
 }
 
 Json forecast_json(std::span<const SizeForecast> forecast) {
@@ -107,6 +119,7 @@ Json finding_json(const Finding& finding) {
 }
 
 Json sizes_json(const CellRecord& cell) {
+  if (cell.workload.traits.is_only_watched) return nullptr;
   if (cell.counting == nullptr || !cell.counting->state.counts) return nullptr;
   const Counts& counts = *cell.counting->state.counts;
   Json classes = Json::array();
@@ -166,8 +179,9 @@ void add_calls(const CellResult& cell, Json& json) {
        {"skipped_calls", call_figure(cell.record, totals.skipped_calls)},
        {"inputs", workload.input_count > 0 ? Json(workload.input_count) : Json()},
        {"inputs_used", known(latest.inputs_used)},
-       {"counted",
-        cell.record.counting == nullptr ? Json() : Json(workload.has_twin() ? "twin" : "in_place")},
+       {"counted", cell.record.counting == nullptr || workload.traits.is_only_watched
+                       ? Json()
+                       : Json(workload.has_twin() ? "twin" : "in_place")},
        {"counted_calls", totals.counted_calls ? call_figure(cell.record, *totals.counted_calls) : Json()},
        {"allocations_per_call", known(cell.measures.allocations_per_call)},
        {"max_allocations_per_call", known(cell.measures.max_allocations_per_call)},

@@ -291,7 +291,12 @@ std::vector<std::string> remarks(const RunResult& result) {
 
 std::vector<std::string> setting(const RunRecord& run) {
   std::vector<std::string> allocators;
-  for (const AllocatorPlan& allocator : run.plan->allocators) {
+  std::vector<AllocatorPlan> plans = run.plan->allocators;
+  for (const WorkloadPlan& workload : run.plan->workloads) {
+    if (workload.traits.is_only_watched && !workload.builds->timed.front().base.empty())
+      plans.push_back(workload.builds->timed.front());
+  }
+  for (const AllocatorPlan& allocator : plans) {
     std::vector<std::string> words{allocator.base.empty() ? allocator.library.string() : allocator.base};
     if (const std::string& version = run.facts.of(allocator).version; !version.empty())
       words.push_back(version);

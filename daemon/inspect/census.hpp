@@ -3,7 +3,7 @@
 #include <deque>
 #include <span>
 
-#include "inspect/descendants.hpp"
+#include "base/descendants.hpp"
 #include "inspect/memory_map.hpp"
 #include "record/resources.hpp"
 

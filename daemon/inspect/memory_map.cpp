@@ -5,6 +5,7 @@
 #include <charconv>
 #include <set>
 
+#include <algorithm>
 #include "base/files.hpp"
 #include "base/proc.hpp"
 #include "base/text.hpp"
@@ -63,6 +64,12 @@ AreaKind kind_of(const MemoryArea& area, const MemoryArea& below) {
 }
 
 }  // namespace
+
+const MemoryArea* area_at(std::span<const MemoryArea> areas, std::uintptr_t address) {
+  const auto found =
+      std::ranges::upper_bound(areas, address, {}, [](const MemoryArea& each) { return each.range.end; });
+  return found != areas.end() && found->range.contains(address) ? &*found : nullptr;
+}
 
 bool is_memory_device(dev_t device) {
   static const std::set<dev_t> devices = find_memory_devices();

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include <span>
 #include "base/address_range.hpp"
 
 namespace heapsoak {
@@ -26,6 +27,9 @@ struct MemoryArea {
 
   std::int64_t size() const { return static_cast<std::int64_t>(range.end - range.begin); }
 };
+
+// Null if none holds the address.
+const MemoryArea* area_at(std::span<const MemoryArea> areas, std::uintptr_t address);
 
 // Whether its files live in memory, as those of memfd, tmpfs and System V do.
 bool is_memory_device(dev_t device);

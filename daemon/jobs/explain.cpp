@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/judge.hpp"
+#include "config/read_plan.hpp"
 #include "jobs/soak.hpp"
 #include "store/explanation_store.hpp"
 #include "supervisor/explain/cell_explainer.hpp"
@@ -18,6 +19,7 @@ std::string why_unexplained(const WorkloadPlan& workload) {
 }
 
 Plan plan_for_explaining(Plan plan, std::vector<std::string>& warnings) {
+  leave_out_watched(plan, warnings);
   const auto is_left_out = [](const WorkloadPlan& each) { return !why_unexplained(each).empty(); };
   if (std::ranges::all_of(plan.workloads, is_left_out)) {
     const WorkloadPlan& first = plan.workloads.front();

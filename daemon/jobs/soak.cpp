@@ -22,11 +22,18 @@ struct Observers {
   }
 };
 
+bool only_watches(const Plan& plan) {
+  return !plan.workloads.empty() && std::ranges::all_of(plan.workloads, [](const WorkloadPlan& each) {
+    return each.traits.is_only_watched;
+  });
+}
+
 void soak_to_the_end(Job& job, const SoakOptions& options, const Observers& observers) {
   RunRecord& run = job.run;
   const bool serving = run.plan->serving;
   if (!serving && options.keeps_build) gate::keep_build(run, job.folder->path());
-  SoakContext context{job.loop, run, job.begin_storing("Soaking"), job.launcher, job.folder->path() / "logs"};
+  SoakContext context{job.loop, run, job.begin_storing(only_watches(*run.plan) ? "Watching" : "Soaking"),
+                      job.launcher, job.folder->path() / "logs"};
   // A daemon's prepared workloads come and go.
   Soak soak(context, serving ? std::exchange(job.prepared, {}) : job.prepared);
   const auto on_request = [&](Request request, const Callback& act) {
@@ -46,7 +53,8 @@ void soak_to_the_end(Job& job, const SoakOptions& options, const Observers& obse
   if (serving) {
     on_request(Request::reload, [&] { reloader.request(); });
   } else {
-    context.process_ended = [&] {
+    context.process_ended = [&, reconcile = context.process_ended] {
+      reconcile();
       if (run.state == RunState::running && failed_start_in(run) != nullptr) soak.interrupt();
     };
   }
@@ -57,7 +65,7 @@ void soak_to_the_end(Job& job, const SoakOptions& options, const Observers& obse
 }  // namespace
 
 JobOutcome run_soak(const Plan& plan, const SoakOptions& options, const JobRequests& requests) {
-  if (!plan.serving && !plan.duration && !plan.calls) {
+  if (!plan.serving && !plan.duration && !plan.calls && !only_watches(plan)) {
     fail(
         "{}: the run has no end: set `duration` or `calls`, pass --duration or --calls, or use `heapsoak serve`",
         plan.config_file.string());

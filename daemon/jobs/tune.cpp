@@ -5,6 +5,7 @@
 #include "analysis/judge.hpp"
 #include "analysis/tune/evidence.hpp"
 #include "base/log.hpp"
+#include "config/read_plan.hpp"
 #include "jobs/soak.hpp"
 #include "store/schema.hpp"
 #include "store/tuning_store.hpp"
@@ -18,6 +19,7 @@ constexpr double share_for_first_soak = 0.12;
 constexpr double share_for_second_soak = 0.35;
 
 Plan plan_for_tuning(Plan plan, std::vector<std::string>& warnings) {
+  leave_out_watched(plan, warnings);
   const auto has_builds = [](const WorkloadPlan& each) { return each.builds.has_value(); };
   if (std::ranges::all_of(plan.workloads, has_builds)) {
     fail(

@@ -35,6 +35,10 @@ void fields(CommandPlan& it, auto visit) {
         Field("stop_timeout_ns", it.stop.timeout));
 }
 
+void fields(ProcessPlan& it, auto visit) {
+  visit(FIELD(selector), FIELD(text), FIELD(start_ticks), FIELD(program));
+}
+
 void fields(TrialTerms& it, auto visit) {
   visit(FIELD(load_runs), FIELD(pause_at), FIELD(pause_for), FIELD(preload), FIELD(variables));
 }
@@ -43,7 +47,7 @@ void fields(WatchOrder& it, auto visit) {
   visit(FIELD(command), FIELD(probe), FIELD(allocator), FIELD(allocator_env), FIELD(memory_limit),
         FIELD(answer_timeout), Field("signals_ignored", it.signals.ignored),
         Field("signals_blocked", it.signals.blocked), FIELD(descriptors), FIELD(wants_sites),
-        FIELD(is_preflight), FIELD(trial));
+        FIELD(is_preflight), FIELD(trial), FIELD(process));
 }
 
 void fields(ModulePlan& it, auto visit) { visit(FIELD(builtin), Field("module", it.file)); }
@@ -80,6 +84,7 @@ void fields(WorkloadPlan& it, auto visit) {
         Field("memory", it.traits.memory), Field("may_be_rerun", it.traits.may_be_rerun),
         Field("is_reloadable", it.traits.is_reloadable), Field("takes_inputs", it.traits.takes_inputs),
         Field("has_load", it.traits.has_load), Field("must_run_alone", it.traits.must_run_alone),
+        Field("is_only_watched", it.traits.is_only_watched), Field("is_followed", it.traits.is_followed),
         Field("calls_per_lap", it.traits.calls_per_lap), Field("time_to_stop_ns", it.traits.time_to_stop),
         Field("uncountable_because", it.traits.uncountable_because),
         Field("ages_differ_because", it.traits.ages_differ_because));
@@ -115,11 +120,17 @@ void fields(Site& it, auto visit) {
 
 void fields(CrashTally& it, auto visit) { visit(FIELD(count), FIELD(last_signal), FIELD(last_at_ms)); }
 
+void fields(Pile& it, auto visit) {
+  visit(FIELD(type), FIELD(smallest_bytes), FIELD(largest_bytes), FIELD(blocks), FIELD(bytes));
+}
+
 void fields(ProgramState& it, auto visit) {
   visit(FIELD(processes), FIELD(processes_seen), FIELD(runtime), FIELD(uncounted_because), FIELD(notes),
         FIELD(load_starts), FIELD(load_failures), FIELD(load_fault), FIELD(load_output),
         FIELD(frees_unknown_because), FIELD(worker_crashes), FIELD(stalled_ms), FIELD(bytes_left_at_exit),
-        FIELD(stop_fault), FIELD(has_heap_counters), FIELD(work_wall_ns), FIELD(work_cpu_ns));
+        FIELD(stop_fault), FIELD(has_heap_counters), FIELD(work_wall_ns), FIELD(work_cpu_ns),
+        FIELD(allocator), FIELD(memory_limit_bytes), FIELD(cgroup_bytes), FIELD(memory_kills),
+        FIELD(last_memory_kill_ms), FIELD(has_exited_cleanly), FIELD(piles), FIELD(piles_span_ms));
 }
 
 void fields(PileUp& it, auto visit) { visit(FIELD(what), FIELD(gain)); }
@@ -156,7 +167,8 @@ void fields(Reloads& it, auto visit) {
 void fields(Totals& it, auto visit) {
   visit(FIELD(calls), FIELD(failed_calls), FIELD(skipped_calls), FIELD(running_ns), FIELD(minor_faults),
         FIELD(major_faults), FIELD(peak_resident_bytes), FIELD(latency), FIELD(reloads), FIELD(counted_calls),
-        FIELD(allocations), FIELD(frees), FIELD(allocated_bytes), FIELD(sizes), FIELD(sized_bytes));
+        FIELD(allocations), FIELD(frees), FIELD(allocated_bytes), FIELD(sizes), FIELD(sized_bytes),
+        FIELD(memory_kills));
 }
 
 void fields(CarriedFinding& it, auto visit) {
@@ -285,6 +297,7 @@ constexpr const auto& names_for(tune::Goal) { return tune::goal_names; }
 constexpr const auto& names_for(tune::WorkUnit) { return tune::unit_names; }
 constexpr const auto& names_for(tune::Stage) { return tune::stage_names; }
 constexpr const auto& names_for(ReadyKind) { return ready_names; }
+constexpr const auto& names_for(Selector) { return selector_names; }
 constexpr const auto& names_for(Schedule) { return schedule_names; }
 constexpr const auto& names_for(trace::Origin) { return trace::origin_names; }
 constexpr const auto& names_for(trace::Ending) { return trace::ending_names; }

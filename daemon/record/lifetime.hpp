@@ -60,6 +60,7 @@ struct Totals {
   Figure peak_resident_bytes;
   Histogram latency;
   ReloadCounts reloads;
+  std::int64_t memory_kills = 0;  // of a watched process, by the kernel
 
   Figure counted_calls;
   Figure allocations;

@@ -27,6 +27,17 @@ struct CrashTally {
   bool operator==(const CrashTally&) const = default;
 };
 
+// Blocks of which a watched process has come to have more.
+struct Pile {
+  std::string type;  // their class, if they have a vtable
+  std::int64_t smallest_bytes = 0;
+  std::int64_t largest_bytes = 0;
+  std::int64_t blocks = 0;  // these two are gains
+  std::int64_t bytes = 0;
+
+  bool operator==(const Pile&) const = default;
+};
+
 // Whether `explain` can name the lines of its scripts.
 inline bool has_profiler(std::string_view runtime) {
   return runtime == "python" || runtime == "node" || runtime == "jvm";
@@ -55,6 +66,16 @@ struct ProgramState {
   Figure load_failures;
   std::string load_fault;  // a sentence, while the load keeps failing
   std::string load_output;
+
+  // Of a process that is only watched.
+  std::string allocator;          // of its largest process
+  Figure memory_limit_bytes;      // its cgroup's, or else the host's memory
+  Figure cgroup_bytes;            // what is charged against that limit
+  std::int64_t memory_kills = 0;  // of its descendants, by the kernel
+  std::int64_t last_memory_kill_ms = 0;
+  bool has_exited_cleanly = false;
+  std::vector<Pile> piles;  // the largest first
+  std::int64_t piles_span_ms = 0;
 
   // Perl takes its values from malloc.
   bool has_own_heap() const { return !runtime.empty() && runtime != "perl"; }

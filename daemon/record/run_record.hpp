@@ -179,6 +179,13 @@ inline std::string frees_unknown_because(const CellRecord& cell) {
   return cell.process.state.program ? cell.process.state.program->frees_unknown_because : "";
 }
 
+inline std::uint64_t memory_limit_of(const CellRecord& cell) {
+  if (!cell.workload.traits.is_only_watched) return cell.run.plan->memory_limit;
+  const std::optional<ProgramState>& program = cell.process.state.program;
+  return program && program->memory_limit_bytes ? *program->memory_limit_bytes
+                                                : cell.run.machine.memory_bytes;
+}
+
 // In the plan's order.
 std::vector<CellRecord> cells_of(const RunRecord& run);
 

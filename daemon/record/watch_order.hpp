@@ -30,6 +30,7 @@ struct WatchOrder {
   bool wants_sites = true;
   bool is_preflight = false;  // then no load is started
   std::optional<TrialTerms> trial;
+  std::optional<ProcessPlan> process;  // in place of all the rest
 };
 
 // What a command's watcher tells apart from samples.

@@ -20,8 +20,11 @@ Soak::Soak(SoakContext& context, PreparedWorkloads prepared)
       tick_timer_(context.loop) {
   for (const WorkloadPlan& workload : context.run.plan->workloads)
     scheduler_.add(prepared.at(workload.name), 0);
-  if (context.run.plan->serving) {
+  const Plan& plan = *context.run.plan;
+  if (plan.serving ||
+      std::ranges::any_of(plan.workloads, [](const WorkloadPlan& each) { return each.traits.is_followed; }))
     reconciler_.emplace(context, scheduler_, judge_, std::move(prepared));
+  if (plan.serving) {
     stages_.emplace_back();
   } else {
     plan_stages();
@@ -34,7 +37,7 @@ void Soak::plan_stages() {
   std::vector<Runner*> flat_out;
   std::vector<unsigned> flat_out_threads;
   for (CellGroup& group : scheduler_.groups()) {
-    if (group.workload().schedule == Schedule::rounds) continue;
+    if (group.workload().schedule == Schedule::rounds || group.workload().traits.is_only_watched) continue;
     for (const CellProcess& member : group.members()) {
       (group.workload().rate ? paced_ : flat_out).push_back(&scheduler_.runner_of(member));
       if (!group.workload().rate)
@@ -81,11 +84,11 @@ void Soak::run(const Callback& each_second) {
       end_stage_if_done();
     });
   }
-  if (reconciler_) {
-    for (CellGroup& group : scheduler_.groups()) scheduler_.start(group);
-  } else {
-    begin_stage();
+  const bool serving = context_.run.plan->serving;
+  for (CellGroup& group : scheduler_.groups()) {
+    if (serving || group.workload().traits.is_only_watched) scheduler_.start(group);
   }
+  if (!serving) begin_stage();
   tick_timer_.on_beat(512ms, [this, each_second] { tick(each_second); });
   context_.loop.run();
   context_.run.elapsed = context_.elapsed();
@@ -114,15 +117,29 @@ void Soak::begin_stage() {
   }
 }
 
+bool Soak::is_watching() {
+  return std::ranges::any_of(scheduler_.groups(), [](CellGroup& group) {
+    const WorkloadTraits& traits = group.workload().traits;
+    return traits.is_followed ||
+           (traits.is_only_watched && std::ranges::any_of(group.members(), &CellProcess::alive));
+  });
+}
+
 void Soak::end_stage_if_done() {
-  if (stage_running_ == 0 && (stages_.size() > 1 || paced_running_ == 0)) end_stage();
+  if (stage_running_ == 0 && (stages_.size() > 1 || (paced_running_ == 0 && !is_watching()))) end_stage();
 }
 
 void Soak::end_stage() {
   if (std::exchange(closing_, true)) return;
   stage_timer_.cancel();
   const bool is_last = stages_.size() == 1 || context_.run.state != RunState::running;
-  std::vector<Runner*> runners = reconciler_ ? scheduler_.runners() : stages_.front().runners;
+  const bool serving = context_.run.plan->serving;
+  std::vector<Runner*> runners = serving ? scheduler_.runners() : stages_.front().runners;
+  if (is_last && reconciler_) reconciler_->stop();
+  for (CellGroup& group : scheduler_.groups()) {
+    if (serving || !is_last || !group.workload().traits.is_only_watched) continue;
+    for (const CellProcess& member : group.members()) runners.push_back(&scheduler_.runner_of(member));
+  }
   if (is_last) runners.insert(runners.end(), paced_.begin(), paced_.end());
   close(runners, [this, is_last] {
     if (is_last) return context_.loop.stop();
@@ -164,7 +181,7 @@ void Soak::align(std::vector<CellGroup*> groups, const Callback& done) {
 }
 
 void Soak::test_slowdowns(std::vector<CellProcess*> members, const Callback& done) {
-  if (members.empty() || reconciler_) return done();
+  if (members.empty() || context_.run.plan->serving) return done();
   CellProcess& member = *members.back();
   members.pop_back();
   const auto group = std::ranges::find(scheduler_.groups(), member.record().workload,
@@ -175,7 +192,8 @@ void Soak::test_slowdowns(std::vector<CellProcess*> members, const Callback& don
 void Soak::interrupt() {
   RunRecord& run = context_.run;
   if (run.state != RunState::running) return kill_all();
-  run.state = run.plan->serving ? RunState::stopped : RunState::interrupted;
+  run.state = run.plan->serving || (!run.plan->duration && !run.plan->calls) ? RunState::stopped
+                                                                             : RunState::interrupted;
   for (CellGroup& group : scheduler_.groups())
     std::ranges::for_each(group.members(), &CellProcess::limit_time_to_end);
   end_stage();
@@ -196,11 +214,11 @@ bool Soak::ready() {
     return process.state.end && process.state.end->kind == EndKind::finished;
   });
   // A daemon stays ready while it starts a cell again.
-  was_ready_ =
-      was_ready_ ||
-      (reconciler_ ? reconciler_->has_replaced_any() || std::ranges::all_of(scheduler_.runners(), all_up)
-                   : std::ranges::all_of(paced_, all_up) &&
-                         (past_first_stage || std::ranges::all_of(stages_.front().runners, all_up)));
+  was_ready_ = was_ready_ ||
+               (context_.run.plan->serving
+                    ? reconciler_->has_replaced_any() || std::ranges::all_of(scheduler_.runners(), all_up)
+                    : std::ranges::all_of(paced_, all_up) &&
+                          (past_first_stage || std::ranges::all_of(stages_.front().runners, all_up)));
   return context_.run.state == RunState::running && was_ready_;
 }
 
@@ -249,6 +267,7 @@ void Soak::tick(const Callback& each_second) {
   judge_.work();
   store();
   each_second();
+  if (!context_.run.plan->serving) end_stage_if_done();
 }
 
 }  // namespace heapsoak

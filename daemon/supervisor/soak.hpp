@@ -33,6 +33,7 @@ class Soak {
   void plan_stages();
   void warn_about_cores();
   void begin_stage();
+  bool is_watching();
   void end_stage_if_done();
   void end_stage();
   void close(const std::vector<Runner*>& runners, const Callback& done);

@@ -9,8 +9,8 @@
 #include <array>
 #include <csignal>
 
+#include "base/descendants.hpp"
 #include "base/error.hpp"
-#include "inspect/descendants.hpp"
 
 namespace heapsoak {
 namespace {

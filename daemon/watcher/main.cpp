@@ -2,8 +2,8 @@
 
 #include <csignal>
 
+#include "base/descendants.hpp"
 #include "base/inherited.hpp"
-#include "inspect/descendants.hpp"
 #include "watcher/watch.hpp"
 
 int main() {

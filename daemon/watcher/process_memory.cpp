@@ -14,7 +14,14 @@
 namespace heapsoak {
 namespace {
 
-using Ranges = std::vector<AddressRange>;  // in order, and apart
+constexpr std::array<std::pair<Figure Sample::*, std::int64_t ProcessMemory::*>, 7> summed_parts{
+    {{&Sample::harness_bytes, &ProcessMemory::harness},
+     {&Sample::code_bytes, &ProcessMemory::code},
+     {&Sample::stack_bytes, &ProcessMemory::stacks},
+     {&Sample::file_bytes, &ProcessMemory::files},
+     {&Sample::shared_bytes, &ProcessMemory::shared},
+     {&Sample::swapped_bytes, &ProcessMemory::swapped},
+     {&Sample::fork_shared_bytes, &ProcessMemory::fork_shared}}};
 
 // The entry of a process whose first thread has ended is empty, so another thread's is used.
 fs::path folder_with_memory(pid_t pid, std::optional<MemoryStatus>& status) {
@@ -32,12 +39,12 @@ fs::path folder_with_memory(pid_t pid, std::optional<MemoryStatus>& status) {
   return own;
 }
 
-std::optional<Ranges> ranges_of_allocator(const probe::Region& region) {
+std::optional<AddressRanges> ranges_of_allocator(const probe::Region& region) {
   const probe::Identity& identity = region.identity;
   const MappingTable& table = region.mappings;
   for (int attempt = 0; attempt < 50 && table.complete(); ++attempt) {
     const std::uint32_t turns = table.lock.turns();
-    Ranges ranges{identity.core_data};
+    AddressRanges ranges{identity.core_data};
     for (const Mapping mapping : table.all()) {
       if (identity.provider.contains(mapping.caller) || identity.core.contains(mapping.caller))
         ranges.push_back(mapping.range);
@@ -68,10 +75,10 @@ std::optional<std::int64_t> present_bytes(const Descriptor& page_map, AddressRan
 }
 
 // The kernel joins neighbouring mappings, so an area can have several owners.
-std::optional<std::int64_t> share_within(const MemoryArea& area, const Ranges& ranges,
+std::optional<std::int64_t> share_within(const MemoryArea& area, const AddressRanges& ranges,
                                          const Descriptor& page_map) {
-  Ranges inside;
-  Ranges outside;
+  AddressRanges inside;
+  AddressRanges outside;
   std::uintptr_t at = area.range.begin;
   std::uintptr_t inside_size = 0;
   for (auto range = std::ranges::upper_bound(ranges, at, {}, &AddressRange::end);
@@ -94,16 +101,13 @@ std::optional<std::int64_t> share_within(const MemoryArea& area, const Ranges& r
                                    static_cast<double>(area.proportional));
 }
 
-void share_out(const std::vector<MemoryArea>& areas, const fs::path& folder, const probe::Region& region,
-               ProcessMemory& memory) {
+void share_out(const std::vector<MemoryArea>& areas, const fs::path& folder,
+               const std::optional<AddressRanges>& allocators, AddressRange probe, ProcessMemory& memory) {
   const Descriptor page_map(::open((folder / "pagemap").c_str(), O_RDONLY | O_CLOEXEC));
-  const std::optional<Ranges> allocators =
-      region.identity.is_bypassed ? std::nullopt : ranges_of_allocator(region);
-  const Ranges probes{region.identity.own_extent};
   if (allocators) memory.held = 0;
   for (const MemoryArea& area : areas) {
     if (area.resident == 0) continue;
-    memory.harness += share_within(area, probes, page_map).value_or(0);
+    if (probe != AddressRange{}) memory.harness += share_within(area, {probe}, page_map).value_or(0);
     if (!memory.held) continue;
     const auto held = area.name == "[heap]" ? area.proportional : share_within(area, *allocators, page_map);
     memory.held = held ? Figure(*memory.held + *held) : Figure();
@@ -142,29 +146,8 @@ void sort_out_parts(const std::vector<MemoryArea>& areas, AddressRange probe, Pr
   }
 }
 
-}  // namespace
-
-std::string_view runtime_of_file(std::string_view path) {
-  std::string_view name = path.substr(path.rfind('/') + 1);
-  if (name.starts_with("lib")) name.remove_prefix(3);
-  name = name.substr(0, name.find_first_of("0123456789. "));
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 9> runtimes_by_stem{
-      {{"python", "python"},
-       {"node", "node"},
-       {"nodejs", "node"},
-       {"perl", "perl"},
-       {"ruby", "ruby"},
-       {"ruby-", "ruby"},
-       {"php", "php"},
-       {"php-fpm", "php"},
-       {"jvm", "jvm"}}};
-  for (const auto& [stem, runtime] : runtimes_by_stem) {
-    if (name == stem) return runtime;
-  }
-  return {};
-}
-
-std::optional<ProcessMemory> measure_process(pid_t pid, const probe::Region* region, Census& census) {
+std::optional<ProcessMemory> measure_with(pid_t pid, const probe::Region* region, Census& census,
+                                          const FindHeap& find_heap) {
   std::optional<MemoryStatus> status;
   const fs::path folder = folder_with_memory(pid, status);
   if (!status) return std::nullopt;
@@ -193,8 +176,60 @@ std::optional<ProcessMemory> measure_process(pid_t pid, const probe::Region* reg
   }
   sort_out_parts(areas, region != nullptr ? region->identity.own_extent : AddressRange{}, memory);
   census.add_holdings(pid, areas);
-  if (region != nullptr && memory.has_region) share_out(areas, folder, *region, memory);
+  if (find_heap) share_out(areas, folder, find_heap(areas), {}, memory);
+  if (region != nullptr && memory.has_region)
+    share_out(areas, folder, region->identity.is_bypassed ? std::nullopt : ranges_of_allocator(*region),
+              region->identity.own_extent, memory);
   return memory;
+}
+
+}  // namespace
+
+std::string_view runtime_of_file(std::string_view path) {
+  std::string_view name = path.substr(path.rfind('/') + 1);
+  if (name.starts_with("lib")) name.remove_prefix(3);
+  name = name.substr(0, name.find_first_of("0123456789. "));
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 9> runtimes_by_stem{
+      {{"python", "python"},
+       {"node", "node"},
+       {"nodejs", "node"},
+       {"perl", "perl"},
+       {"ruby", "ruby"},
+       {"ruby-", "ruby"},
+       {"php", "php"},
+       {"php-fpm", "php"},
+       {"jvm", "jvm"}}};
+  for (const auto& [stem, runtime] : runtimes_by_stem) {
+    if (name == stem) return runtime;
+  }
+  return {};
+}
+
+std::optional<ProcessMemory> measure_process(pid_t pid, const probe::Region* region, Census& census) {
+  return measure_with(pid, region, census, {});
+}
+
+std::optional<ProcessMemory> measure_from_outside(pid_t pid, Census& census, const FindHeap& find_heap) {
+  return measure_with(pid, nullptr, census, find_heap);
+}
+
+void add_parts(const ProcessMemory& memory, Sample& sum) {
+  for (const auto& [figure, part] : summed_parts) {
+    if (memory.is_readable || sum.*figure) sum.*figure = (sum.*figure).value_or(0) + memory.*part;
+  }
+}
+
+void JvmCollections::follow(pid_t pid, const ProcessMemory& memory) {
+  file_ = memory.jvm_counter_file.empty() ? "" : fmt::format("/proc/{}/root{}", pid, memory.jvm_counter_file);
+}
+
+Figure JvmCollections::take_heap() {
+  if (file_.empty()) return {};
+  const std::optional<JvmHeap> heap = parse_jvm_counters(try_read_file(file_).value_or(""));
+  has_counters_ = has_counters_ || heap;
+  if (!heap || heap->is_collecting || std::exchange(collections_, heap->collections) == heap->collections)
+    return {};
+  return heap->kept_bytes;
 }
 
 MemoryStatus memory_status_of(pid_t pid) {

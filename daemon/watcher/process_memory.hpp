@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "base/proc.hpp"
 #include "inspect/census.hpp"
 #include "inspect/memory_map.hpp"
@@ -38,6 +39,29 @@ struct ProcessMemory {
 
 // Nothing once it has died. Without its region, what the allocator holds is unknown.
 std::optional<ProcessMemory> measure_process(pid_t pid, const probe::Region* region, Census& census);
+
+// For a process that has no probe. `find_heap` gives what its allocator has from the kernel, if that is
+// known.
+using AddressRanges = std::vector<AddressRange>;  // in order, and apart
+using FindHeap = std::function<std::optional<AddressRanges>(std::span<const MemoryArea>)>;
+std::optional<ProcessMemory> measure_from_outside(pid_t pid, Census& census, const FindHeap& find_heap);
+
+// To those parts of its resident size that need no counts.
+void add_parts(const ProcessMemory& memory, Sample& sum);
+
+// Follows the counters of a JVM.
+class JvmCollections {
+ public:
+  void follow(pid_t pid, const ProcessMemory& memory);
+  // What its heap holds, if it has finished a collection since the last call.
+  Figure take_heap();
+  bool has_counters() const { return has_counters_; }
+
+ private:
+  std::string file_;
+  bool has_counters_ = false;
+  std::int64_t collections_ = 0;
+};
 
 // Far cheaper. All is 0 once it has died.
 MemoryStatus memory_status_of(pid_t pid);

@@ -5,22 +5,12 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "config/files/preloadable.hpp"
-#include "inspect/jvm_counters.hpp"
 
 namespace heapsoak {
 namespace {
 
 // Between an exec and the probe's constructor, a process has no region yet.
 constexpr Duration longest_loading = std::chrono::seconds(2);
-
-constexpr std::array<std::pair<Figure Sample::*, std::int64_t ProcessMemory::*>, 7> summed_parts{
-    {{&Sample::harness_bytes, &ProcessMemory::harness},
-     {&Sample::code_bytes, &ProcessMemory::code},
-     {&Sample::stack_bytes, &ProcessMemory::stacks},
-     {&Sample::file_bytes, &ProcessMemory::files},
-     {&Sample::shared_bytes, &ProcessMemory::shared},
-     {&Sample::swapped_bytes, &ProcessMemory::swapped},
-     {&Sample::fork_shared_bytes, &ProcessMemory::fork_shared}}};
 
 std::string name_of_process(pid_t pid) {
   return printable(trim(try_read_file(fmt::format("/proc/{}/comm", pid)).value_or("a process")));
@@ -175,8 +165,7 @@ void ProcessTree::measure() {
       largest = memory.proportional;
       shared_bytes_ = memory.resident - memory.proportional;
       runtime_ = memory.runtime;
-      jvm_counter_file_ =
-          memory.jvm_counter_file.empty() ? "" : fmt::format("/proc/{}/root{}", pid, memory.jvm_counter_file);
+      collections_.follow(pid, memory);
     }
     const std::optional<std::string> cause = has_probe_ ? why_uncounted(pid, memory, now) : std::nullopt;
     if (!cause) continue;
@@ -192,10 +181,11 @@ void ProcessTree::measure() {
   measured_ = oldest_first_;
   memory_.resident_bytes = resident;
   memory_.peak_resident_bytes = std::max(peak, resident);
-  for (const auto& [figure, part] : summed_parts) {
+  for (const auto figure :
+       {&Sample::harness_bytes, &Sample::code_bytes, &Sample::stack_bytes, &Sample::file_bytes,
+        &Sample::shared_bytes, &Sample::swapped_bytes, &Sample::fork_shared_bytes})
     memory_.*figure = 0;
-    for (const Measured& each : *all) memory_.*figure = *(memory_.*figure) + each.memory.*part;
-  }
+  for (const Measured& each : *all) add_parts(each.memory, memory_);
   for (const auto figure : {&Sample::descriptors, &Sample::mappings, &Sample::unmapped_shared_bytes,
                             &Sample::shared_capacity_bytes})
     memory_.*figure = {};
@@ -229,15 +219,6 @@ Sample ProcessTree::cheap_figures() const {
   return sample;
 }
 
-Figure ProcessTree::take_heap_after_collection() {
-  if (jvm_counter_file_.empty()) return {};
-  const std::optional<JvmHeap> heap = parse_jvm_counters(try_read_file(jvm_counter_file_).value_or(""));
-  has_heap_counters_ = has_heap_counters_ || heap;
-  if (!heap || heap->is_collecting || std::exchange(collections_, heap->collections) == heap->collections)
-    return {};
-  return heap->kept_bytes;
-}
-
 std::int64_t ProcessTree::estimate_resident(Newcomers newcomers) const {
   std::int64_t estimate = memory_.resident_bytes.value_or(0);
   for (const auto& [pid, process] : processes_) {
@@ -259,7 +240,7 @@ void ProcessTree::describe(ProgramState& state) const {
   state.processes = std::ssize(processes_);
   state.processes_seen = processes_seen_;
   state.runtime = runtime_;
-  state.has_heap_counters = has_heap_counters_;
+  state.has_heap_counters = collections_.has_counters();
   state.worker_crashes = crashes_.tally();
   state.frees_unknown_because = counts_.frees_unknown_because();
   coverage_.describe(state);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "inspect/descendants.hpp"
+#include "base/descendants.hpp"
 #include "record/watch_order.hpp"
 #include "watcher/coverage.hpp"
 #include "watcher/kept_process.hpp"
@@ -43,7 +43,7 @@ class ProcessTree {
   // the processes' own pages have changed by since.
   Sample cheap_figures() const;
   // Of a JVM, if it has finished a collection since the last call.
-  Figure take_heap_after_collection();
+  Figure take_heap_after_collection() { return collections_.take_heap(); }
   TreeCounts& counts() { return counts_; }
   WorkerCrashes& crashes() { return crashes_; }
   // Of the processes that were found, and of the children that they have waited for.
@@ -84,9 +84,7 @@ class ProcessTree {
   bool has_unreadable_ = false;
   std::string runtime_;
 
-  std::string jvm_counter_file_;
-  bool has_heap_counters_ = false;
-  std::int64_t collections_ = 0;
+  JvmCollections collections_;
   Sample memory_;
   Census census_;
   std::vector<pid_t> measured_;

@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "base/descendants.hpp"
 #include "config/kinds/command.hpp"
-#include "inspect/descendants.hpp"
 
 namespace heapsoak {
 

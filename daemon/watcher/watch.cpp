@@ -1,5 +1,6 @@
 #include "watcher/watch.hpp"
 
+#include "watcher/onlooker.hpp"
 #include "watcher/watched_program.hpp"
 
 namespace heapsoak {
@@ -7,13 +8,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration longest_wait = 20ms;
 constexpr Duration longest_wait_for_purge = 1s;
 constexpr std::int64_t least_waste_to_purge = 16 * mib;
 
 class Watch {
  public:
-  explicit Watch(SupervisorLink& link) : link_(link), program_(link.read_order(), link.clock()) {}
+  Watch(SupervisorLink& link, Subject& program) : link_(link), program_(program) {}
 
   void run() {
     try {
@@ -24,9 +24,9 @@ class Watch {
       if (dismissal.allows_time()) stop_program();
       throw;
     }
-    send_sample(WatchedProgram::Depth::in_full);
+    send_sample(Subject::Depth::in_full);
     send_reading(true);
-    if (has_wasted_ && !program_.end()) purge();
+    if (has_wasted_ && !program_.end() && program_.counts() != nullptr) purge();
     stop_program();
     const WatchNews last = program_.news(false);
     told_.program.stop_fault = last.program.stop_fault;
@@ -42,7 +42,7 @@ class Watch {
 
   // The load goes on, since only a process that allocates can answer.
   void purge() {
-    TreeCounts& counts = program_.counts();
+    TreeCounts& counts = *program_.counts();
     counts.ask_for_purge();
     const Duration deadline = monotonic_now() + longest_wait_for_purge;
     try {
@@ -63,7 +63,7 @@ class Watch {
     Duration last_word = monotonic_now();
     while (!program_.stop()) {
       try {
-        wait(longest_wait);
+        wait(program_.patience());
       } catch (const Dismissal& dismissal) {
         if (!dismissal.allows_time()) throw;
       }
@@ -89,7 +89,7 @@ class Watch {
   bool follow_command() {
     std::deque<protocol::Command>& commands = link_.commands();
     if (commands.empty()) {
-      wait(longest_wait);
+      wait(program_.patience());
       return true;
     }
     const protocol::Command turn = commands.front();
@@ -100,7 +100,7 @@ class Watch {
     const bool is_over = link_.has_halted(turn);
     const bool is_due =
         (stride > 0 && age / stride > last_sample_.age / stride) || (is_over && turn.sample_at_end != 0);
-    if (is_due) send_sample(WatchedProgram::Depth::as_affordable);
+    if (is_due) send_sample(Subject::Depth::as_affordable);
     if (is_over) {
       commands.pop_front();
       send_reading(false);
@@ -108,12 +108,13 @@ class Watch {
       // The supervisor halts a turn just after it has sent the next.
       wait(1ms);
     } else {
-      wait(stride > 0 ? std::min<Duration>((stride - age % stride) * 1ms, longest_wait) : longest_wait);
+      wait(stride > 0 ? std::min<Duration>((stride - age % stride) * 1ms, program_.patience())
+                      : program_.patience());
     }
     return true;
   }
 
-  void send_sample(WatchedProgram::Depth depth) {
+  void send_sample(Subject::Depth depth) {
     if (program_.age_ms() <= last_sample_.age) return;
     const std::optional<Sample> sample = program_.sample(depth);
     if (!sample) return;
@@ -125,7 +126,7 @@ class Watch {
 
   void send_reading(bool is_last) {
     const protocol::TurnDone done = program_.reading();
-    link_.publish(done.reached_call, done.reading.allocations ? program_.counts().latency() : Histogram{});
+    link_.publish(done.reached_call, done.reading.allocations ? program_.counts()->latency() : Histogram{});
     const WatchNews news = program_.news(is_last);
     if (is_last || news.program != told_.program || news.sites != told_.sites ||
         news.holdings != told_.holdings)
@@ -135,7 +136,7 @@ class Watch {
   }
 
   SupervisorLink& link_;
-  WatchedProgram program_;
+  Subject& program_;
   Sample last_sample_{.age = -1};
   bool has_wasted_ = false;
   WatchNews told_;
@@ -143,6 +144,12 @@ class Watch {
 
 }  // namespace
 
-void watch(SupervisorLink& link) { Watch(link).run(); }
+void watch(SupervisorLink& link) {
+  const WatchOrder order = link.read_order();
+  std::unique_ptr<Subject> subject;
+  if (order.process) subject = std::make_unique<Onlooker>(*order.process);
+  if (!order.process) subject = std::make_unique<WatchedProgram>(order, link.clock());
+  Watch(link, *subject).run();
+}
 
 }  // namespace heapsoak

@@ -277,7 +277,7 @@ std::optional<Sample> WatchedProgram::sample(Depth depth) {
   sample.runtime_heap_bytes = tree_.take_heap_after_collection();
   if (!sample.allocations) return sample;
   if (order_.wants_sites) sites_.look(sample.age, tree_.counts().regions());
-  const Histogram all = counts().latency();
+  const Histogram all = tree_.counts().latency();
   const Histogram recent = all.since(latency_at_last_sample_);
   if (recent.count() < fewest_timings) return sample;
   sample.recent_typical_ticks = whole_ticks(recent.typical());

@@ -7,39 +7,32 @@
 #include "watcher/process_tree.hpp"
 #include "watcher/progress_record.hpp"
 #include "watcher/ready_check.hpp"
+#include "watcher/subject.hpp"
 
 namespace heapsoak {
 
 // A running program with its load: its life from start to end, and its figures.
-class WatchedProgram {
+class WatchedProgram : public Subject {
  public:
   // Throws an Error if it cannot be started.
   WatchedProgram(WatchOrder order, ClockKind clock);
 
-  // `tend` is due when one of these is readable, and every few hundredths of a second.
-  std::vector<int> descriptors() const;
-  void tend();
-  // Ends the load, and then asks the program to stop. Call it beside `tend` until it gives true. Whatever is
-  // left is killed when this is destroyed.
-  bool stop();
+  std::vector<int> descriptors() const override;
+  Duration patience() const override { return std::chrono::milliseconds(20); }
+  void tend() override;
+  // Ends the load, and then asks the program to stop. Whatever is left is killed when this is destroyed.
+  bool stop() override;
 
-  bool is_ready() const { return ready_at_.has_value(); }
+  bool is_ready() const override { return ready_at_.has_value(); }
   bool has_processes() const { return !process_.last_status(); }
-  const std::optional<ProcessEnd>& end() const { return end_; }
-  // Since it was ready.
-  std::int64_t age_ms() const;
+  const std::optional<ProcessEnd>& end() const override { return end_; }
+  std::int64_t age_ms() const override;
+  void set_memory_limit(std::uint64_t bytes) override { order_.memory_limit = bytes; }
 
-  void set_memory_limit(std::uint64_t bytes) { order_.memory_limit = bytes; }
-
-  // What takes long to read is left out while that would take too large a share of the time.
-  enum class Depth { as_affordable, in_full };
-  // Nothing if it has ended, or if even the rest is too dear just now.
-  std::optional<Sample> sample(Depth depth);
-  // Its counts now, with its memory as last read.
-  protocol::TurnDone reading();
-  TreeCounts& counts() { return tree_.counts(); }
-  // Naming sites takes time, so they are renewed only now and then, unless `is_last`.
-  WatchNews news(bool is_last);
+  std::optional<Sample> sample(Depth depth) override;
+  protocol::TurnDone reading() override;
+  TreeCounts* counts() override { return &tree_.counts(); }
+  WatchNews news(bool is_last) override;
 
  private:
   void check_readiness();

@@ -26,9 +26,22 @@ constexpr unsigned long get_pid_info = _IOWR(0xFF, 11, PidInfo);
 
 }  // namespace
 
+Descriptor open_process(pid_t pid) { return Descriptor(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0))); }
+
+std::optional<int> wait_status_of(const Descriptor& process) {
+  PidInfo info;
+  const bool is_known =
+      ::ioctl(process.get(), get_pid_info, &info) == 0 && (info.mask & PidInfo::has_exit) != 0;
+  return is_known ? std::optional(info.wait_status) : std::nullopt;
+}
+
+bool WorkerCrashes::may_have_died_of(pid_t pid, int signal) const {
+  const std::optional<int> status = living_.contains(pid) ? wait_status_of(living_.at(pid)) : std::nullopt;
+  return !status || (WIFSIGNALED(*status) && WTERMSIG(*status) == signal);
+}
+
 void WorkerCrashes::follow(pid_t pid) {
-  if (living_.size() + unreaped_.size() < most_followed)
-    living_[pid] = Descriptor(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
+  if (living_.size() + unreaped_.size() < most_followed) living_[pid] = open_process(pid);
 }
 
 void WorkerCrashes::note_gone(pid_t pid) { unreaped_.insert(living_.extract(pid)); }

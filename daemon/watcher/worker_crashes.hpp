@@ -9,12 +9,19 @@
 
 namespace heapsoak {
 
+// A handle that stays with that process, whoever gets its id.
+Descriptor open_process(pid_t pid);
+// Known from Linux 6.15 on, once it has been waited for.
+std::optional<int> wait_status_of(const Descriptor& process);
+
 // The processes of a program that crash while it goes on. Whoever reaps one tells: its parent's probe, or the
 // keeper. From Linux 6.15 the kernel tells too, which covers a parent that has no probe or ignores its
 // children.
 class WorkerCrashes {
  public:
   void follow(pid_t pid);
+  // Of one that has gone, before `note_gone`.
+  bool may_have_died_of(pid_t pid, int signal) const;
   // Asks the kernel about one that has gone.
   void note_gone(pid_t pid);
   void note(const probe::CrashedChild& child);

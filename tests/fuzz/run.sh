@@ -7,13 +7,14 @@ cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 root=$PWD
 seconds=${1-300}
 targets=("${@:2}")
-((${#targets[@]} > 0)) || targets=(trace import csv config)
+((${#targets[@]} > 0)) || targets=(trace import csv config heap)
 
 deploy/dependencies.sh build fuzzing
 cmake -S . -B build-fuzz -DHEAPSOAK_FUZZ=ON -DCMAKE_C_COMPILER=clang-16 -DCMAKE_CXX_COMPILER=clang++-16
 cmake --build build-fuzz --target fuzzers --parallel "$(nproc)"
 
 seed_trace() { cp "$root/tests/unit/trace/format-1.trace" .; }
+seed_heap() { head -c 120 /dev/zero >plain; }
 seed_config() { cp "$root"/config/*.yaml "$root"/config/cases/*.yaml "$root"/examples/wasm/{,*/}*.yaml "$root/tests/fuzz/keys.yaml" .; }
 
 seed_import() {

@@ -25,6 +25,7 @@ class Program {
   ~Program();
 
   pid_t pid() const { return pid_; }
+  std::string out() const { return output_.read("out"); }
   std::string err() const { return output_.read("err"); }
   Outcome wait();
   Outcome stop(int signal);

@@ -12,7 +12,9 @@ test("every trial is a dot at its height, and every confirming run is a line", a
   const odd = "<img src=x> & *b*";
   const folder = temporaryFolder();
   const flags = ["--duration", "15s", "--allocators", "glibc", "--name", odd, "--out", "out"];
-  run([heapsoak, "tune", ...flags, "--", path.join(buildDir, "test-programs/batches"), "endless"], { cwd: folder });
+  run([heapsoak, "tune", ...flags, "--", path.join(buildDir, "test-programs/batches"), "endless"], {
+    cwd: folder,
+  });
   const [tuning] = JSON.parse(fs.readFileSync(path.join(folder, "out/report.json"), "utf8")).tunings;
   const browser = await launchBrowser();
   try {
@@ -23,7 +25,10 @@ test("every trial is a dot at its height, and every confirming run is a line", a
     assert.equal(await page.locator(".field .dot").count(), tuning.trials.length);
     assert.ok((await top(".field .dot.before")) < (await top(".field .dot.after")) - 50);
     assert.equal(await page.locator("polyline.dashed").count(), tuning.recommendation.runs);
-    assert.deepEqual(await page.locator(".paste pre").allTextContents(), Object.values(tuning.recommendation.paste));
+    assert.deepEqual(
+      await page.locator(".paste pre").allTextContents(),
+      Object.values(tuning.recommendation.paste),
+    );
     await page.setViewportSize({ width: 360, height: 700 });
     assert.ok((await page.locator("main").boundingBox()).width <= 360);
     assert.deepEqual(complaints, []);

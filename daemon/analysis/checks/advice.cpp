@@ -66,19 +66,35 @@ std::string with_option(std::string_view advice, const CellRecord& cell) {
   return fmt::format("{} With {} its objects are counted here.", advice, setting);
 }
 
+std::string_view how_to_run(const CellRecord& cell) {
+  return cell.workload.traits.is_only_watched
+             ? "run a copy on a staging machine, with your own load and arguments"
+             : "run";
+}
+
+// Empty, or with a space after it.
+std::string allocator_flag(const std::string& flag, const CellRecord& cell) {
+  if (!cell.workload.traits.is_only_watched) return join_shell_words({flag, cell.allocator.name}) + ' ';
+  std::vector<std::string> words;
+  if (!cell.allocator.base.empty()) words = {flag, cell.allocator.base};
+  for (const auto& [name, value] : cell.allocator.env)
+    words.insert(words.end(), {"--env", fmt::format("{}={}", name, value)});
+  return words.empty() ? "" : join_shell_words(words) + ' ';
+}
+
 }  // namespace
 
 std::string how_to_explain(const CellRecord& cell, std::string_view purpose) {
-  if (cell.workload.builds || cell.workload.makes_laps()) return "";
-  return fmt::format("To {}, run: heapsoak explain {} {}", purpose,
-                     join_shell_words({"--allocators", cell.allocator.name}),
+  if (cell.workload.has_linear_memory() || cell.workload.makes_laps()) return "";
+  return fmt::format("To {}, {}: heapsoak explain {}{}", purpose, how_to_run(cell),
+                     allocator_flag("--allocators", cell),
                      arguments_to_run_again(*cell.run.plan, cell.workload));
 }
 
 std::string how_to_tune(const CellRecord& cell) {
-  if (cell.workload.builds) return "Try another build.";
-  return fmt::format("To find and test the allocator and settings that hold least, run: heapsoak tune {} {}",
-                     join_shell_words({"--from", cell.allocator.name}),
+  if (cell.workload.has_linear_memory()) return "Try another build.";
+  return fmt::format("To find and test the allocator and settings that hold least, {}: heapsoak tune {}{}",
+                     how_to_run(cell), allocator_flag("--from", cell),
                      arguments_to_run_again(*cell.run.plan, cell.workload));
 }
 
@@ -89,6 +105,8 @@ void add_next_steps(CellResult& result) {
     const auto add = [&](const std::string& line) {
       if (!line.empty() && !finding.advice.ends_with(line)) finding.advice += '\n' + line;
     };
+    if (finding.kind == FindingKind::growth && cell.workload.traits.is_only_watched)
+      add(how_to_explain(cell, "learn why, and at which line"));
     if (finding.kind == FindingKind::leak)
       add(how_to_explain(cell, "learn whether its blocks are lost or what holds them"));
     if (finding.part == "runtime_heap" && has_profiler(program.runtime))
@@ -96,7 +114,7 @@ void add_next_steps(CellResult& result) {
     if (finding.kind != FindingKind::fragmentation && finding.kind != FindingKind::bloat &&
         finding.kind != FindingKind::retention)
       continue;
-    if (cell.workload.builds || finding.advice.ends_with(how_to_tune(cell))) continue;
+    if (cell.workload.has_linear_memory() || finding.advice.ends_with(how_to_tune(cell))) continue;
     add(how_to_explain(cell, "name the line whose blocks pin the memory"));
     add(how_to_tune(cell));
   }
@@ -144,7 +162,8 @@ std::string advice_for(FindingKind kind, const CellRecord& cell) {
       const std::string_view purge = known != nullptr ? known->purge_call : "the allocator's purge";
       const Sample counts = cell.process.state.counts.value_or(Counts{}).sample;
       // The next peak would not use all of it.
-      if (cell.process.state.latest.resident_bytes.value_or(0) > 2 * counts.peak_live_bytes.value_or(0))
+      if (!cell.workload.traits.is_only_watched &&
+          cell.process.state.latest.resident_bytes.value_or(0) > 2 * counts.peak_live_bytes.value_or(0))
         return fmt::format("That is far more than the peak needs. Call {} after each peak.", purge);
       return fmt::format("It is harmless if the peak comes again. Otherwise call {} after it.", purge);
     }

@@ -34,6 +34,16 @@ Finding finding_of(const ProcessEnd& end, const CellRecord& cell, std::string_vi
 
 void note_counts(const CellRecord& cell, Judgement& judgement) {
   const ProcessState& state = cell.process.state;
+  if (cell.workload.traits.is_only_watched) {
+    if (const std::string now = state.program.value_or(ProgramState{}).allocator;
+        !now.empty() && now != cell.allocator.name)
+      judgement.notes.push_back(fmt::format(
+          "Its allocator is now {}. The cell takes that name when the config is next read.", now));
+    if (cell.counting == nullptr)
+      judgement.notes.push_back(
+          fmt::format("Its heap is not read, since {}.", state.program->uncounted_because));
+    return;
+  }
   if (cell.counting == nullptr && state.program) {
     judgement.notes.push_back(
         fmt::format("Allocations are not counted, and this cell's allocator does not serve the program: {}. "

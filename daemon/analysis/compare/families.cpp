@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "config/read_plan.hpp"
 
 namespace heapsoak::compare {
 namespace {
@@ -62,6 +63,7 @@ std::vector<Family> families_of(const Plan& plan) {
 
 std::vector<std::string> adapt_plan(Plan& plan) {
   std::vector<std::string> warnings;
+  leave_out_watched(plan, warnings);
   for (const Family& family : families_of(plan)) share_inputs(plan, family, warnings);
   for (WorkloadPlan& workload : plan.workloads) {
     if (!workload.has_calls()) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sys/wait.h>
 
+#include "analysis/kinds/process.hpp"
 #include "base/process.hpp"
 #include "base/secrets.hpp"
 #include "config/shell_words.hpp"
@@ -53,7 +54,9 @@ void judge_workers(const CellRecord& cell, Judgement& judgement) {
   judgement.findings.push_back(
       {.kind = FindingKind::crash,
        .message = message,
-       .advice = "The program went on without it. Its output is in the run's folder, under logs.",
+       .advice = cell.workload.traits.is_only_watched
+                     ? "The program went on without it."
+                     : "The program went on without it. Its output is in the run's folder, under logs.",
        .scene = {.signal = signal_name(crashes.last_signal)}});
 }
 
@@ -75,6 +78,7 @@ void judge_program(const CellRecord& cell, Judgement& judgement) {
 }
 
 std::string arguments_to_run_again(const Plan& plan, const WorkloadPlan& workload) {
+  if (workload.traits.is_only_watched) return arguments_for_copy(workload);
   const auto* command = workload.as_kind<CommandPlan>();
   if (!plan.config_file.empty() || command == nullptr)
     return join_shell_words({plan.config_file, "--workloads", workload.name});

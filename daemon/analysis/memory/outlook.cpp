@@ -32,7 +32,7 @@ void add_outlook(Finding& finding, const CellRecord& cell, const Rise& rise, dou
                     is_straight ? "At" : "It follows a curve, not a line. At", format_seconds(size.seconds),
                     format_bytes(size.likely), format_bytes(size.low), format_bytes(size.high));
   }
-  const auto limit = static_cast<double>(cell.run.plan->memory_limit);
+  const auto limit = static_cast<double>(memory_limit_of(cell));
   const double room = std::max(0.0, limit - resident_bytes);
   const std::optional<double> wait =
       is_straight ? room / rise.slope : forecast->time_to_reach(forecast->present_value() + room);

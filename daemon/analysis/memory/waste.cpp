@@ -36,7 +36,12 @@ void look_for_excess(const CellRecord& cell, Judgement& judgement) {
         {.kind = kind, .message = message + what_a_purge_returned(cell), .advice = advice_for(kind, cell)});
   };
   const std::string peak = format_bytes(*counts.peak_live_bytes.number());
-  if (far_above(*counts.peak_live_bytes)) {
+  if (cell.workload.traits.is_only_watched) {
+    // Its peak may have come before the watch, or between two looks.
+    if (far_above(*counts.live_bytes))
+      report(FindingKind::retention,
+             fmt::format("though only {} is live now", format_bytes(*counts.live_bytes.number())));
+  } else if (far_above(*counts.peak_live_bytes)) {
     report(FindingKind::bloat, fmt::format("though no more than {} was ever live", peak));
   } else if (far_above(*counts.live_bytes) && *counts.live_bytes < *counts.peak_live_bytes / 2) {
     report(FindingKind::retention, fmt::format("though only {} is still live after a peak of {}",

@@ -72,6 +72,9 @@ Totals totals_of(const CellRecord& cell) {
   add_known(totals.major_faults, state.latest.major_faults);
   if (const Figure peak = state.latest.peak_resident_bytes)
     totals.peak_resident_bytes = std::max(*peak, totals.peak_resident_bytes.value_or(0));
+  if (cell.workload.traits.is_only_watched && state.program)
+    totals.memory_kills +=
+        state.program->memory_kills + (state.end && state.end->kind == EndKind::memory_limit ? 1 : 0);
   totals.latency = sum_of(totals.latency, state.latency);
   add_counts_to(totals, cell);
   for (const auto count :

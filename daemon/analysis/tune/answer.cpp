@@ -40,8 +40,13 @@ void note_best_past_limit(Answer& answer) {
   const std::optional<Proof>& chosen = answer.recommendation;
   const double reached = !chosen ? 1 : is_for_memory ? chosen->memory_ratio.value : chosen->time_ratio->value;
   for (const Standing& each : standings_in(tuning, 0)) {
-    if (each.goal_ratio > reached * (1 - 2 * least_gain)) return;
     const std::optional<Proof> proof = proof_of(tuning, each.candidate);
+    const std::optional<Estimate> proven = !proof          ? std::nullopt
+                                           : is_for_memory ? proof->memory_ratio
+                                                           : proof->time_ratio;
+    const double ratio = proven ? proven->value : each.goal_ratio;
+    // A short trial's figure needs a margin.
+    if (ratio > reached * (1 - (proven ? 1 : 2) * least_gain)) continue;
     double price = each.strain * (1 + (is_for_memory ? tuning.aim.max_slowdown : tuning.aim.max_growth));
     if (proof && proof->ruling == Ruling::over_limit) {
       price = is_for_memory ? proof->time_ratio->value : proof->memory_ratio.value;
@@ -49,9 +54,9 @@ void note_best_past_limit(Answer& answer) {
       continue;
     }
     answer.notes.push_back(fmt::format("{} took about {} {}, but {} {}. A higher {} would allow it.",
-                                       describe(tuning.candidates[each.candidate]),
-                                       percent_change(each.goal_ratio), is_for_memory ? "memory" : "time",
-                                       percent_change(price), is_for_memory ? "time" : "memory",
+                                       describe(tuning.candidates[each.candidate]), percent_change(ratio),
+                                       is_for_memory ? "memory" : "time", percent_change(price),
+                                       is_for_memory ? "time" : "memory",
                                        is_for_memory ? "--max-slowdown" : "--max-growth"));
     return;
   }

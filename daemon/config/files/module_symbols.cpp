@@ -32,17 +32,7 @@ void read_table(Elf* elf, Elf_Scn* section, const GElf_Shdr& header, Symbols& sy
   }
 }
 
-Symbols read_allocation_symbols(const fs::path& module) {
-  if (::access(module.c_str(), R_OK) != 0) fail_errno("cannot read {}", module.string());
-  const ElfFile elf(module);
-  if (elf.header.e_type != ET_DYN)
-    fail("{} is not a shared library; build it with -shared -fPIC", module.string());
-  // The loader would map past the end of a file that was cut short, and crash.
-  const auto is_cut = [size = fs::file_size(module)](const GElf_Phdr& each) {
-    return each.p_offset + each.p_filesz > size;
-  };
-  if (elf.segments.size() < elf.header.e_phnum || std::ranges::any_of(elf.segments, is_cut))
-    fail("{} is cut short", module.string());
+Symbols symbols_of(const ElfFile& elf) {
   Symbols symbols;
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.handle(), section)) != nullptr;) {
     GElf_Shdr section_header;
@@ -54,7 +44,25 @@ Symbols read_allocation_symbols(const fs::path& module) {
   return symbols;
 }
 
+Symbols read_allocation_symbols(const fs::path& module) {
+  if (::access(module.c_str(), R_OK) != 0) fail_errno("cannot read {}", module.string());
+  const ElfFile elf(module);
+  if (elf.header.e_type != ET_DYN)
+    fail("{} is not a shared library; build it with -shared -fPIC", module.string());
+  // The loader would map past the end of a file that was cut short, and crash.
+  const auto is_cut = [size = fs::file_size(module)](const GElf_Phdr& each) {
+    return each.p_offset + each.p_filesz > size;
+  };
+  if (elf.segments.size() < elf.header.e_phnum || std::ranges::any_of(elf.segments, is_cut))
+    fail("{} is cut short", module.string());
+  return symbols_of(elf);
+}
+
 }  // namespace
+
+bool defines_malloc(const fs::path& program) {
+  return symbols_of(ElfFile(program)).defined_functions.contains("malloc");
+}
 
 std::string why_uncountable(const fs::path& module) {
   const Symbols symbols = read_allocation_symbols(module);

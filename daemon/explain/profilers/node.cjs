@@ -35,7 +35,10 @@ function addLines(node, callers, lines) {
   if (node.callFrame.url.endsWith(__filename)) return;
   const stack = node.callFrame.url ? [node.callFrame, ...callers] : callers;
   if (node.selfSize > 0 && stack.length > 0) {
-    const own = Math.max(0, stack.findIndex((frame) => !isOfLibrary(frame)));
+    const own = Math.max(
+      0,
+      stack.findIndex((frame) => !isOfLibrary(frame)),
+    );
     const names = stack.slice(own, own + mostFrames).map((frame, at, all) => nameOf(frame, all[at + 1]));
     lines.push(`${node.selfSize}\t${names.join("\t")}\n`);
   }

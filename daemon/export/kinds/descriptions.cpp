@@ -84,6 +84,10 @@ std::string describe_before_run(const WorkloadPlan& workload) {
 }
 
 std::string describe_command(const WorkloadPlan& workload) {
+  if (const auto* process = workload.as_kind<ProcessPlan>())
+    return wording::name(
+        fmt::format("{} is watched by {}{}", workload.name, process->describe(),
+                    process->program.empty() ? "" : ", and runs " + process->program.string()));
   const auto* command = workload.as_kind<CommandPlan>();
   if (command == nullptr) return "";
   const std::vector<std::string> load = mask_secrets(command->load);
@@ -95,7 +99,11 @@ std::string describe_command(const WorkloadPlan& workload) {
 Json kind_json(const WorkloadPlan& workload, const PlanFacts& facts) {
   const auto* module = workload.as_kind<ModulePlan>();
   const auto* command = workload.as_kind<CommandPlan>();
-  return {{"builtin", known(module != nullptr ? module->builtin : "")},
+  const auto* process = workload.as_kind<ProcessPlan>();
+  return {{"process", process != nullptr ? Json{{name_of(process->selector), mask_secrets(process->text)},
+                                                {"program", known(process->program.string())}}
+                                         : Json()},
+          {"builtin", known(module != nullptr ? module->builtin : "")},
           {"module", known(module != nullptr ? module->file.string() : "")},
           {"command", command != nullptr ? Json(mask_secrets(command->words)) : Json()},
           {"load", command != nullptr && !command->load.empty() ? Json(mask_secrets(command->load)) : Json()},

@@ -105,7 +105,7 @@ void CellProcess::on_turn_done(const protocol::TurnDone& done) {
   if (record_.state.program && !record_.state.program->uncounted_because.empty()) {
     recent_counts_.clear();
     record_.state.counts.reset();
-  } else if (done.reading.allocations) {
+  } else if (done.reading.allocations || done.reading.live_bytes) {
     if (!recent_counts_.empty() && recent_counts_.back().sample.age == done.reading.age)
       recent_counts_.pop_back();
     if (recent_counts_.size() == remembered_turns) recent_counts_.pop_front();

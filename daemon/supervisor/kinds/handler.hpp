@@ -31,6 +31,9 @@ class KindHandler {
   virtual std::vector<std::string> pools() const { return {}; }
   virtual double usual_start_seconds() const { return 0.005; }
 
+  // False while there is nothing to watch.
+  virtual bool can_start() const { return true; }
+
   // The processes that are started once, to see that it can run.
   virtual std::vector<PreflightStart> preflight_starts(const Plan&) const { return {{plain_glibc()}}; }
   virtual bool is_tried_at_reload(bool has_changed) const { return has_changed; }
@@ -67,6 +70,7 @@ std::unique_ptr<KindHandler> make_handler(const WorkloadPlan& workload, const Pa
 std::unique_ptr<KindHandler> make_handler(const WorkloadPlan& workload, const TracePlan&);
 std::unique_ptr<KindHandler> make_handler(const WorkloadPlan& workload, const WasmPlan&);
 std::unique_ptr<KindHandler> make_handler(const WorkloadPlan& workload, const CommandPlan&);
+std::unique_ptr<KindHandler> make_handler(const WorkloadPlan& workload, const ProcessPlan&);
 
 // It must not outlive the workload.
 inline std::unique_ptr<KindHandler> handler_of(const WorkloadPlan& workload) {

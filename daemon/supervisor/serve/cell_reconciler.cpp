@@ -14,6 +14,7 @@ constexpr Duration longest_back_off = 1min;
 constexpr Duration long_life = 5min;
 // A cell that is due this soon goes with one that is due now, so that they share a twin.
 constexpr Duration company = 500ms;
+constexpr Duration time_between_searches = 1s;
 
 }  // namespace
 
@@ -62,12 +63,19 @@ Duration CellReconciler::time_to_restart(const CellName& name, const ProcessReco
 }
 
 void CellReconciler::work() {
-  if (context_.run.state != RunState::running) return;
+  if (is_stopped_ || context_.run.state != RunState::running) return;
   const Duration now = context_.run.elapsed = context_.elapsed();
   const std::map<CellName, Cell> present = cells();
   std::set<std::string> overdue;
   for (const auto& [name, cell] : present) {
-    if (!cell.member->record().state.end) continue;
+    const WorkloadPlan& workload = cell.group->workload();
+    const bool restarts =
+        workload.traits.is_only_watched ? workload.traits.is_followed : context_.run.plan->serving;
+    if (!cell.member->record().state.end || !restarts) continue;
+    // Until it has a successor, the cell shows the life that has ended.
+    if (workload.traits.is_followed && restart_at_.try_emplace(name, now + company).first->second <= now &&
+        !handler_of(workload)->can_start())
+      restart_at_[name] = now + time_between_searches;
     if (!restart_at_.contains(name)) restart_at_[name] = now + time_to_restart(name, cell.member->record());
     if (restart_at_[name] <= now) overdue.insert(name.first);
   }
@@ -97,7 +105,7 @@ void CellReconciler::dismiss(CellGroup& group, CellProcess& member) {
   leaving_.splice(leaving_.end(), processes, record);
   scheduler_.stop(member, [this, &group, &member, record] {
     // A soak that is winding down has its own hold on every member.
-    if (context_.run.state != RunState::running) return;
+    if (is_stopped_ || context_.run.state != RunState::running) return;
     if (group.members().size() == 1) waiting_.erase(&group);
     scheduler_.remove(group, member);
     context_.writer.let_go(*record);

@@ -8,7 +8,8 @@ namespace heapsoak {
 // How long a cell waits to be started again after its `streak`th failure in a row, counted from 1.
 Duration back_off(int streak);
 
-// Keeps a daemon's processes in step with its plan: restarts the cells that end, and applies a new plan.
+// Keeps a daemon's processes in step with its plan: restarts the cells that end, and applies a new plan. In
+// any other run it only follows watched processes through their restarts.
 //
 // A cell that is restarted begins at call 0, so it cannot go on with the twin that it had. It gets a new
 // group, with the cells of its workload that restart at the same time, and the others age on undisturbed.
@@ -24,6 +25,8 @@ class CellReconciler {
   // processes.
   void adopt(Plan plan, PlanFacts facts, PreparedWorkloads prepared);
 
+  // The soak is winding down.
+  void stop() { is_stopped_ = true; }
   bool has_replaced_any() const { return last_group_ > 0; }
 
  private:
@@ -51,6 +54,7 @@ class CellReconciler {
   std::list<ProcessRecord> leaving_;  // of members that are being stopped
   std::set<CellGroup*> waiting_;      // for the processes that they replace, which may hold a port
   std::int64_t last_group_ = 0;
+  bool is_stopped_ = false;
 };
 
 }  // namespace heapsoak

@@ -15,10 +15,13 @@ CellGroup& TurnScheduler::add(std::shared_ptr<const PreparedWorkload> prepared, 
 }
 
 void TurnScheduler::start(CellGroup& group) {
-  share_cores();
+  const Plan& plan = *context_.run.plan;
+  if (plan.serving) share_cores();
   if (group.workload().schedule == Schedule::rounds) return rounds_.dispatch();
   for (const CellProcess& member : group.members()) {
-    if (!member.dismissed()) runner_of(member).start(std::nullopt, [] {});
+    if (!member.dismissed())
+      runner_of(member).start(
+          plan.duration ? std::optional(*plan.duration - context_.elapsed()) : std::nullopt, [] {});
   }
 }
 
@@ -35,6 +38,7 @@ void TurnScheduler::remove(CellGroup& group, CellProcess& member) {
     rounds_.remove(group);
     groups_.remove_if([&](const CellGroup& each) { return &each == &group; });
   }
+  if (!context_.run.plan->serving) return;
   share_cores();
   // They may have been waiting for it.
   rounds_.dispatch();
@@ -44,7 +48,7 @@ std::vector<unsigned> TurnScheduler::flat_out_threads() {
   std::vector<unsigned> threads;
   for (CellGroup& group : groups_) {
     const WorkloadPlan& workload = group.workload();
-    if (workload.schedule == Schedule::free && !workload.rate)
+    if (workload.runs_flat_out())
       threads.insert(threads.end(), group.members().size(),
                      cores_wanted(*context_.run.plan, context_.run.machine.cores, workload));
   }

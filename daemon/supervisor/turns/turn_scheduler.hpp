@@ -13,7 +13,7 @@ class TurnScheduler {
   // For the records of this workload that have the group's number.
   CellGroup& add(std::shared_ptr<const PreparedWorkload> prepared, std::int64_t number);
 
-  // These are for a daemon, whose groups come and go.
+  // These are for groups that come and go: a daemon's, and those that are only watched.
   void start(CellGroup& group);
   // Ends a member's process. After `at_rest`, nothing refers to it.
   void stop(CellProcess& member, const Callback& at_rest);

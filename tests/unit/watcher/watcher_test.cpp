@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "inspect/descendants.hpp"
+#include "base/descendants.hpp"
 #include "inspect/memory_map.hpp"
 #include "watcher/coverage.hpp"
 #include "watcher/load.hpp"

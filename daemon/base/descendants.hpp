@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/units.hpp"
+
 namespace heapsoak {
 
 // Some of /proc/PID/stat.
@@ -22,6 +24,8 @@ struct ProcessStat {
   std::int64_t threads = 0;
   std::int64_t reaped_cpu_ticks = 0;  // of the children that it has waited for
   std::string name;
+  bool is_of_kernel = false;
+  std::optional<int> wait_status;  // of a zombie; 0 without the right to know
 };
 
 std::optional<ProcessStat> parse_process_stat(std::string_view text);
@@ -29,14 +33,23 @@ std::optional<ProcessStat> parse_process_stat(std::string_view text);
 // Nothing if it is gone.
 std::optional<ProcessStat> read_process_stat(pid_t pid);
 
+Duration age_of_process(const ProcessStat& process);
+
+std::vector<pid_t> list_processes();
+
 // Its children, zombies included. Nothing if the kernel does not list them.
 std::optional<std::vector<ProcessStat>> children_of_process(pid_t pid);
 
-// Finds the processes that descend from one. Not every kernel lists a process's children, so it reads /proc,
+// Finds the processes that descend from some. Not every kernel lists a process's children, so it reads /proc,
 // and remembers who is no relation.
 class Descendants {
  public:
-  explicit Descendants(pid_t ancestor) : ancestor_(ancestor) {}
+  explicit Descendants(pid_t ancestor) : ancestors_{ancestor} {}
+  explicit Descendants(std::set<pid_t> ancestors) : ancestors_(std::move(ancestors)) {}
+
+  void set_ancestors(std::set<pid_t> ancestors) { ancestors_ = std::move(ancestors); }
+  // For when one that was no relation has become an ancestor.
+  void forget_strangers() { strangers_.clear(); }
 
   // The living ones, oldest first.
   std::vector<ProcessStat> find();
@@ -44,7 +57,7 @@ class Descendants {
   const std::vector<ProcessStat>& zombies() const { return zombies_; }
 
  private:
-  pid_t ancestor_;
+  std::set<pid_t> ancestors_;
   std::set<pid_t> strangers_;
   std::vector<ProcessStat> zombies_;
 };

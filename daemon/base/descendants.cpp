@@ -1,4 +1,4 @@
-#include "inspect/descendants.hpp"
+#include "base/descendants.hpp"
 
 #include <fmt/core.h>
 #include <sys/wait.h>
@@ -24,6 +24,8 @@ Number number_at_start(std::string_view text) {
   return number;
 }
 
+}  // namespace
+
 std::vector<pid_t> list_processes() {
   std::vector<pid_t> pids;
   std::error_code error;
@@ -35,8 +37,6 @@ std::vector<pid_t> list_processes() {
   return pids;
 }
 
-}  // namespace
-
 std::optional<ProcessStat> parse_process_stat(std::string_view text) {
   // The second field is a name that may hold anything.
   const std::size_t name_end = text.rfind(") ");
@@ -45,6 +45,7 @@ std::optional<ProcessStat> parse_process_stat(std::string_view text) {
   // Numbered as in proc(5).
   const auto field = [&](std::size_t number) { return number_at_start<std::int64_t>(fields[number - 3]); };
   if (fields.size() < 20) return std::nullopt;
+  constexpr std::int64_t flag_of_kernels_thread = 0x200000;
   return ProcessStat{
       .pid = number_at_start<pid_t>(text),
       .parent = static_cast<pid_t>(field(4)),
@@ -55,11 +56,20 @@ std::optional<ProcessStat> parse_process_stat(std::string_view text) {
       .start_ticks = static_cast<std::uint64_t>(field(22)),
       .threads = field(20),
       .reaped_cpu_ticks = field(16) + field(17),
-      .name = printable(text.substr(0, name_end).substr(std::min(text.find('(') + 1, name_end)))};
+      .name = printable(text.substr(0, name_end).substr(std::min(text.find('(') + 1, name_end))),
+      .is_of_kernel = (field(9) & flag_of_kernels_thread) != 0,
+      .wait_status = fields.size() >= 50 ? std::optional(static_cast<int>(field(52))) : std::nullopt};
 }
 
 std::optional<ProcessStat> read_process_stat(pid_t pid) {
   return parse_process_stat(try_read_file(fmt::format("/proc/{}/stat", pid)).value_or(""));
+}
+
+Duration age_of_process(const ProcessStat& process) {
+  timespec now{};
+  ::clock_gettime(CLOCK_BOOTTIME, &now);
+  return std::chrono::seconds(now.tv_sec) + Duration(now.tv_nsec) -
+         from_seconds(static_cast<double>(process.start_ticks) / static_cast<double>(::sysconf(_SC_CLK_TCK)));
 }
 
 std::optional<std::vector<ProcessStat>> children_of_process(pid_t pid) {
@@ -82,14 +92,14 @@ std::vector<ProcessStat> Descendants::find() {
   std::set<pid_t> strangers{0};
   std::map<pid_t, ProcessStat> unsorted;
   for (const pid_t pid : list_processes()) {
+    if (ancestors_.contains(pid)) continue;
     if (strangers_.contains(pid)) {
       strangers.insert(pid);
     } else if (const auto stat = read_process_stat(pid)) {
       unsorted[pid] = *stat;
     }
   }
-  unsorted.erase(ancestor_);
-  std::set<pid_t> family{ancestor_};
+  std::set<pid_t> family = ancestors_;
   std::vector<ProcessStat> found;
   const auto sort_out = [&](const std::pair<const pid_t, ProcessStat>& entry) {
     const ProcessStat& stat = entry.second;

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "base/descendants.hpp"
+#include "config/workload_plan.hpp"
+
+namespace heapsoak {
+
+// The living processes that it selects, oldest first, without their descendants. A pattern never selects
+// heapsoak, or the shell whose command line holds that pattern because it has started heapsoak.
+std::vector<ProcessStat> find_processes(const ProcessPlan& process);
+
+// Throws an Error if it is no extended regular expression.
+void check_pattern(const std::string& pattern);
+
+// By resident size, among them and their descendants.
+pid_t largest_of_family(const std::vector<ProcessStat>& processes);
+
+// Empty without the right to know.
+fs::path program_of(pid_t pid);
+
+// A known one with its settings, and none of the process's other variables. Otherwise its name is "other", or
+// "unknown" without the right to know.
+AllocatorPlan allocator_of_process(pid_t pid);
+
+}  // namespace heapsoak

@@ -1,0 +1,35 @@
+#include "config/files/find_process.hpp"
+#include "record/encoding.hpp"
+#include "supervisor/kinds/handler.hpp"
+
+namespace heapsoak {
+namespace {
+
+class ProcessHandler : public HandlerOf<ProcessPlan> {
+ public:
+  using HandlerOf::HandlerOf;
+
+  // The watcher is no ancestor of the process, so whatever is done to the watcher never reaches that.
+  Launch launch(const Launcher& launcher, const LaunchOrder& order) const override {
+    return {.peer = protocol::Peer::watcher,
+            .command = {launcher.private_folder / "heapsoak-watcher",
+                        fmt::format("{}/{}", workload_.name, order.allocator.name)},
+            .setup = {.clock = launcher.clock.kind, .waits_for_turns = false},
+            .payload = encoding::pack(WatchOrder{.process = kind_})};
+  }
+
+  bool can_start() const override { return !find_processes(kind_).empty(); }
+  std::vector<PreflightStart> preflight_starts(const Plan&) const override { return {}; }
+  bool is_tried_at_reload(bool) const override { return false; }
+  Settings terms(std::uint64_t) const override {
+    return {{fmt::format("process.{}", name_of(kind_.selector)), kind_.text}};
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<KindHandler> make_handler(const WorkloadPlan& workload, const ProcessPlan&) {
+  return std::make_unique<ProcessHandler>(workload);
+}
+
+}  // namespace heapsoak

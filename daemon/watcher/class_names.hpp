@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+
+#include "inspect/memory_map.hpp"
+#include "inspect/resident_memory.hpp"
+
+namespace heapsoak {
+
+// The class of a C++ object whose first word is `vtable`, or nothing if that is none. The name comes from the
+// program's own files, and so holds none of its data.
+std::string class_at(std::uintptr_t vtable, pid_t pid, MemoryView& memory, std::span<const MemoryArea> areas);
+
+}  // namespace heapsoak

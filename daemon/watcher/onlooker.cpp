@@ -1,0 +1,188 @@
+#include "watcher/onlooker.hpp"
+
+#include <fmt/format.h>
+
+#include "base/machine.hpp"
+#include "base/process.hpp"
+#include "config/files/find_process.hpp"
+
+namespace heapsoak {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr double share_for_looks = 0.003;
+constexpr double share_for_tallies = 0.001;
+constexpr glibc::Word most_tallied_bytes = 256 * mib;
+constexpr Duration longest_first_look = 1s;
+constexpr Duration longest_look = 20s;
+// Processes whose heaps cannot be read, such as a shell around a server, may have this share of the memory.
+constexpr double most_unread_share = 0.2;
+
+constexpr std::string_view how_to_get_right =
+    "To read it, run heapsoak as root, or with CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH";
+
+}  // namespace
+
+Onlooker::Onlooker(const ProcessPlan& plan)
+    : family_(plan),
+      end_(family_.end()),
+      for_looks_(share_for_looks, 1s),
+      for_tallies_(share_for_tallies, 600ms),
+      next_tally_ms_(500) {}
+
+std::int64_t Onlooker::age_ms() const { return end_ ? age_at_end_ : (monotonic_now() - began_) / 1ms; }
+
+void Onlooker::tend() {
+  if (end_) return;
+  age_at_end_ = age_ms();
+  end_ = family_.end();
+}
+
+std::optional<AddressRanges> Onlooker::read_heap(pid_t pid, std::span<const MemoryArea> areas, Look& look,
+                                                 HeapFigures& figures) {
+  Member& member = members_[pid];
+  if (const fs::path program = program_of(pid); member.allocator.empty() || program != member.program)
+    member = {.allocator = allocator_of_process(pid).name, .program = program};
+  ResidentMemory memory(pid);
+  if (areas.empty()) {
+    figures.missing_because =
+        fmt::format("heapsoak may not read its memory, or the map of that. {}", how_to_get_right);
+  } else if (member.allocator != "glibc") {
+    figures.missing_because = fmt::format(
+        "it has {}, and only glibc's heap can be read from outside. To tell a leak from fragmentation, run a copy under `heapsoak exec`",
+        member.allocator == "other" ? "an allocator of its own" : member.allocator);
+  } else if (!memory.is_open()) {
+    figures.missing_because = fmt::format("heapsoak may not read its memory. {}", how_to_get_right);
+  }
+  if (!figures.missing_because.empty()) return std::nullopt;
+  const std::optional<glibc::Heap> heap =
+      member.reader.read(memory, areas, [&] { return monotonic_now() > look.deadline; });
+  if (!member.reader.has_found_heap() && !has_read_heap_)
+    figures.missing_because =
+        "it has not used glibc's heap, or that has a layout which heapsoak does not know";
+  if (!heap) return member.reader.has_found_heap() ? std::nullopt : std::optional(AddressRanges());
+  figures.in_use = static_cast<std::int64_t>(heap->bytes_in_use);
+  if (look.tallies) {
+    const Duration before = own_cpu_time();
+    piles_.add(glibc::tally_blocks(memory, *heap, areas, most_tallied_bytes), pid, memory, areas);
+    look.cpu_of_tally += own_cpu_time() - before;
+  }
+  return heap->extent;
+}
+
+void Onlooker::note_largest(pid_t pid, const ProcessMemory& memory, const HeapFigures& heap) {
+  program_.runtime = memory.runtime;
+  program_.allocator = members_[pid].allocator;
+  program_.uncounted_because = heap.missing_because;
+  const CgroupMemory cgroup = cgroup_memory_of(pid);
+  program_.memory_limit_bytes = cgroup.limit;
+  program_.cgroup_bytes = cgroup.charged;
+  collections_.follow(pid, memory);
+}
+
+std::optional<Sample> Onlooker::measure(Look& look) {
+  Sample sample{.minor_faults = last_.minor_faults.value_or(0),
+                .major_faults = last_.major_faults.value_or(0),
+                .resident_bytes = 0};
+  std::optional<std::tuple<pid_t, ProcessMemory, HeapFigures>> largest;
+  std::int64_t peak = last_.peak_resident_bytes.value_or(0);
+  std::int64_t anonymous = 0;
+  std::int64_t unread = 0;
+  Sample heaps{.held_bytes = 0, .live_bytes = 0};
+  bool is_torn = false;
+  for (const ProcessStat& process : family_.members()) {
+    HeapFigures heap;
+    const std::optional<ProcessMemory> memory = measure_from_outside(
+        process.pid, look.census,
+        [&](std::span<const MemoryArea> areas) { return read_heap(process.pid, areas, look, heap); });
+    if (!memory || !read_again(process)) continue;
+    add_parts(*memory, sample);
+    sample.resident_bytes = *sample.resident_bytes + memory->proportional;
+    peak = std::max(peak, memory->peak_resident - (memory->resident - memory->proportional));
+    anonymous += memory->anonymous_resident;
+    unread += heap.in_use ? 0 : memory->anonymous_resident;
+    is_torn = is_torn || (!memory->held && heap.missing_because.empty());
+    heaps.live_bytes = *heaps.live_bytes + heap.in_use.value_or(0);
+    heaps.held_bytes = *heaps.held_bytes + memory->held.value_or(0);
+    const auto [minor, major] = std::exchange(
+        faults_.try_emplace(process.pid, process.minor_faults, process.major_faults).first->second,
+        {process.minor_faults, process.major_faults});
+    sample.minor_faults = *sample.minor_faults + std::max<std::int64_t>(0, process.minor_faults - minor);
+    sample.major_faults = *sample.major_faults + std::max<std::int64_t>(0, process.major_faults - major);
+    look.census.add_threads(process);
+    look.census.add_process(process);
+    if (!largest || memory->anonymous_resident > std::get<1>(*largest).anonymous_resident)
+      largest = {process.pid, *memory, heap};
+  }
+  if (!largest) return std::nullopt;
+  for (const ProcessStat& zombie : family_.zombies()) look.census.add_process(zombie);
+  look.census.fill(sample);
+  std::apply([&](const auto&... parts) { note_largest(parts...); }, *largest);
+  sample.peak_resident_bytes = std::max(peak, *sample.resident_bytes);
+  sample.peak_live_bytes = last_.peak_live_bytes;
+  sample.runtime_heap_bytes = collections_.take_heap();
+  const bool is_mostly_unread =
+      static_cast<double>(unread) > most_unread_share * static_cast<double>(anonymous);
+  if (is_torn || !program_.uncounted_because.empty() || (is_mostly_unread && unread > std::int64_t{4 * mib}))
+    return sample;
+  has_read_heap_ = true;
+  sample.held_bytes = heaps.held_bytes;
+  sample.live_bytes = heaps.live_bytes;
+  sample.peak_live_bytes = std::max(*heaps.live_bytes, last_.peak_live_bytes.value_or(0));
+  return sample;
+}
+
+std::optional<Sample> Onlooker::sample(Depth depth) {
+  if (end_ || (depth == Depth::as_affordable && !for_looks_.has_some())) return std::nullopt;
+  const Duration cpu_before = own_cpu_time();
+  family_.update(age_ms());
+  const auto is_gone = [&](const auto& entry) {
+    return std::ranges::count(family_.members(), entry.first, &ProcessStat::pid) == 0;
+  };
+  std::erase_if(members_, is_gone);
+  std::erase_if(faults_, is_gone);
+  Look look{.tallies = depth == Depth::in_full || (age_ms() >= next_tally_ms_ && for_tallies_.has_some()),
+            .deadline =
+                monotonic_now() +
+                (last_.resident_bytes && depth == Depth::as_affordable ? longest_look : longest_first_look)};
+  const std::int64_t age = age_ms();
+  std::optional<Sample> sample = measure(look);
+  if (look.tallies) {
+    piles_.conclude(sample && sample->live_bytes ? std::optional(age) : std::nullopt);
+    next_tally_ms_ = age + std::min<std::int64_t>(age / 4, Duration(10min) / 1ms);
+  }
+  for_tallies_.spend(look.cpu_of_tally);
+  for_looks_.spend(own_cpu_time() - cpu_before - look.cpu_of_tally);
+  // A process that dies meanwhile shows only a part of its memory.
+  tend();
+  if (!sample || end_) return std::nullopt;
+  holdings_.add(age, look.census);
+  sample->age = age;
+  sample->running_ns = Duration(age * 1ms).count();
+  sample->time_ns = began_.count() + sample->running_ns;
+  last_ = *sample;
+  return sample;
+}
+
+protocol::TurnDone Onlooker::reading() {
+  protocol::TurnDone done{.reading = last_, .reached_call = age_ms()};
+  done.reading.age = done.reached_call;
+  done.reading.running_ns = Duration(done.reached_call * 1ms).count();
+  done.reading.time_ns = began_.count() + done.reading.running_ns;
+  return done;
+}
+
+WatchNews Onlooker::news(bool) {
+  WatchNews news{.program = program_, .end = end_, .holdings = holdings_.holdings()};
+  family_.describe(news.program);
+  piles_.describe(news.program);
+  news.program.has_heap_counters = collections_.has_counters();
+  if (end_) news.program.processes = 0;
+  if (!has_read_heap_ && program_.uncounted_because.empty() && last_.resident_bytes)
+    news.program.uncounted_because =
+        "no reading of it has been whole: it is swapped out, damaged or in parts, or some processes have another allocator";
+  return news;
+}
+
+}  // namespace heapsoak

@@ -1,0 +1,88 @@
+#pragma once
+
+#include "watcher/pile_tracker.hpp"
+#include "watcher/process_family.hpp"
+#include "watcher/process_memory.hpp"
+#include "watcher/subject.hpp"
+
+namespace heapsoak {
+
+// A process that heapsoak did not start. All that is done to it is to read its files in /proc.
+class Onlooker : public Subject {
+ public:
+  explicit Onlooker(const ProcessPlan& plan);
+
+  std::vector<int> descriptors() const override { return {family_.descriptor()}; }
+  Duration patience() const override { return std::chrono::milliseconds(500); }
+  void tend() override;
+  bool stop() override { return true; }
+
+  bool is_ready() const override { return true; }
+  const std::optional<ProcessEnd>& end() const override { return end_; }
+  std::int64_t age_ms() const override;
+
+  std::optional<Sample> sample(Depth depth) override;
+  protocol::TurnDone reading() override;
+  WatchNews news(bool is_last) override;
+
+ private:
+  // A share of one core, with some time in hand at the start.
+  class Allowance {
+   public:
+    Allowance(double share, Duration in_hand)
+        : share_(share), in_hand_(in_hand), paid_until_(monotonic_now() - earning(in_hand)) {}
+    bool has_some() const { return monotonic_now() >= paid_until_; }
+    void spend(Duration cpu) {
+      paid_until_ = std::max(paid_until_, monotonic_now() - earning(in_hand_)) + earning(cpu);
+    }
+
+   private:
+    Duration earning(Duration cpu) const { return from_seconds(to_seconds(cpu) / share_); }
+
+    double share_;
+    Duration in_hand_;
+    Duration paid_until_;
+  };
+
+  struct Member {
+    glibc::HeapReader reader;
+    std::string allocator;
+    fs::path program;
+  };
+
+  // Of one process in one look.
+  struct HeapFigures {
+    Figure in_use;
+    std::string missing_because;  // if both are unknown, it may be readable next time
+  };
+
+  struct Look {
+    Census census;
+    bool tallies = false;
+    Duration deadline{};
+    Duration cpu_of_tally{};
+  };
+
+  std::optional<AddressRanges> read_heap(pid_t pid, std::span<const MemoryArea> areas, Look& look,
+                                         HeapFigures& figures);
+  std::optional<Sample> measure(Look& look);
+  void note_largest(pid_t pid, const ProcessMemory& memory, const HeapFigures& heap);
+
+  ProcessFamily family_;
+  Duration began_ = monotonic_now();
+  std::optional<ProcessEnd> end_;
+  std::int64_t age_at_end_ = 0;
+  std::map<pid_t, Member> members_;
+  Allowance for_looks_;
+  Allowance for_tallies_;
+  std::int64_t next_tally_ms_;
+  Sample last_;
+  ProgramState program_;
+  HoldingsTracker holdings_;
+  PileTracker piles_;
+  JvmCollections collections_;
+  std::map<pid_t, std::pair<std::int64_t, std::int64_t>> faults_;  // minor and major, at the last look
+  bool has_read_heap_ = false;
+};
+
+}  // namespace heapsoak

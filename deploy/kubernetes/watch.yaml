@@ -1,0 +1,55 @@
+# Watches processes on every node. It needs a config first:
+#   kubectl create configmap heapsoak-watch --from-file=watch.yaml
+# Every pod of the cluster can read its pages.
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: heapsoak-watch}
+spec:
+  selector: {matchLabels: {app: heapsoak-watch}}
+  template:
+    metadata: {labels: {app: heapsoak-watch}}
+    spec:
+      hostPID: true
+      automountServiceAccountToken: false
+      containers:
+        - name: heapsoak
+          image: heapsoak:0.1.0
+          args: [serve, /etc/heapsoak/watch.yaml, --listen, "0.0.0.0:19743", --out, /var/lib/heapsoak/watch]
+          ports: [{name: http, containerPort: 19743}]
+          livenessProbe: {httpGet: {path: /-/healthy, port: http}, periodSeconds: 30, timeoutSeconds: 10}
+          resources:
+            requests: {cpu: 50m, memory: 128Mi}
+            limits: {memory: 512Mi}
+          securityContext:
+            # Kubernetes gives capabilities only to root, and the default AppArmor profile hides other processes' memory.
+            runAsUser: 0
+            capabilities: {drop: [ALL], add: [SYS_PTRACE, DAC_READ_SEARCH]}
+            appArmorProfile: {type: Unconfined}
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+          volumeMounts:
+            - {name: config, mountPath: /etc/heapsoak, readOnly: true}
+            - {name: cgroups, mountPath: /sys/fs/cgroup, readOnly: true}
+            - {name: state, mountPath: /var/lib/heapsoak}
+      volumes:
+        - {name: config, configMap: {name: heapsoak-watch}}
+        - {name: cgroups, hostPath: {path: /sys/fs/cgroup}}
+        - {name: state, emptyDir: {}}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: heapsoak-watch, labels: {app: heapsoak-watch}}
+spec:
+  clusterIP: None
+  selector: {app: heapsoak-watch}
+  ports: [{name: http, port: 19743, targetPort: http}]
+---
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata: {name: heapsoak-watch}
+spec:
+  selector: {matchLabels: {app: heapsoak-watch}}
+  endpoints:
+    - port: http
+      interval: 15s
+      relabelings: [{sourceLabels: [__meta_kubernetes_pod_node_name], targetLabel: instance}]

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstring>
+
+#include "inspect/glibc/block_tally.hpp"
+
+namespace heapsoak::test {
+
+// A small heap as glibc would lay it out: a main arena, a further one, and a chunk with a mapping of its own.
+class MadeHeap : public MemoryView {
+ public:
+  using Word = glibc::Word;
+  static constexpr Word area_size = 4 * page_size;
+  static constexpr Word library = 0x7f0000100000;
+  static constexpr Word main_arena = library + 0x400;
+  static constexpr Word main_heap = 0x550000000000;
+  static constexpr Word further_heap = 0x7e0000000000;
+  static constexpr Word mapping = 0x7f0000000000;
+  static constexpr Word chunk_size = 256;
+  static constexpr Word chunks = 20;  // in each arena
+  static constexpr Word free_chunks = 5;
+
+  MadeHeap() {
+    put(library + 0x100, glibc::MappingTotals{area_size, area_size, main_heap, 64, 1032});
+    put(mapping, glibc::Chunk{0, area_size | glibc::Chunk::is_mapped});
+    put(further_heap, glibc::HeapInfo{further_heap + 48, 0, area_size, area_size});
+    add_arena(main_arena, further_heap + 48, main_heap);
+    add_arena(further_heap + 48, main_arena, further_heap + 2256);
+  }
+
+  std::size_t read_some(std::uintptr_t address, void* into, std::size_t bytes) override {
+    ++reads;
+    const MemoryArea* area = area_at(areas, address);
+    if (area == nullptr) return 0;
+    bytes = std::min(bytes, area->range.end - address);
+    std::memcpy(into, place_of(address), bytes);
+    return bytes;
+  }
+
+  template <typename Plain>
+  void put(Word address, const Plain& value) {
+    std::memcpy(place_of(address), &value, sizeof value);
+  }
+
+  // Of each word of every area.
+  Word address_of(std::size_t word) const {
+    const std::size_t offset = word * sizeof(Word) % bytes_.size();
+    return areas[offset / area_size].range.begin + offset % area_size;
+  }
+
+  std::optional<glibc::Heap> read_heap() {
+    return glibc::HeapReader().read(*this, areas, [] { return false; });
+  }
+
+  const std::vector<MemoryArea> areas{
+      {.range = {main_heap, main_heap + area_size}, .permissions = "rw-p", .name = "[heap]"},
+      {.range = {further_heap, further_heap + area_size}, .permissions = "rw-p"},
+      {.range = {mapping, mapping + area_size}, .permissions = "rw-p"},
+      {.range = {library, library + area_size},
+       .permissions = "rw-p",
+       .name = "/lib/libc.so.6",
+       .device = 1,
+       .kind = AreaKind::file}};
+  std::size_t reads = 0;
+
+ private:
+  char* place_of(Word address) {
+    const MemoryArea* area = area_at(areas, address);
+    return &bytes_[(area - areas.data()) * area_size + address - area->range.begin];
+  }
+
+  // The second chunk is free, and every fourth after it.
+  void add_arena(Word address, Word next, Word first_chunk) {
+    constexpr std::size_t bin = chunk_size / glibc::alignment - 1;
+    const auto chunk = [&](Word index) { return first_chunk + index * chunk_size; };
+    const Word head = glibc::Arena::head_of_bin(address, bin);
+    glibc::Arena arena{.top = chunk(chunks), .next = next, .bytes = area_size, .most_bytes = area_size};
+    for (std::size_t each = 0; each < arena.bins.size(); ++each)
+      arena.bins[each] = {glibc::Arena::head_of_bin(address, each), glibc::Arena::head_of_bin(address, each)};
+    arena.bins[bin] = {chunk(1), chunk(chunks - 3)};
+    put(address, arena);
+    for (Word index = 0; index <= chunks; ++index) {
+      const bool follows_free = index % 4 == 2;
+      glibc::Chunk made{follows_free ? chunk_size : 0,
+                        chunk_size | (follows_free ? 0 : glibc::Chunk::follows_one_in_use)};
+      if (index % 4 == 1) {
+        made.next = index + 4 < chunks ? chunk(index + 4) : head;
+        made.previous = index > 4 ? chunk(index - 4) : head;
+      }
+      put(chunk(index), made);
+    }
+  }
+
+  std::vector<char> bytes_ = std::vector<char>(4 * area_size);
+};
+
+}  // namespace heapsoak::test
