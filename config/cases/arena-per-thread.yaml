@@ -9,7 +9,8 @@ allocators:
   - jemalloc
   - {name: jemalloc-1-arena, base: jemalloc, env: {MALLOC_CONF: "narenas:1"}}
   - mimalloc
-  - {name: mimalloc-no-delay, base: mimalloc, env: {MIMALLOC_DECOMMIT_DELAY: 0, MIMALLOC_PURGE_DELAY: 0}}
+  # Newer versions call it MIMALLOC_PURGE_DELAY.
+  - {name: mimalloc-no-delay, base: mimalloc, env: {MIMALLOC_DECOMMIT_DELAY: 0}}
   - tcmalloc
   - tbb
 workloads:

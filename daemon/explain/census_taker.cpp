@@ -112,8 +112,9 @@ void CensusTaker::scan(pid_t pid) {
   PointerGraph graph;
   const auto scan_if_whole = [&](const std::vector<FrozenThread>& threads) {
     const std::unique_ptr<census::Root> root = read_census_root(RemoteMemory(pid), address);
-    if (!root || root->moves != 0 || root->is_incomplete || !(snapshot = HeapSnapshot::take(pid, address)))
-      return;
+    if (!root || root->moves != 0 || root->is_incomplete) return;
+    snapshot = HeapSnapshot::take(pid, address);
+    if (!snapshot) return;
     snapshot->map_out();
     graph = scan_for_pointers(*snapshot, book_.files_of(*snapshot), threads);
   };

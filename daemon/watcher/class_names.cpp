@@ -42,7 +42,6 @@ std::string constant_bytes(std::uintptr_t address, std::size_t count, pid_t pid,
   return bytes.substr(0, resident + std::max<ssize_t>(rest, 0));
 }
 
-// For code that is built without type information.
 std::string class_by_symbol(std::uintptr_t vtable, pid_t pid, std::span<const MemoryArea> areas) {
   constexpr std::string_view start = "vtable for ";
   const MemoryArea& area = *area_at(areas, vtable);
@@ -67,8 +66,8 @@ std::string without_wrapper(const std::string& name) {
 
 }  // namespace
 
-std::string class_at(std::uintptr_t vtable, pid_t pid, MemoryView& memory,
-                     std::span<const MemoryArea> areas) {
+std::string class_at(std::uintptr_t vtable, pid_t pid, MemoryView& memory, std::span<const MemoryArea> areas,
+                     bool may_read_symbols) {
   const auto word_at = [&](std::uintptr_t address) -> std::optional<std::uintptr_t> {
     std::uintptr_t word = 0;
     const std::string bytes = constant_bytes(address, sizeof word, pid, memory, areas);
@@ -78,7 +77,7 @@ std::string class_at(std::uintptr_t vtable, pid_t pid, MemoryView& memory,
   // Before a vtable stand the offset to the whole object and its type, whose second word is its name.
   const std::optional<std::uintptr_t> type = word_at(vtable - sizeof vtable);
   if (!type || word_at(vtable - 2 * sizeof vtable) != 0U || !word_at(vtable)) return "";
-  if (*type == 0) return class_by_symbol(vtable, pid, areas);
+  if (*type == 0) return may_read_symbols ? class_by_symbol(vtable, pid, areas) : "";
   const std::string text =
       constant_bytes(word_at(*type + sizeof vtable).value_or(0), longest_class_name, pid, memory, areas);
   const char* mangled = text.c_str() + (text.starts_with('*') ? 1 : 0);

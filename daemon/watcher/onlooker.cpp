@@ -11,10 +11,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr double share_for_looks = 0.003;
-constexpr double share_for_tallies = 0.001;
+constexpr Allowance::Terms terms_for_looks{0.003, 0.03, 1s};
+constexpr Allowance::Terms terms_for_tallies{0.001, 0.01, 600ms};
 constexpr glibc::Word most_tallied_bytes = 256 * mib;
 constexpr Duration longest_first_look = 1s;
+constexpr Duration longest_loading_of_libraries = 500ms;
 constexpr Duration longest_look = 20s;
 // Processes whose heaps cannot be read, such as a shell around a server, may have this share of the memory.
 constexpr double most_unread_share = 0.2;
@@ -27,8 +28,8 @@ constexpr std::string_view how_to_get_right =
 Onlooker::Onlooker(const ProcessPlan& plan)
     : family_(plan),
       end_(family_.end()),
-      for_looks_(share_for_looks, 1s),
-      for_tallies_(share_for_tallies, 600ms),
+      for_looks_(terms_for_looks),
+      for_tallies_(terms_for_tallies),
       next_tally_ms_(500) {}
 
 std::int64_t Onlooker::age_ms() const { return end_ ? age_at_end_ : (monotonic_now() - began_) / 1ms; }
@@ -42,10 +43,14 @@ void Onlooker::tend() {
 std::optional<AddressRanges> Onlooker::read_heap(pid_t pid, std::span<const MemoryArea> areas, Look& look,
                                                  HeapFigures& figures) {
   Member& member = members_[pid];
-  if (const fs::path program = program_of(pid); member.allocator.empty() || program != member.program)
-    member = {.allocator = allocator_of_process(pid).name, .program = program};
+  if (const fs::path program = program_of(pid); program != member.program) member = {.program = program};
+  // One that has just made an exec has yet to load its libraries.
+  if (member.named_at < member.met_at + longest_loading_of_libraries) {
+    member.allocator = allocator_of_process(pid).name;
+    member.named_at = monotonic_now();
+  }
   ResidentMemory memory(pid);
-  if (areas.empty()) {
+  if (areas.empty() || member.allocator == "unknown") {
     figures.missing_because =
         fmt::format("heapsoak may not read its memory, or the map of that. {}", how_to_get_right);
   } else if (member.allocator != "glibc") {

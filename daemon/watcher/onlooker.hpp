@@ -1,5 +1,6 @@
 #pragma once
 
+#include "watcher/allowance.hpp"
 #include "watcher/pile_tracker.hpp"
 #include "watcher/process_family.hpp"
 #include "watcher/process_memory.hpp"
@@ -26,28 +27,12 @@ class Onlooker : public Subject {
   WatchNews news(bool is_last) override;
 
  private:
-  // A share of one core, with some time in hand at the start.
-  class Allowance {
-   public:
-    Allowance(double share, Duration in_hand)
-        : share_(share), in_hand_(in_hand), paid_until_(monotonic_now() - earning(in_hand)) {}
-    bool has_some() const { return monotonic_now() >= paid_until_; }
-    void spend(Duration cpu) {
-      paid_until_ = std::max(paid_until_, monotonic_now() - earning(in_hand_)) + earning(cpu);
-    }
-
-   private:
-    Duration earning(Duration cpu) const { return from_seconds(to_seconds(cpu) / share_); }
-
-    double share_;
-    Duration in_hand_;
-    Duration paid_until_;
-  };
-
   struct Member {
     glibc::HeapReader reader;
     std::string allocator;
     fs::path program;
+    Duration met_at = monotonic_now();
+    Duration named_at{};
   };
 
   // Of one process in one look.

@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::size_t most_piles = 5;
 constexpr std::size_t most_named_words = 200;
+constexpr std::size_t most_words_named_by_symbol = 10;
 constexpr std::int64_t least_share_of_first_pile = 50;
 
 }  // namespace
@@ -27,7 +28,9 @@ void PileTracker::add(const glibc::BlockTally& tally, pid_t pid, MemoryView& mem
   std::ranges::sort(typed, std::greater(), [](const auto& each) { return each.second.bytes; });
   for (std::size_t index = 0; index < typed.size(); ++index) {
     const auto& [word, count] = typed[index];
-    const std::string name = index < most_named_words ? class_at(word, pid, memory, areas) : "";
+    const std::string name = index < most_named_words
+                                 ? class_at(word, pid, memory, areas, index < most_words_named_by_symbol)
+                                 : "";
     merge(name, name.empty() ? glibc::class_of_size(std::llround(count.bytes / count.blocks)) : 0, count);
   }
 }

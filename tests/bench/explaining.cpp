@@ -1,6 +1,7 @@
 // Measures `explain` on planted programs. Usage: bench_explaining [pins|decoys|losses|scripts|cost]...
 #include <regex>
 
+#include <fmt/format.h>
 #include "base/text.hpp"
 #include "probe/census_layout.hpp"
 #include "support/soak.hpp"
@@ -144,7 +145,7 @@ bool costs_little() {
 }  // namespace
 }  // namespace heapsoak::test
 
-int main(int count, char** arguments) {
+int main(int count, char** arguments) try {
   using namespace heapsoak::test;
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   const Words asked(arguments + 1, arguments + count);
@@ -157,4 +158,7 @@ int main(int count, char** arguments) {
     if (asked.empty() || std::ranges::find(asked, name) != asked.end()) met = part() && met;
   }
   return met ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 2;
 }

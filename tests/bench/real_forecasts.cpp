@@ -1,4 +1,5 @@
 // Holds the forecasts of real runs against runs with ten times the calls. Usage: bench_real_forecasts [SEEDS]
+#include <fmt/format.h>
 #include "base/text.hpp"
 #include "support/soak.hpp"
 
@@ -71,7 +72,7 @@ void measure(const Subject& subject, int seed, Score& score) {
 }  // namespace
 }  // namespace heapsoak::test
 
-int main(int count, char** arguments) {
+int main(int count, char** arguments) try {
   using namespace heapsoak::test;
   Score score;
   for (int seed = 1; seed <= (count > 1 ? std::stoi(arguments[1]) : 3); ++seed) {
@@ -85,4 +86,7 @@ int main(int count, char** arguments) {
                  score.narrow_lines == score.lines
              ? 0
              : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 2;
 }

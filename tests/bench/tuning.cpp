@@ -205,8 +205,11 @@ bool run_benchmark(Words words) {
 }  // namespace
 }  // namespace heapsoak::tune
 
-int main(int count, char** arguments) {
+int main(int count, char** arguments) try {
   std::signal(SIGPIPE, SIG_IGN);
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   return heapsoak::tune::run_benchmark({arguments + 1, arguments + count}) ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 2;
 }

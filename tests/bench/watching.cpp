@@ -94,11 +94,14 @@ bool measure_throughput(int pairs) {
 }  // namespace
 }  // namespace heapsoak::test
 
-int main(int count, char** arguments) {
+int main(int count, char** arguments) try {
   using namespace heapsoak::test;
   const std::string part = count > 1 ? arguments[1] : "accuracy";
   const Words rest(arguments + std::min(count, 2), arguments + count);
   if (part == "cost") return measure_cost(rest.empty() ? "600" : rest.front()) ? 0 : 1;
   if (part == "throughput") return measure_throughput(rest.empty() ? 30 : std::stoi(rest.front())) ? 0 : 1;
   return measure_accuracy(rest) ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 2;
 }

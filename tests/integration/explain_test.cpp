@@ -15,8 +15,6 @@ using testing::IsEmpty;
 using testing::Not;
 using testing::StartsWith;
 
-constexpr double megabyte = 1 << 20;
-
 struct Explained : SoakOutcome {
   const Json& explanation() const {
     if (report.is_null()) throw std::runtime_error(err);

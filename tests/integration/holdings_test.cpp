@@ -13,8 +13,6 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
 
-constexpr double megabyte = 1 << 20;
-
 // Soaks one way of holdings.c as `faulty`, and beside it its fix, which must have no finding.
 SoakOutcome beside_its_fix(const std::string& way, const std::string& duration = "5s") {
   SoakOutcome run = soak(fmt::format("jobs: 2\nworkloads: [{{name: faulty, command: ['{0}', {1}]}}, "

@@ -13,7 +13,6 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
-constexpr double megabyte = 1 << 20;
 // Time is no part of most of these tests, and a busy machine must not decide them.
 const std::string any_time = " --max-slowdown 900%";
 

@@ -18,8 +18,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
-constexpr double mebibyte = 1 << 20;
-
 // Under Yama, only root may read the memory of a process that it did not start.
 class Watch : public testing::Test {
   void SetUp() override {
@@ -67,7 +65,7 @@ TEST_F(Watch, TellsFragmentationFromAFullCacheAndReadsDescendants) {
   EXPECT_THAT(failing_kinds(run.cell("watched")), ElementsAre("fragmentation")) << run.out;
   EXPECT_EQ(run.cell("sh")["verdict"], "pass") << run.out;
   EXPECT_EQ(run.cell("sh")["program"]["processes"], 2);
-  EXPECT_NEAR(run.cell("sh")["live_bytes"].get<double>(), 9 * mebibyte, mebibyte);
+  EXPECT_NEAR(run.cell("sh")["live_bytes"].get<double>(), 9 * megabyte, megabyte);
 }
 
 TEST_F(Watch, AgreesWithMallinfoWhileThreadsAllocate) {
@@ -108,9 +106,9 @@ TEST_F(Watch, LeavesTheProcessAsItWasHoweverItEnds) {
     EXPECT_EQ(state(), before);
     if (signal == SIGKILL) continue;
     EXPECT_EQ(run.status, 0) << run.out;
-    EXPECT_NEAR(run.cell("watched")["live_bytes"].get<double>(), 97 * mebibyte, mebibyte);
-    EXPECT_NEAR(run.cell("watched")["resident_account"]["live_bytes"].get<double>(), 33 * mebibyte,
-                3 * mebibyte)
+    EXPECT_NEAR(run.cell("watched")["live_bytes"].get<double>(), 97 * megabyte, megabyte);
+    EXPECT_NEAR(run.cell("watched")["resident_account"]["live_bytes"].get<double>(), 33 * megabyte,
+                3 * megabyte)
         << run.cell("watched")["resident_account"];
   }
 }
@@ -160,7 +158,7 @@ TEST_F(Watch, ServeWaitsForAPatternAndFollowsItThroughARestart) {
   EXPECT_TRUE(
       eventually([&] { return cell()["findings"].dump().find("Before a restart") != std::string::npos; }));
   EXPECT_TRUE(
-      eventually([&] { return daemon.value("live_bytes", "web", "unknown").value_or(0) > 8 * mebibyte; }));
+      eventually([&] { return daemon.value("live_bytes", "web", "unknown").value_or(0) > 8 * megabyte; }));
   EXPECT_THAT(cell()["notes"].dump(), HasSubstr("Its allocator is now glibc"));
   EXPECT_EQ(daemon.stop(SIGTERM).status, 0);
 }
@@ -189,7 +187,7 @@ TEST_F(Watch, RunsBesideOtherWorkloadsAndTakesNoStalePidFile) {
       "allocators: [glibc]\nworkloads:\n  - {name: web, process: {pidfile: web.pid}}\n  - {name: parse, builtin: parser}\n";
   const SoakOutcome run = soak_in(folder, config, "--duration 4s");
   EXPECT_GT(run.cell("parse")["calls"], 0);
-  EXPECT_GT(run.cell("web")["live_bytes"], 8 * mebibyte) << run.out;
+  EXPECT_GT(run.cell("web")["live_bytes"], 8 * megabyte) << run.out;
   fs::last_write_time(pidfile, fs::last_write_time(pidfile) - std::chrono::hours(1));
   EXPECT_THAT(watch_in(Sandbox(), {"--pidfile", pidfile}).err,
               HasSubstr("no process is running for the pid file"));

@@ -1,4 +1,4 @@
-"""Leaks in one way, beside a busy function and a full cache. Usage: planted.py entries|handlers|closures|forked"""
+"""Leaks in one way, beside a busy function and a full cache: entries, handlers, closures or forked."""
 
 import collections
 import logging

@@ -9,6 +9,8 @@ namespace heapsoak::test {
 using Json = nlohmann::json;
 using Words = std::vector<std::string>;
 
+inline constexpr double megabyte = 1 << 20;
+
 inline const Words every_allocator{"glibc", "jemalloc", "mimalloc", "tcmalloc", "tbb"};
 
 // The path of a library built from tests/modules.

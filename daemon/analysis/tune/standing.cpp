@@ -3,7 +3,9 @@
 #include <cmath>
 #include <numeric>
 
+#include <algorithm>
 #include <functional>
+#include <span>
 #include "base/median.hpp"
 
 namespace heapsoak::tune {
@@ -99,7 +101,7 @@ std::optional<double> time_ratio_of(const Tuning& tuning, const Trial& trial) {
 const Trial* failed_trial_of(const Tuning& tuning, std::size_t candidate) {
   const auto failed = std::ranges::find_if(tuning.trials, [&](const Trial& trial) {
     return trial.candidate == candidate && !trial.failure.empty() &&
-           !(candidate == baseline && trial.reached_limit);
+           (candidate != baseline || !trial.reached_limit);
   });
   return failed != tuning.trials.end() ? &*failed : nullptr;
 }

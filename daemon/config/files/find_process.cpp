@@ -58,7 +58,8 @@ Pids matching(const std::string& text) {
     std::ranges::replace(line, '\0', ' ');
     // Another heapsoak, or a `sudo` or `timeout` before one, may have been given the same pattern.
     return line.empty() || !pattern.is_in(std::string(trim(line))) ||
-           line.find(text) > line.find("--match") || file_of_process(pid, "comm").starts_with("heapsoak");
+           line.find(text, line.find("--match")) != std::string::npos ||
+           file_of_process(pid, "comm").starts_with("heapsoak");
   });
   return pids;
 }

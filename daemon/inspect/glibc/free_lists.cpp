@@ -9,6 +9,7 @@ namespace {
 
 constexpr int most_tears = 200;
 constexpr std::size_t remembered_steps = 16;
+constexpr Word newest_unsorted_chunks = 256;
 constexpr Word steps_between_looks_at_clock = 1024;
 // Such a chunk matters if it is met in two bins, or in none. Its end stays when a block is cut from it.
 constexpr Word least_weighty_size = 32 << 10;
@@ -39,8 +40,8 @@ class BinWalk {
     for (std::size_t bin = 0; bin < arena->fast_bins.size(); ++bin) {
       if (arena->fast_bins[bin] != 0 && !add_fast_bin(bin)) return std::nullopt;
     }
-    // For what has moved meanwhile. Every chunk that is split or joined goes there.
-    if (!add_bin(0, least_weighty_size)) return std::nullopt;
+    // For what has moved meanwhile. Every chunk that is split or joined goes to the front of that bin.
+    if (!add_bin(0, least_weighty_size, newest_unsorted_chunks)) return std::nullopt;
     return bytes_ <= most_bytes_ ? std::optional(bytes_) : std::nullopt;
   }
 
@@ -65,13 +66,13 @@ class BinWalk {
   }
 
   // Where the process has taken a chunk from under it, it goes on from an earlier one.
-  bool add_bin(std::size_t bin, Word least_size) {
+  bool add_bin(std::size_t bin, Word least_size, Word most_steps = UINT64_MAX) {
     const Word head = Arena::head_of_bin(arena_, bin);
     std::deque<Step> path;
     Step at{head, 0};
     std::optional<Word> next = memory_.read<Word>(head + offsetof(Chunk, next));
     Word walked = 0;
-    for (int tears = 0; next != head;) {
+    for (int tears = 0; next != head && most_steps > 0; --most_steps) {
       if (!may_go_on(tears, walked / 2)) return false;
       const std::optional<Chunk> chunk = next ? free_chunk_at(*next) : std::nullopt;
       if (chunk && chunk->previous == at.chunk && (bin == 0 || bin == bin_for(chunk->size()))) {

@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 
 // So sampling takes a hundredth of the time.
 constexpr int time_earned_by_a_sample = 100;
-constexpr Duration longest_credible_cost = 50us;
+constexpr Duration longest_credible_cost_of_stack = 50us;
 // For each such time by which sampling is in debt, half as many are sampled.
 constexpr Duration debt_for_halving = 50ms;
 constexpr std::int64_t most_halvings = 20;
@@ -25,7 +25,7 @@ std::uintptr_t address_of(int descriptor) { return 2 * static_cast<std::uintptr_
 
 bool is_sampling() { return process.samples_stacks() && sandbox::allows(sandbox::sampling); }
 
-void take_out(std::uintptr_t address) {
+void forget_holding(std::uintptr_t address) {
   if (const auto held = process.region->sampled_holdings.take(address)) add_to_its_stack(*held, -1);
 }
 
@@ -34,11 +34,11 @@ void put_in(SampledBlocks::Entry entry, std::uint64_t random) {
   const auto kind_of = [](const SampledBlocks::Entry& each) {
     return kind_of_stack(process.region->stacks[each.block.stack].key);
   };
-  take_out(entry.address);
+  forget_holding(entry.address);
   if (!sampled.put(entry)) {
     const SampledBlocks::Entry rival = sampled.lightest_rival(entry.address);
     if (kind_of(rival) != kind_of(entry)) return;
-    take_out(rival.address);
+    forget_holding(rival.address);
     entry = SampledBlocks::merged(rival, entry, random);
     sampled.put(entry);
   }
@@ -49,7 +49,7 @@ void forget(std::uintptr_t address) {
   if (!is_sampling() || !process.region->sampled_holdings.holds(address) || !step_aside()) return;
   if (owns_region()) {
     const std::lock_guard guard(process.region->sample_lock);
-    take_out(address);
+    forget_holding(address);
   }
   step_back();
 }
@@ -69,7 +69,7 @@ void sample(std::uintptr_t address, SiteKind kind, std::int64_t amount) {
     if (stack != 0) put_in({address, {weighed.bytes, weighed.variance, stack}}, random.next());
   });
   step_back();
-  const Duration cost = std::min(monotonic_now() - start, longest_credible_cost);
+  const Duration cost = std::min(monotonic_now() - start, longest_credible_cost_of_stack);
   paid_until_ns = (start + debt + time_earned_by_a_sample * cost).count();
 }
 
