@@ -220,7 +220,7 @@ std::string render_page(const RunResult& result, bool live) {
              {"config", text(run.plan->config_file.filename().string())},
              {"started_at", text(run.started_at)},
              {"any_calls", std::ranges::any_of(run.plan->workloads, &WorkloadPlan::has_calls)},
-             {"any_native", !run.plan->allocators.empty()},
+             {"any_native", !std::ranges::all_of(run.plan->workloads, &WorkloadPlan::has_linear_memory)},
              {"any_wasm", std::ranges::any_of(run.plan->workloads, &WorkloadPlan::has_linear_memory)},
              {"checked", checked(run.plan->checks)},
              {"has_problems", !problems.empty()},

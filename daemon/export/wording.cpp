@@ -302,9 +302,10 @@ std::vector<std::string> setting(const RunRecord& run) {
       words.push_back(version);
     for (const auto& [name, value] : masked_settings(allocator.env))
       words.push_back(fmt::format("{}={}", name, value));
-    allocators.push_back(allocator.name == allocator.base
-                             ? join(words, " ")
-                             : fmt::format("{} ({})", allocator.name, join(words, " ")));
+    const std::string line = allocator.name == allocator.base
+                                 ? join(words, " ")
+                                 : fmt::format("{} ({})", allocator.name, join(words, " "));
+    if (std::ranges::count(allocators, line) == 0) allocators.push_back(line);
   }
   for (const WorkloadPlan& workload : run.plan->workloads) {
     if (!workload.has_linear_memory()) continue;

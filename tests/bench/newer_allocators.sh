@@ -9,9 +9,14 @@ newer=$PWD/build/newer-allocators
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 
+# conda-forge builds mimalloc without the names of malloc, so a small library forwards those.
+for name in malloc calloc realloc free memalign aligned_alloc posix_memalign malloc_usable_size; do
+  printf '.globl %s\n.type %s, @function\n%s: jmp mi_%s@PLT\n' "$name" "$name" "$name" "$name"
+done | cc -shared -Wa,--noexecstack -x assembler - -o "$folder/libmimalloc.so" -L"$newer/lib" -Wl,-rpath,"$newer/lib" -lmimalloc
+
 cat >"$folder/soak.yaml" <<YAML
 allocators:
-  - {name: mimalloc-3, library: $newer/lib/libmimalloc.so}
+  - {name: mimalloc-3, library: $folder/libmimalloc.so}
   - {name: gperftools, library: $newer/lib/libtcmalloc_minimal.so}
 workloads: [{name: batches, command: [$PWD/build/test-programs/batches, endless]}]
 YAML
