@@ -74,11 +74,13 @@ std::uint64_t descriptors_needed(const Plan& plan, std::size_t processes) {
   constexpr std::uint64_t own = 48;
   // Three pipes, and the file that tells its size.
   constexpr std::uint64_t for_a_process = 4;
+  // The worker, libc, the module and one library.
+  constexpr std::uint64_t files_of_stacks = 4;
   std::uint64_t needed = own + for_a_process * processes;
   for (const WorkloadPlan& workload : plan.workloads) {
-    // The held module and the twin's listener; the inputs; a trace.
-    needed += (workload.traits.is_reloadable ? 2 : 0) + (workload.input_files.empty() ? 0 : 1) +
-              (workload.makes_laps() ? 1 : 0);
+    // The held module, the twin's listener and the files that its stacks name; the inputs; a trace.
+    needed += (workload.traits.is_reloadable ? 2 + files_of_stacks : 0) +
+              (workload.input_files.empty() ? 0 : 1) + (workload.makes_laps() ? 1 : 0);
   }
   return needed;
 }
