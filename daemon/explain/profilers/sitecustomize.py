@@ -45,7 +45,11 @@ def functions_in(file: str) -> list[tuple[int, int, str]]:
 
 @functools.lru_cache(maxsize=None)
 def name_of(file: str, line: int) -> str:
-    around = [name for first, last, name in functions_in(file) if first <= line <= last]
+    """A library goes by its module. Parsing all of a framework's files while tracing would take minutes."""
+    if is_of_library(file):
+        around = [os.path.splitext(os.path.basename(file))[0]]
+    else:
+        around = [name for first, last, name in functions_in(file) if first <= line <= last]
     text = f"{around[-1] if around else '<module>'} ({os.path.basename(file)}:{line})"
     return " ".join(text.split())
 
