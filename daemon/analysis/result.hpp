@@ -88,6 +88,7 @@ inline constexpr std::array<std::pair<const char*, Figure Sample::*>, 6> parts_o
 
 // The costly part of a cell's result, which a live run works out only now and then.
 struct TrendJudgement : Judgement {
+  std::string open_doubt;  // that one of its doubts which outlasts a restart
   Trend memory = Trend::inconclusive;
   Trend time = Trend::inconclusive;
   std::optional<double> resident_bytes_per_hour;

@@ -2,10 +2,12 @@
 
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
-#include <charconv>
-#include <set>
 
 #include <algorithm>
+#include <charconv>
+#include <fstream>
+#include <set>
+
 #include "base/files.hpp"
 #include "base/proc.hpp"
 #include "base/text.hpp"
@@ -13,6 +15,12 @@
 
 namespace heapsoak {
 namespace {
+
+constexpr std::array<std::pair<std::string_view, std::int64_t MemoryArea::*>, 4> sizes_of_area{
+    {{"Rss", &MemoryArea::resident},
+     {"Pss", &MemoryArea::proportional},
+     {"Anonymous", &MemoryArea::anonymous},
+     {"SwapPss", &MemoryArea::swapped}}};
 
 // Takes a number, and the character after it.
 std::uint64_t take_number(std::string_view& text, int base) {
@@ -76,19 +84,26 @@ bool is_memory_device(dev_t device) {
   return devices.contains(device);
 }
 
+std::optional<std::string> read_smaps(const fs::path& file) {
+  std::ifstream lines(file);
+  std::string text;
+  for (std::string line; std::getline(lines, line);) {
+    const std::string_view first = std::string_view(line).substr(0, line.find(' '));
+    const auto is_key = [&](const auto& size) { return first.substr(0, first.size() - 1) == size.first; };
+    if (!first.ends_with(':') || (std::ranges::any_of(sizes_of_area, is_key) && !line.ends_with(" 0 kB")))
+      text.append(line).push_back('\n');
+  }
+  return lines.eof() ? std::optional(std::move(text)) : std::nullopt;
+}
+
 std::vector<MemoryArea> parse_smaps(std::string_view text) {
-  constexpr std::array<std::pair<std::string_view, std::int64_t MemoryArea::*>, 4> sizes{
-      {{"Rss", &MemoryArea::resident},
-       {"Pss", &MemoryArea::proportional},
-       {"Anonymous", &MemoryArea::anonymous},
-       {"SwapPss", &MemoryArea::swapped}}};
   std::vector<MemoryArea> areas;
   while (!text.empty()) {
     const std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
     const std::string_view first = line.substr(0, line.find(' '));
     if (first.ends_with(':')) {
-      for (const auto& [key, size] : sizes) {
+      for (const auto& [key, size] : sizes_of_area) {
         if (!areas.empty() && first.substr(0, first.size() - 1) == key)
           areas.back().*size = proc_bytes(line, key).value_or(0);
       }

@@ -6,6 +6,7 @@
 
 #include <span>
 #include "base/address_range.hpp"
+#include "base/files.hpp"
 
 namespace heapsoak {
 
@@ -34,6 +35,8 @@ const MemoryArea* area_at(std::span<const MemoryArea> areas, std::uintptr_t addr
 // Whether its files live in memory, as those of memfd, tmpfs and System V do.
 bool is_memory_device(dev_t device);
 
+// Only the lines that `parse_smaps` has use for, which are a tenth of the file. Nothing if it cannot be read.
+std::optional<std::string> read_smaps(const fs::path& file);
 std::vector<MemoryArea> parse_smaps(std::string_view text);
 
 }  // namespace heapsoak

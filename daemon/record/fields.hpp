@@ -130,7 +130,8 @@ void fields(ProgramState& it, auto visit) {
         FIELD(frees_unknown_because), FIELD(worker_crashes), FIELD(stalled_ms), FIELD(bytes_left_at_exit),
         FIELD(stop_fault), FIELD(has_heap_counters), FIELD(work_wall_ns), FIELD(work_cpu_ns),
         FIELD(allocator), FIELD(memory_limit_bytes), FIELD(cgroup_bytes), FIELD(memory_kills),
-        FIELD(last_memory_kill_ms), FIELD(has_exited_cleanly), FIELD(piles), FIELD(piles_span_ms));
+        FIELD(last_memory_kill_ms), FIELD(has_exited_cleanly), FIELD(is_server), FIELD(piles),
+        FIELD(piles_span_ms));
 }
 
 void fields(PileUp& it, auto visit) { visit(FIELD(what), FIELD(gain)); }
@@ -176,7 +177,8 @@ void fields(CarriedFinding& it, auto visit) {
 }
 
 void fields(EarlierProcesses& it, auto visit) {
-  visit(FIELD(restarts), FIELD(totals), FIELD(findings), Field("longest_judged_ns", it.longest_judged));
+  visit(FIELD(restarts), FIELD(totals), FIELD(findings), Field("longest_judged_ns", it.longest_judged),
+        FIELD(open_doubt));
 }
 
 void fields(ProcessState& it, auto visit) {

@@ -83,6 +83,7 @@ struct EarlierProcesses {
   Totals totals;
   std::vector<CarriedFinding> findings;
   Duration longest_judged{};  // the age of the oldest whose trends could be judged
+  std::string open_doubt;     // one about an earlier process that no later one can settle
 };
 
 // How the daemon itself is doing. It is not stored.

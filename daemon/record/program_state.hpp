@@ -74,6 +74,7 @@ struct ProgramState {
   std::int64_t memory_kills = 0;  // of its descendants, by the kernel
   std::int64_t last_memory_kill_ms = 0;
   bool has_exited_cleanly = false;
+  bool is_server = false;   // it has been seen to listen on a socket
   std::vector<Pile> piles;  // the largest first
   std::int64_t piles_span_ms = 0;
 

@@ -157,6 +157,8 @@ struct RunRecord {
 
   // The span that a SampleHistory keeps in detail: all of a run, or the window of a daemon.
   Duration detailed_span() const { return plan->serving ? plan->window : Duration::max() / 2; }
+  // A daemon forgets a failure after a window without one.
+  bool remembers(Duration since_failure) const { return !plan->serving || since_failure < plan->window; }
 };
 
 // One workload under one allocator, with the latest generation of its processes.

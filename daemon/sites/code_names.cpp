@@ -26,7 +26,11 @@ std::string function_name(std::string_view symbol) {
   const Malloced<char> demangled(
       name.starts_with("_Z") ? abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr) : nullptr,
       std::free);
-  return (demangled ? short_function_name(demangled.get()) : name).substr(0, longest_name);
+  const bool is_vtable = name.starts_with("_ZTV");
+  return (!demangled  ? name
+          : is_vtable ? std::string(demangled.get())
+                      : short_function_name(demangled.get()))
+      .substr(0, longest_name);
 }
 
 std::string function_name(Dwarf_Die& function) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "analysis/judge.hpp"
+#include "analysis/kinds/process.hpp"
 #include "base/log.hpp"
 
 namespace heapsoak {
@@ -65,7 +66,7 @@ void LiveJudge::judge(const CellRecord& cell) {
   if (!is_final) fresh = watch.standing.settle(std::move(fresh), age, run_.plan->window);
   for (const Finding& finding : watch.trends.findings) {
     if (fresh.has(finding.kind)) continue;
-    if (is_final) {
+    if (is_final && !(finding.kind == FindingKind::leak && has_ended_as_job(cell))) {
       fresh.findings.push_back(finding);
     } else {
       log::info(fmt::format("{} on {}: {} is cleared: it no longer shows.", cell.workload.name,

@@ -11,7 +11,10 @@
 
 #include <array>
 #include <cstring>
+#include <fstream>
+#include <iterator>
 #include <set>
+#include <sstream>
 
 #include "base/files.hpp"
 
@@ -87,6 +90,30 @@ std::optional<Silence> silence_on_connections_of(std::span<const pid_t> processe
     });
   }
   return silence;
+}
+
+bool is_listening(pid_t process) {
+  struct SocketList {
+    const char* file;
+    std::string_view listening;  // its fourth column then
+    std::size_t inode_column;
+    bool has_listeners_first;
+  };
+  const std::set<ino_t> own = sockets_of({&process, 1});
+  if (own.empty()) return false;
+  for (const SocketList& list :
+       {SocketList{"tcp", "0A", 9, true}, {"tcp6", "0A", 9, true}, {"unix", "00010000", 6, false}}) {
+    std::ifstream file(fmt::format("/proc/{}/net/{}", process, list.file));
+    std::string line;
+    for (std::getline(file, line); std::getline(file, line);) {
+      std::istringstream words(line);
+      const std::vector<std::string> columns{std::istream_iterator<std::string>(words), {}};
+      const bool listens = columns.size() > list.inode_column && columns[3] == list.listening;
+      if (listens && own.contains(std::atoll(columns[list.inode_column].c_str()))) return true;
+      if (!listens && list.has_listeners_first) break;
+    }
+  }
+  return false;
 }
 
 }  // namespace heapsoak

@@ -18,4 +18,7 @@ struct Silence {
 // Nothing if they have no connection, or the kernel does not tell.
 std::optional<Silence> silence_on_connections_of(std::span<const pid_t> processes);
 
+// Whether it waits for connections, by TCP or on a Unix socket, in whichever network namespace it is.
+bool is_listening(pid_t process);
+
 }  // namespace heapsoak

@@ -5,6 +5,7 @@
 #include "base/machine.hpp"
 #include "base/process.hpp"
 #include "config/files/find_process.hpp"
+#include "watcher/connections.hpp"
 
 namespace heapsoak {
 namespace {
@@ -155,6 +156,8 @@ std::optional<Sample> Onlooker::sample(Depth depth) {
   std::optional<Sample> sample = measure(look);
   if (look.tallies) {
     piles_.conclude(sample && sample->live_bytes ? std::optional(age) : std::nullopt);
+    program_.is_server =
+        program_.is_server || std::ranges::any_of(family_.members(), is_listening, &ProcessStat::pid);
     next_tally_ms_ = age + std::min<std::int64_t>(age / 4, Duration(10min) / 1ms);
   }
   for_tallies_.spend(look.cpu_of_tally);

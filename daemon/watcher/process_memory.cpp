@@ -6,7 +6,6 @@
 #include <set>
 #include <thread>
 
-#include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/proc.hpp"
 #include "inspect/jvm_counters.hpp"
@@ -152,16 +151,14 @@ std::optional<ProcessMemory> measure_with(pid_t pid, const probe::Region* region
   const fs::path folder = folder_with_memory(pid, status);
   if (!status) return std::nullopt;
   ProcessMemory memory{.peak_resident = status->peak_resident, .anonymous_resident = status->anonymous};
-  std::string text;
-  try {
-    text = read_file(folder / "smaps", gib);
-  } catch (const Error&) {
+  const std::optional<std::string> text = read_smaps(folder / "smaps");
+  if (!text) {
     memory.is_readable = false;
     memory.resident = memory.proportional = status->resident;
   }
   // The list of a process that exits meanwhile is cut short.
   if (!parse_memory_status(try_read_file(folder / "status").value_or(""))) return std::nullopt;
-  const std::vector<MemoryArea> areas = parse_smaps(text);
+  const std::vector<MemoryArea> areas = text ? parse_smaps(*text) : std::vector<MemoryArea>();
   if (memory.is_readable && areas.empty()) return std::nullopt;
   for (const MemoryArea& area : areas) {
     memory.resident += area.resident;

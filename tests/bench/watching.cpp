@@ -1,9 +1,11 @@
-// Measures `watch`. Usage: bench_watching accuracy [LOADER...] | cost [SECONDS] | throughput [PAIRS]
-// With LOADER, such as another glibc's ld.so and its flags, the watched program is started through that.
+// Measures `watch`. Usage: bench_watching accuracy [LOADER...] | cost|mappings [SECONDS] | throughput
+// [SECONDS] With LOADER, such as another glibc's ld.so and its flags, the watched program is started through
+// that.
 #include <fmt/core.h>
 
 #include <cmath>
 #include <csignal>
+#include <numeric>
 #include <thread>
 
 #include "base/clock.hpp"
@@ -35,8 +37,8 @@ bool measure_accuracy(Words command) {
   return worst <= 2;
 }
 
-bool measure_cost(const std::string& seconds) {
-  const RunningService service({test_program("watched"), "large", "4096"});
+bool measure_cost(const std::string& way, const std::string& amount, const std::string& seconds) {
+  const RunningService service({test_program("watched"), way, amount});
   const Sandbox folder;
   Program watch(heapsoak_command({"watch", service.id(), "--listen", "127.0.0.1:0", "--out", "out",
                                   "--duration", seconds + "s"}),
@@ -51,44 +53,57 @@ bool measure_cost(const std::string& seconds) {
   const Outcome outcome = watch.wait();
   const double share = 100 * outcome.cpu_seconds / std::stod(seconds);
   fmt::print(
-      "A process of 4 GiB: a first look after {:.2f} s (target 2), {} samples, {:.2f}% of a core (target 1%), and {} at the peak (target 64 MiB). Exit status {}.\n",
+      "A first look after {:.2f} s (target 2), {} samples, {:.2f}% of a core (target 1%), and {} at the peak (target 64 MiB). Exit status {}.\n",
       first_look, trim(sql(folder, "SELECT count(*) FROM samples")), share,
       format_bytes(static_cast<double>(peak)), outcome.status);
   return first_look <= 2 && share <= 1 && peak < std::int64_t{64 * mib};
 }
 
-// memcached has glibc's heap, so all of it is read. Each watch is new, and so at its busiest.
-bool measure_throughput(int pairs) {
-  const std::string port = std::to_string(hold_port().number);
-  const RunningService server(
-      {"sh", "-c", "echo; exec memcached -u nobody -l 127.0.0.1 -t 1 -m 512 -p " + port});
-  const auto seconds_of_load = [&] {
+class Memcached {
+ public:
+  std::string id() const { return server_.id(); }
+
+  double seconds_of_load() const {
     const Duration start = monotonic_now();
-    if (run_program({"python3", source_dir() / "tests/bench/programs/memcached_load.py", port}).status != 0)
+    if (run_program({"python3", source_dir() / "tests/bench/programs/memcached_load.py", port_}).status != 0)
       throw std::runtime_error("the load failed");
     return to_seconds(monotonic_now() - start);
-  };
-  std::this_thread::sleep_for(std::chrono::seconds(1));
-  seconds_of_load();
-  std::vector<double> ratios;
-  for (int pair = 0; pair < pairs; ++pair) {
-    std::array<double, 2> seconds{};
-    for (const int is_watched : {pair % 2, 1 - pair % 2}) {
-      const Sandbox folder;
-      std::optional<Program> watch;
-      if (is_watched != 0)
-        watch.emplace(heapsoak_command({"watch", server.id(), "--listen", "off", "--out", "out"}),
-                      folder.path());
-      eventually([&] { return !watch || !watch->out().empty(); });
-      seconds.at(is_watched) = seconds_of_load();
-    }
-    ratios.push_back(seconds[0] / seconds[1]);
   }
-  std::ranges::sort(ratios);
+
+ private:
+  std::string port_ = std::to_string(hold_port().number);
+  RunningService server_{{"sh", "-c", "echo; exec memcached -u nobody -l 127.0.0.1 -t 1 -m 512 -p " + port_}};
+};
+
+// memcached has glibc's heap, so all of it is read. The load goes to two servers in turn, of which one is
+// watched, and half-way the other. Looks are rare, so it is the sums that are compared.
+bool measure_throughput(double seconds) {
+  const std::array<Memcached, 2> servers;
+  std::this_thread::sleep_for(std::chrono::seconds(1));
+  for (const Memcached& server : servers) server.seconds_of_load();
+  std::vector<double> losses;
+  double watched_seconds = 0;
+  double watchers_seconds = 0;
+  for (const int watched : {0, 1}) {
+    const Sandbox folder;
+    Program watch(heapsoak_command({"watch", servers.at(watched).id(), "--listen", "off", "--out", "out"}),
+                  folder.path());
+    for (const Duration end = monotonic_now() + from_seconds(seconds / 2); monotonic_now() < end;) {
+      std::array<double, 2> taken{};
+      for (const std::size_t which : {losses.size() % 2, 1 - losses.size() % 2})
+        taken.at(which) = servers.at(which).seconds_of_load();
+      losses.push_back(taken.at(watched) - taken.at(1 - watched));
+      watched_seconds += taken.at(watched);
+    }
+    watchers_seconds += watch.stop(SIGINT).cpu_seconds;
+  }
+  const double ratio = 1 - std::reduce(losses.begin(), losses.end()) / watched_seconds;
+  const double error =
+      std::sqrt(std::inner_product(losses.begin(), losses.end(), losses.begin(), 0.0)) / watched_seconds;
   fmt::print(
-      "A watched memcached has {:.3f} of the throughput (target 0.98). The middle half of {} pairs is from {:.3f} to {:.3f}.\n",
-      *median_of(ratios), pairs, ratios[ratios.size() / 4], ratios[ratios.size() * 3 / 4]);
-  return *median_of(ratios) >= 0.98;
+      "A watched memcached has {:.3f} of the throughput (target 0.98), with a standard error of {:.3f}, over {} pairs. The watch took {:.2f}% of a core, which slows both servers alike.\n",
+      ratio, error, losses.size(), 100 * watchers_seconds / seconds);
+  return ratio >= 0.98;
 }
 
 }  // namespace
@@ -98,8 +113,10 @@ int main(int count, char** arguments) try {
   using namespace heapsoak::test;
   const std::string part = count > 1 ? arguments[1] : "accuracy";
   const Words rest(arguments + std::min(count, 2), arguments + count);
-  if (part == "cost") return measure_cost(rest.empty() ? "600" : rest.front()) ? 0 : 1;
-  if (part == "throughput") return measure_throughput(rest.empty() ? 30 : std::stoi(rest.front())) ? 0 : 1;
+  const std::string seconds = rest.empty() ? "600" : rest.front();
+  if (part == "cost") return measure_cost("large", "4096", seconds) ? 0 : 1;
+  if (part == "mappings") return measure_cost("mappings", "60000", seconds) ? 0 : 1;
+  if (part == "throughput") return measure_throughput(std::stod(seconds)) ? 0 : 1;
   return measure_accuracy(rest) ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

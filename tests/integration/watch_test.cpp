@@ -143,6 +143,32 @@ TEST_F(Watch, AProcessThatHasGoneEndsItsCell) {
   EXPECT_THAT(failing_kinds(run.cells().at(1)), testing::Contains("crash")) << run.out;
 }
 
+TEST_F(Watch, AFollowedJobThatExitsIsInDoubtAndAServerHasLeaked) {
+  const std::string mark = fmt::format("mark-{}", ::getpid());
+  const auto with_successor = [&](const char* way) {
+    // It does not collect the first at once, so the exit status can be read on any kernel.
+    return Words{"sh",
+                 "-c",
+                 R"(("$0" "$1" "$2-$1" & exec sleep 10); exec "$0" steady "$2-$1")",
+                 test_program("watched"),
+                 way,
+                 mark};
+  };
+  const RunningService job(with_successor("batch"));
+  const RunningService server(with_successor("server"));
+  const SoakOutcome run =
+      watch_in(Sandbox(), {"--match", fmt::format("watched [a-z]+ {}-batch$", mark), "--match",
+                           fmt::format("watched [a-z]+ {}-server$", mark), "--duration", "20s"});
+  EXPECT_EQ(run.cells().at(0)["verdict"], "inconclusive") << run.out;
+  EXPECT_THAT(run.cells().at(0)["inconclusive_because"].dump(), HasSubstr("until it exited"));
+  EXPECT_THAT(failing_kinds(run.cells().at(1)), ElementsAre("leak")) << run.out;
+}
+
+TEST_F(Watch, NamesAClassThatHasNoTypeInformation) {
+  const RunningService service({test_program("watched_without_rtti"), "sessions"});
+  EXPECT_THAT(watch_in(Sandbox(), {service.id(), "--duration", "8s"}).out, HasSubstr("more `Session`"));
+}
+
 TEST_F(Watch, ServeWaitsForAPatternAndFollowsItThroughARestart) {
   const std::string mark = fmt::format("mark-{}", ::getpid());
   LiveSoak daemon("serve",
@@ -182,7 +208,7 @@ TEST_F(Watch, ReportsALoopOfKillsInAUnitsCgroup) {
 TEST_F(Watch, RunsBesideOtherWorkloadsAndTakesNoStalePidFile) {
   const RunningService service({test_program("watched"), "steady"});
   const Sandbox folder;
-  const fs::path pidfile = folder.write("web.pid", service.id() + "\n");
+  const fs::path pidfile = folder.write("web.pid", "\xEF\xBB\xBF" + service.id() + "\r\n");
   const std::string config =
       "allocators: [glibc]\nworkloads:\n  - {name: web, process: {pidfile: web.pid}}\n  - {name: parse, builtin: parser}\n";
   const SoakOutcome run = soak_in(folder, config, "--duration 4s");

@@ -1,10 +1,10 @@
 // A service to watch from outside. It prints "ready" once it has set up.
-// Usage: watched sessions|steady|holes|batch|hog|crash|threads FILE|large MIB
+// Usage: watched sessions|steady|holes|batch|server|hog|crash|threads FILE|large MIB|mappings COUNT
 #include <malloc.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdio>
@@ -115,14 +115,30 @@ void churn(unsigned seed, std::size_t blocks) {
   for (;;) ::pause();
 }
 
+[[noreturn]] void stand_with_mappings(std::size_t count) {
+  auto* const pages = static_cast<char*>(
+      ::mmap(nullptr, count * 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  std::memset(pages, 1, count * 4096);
+  for (std::size_t index = 0; index < count; index += 2) ::mprotect(pages + index * 4096, 4096, PROT_READ);
+  say_ready();
+  for (;;) ::pause();
+}
+
+// On an address that the kernel makes up, and that only this host can reach.
+void listen_for_nobody() {
+  const int socket = ::socket(AF_UNIX, SOCK_STREAM, 0);
+  const sockaddr address{AF_UNIX, {}};
+  if (::bind(socket, &address, sizeof address.sa_family) != 0 || ::listen(socket, 1) != 0) std::abort();
+}
+
 void gather(int steps, std::size_t size) {
-  std::vector<void*> results;
+  // They go with the process, so that no look can see them freed.
+  static std::array<void*, 20'000> results;
   say_ready();
   for (int step = 0; step < steps; ++step) {
-    results.push_back(touched(size));
+    results.at(step) = touched(size);
     ::usleep(2000);
   }
-  std::ranges::for_each(results, std::free);
 }
 
 }  // namespace
@@ -134,7 +150,9 @@ int main(int count, char** arguments) {
   if (way == "threads" && count > 2) churn_in_threads(arguments[2]);
   if (way == "large" && count > 2) stand_large(std::stoul(arguments[2]));
   if (way == "hog") gather(20'000, 40'000);
-  if (way == "batch" || way == "crash") gather(way == "batch" ? 3000 : 1000, 4000);
+  if (way == "mappings" && count > 2) stand_with_mappings(std::stoul(arguments[2]));
+  if (way == "server") listen_for_nobody();
+  if (way == "batch" || way == "server" || way == "crash") gather(way == "crash" ? 1000 : 3000, 4000);
   if (way == "crash") std::raise(SIGSEGV);
   return 0;
 }

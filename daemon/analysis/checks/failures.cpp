@@ -83,9 +83,8 @@ void note_rate(const CellRecord& cell, const Measures& measures, Judgement& judg
   }
 }
 
-// A daemon forgets a failure after a window without one.
 bool is_recent(std::int64_t time_ns, const RunRecord& run) {
-  return !run.plan->serving || run.elapsed - Duration(time_ns) < run.plan->window;
+  return run.remembers(run.elapsed - Duration(time_ns));
 }
 
 // The twin and the young copies run the user's code too.

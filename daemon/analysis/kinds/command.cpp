@@ -38,8 +38,7 @@ void judge_workers(const CellRecord& cell, Judgement& judgement) {
   const ProcessState& state = cell.process.state;
   const CrashTally& crashes = state.program->worker_crashes;
   const Duration since = std::chrono::milliseconds(state.latest.age - crashes.last_at_ms);
-  // A daemon forgets a failure after a window without one.
-  if (crashes.count == 0 || (cell.run.plan->serving && since >= cell.run.plan->window)) return;
+  if (crashes.count == 0 || !cell.run.remembers(since)) return;
   const std::string death = describe_exit(W_EXITCODE(0, crashes.last_signal));
   const std::string message =
       crashes.count == 1

@@ -30,16 +30,22 @@ std::string describe(const Pile& pile) {
                      size(pile.bytes));
 }
 
+bool has_ended_as_job(const CellRecord& cell) {
+  const std::optional<ProgramState>& program = cell.process.state.program;
+  return cell.workload.traits.is_only_watched && program && program->has_exited_cleanly &&
+         !program->is_server;
+}
+
 void amend_trends_from_outside(const CellRecord& cell, TrendJudgement& trends) {
   const std::optional<ProgramState>& program = cell.process.state.program;
   const auto leak = std::ranges::find(trends.findings, FindingKind::leak, &Finding::kind);
   if (!cell.workload.traits.is_only_watched || !program || leak == trends.findings.end()) return;
   leak->message += what_piles_up(*program);
-  // A job may free its results just before it exits. A service that is followed is no such job.
-  if (!program->has_exited_cleanly || cell.workload.traits.is_followed) return;
-  trends.doubts.push_back(
+  if (!has_ended_as_job(cell)) return;
+  trends.open_doubt =
       "Live bytes rose until it exited, and whether it then freed them cannot be seen from outside. `heapsoak exec` can tell." +
-      what_piles_up(*program));
+      what_piles_up(*program);
+  trends.doubts.push_back(trends.open_doubt);
   trends.findings.erase(leak);
   if (trends.findings.empty()) trends.memory = Trend::inconclusive;
 }
@@ -51,9 +57,7 @@ void count_memory_kills(CellResult& result) {
   const ProgramState program = cell.process.state.program.value_or(ProgramState{});
   const Duration since =
       std::chrono::milliseconds(cell.process.state.latest.age - program.last_memory_kill_ms);
-  // A daemon forgets a failure after a window without one.
-  const bool is_recent = !cell.run.plan->serving || since < cell.run.plan->window;
-  if (program.memory_kills > 0 && is_recent && !result.has(FindingKind::memory_limit))
+  if (program.memory_kills > 0 && cell.run.remembers(since) && !result.has(FindingKind::memory_limit))
     result.findings.push_back(
         {.kind = FindingKind::memory_limit,
          .message = "One of its processes was killed by the kernel for want of memory."});

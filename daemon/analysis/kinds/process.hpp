@@ -4,6 +4,9 @@
 
 namespace heapsoak {
 
+// A watched job may free its results just before it exits. A server is no such job.
+bool has_ended_as_job(const CellRecord& cell);
+
 // These do nothing unless the cell is of a process that is only watched.
 
 // Says what piles up, and takes back what cannot be told from outside.

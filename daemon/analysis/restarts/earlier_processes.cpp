@@ -42,9 +42,10 @@ bool still_stands(const CarriedFinding& carried, const CellResult& result) {
     return !own.before_restart && own.kind == finding.kind && own.measure == finding.measure;
   };
   if (std::ranges::any_of(result.findings, is_same)) return false;
-  if (plan.serving && carried.quiet + age >= plan.window) return false;
+  if (!cell.run.remembers(carried.quiet + age)) return false;
   if (is_trend(finding.kind))
-    return result.trends && (plan.serving || age <= carried.age || !result.trends->doubts.empty());
+    return result.trends && (plan.serving || cell.workload.traits.is_only_watched || age <= carried.age ||
+                             !result.trends->doubts.empty());
   if (finding.kind != FindingKind::budget) return finding.kind != FindingKind::regression;
   // A budget that has been changed since is judged afresh.
   const auto limit = cell.workload.budget.find(finding.measure);
@@ -86,6 +87,8 @@ Totals totals_of(const CellRecord& cell) {
 void defer_to_older_process(const CellRecord& cell, TrendJudgement& trends) {
   const Duration older = cell.process.state.past.longest_judged;
   if (cell.run.plan->serving || older <= age_of(cell).value_or(Duration{})) return;
+  // Each life of a watched process has its own load, and perhaps its own build.
+  if (cell.workload.traits.is_only_watched && !trends.findings.empty()) return;
   trends = {};
   trends.notes.push_back(
       fmt::format("Its trends were judged on an earlier process, which ran for longer: {}.",
@@ -100,6 +103,8 @@ void add_past_findings(CellResult& result) {
                     "Its counters and its peak cover every process, and the other figures the latest.",
                     past.restarts == 1 ? "once" : format_count(past.restarts, "time")));
   }
+  if (!past.open_doubt.empty() && !result.record.run.plan->serving)
+    result.doubts.push_back("Before a restart: " + past.open_doubt);
   for (const CarriedFinding& carried : past.findings) {
     if (still_stands(carried, result)) result.findings.push_back(carried.finding);
   }
@@ -116,6 +121,8 @@ EarlierProcesses earlier_processes_after(const CellResult& cell, const Fingerpri
   const Duration age = age_of(cell.record).value_or(Duration{});
   const bool was_judged = cell.trends && cell.trends->doubts.empty();
   past.longest_judged = std::max(state.past.longest_judged, was_judged ? age : Duration{});
+  past.open_doubt =
+      cell.trends && !cell.trends->open_doubt.empty() ? cell.trends->open_doubt : state.past.open_doubt;
   for (Finding finding : cell.findings) {
     if (std::exchange(finding.before_restart, true)) continue;
     finding.message.insert(0, "Before a restart: ");

@@ -13,6 +13,7 @@
 #include "base/text.hpp"
 #include "config/allocator_settings.hpp"
 #include "config/files/module_symbols.hpp"
+#include "tabular/decode.hpp"
 
 namespace heapsoak {
 namespace {
@@ -104,7 +105,7 @@ Pids in_pidfile(const fs::path& file) {
   constexpr Duration slack = std::chrono::seconds(2);
   struct stat written {};
   if (::stat(file.c_str(), &written) != 0 || !S_ISREG(written.st_mode)) return {};
-  const auto process = read_process_stat(std::atoi(try_read_file(file).value_or("").c_str()));
+  const auto process = read_process_stat(std::atoi(decode_text(try_read_file(file).value_or("")).c_str()));
   const auto age_of_file =
       std::chrono::system_clock::now() - std::chrono::system_clock::from_time_t(written.st_mtime);
   return process && age_of_file < age_of_process(*process) + slack ? Pids{process->pid} : Pids{};
