@@ -81,6 +81,7 @@ constinit const KnownAllocator jemalloc_allocator{
     .purge_call = "mallctl(\"arena.4096.purge\")",
     // It gives pages back over 10 seconds.
     .settling_seconds = 40,
+    .size_classes = SizeClasses::always,
     .adapter = adapter};
 
 }  // namespace heapsoak

@@ -25,6 +25,14 @@ struct AllocatorAdapter {
   void (*list_settings)();
 };
 
+// Whether the size of a request decides that of its block, and all blocks that start in one page are of one
+// size.
+enum class SizeClasses {
+  none,
+  always,
+  unless_aligned,  // an aligned block may be the end of a larger one
+};
+
 // All that heapsoak knows of one allocator. Each has a file in this folder, and a row in list.hpp.
 struct KnownAllocator {
   std::string_view name;
@@ -39,6 +47,7 @@ struct KnownAllocator {
   std::string_view purge_call;
   int header_bytes = 0;      // beside each block, and no part of its usable size
   int settling_seconds = 0;  // for so long, freed pages that it has yet to give back can pile up
+  SizeClasses size_classes = SizeClasses::none;
   AllocatorAdapter adapter;
 };
 

@@ -48,6 +48,7 @@ constinit const KnownAllocator mimalloc_allocator{
                {"abandoned_page_purge", {"1"}, "", Symptom::threads},
                {"allow_thp", {"0"}}}},
     .purge_call = "mi_collect(true)",
+    .size_classes = SizeClasses::unless_aligned,
     .adapter = adapter};
 
 }  // namespace heapsoak

@@ -41,6 +41,7 @@ constinit const KnownAllocator tbb_allocator{
     .own_functions = {"scalable_malloc"},
     .setting_prefixes = {"TBB_"},
     .purge_call = "scalable_allocation_command(TBBMALLOC_CLEAN_ALL_BUFFERS, 0)",
+    .size_classes = SizeClasses::unless_aligned,
     .adapter = adapter};
 
 }  // namespace heapsoak

@@ -77,6 +77,7 @@ constinit const KnownAllocator tcmalloc_allocator{
                {"release_rate", {"10"}, "0", Symptom::free_memory},
                {"max_total_thread_cache_bytes", {"1048576"}, "268435456", Symptom::threads}}},
     .purge_call = "MallocExtension_ReleaseFreeMemory()",
+    .size_classes = SizeClasses::always,
     .adapter = adapter};
 
 }  // namespace heapsoak

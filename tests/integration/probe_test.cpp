@@ -165,5 +165,23 @@ TEST(Uncountable, SetuidProgram) {
   expect_only_growth({folder / "privileged", "leak"}, "privileged is setuid");
 }
 
+// The probe remembers sizes by page, and pages change their size class here.
+TEST(Probe, LiveBytesAreThoseThatTheAllocatorGives) {
+  for (const char* way : {"mixed", "aligned"}) {
+    const Sandbox folder;
+    const std::string flags = "--allocators " + join(every_allocator, ",");
+    const SoakOutcome idle = exec(flags, {test_program("replace_objects"), way, "0"});
+    const SoakOutcome run = exec_in(folder, flags, {test_program("replace_objects"), way, "1000000"});
+    for (const std::string& allocator : every_allocator) {
+      const auto live = [&](const SoakOutcome& of) {
+        return of.cell("replace_objects", allocator)["live_bytes"].get<std::int64_t>();
+      };
+      EXPECT_EQ(live(run) - live(idle),
+                std::stoll(folder.read("out/logs/replace_objects." + allocator + ".log")))
+          << way << allocator;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace heapsoak::test

@@ -15,12 +15,13 @@ inline double time_of(const std::function<void()>& work) {
   return to_seconds(monotonic_now() - start);
 }
 
-// Prints the ratio of the least of 15 interleaved runs a side. Each side returns the seconds that it took.
+// Prints the ratio of the least of so many interleaved runs a side. Each side returns the seconds that it
+// took.
 inline bool compare(std::string_view name, double limit, const std::function<double()>& ours,
-                    const std::function<double()>& base) {
+                    const std::function<double()>& base, int runs = 15) {
   double least_ours = HUGE_VAL;
   double least_base = HUGE_VAL;
-  for (int run = 0; run < 15; ++run) {
+  for (int run = 0; run < runs; ++run) {
     least_ours = std::min(least_ours, ours());
     least_base = std::min(least_base, base());
   }

@@ -37,7 +37,7 @@ void* count_resize(const Request& request, void* old_block, size_t size, Resize 
 void probe::pass_on(OtherRequest& other, const void* caller) {
   const Request request(caller);
   if (other.effect() != Effect::frees) {
-    count_resize(request, other.old_block(), other.size(), [&] { return other.perform(); });
+    count_resize(request.may_be_offset(), other.old_block(), other.size(), [&] { return other.perform(); });
     return;
   }
   if (other.old_block() != nullptr) request.freed(request.departing(other.old_block()));
@@ -62,11 +62,12 @@ const heapsoak::Counter heapsoak_counter{
     .note_mapping = probe::note_mapping,
 };
 
-void* malloc(size_t size) noexcept { return probe::allocate(size); }
+void* malloc(size_t size) noexcept { return probe::allocate<probe::Fill::none>(size); }
 void free(void* block) noexcept { probe::release(block); }
 
 void* calloc(size_t count, size_t size) noexcept {
-  return Request(__builtin_return_address(0)).allocated(real().calloc(count, size), count * size);
+  size_t bytes = 0;
+  return probe::allocate<probe::Fill::zeroes>(__builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes);
 }
 void* memalign(size_t align, size_t size) noexcept {
   return Request(__builtin_return_address(0)).aligned_to(align).allocated(real().memalign(align, size), size);
@@ -77,11 +78,13 @@ void* aligned_alloc(size_t align, size_t size) noexcept {
       .allocated(real().aligned_alloc(align, size), size);
 }
 void* valloc(size_t size) noexcept {
-  return Request(__builtin_return_address(0)).allocated(real().valloc(size), size);
+  return Request(__builtin_return_address(0)).may_be_offset().allocated(real().valloc(size), size);
 }
 
 void* pvalloc(size_t size) noexcept {
-  return Request(__builtin_return_address(0)).allocated(real().valloc(probe::in_whole_pages(size)), size);
+  return Request(__builtin_return_address(0))
+      .may_be_offset()
+      .allocated(real().valloc(probe::in_whole_pages(size)), size);
 }
 
 int posix_memalign(void** block, size_t align, size_t size) noexcept {

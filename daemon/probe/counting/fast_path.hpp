@@ -1,12 +1,24 @@
 #pragma once
 
 #include "probe/counting/request.hpp"
+#include "probe/counting/size_memory.hpp"
 
-// malloc and free as nearly every call takes them. Whatever is rare is a tail call out of line.
+// malloc, calloc and free as nearly every call takes them. Whatever is rare is a tail call out of line.
 namespace heapsoak::probe {
 
-[[gnu::noinline]] inline void* allocate_generally(std::size_t size, const void* caller) {
-  return Request(caller).malloc(size);
+enum class Fill { none, zeroes };
+
+template <Fill fill>
+[[gnu::always_inline]] inline void* from_allocator(std::size_t size) {
+  return fill == Fill::zeroes ? resolved.calloc(1, size) : resolved.malloc(size);
+}
+
+template <Fill fill>
+[[gnu::noinline]] void* allocate_generally(std::size_t size, const void* caller) {
+  const Request request(caller);
+  return request.learn_size(
+      fill == Fill::zeroes ? request.allocated(from_allocator<fill>(size), size) : request.malloc(size),
+      size);
 }
 
 [[gnu::noinline]] inline void release_generally(void* block, const void* caller) {
@@ -22,15 +34,27 @@ namespace heapsoak::probe {
 
 // A request is counted before the allocator sees it, so that next to nothing has to be kept across that call.
 // False if it must go the general way.
-[[gnu::always_inline]] inline bool count_in_advance(Account* mine, std::size_t size) {
-  if (mine == nullptr) return false;
-  const std::uint64_t requested = mine->requested_bytes.get() + size;
-  if (requested >= mine->next_sample_at || mine->calls_until_timed <= 1) return false;
-  --mine->calls_until_timed;
-  mine->requested_bytes.set(requested);
-  ledger::counter_of_size(*mine, size).add(1);
-  mine->last_size = size;
+template <Fill fill>
+[[gnu::always_inline]] inline bool count_in_advance(Account& mine, std::size_t size, std::size_t size_class) {
+  const std::uint64_t requested = mine.requested_bytes.get() + size;
+  if (requested >= mine.next_sample_at) [[unlikely]]
+    return false;
+  if (fill == Fill::none && --mine.calls_until_timed <= 0) [[unlikely]] {
+    ++mine.calls_until_timed;
+    return false;
+  }
+  mine.requested_bytes.set(requested);
+  mine.sizes[size_class].add(1);
+  mine.last_size = size;
   return true;
+}
+
+template <Fill fill>
+[[gnu::always_inline]] inline void* from_allocator_aside(std::size_t size, Account* mine) {
+  ledger::active_account = nullptr;
+  void* block = from_allocator<fill>(size);
+  ledger::active_account = mine;
+  return block;
 }
 
 [[gnu::noinline]] inline void* finish_unusually(void* block) {
@@ -40,59 +64,73 @@ namespace heapsoak::probe {
     return follow_up_allocation(block);
   }
   mine.requested_bytes.add(-mine.last_size);
-  ledger::counter_of_size(mine, mine.last_size).add(-1);
+  mine.sizes[size_class_of(mine.last_size)].add(-1);
   return nullptr;
 }
 
-[[gnu::noinline]] inline void* allocate_from_other(std::size_t size, const void* caller) {
+template <Fill fill>
+[[gnu::noinline]] void* allocate_and_ask(std::size_t size, const void* caller) {
   Account* mine = ledger::active_account;
-  if (size - 1 >= most_quick_bytes || fast_path.load(std::memory_order_relaxed) != FastPath::other ||
-      !count_in_advance(mine, size)) [[unlikely]]
-    return allocate_generally(size, caller);
-  ledger::active_account = nullptr;
-  void* block = resolved.malloc(size);
-  ledger::active_account = mine;
-  if (block == nullptr) [[unlikely]]
+  const FastPath path = fast_path.load(std::memory_order_relaxed);
+  if (mine == nullptr || path == FastPath::none || size > PTRDIFF_MAX ||
+      !count_in_advance<fill>(*mine, size, size_class_of(size))) [[unlikely]]
+    return allocate_generally<fill>(size, caller);
+  void* block = from_allocator_aside<fill>(size, mine);
+  if (block == nullptr || (path == FastPath::glibc && ChunkHeader(block).is_mapped())) [[unlikely]]
     return finish_unusually(block);
-  return ledger::count_live(*mine, resolved.usable_size(block)) ? follow_up_allocation(block) : block;
+  const std::size_t usable =
+      path == FastPath::glibc ? ChunkHeader(block).usable_size_in_arena() : resolved.usable_size(block);
+  if (path == FastPath::size_classes) size_memory::note_any(block, usable);
+  return ledger::count_live(*mine, usable) ? follow_up_allocation(block) : block;
 }
 
-[[gnu::noinline]] inline void release_to_other(void* block, const void* caller) {
-  Account* mine = ledger::active_account;
-  if (fast_path.load(std::memory_order_relaxed) != FastPath::other) [[unlikely]]
+[[gnu::noinline]] inline void ask_and_release(void* block, Account& mine, const void* caller) {
+  if (fast_path.load(std::memory_order_relaxed) == FastPath::none) [[unlikely]]
     return release_generally(block, caller);
   ledger::active_account = nullptr;
-  if (ledger::count_free(*mine, resolved.usable_size(block))) [[unlikely]]
-    ledger::settle(*mine);
+  if (ledger::count_free(mine, resolved.usable_size(block))) [[unlikely]]
+    ledger::settle(mine);
   resolved.free(block);
-  ledger::active_account = mine;
+  ledger::active_account = &mine;
 }
 
+template <Fill fill>
 [[gnu::always_inline]] inline void* allocate(std::size_t size) {
-  if (size - 1 >= most_quick_glibc_bytes.load(std::memory_order_relaxed)) [[unlikely]]
-    return allocate_from_other(size, __builtin_return_address(0));
   Account* mine = ledger::active_account;
-  if (!count_in_advance(mine, size)) [[unlikely]]
-    return allocate_generally(size, __builtin_return_address(0));
-  void* block = resolved.malloc(size);
-  if (block == nullptr || ChunkHeader(block).is_mapped()) [[unlikely]]
+  if (size - 1 >= most_remembered_bytes.load(std::memory_order_relaxed) || mine == nullptr) [[unlikely]]
+    return allocate_and_ask<fill>(size, __builtin_return_address(0));
+  const size_memory::Answer known = size_memory::answer_to(size);
+  if (known.usable == 0 || !count_in_advance<fill>(*mine, size, known.size_class)) [[unlikely]]
+    return allocate_generally<fill>(size, __builtin_return_address(0));
+  const bool is_in_header = known.usable == size_memory::in_header;
+  void* block = is_in_header ? from_allocator<fill>(size) : from_allocator_aside<fill>(size, mine);
+  if (block == nullptr || (is_in_header && ChunkHeader(block).is_mapped())) [[unlikely]]
     return finish_unusually(block);
-  if (ledger::count_live(*mine, ChunkHeader(block).usable_size_in_arena())) [[unlikely]]
+  if (!is_in_header) size_memory::note(block, known.usable);
+  if (ledger::count_live(*mine, is_in_header ? ChunkHeader(block).usable_size_in_arena() : known.usable))
+      [[unlikely]]
     return follow_up_allocation(block);
   return block;
 }
 
 [[gnu::always_inline]] inline void release(void* block) {
-  if (block == nullptr) return;
+  if (block == nullptr) [[unlikely]]
+    return;
   Account* mine = ledger::active_account;
   if (mine == nullptr || may_be_sampled(block)) [[unlikely]]
     return release_generally(block, __builtin_return_address(0));
-  if (fast_path.load(std::memory_order_relaxed) != FastPath::glibc) [[unlikely]]
-    return release_to_other(block, __builtin_return_address(0));
-  const ChunkHeader header(block);
-  if (header.is_mapped()) [[unlikely]]
-    return release_generally(block, nullptr);
-  if (ledger::count_free(*mine, header.usable_size_in_arena())) [[unlikely]]
+  const FastPath path = fast_path.load(std::memory_order_relaxed);
+  std::uint64_t usable = 0;
+  if (path == FastPath::glibc) {
+    if (ChunkHeader(block).is_mapped()) [[unlikely]]
+      return release_generally(block, nullptr);
+    usable = ChunkHeader(block).usable_size_in_arena();
+  } else {
+    usable = size_memory::recall(block);
+    if (usable > size_memory::size_mask || path != FastPath::size_classes) [[unlikely]]
+      return ask_and_release(block, *mine, __builtin_return_address(0));
+  }
+  if (ledger::count_free(*mine, usable)) [[unlikely]]
     return settle_and_release(block, *mine);
   resolved.free(block);
 }

@@ -85,6 +85,10 @@ void note_closing(int descriptor) { forget(address_of(descriptor)); }
 
 void note_mapping(AddressRange range, std::optional<SiteKind> kind) {
   if (!kind) return forget(range.begin);
+  // free does not step aside, and mimalloc maps pages anew to give them back.
+  const Identity& identity = own_region().identity;
+  const std::uintptr_t caller = own_region().mappings.caller_at(range.begin);
+  if (identity.provider.contains(caller) || identity.core.contains(caller)) return forget(range.begin);
   sample(range.begin, *kind, static_cast<std::int64_t>(range.end - range.begin));
 }
 

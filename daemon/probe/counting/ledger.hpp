@@ -24,12 +24,6 @@ void restart_events();
 
 void settle(Account& mine);
 
-// As size_class_of, for a size of at least 1 that is not in the last class.
-inline SharedCounter& counter_of_size(Account& mine, std::size_t size) {
-  const std::size_t highest_bit = 63 ^ static_cast<unsigned>(__builtin_clzll((size - 1) | 7));
-  return mine.sizes[highest_bit - 2];
-}
-
 // True if the account must be settled.
 inline bool count_live(Account& mine, std::size_t usable) {
   const std::int64_t unsettled =

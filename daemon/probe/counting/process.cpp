@@ -8,6 +8,7 @@
 
 #include "allocators/known_allocator.hpp"
 #include "probe/counting/ledger.hpp"
+#include "probe/counting/request.hpp"
 #include "probe/counting/sampling.hpp"
 #include "probe/hooks/displaced_jemalloc.hpp"
 #include "probe/hooks/handover.hpp"
@@ -100,6 +101,7 @@ void describe_allocator(Identity& identity) {
   identity.core = allocator->core.extent;
   if (allocator->adapter != nullptr) process.purge = allocator->adapter->purge;
   if (allocator->is_glibc()) return;
+  if (const KnownAllocator* kind = allocator->kind()) trust_size_classes(kind->size_classes);
   identity.core_data = allocator->core.zeroed_data;
   // glibc's would walk the whole heap inside one of the program's calls.
   if (allocator->adapter != nullptr) read_statistics = allocator->adapter->read_statistics;

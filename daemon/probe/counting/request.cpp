@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "probe/counting/size_memory.hpp"
+
 namespace heapsoak::probe {
 namespace {
 
@@ -9,14 +11,22 @@ namespace {
 constexpr std::uintptr_t arena_heap_bytes = 64 * mib;
 
 AddressRange ignored_code;
+constinit std::atomic<SizeClasses> size_classes{SizeClasses::none};
+constinit std::atomic<bool> has_offset_blocks{false};
 constinit thread_local std::uintptr_t last_noted_heap = 0;
 
 void choose_fast_path() {
   const bool possible = ignored_code.begin == ignored_code.end && resolved.usable_size != nullptr;
-  const FastPath path = !possible ? FastPath::none : resolved.is_glibc ? FastPath::glibc : FastPath::other;
+  const bool has_classes = size_classes == SizeClasses::always ||
+                           (size_classes == SizeClasses::unless_aligned && !has_offset_blocks);
+  const FastPath path = !possible           ? FastPath::none
+                        : resolved.is_glibc ? FastPath::glibc
+                        : has_classes       ? FastPath::size_classes
+                                            : FastPath::asking;
   if (fast_path.load(std::memory_order_relaxed) == path) return;
   fast_path = path;
-  most_quick_glibc_bytes = path == FastPath::glibc ? most_quick_bytes : 0;
+  most_remembered_bytes =
+      path == FastPath::glibc || path == FastPath::size_classes ? size_memory::most_requested_bytes : 0;
 }
 
 // The word before a mapped chunk's size says how far into its mapping it starts.
@@ -40,6 +50,17 @@ void note_as_glibcs(AddressRange range) {
 }
 
 }  // namespace
+
+void trust_size_classes(SizeClasses classes) {
+  // A hardened build gives each block just the size that was asked for.
+  void* block = resolved.malloc(1);
+  const bool is_rounded = usable_size_of(block) >= sizeof(void*);
+  // The fast path does not step aside for free, so that must not come back through another entry.
+  const std::uint64_t before = ledger::uncounted_requests;
+  resolved.free(block);
+  if (is_rounded && ledger::uncounted_requests == before) size_classes = classes;
+  choose_fast_path();
+}
 
 void ignore_callers_in(AddressRange code) {
   ignored_code = code;
@@ -77,9 +98,31 @@ void* Request::malloc(std::size_t size) const {
   return allocated(is_timed ? timed_malloc(*account_, size) : resolved.malloc(size), size);
 }
 
+const Request& Request::aligned_to(std::size_t align) const {
+  if (account_ != nullptr && align > alignof(std::max_align_t)) account_->aligned_allocations.add(1);
+  return align > sizeof(void*) ? may_be_offset() : *this;
+}
+
+const Request& Request::may_be_offset() const {
+  if (account_ == nullptr || has_offset_blocks) return *this;
+  has_offset_blocks = true;
+  choose_fast_path();
+  return *this;
+}
+
+void* Request::learn_size(void* block, std::size_t requested) const {
+  if (account_ == nullptr || block == nullptr || requested - 1 >= most_remembered_bytes) return block;
+  if (!size_memory::learn(requested, resolved.is_glibc ? size_memory::in_header : usable_size_of(block))) {
+    size_classes = SizeClasses::none;
+    choose_fast_path();
+  }
+  return block;
+}
+
 void* Request::allocated(void* block, std::size_t requested) const {
   if (account_ == nullptr || block == nullptr) return block;
   const std::size_t usable = usable_size_of(block);
+  if (fast_path == FastPath::size_classes) size_memory::note_any(block, usable);
   account_->sizes[size_class_of(requested)].add(1);
   account_->requested_bytes.add(requested);
   if (ledger::count_live(*account_, usable)) ledger::settle(*account_);

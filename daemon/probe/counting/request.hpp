@@ -1,18 +1,26 @@
 #pragma once
 
+#include "allocators/known_allocator.hpp"
 #include "probe/counting/ledger.hpp"
 #include "probe/counting/sampling.hpp"
 
 namespace heapsoak::probe {
 
 // Which way malloc and free may take for a thread that has its account.
-enum class FastPath : std::uint8_t { none, glibc, other };
+enum class FastPath : std::uint8_t {
+  none,
+  glibc,         // a block's size is in its header
+  size_classes,  // it is in `size_memory`
+  asking,        // the allocator must tell
+};
 
 inline constinit std::atomic<FastPath> fast_path{FastPath::none};
 
-inline constexpr std::size_t most_quick_bytes = size_class_limit(size_class_count - 2);
-// That, or 0 unless the path is glibc's, so that one comparison checks both.
-inline constinit std::atomic<std::size_t> most_quick_glibc_bytes{0};
+// That of `size_memory`, or 0 if this path has no use for it, so that one comparison checks both.
+inline constinit std::atomic<std::size_t> most_remembered_bytes{0};
+
+// Once a program's allocator is known. The thread must be aside.
+void trust_size_classes(SizeClasses classes);
 
 // Leaves out the requests that this code makes, until an empty range is given.
 void ignore_callers_in(AddressRange code);
@@ -31,12 +39,12 @@ class Request {
   ~Request();
 
   void* malloc(std::size_t size) const;
-  const Request& aligned_to(std::size_t align) const {
-    if (account_ != nullptr && align > alignof(std::max_align_t)) account_->aligned_allocations.add(1);
-    return *this;
-  }
-  // Gives `block`.
+  const Request& aligned_to(std::size_t align) const;
+  // For a request whose block may start inside one of the allocator's size classes.
+  const Request& may_be_offset() const;
+  // These two give `block`. The second is for one from malloc or calloc.
   void* allocated(void* block, std::size_t requested) const;
+  void* learn_size(void* block, std::size_t requested) const;
 
   // Before the real allocator sees the block; then one of the two below.
   Departure departing(void* block) const;

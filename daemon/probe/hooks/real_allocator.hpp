@@ -15,7 +15,7 @@ struct RealAllocator {
   decltype(&::malloc_usable_size) usable_size;  // null if it is not the allocator's own
   // glibc never calls its own entry points, and a block's size can be read from its header.
   bool is_glibc;
-  decltype(&::calloc) calloc;
+  void* (*calloc)(std::size_t, std::size_t);
   decltype(&::realloc) realloc;
   decltype(&::memalign) memalign;
   decltype(&::aligned_alloc) aligned_alloc;
