@@ -8,11 +8,10 @@ namespace {
 // A thread that is suspended in the middle of an entry, as by a collector, must not hold up the others for
 // good.
 constexpr Duration patience_with_entry = std::chrono::seconds(5);
-constexpr std::uint64_t look_ahead = 8;
+constexpr std::uint64_t look_ahead = 16;
 constexpr std::uint64_t entries_between_receipts = 4096;
 
-[[gnu::always_inline]] inline trace::Request request_of(const probe::Tag& tag, std::uint64_t address,
-                                                        std::uint64_t size) {
+[[gnu::noinline]] trace::Request request_of(probe::Tag tag, std::uint64_t address, std::uint64_t size) {
   using enum trace::RequestKind;
   // While its realloc is under way, a block goes by an address that is the thread's own, and no real one.
   const std::uint64_t in_transit = std::uint64_t{1} << 63 | tag.thread;
@@ -40,13 +39,24 @@ RingReader::RingReader(HandedPages pages)
   const auto tag = std::bit_cast<probe::Tag>(entry.tag.load(std::memory_order_acquire));
   if (tag.lap != probe::Ring::lap_of(taken_, bits_)) return false;
   // Most of the time would go to cache misses, on the ring and on the ledger.
-  __builtin_prefetch(&ring_.entry(taken_ + 8 * look_ahead, bits_), 0, 0);
+  __builtin_prefetch(&ring_.entry(taken_ + 6 * look_ahead, bits_), 0, 0);
   runs.expect(ring_.entry(taken_ + look_ahead, bits_).address);
-  runs.take(request_of(tag, entry.address, entry.size));
+  // With its kind a constant, each of the usual two takes a short way.
+  const bool is_usual = tag.thread_has_ended == 0 && entry.size <= trace::most_block_bytes;
+  if (is_usual && tag.deed == probe::Deed::malloc) {
+    runs.take({.kind = trace::RequestKind::malloc,
+               .thread = tag.thread,
+               .address = entry.address,
+               .size = entry.size});
+  } else if (is_usual && tag.deed == probe::Deed::free) {
+    runs.take({.kind = trace::RequestKind::free, .thread = tag.thread, .address = entry.address});
+  } else {
+    runs.take(request_of(tag, entry.address, entry.size));
+  }
   return true;
 }
 
-double RingReader::take(ThreadRuns& runs, Duration now) {
+[[gnu::flatten]] double RingReader::take(ThreadRuns& runs, Duration now) {
   const std::uint64_t start = taken_;
   // Going on to the very latest entry would keep taking cache lines from the threads that write.
   const std::uint64_t waiting = std::min(ring_.claimed - taken_, capacity());

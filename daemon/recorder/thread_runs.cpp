@@ -10,7 +10,7 @@ bool ThreadRuns::is_held_by_another(std::uint64_t address, std::uint64_t thread)
   return holder != holders_.end() && holder->second != thread;
 }
 
-void ThreadRuns::take_among_others(const trace::Request& request) {
+void ThreadRuns::take_among_others(trace::Request request) {
   // A thread's end keeps its place too, or threads that followed each other would seem to live at once.
   const bool is_barrier = request.kind == trace::RequestKind::thread_end || leader_ == trace::any_thread;
   if (is_barrier || requests_ >= most_requests || allocated_bytes_ + request.size > most_allocated_bytes ||

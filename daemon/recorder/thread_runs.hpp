@@ -15,15 +15,15 @@ class ThreadRuns {
 
   explicit ThreadRuns(trace::Ledger& ledger) : ledger_(ledger) {}
 
-  void take(const trace::Request& request) {
+  [[gnu::always_inline]] void take(const trace::Request& request) {
     if (held_.empty() && request.thread == leader_) return ledger_.take(request);
     take_among_others(request);
   }
-  void expect(std::uint64_t address) const { ledger_.expect(address); }
+  [[gnu::always_inline]] void expect(std::uint64_t address) const { ledger_.expect(address); }
   void flush();
 
  private:
-  void take_among_others(const trace::Request& request);
+  [[gnu::noinline]] void take_among_others(trace::Request request);
   bool is_held_by_another(std::uint64_t address, std::uint64_t thread) const;
 
   trace::Ledger& ledger_;

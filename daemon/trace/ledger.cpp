@@ -4,7 +4,7 @@
 
 namespace heapsoak::trace {
 
-void Ledger::take(const Request& request) {
+void Ledger::take_any(Request request) {
   switch (request.kind) {
     case RequestKind::thread_end:
       return end_thread(request.thread);
@@ -65,36 +65,9 @@ void Ledger::end_thread(std::uint64_t thread) {
   thread_ = any_thread;
 }
 
-// A block that is still at this address is freed first, and so is never counted beside its successor.
-[[gnu::always_inline]] inline void Ledger::vacate(std::uint64_t address) {
-  if (const auto missed = blocks_.remove(address)) [[unlikely]] {
-    ++writer_.totals().missed_frees;
-    release(*missed);
-  }
-}
-
 void Ledger::place(std::uint64_t address, Block block) {
   vacate(address);
   blocks_.add(address, block);
-}
-
-[[gnu::always_inline]] inline void Ledger::release(Block block) {
-  free_slots_.push_back(block.slot);
-  writer_.add_slot(block.slot);
-  add_request(Step::free, 0, block.size);
-}
-
-[[gnu::always_inline]] inline void Ledger::allocate(const Request& request) {
-  vacate(request.address);
-  blocks_.add(request.address,
-              {free_slots_.empty() ? writer_.totals().slots++ : free_slots_.back(), request.size});
-  if (!free_slots_.empty()) free_slots_.pop_back();
-  writer_.add_size(request.size);
-  if (request.kind == RequestKind::aligned) writer_.add_other(request.alignment_bits);
-  add_request(request.kind == RequestKind::aligned  ? Step::aligned
-              : request.kind == RequestKind::calloc ? Step::calloc
-                                                    : Step::malloc,
-              request.size, 0);
 }
 
 void Ledger::reallocate(const Request& request) {
@@ -111,15 +84,6 @@ void Ledger::reallocate(const Request& request) {
   writer_.add_slot(old->slot);
   writer_.add_size(request.size);
   add_request(Step::realloc, request.size, old->size);
-}
-
-[[gnu::always_inline]] inline void Ledger::add_request(Step step, std::uint64_t bytes_gained,
-                                                       std::uint64_t bytes_lost) {
-  Totals& totals = writer_.totals();
-  ++totals.requests;
-  totals.live_bytes += bytes_gained - bytes_lost;
-  totals.peak_live_bytes = std::max(totals.peak_live_bytes, totals.live_bytes);
-  writer_.add_step(step);
 }
 
 }  // namespace heapsoak::trace

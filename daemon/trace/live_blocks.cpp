@@ -5,9 +5,9 @@
 
 namespace heapsoak::trace {
 
-void LiveBlocks::move_out(Cell& cell) {
-  older_.emplace(cell.address, Block{cell.slot, cell.size});
-  ++cell.moved_out;
+void LiveBlocks::add_older(std::uint64_t address, Block block) {
+  older_.emplace(address, block);
+  if (Cell& cell = cell_of(address); cell.older != countless) ++cell.older;
 }
 
 std::optional<Block> LiveBlocks::remove_older(std::uint64_t address) {
@@ -16,7 +16,7 @@ std::optional<Block> LiveBlocks::remove_older(std::uint64_t address) {
   const Block block = found->second;
   // Erasing by an iterator would search for the next entry.
   older_.erase(address);
-  --cell_of(address).moved_out;
+  if (Cell& cell = cell_of(address); cell.older != countless) --cell.older;
   return block;
 }
 

@@ -25,39 +25,50 @@ class LiveBlocks {
   // The address must hold no block.
   void add(std::uint64_t address, Block block) {
     Cell& cell = cell_of(address);
+    if (block.size > most_bytes_in_cell) [[unlikely]]
+      return add_older(address, block);
     if (cell.address != 0) [[unlikely]]
-      move_out(cell);
-    cell.address = address;
-    cell.size = block.size;
-    cell.slot = static_cast<std::uint32_t>(block.slot);
+      add_older(cell.address, {cell.slot, cell.size});
+    cell = {address, static_cast<std::uint32_t>(block.slot), static_cast<std::uint32_t>(block.size),
+            cell.older};
   }
 
   std::optional<Block> remove(std::uint64_t address) {
     Cell& cell = cell_of(address);
-    if (cell.address != address) return cell.moved_out == 0 ? std::nullopt : remove_older(address);
+    if (cell.address != address) return cell.older == 0 ? std::nullopt : remove_older(address);
     cell.address = 0;
     return Block{cell.slot, cell.size};
   }
 
-  void prefetch(std::uint64_t address) const { __builtin_prefetch(&cell_of(address), 1); }
+  // Unless it is inlined early, GCC takes a function that only prefetches for one with no effect, and drops
+  // it.
+  [[gnu::always_inline]] void prefetch(std::uint64_t address) const {
+    __builtin_prefetch(&cell_of(address), 1);
+  }
 
   // In the order of their slots.
   std::vector<Block> remove_all();
 
  private:
+  static constexpr int cell_bits = 18;
+  static constexpr std::size_t cell_count = std::size_t{1} << cell_bits;
+  static constexpr std::uint64_t most_bytes_in_cell = (1 << 22) - 1;
+  static constexpr std::uint32_t countless = (1 << 10) - 1;
+
+  // Small, since most of the time goes to cache misses.
   struct Cell {
     std::uint64_t address;
-    std::uint64_t size;
     std::uint32_t slot;
-    std::uint32_t moved_out;  // blocks of this cell that are in `older_`
+    std::uint32_t size : 22;
+    std::uint32_t older : 10;  // blocks of this cell that are in `older_`; once `countless`, it stays so
   };
-  static constexpr std::size_t cell_count = std::size_t{1} << 15;
 
-  // Neighbours get neighbouring cells, and each further MiB starts at another.
+  // Neighbours get neighbouring cells, and each further 64 MiB starts at another.
   Cell& cell_of(std::uint64_t address) const {
-    return cells_.get()[((address >> 5) + ((address >> 20) * 0x9E3779B97F4A7C15 >> 49)) % cell_count];
+    return cells_
+        .get()[((address >> 5) + ((address >> 26) * 0x9E3779B97F4A7C15 >> (64 - cell_bits))) % cell_count];
   }
-  void move_out(Cell& cell);
+  void add_older(std::uint64_t address, Block block);
   std::optional<Block> remove_older(std::uint64_t address);
 
   // From calloc, so that a short process touches few of the pages.

@@ -21,7 +21,8 @@ class Writer {
   // After the step's values, and once the totals include it.
   void add_step(Step step) {
     steps_.push_back(step);
-    if (steps_.size() >= chunk_steps_) flush();
+    if (steps_.size() >= chunk_steps_) [[unlikely]]
+      flush();
   }
 
   void flush(Ending ending = Ending::none);

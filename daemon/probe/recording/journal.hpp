@@ -48,6 +48,8 @@ void note_exit();
   if ((index - ring->taken.load(std::memory_order_acquire)) >> bits != 0 && !wait_for_room(*ring, index))
       [[unlikely]]
     return;
+  // The recorder has read these lines last, and a store that waits for one holds up the program's own.
+  if (__libc_single_threaded != 0) __builtin_prefetch(&ring->entry(index + 32, bits), 1);
   RingEntry& entry = ring->entry(index, bits);
   entry.address = reinterpret_cast<std::uintptr_t>(address);
   entry.size = size;
