@@ -31,7 +31,10 @@ bool only_watches(const Plan& plan) {
 void soak_to_the_end(Job& job, const SoakOptions& options, const Observers& observers) {
   RunRecord& run = job.run;
   const bool serving = run.plan->serving;
-  if (!serving && options.keeps_build) gate::keep_build(run, job.folder->path());
+  // A pull request's check of budgets is not meant to be a baseline.
+  const bool keeps_inputs =
+      options.destination.history || run.plan->checks.trend || run.plan->checks.regression;
+  if (!serving && options.keeps_build) gate::keep_build(run, job.folder->path(), keeps_inputs);
   SoakContext context{job.loop, run, job.begin_storing(only_watches(*run.plan) ? "Watching" : "Soaking"),
                       job.launcher, job.folder->path() / "logs"};
   // A daemon's prepared workloads come and go.

@@ -288,5 +288,22 @@ TEST_F(Gate, MergesShardsAndNamesThoseThatAreMissingRepeatedOrForeign) {
   }
 }
 
+TEST(KeptBuild, ACheckOfBudgetsCopiesInputsOnlyIntoAHistory) {
+  const Sandbox folder;
+  fs::create_directory(folder / "corpus");
+  folder.write("corpus/one", "text");
+  const std::string config =
+      module_config("fuzz_target", "inputs: corpus, budget: {allocations_per_call: 100}");
+  const auto copies = [&](const char* flags) {
+    fs::remove_all(folder / "out");
+    EXPECT_EQ(
+        soak_in(folder, config, std::string("--allocators glibc --calls 20 --checks budget") + flags).status,
+        0);
+    return fs::exists(folder / "out/build/2/inputs") || fs::exists(folder / "out/build/1/inputs");
+  };
+  EXPECT_FALSE(copies(""));
+  EXPECT_TRUE(copies(" --history nights"));
+}
+
 }  // namespace
 }  // namespace heapsoak::test

@@ -76,7 +76,7 @@ bool is_system_library(const fs::path& library) {
                              [&](const char* folder) { return path.starts_with(folder); });
 }
 
-void keep_build(RunRecord& run, const fs::path& run_folder) {
+void keep_build(RunRecord& run, const fs::path& run_folder, bool with_inputs) {
   Keeper keeper(run, run_folder);
   for (const AllocatorPlan& allocator : run.plan->allocators)
     keeper.keep(allocator, run.facts.allocators[allocator.name]);
@@ -84,7 +84,8 @@ void keep_build(RunRecord& run, const fs::path& run_folder) {
     WorkloadFacts& facts = run.facts.workloads[workload.name];
     const fs::path code = handler_of(workload)->main_file();
     if (workload.traits.may_be_rerun) {
-      facts.kept = keeper.keep(code, facts.libraries, workload.input_files);
+      facts.kept =
+          keeper.keep(code, facts.libraries, with_inputs ? workload.input_files : std::vector<fs::path>());
     } else {
       facts.kept.files = {{code.filename(), code, Digest().add_program(code).value()}};
     }
