@@ -1,66 +1,111 @@
 #!/usr/bin/env bash
-# What is too slow or too noisy for CI: every benchmark, fuzzing, and clang's static analyser. Run it on a quiet
-# machine. It goes on after a missed target, and fails at the end.
+# What is too slow or too noisy for CI, in parts of under an hour. Run it on a quiet machine. It goes on after a
+# missed target, and fails at the end. Usage: tests/long.sh PART... | all
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
-
-deploy/dependencies.sh build allocators monitoring node wasi emscripten rust tests benchmarks
-cmake -S . -B build -DHEAPSOAK_TESTS=ON
-cmake --build build --target all benchmarks --parallel "$(nproc)"
 
 missed=()
 check() {
   printf '\n== %s\n' "$*"
   "$@" || missed+=("$*")
 }
+bench() { check "build/tests/bench_$1" "${@:2}"; }
 
-check build/tests/bench_overhead 60
-check build/tests/bench_probe
-check build/tests/bench_traces
-check build/tests/bench_wasm_host
-check build/tests/bench_differences copies
-check build/tests/bench_differences planted
-check build/tests/bench_differences copies 1 100 build/wasm
-check build/tests/bench_differences planted 1 20 build/wasm
-check build/heapsoak run build/wasm/parser.yaml --workloads parser-arena --calls 20000 --listen off
-check build/tests/bench_trend_speed
-check build/tests/bench_trend_accuracy
-check build/tests/bench_forecasts
-check build/tests/bench_real_forecasts
-check build/tests/bench_real_servers
-check build/tests/bench_verdicts planted
-check build/tests/bench_verdicts healthy
-check build/tests/bench_overload healthy
-check build/tests/bench_overload planted
-check build/tests/bench_pattern_engine
-check build/tests/bench_cases
-check build/tests/bench_tuning cases
-check build/tests/bench_tuning command 2 "$PWD/build/test-programs/batches" endless
-check build/tests/bench_tuning healthy
-check build/tests/bench_explaining
-check tests/bench/newer_allocators.sh
-check build/tests/bench_alert_delay
-check build/tests/bench_report_size
-check build/tests/bench/runtime/bench_runtime
-check build/tests/bench_watching accuracy
-check build/tests/bench_watching cost
-check build/tests/bench_watching throughput
-check tests/bench/newer_glibc.sh
-check build/tests/bench_runaway
-check build/tests/bench_month
-check cmake --build build --target runtime_race_test
-check setarch --addr-no-randomize build/tests/runtime/runtime_race_test
-check build/tests/bench_nights unchanged
-check build/tests/bench_nights wide 40
-check build/tests/bench_nights planted
-check build/tests/bench_nights smallest 20
-check build/tests/bench_nights pull-request
-check build/tests/bench_server_nights
-check tests/bench/slurm.sh
-check tests/bench/from_clone.sh
-check tests/bench/soak_itself.sh
-check tests/fuzz/run.sh
-check tests/lint.sh --checks='-*,clang-analyzer-*'
+part_probe() {
+  bench probe loop
+  bench probe ways
+  bench probe programs
+}
+part_traces() { bench traces; }
+part_crowd() {
+  bench crowd 500
+  bench crowd 1000
+  bench runaway
+}
+part_harness() {
+  bench overhead 60
+  bench pattern_engine
+  check build/tests/bench/runtime/bench_runtime
+  check cmake --build build --target runtime_race_test
+  check setarch --addr-no-randomize build/tests/runtime/runtime_race_test
+}
+part_compare() {
+  bench differences copies
+  bench differences planted
+}
+part_wasm() {
+  bench wasm_host
+  bench differences copies 1 100 build/wasm
+  bench differences planted 1 20 build/wasm
+  check build/heapsoak run build/wasm/parser.yaml --workloads parser-arena --calls 20000 --listen off
+}
+part_detector() {
+  bench trend_speed
+  bench trend_accuracy
+  bench forecasts
+}
+part_forecasts() { bench real_forecasts; }
+part_servers() { bench real_servers; }
+part_verdicts() {
+  bench verdicts planted
+  bench verdicts healthy
+}
+part_overload() {
+  bench overload healthy
+  bench overload planted
+}
+part_cases() { bench cases; }
+part_tune_cases() { bench tuning cases; }
+part_tune_healthy() {
+  bench tuning command 2 "$PWD/build/test-programs/batches" endless
+  bench tuning healthy
+  check tests/bench/newer_allocators.sh
+}
+part_explain() { bench explaining; }
+part_watch() {
+  for way in accuracy cost mappings throughput; do bench watching "$way"; done
+  check tests/bench/newer_glibc.sh
+}
+part_daemon() {
+  bench alert_delay
+  bench report_size
+  bench month
+}
+part_itself() { check tests/bench/soak_itself.sh 50m; }
+part_unchanged_nights() {
+  bench nights unchanged
+  bench nights wide 40
+}
+part_changed_nights() {
+  bench nights planted
+  bench nights smallest 20
+  bench nights pull-request
+}
+part_server_nights() { bench server_nights; }
+part_systems() {
+  check tests/bench/slurm.sh
+  check tests/bench/from_clone.sh
+}
+part_fuzz() { check tests/fuzz/run.sh; }
+part_analyser() { check tests/lint.sh --checks='-*,clang-analyzer-*'; }
+
+mapfile -t known < <(compgen -A function part_ | sed 's/^part_//; s/_/-/g')
+parts=("$@")
+[[ $* == all ]] && parts=("${known[@]}")
+for part in "${parts[@]:-}"; do
+  declare -F "part_${part//-/_}" >/dev/null && continue
+  echo "Usage: tests/long.sh PART... | all. The parts are: ${known[*]}" >&2
+  exit 2
+done
+
+deploy/dependencies.sh build allocators monitoring node wasi emscripten rust tests benchmarks
+cmake -S . -B build -DHEAPSOAK_TESTS=ON
+cmake --build build --target all benchmarks --parallel "$(nproc)"
+for part in "${parts[@]}"; do
+  began=$SECONDS
+  "part_${part//-/_}"
+  echo "The part $part took $(((SECONDS - began + 59) / 60)) min."
+done
 
 if ((${#missed[@]} > 0)); then
   printf 'Missed: %s\n' "${missed[@]}"
