@@ -53,13 +53,14 @@ struct alignas(64) PageHeader {
 
 // Thread t of n makes the calls t, t + n, t + 2n and so on, counted from 0.
 struct alignas(64) ThreadPage {
-  SharedCounter calling;  // 1 while `calls` is expected to advance
+  SharedCounter calling;        // 1 while `calls` is expected to advance
+  SharedCounter resting_until;  // when a paced thread's next call is due, on the monotonic clock
   SharedCounter calls;
   SharedCounter total_ticks;
   SharedCounter skipped_calls;
   SharedCounter failed_calls;
   SharedCounter first_failed_call;  // counted from 1, over all threads
-  std::array<char, 208> first_failure{};
+  std::array<char, 200> first_failure{};
   std::array<SharedCounter, latency_bucket_count> latency;
 };
 

@@ -1,4 +1,4 @@
-heapsoak_layer(export USES analysis LINKS nlohmann_json::nlohmann_json prometheus-cpp::core pugixml::pugixml)
+heapsoak_layer(export USES analysis LINKS nlohmann_json::nlohmann_json pugixml::pugixml)
 
 find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp REQUIRED)
 target_include_directories(heapsoak_export SYSTEM PRIVATE ${MUSTACHE_INCLUDE_DIR})

@@ -1,6 +1,6 @@
 #include "export/metrics.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 
@@ -12,43 +12,51 @@
 namespace heapsoak {
 namespace {
 
-using prometheus::ClientMetric;
-
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
 // Six to a decade, from 10 ns to 100 s. Parsing gives the double nearest to the decimal.
-const std::vector<double>& latency_bounds() {
-  static const std::vector<double> bounds = [] {
-    std::vector<double> made;
+const std::map<double, std::string>& latency_bounds() {
+  static const auto bounds = [] {
+    std::map<double, std::string> made{{100, ""}, {infinity, ""}};
     for (int exponent = -8; exponent < 2; ++exponent) {
       for (const char* step : {"1", "1.5", "2", "3", "5", "7"})
-        made.push_back(parse_number(fmt::format("{}e{}", step, exponent)));
+        made.try_emplace(parse_number(fmt::format("{}e{}", step, exponent)));
     }
-    made.insert(made.end(), {100, infinity});
+    for (auto& [bound, text] : made) text = Families::bound_text(bound);
     return made;
   }();
   return bounds;
 }
 
-void fill_with_times(ClientMetric::Histogram& histogram, const CellResult& cell) {
+const std::vector<std::string>& size_bounds() {
+  static const auto bounds = [] {
+    std::vector<std::string> made(size_class_count, Families::bound_text(infinity));
+    for (std::size_t index = 0; index + 1 < size_class_count; ++index)
+      made[index] = fmt::to_string(size_class_limit(index));
+    return made;
+  }();
+  return bounds;
+}
+
+void add_times(Families& families, const char* name, const char* help, const CellResult& cell) {
   const Histogram& latency = cell.measures.totals.latency;
   const double tick = cell.record.run.clock.seconds_per_tick;
-  histogram.sample_sum = static_cast<double>(latency.total_ticks) * tick;
+  std::vector<Families::Bucket> buckets;
+  std::uint64_t count = 0;
   auto bucket = latency.buckets.begin();
-  for (const double bound : latency_bounds()) {
-    for (; bucket != latency.buckets.end() && bucket_middle(bucket->bucket) * tick <= bound; ++bucket) {
-      histogram.sample_count += bucket->count;
-    }
-    histogram.bucket.push_back({histogram.sample_count, bound});
+  for (const auto& [bound, text] : latency_bounds()) {
+    for (; bucket != latency.buckets.end() && bucket_middle(bucket->bucket) * tick <= bound; ++bucket)
+      count += bucket->count;
+    buckets.push_back({text, count});
   }
+  families.histogram(name, help, buckets, static_cast<double>(latency.total_ticks) * tick);
 }
 
 void add_program(Families& families, const CellResult& cell) {
   const ProcessRecord& process = cell.record.process;
   if (cell.record.counting != nullptr && !cell.record.workload.traits.is_only_watched) {
-    fill_with_times(families.histogram("heapsoak_malloc_duration_seconds",
-                                       "The time of a command's malloc, in a sample of its calls."),
-                    cell);
+    add_times(families, "heapsoak_malloc_duration_seconds",
+              "The time of a command's malloc, in a sample of its calls.", cell);
   }
   families.counter("heapsoak_program_starts_total", "How often the command has been started.",
                    process.state.past.restarts + (process.state.started ? 1 : 0));
@@ -85,9 +93,7 @@ void add_calls(Families& families, const CellResult& cell) {
                    to_seconds(Duration(totals.running_ns)));
   families.gauge("heapsoak_target_calls_per_second", "The rate that a paced workload asks for.",
                  cell.record.workload.rate);
-  fill_with_times(
-      families.histogram("heapsoak_call_duration_seconds", "The time of every call that was not skipped."),
-      cell);
+  add_times(families, "heapsoak_call_duration_seconds", "The time of every call that was not skipped.", cell);
   const LatencySummary& steady = cell.measures.latency;
   for (const auto& [name, value] : {std::pair{"mean", steady.mean},
                                     {"p50", steady.p50},
@@ -120,15 +126,11 @@ void add_counts(Families& families, const CellResult& cell) {
   families.gauge("heapsoak_peak_live_bytes", "The most bytes that were ever live, inside calls too.",
                  counts.peak_live_bytes.number());
   if (!totals.sized_bytes) return;
-  auto& histogram =
-      families.histogram("heapsoak_allocation_size_bytes", "The workload's allocations by requested size.");
-  histogram.sample_sum = *totals.sized_bytes.number();
-  for (std::size_t index = 0; index < size_class_count; ++index) {
-    histogram.sample_count += totals.sizes[index];
-    histogram.bucket.push_back({histogram.sample_count, index + 1 < size_class_count
-                                                            ? static_cast<double>(size_class_limit(index))
-                                                            : infinity});
-  }
+  std::vector<Families::Bucket> buckets(size_class_count);
+  for (std::uint64_t index = 0, count = 0; index < size_class_count; ++index)
+    buckets[index] = {size_bounds()[index], count += totals.sizes[index]};
+  families.histogram("heapsoak_allocation_size_bytes", "The workload's allocations by requested size.",
+                     buckets, *totals.sized_bytes.number());
 }
 
 void add_reloads(Families& families, const CellResult& cell) {
@@ -192,8 +194,7 @@ void add_memory(Families& families, const CellResult& cell) {
                    (cell.measures.last_known.*figure).number(), {{"part", name}});
   for (const Resource& resource : resources) {
     families.gauge("heapsoak_resources", "Descriptors, mappings, threads and processes.",
-                   (cell.measures.last_known.*resource.count).number(),
-                   {{"resource", std::string(resource.name)}});
+                   (cell.measures.last_known.*resource.count).number(), {{"resource", resource.name}});
   }
   for (const auto& [name, state] : cell.record.process.state.holdings.resources)
     families.gauge("heapsoak_resource_limit", "The system's limit on a resource.", state.limit.number(),
@@ -266,7 +267,7 @@ void add_judgement(Families& families, const CellResult& cell) {
     if (finding.seconds_to_limit) soonest = std::min(*finding.seconds_to_limit, soonest.value_or(infinity));
     families.gauge("heapsoak_finding_growth_bytes_per_hour",
                    "The slope of the memory that a finding is about.", finding.growth_bytes_per_hour,
-                   {{"kind", std::string(name_of(finding.kind))}});
+                   {{"kind", name_of(finding.kind)}});
   }
   add_findings(families, cell);
   if (const auto forecast = cell.largest_forecast(); !forecast.empty()) {
@@ -286,7 +287,7 @@ void add_judgement(Families& families, const CellResult& cell) {
 
 }  // namespace
 
-std::string render_metrics(const RunResult& result) {
+std::vector<std::string> render_metrics(const RunResult& result) {
   const RunRecord& run = result.record;
   Families families;
   families.gauge("heapsoak_build_info", "The version of heapsoak.", 1, {{"version", run.heapsoak_version}});
@@ -319,7 +320,7 @@ std::string render_metrics(const RunResult& result) {
     add_judgement(families, cell);
     add_sites(families, cell);
   }
-  return families.serialize();
+  return families.take_pieces();
 }
 
 }  // namespace heapsoak

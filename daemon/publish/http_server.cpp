@@ -7,10 +7,12 @@
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/read.hpp>
-#include <boost/beast/http/string_body.hpp>
+#include <boost/beast/http/span_body.hpp>
 #include <boost/beast/http/write.hpp>
 #include <list>
+#include <set>
 
+#include "base/clock.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 
@@ -25,8 +27,10 @@ using boost::system::error_code;
 // Prometheus can keep its connection.
 constexpr Duration client_timeout = std::chrono::seconds(90);
 
-// Takes a request's Host and its path.
-using HostHandler = std::function<HttpResponse(std::string_view host, std::string_view path)>;
+// Clients that take a page slowly, or not at all, may keep so much of older pages in memory.
+constexpr std::size_t most_bytes_being_sent = 64 * mib;
+
+using HostHandler = std::function<void(std::string_view host, const HttpRequest&, const HttpReply&)>;
 
 // Without a port, brackets or a final dot.
 std::string name_in_host(std::string_view host) {
@@ -55,6 +59,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     request_.emplace();
     http::async_read_header(
         socket_, buffer_, *request_, [self = shared_from_this()](const error_code& error, std::size_t) {
+          if (!self->socket_.is_open()) return;
           if (!error) return self->answer();
           const bool malformed =
               error.category() == http::make_error_code(http::error::bad_method).category() &&
@@ -69,6 +74,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   bool has_been_answered() const { return answered_; }
+  // Empty once it is sent.
+  std::string_view body() const { return socket_.is_open() ? sending_.body : ""; }
+  Duration sending_since() const { return sending_since_; }
 
  private:
   void answer() {
@@ -80,11 +88,20 @@ class Connection : public std::enable_shared_from_this<Connection> {
     }
     const std::string_view target(request.target().data(), request.target().size());
     const auto host = request[http::field::host];
-    write(handler_({host.data(), host.size()}, target.substr(0, target.find('?'))), keep_alive);
+    const std::size_t mark = std::min(target.find('?'), target.size());
+    answered_ = true;
+    handler_(
+        {host.data(), host.size()},
+        {std::string(target.substr(0, mark)), std::string(target.substr(std::min(mark + 1, target.size())))},
+        [self = shared_from_this(), keep_alive](const HttpResponse& reply) {
+          self->write(reply, keep_alive);
+        });
   }
 
-  void write(HttpResponse reply, bool keep_alive) {
+  void write(const HttpResponse& reply, bool keep_alive) {
     answered_ = true;
+    sending_ = reply;
+    sending_since_ = monotonic_now();
     response_ = {};
     response_.result(reply.status);
     response_.set(http::field::content_type, reply.content_type);
@@ -93,10 +110,11 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (reply.status == 405) response_.set(http::field::allow, "GET, HEAD");
     response_.keep_alive(keep_alive);
     response_.content_length(reply.body.size());
-    if (request_->get().method() != http::verb::head) response_.body() = std::move(reply.body);
+    if (request_->get().method() != http::verb::head)
+      response_.body() = {reply.body.data(), reply.body.size()};
     http::async_write(socket_, response_,
                       [self = shared_from_this(), keep_alive](const error_code& error, std::size_t) {
-                        self->response_ = {};
+                        self->sending_ = {};
                         if (!error && keep_alive) self->read();
                       });
   }
@@ -106,7 +124,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
   HostHandler handler_;
   boost::beast::flat_buffer buffer_{16 * kib};
   std::optional<http::request_parser<http::empty_body>> request_;
-  http::response<http::string_body> response_;
+  http::response<http::span_body<const char>> response_;
+  HttpResponse sending_;
+  Duration sending_since_{};
   bool answered_ = false;
 };
 
@@ -153,6 +173,26 @@ struct HttpServer::Listener : std::enable_shared_from_this<Listener> {
     connection->read();
   }
 
+  // The two newest pages stay, however large.
+  void drop_slowest_readers() {
+    std::vector<std::shared_ptr<Connection>> readers;
+    for (const auto& each : connections) {
+      if (auto reader = each.lock(); reader && !reader->body().empty()) readers.push_back(std::move(reader));
+    }
+    std::ranges::sort(readers, std::greater(), &Connection::sending_since);
+    std::set<const char*> kept;
+    std::size_t bytes = 0;
+    for (const auto& reader : readers) {
+      if (kept.contains(reader->body().data())) continue;
+      if (kept.size() >= 2 && bytes + reader->body().size() > most_bytes_being_sent) {
+        reader->close();
+        continue;
+      }
+      kept.insert(reader->body().data());
+      bytes += reader->body().size();
+    }
+  }
+
   EventLoop& loop;
   tcp::acceptor acceptor;
   Timer pause;
@@ -182,18 +222,23 @@ HttpServer::HttpServer(EventLoop& loop, const ListenAddress& address, bool may_m
   }
   allowed_hosts.push_back(address.host);
   listener_->handler = [is_local = listener_->acceptor.local_endpoint().address().is_loopback(),
-                        allowed = std::move(allowed_hosts),
-                        answer = std::move(handler)](std::string_view host, std::string_view path) {
-    if (!is_local || is_own_host(host, allowed)) return answer(path);
-    return HttpResponse{.status = 403,
-                        .body =
-                            "This server listens on loopback, and the request names another host. "
-                            "To allow that, start heapsoak with --allow-host NAME.\n"};
+                        allowed = std::move(allowed_hosts), listener = listener_.get(),
+                        answer = std::move(handler)](std::string_view host, const HttpRequest& request,
+                                                     const HttpReply& reply) {
+    listener->drop_slowest_readers();
+    if (!is_local || is_own_host(host, allowed)) return answer(request, reply);
+    reply({.status = 403,
+           .body = "This server listens on loopback, and the request names another host. "
+                   "To allow that, start heapsoak with --allow-host NAME.\n"});
   };
   listener_->accept();
 }
 
-HttpServer::~HttpServer() = default;
+HttpServer::~HttpServer() {
+  for (const auto& each : listener_->connections) {
+    if (const auto connection = each.lock()) connection->close();
+  }
+}
 
 std::uint16_t HttpServer::port() const { return listener_->acceptor.local_endpoint().port(); }
 

@@ -7,25 +7,50 @@
 namespace heapsoak {
 namespace {
 
-HttpResponse respond(std::string_view path, Soak& soak) {
-  if (path == "/-/healthy") return {.body = "healthy\n"};
-  const RunawayBrake brake(soak.brake_subjects());
-  if (path == "/") return {200, "text/html; charset=utf-8", render_live_html(soak.result())};
-  if (path == "/metrics")
-    return {200, "text/plain; version=0.0.4; charset=utf-8", render_metrics(soak.result())};
-  if (path == "/api/v1/report") return {200, "application/json", render_json(soak.result())};
-  if (path == "/-/ready")
-    return soak.ready() ? HttpResponse{.body = "ready\n"}
-                        : HttpResponse{.status = 503, .body = "not ready\n"};
-  return {.status = 404, .body = "The routes are /, /metrics, /api/v1/report, /-/healthy and /-/ready.\n"};
+struct PageRoute {
+  std::string_view path;
+  const char* content_type;
+  std::vector<std::string> (*render)(const RunResult&);
+};
+
+template <std::string (*render)(const RunResult&)>
+std::vector<std::string> in_one_piece(const RunResult& result) {
+  std::vector<std::string> pieces;
+  pieces.push_back(render(result));
+  return pieces;
 }
+
+constexpr std::array page_routes{
+    PageRoute{"/", "text/html; charset=utf-8", in_one_piece<render_live_html>},
+    PageRoute{"/metrics", "text/plain; version=0.0.4; charset=utf-8", render_metrics},
+    PageRoute{"/api/v1/report", "application/json", in_one_piece<render_json>}};
 
 }  // namespace
 
+void MetricsListener::respond(EventLoop& loop, const HttpRequest& request, const HttpReply& reply) {
+  if (request.path == "/-/healthy") return reply({.body = "healthy\n"});
+  if (request.path == "/-/ready")
+    return reply(soak_->ready() ? HttpResponse{.body = "ready\n"}
+                                : HttpResponse{.status = 503, .body = "not ready\n"});
+  const auto* route = std::ranges::find(page_routes, request.path, &PageRoute::path);
+  if (route == page_routes.end())
+    return reply(
+        {.status = 404, .body = "The routes are /, /metrics, /api/v1/report, /-/healthy and /-/ready.\n"});
+  makers_.try_emplace(route->path, loop, route->content_type, [this] { soak_->refresh(); })
+      .first->second.ask(
+          "", [this, route] { return route->render(soak_->result()); }, reply);
+}
+
+void MetricsListener::ended() {
+  makers_.clear();
+  server_.reset();
+}
+
 void MetricsListener::planned(EventLoop& loop, const Plan& plan) {
   if (!plan.listen) return;
-  server_.emplace(loop, *plan.listen, !plan.serving, allowed_hosts_,
-                  [this](std::string_view path) { return respond(path, *soak_); });
+  server_.emplace(
+      loop, *plan.listen, !plan.serving, allowed_hosts_,
+      [this, &loop](const HttpRequest& request, const HttpReply& reply) { respond(loop, request, reply); });
 }
 
 void MetricsListener::started(Soak& soak, const RunRecord& run) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "jobs/soak.hpp"
-#include "publish/http_server.hpp"
+#include "publish/page_maker.hpp"
 
 namespace heapsoak {
 
@@ -13,11 +13,14 @@ class MetricsListener : public SoakObserver {
 
   void planned(EventLoop& loop, const Plan& plan) override;
   void started(Soak& soak, const RunRecord& run) override;
-  void ended() override { server_.reset(); }
+  void ended() override;
 
  private:
+  void respond(EventLoop& loop, const HttpRequest& request, const HttpReply& reply);
+
   std::vector<std::string> allowed_hosts_;
   std::optional<HttpServer> server_;
+  std::map<std::string_view, PageMaker> makers_;  // by route
   Soak* soak_ = nullptr;
 };
 

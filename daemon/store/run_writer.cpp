@@ -68,6 +68,7 @@ void RunWriter::enter(ProcessRecord& process) {
 
 void RunWriter::let_go(const ProcessRecord& process) {
   std::erase(changed_, &process);
+  among_changed_.erase(&process);
   urgent_.erase(&process);
   gone_.push_back(row_of(process));
   if (gone_.size() <= most_waiting_ends) return;
@@ -147,12 +148,13 @@ void RunWriter::flush(std::size_t most_states) {
   samples_.clear();
   checkpoints_.clear();
   comparisons_.clear();
+  for (const ProcessRecord* process : states) among_changed_.erase(process);
   changed_.erase(changed_.begin(), changed_.begin() + std::ssize(states));
   if (thinning_.is_due()) database_.transact([&] { thinning_.work(); });
 }
 
 void RunWriter::mark_changed(const ProcessRecord& process) {
-  if (std::ranges::find(changed_, &process) == changed_.end()) changed_.push_back(&process);
+  if (among_changed_.insert(&process).second) changed_.push_back(&process);
 }
 
 void RunWriter::close() {

@@ -2,6 +2,8 @@
 
 #include <deque>
 
+#include <unordered_set>
+
 #include "store/thinning.hpp"
 
 namespace heapsoak {
@@ -73,6 +75,7 @@ class RunWriter {
   Rows<LatencyCheckpoint> checkpoints_;
   Rows<YoungComparison> comparisons_;
   std::vector<const ProcessRecord*> changed_;
+  std::unordered_set<const ProcessRecord*> among_changed_;
   std::set<const ProcessRecord*> urgent_;
   std::deque<ProcessRow> gone_;
   std::map<Lineage, std::int64_t> generations_;

@@ -241,11 +241,6 @@ std::vector<RunawayBrake::Subject> Soak::brake_subjects() {
   return subjects;
 }
 
-RunResult Soak::result() {
-  refresh();
-  return judge_.result();
-}
-
 void Soak::store() {
   std::string& problem = context_.run.health.store_problem;
   if (context_.elapsed() < next_store_) return;

@@ -18,7 +18,10 @@ class Soak {
 
   // True once every process that does not have to wait for a core has started.
   bool ready();
-  RunResult result();
+  // Takes the figures that move with every call.
+  void refresh();
+  // As of the last `refresh`.
+  RunResult result() { return judge_.result(); }
   std::vector<RunawayBrake::Subject> brake_subjects();
   // Only a daemon has one.
   CellReconciler& reconciler() { return reconciler_.value(); }
@@ -40,7 +43,6 @@ class Soak {
   void align(std::vector<CellGroup*> groups, const Callback& done);
   void test_slowdowns(std::vector<CellProcess*> members, const Callback& done);
   void kill_all();
-  void refresh();
   void store();
   void tick(const Callback& each_second);
 

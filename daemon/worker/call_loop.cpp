@@ -120,6 +120,7 @@ bool wait_until_due(Lane& lane, std::uint32_t turn) {
   while (monotonic_now() < due) {
     const std::uint32_t last_halted = header.halted_turn;
     if (last_halted == turn) return false;
+    lane.page->resting_until.set(due.count());
     lane.page->calling.set(0);
     ::syscall(SYS_futex, &header.halted_turn, FUTEX_WAIT_BITSET, last_halted, &deadline, nullptr,
               FUTEX_BITSET_MATCH_ANY);

@@ -2,9 +2,13 @@
 
 #include <gmock/gmock.h>
 
+#include <sys/socket.h>
+
 #include <csignal>
+#include <future>
 
 #include "base/error.hpp"
+#include "base/proc.hpp"
 #include "base/text.hpp"
 #include "support/prometheus.hpp"
 #include "support/soak.hpp"
@@ -43,6 +47,49 @@ TEST(Http, IsNotDelayedBySlowOrSilentClients) {
   const double before = series_value(live.metrics(), calls_series).value();
   EXPECT_TRUE(eventually([&] { return series_value(live.metrics(), calls_series) > before + 200; }));
   EXPECT_EQ(live.stop(SIGTERM).status, 0);
+}
+
+// A frozen maker stands for a page that takes long.
+TEST(Http, GoesOnWhileAPageIsMadeAndMakesItOnceForAll) {
+  std::string config = paced;
+  for (int index = 0; index < 40; ++index)
+    config += fmt::format("  - {{name: w{}, builtin: compute, rate: 1}}\n", index);
+  LiveSoak live("serve", config, "--allocators glibc");
+  std::vector<std::future<HttpReply>> replies;
+  const auto ask = [&] {
+    return std::async(std::launch::async, [&] { return http_request(live.url("/api/v1/report")); });
+  };
+  pid_t maker = 0;
+  ASSERT_TRUE(eventually([&] {
+    replies.clear();
+    replies.push_back(ask());
+    while (replies[0].wait_for(Duration{}) != std::future_status::ready) {
+      for (const pid_t child : children_of(live.program().pid())) {
+        if (try_read_file(fmt::format("/proc/{}/comm", child)) != "heapsoak-page\n" ||
+            ::kill(child, SIGSTOP) != 0)
+          continue;
+        const auto state = [&] {
+          return proc_field(try_read_file(fmt::format("/proc/{}/status", child)).value_or(""), "State")
+              .value_or("X")[0];
+        };
+        eventually([&] { return state() != 'R' && state() != 'D' && state() != 'S'; });
+        maker = child;
+        return state() == 'T';
+      }
+    }
+    return false;
+  }));
+  const Descriptor second = connect_to(live.port());
+  write_all(second.get(), "GET /api/v1/report HTTP/1.0\r\n\r\n");
+  EXPECT_EQ(http_request(live.url("/-/healthy")).status, 200);
+  const double before = series_value(live.metrics(), calls_series).value();
+  EXPECT_TRUE(eventually([&] { return series_value(live.metrics(), calls_series) > before + 100; }));
+  ::kill(maker, SIGCONT);
+  const std::string report = replies[0].get().body;
+  std::string answer(report.size() + 4096, '\0');
+  answer.resize(::recv(second.get(), answer.data(), answer.size(), MSG_WAITALL));
+  EXPECT_GT(report.size(), 1000);
+  EXPECT_TRUE(answer.ends_with(report));
 }
 
 TEST(Http, RefusesATakenAddressThatWasAskedFor) {

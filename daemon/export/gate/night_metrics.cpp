@@ -1,3 +1,4 @@
+#include "base/text.hpp"
 #include "base/timestamp.hpp"
 #include "export/metric_families.hpp"
 #include "export/metrics.hpp"
@@ -32,7 +33,7 @@ std::string render_night_metrics(const RunResult& result) {
                    "This build's time over that of the baseline's, run beside it.",
                    cell.baseline ? cell.baseline->time_ratio : std::nullopt);
   }
-  return families.serialize();
+  return join(families.take_pieces(), "");
 }
 
 }  // namespace heapsoak

@@ -121,8 +121,8 @@ void Timer::after(Duration delay, Callback callback) {
   });
 }
 
-void Timer::on_beat(Duration period, Callback callback) {
-  after(period - monotonic_now() % period, std::move(callback));
+void Timer::on_beat(Duration period, Callback callback, Duration delay) {
+  after(delay + period - (monotonic_now() + delay) % period, std::move(callback));
 }
 
 void Timer::cancel() {

@@ -57,8 +57,8 @@ class Timer {
   ~Timer();
 
   void after(Duration delay, Callback callback);
-  // At the next multiple of `period` on the clock, so that many timers cost one wake-up.
-  void on_beat(Duration period, Callback callback);
+  // At the first multiple of `period` on the clock after `delay`, so that many timers cost one wake-up.
+  void on_beat(Duration period, Callback callback, Duration delay = {});
   void cancel();
 
  private:

@@ -63,7 +63,8 @@ Launch Launcher::worker(const LaunchOrder& order) const {
     launch.env.insert(order.trial->variables.begin(), order.trial->variables.end());
     launch.setup.has_census = order.trial->preload == census::library_name;
   }
-  launch.needs_census = is_soak && order.role == Role::timed && !workload.has_linear_memory();
+  if (is_soak && order.role == Role::timed && !workload.has_linear_memory())
+    launch.cells_in_census = plan.cell_count();
   launch.inputs = order.inputs;
   launch.workload = &workload;
   return launch;

@@ -29,7 +29,7 @@ struct Launch {
   // These two name a failed call's input and frames. The workload must outlive the process.
   const WorkloadPlan* workload = nullptr;
   ModulePaths module;
-  bool needs_census = false;  // a watcher takes its own
+  std::size_t cells_in_census = 0;  // that share the time for it; 0 for none, as when a watcher takes its own
   std::uint64_t memory_limit = 0;
   Duration call_timeout{};
 };

@@ -13,7 +13,7 @@
 namespace heapsoak {
 
 PageView::PageView(const WorkerSetup& setup)
-    : thread_count_(setup.threads), file_(make_memory_file("heapsoak-page")) {
+    : thread_count_(setup.threads), is_timed_(setup.timed), file_(make_memory_file("heapsoak-page")) {
   const std::size_t bytes = shared_page_bytes(thread_count_);
   void* page = ::ftruncate(file_.get(), static_cast<off_t>(bytes)) == 0
                    ? ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get(), 0)
@@ -31,6 +31,11 @@ void PageView::halt(std::uint32_t turn) {
 
 bool PageView::any_calling() const {
   return std::ranges::any_of(threads(), [](const ThreadPage& thread) { return thread.calling.get() != 0; });
+}
+
+Duration PageView::next_call_due() const {
+  const auto due = [](const ThreadPage& thread) { return Duration(thread.resting_until.get()); };
+  return due(*std::ranges::min_element(threads(), {}, due));
 }
 
 std::vector<std::int64_t> PageView::calls_in_progress() const {
@@ -65,7 +70,18 @@ void PageView::read_into(ProcessState& state) const {
     state.first_failure =
         fmt::format("Call {} {}", format_count(first->first_failed_call.get()), printable(text));
   }
-  state.latency = latency();
+  if (!renew_known_buckets(state.latency, latest.age - latest.skipped_calls)) state.latency = latency();
+}
+
+// That reads a hundredth of the page. False unless those buckets have all the calls.
+bool PageView::renew_known_buckets(Histogram& histogram, std::int64_t timed_calls) const {
+  histogram.total_ticks = 0;
+  for (BucketCount& each : histogram.buckets) each.count = 0;
+  for (const ThreadPage& thread : threads()) {
+    histogram.total_ticks += thread.total_ticks.get();
+    for (BucketCount& each : histogram.buckets) each.count += thread.latency[each.bucket].get();
+  }
+  return histogram.count() == (is_timed_ ? static_cast<std::uint64_t>(timed_calls) : 0);
 }
 
 std::int64_t PageView::call_in_progress(const ThreadPage& thread) const {

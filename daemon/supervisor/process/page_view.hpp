@@ -19,6 +19,8 @@ class PageView {
   void halt(std::uint32_t turn);
 
   bool any_calling() const;
+  // On the monotonic clock. It is past, unless every thread is paced and waits for its call.
+  Duration next_call_due() const;
   bool is_reloading() const { return header_->reloading.get() != 0; }
   std::vector<std::int64_t> calls_in_progress() const;
   Histogram latency() const;
@@ -29,8 +31,11 @@ class PageView {
   std::int64_t call_in_progress(const ThreadPage& thread) const;
 
  private:
+  bool renew_known_buckets(Histogram& histogram, std::int64_t timed_calls) const;
+
   // A module can scribble on the page, so its size is not read from it.
   std::uint32_t thread_count_;
+  bool is_timed_;
   Descriptor file_;
   PageHeader* header_ = nullptr;
 };

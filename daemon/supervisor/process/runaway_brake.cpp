@@ -26,6 +26,7 @@ RunawayBrake::~RunawayBrake() {
 void RunawayBrake::watch() {
   while (!job_.try_lock_for(std::chrono::milliseconds(16))) {
     for (const Subject& subject : subjects_) {
+      if (subject.rests_until > monotonic_now()) continue;
       const std::optional<MemoryStatus> memory = read_memory_status(subject.status);
       if (memory && memory->resident > subject.limit) ::kill(subject.pid, SIGSTOP);
     }

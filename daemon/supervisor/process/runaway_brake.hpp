@@ -7,9 +7,11 @@
 #include <thread>
 #include <vector>
 
+#include "base/clock.hpp"
+
 namespace heapsoak {
 
-// Stands in for the event loop while that is busy with one long job, such as a page or a slow disk. It
+// Stands in for the event loop while that is busy with one long job, such as writing to a slow disk. It
 // freezes a worker that passes its memory limit meanwhile, and the loop's next look ends it.
 class RunawayBrake {
  public:
@@ -17,6 +19,7 @@ class RunawayBrake {
     pid_t pid = 0;
     int status = -1;  // its /proc/PID/status
     std::int64_t limit = 0;
+    Duration rests_until{};  // on the monotonic clock
   };
 
   // No subject may be reaped while this lives.

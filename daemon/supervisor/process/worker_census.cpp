@@ -8,6 +8,7 @@ namespace heapsoak {
 
 void WorkerCensus::look(pid_t pid, std::int64_t age) {
   constexpr int time_per_census_time = 200;
+  constexpr std::int64_t most_busy_workers = 20;
   const Duration cpu_before = own_cpu_time();
   const auto read = [&](const char* name) {
     return try_read_file(fmt::format("/proc/{}/{}", pid, name)).value_or("");
@@ -37,7 +38,13 @@ void WorkerCensus::look(pid_t pid, std::int64_t age) {
   }
   census.fill(counts_);
   tracker_.add(age, census);
-  next_due_ = monotonic_now() + time_per_census_time * (own_cpu_time() - cpu_before);
+  // Workers whose counts stand still share among them the time that one has whose counts change.
+  const auto before = last_counts_;
+  std::ranges::transform(resources, last_counts_.begin(),
+                         [&](const Resource& each) { return counts_.*each.count; });
+  idle_factor_ = before == last_counts_ ? std::min(4 * idle_factor_, cells_)
+                                        : std::max<std::int64_t>(1, cells_ / most_busy_workers);
+  next_due_ = monotonic_now() + idle_factor_ * time_per_census_time * (own_cpu_time() - cpu_before);
 }
 
 void WorkerCensus::hand_to(Sample& sample) {

@@ -9,6 +9,8 @@ namespace heapsoak {
 // it.
 class WorkerCensus {
  public:
+  explicit WorkerCensus(std::size_t cells) : cells_(static_cast<std::int64_t>(cells)) {}
+
   // False while a look would take too large a share of the time.
   bool is_due() const { return monotonic_now() >= next_due_; }
   void look(pid_t pid, std::int64_t age);
@@ -17,6 +19,9 @@ class WorkerCensus {
   const Holdings& holdings() const { return tracker_.holdings(); }
 
  private:
+  std::int64_t cells_;
+  std::int64_t idle_factor_ = 1;  // so many times longer it waits, since nothing has changed
+  std::array<Figure, resources.size()> last_counts_{};
   HoldingsTracker tracker_;
   Sample counts_;
   Duration next_due_{};

@@ -15,6 +15,8 @@
 namespace heapsoak {
 namespace {
 
+constexpr Duration longest_rest = std::chrono::seconds(1);
+
 template <typename Payload>
 Payload decode(std::string_view bytes) {
   Payload payload{};
@@ -62,7 +64,7 @@ WorkerProcess::WorkerProcess(EventLoop& loop, const Launch& launch, ProcessState
       secrets_(launch.secrets),
       pending_{std::move(ready)} {
   state_->started = true;
-  if (launch.needs_census) census_.emplace();
+  if (launch.cells_in_census > 0) census_.emplace(launch.cells_in_census);
   Child child;
   try {
     child = spawn(launch, page_.take_descriptor().get());
@@ -96,7 +98,8 @@ void WorkerProcess::send(const protocol::Command& command, Callback done) {
   pending_.push_back(std::move(done));
   // If this fails the worker has died, and its exit completes the request.
   write_all(commands_.get(), {reinterpret_cast<const char*>(&command), sizeof command});
-  if (pending_.size() == 1) watch();
+  const bool expected_reload = std::exchange(expects_reload_, command.reload_first != 0);
+  if (pending_.size() == 1 || (expects_reload_ && !expected_reload)) watch();
 }
 
 void WorkerProcess::take_turn(protocol::Command turn, Callback done) {
@@ -300,16 +303,33 @@ void WorkerProcess::stop_if(const MemoryGuard::Excess& excess) {
 void WorkerProcess::watch() {
   last_look_ = monotonic_now();
   look_interval_ = watchdog_.interval(busy() && !is_watcher(), memory_.room());
-  timer_.on_beat(look_interval_, [this] { look(); });
+  const Duration beat = look_interval_;
+  const Duration rest = std::clamp(rests_until() - last_look_, Duration{}, longest_rest);
+  look_interval_ += rest;
+  timer_.on_beat(
+      beat, [this] { look(); }, rest);
+}
+
+// A paced worker tells its size with every turn, and between calls it is not running away.
+bool WorkerProcess::is_pausing() const {
+  return paced_ && busy() && stage_ == Stage::working && !page_.any_calling() && !page_.is_reloading();
+}
+
+// Until then it cannot run away.
+Duration WorkerProcess::rests_until() const {
+  return is_pausing() && !expects_reload_ ? page_.next_call_due() : Duration{};
+}
+
+std::optional<RunawayBrake::Subject> WorkerProcess::brake_subject() const {
+  std::optional<RunawayBrake::Subject> subject = busy() ? memory_.subject(pid_) : std::nullopt;
+  if (subject) subject->rests_until = rests_until();
+  return subject;
 }
 
 void WorkerProcess::look() {
   // A longer gap means that the machine or the supervisor stood still, not the worker.
   const Duration waited = std::min(monotonic_now() - last_look_, 2 * look_interval_);
-  // A paced worker tells its size with every turn, and between calls it is not running away.
-  const bool pausing =
-      paced_ && busy() && stage_ == Stage::working && !page_.any_calling() && !page_.is_reloading();
-  if (!pausing) stop_if(memory_.look(stage_ == Stage::finishing));
+  if (!is_pausing()) stop_if(memory_.look(stage_ == Stage::finishing));
   if (const std::optional<std::int64_t> call = watchdog_.find_stuck_call(waited)) {
     stop_for(
         end_in({*call}, EndKind::hang,

@@ -52,9 +52,7 @@ class WorkerProcess {
   bool ended() const { return state_->end.has_value(); }
   bool busy() const { return !pending_.empty(); }
   // Nothing unless it could be running away.
-  std::optional<RunawayBrake::Subject> brake_subject() const {
-    return busy() ? memory_.subject(pid_) : std::nullopt;
-  }
+  std::optional<RunawayBrake::Subject> brake_subject() const;
   // Copies the page's figures, which move with every call, into the state.
   void refresh();
   const std::string& allocator_version() const { return allocator_version_; }
@@ -81,6 +79,8 @@ class WorkerProcess {
   void send_kill() const;
   void complete_request();
   void watch();
+  bool is_pausing() const;
+  Duration rests_until() const;
   void look();
   void on_exit(const ChildExit& exit);
   void end(ProcessEnd how);
@@ -121,6 +121,7 @@ class WorkerProcess {
   std::uint32_t turns_sent_ = 0;
   std::uint32_t turns_done_ = 0;
   bool halting_ = false;
+  bool expects_reload_ = false;
   std::deque<Callback> pending_;
   std::vector<Callback> idle_waiters_;
   std::optional<ProcessEnd> verdict_;  // why it is about to exit, if we know better than its status

@@ -1,6 +1,7 @@
 #include "supervisor/turns/cadence.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace heapsoak {
@@ -8,6 +9,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr Duration usual_free_turn = 512ms;
+constexpr Duration free_turn_per_cell = 4ms;
 constexpr int wanted_rounds = 48;
 constexpr std::int64_t fastest_turn_growth = 32;
 
@@ -29,10 +32,16 @@ std::int64_t calls_for_turn(Duration length, double calls_per_second, std::int64
   return (static_cast<std::int64_t>(fitting) / threads + 1) * threads;
 }
 
+Duration longest_free_turn(const Plan& plan) {
+  // A power of two keeps all turns on common beats.
+  return std::max<Duration>(usual_free_turn, std::bit_ceil(plan.cell_count()) * free_turn_per_cell);
+}
+
 Duration sample_interval(const Plan& plan, std::optional<Duration> life, Duration age) {
   const Duration longest = std::clamp<Duration>(life.value_or(plan.window) / wanted_samples(plan), 1ms, 60s);
   // A young process is sampled more often, so that it can be judged early.
-  return std::min<Duration>(longest, std::max<Duration>(age / 64, 100ms));
+  const Duration turn = longest_free_turn(plan);
+  return std::min<Duration>(longest, std::max<Duration>(age / 64, turn > usual_free_turn ? 2 * turn : 100ms));
 }
 
 Duration comparison_interval(const Plan& plan, std::optional<Duration> life, Duration age) {

@@ -19,6 +19,10 @@ Duration turn_length(std::optional<Duration> time_of_fastest_cell);
 std::int64_t calls_for_turn(Duration length, double calls_per_second, std::int64_t last_turn,
                             std::uint32_t threads);
 
+// The turn of a cell that runs by itself. Its counts are read at the end, so it is under a second, but for
+// hundreds of cells.
+Duration longest_free_turn(const Plan& plan);
+
 // The time between samples of a process of this age. `life` is how long it will run, if that is known.
 Duration sample_interval(const Plan& plan, std::optional<Duration> life, Duration age);
 

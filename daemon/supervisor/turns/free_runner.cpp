@@ -4,8 +4,6 @@ namespace heapsoak {
 namespace {
 
 constexpr Duration first_free_turn = std::chrono::milliseconds(4);
-// Counts are read at the end of a turn, and must stay under a second old.
-constexpr Duration longest_free_turn = std::chrono::milliseconds(512);
 
 }  // namespace
 
@@ -17,6 +15,7 @@ void FreeRunner::start(std::optional<Duration> life, const Callback& done) {
   done_ = done;
   if (!context_.run.plan->duration_is_default) member_.record().state.time_asked_for = life;
   turn_ = first_free_turn;
+  longest_turn_ = longest_free_turn(*context_.run.plan);
   samples_.emplace(*context_.run.plan, group_.workload().threads, life);
   member_.start([this] {
     if (halted_) return;
@@ -47,7 +46,7 @@ void FreeRunner::queue_turn() {
     turn.sample_stride = choice.stride;
     turn.sample_at_end = choice.at_end ? 1 : 0;
   }
-  reloads_.fill(turn, context_.elapsed() - began_, longest_free_turn, speed);
+  reloads_.fill(turn, context_.elapsed() - began_, longest_turn_, speed);
   member_.notice_build();
   ++queued_;
   member_.take_turn(turn, [this] { on_turn_done(); });
@@ -55,7 +54,7 @@ void FreeRunner::queue_turn() {
 
 void FreeRunner::schedule_next_turn() {
   timer_.on_beat(turn_, [this] {
-    turn_ = std::min(2 * turn_, longest_free_turn);
+    turn_ = std::min(2 * turn_, longest_turn_);
     queue_turn();
     member_.halt_turn();
   });

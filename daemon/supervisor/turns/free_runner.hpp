@@ -30,6 +30,7 @@ class FreeRunner : public Runner {
   Callback done_;
   Duration began_{};
   Duration turn_{};
+  Duration longest_turn_{};
   int queued_ = 0;
   bool halted_ = false;
 };

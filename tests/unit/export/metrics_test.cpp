@@ -67,7 +67,7 @@ struct Metrics : testing::Test {
     result.cells[0].measures.last_known = {.stack_bytes = 64, .threads = 3};
     result.cells[0].trends = TrendJudgement{.resident_bytes_per_hour = 2048};
     result.cells[0].baseline = BaselineComparison{.time_ratio = 1.5};
-    return render_metrics(result) + render_night_metrics(result);
+    return join(render_metrics(result), "") + render_night_metrics(result);
   }
 
   RunRecord run = planned_run(1, 1);
@@ -112,7 +112,7 @@ TEST_F(Metrics, StopACellsAgeAndTurnWhenItEnds) {
 
 TEST_F(Metrics, HaveNoSeriesForWhatIsUnknown) {
   const RunRecord fresh = planned_run(1, 1);
-  const std::string text = render_metrics(judge_run(fresh));
+  const std::string text = join(render_metrics(judge_run(fresh)), "");
   for (const char* name : {"cell_age", "counted_calls", "slowdown_ratio", "target_calls", "planned_duration",
                            "finding_growth", "live_bytes"}) {
     EXPECT_THAT(text, Not(HasSubstr(std::string("heapsoak_") + name)));
