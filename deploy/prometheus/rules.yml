@@ -1,6 +1,14 @@
 # Recording rules and alerts for heapsoak, for Prometheus 2.42 and later. docs/alerts.md explains each.
 # No rule drops a label of the target, so several daemons can share one Prometheus.
 groups:
+  - name: heapsoak-settings
+    rules:
+      # Every runbook_url starts with this address of docs/alerts.md. The default is the Debian package's copy.
+      - record: heapsoak:runbook:info
+        expr: vector(1)
+        labels:
+          url: file:///usr/share/doc/heapsoak/docs/alerts.md
+
   - name: heapsoak-records
     rules:
       - record: cell:heapsoak_calls:rate5m
@@ -28,40 +36,89 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.workload }} on {{ $labels.allocator }} leaks memory."
+          # Shared by the alerts about something that rises. The figures are looked up here, since as labels they
+          # would make a new alert with each change. %+q keeps a name text inside a query.
+          summary: &with-figures |-
+            {{- $kind := $labels.kind }}
+            {{- $cell := "" }}
+            {{- range $name, $text := $labels }}
+              {{- if and (match `^[a-zA-Z]\w*$` $name) (ne $name "kind") (ne $name "allowed") }}
+                {{- $cell = printf "%s%s=%+q," $cell $name $text }}
+              {{- end }}
+            {{- end }}
+
+            {{- $labels.workload }} on {{ $labels.allocator }}
+            {{- if eq $kind "leak" }} leaks memory.
+            {{- else if eq $kind "fragmentation" }} fragments the heap.
+            {{- else if eq $kind "off_heap_growth" }} keeps growing outside the heap.
+            {{- else if eq $kind "growth" }} keeps growing.
+            {{- else if eq $kind "resource_leak" }} leaks descriptors, mappings, threads or processes.
+            {{- else }} will reach its memory limit in {{ $value | humanizeDuration }}.
+            {{- end }}
+
+            {{- $rates := printf "heapsoak_finding_growth_bytes_per_hour{%s kind=~%q}" $cell (or $kind ".+") }}
+            {{- range printf "max(last_over_time(%s[2m])) > 0" $rates | query }}
+              {{- $size := humanize1024 .Value | reReplaceAll "k" "K" | reReplaceAll "([A-Z]i)?$" " ${1}B" }}
+              {{- printf " It grows by %s an hour." $size }}
+            {{- end }}
+
+            {{- if eq $kind "resource_leak" }}
+              {{- range printf "bottomk(1, last_over_time(heapsoak_time_to_resource_limit_seconds{%s}[2m]))" $cell | query }}
+                {{- if gt .Value 0.0 }} Its {{ .Labels.resource }} will reach their limit in {{ humanizeDuration .Value }}.
+                {{- else }} Its {{ .Labels.resource }} have reached their limit.
+                {{- end }}
+              {{- end }}
+            {{- else if $kind }}
+              {{- range printf "min(last_over_time(heapsoak_time_to_memory_limit_seconds{%s}[2m]))" $cell | query }}
+                {{- if gt .Value 0.0 }} It will reach its memory limit in {{ humanizeDuration .Value }}.
+                {{- else }} It has reached its memory limit.
+                {{- end }}
+              {{- end }}
+            {{- end }}
+
+            {{- if eq $kind "leak" "" }}
+              {{- range printf "topk(1, last_over_time(heapsoak_site_growth_bytes{%s}[2m]))" $cell | query }}
+                {{- printf " The first leak site is %s." .Labels.site }}
+              {{- end }}
+            {{- end }}
           runbook: docs/alerts.md#heapsoakleak
+          runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakleak'
 
       - alert: HeapsoakFragmentation
         expr: last_over_time(heapsoak_finding{kind="fragmentation", allowed="false"}[2m]) == 1
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.workload }} on {{ $labels.allocator }} fragments the heap."
+          summary: *with-figures
           runbook: docs/alerts.md#heapsoakfragmentation
+          runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakfragmentation'
 
       - alert: HeapsoakOffHeapGrowth
         expr: last_over_time(heapsoak_finding{kind="off_heap_growth", allowed="false"}[2m]) == 1
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.workload }} on {{ $labels.allocator }} keeps growing outside the heap."
+          summary: *with-figures
           runbook: docs/alerts.md#heapsoakoffheapgrowth
+          runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakoffheapgrowth'
 
       - alert: HeapsoakResourceLeak
         expr: last_over_time(heapsoak_finding{kind="resource_leak", allowed="false"}[2m]) == 1
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.workload }} on {{ $labels.allocator }} leaks descriptors, mappings, threads or processes."
+          summary: *with-figures
           runbook: docs/alerts.md#heapsoakresourceleak
+          runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakresourceleak'
 
       - alert: HeapsoakGrowth
         expr: last_over_time(heapsoak_finding{kind="growth", allowed="false"}[2m]) == 1
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.workload }} on {{ $labels.allocator }} keeps growing."
+          summary: *with-figures
           runbook: docs/alerts.md#heapsoakgrowth
+          runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakgrowth'
 
       - alert: HeapsoakBloat
         expr: last_over_time(heapsoak_finding{kind="bloat", allowed="false"}[2m]) == 1
@@ -70,6 +127,7 @@ groups:
         annotations:
           summary: "{{ $labels.workload }} on {{ $labels.allocator }} holds far more memory than it uses."
           runbook: docs/alerts.md#heapsoakbloat
+          runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakbloat'
 
       - alert: HeapsoakRetention
         expr: last_over_time(heapsoak_finding{kind="retention", allowed="false"}[2m]) == 1
@@ -78,6 +136,7 @@ groups:
         annotations:
           summary: "{{ $labels.workload }} on {{ $labels.allocator }} still holds the memory of its peak."
           runbook: docs/alerts.md#heapsoakretention
+          runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakretention'
 
       - alert: HeapsoakSlowdown
         expr: last_over_time(heapsoak_finding{kind="slowdown", allowed="false"}[2m]) == 1
@@ -86,6 +145,7 @@ groups:
         annotations:
           summary: "{{ $labels.workload }} on {{ $labels.allocator }} gets slower as it ages."
           runbook: docs/alerts.md#heapsoakslowdown
+          runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakslowdown'
 
       - alert: HeapsoakBudget
         expr: last_over_time(heapsoak_finding{kind="budget", allowed="false"}[2m]) == 1
@@ -94,6 +154,7 @@ groups:
         annotations:
           summary: "{{ $labels.workload }} on {{ $labels.allocator }} is over its budget."
           runbook: docs/alerts.md#heapsoakbudget
+          runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakbudget'
 
       - alert: HeapsoakRegression
         expr: last_over_time(heapsoak_finding{kind="regression", allowed="false"}[2m]) == 1
@@ -102,6 +163,7 @@ groups:
         annotations:
           summary: "{{ $labels.workload }} on {{ $labels.allocator }} is worse than its baseline."
           runbook: docs/alerts.md#heapsoakregression
+          runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakregression'
 
       - alert: HeapsoakCrash
         expr: last_over_time(heapsoak_finding{kind="crash", allowed="false"}[2m]) == 1
@@ -110,6 +172,7 @@ groups:
         annotations:
           summary: "{{ $labels.workload }} on {{ $labels.allocator }} crashed."
           runbook: docs/alerts.md#heapsoakcrash
+          runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakcrash'
 
       - alert: HeapsoakHang
         expr: last_over_time(heapsoak_finding{kind="hang", allowed="false"}[2m]) == 1
@@ -118,6 +181,7 @@ groups:
         annotations:
           summary: "{{ $labels.workload }} on {{ $labels.allocator }} hung."
           runbook: docs/alerts.md#heapsoakhang
+          runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakhang'
 
       - alert: HeapsoakMemoryLimit
         expr: last_over_time(heapsoak_finding{kind="memory_limit", allowed="false"}[2m]) == 1
@@ -126,6 +190,7 @@ groups:
         annotations:
           summary: "{{ $labels.workload }} on {{ $labels.allocator }} was stopped at its memory limit."
           runbook: docs/alerts.md#heapsoakmemorylimit
+          runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakmemorylimit'
 
       - alert: HeapsoakError
         expr: last_over_time(heapsoak_finding{kind="error", allowed="false"}[2m]) == 1
@@ -134,6 +199,7 @@ groups:
         annotations:
           summary: "{{ $labels.workload }} on {{ $labels.allocator }} had errors."
           runbook: docs/alerts.md#heapsoakerror
+          runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakerror'
 
   - name: heapsoak-cells
     rules:
@@ -150,8 +216,9 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.workload }} on {{ $labels.allocator }} will reach its memory limit in {{ $value | humanizeDuration }}."
+          summary: *with-figures
           runbook: docs/alerts.md#heapsoakmemorylimitsoon
+          runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakmemorylimitsoon'
 
       - alert: HeapsoakCellDown
         expr: |
@@ -163,6 +230,7 @@ groups:
         annotations:
           summary: "{{ $labels.workload }} on {{ $labels.allocator }} is no longer being soaked."
           runbook: docs/alerts.md#heapsoakcelldown
+          runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakcelldown'
 
       # Not for a cell that has yet to start or has ended, has waited for a turn, or is paced this slowly.
       - alert: HeapsoakCellStalled
@@ -178,6 +246,7 @@ groups:
         annotations:
           summary: "{{ $labels.workload }} on {{ $labels.allocator }} has stopped making calls."
           runbook: docs/alerts.md#heapsoakcellstalled
+          runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakcellstalled'
 
       # When the cell last passed or failed, or else when Prometheus first saw it. A range in a query cannot
       # follow each daemon's window, so the rule carries its own value forward.
@@ -202,6 +271,7 @@ groups:
         annotations:
           summary: "{{ $labels.workload }} on {{ $labels.allocator }} has been inconclusive for a whole window."
           runbook: docs/alerts.md#heapsoakcellinconclusive
+          runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakcellinconclusive'
 
   - name: heapsoak-daemons
     rules:
@@ -219,6 +289,7 @@ groups:
         annotations:
           summary: "heapsoak at {{ $labels.instance }} no longer answers."
           runbook: docs/alerts.md#heapsoakdaemongone
+          runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakdaemongone'
 
       - alert: HeapsoakConfigRefused
         expr: last_over_time(heapsoak_config_last_reload_successful[2m]) == 0
@@ -227,6 +298,7 @@ groups:
         annotations:
           summary: "heapsoak at {{ $labels.instance }} refused its new config."
           runbook: docs/alerts.md#heapsoakconfigrefused
+          runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakconfigrefused'
 
       - alert: HeapsoakBuildRefused
         expr: last_over_time(heapsoak_build_refused[2m]) == 1
@@ -235,6 +307,7 @@ groups:
         annotations:
           summary: "{{ $labels.workload }} is still soaked in its old build."
           runbook: docs/alerts.md#heapsoakbuildrefused
+          runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakbuildrefused'
 
       - alert: HeapsoakStoreFailing
         expr: last_over_time(heapsoak_store_up[2m]) == 0
@@ -243,6 +316,7 @@ groups:
         annotations:
           summary: "heapsoak at {{ $labels.instance }} cannot write its run.db."
           runbook: docs/alerts.md#heapsoakstorefailing
+          runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakstorefailing'
 
   # A night's findings come from a Pushgateway as heapsoak_finding too, so HeapsoakRegression and its kin cover them.
   - name: heapsoak-nights
@@ -254,6 +328,7 @@ groups:
         annotations:
           summary: "The nightly soak {{ $labels.instance }} has had no result for over a day."
           runbook: docs/alerts.md#heapsoaknightmissing
+          runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoaknightmissing'
 
       - alert: HeapsoakNightInconclusive
         expr: last_over_time(heapsoak_night_verdict{verdict="inconclusive"}[2m]) == 1
@@ -262,3 +337,4 @@ groups:
         annotations:
           summary: "The nightly soak {{ $labels.instance }} proved nothing."
           runbook: docs/alerts.md#heapsoaknightinconclusive
+          runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoaknightinconclusive'

@@ -1,9 +1,10 @@
 // deploy/prometheus/rules.yml under promtool, and what every alert must have.
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 
-import { filesIn, readText, readYaml, run } from "../support/project.mjs";
+import { filesIn, readText, readYaml, run, temporaryFolder } from "../support/project.mjs";
 
 const rules = readYaml("deploy/prometheus/rules.yml").groups.flatMap((group) => group.rules);
 const caseFiles = filesIn("tests/deploy/rules");
@@ -31,6 +32,30 @@ test("every alert has a severity, a wait, a summary, a runbook, and cases that f
       .map((each) => each.exp_alerts.length > 0);
     assert.deepEqual(new Set(outcomes), new Set([true, false]), alert);
   }
+});
+
+test("one line sets the start of every runbook_url", () => {
+  const { url } = rules.find(({ record }) => record === "heapsoak:runbook:info").labels;
+  assert.match(new URL(url).pathname, /\/docs\/alerts\.md$/);
+  const elsewhere = "https://wiki.example/soak?page=alerts";
+  const folder = temporaryFolder();
+  const changedRules = path.join(folder, "rules.yml");
+  fs.writeFileSync(changedRules, readText("deploy/prometheus/rules.yml").replace(url, elsewhere));
+  const checked = new Set();
+  for (const file of caseFiles) {
+    const cases = readText(file)
+      .replaceAll(url, elsewhere)
+      .replace(/^rule_files: .*/m, "rule_files: [rules.yml]");
+    for (const [, section] of cases.matchAll(/runbook_url: https:.*#(\w+)/g)) checked.add(section);
+    fs.writeFileSync(path.join(folder, "cases.yml"), cases);
+    run(["promtool", "test", "rules", path.join(folder, "cases.yml")]);
+  }
+  assert.deepEqual(checked, new Set(rules.flatMap(({ alert }) => alert?.toLowerCase() ?? [])));
+});
+
+test("an alert adds no label but its severity, so no figure can change its identity", () => {
+  for (const { alert, labels } of rules.filter((rule) => rule.alert))
+    assert.deepEqual(Object.keys(labels), ["severity"], alert);
 });
 
 test("every recording rule is documented", () => {

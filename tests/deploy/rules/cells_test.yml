@@ -24,7 +24,10 @@ tests:
         alertname: HeapsoakMemoryLimitSoon
         exp_alerts:
           - exp_labels: {job: j, instance: a, workload: w, allocator: m, severity: critical}
-            exp_annotations: {summary: w on m will reach its memory limit in 1h 0m 0s., runbook: "docs/alerts.md#heapsoakmemorylimitsoon"}
+            exp_annotations:
+              summary: w on m will reach its memory limit in 1h 0m 0s.
+              runbook: docs/alerts.md#heapsoakmemorylimitsoon
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakmemorylimitsoon
 
   - name: a run meets only the limits before its end
     interval: 1m
@@ -40,7 +43,10 @@ tests:
         alertname: HeapsoakMemoryLimitSoon
         exp_alerts:
           - exp_labels: {job: j, instance: a, workload: w, allocator: m, severity: critical}
-            exp_annotations: {summary: w on m will reach its memory limit in 1h 0m 0s., runbook: "docs/alerts.md#heapsoakmemorylimitsoon"}
+            exp_annotations:
+              summary: w on m will reach its memory limit in 1h 0m 0s.
+              runbook: docs/alerts.md#heapsoakmemorylimitsoon
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakmemorylimitsoon
 
   - name: a cell stays down, unless it comes back or its crash is allowed
     interval: 1m
@@ -56,7 +62,10 @@ tests:
         alertname: HeapsoakCellDown
         exp_alerts:
           - exp_labels: {job: j, instance: a, workload: w, allocator: m, severity: warning}
-            exp_annotations: {summary: w on m is no longer being soaked., runbook: "docs/alerts.md#heapsoakcelldown"}
+            exp_annotations:
+              summary: w on m is no longer being soaked.
+              runbook: docs/alerts.md#heapsoakcelldown
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakcelldown
 
   - name: a cell has its turn and makes no calls
     interval: 1m
@@ -73,7 +82,10 @@ tests:
         alertname: HeapsoakCellStalled
         exp_alerts:
           - exp_labels: {job: j, instance: a, workload: w, allocator: m, severity: warning}
-            exp_annotations: {summary: w on m has stopped making calls., runbook: "docs/alerts.md#heapsoakcellstalled"}
+            exp_annotations:
+              summary: w on m has stopped making calls.
+              runbook: docs/alerts.md#heapsoakcellstalled
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakcellstalled
 
   - name: cells that rightly make no calls are never pending
     interval: 1m
@@ -106,7 +118,10 @@ tests:
         alertname: HeapsoakCellInconclusive
         exp_alerts:
           - exp_labels: {job: j, instance: a, workload: w, allocator: m, severity: info}
-            exp_annotations: {summary: w on m has been inconclusive for a whole window., runbook: "docs/alerts.md#heapsoakcellinconclusive"}
+            exp_annotations:
+              summary: w on m has been inconclusive for a whole window.
+              runbook: docs/alerts.md#heapsoakcellinconclusive
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakcellinconclusive
 
   - name: cells that are young, waiting, restarted or briefly in doubt are never pending
     interval: 1m

@@ -15,12 +15,18 @@ tests:
         alertname: HeapsoakDaemonGone
         exp_alerts:
           - exp_labels: {job: j, instance: a, severity: critical}
-            exp_annotations: {summary: heapsoak at a no longer answers., runbook: "docs/alerts.md#heapsoakdaemongone"}
+            exp_annotations:
+              summary: heapsoak at a no longer answers.
+              runbook: docs/alerts.md#heapsoakdaemongone
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakdaemongone
       - eval_time: 3h
         alertname: HeapsoakDaemonGone
         exp_alerts:
           - exp_labels: {job: j, instance: a, severity: critical}
-            exp_annotations: {summary: heapsoak at a no longer answers., runbook: "docs/alerts.md#heapsoakdaemongone"}
+            exp_annotations:
+              summary: heapsoak at a no longer answers.
+              runbook: docs/alerts.md#heapsoakdaemongone
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakdaemongone
 
   - name: service discovery drops the only daemon
     interval: 1m
@@ -33,7 +39,10 @@ tests:
         alertname: HeapsoakDaemonGone
         exp_alerts:
           - exp_labels: {job: j, instance: a, severity: critical}
-            exp_annotations: {summary: heapsoak at a no longer answers., runbook: "docs/alerts.md#heapsoakdaemongone"}
+            exp_annotations:
+              summary: heapsoak at a no longer answers.
+              runbook: docs/alerts.md#heapsoakdaemongone
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakdaemongone
 
   - name: service discovery replaces a daemon
     interval: 1m
@@ -85,6 +94,7 @@ tests:
             exp_annotations:
               summary: heapsoak at a refused its new config.
               runbook: docs/alerts.md#heapsoakconfigrefused
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakconfigrefused
       - {eval_time: 16m, alertname: HeapsoakConfigRefused, exp_alerts: []}
 
   - name: HeapsoakBuildRefused lasts until the fault is gone
@@ -100,6 +110,7 @@ tests:
             exp_annotations:
               summary: w is still soaked in its old build.
               runbook: docs/alerts.md#heapsoakbuildrefused
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakbuildrefused
       - {eval_time: 16m, alertname: HeapsoakBuildRefused, exp_alerts: []}
 
   - name: HeapsoakStoreFailing lasts until the fault is gone
@@ -115,4 +126,5 @@ tests:
             exp_annotations:
               summary: heapsoak at a cannot write its run.db.
               runbook: docs/alerts.md#heapsoakstorefailing
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakstorefailing
       - {eval_time: 16m, alertname: HeapsoakStoreFailing, exp_alerts: []}

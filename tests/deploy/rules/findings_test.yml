@@ -14,7 +14,10 @@ tests:
         alertname: HeapsoakLeak
         exp_alerts:
           - exp_labels: {job: j, instance: a, workload: w, allocator: m, kind: leak, allowed: "false", severity: warning}
-            exp_annotations: {summary: w on m leaks memory., runbook: "docs/alerts.md#heapsoakleak"}
+            exp_annotations:
+              summary: w on m leaks memory.
+              runbook: docs/alerts.md#heapsoakleak
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakleak
 
   - name: fragmentation
     interval: 1m
@@ -28,7 +31,10 @@ tests:
         alertname: HeapsoakFragmentation
         exp_alerts:
           - exp_labels: {job: j, instance: a, workload: w, allocator: m, kind: fragmentation, allowed: "false", severity: warning}
-            exp_annotations: {summary: w on m fragments the heap., runbook: "docs/alerts.md#heapsoakfragmentation"}
+            exp_annotations:
+              summary: w on m fragments the heap.
+              runbook: docs/alerts.md#heapsoakfragmentation
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakfragmentation
 
   - name: off_heap_growth
     interval: 1m
@@ -42,7 +48,10 @@ tests:
         alertname: HeapsoakOffHeapGrowth
         exp_alerts:
           - exp_labels: {job: j, instance: a, workload: w, allocator: m, kind: off_heap_growth, allowed: "false", severity: warning}
-            exp_annotations: {summary: w on m keeps growing outside the heap., runbook: "docs/alerts.md#heapsoakoffheapgrowth"}
+            exp_annotations:
+              summary: w on m keeps growing outside the heap.
+              runbook: docs/alerts.md#heapsoakoffheapgrowth
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakoffheapgrowth
 
   - name: resource_leak
     interval: 1m
@@ -56,7 +65,10 @@ tests:
         alertname: HeapsoakResourceLeak
         exp_alerts:
           - exp_labels: {job: j, instance: a, workload: w, allocator: m, kind: resource_leak, allowed: "false", severity: warning}
-            exp_annotations: {summary: "w on m leaks descriptors, mappings, threads or processes.", runbook: "docs/alerts.md#heapsoakresourceleak"}
+            exp_annotations:
+              summary: "w on m leaks descriptors, mappings, threads or processes."
+              runbook: docs/alerts.md#heapsoakresourceleak
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakresourceleak
 
   - name: growth
     interval: 1m
@@ -70,7 +82,10 @@ tests:
         alertname: HeapsoakGrowth
         exp_alerts:
           - exp_labels: {job: j, instance: a, workload: w, allocator: m, kind: growth, allowed: "false", severity: warning}
-            exp_annotations: {summary: w on m keeps growing., runbook: "docs/alerts.md#heapsoakgrowth"}
+            exp_annotations:
+              summary: w on m keeps growing.
+              runbook: docs/alerts.md#heapsoakgrowth
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakgrowth
 
   - name: bloat
     interval: 1m
@@ -84,7 +99,10 @@ tests:
         alertname: HeapsoakBloat
         exp_alerts:
           - exp_labels: {job: j, instance: a, workload: w, allocator: m, kind: bloat, allowed: "false", severity: warning}
-            exp_annotations: {summary: w on m holds far more memory than it uses., runbook: "docs/alerts.md#heapsoakbloat"}
+            exp_annotations:
+              summary: w on m holds far more memory than it uses.
+              runbook: docs/alerts.md#heapsoakbloat
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakbloat
 
   - name: retention
     interval: 1m
@@ -98,7 +116,10 @@ tests:
         alertname: HeapsoakRetention
         exp_alerts:
           - exp_labels: {job: j, instance: a, workload: w, allocator: m, kind: retention, allowed: "false", severity: warning}
-            exp_annotations: {summary: w on m still holds the memory of its peak., runbook: "docs/alerts.md#heapsoakretention"}
+            exp_annotations:
+              summary: w on m still holds the memory of its peak.
+              runbook: docs/alerts.md#heapsoakretention
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakretention
 
   - name: slowdown
     interval: 1m
@@ -112,7 +133,10 @@ tests:
         alertname: HeapsoakSlowdown
         exp_alerts:
           - exp_labels: {job: j, instance: a, workload: w, allocator: m, kind: slowdown, allowed: "false", severity: warning}
-            exp_annotations: {summary: w on m gets slower as it ages., runbook: "docs/alerts.md#heapsoakslowdown"}
+            exp_annotations:
+              summary: w on m gets slower as it ages.
+              runbook: docs/alerts.md#heapsoakslowdown
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakslowdown
 
   - name: budget
     interval: 1m
@@ -126,7 +150,10 @@ tests:
         alertname: HeapsoakBudget
         exp_alerts:
           - exp_labels: {job: j, instance: a, workload: w, allocator: m, kind: budget, allowed: "false", severity: warning}
-            exp_annotations: {summary: w on m is over its budget., runbook: "docs/alerts.md#heapsoakbudget"}
+            exp_annotations:
+              summary: w on m is over its budget.
+              runbook: docs/alerts.md#heapsoakbudget
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakbudget
 
   - name: regression
     interval: 1m
@@ -140,7 +167,10 @@ tests:
         alertname: HeapsoakRegression
         exp_alerts:
           - exp_labels: {job: j, instance: a, workload: w, allocator: m, kind: regression, allowed: "false", severity: warning}
-            exp_annotations: {summary: w on m is worse than its baseline., runbook: "docs/alerts.md#heapsoakregression"}
+            exp_annotations:
+              summary: w on m is worse than its baseline.
+              runbook: docs/alerts.md#heapsoakregression
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakregression
 
   - name: crash
     interval: 1m
@@ -154,7 +184,10 @@ tests:
         alertname: HeapsoakCrash
         exp_alerts:
           - exp_labels: {job: j, instance: a, workload: w, allocator: m, kind: crash, allowed: "false", severity: critical}
-            exp_annotations: {summary: w on m crashed., runbook: "docs/alerts.md#heapsoakcrash"}
+            exp_annotations:
+              summary: w on m crashed.
+              runbook: docs/alerts.md#heapsoakcrash
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakcrash
 
   - name: hang
     interval: 1m
@@ -168,7 +201,10 @@ tests:
         alertname: HeapsoakHang
         exp_alerts:
           - exp_labels: {job: j, instance: a, workload: w, allocator: m, kind: hang, allowed: "false", severity: critical}
-            exp_annotations: {summary: w on m hung., runbook: "docs/alerts.md#heapsoakhang"}
+            exp_annotations:
+              summary: w on m hung.
+              runbook: docs/alerts.md#heapsoakhang
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakhang
 
   - name: memory_limit
     interval: 1m
@@ -182,7 +218,10 @@ tests:
         alertname: HeapsoakMemoryLimit
         exp_alerts:
           - exp_labels: {job: j, instance: a, workload: w, allocator: m, kind: memory_limit, allowed: "false", severity: critical}
-            exp_annotations: {summary: w on m was stopped at its memory limit., runbook: "docs/alerts.md#heapsoakmemorylimit"}
+            exp_annotations:
+              summary: w on m was stopped at its memory limit.
+              runbook: docs/alerts.md#heapsoakmemorylimit
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakmemorylimit
 
   - name: error
     interval: 1m
@@ -196,4 +235,7 @@ tests:
         alertname: HeapsoakError
         exp_alerts:
           - exp_labels: {job: j, instance: a, workload: w, allocator: m, kind: error, allowed: "false", severity: critical}
-            exp_annotations: {summary: w on m had errors., runbook: "docs/alerts.md#heapsoakerror"}
+            exp_annotations:
+              summary: w on m had errors.
+              runbook: docs/alerts.md#heapsoakerror
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakerror

@@ -17,10 +17,12 @@ tests:
             exp_annotations:
               summary: The nightly soak off has had no result for over a day.
               runbook: docs/alerts.md#heapsoaknightmissing
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoaknightmissing
           - exp_labels: {instance: "lost", severity: warning}
             exp_annotations:
               summary: The nightly soak lost has had no result for over a day.
               runbook: docs/alerts.md#heapsoaknightmissing
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoaknightmissing
 
   - name: a night proves nothing, and the next one passes
     interval: 1m
@@ -34,4 +36,5 @@ tests:
             exp_annotations:
               summary: The nightly soak a proved nothing.
               runbook: docs/alerts.md#heapsoaknightinconclusive
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoaknightinconclusive
       - {eval_time: 30m, alertname: HeapsoakNightInconclusive, exp_alerts: []}
