@@ -66,18 +66,19 @@ std::multimap<std::string, std::string> dashboard_queries(const std::string& ins
   for (const auto& file : fs::directory_iterator(source_dir() / "dashboards")) {
     if ((file.path().stem() == "nights") != of_nights) continue;
     const Json dashboard = Json::parse(read_file(file.path(), mib));
-    std::map<std::string, std::string> values{{"$instance", instance},
-                                              {"$workload", "service"},
-                                              {"$allocator", "jemalloc"},
-                                              {"$__rate_interval", "1m"}};
+    std::map<std::string, std::string> values{{"$instance", instance},    {"$first_instance", instance},
+                                              {"$workload", "service"},   {"$first_workload", "service"},
+                                              {"$allocator", "jemalloc"}, {"$__rate_interval", "1m"}};
     for (const Json& variable : dashboard.at("templating").at("list")) {
       const std::string name = variable.at("name");
       const std::string query = variable.at("query");
       if (variable.contains("allValue")) values["$" + name] = variable.at("allValue");
       if (!query.starts_with("label_values(")) continue;
-      const std::string selector = query.substr(13, query.rfind(", " + name + ")") - 13);
+      const std::size_t comma = query.rfind(", ");
+      const std::string selector = query.substr(13, comma - 13);
+      const std::string label = query.substr(comma + 2, query.size() - comma - 3);
       queries.emplace(
-          name, replaced(fmt::format("count by ({1}) ({0}) unless count({0})", selector, name), values));
+          name, replaced(fmt::format("count by ({1}) ({0}) unless count({0})", selector, label), values));
     }
     const auto wasm_values = [&] {
       auto changed = values;
@@ -138,6 +139,14 @@ struct Monitoring : testing::Test {
     return found;
   }
 
+  std::string annotation(const std::string& alert_name, const char* name) const {
+    const Json answer = Json::parse(http_request(prometheus.url("/api/v1/alerts")).body);
+    for (const Json& alert : answer.at("data").at("alerts")) {
+      if (alert.at("labels").at("alertname") == alert_name) return alert.at("annotations").at(name);
+    }
+    return "";
+  }
+
   Sandbox folder;
   Webhook webhook;
   LiveSoak leaking{"serve",
@@ -162,6 +171,13 @@ TEST_F(Monitoring, TellsOfTheLeakAndOfTheLostDaemonAlone) {
   eventually([&] { return delivered(leaking) == expected; }, std::chrono::seconds(100));
   ASSERT_EQ(delivered(leaking), expected) << alertmanager.err();
   expect_data_in_every_panel(prometheus, loopback(leaking.port()), false);
+  const auto has_figures = testing::MatchesRegex(
+      "service on [a-z]+ leaks memory. It grows by [0-9.]+ [MG]iB an hour. "
+      "It will reach its memory limit in .+s. The first leak site is .+");
+  std::string summary;
+  eventually([&] { return testing::Value(summary = annotation("HeapsoakLeak", "summary"), has_figures); });
+  EXPECT_THAT(summary, has_figures);
+  EXPECT_THAT(annotation("HeapsoakLeak", "runbook_url"), testing::MatchesRegex("[a-z]+://.+#heapsoakleak"));
   // Each call allocates four times and leaks once.
   const std::string of_leaking =
       fmt::format(R"({{instance="{}", allocator="glibc"}})", loopback(leaking.port()));

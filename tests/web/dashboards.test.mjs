@@ -1,5 +1,5 @@
 // The dashboards against Grafana's published schema, and what that schema cannot see.
-// integration/monitoring_test.cpp runs their queries.
+// integration/monitoring_test.cpp runs their queries, and dashboards_in_use.test.mjs follows their links.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
@@ -97,7 +97,7 @@ function unitOf(expression) {
 }
 
 for (const dashboard of dashboards) {
-  const variables = dashboard.templating.list.map(({ name }) => name);
+  const variables = dashboard.templating.list.filter(({ hide }) => !hide).map(({ name }) => name);
 
   test(`${dashboard.uid} has its variables, and every query follows them`, () => {
     assert.deepEqual(variables, ["datasource", "instance", "workload", "allocator"]);
@@ -106,9 +106,7 @@ for (const dashboard of dashboards) {
         assert.equal(user.datasource.uid, "${datasource}", panel.title);
       for (const { expr } of panel.targets) {
         for (const [selector] of expr.matchAll(/\b(heapsoak_\w+|ALERTS)(\{[^}]*\})?/g)) {
-          const wanted = /_info|_night_(end|verdict)/.test(selector)
-            ? ["instance"]
-            : dashboard.templating.list.slice(1).map(({ name }) => name);
+          const wanted = /_info|_night_(end|verdict)/.test(selector) ? ["instance"] : variables.slice(1);
           for (const name of wanted) {
             const { multi } = dashboard.templating.list.find((variable) => variable.name === name);
             assert.ok(selector.includes(`${name}${multi ? "=~" : "="}"$${name}`), `${panel.title}: ${name}`);
