@@ -129,16 +129,24 @@ series::Reading from_prometheus(const Arguments& arguments) {
   return series::read_prometheus(query);
 }
 
-// A percentage replaces the default one. An amount must be reached as well.
 TrendOptions trend_options(const Arguments& arguments) {
   // A collector empties its heap more often than that.
   TrendOptions options{.shortest_life = 600};
   options.min_growth = arguments.parsed("--min-growth", parse_percentage).value_or(options.min_growth);
-  const auto parse_amount = [](const std::string& text) {
-    return text.ends_with('B') ? static_cast<double>(parse_size(text)) : parse_number(text);
-  };
-  options.min_absolute_growth = arguments.parsed("--min-amount", parse_amount).value_or(0);
   return options;
+}
+
+// One with a unit is for the series that are in that. A bare one is in each column's own.
+double least_growth_of(const Series& series, const Quantity& amount) {
+  if (amount.unit == ValueUnit::none) return amount.value * series.written_unit;
+  return amount.unit == series.unit ? amount.value : 0;
+}
+
+Quantity parse_amount(const std::string& text) {
+  if (text.ends_with('B')) return {static_cast<double>(parse_size(text)), ValueUnit::bytes};
+  const std::optional<Quantity> amount = read_quantity(text, '.');
+  return amount && amount->unit != ValueUnit::none && amount->value >= 0 ? *amount
+                                                                         : Quantity{parse_number(text)};
 }
 
 const char* unit_name(ValueUnit unit) { return unit == ValueUnit::bytes ? "bytes" : "seconds"; }
@@ -223,11 +231,16 @@ ExitStatus analyze(const Arguments& arguments) {
     fail("analyze takes either a CSV file, or --prometheus URL with --query");
   }
   TrendOptions options = trend_options(arguments);
+  const Quantity amount = arguments.parsed("--min-amount", parse_amount).value_or(Quantity{});
   const series::Reading reading = arguments.has("FILE") ? from_file(arguments) : from_prometheus(arguments);
   for (const std::string& note : reading.notes) log::info(printable(note));
+  if (amount.unit != ValueUnit::none && std::ranges::count(reading.series, amount.unit, &Series::unit) == 0)
+    fail("--min-amount has a unit, but no series is in {}; give a bare number in the values' own unit",
+         unit_name(amount.unit));
   std::vector<Judged> all;
   all.reserve(reading.series.size());
   for (const Series& series : reading.series) {
+    options.min_absolute_growth = least_growth_of(series, amount);
     options.has_restarted = series.has_restarted;
     all.push_back({&series, detect_trend(series.points, options), forecast_of(series)});
   }
@@ -249,10 +262,12 @@ Command analyze_command() {
   return {
       "analyze",
       "Judge whether series from a CSV file or Prometheus keep growing",
-      {{"FILE", "", "A CSV file, wide or long; - for standard input"},
+      {{"FILE", "",
+        "A CSV file, or a log of pidstat, top, ps, docker stats or the like; - for standard input"},
        {"--json", "", "Print JSON instead of a table"},
        {"--min-growth", "PERCENT", "The least growth that counts, as a share of the level (default 3%)"},
-       {"--min-amount", "AMOUNT", "Growth must also reach this, in the values' unit, such as 10MiB"},
+       {"--min-amount", "AMOUNT",
+        "Growth must also reach this: a size such as 10MiB, or a number in the values' unit"},
        {"--time", "COLUMN", "The column of times, by name or by number from 1"},
        {.name = "--value",
         .value_name = "COLUMN",

@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "series/logs/formats.hpp"
 #include "series/roles.hpp"
 #include "tabular/table_file.hpp"
 
@@ -33,11 +34,44 @@ std::vector<std::size_t> order_rows(const Table& table, const std::vector<double
   return rows;
 }
 
+// The bytes that a bare number stands for, if the column's name ends in a unit, as "rss_kb" and "Real (MB)"
+// do. The tools that write such names mean binary units.
+std::optional<double> bytes_in_unit_of(const std::string& column, const CsvOptions& options) {
+  if (options.byte_units.contains(column)) return options.byte_units.at(column);
+  std::string name = lowercase(column.substr(0, column.find_last_not_of(")]") + 1));
+  if (name.find('/') != std::string::npos || has_word(column, "per")) return std::nullopt;
+  for (const auto& [unit, bytes] : std::initializer_list<std::pair<std::string_view, double>>{{"bytes", 1},
+                                                                                              {"b", 1},
+                                                                                              {"kb", kib},
+                                                                                              {"kib", kib},
+                                                                                              {"mb", mib},
+                                                                                              {"mib", mib},
+                                                                                              {"gb", gib},
+                                                                                              {"gib", gib}}) {
+    if (!name.ends_with(unit)) continue;
+    const std::size_t start = name.size() - unit.size();
+    // A lone b is a unit only in brackets. Another begins a word, by a sign or by a capital.
+    const bool stands_apart =
+        unit == "b" ? start > 0 && (name[start - 1] == '(' || name[start - 1] == '[')
+                    : start == 0 || std::isalpha(static_cast<unsigned char>(name[start - 1])) == 0 ||
+                          (column[start] != name[start] && column[start - 1] == name[start - 1]);
+    if (stands_apart) return bytes;
+  }
+  return std::nullopt;
+}
+
 // Sorts the values of one column into series.
 void add_series(const Table& table, const Roles& roles, std::size_t column, const std::vector<double>& times,
                 const std::vector<std::size_t>& rows, const CsvOptions& options, Reading& reading) {
-  const std::vector<Quantity> values = read_values(table, column, times, options);
+  std::vector<Quantity> values = read_values(table, column, times, options);
   const std::string& column_name = table.columns()[column].name;
+  const std::optional<double> bytes = bytes_in_unit_of(column_name, options);
+  double written_unit = 1;
+  for (Quantity& each : values) {
+    if (!bytes || each.unit != ValueUnit::none || std::isnan(each.value)) continue;
+    each = {each.value * *bytes, ValueUnit::bytes};
+    written_unit = *bytes;
+  }
   std::unordered_map<std::string, std::size_t> places;
   std::unordered_map<std::size_t, ValueUnit> units;
   std::size_t missing = 0;
@@ -51,7 +85,7 @@ void add_series(const Table& table, const Roles& roles, std::size_t column, cons
     if (is_new) {
       std::string name = place->first;
       if (name.empty() || roles.values.size() > 1) name += (name.empty() ? "" : "/") + column_name;
-      reading.series.push_back({std::move(name)});
+      reading.series.push_back({.name = std::move(name), .written_unit = written_unit});
     }
     Series& series = reading.series[place->second];
     series.points.push_back({times[row], values[row].value});
@@ -87,20 +121,30 @@ void check_repeated_times(const Table& table, const Roles& roles, const CsvOptio
   }
 }
 
-Table table_in(std::string bytes, const CsvOptions& options, std::vector<std::string>& notes) try {
+// For a tool's log, `options` become those of the table that is made of it.
+Table table_in(std::string bytes, CsvOptions& options, std::vector<std::string>& notes) try {
   const std::string text = decode_table(std::exchange(bytes, {}), options.encoding);
   if (const std::string_view start = trim(text); start.starts_with("{\"") || start.starts_with("{\n") ||
                                                  start.starts_with("[{") || start.starts_with("[\n")) {
     fail("this is JSON, not CSV; to query Prometheus, pass --prometheus and --query");
   }
-  return {Grid(text, options.delimiter), notes};
+  const LogFormat* format =
+      options.time || options.groups || options.delimiter ? nullptr : format_of_log(text);
+  if (format == nullptr) return {Grid(text, options.delimiter), notes};
+  ToolLog log(text, options.values);
+  format->read(log);
+  Grid grid(log.table(), '\t', 0);
+  options = log.options(options);
+  notes.push_back(fmt::format("read it as a log of {}, judging {}; --value chooses other columns",
+                              format->name, join(options.values, ", ")));
+  return {std::move(grid), notes};
 } catch (const EncodingError& error) {
   fail("{}; name the file's encoding with --encoding, such as windows-1252 or utf-16le", error.what());
 }
 
 }  // namespace
 
-Reading read_csv(std::string bytes, const CsvOptions& options) {
+Reading read_csv(std::string bytes, CsvOptions options) {
   Reading reading;
   const Table table = table_in(std::move(bytes), options, reading.notes);
   const TimeColumns time = choose_time(table, options);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,9 +20,11 @@ struct CsvOptions {
   std::optional<DateOrder> date_order;
   std::optional<double> time_unit;  // in seconds
   std::string encoding = "UTF-8";
+  std::map<std::string, double> byte_units;  // of columns whose names do not tell
 };
 
-// The series in a wide or long table. An Error names the line, and the flag that settles an ambiguity.
-Reading read_csv(std::string bytes, const CsvOptions& options = {});
+// The series in a wide or long table, or in the log of a known tool. An Error names the line, and the flag
+// that settles an ambiguity.
+Reading read_csv(std::string bytes, CsvOptions options = {});
 
 }  // namespace heapsoak::series

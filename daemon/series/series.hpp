@@ -13,6 +13,7 @@ struct Series {
   ValueUnit unit = ValueUnit::none;
   std::vector<Point> points;          // in order of time, which is in seconds
   std::optional<bool> has_restarted;  // whether its process was replaced more than once, if the source tells
+  double written_unit = 1;            // what a bare 1 in its source stands for, as 1,024 in a column of KiB
 };
 
 struct Reading {

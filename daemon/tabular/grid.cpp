@@ -26,7 +26,8 @@ std::string_view trim_cell(std::string_view cell) {
 
 }  // namespace
 
-Grid::Grid(std::string_view text, std::optional<char> delimiter) {
+Grid::Grid(std::string_view text, std::optional<char> delimiter, std::uint32_t first_line)
+    : line_(first_line), open_row_{.line = first_line} {
   ends_abruptly_ = !text.empty() && !text.ends_with('\n') && !text.ends_with('\r');
   const std::size_t quoted = text.starts_with('"') ? 1 : 0;
   if (text.size() > quoted + 4 && lowercase(text.substr(quoted, 4)) == "sep=") {

@@ -16,7 +16,7 @@ class Grid {
   static constexpr std::size_t most_empty_cells = 10'000'000;
 
   // Without a delimiter, it takes the one in a "sep=" line, or else the one that cuts rows most evenly.
-  Grid(std::string_view text, std::optional<char> delimiter);
+  Grid(std::string_view text, std::optional<char> delimiter, std::uint32_t first_line = 1);
 
   char delimiter() const { return delimiter_; }
   std::size_t size() const { return rows_.size(); }

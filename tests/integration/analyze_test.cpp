@@ -195,5 +195,39 @@ TEST(Analyze, MeetsItsErrorRatesOnGeneratedFiles) {
   EXPECT_GE(statuses["steady"][0] / totals["steady"], 0.9);
 }
 
+TEST(Analyze, ReadsWhatRealToolsPrint) {
+  const Sandbox folder;
+  const Program sleeper({"sleep", "600"});
+  const std::string id = std::to_string(sleeper.pid());
+  const auto loop = [](const std::string& look) { return "for i in 1 2; do date; " + look + "; done"; };
+  for (const std::string& tool :
+       {"pidstat -r -p " + id + " 1 2", "pidstat -hHru -p " + id + " 1 2", "top -b -n 2 -d 1 -p " + id,
+        loop("ps -o pid,rss,comm -p " + id), loop("ps u -p " + id + " | grep sleep"),
+        loop("cat /proc/" + id + "/status")}) {
+    const Outcome outcome = analyze({folder.write("log", run_program({"sh", "-c", tool}).out), "--json"});
+    ASSERT_EQ(outcome.status, 3) << tool << outcome.err;
+    const json series = series_of(outcome);
+    ASSERT_EQ(series.size(), 1) << tool;
+    EXPECT_EQ(series[0]["name"], "sleep") << tool;
+    EXPECT_EQ(series[0]["unit"], "bytes") << tool;
+    EXPECT_EQ(series[0]["samples"], 2) << tool;
+  }
+  EXPECT_EQ(
+      series_of(analyze({folder.write("log", run_program({"vmstat", "-t", "1", "2"}).out), "--json"})).size(),
+      4);
+}
+
+TEST(Analyze, TakesALeastAmountInItsUnitOrElseInTheColumns) {
+  const Sandbox folder;
+  std::string rows;
+  for (int minute = 0; minute < 60; ++minute)
+    rows += fmt::format("{},{}\n", 1'700'000'000 + 60 * minute, 50'000 + 256 * minute);
+  const std::string in_kibibytes = folder.write("kb.csv", "time,rss_kb\n" + rows);
+  for (const auto& [amount, status] : {std::pair{"10MiB", 1}, {"20MiB", 0}, {"10000", 1}, {"20000", 0}})
+    EXPECT_EQ(analyze({in_kibibytes, "--min-amount", amount}).status, status) << amount;
+  EXPECT_THAT(analyze({folder.write("bare.csv", "time,rss\n" + rows), "--min-amount", "10MiB"}).err,
+              HasSubstr("no series is in bytes"));
+}
+
 }  // namespace
 }  // namespace heapsoak::test

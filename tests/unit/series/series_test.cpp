@@ -60,7 +60,7 @@ TEST(Csv, ReadsFilesAsTheyAreSaved) {
     EXPECT_EQ(read(text), "rss: 0=1.5 60=2") << text;
   }
   EXPECT_EQ(read("0,1.5\n60,2\n"), "column 2: 0=1.5 60=2");
-  EXPECT_EQ(read("time,rss\nmin,MiB\n0,1.5\n1,2\n"), "rss (MiB): 0=1.5 60=2");
+  EXPECT_EQ(read("time,rss\nmin,MiB\n0,1.5\n1,2\n"), "rss (MiB): 0=1572864 60=2097152");
   EXPECT_EQ(read("time,101,102\n0,1,2\n60,3,4\n"), "101: 0=1 60=3; 102: 0=2 60=4");
 }
 
@@ -167,7 +167,7 @@ TEST(Csv, FindsTheSeriesOfALongTable) {
   const Reading reading = read_csv(
       "time,site,kind,name,cpu,rss_kb\n0,s,total,,,\n0,s,relay,a,9,1\n0,s,relay,b,9,2\n60,s,relay,a,9,3\n60,"
       "s,relay,b,9,4\n");
-  EXPECT_EQ(show(reading), "a: 0=1 60=3; b: 0=2 60=4");
+  EXPECT_EQ(show(reading), "a: 0=1024 60=3072; b: 0=2048 60=4096");
   EXPECT_THAT(reading.notes, Contains(HasSubstr("'rss_kb' for each 'name'")));
   EXPECT_THAT(reading.notes, Contains(HasSubstr("1 row with no value")));
   EXPECT_EQ(read("t,pid,v\n0,7,1\n0,8,2\n1,7,3\n1,8,4\n"), "7: 0=1 1=3; 8: 0=2 1=4");
