@@ -119,3 +119,17 @@ export class Reader {
 // Control, drop, select and reference instructions, by what follows their first byte.
 const plain = new Set([0x00, 0x01, 0x05, 0x0a, 0x0b, 0x0f, 0x19, 0x1a, 0x1b, 0xd1]);
 const withOneNumber = new Set([0x07, 0x08, 0x09, 0x0c, 0x0d, 0x10, 0x12, 0x18, 0xd0, 0xd2]);
+
+/** @typedef {{id: number, body: Uint8Array}} Section */
+
+export const magic = [0, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
+
+/** @param {Uint8Array} bytes */
+export function sectionsOf(bytes) {
+  const reader = new Reader(bytes);
+  if (!Buffer.from(magic).equals(reader.take(magic.length))) throw new Unreadable();
+  /** @type {Section[]} */
+  const sections = [];
+  while (!reader.done) sections.push({ id: reader.byte(), body: reader.sized() });
+  return sections;
+}

@@ -2,9 +2,15 @@
 
 import { gzipSync } from "node:zlib";
 import { connectGrows, patchGrows } from "./grow_patch.mjs";
+import { noteWidth } from "./pointers.mjs";
 import { LinearMemory } from "./linear_memory.mjs";
 
 const real = { Module: WebAssembly.Module, Instance: WebAssembly.Instance };
+
+/** @typedef {object | undefined} CompileOptions Such as `builtins`, which newer engines take. */
+
+/** @param {BufferSource} source @param {CompileOptions} options @returns {WebAssembly.Module} */
+const compileAsIs = (source, options) => Reflect.construct(real.Module, [source, options]);
 
 /** Node reads CommonJS and HTTP with modules of its own, which are no part of the workload. */
 function calledByNode() {
@@ -42,27 +48,36 @@ export class Engine {
   #ours = new WeakSet();
 
   constructor() {
-    /** @param {BufferSource} source */
-    const compile = (source) => (calledByNode() ? new real.Module(source) : this.compile(source));
-    /** @param {BufferSource | WebAssembly.Module} source @param {WebAssembly.Imports} [imports] */
-    const instantiate = async (source, imports) => {
+    /** @param {BufferSource} source @param {CompileOptions} options */
+    const compile = (source, options) =>
+      calledByNode() ? compileAsIs(source, options) : this.compile(source, options);
+    /**
+     * @param {BufferSource | WebAssembly.Module} source @param {WebAssembly.Imports} [imports]
+     * @param {CompileOptions} [options]
+     */
+    const instantiate = async (source, imports, options) => {
       if (source instanceof real.Module) return this.instantiate(source, imports);
-      const module = compile(/** @type {BufferSource} */ (source));
+      const module = compile(/** @type {BufferSource} */ (source), options);
       return { module, instance: this.instantiate(module, imports) };
     };
-    /** @param {Response | Promise<Response>} response */
-    const compileStreaming = async (response) => this.compile(await (await response).arrayBuffer());
+    /** @param {Response | Promise<Response>} response @param {CompileOptions} options */
+    const compileStreaming = async (response, options) =>
+      this.compile(await (await response).arrayBuffer(), options);
     Object.assign(WebAssembly, {
-      Module: new Proxy(real.Module, { construct: (_, [source]) => compile(source) }),
+      Module: new Proxy(real.Module, { construct: (_, [source, options]) => compile(source, options) }),
       Instance: new Proxy(real.Instance, {
         construct: (_, [module, imports]) => this.instantiate(module, imports),
       }),
-      compile: async (/** @type {BufferSource} */ source) => compile(source),
+      /** @param {BufferSource} source @param {CompileOptions} options */
+      compile: async (source, options) => compile(source, options),
       instantiate,
       compileStreaming,
-      /** @param {Response | Promise<Response>} response @param {WebAssembly.Imports} [imports] */
-      async instantiateStreaming(response, imports) {
-        const module = await compileStreaming(response);
+      /**
+       * @param {Response | Promise<Response>} response @param {WebAssembly.Imports} [imports]
+       * @param {CompileOptions} [options]
+       */
+      async instantiateStreaming(response, imports, options) {
+        const module = await compileStreaming(response, options);
         return { module, instance: await instantiate(module, imports) };
       },
     });
@@ -73,19 +88,20 @@ export class Engine {
     this.#settingUp = false;
   }
 
-  /** @param {BufferSource} source */
-  compile(source) {
+  /** @param {BufferSource} source @param {CompileOptions} [options] */
+  compile(source, options) {
     const began = performance.now();
     const bytes = copyOf(source);
     let module;
     try {
-      module = this.#timedCompile(patchGrows(bytes));
+      module = this.#timedCompile(patchGrows(bytes), options);
     } catch {
       // If the fault is the module's own, the engine names it, at the offset that it has in the file.
-      module = this.#timedCompile(bytes);
+      module = this.#timedCompile(bytes, options);
       this.seesEveryGrow = false;
     }
     this.#ours.add(module);
+    noteWidth(module, bytes);
     if (this.#settingUp) {
       this.moduleBytes += bytes.length;
       this.#uncompressed.push(bytes);
@@ -118,10 +134,10 @@ export class Engine {
     return this.#gzipBytes;
   }
 
-  /** @param {BufferSource} bytes */
-  #timedCompile(bytes) {
+  /** @param {BufferSource} bytes @param {CompileOptions} options */
+  #timedCompile(bytes, options) {
     const start = performance.now();
-    const module = new real.Module(bytes);
+    const module = compileAsIs(bytes, options);
     if (this.#settingUp) this.compileMilliseconds += performance.now() - start;
     return module;
   }

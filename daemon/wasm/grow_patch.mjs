@@ -1,15 +1,14 @@
 // No engine tells its host of a memory.grow. So each one becomes a call through a table that is added to the
 // module, and the host does the growing. Everything is appended, so no index that the module uses changes.
 
-import { leb, Reader, Unreadable } from "./binary.mjs";
+import { leb, magic, Reader, sectionsOf, Unreadable } from "./binary.mjs";
 
-/** @typedef {{id: number, body: Uint8Array}} Section */
+/** @import { Section } from "./binary.mjs" */
 
 const ids = { type: 1, import: 2, table: 4, export: 7, start: 8, code: 10 };
 const sectionOrder = [1, 2, 3, 4, 5, 13, 6, 7, 8, 9, 12, 10, 11];
 const kinds = { function: 0, table: 1, memory: 2, global: 3, tag: 4 };
 const codes = { callIndirect: 0x11, memoryGrow: 0x40, i32Const: 0x41 };
-const magic = [0, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
 const growType = [0x60, 1, 0x7f, 1, 0x7f];
 const tableOfOneFunction = [0x70, 1, 1, 1];
 const added = { table: "heapsoak:grow", memory: "heapsoak:memory", start: "heapsoak:start" };
@@ -23,16 +22,6 @@ const sized = (bytes) => joined(leb(bytes.length), bytes);
 /** @param {Section[]} sections */
 function assemble(sections) {
   return Buffer.concat([Buffer.from(magic), ...sections.map(({ id, body }) => joined([id], sized(body)))]);
-}
-
-/** @param {Uint8Array} bytes */
-function sectionsOf(bytes) {
-  const reader = new Reader(bytes);
-  if (!Buffer.from(magic).equals(reader.take(magic.length))) throw new Unreadable();
-  /** @type {Section[]} */
-  const sections = [];
-  while (!reader.done) sections.push({ id: reader.byte(), body: reader.sized() });
-  return sections;
 }
 
 /**

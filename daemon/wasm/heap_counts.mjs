@@ -1,5 +1,6 @@
 // Reads the counters that a counting build keeps in its own memory. workloads/wasm/count.c lays them out.
 
+import { addressOf } from "./pointers.mjs";
 import { Refusal } from "./protocol.mjs";
 
 const slots = { allocations: 0, frees: 1, bytes: 2, liveBytes: 3, peakLiveBytes: 4, firstSizeClass: 5 };
@@ -26,7 +27,7 @@ export class HeapCounts {
       );
     }
     this.#memory = memory;
-    this.#address = /** @type {() => number} */ (exports.heapsoak_counts)() >>> 0;
+    this.#address = addressOf(/** @type {() => number | bigint} */ (exports.heapsoak_counts)());
     this.#view = new Uint32Array(0);
     this.#atStart = this.#readAll();
     this.#allocations = this.#atStart[slots.allocations];

@@ -5,8 +5,10 @@ import { createHash } from "node:crypto";
 import { writeSync } from "node:fs";
 import { Fatal } from "./failures.mjs";
 import { order, params } from "./order.mjs";
+import { addressOf, pointerMaker } from "./pointers.mjs";
 import { Refusal } from "./protocol.mjs";
 
+/** @import { Pointer } from "./pointers.mjs" */
 /** @typedef {() => Buffer} MemoryView */
 
 const errno = { success: 0, badDescriptor: 8, notImplemented: 52, cannotSeek: 70 };
@@ -23,14 +25,19 @@ const isLog = (descriptor) => descriptor === 1 || descriptor === 2;
 
 /** @param {MemoryView} view */
 function wasi(view) {
-  /** @param {number} count @param {number} bytes */
+  /** A size is as wide as a pointer. @param {Pointer} at @param {number} size */
+  const writeSize = (at, size) =>
+    typeof at === "bigint"
+      ? view().writeBigUInt64LE(BigInt(size), Number(at))
+      : view().writeUInt32LE(size, at >>> 0);
+  /** @param {Pointer} count @param {Pointer} bytes */
   const none = (count, bytes) => {
-    for (const at of [count, bytes]) view().writeUInt32LE(0, at >>> 0);
+    for (const at of [count, bytes]) writeSize(at, 0);
     return errno.success;
   };
-  /** @param {number} at @param {bigint} value */
+  /** @param {Pointer} at @param {bigint} value */
   const answer = (at, value) => {
-    view().writeBigUInt64LE(value, at >>> 0);
+    view().writeBigUInt64LE(value, addressOf(at));
     return errno.success;
   };
   let draws = 0;
@@ -44,60 +51,64 @@ function wasi(view) {
     poll_oneoff: () => errno.notImplemented,
     proc_raise: () => errno.notImplemented,
     sched_yield: () => errno.success,
-    /** @param {number} _ @param {number} at */
+    /** @param {number} _ @param {Pointer} at */
     clock_res_get: (_, at) => answer(at, 1n),
-    /** @param {number} clock @param {bigint} _ @param {number} at */
+    /** @param {number} clock @param {bigint} _ @param {Pointer} at */
     clock_time_get: (clock, _, at) =>
       answer(at, clock === 0 ? BigInt(Date.now()) * 1000000n : process.hrtime.bigint()),
-    /** A terminal, so that the C library writes whole lines at once. @param {number} descriptor @param {number} at */
+    /** A terminal, so that the C library writes whole lines at once. @param {number} descriptor @param {Pointer} at */
     fd_fdstat_get(descriptor, at) {
       if (!isLog(descriptor)) return errno.badDescriptor;
-      view().fill(0, at >>> 0, (at >>> 0) + 24)[at >>> 0] = characterDevice;
+      view().fill(0, addressOf(at), addressOf(at) + 24)[addressOf(at)] = characterDevice;
       return errno.success;
     },
-    /** @param {number} descriptor @param {number} spans @param {number} count @param {number} written */
+    /** @param {number} descriptor @param {Pointer} spans @param {Pointer} count @param {Pointer} written */
     fd_write(descriptor, spans, count, written) {
       if (!isLog(descriptor)) return errno.badDescriptor;
       const memory = view();
-      const parts = Array.from({ length: count }, (_, index) => {
-        const [start, size] = [0, 4].map((field) => memory.readUInt32LE((spans >>> 0) + 8 * index + field));
+      const width = typeof spans === "bigint" ? 8 : 4;
+      const parts = Array.from({ length: addressOf(count) }, (_, index) => {
+        const [start, size] = [0, 1].map((field) =>
+          memory.readUIntLE(addressOf(spans) + width * (2 * index + field), Math.min(width, 6)),
+        );
         return memory.subarray(start, start + size);
       });
-      memory.writeUInt32LE(writeSync(descriptor, Buffer.concat(parts)), written >>> 0);
+      writeSize(written, writeSync(descriptor, Buffer.concat(parts)));
       return errno.success;
     },
     /** @param {number} status */
     proc_exit(status) {
       throw new Fatal(`exited with status ${status}`);
     },
-    /** @param {number} at @param {number} size */
+    /** @param {Pointer} at @param {Pointer} size */
     random_get(at, size) {
-      const bytes = createHash("shake128", { outputLength: size })
+      const bytes = createHash("shake128", { outputLength: addressOf(size) })
         .update(`${order.seed} ${draws++}`)
         .digest();
-      view().set(bytes, at >>> 0);
+      view().set(bytes, addressOf(at));
       return errno.success;
     },
   };
 }
 
-/** @param {MemoryView} view */
-function heapsoak(view) {
-  /** @param {0 | 1} part @returns {(index: number, buffer: number, capacity: number) => number} */
+/** @param {MemoryView} view @param {(value: number) => Pointer} asSize */
+function heapsoak(view, asSize) {
+  /** @param {0 | 1} part @returns {(index: Pointer, buffer: Pointer, capacity: Pointer) => Pointer} */
   const copier = (part) => (index, buffer, capacity) => {
-    if (!params[index]) return -1;
-    const text = Buffer.from(params[index][part]);
-    view().set(text.subarray(0, capacity >>> 0), buffer >>> 0);
-    return text.length;
+    const param = params[addressOf(index)];
+    if (!param) return asSize(-1);
+    const text = Buffer.from(param[part]);
+    view().set(text.subarray(0, addressOf(capacity)), addressOf(buffer));
+    return asSize(text.length);
   };
   return {
     seed: () => BigInt(order.seed),
-    arena_size: () => Math.min(order.arenaBytes, 2 ** 31 - 2 ** 16),
-    param_count: () => params.length,
+    arena_size: () => asSize(Math.min(order.arenaBytes, 2 ** 31 - 2 ** 16)),
+    param_count: () => asSize(params.length),
     param_name: copier(0),
     param_value: copier(1),
-    /** @param {number} at @param {number} size */
-    log: (at, size) => console.error(view().toString("utf8", at >>> 0, (at >>> 0) + size)),
+    /** @param {Pointer} at @param {Pointer} size */
+    log: (at, size) => console.error(view().toString("utf8", addressOf(at), addressOf(at) + addressOf(size))),
   };
 }
 
@@ -108,7 +119,7 @@ function heapsoak(view) {
 export function importsFor(module, view, more) {
   /** @type {WebAssembly.Imports} */
   const imports = {
-    heapsoak: heapsoak(view),
+    heapsoak: heapsoak(view, pointerMaker(module)),
     wasi_snapshot_preview1: wasi(view),
     env: { emscripten_notify_memory_growth() {} },
   };

@@ -5,21 +5,25 @@ import { instantiateApart } from "./engine.mjs";
 import { Fatal } from "./failures.mjs";
 import { importsFor } from "./imports.mjs";
 import { build, order, params } from "./order.mjs";
+import { addressOf, pointerMaker } from "./pointers.mjs";
 import { Refusal } from "./protocol.mjs";
 
 /** @import { Call } from "./call_loop.mjs" */
 /** @import { Engine } from "./engine.mjs" */
 /** @import { Subject } from "./cell.mjs" */
-/** @typedef {Record<string, (...values: number[]) => number> & {memory: WebAssembly.Memory}} Exports */
-/** @typedef {{exports: Exports, state: number}} Started */
+/** @import { Pointer } from "./pointers.mjs" */
+/** @typedef {Record<string, (...values: Pointer[]) => number> & {memory: WebAssembly.Memory}} Exports */
+/** @typedef {{exports: Exports, state: Pointer, asPointer: (value: number) => Pointer}} Started */
 
 const paramsDoNotFit = -(2 ** 31);
 
-// (func (export "f") (param i32 i32 i32) (result i32) i32.const 0)
-const emptyModule = "0061736d0100000001080160037f7f7f017f03020100070501016600000a0601040041000b";
-const emptyFunction = /** @type {Exports} */ (
-  new WebAssembly.Instance(new WebAssembly.Module(Buffer.from(emptyModule, "hex"))).exports
-).f;
+const { Instance, Module } = WebAssembly;
+
+/** (func (export "f") (param TYPE TYPE TYPE) (result i32) i32.const 0) @param {string} type Its code. */
+function emptyFunctionOf(type) {
+  const code = `0061736d010000000108016003${type.repeat(3)}017f03020100070501016600000a0601040041000b`;
+  return /** @type {Exports} */ (new Instance(new Module(Buffer.from(code, "hex"))).exports).f;
+}
 
 /** @param {Engine} engine */
 export function compileBuild(engine) {
@@ -72,12 +76,16 @@ function initWithLentHost(exports) {
   return [status, pointer];
 }
 
-/** @param {Exports} exports @returns {[status: number, state: number]} */
-function init(exports) {
+/** @param {Exports} exports @param {Pointer} none A null pointer. @returns {[status: number, state: Pointer]} */
+function init(exports, none) {
   (exports._initialize ?? exports.__wasm_call_ctors)?.();
   if (exports.heapsoak_start) return [exports.heapsoak_start(), exports.heapsoak_state()];
-  if (exports.heapsoak_init?.length > 0) return initWithLentHost(exports);
-  return [exports.heapsoak_init?.(), 0];
+  if (!exports.heapsoak_init?.length) return [exports.heapsoak_init?.(), none];
+  if (typeof none === "bigint")
+    throw new Refusal(
+      "with 64-bit memory, a heapsoak_init that takes arguments must be built with <heapsoak/workload.h>",
+    );
+  return initWithLentHost(exports);
 }
 
 /**
@@ -98,22 +106,25 @@ export function start(module, more, instantiate) {
   } catch (error) {
     throw error instanceof WebAssembly.LinkError ? new Refusal(error.message) : error;
   }
-  const [status, state] = init(exports);
+  const asPointer = pointerMaker(module);
+  const [status, state] = init(exports, asPointer(0));
   if (status === paramsDoNotFit) throw new Refusal("its `params` need a larger HEAPSOAK_PARAM_BYTES");
   if (status) throw new Refusal(`heapsoak_init returned ${status}`);
-  return { exports, state };
+  return { exports, state, asPointer };
 }
 
 /**
  * Copies each input into the module's buffer, and hands that to `target`.
  * @param {Started} started @param {Exports[string]} target @returns {Call}
  */
-function withInput({ exports, state }, target) {
+function withInput({ exports, state, asPointer }, target) {
   const { memory, heapsoak_input: bufferFor } = exports;
   let view = new Uint8Array(memory.buffer);
   return (given) => {
     const input = /** @type {Uint8Array} */ (given);
-    const at = bufferFor(input.length) >>> 0;
+    const size = asPointer(input.length);
+    const buffer = bufferFor(size);
+    const at = addressOf(buffer);
     // Growth empties the old view.
     if (at + input.length >= view.length) {
       view = new Uint8Array(memory.buffer);
@@ -122,17 +133,19 @@ function withInput({ exports, state }, target) {
     }
     if (at === 0 && input.length > 0) throw new Error(`heapsoak_input(${input.length}) gave no buffer`);
     view.set(input, at);
-    return target(state, at, input.length);
+    return target(state, buffer, size);
   };
 }
 
 /** @param {Started} started @returns {Subject} */
 function subjectOf(started) {
   const { exports, state } = started;
+  const none = started.asPointer(0);
+  const emptyFunction = emptyFunctionOf(typeof none === "bigint" ? "7e" : "7f");
   const { heapsoak_call: call, heapsoak_checksum: checksum, heapsoak_fini: fini } = exports;
   return {
-    call: order.hasInputs ? withInput(started, call) : () => call(state, 0, 0),
-    noop: order.hasInputs ? withInput(started, emptyFunction) : () => emptyFunction(state, 0, 0),
+    call: order.hasInputs ? withInput(started, call) : () => call(state, none, none),
+    noop: order.hasInputs ? withInput(started, emptyFunction) : () => emptyFunction(state, none, none),
     checksum: checksum && (() => checksum(state)),
     teardown: () => fini?.(state),
   };

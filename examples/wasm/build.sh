@@ -17,7 +17,7 @@ emxx=("${EMXX:-em++}")
 # heapsoak's imports are unknown to Emscripten's own library.
 standalone=(-O2 --no-entry -sSTANDALONE_WASM -sALLOW_MEMORY_GROWTH -sERROR_ON_UNDEFINED_SYMBOLS=0
   -sWARN_ON_UNDEFINED_SYMBOLS=0)
-wasi=("${WASI_CXX:-clang++-14}" --target=wasm32-wasi -mexec-model=reactor "-Wl,--strip-all")
+wasi=("${WASI_CXX:-$(command -v clang++-14 || echo clang++-19)}" --target=wasm32-wasi -mexec-model=reactor "-Wl,--strip-all")
 
 build_parser() {
   local objects="$out/objects" source

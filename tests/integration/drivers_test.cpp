@@ -100,5 +100,35 @@ TEST(Drivers, AreToldOfTheirMistakes) {
   }
 }
 
+// Older engines ignore the options, so a stand-in below heapsoak's own notes them.
+TEST(Drivers, PassCompileOptionsOn) {
+  const Sandbox folder;
+  folder.write("spy.cjs", R"(globalThis.seen = [];
+    WebAssembly.Module = new Proxy(WebAssembly.Module, {construct: (real, [bytes, options]) => (seen.push(options?.builtins), new real(bytes))});)");
+  fs::permissions(folder.write("node", fmt::format("#!/bin/sh\nexec node --require '{}' \"$@\"\n",
+                                                   (folder / "spy.cjs").string())),
+                  fs::perms::owner_all);
+  folder.write("drive.mjs", R"(import { readFileSync } from "node:fs";
+    export async function setup(host) {
+      const [bytes, options] = [readFileSync(host.build), { builtins: ["js-string"] }];
+      const response = { arrayBuffer: async () => bytes };
+      new WebAssembly.Module(bytes, options);
+      await WebAssembly.compile(bytes, options);
+      await WebAssembly.compileStreaming(response, options);
+      await WebAssembly.instantiate(bytes, {}, options);
+      await WebAssembly.instantiateStreaming(response, {}, options);
+      if (seen.filter(Boolean).length % 5 !== 0 || !seen.at(-1)) throw new Error("options were dropped");
+      return { call() {} };
+    })");
+  ::setenv("HEAPSOAK_NODE", (folder / "node").c_str(), 1);
+  const SoakOutcome run =
+      soak_in(folder,
+              fmt::format("workloads: [{{name: w, wasm: {{builds: {{b: '{}'}}, driver: drive.mjs}}}}]",
+                          test_wasm("bare")),
+              "--checks budget --calls 5");
+  ::unsetenv("HEAPSOAK_NODE");
+  EXPECT_EQ(run.status, 0) << run.out << run.err;
+}
+
 }  // namespace
 }  // namespace heapsoak::test

@@ -228,5 +228,16 @@ TEST(Wasm, ServesMetricsAtItsRateAndDiesWithTheDaemon) {
   EXPECT_TRUE(eventually([&] { return std::ranges::all_of(hosts, is_gone); }));
 }
 
+TEST(Wasm, RunsAModuleWith64BitMemory) {
+  const Sandbox folder;
+  fs::create_directory(folder / "in");
+  folder.write("in/a", "yes");
+  folder.write("in/b", "no");
+  const SoakOutcome run =
+      soak_in(folder, one_build("wide", "inputs: in, params: {first: y}"), "--calls 40 --checks budget");
+  EXPECT_EQ(run.cell("w", "b")["failed_calls"], 20) << run.out << run.err;
+  EXPECT_EQ(soak(one_build("wide", "params: {first: y}"), "--calls 40 --checks budget").status, 0);
+}
+
 }  // namespace
 }  // namespace heapsoak::test

@@ -1,5 +1,5 @@
 # WebAssembly whose answers are known by construction, in test-wasm/, and the examples, in wasm/.
-find_program(WASI_CC clang-14 REQUIRED DOC "A clang that has wasi-libc")
+find_program(WASI_CC NAMES clang-14 clang-19 REQUIRED DOC "A clang that has wasi-libc")
 set(shim ${PROJECT_SOURCE_DIR}/workloads/wasm)
 file(GLOB headers ${PROJECT_SOURCE_DIR}/workloads/include/heapsoak/*.h ../modules/scenario.h)
 set(outputs "")
@@ -27,6 +27,7 @@ wasm_module(no_input SOURCES bare.c FLAGS -Wl,--export=heapsoak_call)
 wasm_module(no_call SOURCES bare.c)
 wasm_module(with_init SOURCES bare.c FLAGS -DWITH_INIT -Wl,--export=heapsoak_call,--export=heapsoak_init)
 wasm_module(ageing SOURCES bare.c FLAGS -DAGEING -Wl,--export=heapsoak_call)
+wasm_module(wide SOURCES wide.c FLAGS --target=wasm64 -O0 -ffreestanding -nostdlib -Wl,--no-entry -Wno-unused-command-line-argument)
 wasm_module(importing SOURCES bare.c FLAGS -DIMPORTING -Wl,--export=heapsoak_call,--allow-undefined)
 
 file(GLOB_RECURSE example_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/wasm/* ${PROJECT_SOURCE_DIR}/workloads/*)

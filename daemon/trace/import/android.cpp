@@ -1,4 +1,5 @@
-// "TID: FUNCTION ADDRESS ARGUMENTS... [START_NS END_NS]"
+// "TID: FUNCTION ADDRESS ARGUMENTS... [START_NS END_NS [MORE...]]". Newer versions add a block's resident
+// bytes.
 #include <fmt/core.h>
 
 #include "trace/import/log_format.hpp"
@@ -36,7 +37,6 @@ LogEntry read_android_line(std::string_view line) {
   std::uint64_t nanoseconds = fields.number("a time");
   // The end of a thread has one time, or none.
   if (request.kind != RequestKind::thread_end || !fields.at_end()) nanoseconds = fields.number("an end time");
-  fields.expect_end();
   if (nanoseconds > 0) entry.milliseconds = nanoseconds / 1'000'000;
   return entry;
 }

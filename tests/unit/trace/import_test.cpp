@@ -52,7 +52,7 @@ TEST_F(Importing, ReadsAndroid) {
 TEST_F(Importing, ReadsAndroidsTimes) {
   convert(
       "1: malloc 0xa0 16 9000000000 9000000100\n2: free 0xa0 9250000000 9250000100\n2: thread_done 0x0 0 0\n"
-      "1: malloc 0xa0 8 9100000000 9100000100\n");
+      "1: malloc 0xa0 8 9100000000 9100000100 4096\n");
   EXPECT_THAT(lines(), ElementsAre("t0 malloc b0 16", "t1 free b0 @250", "t0 malloc b1 8 @250"));
 }
 
