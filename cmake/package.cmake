@@ -1,7 +1,8 @@
 # What is installed beside the programs, the package for find_package, and the Debian package.
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(heapsoak-config-version.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
-install(FILES cmake/heapsoak-config.cmake ${PROJECT_BINARY_DIR}/heapsoak-config-version.cmake DESTINATION lib/cmake/heapsoak)
+install(FILES cmake/heapsoak-config.cmake cmake/heapsoak-workload.cmake ${PROJECT_BINARY_DIR}/heapsoak-config-version.cmake
+  DESTINATION lib/cmake/heapsoak)
 
 install(DIRECTORY config dashboards DESTINATION share/heapsoak)
 install(DIRECTORY deploy/alertmanager deploy/ci deploy/grafana deploy/kubernetes deploy/prometheus deploy/slurm
@@ -18,7 +19,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # The units signal the daemon with its `kill`.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS procps)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libjemalloc2, libmimalloc2.0, libtbbmalloc2, libtcmalloc-minimal4")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libjemalloc2, libmimalloc2.0 | libmimalloc3, libtbbmalloc2, libtcmalloc-minimal4, ca-certificates")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "nodejs (>= 18), prometheus, prometheus-pushgateway")
 set(CPACK_STRIP_FILES ON)
 include(CPack)

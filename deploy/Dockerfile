@@ -1,5 +1,6 @@
-# Build from the project's root: docker build -f deploy/Dockerfile -t heapsoak .
-FROM debian:12-slim AS packages
+# Build from the project's root: docker build -f deploy/Dockerfile -t heapsoak:0.1.0 .
+ARG BASE=docker.io/library/debian:12-slim
+FROM $BASE AS packages
 COPY deploy/dependencies.sh deploy/packages.txt /src/deploy/
 
 FROM packages AS build

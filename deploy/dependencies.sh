@@ -1,42 +1,80 @@
 #!/usr/bin/env bash
-# Installs those packages of the named groups in packages.txt that are missing.
-# Usage: deploy/dependencies.sh GROUP...
+# Installs those packages of the named groups in packages.txt that are missing. With --list, it prints their names on
+# this system instead. Usage: deploy/dependencies.sh [--list] GROUP...
 set -euo pipefail
 
+only_lists=false
+if [[ ${1:-} == --list ]]; then
+  only_lists=true
+  shift
+fi
 list="$(dirname "${BASH_SOURCE[0]}")/packages.txt"
 wanted=()
 for group in "$@"; do
-  mapfile -t packages < <(awk -v header="[$group]" '/^\[/ { inside = $0 == header; next } inside && /^[a-z]/' "$list")
-  if ((${#packages[@]} == 0)); then
+  before=${#wanted[@]}
+  mapfile -t -O "$before" wanted < <(awk -v header="[$group]" '/^\[/ { inside = $0 == header; next } inside && /^[a-z]/' "$list")
+  if ((${#wanted[@]} == before)); then
     echo "$list has no group '$group'." >&2
     exit 2
   fi
-  wanted+=("${packages[@]}")
 done
 
-if ! command -v dpkg-query >/dev/null; then
-  echo "This is not Debian, so nothing is installed. heapsoak needs your system's counterparts of: ${wanted[*]}" >&2
+has_sign() {
+  case $1 in
+    \<*) echo "#if !__has_include($1)"$'\n#error\n#endif' | c++ -E -x c++ - >/dev/null 2>&1 ;;
+    /*) compgen -G "$1" >/dev/null ;;
+    *.so*) [[ $(PATH=$PATH:/sbin:/usr/sbin ldconfig -p) == *"$1"* ]] ;;
+    *) command -v "$1" >/dev/null ;;
+  esac
+}
+
+if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
+  for entry in "${wanted[@]}"; do
+    read -r names sign <<<"$entry"
+    has_sign "${sign:=${names%%|*}}" || echo "This system lacks $sign. Install its counterpart of Debian's ${names%%|*}." >&2
+  done
   exit 0
 fi
 
 # What an installed package provides counts too: NodeSource's nodejs has its own npm, and conflicts with Debian's.
 present="$(dpkg-query --show --showformat='${db:Status-Status} ${Package} ${Provides}\n' | sed -n 's/^installed//p' | tr ',\n' '  ') "
-missing=()
-for package in "${wanted[@]}"; do
-  [[ $present == *" $package "* ]] || missing+=("$package")
+absent=()
+for entry in "${wanted[@]}"; do
+  IFS='|' read -ra names <<<"${entry%% *}"
+  found=""
+  for name in "${names[@]}"; do
+    if [[ $present == *" $name "* ]]; then found=$name; fi
+  done
+  if [[ -z $found ]]; then absent+=("$entry"); fi
+  if $only_lists; then echo "${found:-${names[0]}}"; fi
 done
-if ((${#missing[@]} == 0)); then
+if $only_lists; then exit 0; fi
+if ((${#absent[@]} == 0)); then
   echo "Every package is already installed."
   exit 0
 fi
 
 as_root=()
-if ((EUID != 0)); then
-  if ! command -v sudo >/dev/null; then
-    echo "There is no sudo here. As root, run: apt-get install ${missing[*]}" >&2
-    exit 2
-  fi
-  as_root=(sudo)
+if ((EUID != 0)) && command -v sudo >/dev/null; then as_root=(sudo); fi
+apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get --quiet --option DPkg::Lock::Timeout=300)
+if ((EUID == 0 || ${#as_root[@]} > 0)); then "${apt[@]}" update; fi
+
+offered=" $(apt-cache dumpavail | sed -n 's/^Package: //p' | tr '\n' ' ')"
+missing=()
+for entry in "${absent[@]}"; do
+  read -r alternatives sign <<<"$entry"
+  for name in ${alternatives//|/ }; do
+    if [[ $offered == *" $name "* ]]; then
+      missing+=("$name")
+      continue 2
+    fi
+  done
+  has_sign "${sign:=${alternatives%%|*}}" || echo "This system lacks $sign, and has no package ${alternatives//|/ or }." >&2
+done
+if ((${#missing[@]} == 0)); then exit 0; fi
+if ((EUID != 0 && ${#as_root[@]} == 0)); then
+  echo "There is no sudo here. As root, run: apt-get install ${missing[*]}" >&2
+  exit 2
 fi
 
 echo "Installing: ${missing[*]}"
@@ -52,6 +90,4 @@ if [[ -d /run/systemd/system ]]; then
     fi
   done
 fi
-apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get --quiet --option DPkg::Lock::Timeout=300)
-"${apt[@]}" update
 "${apt[@]}" install --yes --no-install-recommends "${missing[@]}"

@@ -8,7 +8,7 @@ files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 
 deploy/dependencies.sh lint
 tests/node_tools.sh
-files '*.c' '*.h' '*.cpp' '*.hpp' | xargs -0 clang-format-16 --dry-run --Werror
+files '*.c' '*.h' '*.cpp' '*.hpp' | xargs -0 "$(command -v clang-format-16 || echo clang-format-19)" --dry-run --Werror
 if git grep -nE 'as_kind<|(get|get_if|holds_alternative)<\w+Plan>' -- daemon ':!*/kinds/*'; then
   echo "Only the files in folders called kinds may ask which kind a workload is. Read its traits." >&2
   exit 1

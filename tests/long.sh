@@ -71,7 +71,7 @@ part_daemon() {
   bench report_size
   bench month
 }
-part_itself() { check tests/bench/soak_itself.sh 50m; }
+part_itself() { check tests/bench/soak_itself.sh 55m; }
 part_unchanged_nights() {
   bench nights unchanged
   bench nights wide 40
@@ -86,6 +86,8 @@ part_systems() {
   check tests/bench/slurm.sh
   check tests/bench/from_clone.sh
 }
+part_debian_13() { check tests/bench/debian_13.sh build/debian-13; }
+part_image() { check tests/bench/image.sh; }
 part_fuzz() { check tests/fuzz/run.sh; }
 part_analyser() { check tests/lint.sh --checks='-*,clang-analyzer-*'; }
 

@@ -6,7 +6,8 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-tidy() { clang-tidy-16 -p build/tidy --quiet "${flags[@]}" "$@" "${compiler[@]}" 2> >(grep -v 'warnings\? generated' >&2); }
+linter=$(command -v clang-tidy-16 || echo clang-tidy-19)
+tidy() { "$linter" -p build/tidy --quiet "${flags[@]}" "$@" "${compiler[@]}" 2> >(grep -v 'warnings\? generated' >&2); }
 
 tidy_folder() {
   local files file others=() status=0

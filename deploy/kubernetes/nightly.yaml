@@ -31,8 +31,9 @@ spec:
               env:
                 - {name: SHARDS, value: "4"}
                 - {name: CONFIG, value: /etc/heapsoak/nightly.yaml}
-                # How long the merge waits for a shard that may be lost.
+                # How long the merge waits for all shards, and for one that has started and then fallen silent.
                 - {name: PATIENCE_SECONDS, value: "39600"}
+                - {name: SILENCE_SECONDS, value: "300"}
                 - name: NIGHT
                   valueFrom: {fieldRef: {fieldPath: "metadata.labels['batch.kubernetes.io/job-name']"}}
               command:
@@ -41,12 +42,20 @@ spec:
                 - |
                   mkdir -p "$NIGHT"
                   if [ "$JOB_COMPLETION_INDEX" -lt "$SHARDS" ]; then
+                    # A kill for want of memory takes this script too, so it shows that it is alive.
+                    while echo "$SECONDS" >"$NIGHT/alive-$JOB_COMPLETION_INDEX"; do sleep 10; done >/dev/null 2>&1 &
                     heapsoak run "$CONFIG" --shard "$JOB_COMPLETION_INDEX/$SHARDS" --history history \
                       --out "$NIGHT/shard-$JOB_COMPLETION_INDEX" --listen off
+                    kill $!
                     exec touch "$NIGHT/ended-$JOB_COMPLETION_INDEX"
                   fi
                   for ((index = 0; index < SHARDS; index++)); do
-                    until [ -e "$NIGHT/ended-$index" ] || [ "$SECONDS" -ge "$PATIENCE_SECONDS" ]; do sleep 1; done
+                    sign="" deadline=$PATIENCE_SECONDS
+                    until [ -e "$NIGHT/ended-$index" ] || ((SECONDS >= deadline || SECONDS >= PATIENCE_SECONDS)); do
+                      latest=$(cat "$NIGHT/alive-$index" 2>/dev/null)
+                      if [ "$latest" != "$sign" ]; then sign=$latest deadline=$((SECONDS + SILENCE_SECONDS)); fi
+                      sleep 1
+                    done
                   done
                   heapsoak prune history --keep 120
                   exec heapsoak report "$NIGHT"/shard-* --out "$NIGHT"

@@ -5,7 +5,15 @@ import path from "node:path";
 import { test } from "node:test";
 import YAML from "yaml";
 
-import { buildDir, inSource, readText, readYaml, run, temporaryFolder } from "../support/project.mjs";
+import {
+  buildDir,
+  filesIn,
+  inSource,
+  readText,
+  readYaml,
+  run,
+  temporaryFolder,
+} from "../support/project.mjs";
 
 const { services } = YAML.parse(run(["docker-compose", "--file", "deploy/compose.yaml", "config"]));
 const dockerfile = readText("deploy/Dockerfile");
@@ -62,6 +70,15 @@ test("the services find their files and each other", () => {
   mounted(services.grafana, services.grafana.environment.GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH);
 });
 
+test("the image has one tag, which is the program's version", () => {
+  const files = ["deploy/Dockerfile", "deploy/compose.yaml", ...filesIn("deploy/kubernetes")];
+  const tags = files.map((file) => readText(file).match(/(?:image:|-t) heapsoak:?(\S*)/)[1]);
+  assert.deepEqual(
+    new Set(tags),
+    new Set(run([path.join(buildDir, "heapsoak"), "--version"]).match(/\d+\.\d+\.\d+/)),
+  );
+});
+
 test("the sources that the image copies are enough to configure the build", () => {
   const folder = temporaryFolder();
   const admitted = readText("deploy/Dockerfile.dockerignore").split("\n");
@@ -95,7 +112,8 @@ test("what the image installs runs its config, and links only what its packages 
     { cwd: prefix },
   );
 
-  const runtime = readText("deploy/packages.txt").split("[runtime]\n")[1].split("\n\n")[0].split("\n");
+  const runtime = run(["deploy/dependencies.sh", "--list", "runtime"]).trim().split("\n");
+  assert.ok(runtime.includes("ca-certificates"));
   const files = run(["dpkg", "--listfiles", "libc6", "libgcc-s1", "libstdc++6", ...runtime]);
   const programs = run(["find", prefix, "-type", "f", "-not", "-name", "*.h"]).trim().split("\n");
   const needed = [

@@ -95,6 +95,25 @@ test("find_package gives a workload whose budget is a test", () => {
   assert.match(ctest(8), /allocations_per_call is 4, over its budget of 3/);
 });
 
+// Building all of heapsoak again takes minutes, which tests/bench/from_clone.sh spends.
+test("FetchContent gives the same workload and test", () => {
+  const cwd = newProject();
+  const commit = run(["git", "rev-parse", "HEAD"]).trim();
+  const source = [`-DHEAPSOAK_URL=file://${inSource(".")}`, `-DHEAPSOAK_COMMIT=${commit}`];
+  run(["cmake", "-S", ".", "-B", "build", "-G", "Unix Makefiles", ...source], { cwd });
+  run(["make", "-j1", "-C", "build", "codec", "codec_soak/fast"], { cwd });
+  const fetched = path.join(cwd, "build/_deps/heapsoak-build/heapsoak");
+  fs.symlinkSync(path.join(prefix, "bin/heapsoak"), fetched);
+  assert.match(
+    run(["ctest", "--test-dir", "build", "--no-tests=error"], { cwd }),
+    /heapsoak.codec_soak .*Passed/,
+  );
+  assert.match(
+    fs.readFileSync(path.join(cwd, "build/CMakeCache.txt"), "utf8"),
+    /^CMAKE_BUILD_TYPE:STRING=$/m,
+  );
+});
+
 // Each job's shell steps, but for installing. `always` ones run after a failure too.
 const github = readYaml("deploy/ci/github.yml").jobs;
 const gitlab = readYaml("deploy/ci/gitlab.yml");
@@ -159,7 +178,7 @@ test("the script of the Kubernetes job merges its shards, and names a lost one",
     "calls: 3000\nallocators: [glibc]\nworkloads: [{name: a, builtin: compute}, {name: b, builtin: compute}]",
   );
   const given = Object.fromEntries(variables.map(({ name, value }) => [name, value]));
-  const pod = (index, status) =>
+  const pod = (index, status, more) =>
     run(command, {
       cwd,
       statuses: [status],
@@ -170,10 +189,17 @@ test("the script of the Kubernetes job merges its shards, and names a lost one",
         NIGHT: "n",
         PATIENCE_SECONDS: "0",
         JOB_COMPLETION_INDEX: String(index),
+        ...more,
       },
     });
   for (let index = 1; index < completions - 1; index++) pod(index, 0);
   assert.match(pod(completions - 1, 3), /Shard 0\/4 is missing, and with it a/);
+  // A shard whose container was killed has given signs of life, and no sign of its end.
+  fs.writeFileSync(path.join(cwd, "n/alive-0"), "7");
+  assert.match(
+    pod(completions - 1, 3, { PATIENCE_SECONDS: "39600", SILENCE_SECONDS: "2" }),
+    /Shard 0\/4 is missing/,
+  );
   pod(0, 0);
   assert.match(pod(completions - 1, 0), /of 2 cells, 2 passed/);
 });

@@ -10,7 +10,8 @@ targets=("${@:2}")
 ((${#targets[@]} > 0)) || targets=(trace import csv config heap)
 
 deploy/dependencies.sh build fuzzing
-cmake -S . -B build-fuzz -DHEAPSOAK_FUZZ=ON -DCMAKE_C_COMPILER=clang-16 -DCMAKE_CXX_COMPILER=clang++-16
+clang=$(command -v clang-16 || echo clang-19)
+cmake -S . -B build-fuzz -DHEAPSOAK_FUZZ=ON -DCMAKE_C_COMPILER="$clang" -DCMAKE_CXX_COMPILER="${clang/clang-/clang++-}"
 cmake --build build-fuzz --target fuzzers --parallel "$(nproc)"
 
 seed_trace() { cp "$root/tests/unit/trace/format-1.trace" .; }

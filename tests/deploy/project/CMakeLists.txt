@@ -1,7 +1,13 @@
-# A user's project, which knows heapsoak only as an installed package.
+# A user's project, which knows heapsoak only as an installed package, or by a git URL.
 cmake_minimum_required(VERSION 3.22)
 project(codec C)
-find_package(heapsoak 0.1 REQUIRED)
+if(HEAPSOAK_URL)
+  include(FetchContent)
+  FetchContent_Declare(heapsoak GIT_REPOSITORY ${HEAPSOAK_URL} GIT_TAG ${HEAPSOAK_COMMIT})
+  FetchContent_MakeAvailable(heapsoak)
+else()
+  find_package(heapsoak 0.1 REQUIRED)
+endif()
 enable_testing()
 
 add_library(codec SHARED codec.c)
