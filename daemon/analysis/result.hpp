@@ -109,6 +109,7 @@ struct BaselineComparison {
   std::vector<std::string> changes;
   std::vector<std::string> left_out;  // the measures that those make incomparable
   std::optional<Change> allocations_per_call;
+  std::optional<Change> bytes_per_call;
   std::optional<Change> live_blocks_per_call;
   std::optional<Change> live_bytes_per_call;
   std::optional<Change> resident_bytes;

@@ -6,6 +6,7 @@
 
 #include "analysis/kinds/wasm.hpp"
 #include "analysis/restarts/earlier_processes.hpp"
+#include "base/frames.hpp"
 #include "base/text.hpp"
 #include "export/metric_families.hpp"
 
@@ -76,7 +77,7 @@ void add_sites(Families& families, const CellResult& cell) {
   if (leak == cell.findings.end() || !leak->sites) return;
   std::map<std::string, double> growth_by_frame;
   for (const Site& site : std::span(*leak->sites).first(std::min(most_sites, leak->sites->size())))
-    growth_by_frame[printable(site.frames.at(0))] += static_cast<double>(site.growth_bytes);
+    growth_by_frame[printable(first_own_frame(site.frames))] += static_cast<double>(site.growth_bytes);
   for (const auto& [frame, growth] : growth_by_frame) {
     families.gauge("heapsoak_site_growth_bytes",
                    "How much a leak site's live bytes grew in the later half of the process's life.", growth,

@@ -1,5 +1,6 @@
 #include "export/page_parts.hpp"
 
+#include "base/text.hpp"
 #include "export/page_files.hpp"
 
 namespace heapsoak::page_parts {
@@ -21,6 +22,7 @@ List finding_views(const RunResult& run, bool shows_allowed) {
                                    {"tone", finding.allowed ? "allowed" : "fail"},
                                    {"message", text(finding.message)},
                                    {"follow_up", texts(wording::follow_up(finding))},
+                                   {"stack", text(join(finding.scene.stack, "\n"))},
                                    {"last_output", text(finding.last_output)}});
     }
   }

@@ -66,9 +66,10 @@ std::string_view Problem::evidence() const {
   if (finding().is_about_live_blocks()) return "live";
   if (finding().kind == FindingKind::regression && !cell().record.run.gate->nights.empty()) {
     const std::string& measure = finding().measure;
-    return measure.ends_with("_per_call")  ? "nightlyCount"
-           : measure.ends_with("resident") ? "nightlyMemory"
-                                           : "nightlyTime";
+    return measure == "bytes_per_call"      ? "nightlyBytes"
+           : measure.ends_with("_per_call") ? "nightlyCount"
+           : measure.ends_with("resident")  ? "nightlyMemory"
+                                            : "nightlyTime";
   }
   if (finding().part == "copy_on_write") return "memory";
   if (!finding().part.empty() && cell().trends && !cell().trends->lines.outside) return "parts";

@@ -1,10 +1,13 @@
 #include <fmt/core.h>
 
+#include "base/frames.hpp"
 #include "base/text.hpp"
 #include "export/chart_data.hpp"
 #include "export/flame_graph.hpp"
+#include "export/gate/baseline_table.hpp"
 #include "export/kinds/wasm_tables.hpp"
 #include "export/page_files.hpp"
+#include "export/page_parts.hpp"
 #include "export/problems.hpp"
 #include "export/reports.hpp"
 #include "export/template_values.hpp"
@@ -27,15 +30,34 @@ std::string index_of(const RunResult& result, const CellResult& cell) {
   return fmt::format("{}", &cell - result.cells.data());
 }
 
+// What a live page knows a part of itself by, whichever place that has.
+Value key_of(std::initializer_list<std::string_view> names) {
+  std::string key;
+  for (const std::string_view name : names) key += fmt::format("{}:{} ", name.size(), name);
+  return text(key);
+}
+
+Value baseline_view(const RunResult& result) {
+  const wording::Table table = baseline_table(result);
+  if (table.empty()) return false;
+  Object view = page_parts::sheet_view(table, baseline_table_alignment, "", "");
+  view.emplace("heading", text(baseline_table_title));
+  return view;
+}
+
 Value sites_view(const Finding& finding) {
   if (!finding.sites || finding.sites->empty()) return false;
   List sites;
   for (const Site& site : *finding.sites) {
-    sites.emplace_back(Object{{"rank", fmt::format("{}", sites.size() + 1)},
-                              {"first", sites.empty()},
-                              {"frame", text(site.frames.at(0))},
-                              {"site_growth", wording::site_growth(site)},
-                              {"callers", texts({site.frames.begin() + 1, site.frames.end()})}});
+    sites.emplace_back(
+        Object{{"rank", fmt::format("{}", sites.size() + 1)},
+               {"first", sites.empty()},
+               {"frame", text(site.frames.at(0))},
+               {"own_frame",
+                text(first_own_frame(site.frames) != site.frames[0] ? first_own_frame(site.frames) : "")},
+               {"stack_key", fmt::to_string(std::hash<std::string>()(join(site.frames, "\n")))},
+               {"site_growth", wording::site_growth(site)},
+               {"callers", texts({site.frames.begin() + 1, site.frames.end()})}});
   }
   List boxes;
   std::size_t rows = 0;
@@ -43,6 +65,8 @@ Value sites_view(const Finding& finding) {
     rows = std::max(rows, box.depth + 1);
     boxes.emplace_back(Object{
         {"frame", text(box.frame)},
+        {"function", text(box.frame.substr(0, start_of_place(box.frame)))},
+        {"source", text(box.frame.substr(start_of_place(box.frame)))},
         {"allocates", box.allocates},
         {"box_growth",
          fmt::format("{}, {:.0f}% of the growth",
@@ -59,8 +83,12 @@ Value sites_view(const Finding& finding) {
 Object problem_view(const RunResult& result, const Problem& problem) {
   const Finding& finding = problem.finding();
   List others;
+  bool stacks_differ = false;
   for (const Problem::Case& each : std::span(problem.cases).subspan(1)) {
-    others.emplace_back(Object{{"cell", index_of(result, *each.cell)},
+    const bool differs = each.finding->scene.stack != finding.scene.stack;
+    stacks_differ = stacks_differ || differs;
+    others.emplace_back(Object{{"other_stack", text(differs ? join(each.finding->scene.stack, "\n") : "")},
+                               {"cell", index_of(result, *each.cell)},
                                {"allocator", text(each.cell->record.allocator.name)},
                                {"message", text(each.finding->message)},
                                {"last_output", text(each.finding->last_output)}});
@@ -82,6 +110,9 @@ Object problem_view(const RunResult& result, const Problem& problem) {
           {"counts", text(finding.count_sites ? join(wording::site_lines(finding), "\n") : "")},
           {"evidence", text(problem.evidence())},
           {"sites", sites_view(finding)},
+          {"key", key_of({problem.cell().record.workload.name, wording::label(finding), finding.measure,
+                          finding.resource, finding.part})},
+          {"stacks_differ", stacks_differ},
           {"has_others", !others.empty()},
           {"others", others}};
 }
@@ -165,6 +196,7 @@ Object cell_view(const RunResult& result, const CellResult& cell, bool open) {
       {"has_forecast", !cell.largest_forecast().empty()},
       {"is_wasm", cell.record.workload.has_linear_memory()},
       {"has_nights", cell.record.run.gate && !cell.record.run.gate->nights.empty()},
+      {"key", key_of({cell.record.workload.name, cell.record.allocator.name})},
       {"open", open},
       {"findings", findings},
       {"doubts", texts(cell.doubts)},
@@ -187,6 +219,7 @@ List workload_views(const RunResult& result, const std::vector<Problem>& problem
     if (cells.empty()) continue;
     workloads.emplace_back(Object{{"number", fmt::format("{}", workloads.size())},
                                   {"workload", text(workload.name)},
+                                  {"key", key_of({workload.name})},
                                   {"overlaid", text(cells.size() > 1 ? join(indexes, ",") : "")},
                                   {"cells", cells}});
   }
@@ -216,6 +249,9 @@ std::string render_page(const RunResult& result, bool live) {
       Object{{"verdict", text(name_of(result.verdict))},
              {"tally", text(wording::tally(result, live))},
              {"live", live},
+             {"ends", !run.plan->serving},
+             {"baseline", baseline_view(result)},
+             {"sheet", kainjow::mustache::partial([] { return std::string(page_files::sheet_template); })},
              {"elapsed", fmt::format("{:.0f}", to_seconds(run.elapsed))},
              {"config", text(run.plan->config_file.filename().string())},
              {"started_at", text(run.started_at)},

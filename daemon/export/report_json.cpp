@@ -45,6 +45,7 @@ Json count_sites_json(const std::vector<CountSite>& sites) {
     list.push_back({{"allocations_per_call", site.allocations_per_call},
                     {"change_per_call", known(site.change_per_call)},
                     {"bytes", site.bytes_per_call},
+                    {"bytes_change", known(site.bytes_change_per_call)},
                     {"frames", site.frames}});
   }
   return list;

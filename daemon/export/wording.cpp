@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "analysis/kinds/command.hpp"
+#include "base/frames.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "config/masking.hpp"
@@ -217,11 +218,17 @@ std::string_view what_sites_make(const std::vector<Site>& sites) {
 }
 
 std::string site_count(const CountSite& site, bool of_live_blocks) {
-  const double change = site.change_per_call.value_or(0);
-  const std::string trend = change == 0
-                                ? "as in the baseline"
-                                : fmt::format("{} {} than in the baseline", format_number(std::abs(change)),
-                                              change > 0 ? "more" : "fewer");
+  const double blocks = site.change_per_call.value_or(0);
+  const double size = site.bytes_change_per_call.value_or(0);
+  const auto differ = [](double change, const std::string& amount) {
+    return fmt::format("{} {}", amount, change > 0 ? "more" : "fewer");
+  };
+  std::vector<std::string> changes;
+  if (blocks != 0) changes.push_back(differ(blocks, format_number(std::abs(blocks))));
+  // More blocks are more bytes, which needs no saying.
+  if (size != 0 && blocks * size <= 0) changes.push_back(differ(size, format_bytes(std::abs(size))));
+  const std::string trend =
+      changes.empty() ? "as in the baseline" : join(changes, " and ") + " than in the baseline";
   return fmt::format("{} a call: {}, of {} in all{}", of_live_blocks ? "blocks left live" : "allocations",
                      format_number(site.allocations_per_call), format_bytes(site.bytes_per_call),
                      site.change_per_call ? ", " + trend : "");
@@ -229,9 +236,15 @@ std::string site_count(const CountSite& site, bool of_live_blocks) {
 
 std::vector<std::string> frame_lines(const std::vector<std::string>& frames, std::size_t most) {
   std::vector<std::string> lines;
-  for (std::size_t depth = 0; depth < std::min(most, frames.size()); ++depth)
-    lines.push_back(fmt::format("   {} {}", depth == 0 ? "in  " : "from", name(frames[depth])));
-  if (frames.size() > most) lines.push_back("   and " + format_count(frames.size() - most, "more caller"));
+  std::size_t left = frames.size();
+  for (const FoldedFrame& each : fold_frames(frames, most)) {
+    if (lines.size() == most) break;
+    left -= each.frames;
+    lines.push_back(each.frames > 1
+                        ? fmt::format("   from {} frames in {}", each.frames, name(each.text))
+                        : fmt::format("   {} {}", lines.empty() ? "in  " : "from", name(each.text)));
+  }
+  if (left > 0) lines.push_back("   and " + format_count(left, "more caller"));
   return lines;
 }
 

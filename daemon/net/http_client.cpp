@@ -26,6 +26,9 @@ HttpResponse http_send(const HttpRequest& request) {
   CURL* client = handle.get();
   if (client == nullptr) fail("cannot start libcurl");
   Url url(request.url);
+  // No redirect is followed, so no other protocol can be reached either.
+  if (const std::string scheme = url.part(CURLUPART_SCHEME); scheme != "http" && scheme != "https")
+    fail("the URL starts with {}://, and must start with http:// or https://", scheme);
   for (const auto& [name, value] : request.parameters) url.add_parameter(name, value);
   curl_slist* list = nullptr;
   for (const std::string& header : request.headers) list = curl_slist_append(list, header.c_str());
@@ -35,7 +38,6 @@ HttpResponse http_send(const HttpRequest& request) {
   std::array<char, CURL_ERROR_SIZE> detail{};
   const long milliseconds = std::max(1L, static_cast<long>(to_seconds(request.timeout) * 1000));
   curl_easy_setopt(client, CURLOPT_CURLU, url.handle());
-  curl_easy_setopt(client, CURLOPT_PROTOCOLS_STR, "http,https");
   curl_easy_setopt(client, CURLOPT_HTTPHEADER, headers.get());
   curl_easy_setopt(client, CURLOPT_ACCEPT_ENCODING, "");
   curl_easy_setopt(client, CURLOPT_TIMEOUT_MS, milliseconds);

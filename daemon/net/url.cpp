@@ -1,6 +1,9 @@
 #include "net/url.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace heapsoak::net {
 
@@ -30,6 +33,18 @@ void Url::add_parameter(const std::string& name, const std::string& value) {
 
 std::string Url::origin() const {
   return fmt::format("{}://{}:{}", part(CURLUPART_SCHEME), part(CURLUPART_HOST), part(CURLUPART_PORT));
+}
+
+std::optional<std::string> query_parameter(std::string_view query, std::string_view name) {
+  for (std::string pair : split(query, '&')) {
+    if (!pair.starts_with(std::string(name) + '=')) continue;
+    std::ranges::replace(pair, '+', ' ');
+    int size = 0;
+    const std::unique_ptr<char, decltype(&curl_free)> value(
+        curl_easy_unescape(nullptr, pair.c_str() + name.size() + 1, 0, &size), curl_free);
+    return std::string(value.get(), size);
+  }
+  return std::nullopt;
 }
 
 std::string without_credentials(const std::string& text) {

@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 #include <memory>
+#include <optional>
 #include <string>
 
 namespace heapsoak::net {
@@ -24,6 +25,9 @@ class Url {
  private:
   std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> url_{curl_url(), curl_url_cleanup};
 };
+
+// Decoded. Nothing if the query, as "a=1&b=2", lacks it.
+std::optional<std::string> query_parameter(std::string_view query, std::string_view name);
 
 // For messages. Throws as Url does.
 std::string without_credentials(const std::string& text);

@@ -71,6 +71,7 @@ constexpr SiteKind kind_of_stack(std::uint64_t key) { return static_cast<SiteKin
 struct StackTotals {
   std::atomic<std::uint64_t> key;  // the same in every process; 0 while the slot is empty or being written
   std::atomic<std::int64_t> live_bytes;
+  std::atomic<double> live_blocks;
   std::atomic<double> variance;
   std::atomic<double> freed_variance;  // of all the blocks that it has lost
 };

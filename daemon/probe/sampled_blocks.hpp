@@ -9,9 +9,10 @@ namespace heapsoak {
 
 // What one sampled block stands for.
 struct SampledBlock {
-  std::int64_t bytes = 0;
+  std::int64_t bytes : 48 = 0;
+  std::uint64_t stack : 16 = 0;
   float variance = 0;  // of `bytes` as an estimate; 0 for a block so large that it is always sampled
-  std::uint32_t stack = 0;
+  float blocks = 1;
 };
 
 // The sampled blocks that are still live, by address, in fixed memory that is valid when zeroed.
@@ -58,6 +59,7 @@ class SampledBlocks {
   static Entry merged(const Entry& first, const Entry& second, std::uint64_t random) {
     const std::int64_t bytes = first.block.bytes + second.block.bytes;
     Entry kept = static_cast<std::int64_t>(random % bytes) < first.block.bytes ? first : second;
+    kept.block.blocks *= static_cast<float>(bytes) / static_cast<float>(kept.block.bytes);
     kept.block.bytes = bytes;
     kept.block.variance = static_cast<float>(bytes) * static_cast<float>(bytes);
     return kept;

@@ -74,6 +74,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   bool has_been_answered() const { return answered_; }
+  Descriptor release_if_held() { return Descriptor(is_held_ && socket_.is_open() ? socket_.release() : -1); }
   // Empty once it is sent.
   std::string_view body() const { return socket_.is_open() ? sending_.body : ""; }
   Duration sending_since() const { return sending_since_; }
@@ -98,8 +99,15 @@ class Connection : public std::enable_shared_from_this<Connection> {
         });
   }
 
+  // Until it is released or times out, or its client goes.
+  void hold() {
+    socket_.async_wait(tcp::socket::wait_read, [self = shared_from_this()](const error_code&) {});
+  }
+
   void write(const HttpResponse& reply, bool keep_alive) {
     answered_ = true;
+    is_held_ = reply.is_held;
+    if (is_held_) return hold();
     sending_ = reply;
     sending_since_ = monotonic_now();
     response_ = {};
@@ -112,7 +120,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
     response_.content_length(reply.body.size());
     if (request_->get().method() != http::verb::head)
       response_.body() = {reply.body.data(), reply.body.size()};
-    http::async_write(socket_, response_,
+    // A client that takes much at once would keep the loop from all else.
+    serializer_.emplace(response_).limit(64 * kib);
+    http::async_write(socket_, *serializer_,
                       [self = shared_from_this(), keep_alive](const error_code& error, std::size_t) {
                         self->sending_ = {};
                         if (!error && keep_alive) self->read();
@@ -125,9 +135,11 @@ class Connection : public std::enable_shared_from_this<Connection> {
   boost::beast::flat_buffer buffer_{16 * kib};
   std::optional<http::request_parser<http::empty_body>> request_;
   http::response<http::span_body<const char>> response_;
+  std::optional<http::response_serializer<http::span_body<const char>>> serializer_;
   HttpResponse sending_;
   Duration sending_since_{};
   bool answered_ = false;
+  bool is_held_ = false;
 };
 
 }  // namespace
@@ -238,6 +250,16 @@ HttpServer::~HttpServer() {
   for (const auto& each : listener_->connections) {
     if (const auto connection = each.lock()) connection->close();
   }
+}
+
+std::vector<Descriptor> HttpServer::release_held() {
+  std::vector<Descriptor> sockets;
+  for (const auto& each : listener_->connections) {
+    const auto connection = each.lock();
+    if (Descriptor socket = connection ? connection->release_if_held() : Descriptor())
+      sockets.push_back(std::move(socket));
+  }
+  return sockets;
 }
 
 std::uint16_t HttpServer::port() const { return listener_->acceptor.local_endpoint().port(); }

@@ -10,6 +10,7 @@ struct HttpResponse {
   std::string content_type = "text/plain; charset=utf-8";
   std::string_view body;  // a literal, or in `owner`
   std::shared_ptr<const void> owner;
+  bool is_held = false;  // then nothing is sent, and the client waits for `release_held`
 };
 
 struct HttpRequest {
@@ -33,6 +34,8 @@ class HttpServer {
   HttpServer(EventLoop& loop, const ListenAddress& address, bool may_move,
              std::vector<std::string> allowed_hosts, Handler handler);
   ~HttpServer();
+
+  std::vector<Descriptor> release_held();
 
   std::uint16_t port() const;
   std::string url() const;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "jobs/soak.hpp"
+#include "publish/last_page.hpp"
 #include "publish/page_maker.hpp"
 
 namespace heapsoak {
@@ -14,14 +15,19 @@ class MetricsListener : public SoakObserver {
   void planned(EventLoop& loop, const Plan& plan) override;
   void started(Soak& soak, const RunRecord& run) override;
   void ended() override;
+  // On the live pages that are open.
+  void show_end(const RunResult& result);
 
  private:
   void respond(EventLoop& loop, const HttpRequest& request, const HttpReply& reply);
+  void send_profile(EventLoop& loop, const HttpRequest& request, const HttpReply& reply);
 
   std::vector<std::string> allowed_hosts_;
   std::optional<HttpServer> server_;
   std::map<std::string_view, PageMaker> makers_;  // by route
+  LastPageReaders readers_;
   Soak* soak_ = nullptr;
+  const RunRecord* run_ = nullptr;
 };
 
 }  // namespace heapsoak

@@ -140,7 +140,13 @@ void fields(ResourceState& it, auto visit) { visit(FIELD(limit), FIELD(used), FI
 
 void fields(Holdings& it, auto visit) { visit(FIELD(resources), FIELD(shared_memory)); }
 
-void fields(WatchNews& it, auto visit) { visit(FIELD(program), FIELD(sites), FIELD(end), FIELD(holdings)); }
+void fields(HeapProfile::Stack& it, auto visit) { visit(FIELD(bytes), FIELD(blocks), FIELD(frames)); }
+
+void fields(HeapProfile& it, auto visit) { visit(FIELD(frames), FIELD(stacks)); }
+
+void fields(WatchNews& it, auto visit) {
+  visit(FIELD(program), FIELD(sites), FIELD(end), FIELD(holdings), FIELD(profile));
+}
 
 void fields(FailureScene& it, auto visit) { visit(FIELD(signal), FIELD(call), FIELD(input), FIELD(stack)); }
 
@@ -186,7 +192,7 @@ void fields(ProcessState& it, auto visit) {
         FIELD(after_purge), FIELD(sites), FIELD(program), FIELD(wasm), FIELD(end), Field("crew", it.group),
         FIELD(retired), FIELD(fingerprint), FIELD(last_failure_ns), FIELD(standing), FIELD(period),
         FIELD(reloads), FIELD(past), Field("time_asked_for_ns", it.time_asked_for), FIELD(slowdown_test),
-        FIELD(young_crash), FIELD(young_crash_ns), FIELD(holdings));
+        FIELD(young_crash), FIELD(young_crash_ns), FIELD(holdings), FIELD(profile));
 }
 
 void fields(Histogram& it, auto visit) { visit(FIELD(total_ticks), FIELD(buckets)); }
@@ -217,13 +223,14 @@ void fields(gate::BusiestNight& it, auto visit) {
 
 void fields(gate::Reference& it, auto visit) {
   visit(FIELD(run), FIELD(started_at), FIELD(is_anchor), FIELD(host), FIELD(profile), FIELD(nightly_wander),
-        FIELD(busiest_night), FIELD(rerun), FIELD(not_rerun_because), FIELD(old_recounts),
-        FIELD(new_recounts), FIELD(not_recounted_because));
+        FIELD(busiest_night), FIELD(rerun), FIELD(not_rerun_because), FIELD(rerun_has_failed),
+        FIELD(old_recounts), FIELD(new_recounts), FIELD(not_recounted_because));
 }
 
 void fields(gate::NightPoint& it, auto visit) {
   visit(FIELD(workload), FIELD(allocator), FIELD(terms), FIELD(has_figures), FIELD(allocations_per_call),
-        FIELD(resident_bytes), FIELD(median_seconds), FIELD(time_ratio), FIELD(allocations_per_second));
+        FIELD(resident_bytes), FIELD(median_seconds), FIELD(time_ratio), FIELD(allocations_per_second),
+        FIELD(bytes_per_call));
 }
 
 void fields(gate::Night& it, auto visit) {
@@ -233,7 +240,8 @@ void fields(gate::Night& it, auto visit) {
 void fields(gate::CellGate& it, auto visit) { visit(FIELD(workload), FIELD(allocator), FIELD(references)); }
 
 void fields(CountSite& it, auto visit) {
-  visit(FIELD(allocations_per_call), FIELD(bytes_per_call), FIELD(change_per_call), FIELD(frames));
+  visit(FIELD(allocations_per_call), FIELD(bytes_per_call), FIELD(change_per_call), FIELD(frames),
+        FIELD(bytes_change_per_call));
 }
 
 void fields(gate::Recount& it, auto visit) {

@@ -19,6 +19,7 @@ struct CountSite {
   double bytes_per_call = 0;
   std::optional<double> change_per_call;  // of its allocations, from the baseline
   std::vector<std::string> frames;        // innermost first
+  std::optional<double> bytes_change_per_call;
 };
 
 // A cell's resident bytes at a later age, with a 90% range.

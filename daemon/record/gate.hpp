@@ -87,6 +87,7 @@ struct Reference {
   std::optional<BusiestNight> busiest_night;
   std::optional<Rerun> rerun;
   std::string not_rerun_because;
+  bool rerun_has_failed = false;  // it was due, and did not come about
   // Counts that were taken again on this run's inputs: of tonight's build, if the inputs have changed, and of
   // both builds if this run has not stored what calls leave live.
   std::vector<CountMark> old_recounts;
@@ -105,6 +106,7 @@ struct NightPoint {
   std::optional<double> median_seconds;
   std::optional<double> time_ratio;
   std::optional<double> allocations_per_second;  // of a command
+  std::optional<double> bytes_per_call;
 };
 
 // The little that a history reads of each of its runs.

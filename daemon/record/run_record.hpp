@@ -9,6 +9,7 @@
 #include "base/wasm_figures.hpp"
 #include "config/plan.hpp"
 #include "record/gate.hpp"
+#include "record/heap_profile.hpp"
 #include "record/lifetime.hpp"
 #include "record/resources.hpp"
 #include "record/sample_history.hpp"
@@ -74,6 +75,10 @@ struct ProcessState {
   std::optional<ProcessEnd> end;
   std::optional<std::vector<Site>> sites;  // of a counting process that samples stacks; fastest first
   std::optional<ProgramState> program;     // of a command
+  // Of one that samples stacks: the last before its end, and that of a command which still runs. Only the
+  // first is stored.
+  std::optional<HeapProfile> profile;
+  std::optional<HeapProfile> live_profile;
   std::optional<WasmFigures> wasm;
   Holdings holdings;
   std::optional<Duration> time_asked_for;  // its share of a duration that the user has given

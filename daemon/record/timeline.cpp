@@ -34,6 +34,8 @@ SampleStretch SampleStretch::of(const Sample& sample, const SampleStretch* befor
                         .peak_resident = sample.peak_resident_bytes,
                         .touched = sample.touched_bytes,
                         .fullest = {sample.age, sample.held_bytes, sample.harness_bytes}};
+  // The kernel's own peak lags, and so can be lower than it was.
+  if (before != nullptr) stretch.peak_resident = higher(stretch.peak_resident, before->peak_resident);
   std::ranges::transform(charted_figures, stretch.charted.begin(),
                          [&](auto figure) { return sample.*figure; });
   if (sample.recent_typical_ticks) stretch.call_ticks = Spread::of(*sample.recent_typical_ticks.number(), 1);

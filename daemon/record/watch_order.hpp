@@ -39,6 +39,7 @@ struct WatchNews {
   std::optional<std::vector<Site>> sites;
   std::optional<ProcessEnd> end;
   Holdings holdings;
+  std::optional<HeapProfile> profile;  // only if it is new
 };
 
 }  // namespace heapsoak

@@ -1,6 +1,5 @@
 #include "sites/code_names.hpp"
 
-#include <cxxabi.h>
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
@@ -10,34 +9,18 @@
 
 #include <algorithm>
 #include <array>
+#include "base/paths.hpp"
 #include "base/text.hpp"
+#include "sites/demangle.hpp"
 
 namespace heapsoak {
 namespace {
-
-constexpr std::size_t longest_name = 300;
-
-template <typename Item>
-using Malloced = std::unique_ptr<Item, decltype(&std::free)>;
-
-std::string function_name(std::string_view symbol) {
-  // What follows is a version, or marks a part that the compiler has split off.
-  const std::string name(symbol.substr(0, symbol.find_first_of(symbol.starts_with("_Z") ? "@." : "@")));
-  const Malloced<char> demangled(
-      name.starts_with("_Z") ? abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr) : nullptr,
-      std::free);
-  const bool is_vtable = name.starts_with("_ZTV");
-  return (!demangled  ? name
-          : is_vtable ? std::string(demangled.get())
-                      : short_function_name(demangled.get()))
-      .substr(0, longest_name);
-}
 
 std::string function_name(Dwarf_Die& function) {
   for (const unsigned kind : {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name}) {
     Dwarf_Attribute attribute;
     if (const char* name = dwarf_formstring(dwarf_attr_integrate(&function, kind, &attribute)))
-      return function_name(name);
+      return readable_symbol(name);
   }
   return "?";
 }
@@ -52,13 +35,38 @@ bool is_of_rusts_library(std::string_view file) {
                              [&](const char* folder) { return file.find(folder) != std::string_view::npos; });
 }
 
-NamedFrame frame_of(const std::string& function, Place place, const std::string& otherwise) {
+// Without debug information, only their names tell. A C++ program may have a namespace `core` or `alloc` of
+// its own.
+bool is_named_as_plumbing(std::string_view function) {
+  // Rust's "<u8 as Trait>::method" goes by the trait, and "<crate::Type as Trait>::method" by the type.
+  const std::size_t as = function.find(" as ");
+  if (function.starts_with('<')) function.remove_prefix(as < function.find("::") ? as + 4 : 1);
+  return std::ranges::any_of(
+      std::array{"std::", "__gnu_cxx::", "operator new", "hashbrown::", "__rust", "__rdl_",
+                 "alloc::alloc::", "alloc::boxed::", "alloc::collections::", "alloc::fmt::",
+                 "alloc::raw_vec::", "alloc::rc::", "alloc::slice::", "alloc::string::", "alloc::sync::",
+                 "alloc::vec::", "core::fmt::", "core::iter::", "core::ops::"},
+      [&](const char* start) { return function.starts_with(start); });
+}
+
+// The folder of a crate that cargo or Debian has fetched, as "serde-1.0.1", or else nothing.
+std::string crate_of(const fs::path& file) {
+  const std::vector<fs::path> parts(file.begin(), file.end());
+  const auto registry = std::ranges::find(parts, "registry");
+  if (file.extension() != ".rs" || parts.end() - registry < 4) return "";
+  return registry[registry[1] == "src" ? 3 : 1];
+}
+
+// `library` is empty unless the code is in one of the system's.
+NamedFrame frame_of(const std::string& function, Place place, const std::string& otherwise,
+                    std::string library) {
   const bool has_line = place.file != nullptr && place.line > 0;
+  if (has_line && library.empty()) library = crate_of(place.file);
   const std::string where =
-      has_line ? fmt::format("{}:{}", fs::path(place.file).filename().string(), place.line) : otherwise;
+      has_line ? fmt::format("{}:{}", (library / fs::path(place.file).filename()).string(), place.line)
+               : otherwise;
   const bool is_plumbing =
-      function.starts_with("std::") || function.starts_with("__gnu_cxx::") ||
-      function.starts_with("operator new") || (has_line && is_of_rusts_library(place.file)) ||
+      is_named_as_plumbing(function) || (has_line && is_of_rusts_library(place.file)) ||
       (has_line && std::string_view(place.file).find("/include/c++/") != std::string::npos);
   return {printable(function.empty() ? where : fmt::format("{} ({})", function, where)), is_plumbing,
           function == "main"};
@@ -109,7 +117,7 @@ std::string symbol_at(Dwfl_Module* module, Dwarf_Addr address) {
   GElf_Off offset = 0;
   GElf_Sym symbol;
   const char* name = dwfl_module_addrinfo(module, address, &offset, &symbol, nullptr, nullptr, nullptr);
-  return name != nullptr && offset < symbol.st_size ? function_name(name) : "";
+  return name != nullptr && offset < symbol.st_size ? readable_symbol(name) : "";
 }
 
 // libdw would otherwise ask the servers in DEBUGINFOD_URLS, and wait for them.
@@ -125,46 +133,6 @@ int find_local_debug_file(Dwfl_Module* module, void** data, const char* name, Dw
 }
 
 }  // namespace
-
-std::string short_function_name(std::string_view demangled) {
-  constexpr std::string_view unnamed = "(anonymous namespace)::";
-  constexpr std::string_view keyword = "operator";
-  std::string name;
-  int depth = 0;
-  bool is_operator = false;
-  for (std::string_view rest = demangled; !rest.empty();) {
-    std::size_t taken = 1;
-    if (rest.starts_with(unnamed)) {
-      taken = unnamed.size();
-    } else if (rest.starts_with("[abi:")) {
-      taken = std::min(rest.find(']'), rest.size() - 1) + 1;
-    } else if (rest.starts_with(keyword) && (name.empty() || name.back() == ':') && depth == 0) {
-      // Its brackets are part of its name.
-      taken = rest.starts_with("operator()")
-                  ? keyword.size() + 2
-                  : std::min(rest.find_first_not_of("<>=-", keyword.size()), rest.size());
-      name += rest.substr(0, taken);
-      is_operator = true;
-    } else if (rest[0] == '<' || rest[0] == '(') {
-      if (depth++ == 0 && rest[0] == '<') name += "<>";
-    } else if (rest[0] == '>' || rest[0] == ')') {
-      depth = std::max(0, depth - 1);
-    } else if (depth == 0 && (rest.starts_with(" const") || rest.starts_with(" &"))) {
-      taken = std::min(rest.find(':'), rest.size());
-    } else if (depth == 0 && rest[0] == ' ' && !is_operator) {
-      name.clear();  // that was the type of the result
-    } else if (depth == 0) {
-      name += rest[0];
-    }
-    rest.remove_prefix(taken);
-  }
-  // Rust ends a name with a hash.
-  if (const std::size_t hash = name.rfind("::h");
-      hash != std::string::npos && name.size() - hash == 19 &&
-      name.find_first_not_of("0123456789abcdef", hash + 3) == std::string::npos)
-    name.resize(hash);
-  return name.empty() ? std::string(demangled) : name;
-}
 
 CodeNames::CodeNames(const fs::path& file, fs::path shown_as, std::string build_id)
     : file_(::open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)),
@@ -192,7 +160,8 @@ Dwfl_Module* CodeNames::module() {
 
 std::vector<NamedFrame> CodeNames::look_up(std::uint64_t address) {
   const std::string offset = fmt::format("{}+{:#x}", file_name(), address);
-  if (module() == nullptr) return {frame_of("", {}, offset)};
+  if (module() == nullptr) return {frame_of("", {}, offset, "")};
+  const std::string library = is_system_library(shown_as_) ? file_name() : "";
   Dwarf_Addr bias = 0;
   Place place;
   std::vector<Dwarf_Die> functions;
@@ -206,13 +175,14 @@ std::vector<NamedFrame> CodeNames::look_up(std::uint64_t address) {
   }
   std::vector<NamedFrame> frames;
   for (; functions.size() > 1; functions.pop_back()) {
-    frames.push_back(frame_of(function_name(functions.back()), place, offset));
+    frames.push_back(frame_of(function_name(functions.back()), place, offset, library));
     place = caller_of(functions.back(), *unit);
   }
   // Only the symbol has the class and the namespace of a function that is not exported.
   const std::string symbol = symbol_at(module_, address);
   const bool prefers_symbol = functions.empty() || symbol.find("::") != std::string::npos;
-  frames.push_back(frame_of(prefers_symbol ? symbol : function_name(functions.back()), place, offset));
+  frames.push_back(
+      frame_of(prefers_symbol ? symbol : function_name(functions.back()), place, offset, library));
   return frames;
 }
 

@@ -48,7 +48,4 @@ inline bool is_descriptor_path(const fs::path& path) {
   return path.native().starts_with("/proc/") && path.parent_path().filename() == "fd";
 }
 
-// "ns::Type<int>::grow(long) const" as "ns::Type<>::grow".
-std::string short_function_name(std::string_view demangled);
-
 }  // namespace heapsoak

@@ -18,4 +18,21 @@ const std::vector<Site>& LiveSites::current(bool is_last) {
   return sites_;
 }
 
+void LiveSites::note_live_heap(std::span<const probe::Region* const> regions) {
+  tracker_.note_live_heap(regions);
+  has_new_heap_ = true;
+}
+
+std::optional<HeapProfile> LiveSites::take_profile(bool is_last) {
+  const Duration start = monotonic_now();
+  if (!has_new_heap_ || (!is_last && start < next_profile_)) return std::nullopt;
+  HeapProfile profile = tracker_.profile();
+  has_new_heap_ = false;
+  const Duration now = monotonic_now();
+  // The first is slow, since it reads the debug information.
+  next_profile_ =
+      now + std::clamp<Duration>(200 * (now - start), std::chrono::seconds(2), std::chrono::seconds(30));
+  return profile;
+}
+
 }  // namespace heapsoak

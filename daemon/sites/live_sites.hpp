@@ -14,10 +14,16 @@ class LiveSites {
   // They may be a few looks old, unless `is_last`.
   const std::vector<Site>& current(bool is_last);
 
+  void note_live_heap(std::span<const probe::Region* const> regions);
+  // Of the heap as last noted. Nothing if it has been given already or, unless `is_last`, is not due.
+  std::optional<HeapProfile> take_profile(bool is_last);
+
  private:
   SiteTracker tracker_;
   std::vector<Site> sites_;
   bool is_stale_ = false;
+  bool has_new_heap_ = false;
+  Duration next_profile_ = monotonic_now() + std::chrono::seconds(2);
   Duration next_naming_ = monotonic_now() + std::chrono::seconds(2);
 };
 

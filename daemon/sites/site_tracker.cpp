@@ -1,5 +1,6 @@
 #include "sites/site_tracker.hpp"
 
+#include <cmath>
 #include <cstring>
 
 namespace heapsoak {
@@ -8,6 +9,7 @@ namespace {
 // Stands for the stacks that found no room in their process, or could not be unwound.
 constexpr std::uint64_t key_of_the_rest = 0;
 constexpr std::size_t most_stacks_to_name = 100;
+constexpr std::size_t most_stacks_in_profile = 500;
 // Sites that grow less than this share of the first are noise beside it.
 constexpr double least_share_of_first = 0.01;
 
@@ -40,6 +42,53 @@ void SiteTracker::look(std::int64_t age, std::span<const probe::Region* const> r
   });
   if (files_.size() > probe::Region::most_code_files)
     std::erase_if(files_, [](const auto& entry) { return entry.second.use_count() == 1; });
+}
+
+void SiteTracker::note_live_heap(std::span<const probe::Region* const> regions) {
+  for (auto& [key, live] : live_heap_) live = {std::move(live.stack)};
+  for (const probe::Region* region : regions) {
+    for (std::size_t slot = 0; slot < probe::Region::most_stacks; ++slot) {
+      const probe::StackTotals& totals = region->stacks[slot];
+      const std::uint64_t key = totals.key;
+      const std::int64_t bytes = totals.live_bytes;
+      if (bytes <= 0 || (key == key_of_the_rest) != (slot == 0) ||
+          probe::kind_of_stack(key) != SiteKind::heap)
+        continue;
+      const auto [live, is_new] = live_heap_.try_emplace(key);
+      if (is_new) live->second.stack = read_stack(*region, region->frames[slot]);
+      if (totals.key != key) continue;
+      live->second.bytes += bytes;
+      live->second.blocks += totals.live_blocks;
+    }
+  }
+  std::erase_if(live_heap_, [](const auto& entry) { return entry.second.bytes == 0; });
+}
+
+HeapProfile SiteTracker::profile() const {
+  std::vector<const LiveStack*> largest;
+  largest.reserve(live_heap_.size());
+  for (const auto& [key, live] : live_heap_) largest.push_back(&live);
+  std::ranges::stable_sort(largest, std::greater(), &LiveStack::bytes);
+  HeapProfile profile;
+  std::map<std::string, std::int64_t> places;
+  std::map<std::vector<std::int64_t>, std::pair<std::int64_t, double>> by_frames;
+  for (std::size_t index = 0; index < largest.size(); ++index) {
+    std::vector<std::int64_t> frames;
+    for (const std::string& frame : index < most_stacks_in_profile
+                                        ? name_frames(largest[index]->stack)
+                                        : std::vector<std::string>{"(smaller stacks)"}) {
+      const auto [place, is_new] = places.try_emplace(frame, std::ssize(places));
+      if (is_new) profile.frames.push_back(frame);
+      frames.push_back(place->second);
+    }
+    auto& [bytes, blocks] = by_frames[frames];
+    bytes += largest[index]->bytes;
+    blocks += largest[index]->blocks;
+  }
+  for (const auto& [frames, live] : by_frames)
+    profile.stacks.push_back({live.first, std::max<std::int64_t>(1, std::llround(live.second)), frames});
+  std::ranges::stable_sort(profile.stacks, std::greater(), &HeapProfile::Stack::bytes);
+  return profile;
 }
 
 SiteTracker::Stack SiteTracker::read_stack(const probe::Region& region, const probe::Frames& frames) {

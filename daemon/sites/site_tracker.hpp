@@ -2,6 +2,7 @@
 
 #include "probe/region.hpp"
 #include "record/finding.hpp"
+#include "record/heap_profile.hpp"
 #include "sites/code_stack.hpp"
 #include "sites/growth_ranking.hpp"
 
@@ -23,11 +24,21 @@ class SiteTracker {
   // Of each kind, the likeliest leak first. The first call may have to read much debug information.
   std::vector<Site> sites();
 
+  // Notes what is live now, which is quick, for `profile` to name.
+  void note_live_heap(std::span<const probe::Region* const> regions);
+  HeapProfile profile() const;
+
   // Every stack of a process that tallies, by its key, with its totals so far in place of figures per call.
   std::map<std::uint64_t, CountSite> tally(const probe::Region& region);
 
  private:
   using Stack = CodeStack;
+
+  struct LiveStack {
+    Stack stack;
+    std::int64_t bytes = 0;
+    double blocks = 0;
+  };
 
   std::vector<Site> sites_of(SiteKind kind);
   Stack read_stack(const probe::Region& region, const probe::Frames& frames);
@@ -37,6 +48,7 @@ class SiteTracker {
   fs::path held_copy_;
   std::array<GrowthRanking, site_kind_names.size()> rankings_;
   std::map<std::uint64_t, Stack> stacks_;
+  std::map<std::uint64_t, LiveStack> live_heap_;
   std::map<std::uint64_t, std::shared_ptr<CodeNames>> files_;
 };
 

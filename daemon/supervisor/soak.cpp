@@ -241,6 +241,16 @@ std::vector<RunawayBrake::Subject> Soak::brake_subjects() {
   return subjects;
 }
 
+HeapProfile Soak::heap_profile_of(std::int64_t process) {
+  for (CellGroup& group : scheduler_.groups()) {
+    for (CellProcess& member : group.members()) {
+      if (member.record().id == process) return member.heap_profile();
+    }
+  }
+  const auto gone = std::ranges::find(context_.run.processes, process, &ProcessRecord::id);
+  return gone != context_.run.processes.end() ? gone->state.profile.value_or(HeapProfile{}) : HeapProfile{};
+}
+
 void Soak::store() {
   std::string& problem = context_.run.health.store_problem;
   if (context_.elapsed() < next_store_) return;

@@ -22,6 +22,8 @@ class Soak {
   void refresh();
   // As of the last `refresh`.
   RunResult result() { return judge_.result(); }
+  // By the id of its record. It may take long.
+  HeapProfile heap_profile_of(std::int64_t process);
   std::vector<RunawayBrake::Subject> brake_subjects();
   // Only a daemon has one.
   CellReconciler& reconciler() { return reconciler_.value(); }

@@ -128,10 +128,11 @@ class Watch {
     const protocol::TurnDone done = program_.reading();
     link_.publish(done.reached_call, done.reading.allocations ? program_.counts()->latency() : Histogram{});
     const WatchNews news = program_.news(is_last);
-    if (is_last || news.program != told_.program || news.sites != told_.sites ||
+    if (is_last || news.profile || news.program != told_.program || news.sites != told_.sites ||
         news.holdings != told_.holdings)
       SupervisorLink::send(news);
     told_ = news;
+    told_.profile.reset();
     SupervisorLink::send_plain(protocol::Reply::turn_done, done);
   }
 

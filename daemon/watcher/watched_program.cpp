@@ -276,7 +276,13 @@ std::optional<Sample> WatchedProgram::sample(Depth depth) {
   Sample sample = read_figures(*memory).reading;
   sample.runtime_heap_bytes = tree_.take_heap_after_collection();
   if (!sample.allocations) return sample;
-  if (order_.wants_sites) sites_.look(sample.age, tree_.counts().regions());
+  if (order_.wants_sites) {
+    sites_.look(sample.age, tree_.counts().regions());
+    if (depth == Depth::in_full || sample.age >= next_heap_note_ms_) {
+      sites_.note_live_heap(tree_.counts().regions());
+      next_heap_note_ms_ = sample.age + std::min<std::int64_t>(sample.age / 8, 1000);
+    }
+  }
   const Histogram all = tree_.counts().latency();
   const Histogram recent = all.since(latency_at_last_sample_);
   if (recent.count() < fewest_timings) return sample;
@@ -313,7 +319,9 @@ WatchNews WatchedProgram::news(bool is_last) {
             ? "The program has not called malloc since its start. If it is idle, give it a load."
             : "The program has not called malloc since its start. Check that the load reaches it.");
   }
-  if (order_.wants_sites) news.sites = sites_.current(is_last);
+  if (!order_.wants_sites) return news;
+  news.sites = sites_.current(is_last);
+  news.profile = sites_.take_profile(is_last);
   return news;
 }
 

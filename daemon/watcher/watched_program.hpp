@@ -59,6 +59,7 @@ class WatchedProgram : public Subject {
   ProcessTree tree_;
   std::optional<Load> load_;
   LiveSites sites_;
+  std::int64_t next_heap_note_ms_ = 0;
 
   Duration started_at_ = monotonic_now();
   std::optional<Duration> ready_at_;

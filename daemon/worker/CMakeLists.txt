@@ -11,6 +11,7 @@ endif()
 add_executable(heapsoak-worker main.cpp)
 target_link_libraries(heapsoak-worker PRIVATE heapsoak_mapping_hooks heapsoak_worker)
 # Binding at start-up keeps the loader's work out of the first timed call.
-target_link_options(heapsoak-worker PRIVATE LINKER:-z,now LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/exports.list)
+target_link_options(heapsoak-worker PRIVATE LINKER:-z,now LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/exports.list
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/hidden.map)
 set_target_properties(heapsoak-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${HEAPSOAK_PRIVATE_DIR})
 install(TARGETS heapsoak-worker RUNTIME DESTINATION ${HEAPSOAK_PRIVATE_DIR})

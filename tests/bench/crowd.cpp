@@ -34,6 +34,16 @@ double seconds_to_get(const LiveSoak& live, const char* path) {
   });
 }
 
+// It keeps nothing, since the clients share the machine with the daemon.
+bool reads_report(const LiveSoak& live) {
+  const Descriptor server = connect_to(live.port());
+  write_all(server.get(), "GET /api/v1/report HTTP/1.0\r\n\r\n");
+  std::array<char, 64 * kib> buffer;
+  std::size_t bytes = 0;
+  for (ssize_t got = 0; (got = ::read(server.get(), buffer.data(), buffer.size())) > 0;) bytes += got;
+  return bytes > buffer.size();
+}
+
 // Its own, and what a child that makes a page has beyond that.
 double memory_of(pid_t pid) {
   const auto field = [](pid_t of, const char* key) {
@@ -75,8 +85,7 @@ bool stays_healthy_in_a_rush(LiveSoak& live) {
   std::vector<std::jthread> clients(120);
   for (std::jthread& client : clients) {
     client = std::jthread([&](const std::stop_token& stop) {
-      while (!stop.stop_requested())
-        reports += http_request(live.url("/api/v1/report")).status == 200 ? 1 : 0;
+      while (!stop.stop_requested()) reports += reads_report(live) ? 1 : 0;
     });
   }
   double slowest = 0;

@@ -20,8 +20,9 @@ double cpu_of(Words before, const Words& command) {
   before.insert(before.end(), command.begin(), command.end());
   const Sandbox folder;
   const Outcome outcome = run_program(before, folder.path());
-  // A short job is inconclusive to heapsoak.
-  if (outcome.status != 0 && outcome.status != 3) fail("{} failed: {}", before.front(), outcome.err);
+  // heapsoak's verdict on the job does not matter here.
+  if (outcome.status != 0 && outcome.out.find("Verdict: ") == std::string::npos)
+    fail("{} failed: {}", before.front(), outcome.err);
   return outcome.cpu_seconds;
 }
 

@@ -137,7 +137,7 @@ TEST_F(Gate, FindsASlowdownInALinkedLibraryWhoseOldBuildIsGone) {
   }
   fs::remove_all(folder / "old/build");
   const SoakOutcome unprovable = run("--calls 50 --baseline old");
-  EXPECT_EQ(unprovable.status, 0);
+  EXPECT_EQ(unprovable.status, 3);
   EXPECT_EQ(first_finding(unprovable, "m")["allowed"], true);
   EXPECT_THAT(unprovable.out, HasSubstr("has no copy of m.so"));
 }
@@ -286,6 +286,34 @@ TEST_F(Gate, MergesShardsAndNamesThoseThatAreMissingRepeatedOrForeign) {
     EXPECT_EQ(refused.status, 2) << extra;
     EXPECT_THAT(refused.err, HasSubstr(cause));
   }
+}
+
+TEST_F(Gate, NamesTheSiteWhoseBytesHaveDoubled) {
+  const auto build = [&](int bytes) {
+    folder.write(
+        "m.c",
+        fmt::format(
+            "#include <stdlib.h>\nint heapsoak_call(void) {{\n  for (int i = 0; i < 9; ++i) free(malloc(300));\n"
+            "  free(malloc({}));\n  return 0;\n}}\n",
+            bytes));
+    compile_library(folder, {"-g", "-fno-builtin", "m.c", "-o", "m.so"});
+  };
+  build(1024);
+  configure("  - {name: m, module: m.so}\n");
+  ASSERT_EQ(night().status, 0);
+  build(2048);
+  EXPECT_THAT(night().out,
+              testing::ContainsRegex(
+                  "1\\. [^\n]*1.00 KiB more than in the baseline\n +in +heapsoak_call \\(m.c:4\\)"));
+}
+
+TEST_F(Gate, AKeptBuildThatCannotStartIsNoPass) {
+  ASSERT_EQ(first().status, 0);
+  folder.write("old/build/1/nightly.so", "no library");
+  build_nightly(folder, {"-DTIME=101", "-Wl,--build-id=0x1234"});
+  const SoakOutcome outcome = run("--calls 1000 --baseline old --out new");
+  EXPECT_EQ(outcome.status, 3) << outcome.out;
+  EXPECT_THAT(outcome.out, HasSubstr("Its time could not be compared"));
 }
 
 TEST(KeptBuild, ACheckOfBudgetsCopiesInputsOnlyIntoAHistory) {

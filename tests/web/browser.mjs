@@ -1,5 +1,7 @@
+import { spawn } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
+import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 
@@ -37,6 +39,31 @@ export function soak(config, ...flags) {
   };
 }
 
+// `serve` or `run` in the background, until the test ends.
+export async function startSoak(context, command, config, ...flags) {
+  const cwd = writeConfig(config);
+  const daemon = spawn(
+    heapsoak,
+    [command, "soak.yaml", "--out", "out", "--listen", "127.0.0.1:0", ...flags],
+    {
+      cwd,
+      stdio: ["ignore", "ignore", "pipe"],
+    },
+  );
+  context.after(() => daemon.kill());
+  for await (const line of createInterface({ input: daemon.stderr })) {
+    const url = line.match(/(http:\/\/127\.0\.0\.1:\d+\/)metrics/)?.[1];
+    if (!url) continue;
+    setImmediate(() => daemon.stderr.resume());
+    const reload = (changed) => {
+      fs.writeFileSync(path.join(cwd, "soak.yaml"), JSON.stringify(changed));
+      daemon.kill("SIGHUP");
+    };
+    return { daemon, url, reload };
+  }
+  throw new Error("heapsoak announced no address");
+}
+
 // $CHROMIUM, or the one on the PATH. It can resolve no name, so it reaches nothing but loopback.
 export function launchBrowser() {
   return chromium.launch({
@@ -59,7 +86,10 @@ export async function openPage(browser, url, options) {
   page.setDefaultTimeout(60_000);
   page.on("console", (message) => complaints.push(message.text()));
   page.on("pageerror", (error) => complaints.push(error.stack));
-  page.on("request", (request) => request.url() === url || complaints.push(`requested ${request.url()}`));
+  page.on(
+    "request",
+    (request) => request.url().split("?")[0] === url || complaints.push(`requested ${request.url()}`),
+  );
   await page.goto(url);
   if (options?.javaScriptEnabled !== false) await page.locator("#hint").waitFor();
   return { page, complaints };

@@ -1,50 +1,103 @@
-// The page that `serve` answers with at /.
+// The page that a soak answers with at /.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createInterface } from "node:readline";
-import { test } from "node:test";
+import { after, test } from "node:test";
 
-import { heapsoak, launchBrowser, openPage, scenario, writeConfig } from "./browser.mjs";
+import { launchBrowser, openPage, scenario, startSoak } from "./browser.mjs";
 
-async function announcedUrl(daemon) {
-  for await (const line of createInterface({ input: daemon.stderr })) {
-    const url = line.match(/(http:\/\/127\.0\.0\.1:\d+\/)metrics/)?.[1];
-    if (url) return url;
-  }
-  throw new Error("heapsoak announced no address");
+const browser = await launchBrowser();
+after(() => browser.close());
+
+const steady = scenario("calls", "allocate", 3, { name: "steady", rate: 200 });
+const leak = scenario("heaps", "leak", 1000, { rate: 1000 });
+const figureOf = (page, cell) => page.locator(".cell", { hasText: cell }).locator("[data-chart=memory]");
+const rangesOf = (figure) => figure.evaluate(({ graph }) => [graph.xAxisRange(), graph.yAxisRange()]);
+const topOf = async (figure) => (await figure.locator(".plot").boundingBox()).y;
+
+async function nextRefresh(page) {
+  const before = await page.locator("#status").textContent();
+  await page.waitForFunction((text) => document.getElementById("status").textContent !== text, before);
 }
 
-test("the live page follows the soak, keeps the reader's place, and says when it is stale", async (context) => {
-  const browser = await launchBrowser();
-  context.after(() => browser.close());
-  const cwd = writeConfig({
-    allocators: ["glibc", "jemalloc"],
-    workloads: [scenario("heaps", "leak", 1000, { rate: 1000 })],
-  });
-  const daemon = spawn(heapsoak, ["serve", "soak.yaml", "--out", "out", "--listen", "127.0.0.1:0"], {
-    cwd,
-    stdio: ["ignore", "ignore", "pipe"],
-  });
-  context.after(() => daemon.kill());
-  const { page, complaints } = await openPage(browser, await announcedUrl(daemon));
-  daemon.stderr.resume();
+async function drag(page, figure, [fromX, fromY], [toX, toY]) {
+  const { x, y, width, height } = await figure.locator(".plot").boundingBox();
+  await page.mouse.move(x + fromX * width, y + fromY * height);
+  await page.mouse.down();
+  await page.mouse.move(x + toX * width, y + toY * height, { steps: 3 });
+  await page.mouse.up();
+}
 
-  await page.getByLabel("By call").check();
-  await page.locator("#cell-1 summary").click();
-  await page.locator("header", { hasText: "leak leaks memory under every allocator" }).waitFor();
-  const lastCall = () => document.querySelector("#cell-1 [data-chart=memory]").graph.xAxisRange()[1];
-  const before = await page.evaluate(lastCall);
-  assert.ok(before > 1000);
+for (const pointer of ["on", "off"]) {
+  test(`with the pointer ${pointer} a chart, a new cell and its finding move nothing that the reader has`, async (context) => {
+    const { url, reload } = await startSoak(context, "serve", { allocators: ["glibc"], workloads: [steady] });
+    const { page, complaints } = await openPage(browser, url);
+    context.after(() => page.close());
+    const figure = figureOf(page, "steady on glibc");
+    await figure.locator(".plot").waitFor();
+    await figure.evaluate((element) => element.scrollIntoView());
+    await drag(page, figure, [0.4, 0.5], [0.7, 0.5]);
+    await drag(page, figure, [0.5, 0.1], [0.5, 0.5]);
+    const entry = figure.locator("button", { hasText: /^peak/ });
+    await entry.click();
+    await page.evaluate(() => getSelection().selectAllChildren(document.querySelector(".cell dt")));
+    await (pointer === "on" ? figure.locator(".plot").hover() : page.mouse.move(1, 1));
+    const [top, ranges] = [await topOf(figure), await rangesOf(figure)];
+
+    reload({ allocators: ["glibc"], workloads: [leak, steady] });
+    await page.locator("header", { hasText: "leak leaks memory" }).waitFor();
+    await nextRefresh(page);
+    assert.match(await page.locator("#status").textContent(), /^live, as of .*: fail$/);
+    assert.ok(
+      Math.abs((await topOf(figure)) - top) < 2,
+      `it was at ${top}, and is at ${await topOf(figure)}`,
+    );
+    assert.deepEqual(await rangesOf(figure), ranges);
+    assert.deepEqual(await figure.evaluate(({ graph }) => graph.visibility().slice(0, 2)), [false, true]);
+    assert.ok(await entry.evaluate((element) => element === document.activeElement));
+    assert.equal(await page.evaluate(() => String(getSelection())), "calls");
+    const other = figureOf(page, "leak on glibc");
+    assert.ok(await other.evaluate(({ graph }) => graph.visibility().every(Boolean) && !graph.isZoomed("y")));
+    assert.deepEqual(complaints, []);
+  });
+}
+
+test("its charts grow, and on a narrow screen it says in full when it is stale", async (context) => {
+  const { url, daemon } = await startSoak(context, "serve", { allocators: ["glibc"], workloads: [steady] });
+  const { page } = await openPage(browser, url, { viewport: { width: 390, height: 700 } });
+  const figure = figureOf(page, "steady on glibc");
+  await figure.locator(".plot").scrollIntoViewIfNeeded();
+  const top = await topOf(figure);
+  const { x, y, width } = await page.getByText("By call").boundingBox();
+  await page.mouse.click(x + width - 4, y + 8);
+  assert.ok(await page.getByLabel("By call").isChecked());
+  assert.ok(Math.abs((await topOf(figure)) - top) < 2);
+  const [[, calls]] = await rangesOf(figure);
   await page.waitForFunction(
-    (calls) => document.querySelector("#cell-1 [data-chart=memory]").graph.xAxisRange()[1] > calls,
-    before,
+    (before) => document.querySelector("[data-chart=memory]").graph.xAxisRange()[1] > before,
+    calls,
   );
-  assert.match(await page.title(), /^fail/);
-  assert.deepEqual(complaints, []);
 
   daemon.kill();
   await once(daemon, "exit");
-  await page.getByText("heapsoak no longer answers").waitFor();
-  assert.equal(await page.locator("h1").textContent(), "fail");
+  const status = page.getByText("heapsoak no longer answers");
+  assert.ok(
+    await status.evaluate(
+      (it) => it.scrollWidth <= it.clientWidth && it.getBoundingClientRect().right <= 390,
+    ),
+  );
+});
+
+test("it shows how a run has ended", async (context) => {
+  const { url, daemon } = await startSoak(
+    context,
+    "run",
+    { allocators: ["glibc"], workloads: [steady] },
+    "--duration",
+    "1h",
+  );
+  const { page } = await openPage(browser, url);
+  await nextRefresh(page);
+  daemon.kill();
+  await page.getByText("The run has ended: inconclusive").waitFor();
+  assert.match(await page.locator(".tally").textContent(), /interrupted after/);
 });

@@ -252,6 +252,27 @@ pageTest(
   { hasTouch: true },
 );
 
+pageTest(
+  "a chart is read by keyboard",
+  () => failed,
+  async (page) => {
+    await page.getByLabel("By call").check();
+    const figure = figureOf(page, 2, "memory");
+    const { resident } = await drawnSeries(figure);
+    await figure.locator(".plot").focus();
+    for (const [key, index] of [
+      ["Home", 0],
+      ["ArrowRight", 1],
+      ["End", -1],
+    ]) {
+      await page.keyboard.press(key);
+      assert.equal(Number(await figure.locator("data").nth(1).getAttribute("value")), resident.at(index).y);
+    }
+    assert.match(await figure.locator(".place").textContent(), /call 60,000$/);
+    assert.match(await page.locator("#cell-2 > summary").textContent(), /^leak on glibc/);
+  },
+);
+
 // The lowest WCAG contrast between any text and what lies behind it.
 function lowestContrast() {
   const luminance = (colour) => {

@@ -41,3 +41,30 @@ test("a command's charts are of malloc, and by time", async () => {
   assert.ok(await page.locator("#axis").isHidden());
   assert.deepEqual(complaints, []);
 });
+
+test("on a narrow screen a box keeps its line, and opens by tap and by key", async () => {
+  const { page } = await openPage(browser, soaked.url, {
+    hasTouch: true,
+    viewport: { width: 390, height: 700 },
+  });
+  const box = page.locator(".flames span", { hasText: "leak_small" }).first();
+  const isWhole = () =>
+    box.evaluate(
+      (it) => it.offsetWidth === it.parentElement.offsetWidth && it.scrollHeight <= it.clientHeight,
+    );
+  const showsItsEnd = (it) => {
+    const [text, end] = [it.querySelector("bdi").firstChild, new Range()];
+    end.setStart(text, text.data.lastIndexOf(":"));
+    end.setEnd(text, text.length);
+    const [inner, outer] = [end.getBoundingClientRect(), it.getBoundingClientRect()];
+    return inner.left >= outer.left && inner.right <= outer.right;
+  };
+  assert.ok(!(await isWhole()) && (await box.evaluate(showsItsEnd)));
+  await box.tap();
+  assert.ok(await isWhole());
+  assert.match(await box.innerText(), /leak_small \(behaviours.c:\d+\).*of the growth/s);
+  await page.keyboard.press("Shift+Tab");
+  assert.ok(!(await isWhole()));
+  await page.keyboard.press("Tab");
+  assert.ok(await isWhole());
+});

@@ -41,7 +41,7 @@ void ReferenceJudge::judge_counts() {
     return Change{per_call(marks->first, total), per_call(marks->second, total)};
   };
   const Change count = *(seen_.allocations_per_call = change_of(&CountMark::allocations));
-  const Change bytes = change_of(&CountMark::bytes);
+  const Change bytes = *(seen_.bytes_per_call = change_of(&CountMark::bytes));
   const double spread = spread_of(&Recount::spread);
   if (spread > 0 && !reference_.is_anchor) {
     result_.notes.push_back(fmt::format("Its counts differ between processes, so they may rise by {} a call.",

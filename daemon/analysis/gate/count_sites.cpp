@@ -52,11 +52,15 @@ void set_changes(std::vector<CountSite>& sites, std::vector<CountSite> old) {
       site.change_per_call = near(site.allocations_per_call, match->allocations_per_call)
                                  ? 0
                                  : site.allocations_per_call - match->allocations_per_call;
+      site.bytes_change_per_call =
+          near(site.bytes_per_call, match->bytes_per_call) ? 0 : site.bytes_per_call - match->bytes_per_call;
       old.erase(match);
     }
   }
-  for (CountSite& site : sites)
+  for (CountSite& site : sites) {
     site.change_per_call = site.change_per_call.value_or(site.allocations_per_call);
+    site.bytes_change_per_call = site.bytes_change_per_call.value_or(site.bytes_per_call);
+  }
 }
 
 }  // namespace
@@ -70,7 +74,8 @@ std::vector<CountSite> rank_count_sites(const std::vector<CountSite>& now,
     std::ranges::move(group, std::back_inserter(sites));
   }
   std::ranges::stable_sort(sites, std::greater(), [](const CountSite& each) {
-    return std::tuple(std::max(each.change_per_call.value_or(0), 0.0), each.allocations_per_call,
+    return std::tuple(std::max(each.change_per_call.value_or(0), 0.0),
+                      std::max(each.bytes_change_per_call.value_or(0), 0.0), each.allocations_per_call,
                       each.bytes_per_call);
   });
   sites.resize(std::min(sites.size(), most_count_sites));

@@ -130,7 +130,8 @@ NightPoint point_of(const CellResult& cell) {
           record.process.state.latest.resident_bytes,
           cell.measures.latency.p50,
           cell.baseline ? cell.baseline->time_ratio : std::nullopt,
-          allocations_per_second_of(record)};
+          allocations_per_second_of(record),
+          cell.measures.bytes_per_call};
 }
 
 Night night_of(const RunResult& result) {

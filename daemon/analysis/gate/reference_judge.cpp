@@ -61,13 +61,19 @@ void ReferenceJudge::judge_time() {
             rerun->ratio, rerun->low, rerun->high, rerun->processes),
         rerun->is_confirmed ? "" : "further processes could not confirm it");
   }
+  if (reference_.rerun_has_failed) {
+    result_.doubts.push_back(
+        fmt::format("Its time could not be compared with that of {}, since {}. "
+                    "If that cannot be mended, `heapsoak accept` this run.",
+                    reference_.run, reference_.not_rerun_because));
+  }
   const std::optional<double>& before = reference_.profile.median_seconds;
   if (reference_.not_rerun_because.empty() || !before || !now_.median_seconds || reference_.is_anchor) return;
-  if (*now_.median_seconds < *before * limit)
-    return result_.notes.push_back(
-        fmt::format("Its time is not judged, since {}.", reference_.not_rerun_because));
-  report("p50", *before, *now_.median_seconds, format_seconds, "as stored then",
-         reference_.not_rerun_because);
+  if (*now_.median_seconds >= *before * limit)
+    return report("p50", *before, *now_.median_seconds, format_seconds, "as stored then",
+                  reference_.not_rerun_because);
+  if (!reference_.rerun_has_failed)
+    result_.notes.push_back(fmt::format("Its time is not judged, since {}.", reference_.not_rerun_because));
 }
 
 }  // namespace heapsoak::gate

@@ -63,9 +63,13 @@ void judge_against_baseline(CellResult& result) {
   if (run.gate->has_baseline && result.state != CellState::failed) compare_with_references(result, *run.gate);
   const auto recount = run.gate->recounts.find(result.record.workload.name);
   for (Finding& finding : result.findings) {
-    if (recount != run.gate->recounts.end() && is_about_counts(finding))
-      finding.count_sites =
-          finding.is_about_live_blocks() ? recount->second.live_sites : recount->second.sites;
+    if (recount == run.gate->recounts.end() || !is_about_counts(finding)) continue;
+    finding.count_sites = finding.is_about_live_blocks() ? recount->second.live_sites : recount->second.sites;
+    if (finding.count_sites && finding.measure.ends_with("bytes_per_call")) {
+      std::ranges::stable_sort(*finding.count_sites, std::greater(), [](const CountSite& each) {
+        return each.bytes_change_per_call.value_or(each.bytes_per_call);
+      });
+    }
   }
 }
 

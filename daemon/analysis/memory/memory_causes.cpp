@@ -15,6 +15,7 @@
 #include "analysis/memory/outside_heap.hpp"
 #include "analysis/memory/waste.hpp"
 #include "analysis/trend/forecast.hpp"
+#include "base/frames.hpp"
 #include "base/median.hpp"
 
 namespace heapsoak {
@@ -231,7 +232,7 @@ class SpanJudge {
           growth > std::max(0.25, 1.75 * later_share) * static_cast<double>(site.live_bytes)) {
         return fmt::format(
             " But those from {} rise as fast as ever. A longer run will tell whether that is a leak.",
-            site.frames.front());
+            first_own_frame(site.frames));
       }
     }
     return "";

@@ -84,6 +84,7 @@ void write_reports(const ExplainResult& result, const fs::path& folder) {
   replace_file(folder / "report.md", render_markdown(result));
   replace_file(folder / "junit.xml", render_junit(result.run));
   replace_file(folder / "bencher.json", render_bencher(result.run));
+  write_measurements(result.run, folder);
 }
 
 }  // namespace heapsoak::explain

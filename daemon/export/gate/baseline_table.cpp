@@ -16,12 +16,13 @@ wording::Table baseline_table(const RunResult& result) {
     const std::string now = format(change->now);
     return before == now ? now : fmt::format("{} -> {}", before, now);
   };
-  wording::Table rows{{"workload", "allocator", "allocs/call", "resident", "time", "baseline"}};
+  wording::Table rows{{"workload", "allocator", "allocs/call", "bytes/call", "resident", "time", "baseline"}};
   for (const CellResult& cell : result.cells) {
     if (!cell.baseline) continue;
     const BaselineComparison& seen = *cell.baseline;
     rows.push_back({wording::name(cell.record.workload.name), wording::name(cell.record.allocator.name),
-                    show(seen.allocations_per_call, format_number), show(seen.resident_bytes, format_bytes),
+                    show(seen.allocations_per_call, format_number), show(seen.bytes_per_call, format_bytes),
+                    show(seen.resident_bytes, format_bytes),
                     seen.time_ratio        ? fmt::format("{:.2f}x", *seen.time_ratio)
                     : seen.changes.empty() ? "same build"
                                            : "-",
@@ -40,6 +41,7 @@ Json baseline_json(const CellResult& cell) {
           {"changes", seen.changes},
           {"not_compared", seen.left_out},
           {"allocations_per_call", both(seen.allocations_per_call)},
+          {"bytes_per_call", both(seen.bytes_per_call)},
           {"live_blocks_per_call", both(seen.live_blocks_per_call)},
           {"live_bytes_per_call", both(seen.live_bytes_per_call)},
           {"resident_bytes", both(seen.resident_bytes)},
@@ -55,6 +57,7 @@ Json nights_json(const CellResult& cell) {
     nights.push_back({{"startedAt", started_at},
                       {"verdict", verdict},
                       {"allocations", known(point.allocations_per_call)},
+                      {"bytes", known(point.bytes_per_call)},
                       {"resident", known(point.resident_bytes)},
                       {"median", point.median_seconds ? Json(*point.median_seconds * 1e9) : Json()},
                       {"ratio", known(point.time_ratio)}});

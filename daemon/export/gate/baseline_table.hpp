@@ -7,7 +7,7 @@
 namespace heapsoak {
 
 inline constexpr std::string_view baseline_table_title = "Against the baseline";
-inline constexpr std::string_view baseline_table_alignment = "llrrrl";
+inline constexpr std::string_view baseline_table_alignment = "llrrrrl";
 
 // Empty if no cell has one.
 wording::Table baseline_table(const RunResult& result);

@@ -32,18 +32,18 @@ import { colourOf, element, makeLegend } from "./legend.js";
  * @property {[number, number]} [span] Of x, where that is more than the data's.
  * @property {[number, number]} [warmUp]
  * @property {{x: number, label: string}[]} [marks] One with no label is only a tick on the axis.
+ * @property {boolean} [hasDots]
  * @property {number} [restsAt] What the legend shows with no pointer, if not the last values.
  */
 
-/**
- * What the reader has done to a chart.
- * @typedef {object} View
- * @property {Set<number>} hidden
- * @property {[number, number] | undefined} zoom
- * @property {(zoom: [number, number] | undefined) => void} onZoom
- */
+/** @typedef {{x?: [number, number]}} Zoom Without `x`, only some chart's vertical axis is zoomed. */
 
-/** @typedef {{zoomTo: (zoom: [number, number] | undefined) => void, destroy: () => void}} DrawnChart */
+/**
+ * @typedef {object} DrawnChart It keeps what the reader has done to it, whatever it is given to show.
+ * @property {(chart: Chart) => void} show
+ * @property {(zoom: Zoom | undefined) => void} zoomTo
+ * @property {() => void} destroy
+ */
 
 /** @typedef {{canvasx?: number, canvasy?: number, yval?: number | null}} Bar */
 
@@ -86,8 +86,11 @@ function drawMarks({ marks = [] }, pen, area, graph) {
     const height = label ? area.h : 6;
     pen.fillRect(at, area.y + area.h - height, 1, height);
     if (!label) continue;
-    if (at + pen.measureText(label).width + 8 < free) pen.fillText(label, at + 4, area.y + area.h - 6);
-    free = at;
+    const { width } = pen.measureText(label);
+    // The last has no room to its right.
+    const start = at + width + 8 < free || free < area.x + area.w ? at + 4 : at - width - 4;
+    if (start + width + 4 <= free) pen.fillText(label, start, area.y + area.h - 6);
+    free = Math.min(at, start);
   }
 }
 
@@ -142,6 +145,8 @@ function optionsOf(chart) {
     fillAlpha: chart.form ? 0.6 : 0.22,
     ...(chart.form === "bars" && { plotter: plotBars }),
     includeZero: chart.yFrom === "zero",
+    drawPoints: chart.hasDots ?? false,
+    pointSize: 2.5,
     xRangePad: 4,
     rightGap: 14,
     axisLineColor: colourOf("rule"),
@@ -155,47 +160,108 @@ function optionsOf(chart) {
       shadeWarmUp(chart, pen, area, graph);
       drawMarks(chart, pen, area, graph);
     },
-    interactionModel: gestures(),
   };
+}
+
+/** The row that a key leads to, or nothing for another key. @param {string} key @param {number} row @param {number} rows */
+function rowAfterKey(key, row, rows) {
+  const leap = Math.ceil(rows / 10);
+  const step = { ArrowLeft: -1, ArrowRight: 1, PageUp: -leap, PageDown: leap, Home: -rows, End: rows }[key];
+  return step === undefined ? undefined : Math.min(Math.max(row + step, 0), rows - 1);
 }
 
 /**
  * @param {HTMLElement} figure
- * @param {Chart} whole
- * @param {View} view
- * @returns {DrawnChart | undefined}
+ * @param {Zoom | undefined} zoom
+ * @param {(zoom: Zoom | undefined) => void} onZoom
+ * @returns {DrawnChart}
  */
-export function drawChart(figure, whole, view) {
-  const chart = {
-    ...whole,
-    series: whole.series.filter((series) => series.y.some((value) => value !== null)),
+export function chartIn(figure, zoom, onZoom) {
+  const caption = element("figcaption", {});
+  const absence = element("p", { className: "quiet" });
+  const plot = element("div", { className: "plot", tabIndex: 0 });
+  const legend = makeLegend(() => graph?.updateOptions({ visibility: legend.visibility() }));
+  /** @type {Dygraph | undefined} */
+  let graph;
+  /** @type {[number, number] | undefined} */
+  let span;
+  /** @type {[number, number] | undefined} */
+  let vertical;
+  /** @type {number[]} */
+  let places = [];
+  /** The x that the pointer or the keys are at. @type {number | undefined} */
+  let chosen;
+
+  const ranges = () => ({ dateWindow: zoom?.x ?? span ?? null, valueRange: vertical ?? null });
+  const chosenRow = () => places.findLastIndex((x) => x <= (chosen ?? Infinity));
+  /** @param {number} [x] */
+  const choose = (x) => legend.show((chosen = x));
+  /** @param {number} from @param {number} to @param {readonly [number, number][]} heights */
+  const zoomCallback = (from, to, heights) => {
+    vertical = graph?.isZoomed("y") ? heights[0] : undefined;
+    const x =
+      graph?.isZoomed("x") && String([from, to]) !== String(span)
+        ? /** @type {[number, number]} */ ([from, to])
+        : undefined;
+    onZoom(x || vertical ? { x } : undefined);
   };
-  figure.replaceChildren(
-    element("figcaption", {}, chart.title, " ", element("span", {}, chart.subtitle ?? "")),
-  );
-  const rows = rowsOf(chart);
-  if (chart.series.every((series) => series.isGuide) || (rows.length < 2 && chart.form !== "bars")) {
-    figure.append(element("p", { className: "quiet" }, chart.absent));
-    return undefined;
-  }
-  const plot = element("div", { className: "plot", role: "img", ariaLabel: chart.title });
-  const legend = makeLegend(chart, view.hidden, (index, visible) => graph.setVisibility(index, visible));
-  figure.append(plot, legend.list);
-  const span = chart.span ?? null;
-  const graph = new Dygraph(plot, /** @type {dygraphs.Data} */ (rows), {
-    ...optionsOf(chart),
-    visibility: chart.series.map((_, index) => !view.hidden.has(index)),
-    dateWindow: view.zoom ?? span,
-    highlightCallback: (_, x) => legend.show(x),
-    unhighlightCallback: () => legend.show(),
-    zoomCallback: (from, to) => view.onZoom(graph.isZoomed() ? [from, to] : undefined),
+
+  plot.setAttribute("role", "application");
+  plot.addEventListener("keydown", (event) => {
+    const row = rowAfterKey(event.key, chosenRow(), places.length);
+    if (row === undefined || event.altKey) return;
+    event.preventDefault();
+    graph?.setSelection(row);
+    choose(places[row]);
   });
-  Object.assign(figure, { graph });
+  // Only while it has the focus, or every chart of a live page would be read out.
+  plot.addEventListener("focus", () => legend.list.setAttribute("aria-live", "polite"));
+  plot.addEventListener("blur", () => {
+    legend.list.removeAttribute("aria-live");
+    graph?.clearSelection();
+    choose();
+  });
+  figure.replaceChildren(caption);
+
   return {
-    zoomTo: (zoom) => {
-      // The chart that was zoomed is left alone, or it would lose a vertical zoom.
-      if (String(zoom) !== String(graph.xAxisRange())) graph.updateOptions({ dateWindow: zoom ?? span });
+    show(whole) {
+      const chart = {
+        ...whole,
+        series: whole.series.filter((series) => series.y.some((value) => value !== null)),
+      };
+      if (caption.textContent !== `${chart.title} ${chart.subtitle ?? ""}`)
+        caption.replaceChildren(chart.title, " ", element("span", {}, chart.subtitle ?? ""));
+      const rows = rowsOf(chart);
+      if (chart.series.every((series) => series.isGuide) || (rows.length < 2 && chart.form !== "bars")) {
+        absence.textContent = chart.absent;
+        figure.replaceChildren(caption, absence);
+        return;
+      }
+      if (!plot.isConnected) figure.replaceChildren(caption, plot, legend.list);
+      plot.setAttribute("aria-label", `${chart.title}. The arrow keys give its values.`);
+      places = rows.map(([x]) => Number(x));
+      span = chart.span;
+      legend.take(chart);
+      const file = /** @type {dygraphs.Data} */ (rows);
+      const options = { ...optionsOf(chart), ...ranges(), visibility: legend.visibility() };
+      const wasChosen = chosen;
+      graph?.updateOptions({ ...options, file });
+      graph ??= new Dygraph(plot, file, {
+        ...options,
+        interactionModel: gestures(),
+        highlightCallback: (_, x) => choose(x),
+        unhighlightCallback: () => choose(),
+        zoomCallback,
+      });
+      Object.assign(figure, { graph });
+      choose(wasChosen);
+      if (chosen !== undefined) graph.setSelection(chosenRow());
     },
-    destroy: () => graph.destroy(),
+    zoomTo(wanted) {
+      zoom = wanted;
+      if (!zoom) vertical = undefined;
+      graph?.updateOptions(ranges());
+    },
+    destroy: () => graph?.destroy(),
   };
 }

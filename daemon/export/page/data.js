@@ -27,6 +27,7 @@
  * @property {string} startedAt
  * @property {string} verdict
  * @property {number | null} allocations
+ * @property {number | null} bytes
  * @property {number | null} resident
  * @property {number | null} median
  * @property {number | null} ratio

@@ -61,44 +61,64 @@ function describeValue(chart, series, index) {
   };
 }
 
-/**
- * @param {Chart} chart
- * @param {Set<number>} hidden
- * @param {(index: number, visible: boolean) => void} setVisible
- * @returns {{list: HTMLElement, show: (x?: number) => void}} With no `x`, it shows the values at rest.
- */
-export function makeLegend(chart, hidden, setVisible) {
-  const place = element("span", { className: "place" });
-  const values = chart.series.map(() => element("data", {}));
-  const entries = chart.series.map((series, index) => {
-    const entry = element(
-      "button",
-      { type: "button" },
-      swatch(series, chart.form !== undefined),
-      series.label,
-      values[index],
-    );
-    entry.setAttribute("aria-pressed", String(!hidden.has(index)));
-    entry.addEventListener("click", () => {
-      const visible = hidden.delete(index);
-      if (!visible) hidden.add(index);
-      entry.setAttribute("aria-pressed", String(visible));
-      setVisible(index, visible);
-    });
-    return entry;
-  });
-  const allX = chart.series.flatMap((series) => series.x);
-  const reach = (Math.max(...allX) - Math.min(...allX)) / 100;
+/** A trend's label goes on with its slope, which changes. @param {Series} series */
+const nameOfSeries = ({ label, isGuide }) => (isGuide ? label.split(",")[0] : label);
 
-  const show = (x = chart.restsAt) => {
-    place.textContent = x === undefined ? "At the last sample" : chart.describe(x);
-    chart.series.forEach((series, index) => {
-      if (series.isGuide) return;
-      const at =
-        x === undefined ? series.y.findLastIndex((value) => value !== null) : nearestIndex(series, x, reach);
-      Object.assign(values[index], describeValue(chart, series, at));
+/**
+ * @param {() => void} onToggle
+ * @returns {{list: HTMLElement, take: (chart: Chart) => void, show: (x?: number) => void, visibility: () => boolean[]}}
+ *   With no `x`, it shows the values at rest.
+ */
+export function makeLegend(onToggle) {
+  const place = element("span", { className: "place" });
+  const list = element("div", { className: "legend" }, place);
+  /** By name. One that is out of the chart for a while keeps its state. @type {Map<string, HTMLButtonElement>} */
+  const entries = new Map();
+  /** @type {Chart | undefined} */
+  let chart;
+  let reach = 0;
+
+  const isShown = (/** @type {Element} */ entry) => entry.getAttribute("aria-pressed") !== "false";
+  /** @param {Series} series */
+  function entryOf(series) {
+    const known = entries.get(nameOfSeries(series));
+    if (known) return known;
+    const entry = element("button", { type: "button" }, element("canvas", {}), "", element("data", {}));
+    entry.setAttribute("aria-pressed", "true");
+    entry.addEventListener("click", () => {
+      entry.setAttribute("aria-pressed", String(!isShown(entry)));
+      onToggle();
     });
+    entries.set(nameOfSeries(series), entry);
+    return entry;
+  }
+
+  return {
+    list,
+    take(newer) {
+      chart = newer;
+      const wanted = newer.series.map(entryOf);
+      for (const entry of entries.values()) if (!wanted.includes(entry)) entry.remove();
+      newer.series.forEach((series, index) => {
+        const entry = wanted[index];
+        entry.childNodes[0].replaceWith(swatch(series, newer.form !== undefined));
+        if (entry.childNodes[1].nodeValue !== series.label) entry.childNodes[1].nodeValue = series.label;
+        if (list.children[index + 1] !== entry) list.children[index].after(entry);
+      });
+      const allX = newer.series.flatMap((series) => series.x);
+      reach = (Math.max(...allX) - Math.min(...allX)) / 100;
+    },
+    show(x = chart?.restsAt) {
+      if (!chart) return;
+      place.textContent = x === undefined ? "At the last sample" : chart.describe(x);
+      for (const series of chart.series.filter(({ isGuide }) => !isGuide)) {
+        const at =
+          x === undefined
+            ? series.y.findLastIndex((value) => value !== null)
+            : nearestIndex(series, x, reach);
+        Object.assign(entryOf(series).childNodes[2], describeValue(chart, series, at));
+      }
+    },
+    visibility: () => chart?.series.map((series) => isShown(entryOf(series))) ?? [],
   };
-  show();
-  return { list: element("div", { className: "legend" }, place, ...entries), show };
 }

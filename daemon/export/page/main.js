@@ -1,21 +1,23 @@
 // Draws each figure of the page once it can be seen, and keeps a live page current.
 
 import { cellCharts } from "./cell_charts.js";
-import { drawChart } from "./chart.js";
+import { chartIn } from "./chart.js";
 import { readCells } from "./data.js";
+import { followSoak } from "./live.js";
 import { nightCharts } from "./nights.js";
 import { overlayCharts } from "./overlays.js";
+import { keepingPlace, patch } from "./patch.js";
 
-/** @import { DrawnChart } from "./chart.js" */
+/** @import { DrawnChart, Zoom } from "./chart.js" */
 /** @import { Axis } from "./data.js" */
 
 let cells = readCells();
-/** @type {Map<HTMLElement, DrawnChart | undefined>} */
+/** @type {Map<HTMLElement, DrawnChart>} */
 const drawn = new Map();
-/** The figures of one group zoom together. @type {Map<string, [number, number]>} */
+/** The figures of one group zoom together. Groups go by names, which a reload keeps. @type {Map<string, Zoom>} */
 const zooms = new Map();
-/** @type {Map<string, Set<number>>} */
-const hiddenSeries = new Map();
+/** Those whose data has changed since they were drawn. @type {WeakSet<HTMLElement>} */
+const stale = new WeakSet();
 // The first screen should not wait for all the charts of a large run.
 const painted = new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
 
@@ -28,12 +30,12 @@ function chosenAxis() {
   return /** @type {Axis} */ (/** @type {HTMLInputElement} */ (find("#axis :checked")).value);
 }
 
-/** @param {string} group @param {[number, number] | undefined} zoom */
+/** @param {string} group @param {Zoom | undefined} zoom */
 function zoomGroup(group, zoom) {
   if (zoom) zooms.set(group, zoom);
   else zooms.delete(group);
   for (const [figure, chart] of drawn) {
-    if (figure.dataset.group === group) chart?.zoomTo(zoom);
+    if (figure.dataset.group === group) chart.zoomTo(zoom);
   }
   find("#reset-zoom").hidden = zooms.size === 0;
 }
@@ -42,38 +44,39 @@ function resetZooms() {
   for (const group of [...zooms.keys()]) zoomGroup(group, undefined);
 }
 
-/** @param {HTMLElement} figure */
+/** Draws it, or gives it its present data. @param {HTMLElement} figure */
 function drawFigure(figure) {
   const { chart: name = "", cells: indexes = "", group = "" } = figure.dataset;
   const shown = indexes.split(",").map((index) => cells[Number(index)]);
   const axis = shown[0].hasCalls ? chosenAxis() : "seconds";
   const chart = overlayCharts[name]?.(shown, axis) ?? (nightCharts[name] ?? cellCharts[name])(shown[0], axis);
   if (figure.closest(".problem")) chart.title += ` under ${shown[0].allocator}`;
-  const hidden = hiddenSeries.get(`${group} ${name}`) ?? new Set();
-  hiddenSeries.set(`${group} ${name}`, hidden);
-  return drawChart(figure, chart, {
-    hidden,
-    zoom: zooms.get(group),
-    onZoom: (zoom) => zoomGroup(group, zoom),
-  });
+  const drawing = drawn.get(figure) ?? chartIn(figure, zooms.get(group), (zoom) => zoomGroup(group, zoom));
+  drawn.set(figure, drawing);
+  drawing.show(chart);
 }
 
 /** @param {string} [within] */
 function drawOpenFigures(within = "main") {
   for (const figure of document.querySelector(within)?.querySelectorAll("figure") ?? []) {
-    if (!drawn.has(figure) && !figure.closest("details:not([open])")) drawn.set(figure, drawFigure(figure));
+    if (figure.closest("details:not([open])") || (drawn.has(figure) && !stale.delete(figure))) continue;
+    drawFigure(figure);
   }
   if (within === "main") find("#hint").hidden = false;
 }
 
 /** @param {() => void} [change] */
 function redraw(change) {
-  const { scrollX, scrollY } = window;
-  for (const chart of drawn.values()) chart?.destroy();
-  drawn.clear();
-  change?.();
-  drawOpenFigures();
-  window.scrollTo(scrollX, scrollY);
+  keepingPlace(() => {
+    change?.();
+    for (const [figure, chart] of drawn) {
+      stale.add(figure);
+      if (figure.isConnected) continue;
+      chart.destroy();
+      drawn.delete(figure);
+    }
+    drawOpenFigures();
+  });
 }
 
 /** @param {string} hash */
@@ -82,50 +85,13 @@ function openTarget(hash) {
   if (target instanceof HTMLDetailsElement) target.open = true;
 }
 
-/** Takes the content of a newer page, and keeps what the reader has opened. @param {Document} page */
+/** @param {Document} page A newer one. */
 function adopt(page) {
-  for (const details of page.querySelectorAll("details")) {
-    const old = document.getElementById(details.id);
-    if (old instanceof HTMLDetailsElement) details.open = old.open;
-  }
   document.title = page.title;
   redraw(() => {
-    find("main").replaceWith(find("main", page));
+    patch(find("main"), find("main", page));
     cells = readCells();
   });
-}
-
-/** Replacing the page would end a drag, a selection, or a look at a chart's values. */
-function readerIsBusy() {
-  return (
-    (document.querySelector("main:active, .plot:hover") !== null && matchMedia("(hover: hover)").matches) ||
-    document.getSelection()?.isCollapsed === false
-  );
-}
-
-async function refresh() {
-  const status = find("#status");
-  try {
-    const response = await fetch(location.pathname, { signal: AbortSignal.timeout(20_000) });
-    const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    if (!response.ok || !find("main[data-live-for]", page)) throw new Error(response.statusText);
-    if (readerIsBusy()) return;
-    adopt(page);
-    status.className = "";
-    status.textContent = `live, as of ${new Date().toLocaleTimeString()}`;
-  } catch {
-    status.className = "lost";
-    status.textContent = "Out of date: heapsoak no longer answers";
-  }
-}
-
-/** An old soak changes slowly, and its page costs the daemon more. */
-function keepCurrent() {
-  const seconds = Math.min(Math.max(Number(find("main").dataset.liveFor) / 30, 2), 30);
-  setTimeout(async () => {
-    if (!document.hidden) await refresh();
-    keepCurrent();
-  }, seconds * 1000);
 }
 
 find("#axis").hidden = !cells.some(({ hasCalls }) => hasCalls);
@@ -147,4 +113,4 @@ painted.then(() => {
   // The charts above it have just pushed it down.
   document.querySelector(":target")?.scrollIntoView();
 });
-if (find("main").dataset.liveFor !== undefined && location.protocol !== "file:") keepCurrent();
+if (find("main").dataset.liveFor !== undefined && location.protocol !== "file:") followSoak(adopt);

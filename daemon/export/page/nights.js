@@ -24,10 +24,15 @@ function overNights(figure, label, rest) {
           y: nights.map((night) => night[figure]),
         },
       ],
-      marks: nights.flatMap(({ verdict }, x) => (verdict === "fail" ? [{ x, label: "failed" }] : [])),
+      marks: nights.flatMap(({ verdict }, x) => {
+        if (x === nights.length - 1) return [{ x, label: "this night" }];
+        return verdict === "fail" ? [{ x, label: "failed" }] : [];
+      }),
+      hasDots: true,
       xTicks: wholeTicks((x) => nightAt(x)?.startedAt.slice(5, 10) ?? ""),
       describe: (x) => `${nightAt(x)?.startedAt}, ${nightAt(x)?.verdict}`,
-      yFrom: "zero",
+      // From zero, one more allocation in a thousand would not show.
+      yFrom: "data",
     };
   };
 }
@@ -38,6 +43,11 @@ export const nightCharts = {
     title: "Allocations per call",
     subtitle: "night by night",
     y: scales.number,
+  }),
+  nightlyBytes: overNights("bytes", "requested", {
+    title: "Bytes per call",
+    subtitle: "night by night",
+    y: scales.bytes,
   }),
   nightlyMemory: overNights("resident", "resident", {
     title: "Resident size at the end",

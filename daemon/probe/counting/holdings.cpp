@@ -63,10 +63,11 @@ void sample(std::uintptr_t address, SiteKind kind, std::int64_t amount) {
   const std::int64_t stands_for = std::int64_t{1} << std::min(debt / debt_for_halving, most_halvings);
   Random random(start.count());
   if (random.next() % stands_for != 0 || !step_aside()) return;
-  const SampledBlock weighed{amount * stands_for, static_cast<float>(amount * stands_for) *
-                                                      static_cast<float>(amount * (stands_for - 1))};
+  const SampledBlock weighed{
+      .bytes = amount * stands_for,
+      .variance = static_cast<float>(amount * stands_for) * static_cast<float>(amount * (stands_for - 1))};
   with_own_stack(kind, [&](std::uint32_t stack) {
-    if (stack != 0) put_in({address, {weighed.bytes, weighed.variance, stack}}, random.next());
+    if (stack != 0) put_in({address, {weighed.bytes, stack, weighed.variance}}, random.next());
   });
   step_back();
   const Duration cost = std::min(monotonic_now() - start, longest_credible_cost_of_stack);

@@ -30,6 +30,7 @@ inline void add_to_its_stack(const SampledBlock& block, int sign) {
   };
   StackTotals& stack = process.region->stacks[block.stack];
   add(stack.live_bytes, sign * block.bytes);
+  add(stack.live_blocks, sign * static_cast<double>(block.blocks));
   add(stack.variance, sign * static_cast<double>(block.variance));
   if (sign < 0) add(stack.freed_variance, block.variance);
 }

@@ -74,7 +74,10 @@ SampledBlock weigh(Account& mine, std::size_t requested, std::size_t usable) {
   }
   if (usable > requested && requested > 0)
     bytes *= static_cast<double>(usable) / static_cast<double>(requested);
-  return {static_cast<std::int64_t>(bytes), static_cast<float>(bytes * bytes)};
+  return {.bytes = static_cast<std::int64_t>(bytes),
+          .variance = static_cast<float>(bytes * bytes),
+          .blocks =
+              static_cast<float>(bytes / static_cast<double>(std::max({usable, requested, std::size_t{1}})))};
 }
 
 void change_totals(std::uintptr_t address, const SampledBlock& block, int sign) {
@@ -128,7 +131,7 @@ void sample_block(Account& mine, void* block, std::size_t requested, std::size_t
   purge_if_asked();
   if (process.purpose == Purpose::tally) return tally_block(requested);
   if (process.purpose == Purpose::census)
-    return follow_block(mine, block, {1, static_cast<float>(requested)});
+    return follow_block(mine, block, {.bytes = 1, .variance = static_cast<float>(requested)});
   if (!process.samples_stacks() || !sandbox::allows(sandbox::sampling)) {
     mine.next_sample_at = std::numeric_limits<std::uint64_t>::max();
     return;

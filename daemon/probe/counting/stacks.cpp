@@ -84,7 +84,7 @@ std::uint32_t stack_slot(Region& region, std::uint64_t key, const Frames& frames
   if (spare == 0) return 0;
   StackTotals& stack = region.stacks[spare];
   stack.key = 0;
-  stack.variance = stack.freed_variance = 0;
+  stack.live_blocks = stack.variance = stack.freed_variance = 0;
   region.frames[spare] = frames;
   stack.key = key;
   return spare;

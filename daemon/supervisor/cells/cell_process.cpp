@@ -116,6 +116,7 @@ void CellProcess::on_turn_done(const protocol::TurnDone& done) {
 }
 
 void CellProcess::on_ended() {
+  if (sites_) record_.state.profile = sites_->last_profile();
   if (sites_) record_.state.sites = std::exchange(sites_, nullptr)->current(true);
   ProcessEnd& end = *record_.state.end;
   // A service manager sends its signal to every process at once.
@@ -204,6 +205,7 @@ void CellProcess::when_idle(const Callback& done) {
 }
 
 void CellProcess::finish(const Callback& done) {
+  if (sites_) sites_->note_last_heap();
   if (started() && !std::exchange(finishing_, true)) return worker_->finish(done);
   when_idle(done);
 }
@@ -227,6 +229,11 @@ void CellProcess::kill() {
   if (comparing_) young_->kill();
   if (tester_) tester_->kill();
   if (started()) worker_->kill(EndKind::stopped, "was still busy when the soak was stopped, and was killed");
+}
+
+HeapProfile CellProcess::heap_profile() const {
+  return sites_ ? sites_->profile_now()
+                : record_.state.live_profile.value_or(record_.state.profile.value_or(HeapProfile{}));
 }
 
 void CellProcess::refresh() {

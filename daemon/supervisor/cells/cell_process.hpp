@@ -38,6 +38,9 @@ class CellProcess {
   // From the plan, which may have been reloaded.
   void apply_limits();
 
+  // It may take long.
+  HeapProfile heap_profile() const;
+
   bool started() const { return worker_.has_value(); }
   bool dismissed() const { return dismissed_; }
   bool alive() const { return started() && !worker_->ended() && !dismissed_; }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/mman.h>
+
 #include "sites/live_sites.hpp"
 #include "sites/probe_listener.hpp"
 #include "supervisor/process/launch.hpp"
@@ -22,6 +24,8 @@ class TwinSites {
   void look(std::int64_t calls) {
     if (!region_) {
       for (ProbedProcess& arrival : listener_.take_arrivals()) region_ = std::move(arrival.region);
+      // For `profile_now`.
+      if (region_) ::madvise(const_cast<probe::Region*>(region_.get()), sizeof(probe::Region), MADV_DOFORK);
     }
     if (region_) sites_.look(calls - first_call_, std::array{region_.get()});
   }
@@ -31,9 +35,25 @@ class TwinSites {
     return region_ ? std::optional(sites_.current(is_last)) : std::nullopt;
   }
 
+  // Before the module is torn down.
+  void note_last_heap() {
+    if (region_ && !std::exchange(has_last_heap_, true)) sites_.note_live_heap(std::array{region_.get()});
+  }
+  std::optional<HeapProfile> last_profile() {
+    note_last_heap();
+    return sites_.take_profile(true);
+  }
+  // It opens the files anew, since a fork that makes a page has closed them.
+  HeapProfile profile_now() const {
+    SiteTracker tracker(module_.named, module_.loaded);
+    if (region_) tracker.note_live_heap(std::array{region_.get()});
+    return tracker.profile();
+  }
+
  private:
   ModulePaths module_;
   std::int64_t first_call_ = 0;
+  bool has_last_heap_ = false;
   ProbeListener listener_;
   std::shared_ptr<const probe::Region> region_;
   LiveSites sites_;

@@ -2,6 +2,7 @@
 
 #include "allocators/list.hpp"
 #include "base/error.hpp"
+#include "base/paths.hpp"
 #include "supervisor/kinds/handler.hpp"
 #include "supervisor/prepare/module_image.hpp"
 
@@ -69,12 +70,6 @@ class Keeper {
 };
 
 }  // namespace
-
-bool is_system_library(const fs::path& library) {
-  const std::string path = library.lexically_normal();
-  return std::ranges::any_of(std::array{"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/"},
-                             [&](const char* folder) { return path.starts_with(folder); });
-}
 
 void keep_build(RunRecord& run, const fs::path& run_folder, bool with_inputs) {
   Keeper keeper(run, run_folder);

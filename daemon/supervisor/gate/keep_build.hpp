@@ -7,9 +7,6 @@ namespace heapsoak::gate {
 
 inline constexpr std::uint64_t most_kept_input_bytes = 64 * mib;
 
-// Whether a library belongs to the host, and not to a build.
-bool is_system_library(const fs::path& library);
-
 // Copies into the run's folder, and notes that in its facts. What cannot be copied is a warning.
 void keep_build(RunRecord& run, const fs::path& run_folder, bool with_inputs);
 

@@ -1,6 +1,7 @@
 #include "supervisor/gate/revived_build.hpp"
 
 #include "base/error.hpp"
+#include "base/paths.hpp"
 #include "base/secrets.hpp"
 #include "supervisor/gate/keep_build.hpp"
 #include "supervisor/prepare/inputs.hpp"

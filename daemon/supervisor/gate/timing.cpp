@@ -148,13 +148,16 @@ void time_against(RerunContext& context, const CellResult& cell, Reference& refe
   const Profile now = profile_of(cell.record, cell.measures);
   const Changes changes = changes_between(reference.profile, now);
   if (!changes.time_compares || !now.seconds_per_call) return;
+  // Both builds start at a trace's beginning, and so replay the same part of it.
+  if (!cell.record.workload.traits.ages_differ_because.empty() && !cell.record.workload.makes_laps()) {
+    reference.not_rerun_because = cell.record.workload.traits.ages_differ_because;
+    return;
+  }
   try {
-    // Both builds start at a trace's beginning, and so replay the same part of it.
-    if (!cell.record.workload.traits.ages_differ_because.empty() && !cell.record.workload.makes_laps())
-      fail("{}", cell.record.workload.traits.ages_differ_because);
     reference.rerun = OldAgainstNew(context, cell, now, reference, changes.same_inputs).settle();
   } catch (const Error& error) {
     reference.not_rerun_because = error.what();
+    reference.rerun_has_failed = true;
   }
 }
 

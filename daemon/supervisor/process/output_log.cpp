@@ -1,25 +1,9 @@
 #include "supervisor/process/output_log.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
-
-#include <cctype>
+#include "base/paths.hpp"
 
 namespace heapsoak {
-namespace {
-
-// A name that had to be changed gets a hash of the original.
-std::string safe_name(std::string_view name) {
-  std::string safe(name.substr(0, 64));
-  for (char& letter : safe) {
-    if (std::isalnum(static_cast<unsigned char>(letter)) == 0 && letter != '-') letter = '_';
-  }
-  return safe == name ? safe
-                      : fmt::format("{}+{:08x}", safe, std::hash<std::string_view>()(name) & 0xFFFFFFFF);
-}
-
-}  // namespace
-
 OutputLog::OutputLog(fs::path file) : file_(std::move(file)) {
   std::error_code error;
   fs::create_directories(file_.parent_path(), error);
@@ -38,7 +22,7 @@ void OutputLog::append(std::string_view bytes) {
 }
 
 std::string log_name(std::string_view workload, std::string_view allocator, bool twin) {
-  return fmt::format("{}.{}{}.log", safe_name(workload), safe_name(allocator), twin ? ".twin" : "");
+  return file_stem_of_cell(workload, allocator) + (twin ? ".twin.log" : ".log");
 }
 
 }  // namespace heapsoak

@@ -261,6 +261,7 @@ void WorkerProcess::take_news(std::string_view text) {
   news.program.load_output = secrets_.mask(news.program.load_output);
   state_->program = std::move(news.program);
   state_->sites = std::move(news.sites);
+  if (news.profile) state_->live_profile = std::move(news.profile);
   state_->holdings = std::move(news.holdings);
   if (!verdict_) verdict_ = std::move(news.end);
 }
@@ -400,6 +401,7 @@ void WorkerProcess::end(ProcessEnd how) {
     how.last_output.clear();
   }
   state_->end = std::move(how);
+  state_->profile = std::exchange(state_->live_profile, {});
   if (unrecorded_) carry_end(*unrecorded_, recorded_);
   timer_.cancel();
   replies_.reset();

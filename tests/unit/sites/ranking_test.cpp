@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "sites/code_names.hpp"
+#include "sites/demangle.hpp"
 #include "sites/growth_ranking.hpp"
 
 namespace heapsoak {
