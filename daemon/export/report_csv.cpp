@@ -46,8 +46,10 @@ std::string render_samples(const RunResult& result) {
     const std::string names = text_cell(record.workload.name) + ',' + text_cell(record.allocator.name);
     for (const Sample& sample : record.process.samples.all()) {
       const double seconds = to_seconds(Duration(sample.time_ns));
-      text += fmt::format("\n{},{:.3f},{},{}", format_timestamp(static_cast<std::time_t>(started + seconds)),
-                          seconds, names, record.workload.has_calls() ? fmt::to_string(sample.age) : "");
+      const auto moment = static_cast<std::time_t>(started) + sample.time_ns / 1'000'000'000;
+      text += fmt::format("\n{:%FT%T}.{:03}Z,{:.3f},{},{}", fmt::gmtime(moment),
+                          sample.time_ns / 1'000'000 % 1000, seconds, names,
+                          record.workload.has_calls() ? fmt::to_string(sample.age) : "");
       for (const auto& column : columns) {
         const Figure figure = figure_at(record, sample, column);
         text += figure ? fmt::format(",{}", *figure) : ",";

@@ -131,7 +131,8 @@ Table table_in(std::string bytes, CsvOptions& options, std::vector<std::string>&
   const LogFormat* format =
       options.time || options.groups || options.delimiter ? nullptr : format_of_log(text);
   if (format == nullptr) return {Grid(text, options.delimiter), notes};
-  ToolLog log(text, options.values);
+  const std::string shown = as_shown(text);
+  ToolLog log(shown, options.values);
   format->read(log);
   Grid grid(log.table(), '\t', 0);
   options = log.options(options);

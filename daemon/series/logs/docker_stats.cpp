@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "series/logs/formats.hpp"
 #include "tabular/grid.hpp"
+#include "tabular/numbers.hpp"
 
 namespace heapsoak::series {
 namespace {
@@ -12,6 +13,12 @@ constexpr std::string_view heading_of_usage = "MEM USAGE / LIMIT";
 bool is_dockers_header(std::string_view line) {
   return line.find("MemUsage") != std::string_view::npos ||
          line.find(heading_of_usage) != std::string_view::npos;
+}
+
+bool has_usage(std::string_view text) { return text.find("iB / ") != std::string_view::npos; }
+
+bool is_line_of_docker(std::string_view line) {
+  return has_usage(line) || line.find(heading_of_usage) != std::string_view::npos;
 }
 
 // "300MiB / 15GiB" as "300MiB".
@@ -33,7 +40,19 @@ std::vector<std::string> cells_of_docker(std::string_view line, std::optional<ch
   return cells;
 }
 
-// Its table in a loop with `date`, or a --format with a header, whose first column is the time.
+// A --format prints no header. The first pair of sizes is the memory, and the first word the name.
+std::vector<std::string> headings_for(const std::vector<std::string>& row) {
+  std::vector<std::string> headings(row.size(), "other");
+  const auto name = std::ranges::find_if(row, [](const std::string& cell) {
+    return !looks_like_number(before_slash(cell)) && !time_on_line(cell);
+  });
+  if (name != row.end()) headings[name - row.begin()] = "Name";
+  if (const auto usage = std::ranges::find_if(row, has_usage); usage != row.end())
+    headings[usage - row.begin()] = "MemUsage";
+  return headings;
+}
+
+// Its output in a loop with `date`, or with the time in the first column.
 void read_docker_stats(ToolLog& log) {
   std::string time;
   std::vector<std::string> headings;
@@ -41,12 +60,14 @@ void read_docker_stats(ToolLog& log) {
   while (const auto line = log.lines.next()) {
     if (const auto moment = time_on_line(*line)) {
       time = *moment;
-    } else if (is_dockers_header(*line)) {
+    } else if (is_dockers_header(*line) || (headings.empty() && has_usage(*line))) {
       const std::size_t found = line->find_first_of(",;\t|");
       delimiter = found != std::string_view::npos ? std::optional((*line)[found]) : std::nullopt;
       headings = cells_of_docker(*line, delimiter);
       std::ranges::replace(headings, std::string(heading_of_usage), std::string("MemUsage"));
-    } else {
+      if (has_usage(*line)) headings = headings_for(headings);
+    }
+    if (line->find(" / ") != std::string_view::npos && !is_dockers_header(*line)) {
       const std::vector<std::string> row = cells_of_docker(*line, delimiter);
       Cells cells;
       for (std::size_t column = 0; row.size() == headings.size() && column < row.size(); ++column)
@@ -61,6 +82,6 @@ void read_docker_stats(ToolLog& log) {
 
 }  // namespace
 
-const LogFormat docker_stats_log{"docker stats", is_dockers_header, read_docker_stats};
+const LogFormat docker_stats_log{"docker stats", is_line_of_docker, read_docker_stats};
 
 }  // namespace heapsoak::series

@@ -11,14 +11,14 @@ constexpr std::string_view headings_of_command = "COMMAND CMD COMM ARGS";
 // What `ps aux` prints, and `grep` drops.
 constexpr std::string_view headings_of_aux = "USER PID %CPU %MEM VSZ RSS TTY STAT START TIME COMMAND";
 
-// A table with a column of dates is no output of ps.
 bool is_header_of_ps(const Words& words) {
   const auto is_of_ps = [](std::string_view word) {
-    return word.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ%_") == std::string_view::npos &&
-           !is_one_of(word, "DATE TIMESTAMP");
+    return word.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ%_") == std::string_view::npos;
   };
+  // Under a date for a title, a plain table begins with its times.
   return std::ranges::any_of(words, [](std::string_view word) { return is_one_of(word, "RSS RSZ"); }) &&
-         words.front() != "TIME" && std::ranges::all_of(words, is_of_ps);
+         !is_one_of(words.front(), "TIME TIMESTAMP DATE TS T SECONDS") &&
+         std::ranges::all_of(words, is_of_ps);
 }
 
 bool is_row_of_aux(const Words& words) {
@@ -52,6 +52,6 @@ void read_ps(ToolLog& log) {
 
 }  // namespace
 
-const LogFormat ps_log{"ps", is_line_of_ps, read_ps};
+const LogFormat ps_log{"ps", is_line_of_ps, read_ps, true};
 
 }  // namespace heapsoak::series

@@ -45,6 +45,21 @@ std::string name_of_process(std::string_view command) {
 
 }  // namespace
 
+std::string as_shown(std::string_view text) {
+  std::string shown;
+  shown.reserve(text.size());
+  while (!text.empty()) {
+    if (text.starts_with("\x1B[")) {
+      text.remove_prefix(std::min(text.find_first_not_of("0123456789;?", 2), text.size() - 1) + 1);
+      continue;
+    }
+    const bool is_blank = text.starts_with("\u00A0");
+    shown += is_blank ? ' ' : text.front();
+    text.remove_prefix(is_blank ? 2 : 1);
+  }
+  return shown;
+}
+
 Words words_in(std::string_view line) {
   Words words;
   for (std::size_t start = 0; (start = line.find_first_not_of(" \t", start)) != std::string_view::npos;

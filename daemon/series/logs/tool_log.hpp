@@ -10,6 +10,9 @@ namespace heapsoak::series {
 
 using Words = std::vector<std::string_view>;
 
+// As a terminal would show it: without colour codes, and with plain blanks.
+std::string as_shown(std::string_view text);
+
 // Between blanks.
 Words words_in(std::string_view line);
 
@@ -84,6 +87,7 @@ struct LogFormat {
   // Whether this is a line that only such a log has.
   bool (*is_its_line)(std::string_view line);
   void (*read)(ToolLog& log);
+  bool needs_date_above = false;  // since a plain table may have such a line too
 };
 
 }  // namespace heapsoak::series

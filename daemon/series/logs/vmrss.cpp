@@ -28,7 +28,9 @@ void read_vmrss(ToolLog& log) {
     if (line->starts_with("Name:")) name = trim(line->substr(5));
     if (line->starts_with("Pid:")) id = trim(line->substr(4));
     if (key == std::string_view::npos) continue;
-    if (const Words rest = words_in(line->substr(key + key_of_resident.size())); !rest.empty())
+    const std::size_t size =
+        std::min(line->find_first_not_of(" \t,;", key + key_of_resident.size()), line->size());
+    if (const Words rest = words_in(line->substr(size)); !rest.empty())
       log.add(time, name.empty() ? id : name, id, {{"VmRSS", rest.front()}}, "VmRSS");
   }
 }

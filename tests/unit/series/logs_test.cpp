@@ -92,6 +92,17 @@ TEST(Logs, ABadCellIsNamedByItsLineAndAHalfWrittenOneIsLeftOut) {
   EXPECT_EQ(sizes_in("10:00:00 VmRSS: 100 kB\n10:00:01 VmRSS: 200 kB"), "VmRSS: 0=102400 1=204800");
 }
 
+TEST(Logs, ATableThatOnlyResemblesOneIsReadAsATable) {
+  EXPECT_EQ(sizes_in("ELAPSED RSS\n0 1\n5 2\n"), "RSS (bare): 0=1 5=2");
+  EXPECT_EQ(sizes_in("elapsed,MemUsage\n0,1KiB\n5,2KiB\n"), "MemUsage: 0=1024 5=2048");
+}
+
+TEST(Logs, ColourCodesAndAMissingHeaderDoNoHarm) {
+  EXPECT_EQ(sizes_in("10:00:00 \x1B[01;31m\x1B[KVmRSS\x1B[m\x1B[K:\t1\u00A0kB\n"), "VmRSS: 0=1024");
+  EXPECT_EQ(sizes_in("1700000000,0.4%,web,1KiB / 2GiB\n1700000005,0.4%,web,2KiB / 2GiB\n"),
+            "web: 0=1024 5=2048");
+}
+
 TEST(Logs, AHeaderGivesItsUnit) {
   EXPECT_EQ(
       sizes_in("time,rss_kb,Real (MB),heapMB,heap_bytes,thumb,kB/s,a_b\n0,1,1,1,1,1,1,1\n"),
