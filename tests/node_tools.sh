@@ -5,6 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")"
 
 if ! cmp --silent package-lock.json node_modules/.installed-lock; then
   echo "Installing the npm packages of tests/package.json."
-  npm ci --ignore-scripts --no-audit --no-fund
+  # Debian's npm 9.2 cannot read the overrides in package.json.
+  npx --yes npm@10.9.2 ci --ignore-scripts --no-audit --no-fund
   cp package-lock.json node_modules/.installed-lock
 fi

@@ -4,6 +4,7 @@
 #include <malloc.h>
 
 #include <array>
+#include <cstdint>
 #include <cstdlib>
 #include <new>
 #include <stdexcept>

@@ -111,7 +111,8 @@ Import import_log(int file, const std::string& name, const fs::path& output, Ove
   const auto place = [&] { return fmt::format("{}:{}", name, log.line_number()); };
   std::optional<std::string_view> line = next_filled_line(log);
   if (!line) fail("{} is empty", name);
-  const LogFormat& format = format_that_starts(*line, place());
+  const std::string first_place = place();
+  const LogFormat& format = format_that_starts(*line, first_place);
   const LineReader read = format.make_reader();
   Conversion conversion(output, overwrite, format.origin);
   try {
