@@ -78,3 +78,8 @@ add_executable(plain_cases EXCLUDE_FROM_ALL bench/programs/plain_cases.c)
 target_compile_options(plain_cases PRIVATE -fno-builtin)
 target_compile_definitions(plain_cases PRIVATE _GNU_SOURCE)
 add_dependencies(bench_cases plain_cases)
+
+# For the linter. bench_probe compiles it anew for each step.
+add_library(probe_floor MODULE EXCLUDE_FROM_ALL bench/programs/probe_floor.c)
+target_compile_definitions(probe_floor PRIVATE _GNU_SOURCE STEP=2 IS_GLIBC=0)
+add_dependencies(bench_probe probe_floor)

@@ -13,6 +13,7 @@ bench() { check "build/tests/bench_$1" "${@:2}"; }
 
 part_probe() {
   bench probe loop
+  bench probe floor
   bench probe ways
   bench probe programs
 }

@@ -124,7 +124,7 @@ enum class Peer { worker, watcher, node };
 
 // A module can write to the replies' descriptor by mistake. Only a watcher sends news, which can be long.
 constexpr bool is_possible(const ReplyHeader& header, Peer peer) {
-  constexpr std::uint32_t most_news_bytes = 1 << 20;
+  constexpr std::uint32_t most_news_bytes = 64 << 20;  // a heap profile has up to 32,000 names
   if (header.kind == Reply::news) return peer == Peer::watcher && header.bytes <= most_news_bytes;
   const Reply last = peer == Peer::node ? Reply::trapped : Reply::purged;
   return header.kind <= last && header.bytes <= sizeof(Checkpoint);

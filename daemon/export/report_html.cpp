@@ -63,10 +63,13 @@ Value sites_view(const Finding& finding) {
   std::size_t rows = 0;
   for (const FlameBox& box : flame_graph(*finding.sites)) {
     rows = std::max(rows, box.depth + 1);
+    // A narrow box keeps its line before its function, but not a mere offset.
+    const std::size_t place =
+        box.frame.find("+0x") == std::string::npos ? start_of_place(box.frame) : box.frame.size();
     boxes.emplace_back(Object{
         {"frame", text(box.frame)},
-        {"function", text(box.frame.substr(0, start_of_place(box.frame)))},
-        {"source", text(box.frame.substr(start_of_place(box.frame)))},
+        {"function", text(box.frame.substr(0, place))},
+        {"source", text(box.frame.substr(place))},
         {"allocates", box.allocates},
         {"box_growth",
          fmt::format("{}, {:.0f}% of the growth",

@@ -1,12 +1,14 @@
 #include "publish/page_maker.hpp"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <algorithm>
+#include <array>
 #include <csignal>
+#include <cstring>
 
 #include "base/clock.hpp"
 #include "base/error.hpp"
@@ -20,16 +22,21 @@ constexpr Duration time_without_rest = std::chrono::milliseconds(50);
 
 const HttpResponse not_made{.status = 503, .body = "The page could not be made just now.\n"};
 
-[[noreturn]] void render_in_fork(const PageMaker::Render& render, int file) {
+// The fork sends the page's size, and then the page. A file in memory would count against the limit on files.
+[[noreturn]] void render_in_fork(const PageMaker::Render& render, int pipe) {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   ::prctl(PR_SET_NAME, "heapsoak-page");
   std::signal(SIGALRM, SIG_DFL);
   ::alarm(most_seconds_for_page);
   // Workers and clients learn of an end when their descriptors close.
-  ::dup2(file, STDOUT_FILENO);
+  ::dup2(pipe, STDOUT_FILENO);
   ::closefrom(STDERR_FILENO + 1);
   try {
-    for (std::string& piece : render()) {
+    std::vector<std::string> pieces = render();
+    std::size_t size = 0;
+    for (const std::string& piece : pieces) size += piece.size();
+    if (::write(STDOUT_FILENO, &size, sizeof size) != sizeof size) ::_exit(1);
+    for (std::string& piece : pieces) {
       if (!write_all(STDOUT_FILENO, std::string(std::move(piece)))) ::_exit(1);
     }
     ::_exit(0);
@@ -39,17 +46,33 @@ const HttpResponse not_made{.status = 503, .body = "The page could not be made j
   }
 }
 
-HttpResponse page_in(const Descriptor& file, const std::string& content_type) {
-  struct stat status {};
-  if (::fstat(file.get(), &status) != 0) return not_made;
-  const auto bytes = static_cast<std::size_t>(status.st_size);
-  void* page = ::mmap(nullptr, bytes, PROT_READ, MAP_SHARED, file.get(), 0);
-  if (page == MAP_FAILED) return not_made;
-  return {200,
-          content_type,
-          {static_cast<const char*>(page), bytes},
-          std::shared_ptr<void>(page, [bytes](void* mapped) { ::munmap(mapped, bytes); })};
-}
+// It has a mapping of its own, so that its memory goes back with it.
+class ArrivingPage {
+ public:
+  ArrivingPage() = default;
+  ArrivingPage(const ArrivingPage&) = delete;
+  ~ArrivingPage() {
+    if (start_ != MAP_FAILED) ::munmap(start_, size_);
+  }
+
+  void take(std::string_view bytes) {
+    // A write as short as the size arrives whole.
+    if (size_ == 0 && bytes.size() >= sizeof size_) {
+      std::memcpy(&size_, bytes.data(), sizeof size_);
+      bytes.remove_prefix(sizeof size_);
+      start_ = ::mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    }
+    if (start_ != MAP_FAILED) filled_ += bytes.copy(static_cast<char*>(start_) + filled_, size_ - filled_);
+  }
+
+  bool is_whole() const { return start_ != MAP_FAILED && filled_ == size_; }
+  std::string_view text() const { return {static_cast<const char*>(start_), size_}; }
+
+ private:
+  void* start_ = MAP_FAILED;
+  std::size_t size_ = 0;
+  std::size_t filled_ = 0;
+};
 
 }  // namespace
 
@@ -73,21 +96,28 @@ void PageMaker::make_next() {
   if (!is_busy_) return;
   began_ = monotonic_now();
   before_fork_();
-  const auto file = std::make_shared<Descriptor>(::memfd_create("heapsoak-answer", MFD_CLOEXEC));
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) return deliver(not_made);
+  Descriptor from_fork(ends[0]);
+  const Descriptor to_here(ends[1]);
   // A signal for the whole group must not reach this process's handlers in the fork.
   sigset_t blocked = {};
   sigset_t before = {};
   ::sigfillset(&blocked);
   ::sigdelset(&blocked, SIGALRM);
   ::pthread_sigmask(SIG_SETMASK, &blocked, &before);
-  const pid_t child = *file ? ::fork() : -1;
-  if (child == 0) render_in_fork(orders_.front().render, file->get());
+  const pid_t child = ::fork();
+  if (child == 0) render_in_fork(orders_.front().render, to_here.get());
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
   if (child < 0) return deliver(not_made);
   child_ = child;
-  loop_.watch_child(child, [this, file](const ChildExit& exit) {
+  const auto page = std::make_shared<ArrivingPage>();
+  reader_.emplace(loop_, std::move(from_fork), [page](std::string_view bytes) { page->take(bytes); });
+  loop_.watch_child(child, [this, page](const ChildExit&) {
     child_ = 0;
-    deliver(exit.wait_status == 0 ? page_in(*file, content_type_) : not_made);
+    reader_->drain();
+    reader_.reset();
+    deliver(page->is_whole() ? HttpResponse{200, content_type_, page->text(), page} : not_made);
   });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 
 #include "publish/http_server.hpp"
 
@@ -39,6 +40,7 @@ class PageMaker {
   Callback before_fork_;
   std::deque<Order> orders_;
   pid_t child_ = 0;
+  std::optional<PipeReader> reader_;
   bool is_busy_ = false;
   Duration began_{};
   Timer rest_;

@@ -1,5 +1,5 @@
 // What watching a program costs, with stacks on. The CPU time is that of the program and all of heapsoak,
-// from its start to its reports. Usage: bench_probe [loop|ways|programs] [ALLOCATOR...]
+// from its start to its reports. Usage: bench_probe [loop|floor|ways|programs] [ALLOCATOR...]
 #include <fmt/format.h>
 
 #include "base/text.hpp"
@@ -46,6 +46,38 @@ bool watching_is_cheap(const std::string& allocator, const std::string& way, con
       [&] { return cpu_of(preloading(allocator), command); }, runs);
 }
 
+// The CPU of each command over that of the first, as the least of so many interleaved runs.
+Words row_of_ratios(const std::string& name, const std::vector<std::function<double()>>& ways,
+                    std::size_t runs) {
+  std::vector<double> least(ways.size(), HUGE_VAL);
+  for (std::size_t run = 0; run < runs * ways.size(); ++run)
+    least[run % ways.size()] = std::min(least[run % ways.size()], ways[run % ways.size()]());
+  Words row{name, format_seconds(least[0])};
+  for (const double seconds : std::span(least).subspan(1))
+    row.push_back(fmt::format("{:.2f}", seconds / least[0]));
+  return row;
+}
+
+void show_floor(const Words& allocators) {
+  const Sandbox folder;
+  std::vector<Words> rows{{"allocator", "bare", "passed on", "counted", "with live bytes", "heapsoak"}};
+  for (const std::string& allocator : allocators) {
+    std::vector<std::function<double()>> ways{[&] { return cpu_of(preloading(allocator), loop(1, pairs)); }};
+    for (const char* step : {"0", "1", "2"}) {
+      const std::string library = folder / (allocator + step + ".so");
+      compile_library(folder, {"-O2", "-D_GNU_SOURCE", fmt::format("-DSTEP={}", step),
+                               fmt::format("-DIS_GLIBC={:d}", allocator == "glibc"),
+                               source_dir() / "tests/bench/programs/probe_floor.c", "-o", library});
+      Words preload = preloading(allocator);
+      preload.back().insert(preload.back().find('=') + 1, library + " ");
+      ways.emplace_back([preload] { return cpu_of(preload, loop(1, pairs)); });
+    }
+    ways.emplace_back([&] { return cpu_when_watched(allocator, loop(1, pairs), pairs); });
+    rows.push_back(row_of_ratios(allocator, ways, 7));
+  }
+  fmt::print("CPU over bare:\n{}", format_table(rows, "lrrrrr"));
+}
+
 // These have no target.
 void show_other_ways(const std::string& allocator) {
   watching_is_cheap(allocator, "two threads", loop(2, pairs / 2), pairs / 2, 3);
@@ -88,13 +120,10 @@ void show_programs() {
       Words{"env", preload, "heaptrack"}, Words{"env", preload, "MALLOC_CONF=prof:true,prof_final:true"}};
   std::vector<Words> rows{{"program", "bare", "heapsoak", "heaptrack", "jemalloc's profiler"}};
   for (const auto& [name, cpu_under] : programs) {
-    std::vector<double> least(tools.size(), HUGE_VAL);
-    for (std::size_t run = 0; run < 3 * tools.size(); ++run)
-      least[run % tools.size()] =
-          std::min(least[run % tools.size()], cpu_under(tools.at(run % tools.size())));
-    rows.push_back({name, format_seconds(least[0])});
-    for (const double seconds : std::span(least).subspan(1))
-      rows.back().push_back(fmt::format("{:.2f}", seconds / least[0]));
+    std::vector<std::function<double()>> ways;
+    ways.reserve(tools.size());
+    for (const Words& tool : tools) ways.emplace_back(std::bind_front(cpu_under, tool));
+    rows.push_back(row_of_ratios(name, ways, 3));
   }
   fmt::print("CPU over bare, all under jemalloc:\n{}", format_table(rows, "lrrrr"));
 }
@@ -106,8 +135,10 @@ int main(int argc, char** argv) try {
   using namespace heapsoak::test;
   const std::string part = argc > 1 ? argv[1] : "loop";
   if (part == "programs") return show_programs(), 0;
+  const Words allocators = argc > 2 ? Words(argv + 2, argv + argc) : every_allocator;
+  if (part == "floor") return show_floor(allocators), 0;
   bool met = true;
-  for (const std::string& allocator : argc > 2 ? Words(argv + 2, argv + argc) : every_allocator) {
+  for (const std::string& allocator : allocators) {
     if (part == "ways") show_other_ways(allocator);
     if (part != "ways") met = watching_is_cheap(allocator, "malloc", loop(1, pairs), pairs, 11) && met;
   }

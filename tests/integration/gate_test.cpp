@@ -166,11 +166,16 @@ TEST_F(Gate, TimesBothBuildsOnTheOldInputsIfThoseHaveChanged) {
   configure(nightly_scenario("churn", "inputs: corpus, tolerance: {time: 900%}"));
   folder.write("corpus", "one");
   ASSERT_EQ(first().status, 0);
+  ASSERT_EQ(night().status, 0);
   folder.write("corpus", "another");
   build_nightly(folder, {"-DTIME=101"});
-  const Json seen = run("--calls 1000 --baseline old").cell("churn")["baseline"];
+  const Json seen = run("--calls 1000 --history h").cell("churn")["baseline"];
   EXPECT_EQ(seen["not_compared"], Json({"memory"}));
   EXPECT_GT(seen["time_ratio"], 0);
+  // A check of budgets keeps no inputs.
+  const SoakOutcome without_inputs = run("--calls 1000 --baseline old");
+  EXPECT_EQ(without_inputs.status, 3);
+  EXPECT_THAT(without_inputs.out, HasSubstr("has no copy of its inputs"));
 }
 
 TEST_F(Gate, RunsAnOldWasmBuildAgain) {

@@ -57,6 +57,10 @@ TEST(OtherEntries, OfALinkedJemallocWorkUnderEveryAllocator) {
     EXPECT_EQ(run.status, 0) << run.out;
     for (const Json& cell : run.cells()) EXPECT_LT(cell["peak_live_bytes"], 200'000) << cell["allocator"];
   }
+  fs::remove_all(folder / "out");
+  const SoakOutcome mixed = exec_in(folder, "--checks budget", {"./linked", "mix"});
+  EXPECT_EQ(mixed.status, 0) << mixed.out;
+  for (const Json& cell : mixed.cells()) EXPECT_GE(cell["allocations"], 3 * 429) << cell["allocator"];
 }
 
 TEST(OtherEntries, AreRecorded) {

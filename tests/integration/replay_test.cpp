@@ -253,7 +253,7 @@ TEST_F(Replaying, IsComparedByTheMeanOfItsCalls) {
   const SoakOutcome run =
       compare(fmt::format("workloads: [{{name: w, trace: '{}'}}]", (folder / "t").string()),
               "--allocators glibc,tcmalloc --calls 640");
-  const Json& row = row_of(run, "w", "tcmalloc");
+  const Json row = row_of(run, "w", "tcmalloc");
   // glibc maps the large block anew each time, and tcmalloc keeps it.
   EXPECT_EQ(row["against_baseline"]["difference"], "faster") << run.out;
   EXPECT_THAT(run.out, testing::ContainsRegex("allocator +mean +95% interval"));

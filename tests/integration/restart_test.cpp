@@ -183,7 +183,12 @@ TEST(Daemon, FindsNothingWhenTheClockIsSet) {
   ::setenv("FAKETIME_TIMESTAMP_FILE", offset.c_str(), 1);
   ::setenv("FAKETIME_NO_CACHE", "1", 1);
   ::setenv("FAKETIME_DONT_FAKE_MONOTONIC", "1", 1);
-  ::setenv("LD_PRELOAD", "/usr/$LIB/faketime/libfaketimeMT.so.1", 1);
+  // libfaketime also moves timers of the monotonic clock, which setting the clock does not.
+  clock.write("timers.c", R"(#include <sys/syscall.h>
+#include <unistd.h>
+int timerfd_settime(int timer, int flags, void* to, void* was) { return syscall(SYS_timerfd_settime, timer, flags, to, was); })");
+  compile_library(clock, {"timers.c", "-o", "timers.so"});
+  ::setenv("LD_PRELOAD", (clock / "timers.so /usr/$LIB/faketime/libfaketimeMT.so.1").c_str(), 1);
   LiveSoak live("serve", "call_timeout: 5s\n" + calls_config("busy", 1000), "--allocators glibc");
   ::unsetenv("LD_PRELOAD");
   for (const char* step : {"+40y", "-20y"}) {

@@ -84,6 +84,26 @@ TEST(Profiles, OfAPassingModuleAreReadByPprof) {
   EXPECT_EQ(folder.read("out/profiles/hold.glibc.folded"), folded);
 }
 
+TEST(Profiles, MayHaveMegabytesOfNames) {
+  const Sandbox folder;
+  const auto name = [](int chain, int link) {
+    return fmt::format("f{}_{}_{}", chain, link, std::string(280, 'x'));
+  };
+  std::string source = "#include <stdlib.h>\n#include <unistd.h>\n";
+  std::string calls;
+  for (int chain = 0; chain < 400; ++chain) {
+    for (int link = 0; link < 12; ++link)
+      source += fmt::format("void* {}(int n) {{ return {}(n); }}\n", name(chain, link),
+                            link == 0 ? "malloc" : name(chain, link - 1));
+    calls += name(chain, 11) + "(1 << 20);\n";
+  }
+  folder.write("long.c", source + "int main(void) {" + calls + "pause(); }");
+  ASSERT_EQ(run_program({"cc", "long.c", "-o", "long"}, folder.path()).status, 0);
+  const SoakOutcome run = exec_in(folder, "--allocators glibc --duration 4s", {"./long"});
+  EXPECT_THAT(failing_kinds(run.cell("long")), testing::IsEmpty()) << run.out;
+  EXPECT_GT(fs::file_size(folder / "out/profiles/long.glibc.folded"), mib);
+}
+
 TEST(Profiles, AreServedForEachCell) {
   LiveSoak live("serve",
                 "workloads:\n" + scenario("heaps", "leak", 1000, "rate: 1000") +

@@ -2,9 +2,12 @@
 
 namespace heapsoak::probe {
 
-// A program that links jemalloc still finds its sdallocx when another allocator serves malloc, and would
-// crash by freeing that one's blocks there. This leads them to `free`, until the program takes a block from
-// jemalloc itself.
+// In the flags of mallocx and its kin.
+inline constexpr int jemalloc_alignment_bits = 0x3F;
+inline constexpr int jemalloc_zero_flag = 0x40;
+
+// A program that links jemalloc still finds mallocx and its kin when another allocator serves malloc, and
+// would crash by handing one allocator the other's blocks. This leads them all to the one that serves malloc.
 void mend_displaced_jemalloc();
 
 }  // namespace heapsoak::probe

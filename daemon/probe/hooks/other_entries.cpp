@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "probe/hooks/detours.hpp"
+#include "probe/hooks/displaced_jemalloc.hpp"
 #include "probe/hooks/real_allocator.hpp"
 
 namespace heapsoak::probe {
@@ -63,9 +64,6 @@ constexpr std::array shapes{
 
 // The first takes a heap before its other arguments.
 constexpr std::array<std::string_view, 6> families{"mi_heap_", "mi_", "tc_", "je_", "scalable_", "__libc_"};
-
-constexpr std::uintptr_t alignment_bits_in_flags = 0x3F;
-constexpr std::uintptr_t zero_flag = 0x40;
 
 }  // namespace
 
@@ -150,11 +148,11 @@ std::size_t OtherRequest::size() const {
 }
 
 std::size_t OtherRequest::alignment() const {
-  return word(entry_.place_of('a'), Word{1} << (word(entry_.place_of('x'), 0) & alignment_bits_in_flags));
+  return word(entry_.place_of('a'), Word{1} << (word(entry_.place_of('x'), 0) & jemalloc_alignment_bits));
 }
 
 bool OtherRequest::zeroes() const {
-  return entry_.shape->zeroes || (word(entry_.place_of('x'), 0) & zero_flag) != 0;
+  return entry_.shape->zeroes || (word(entry_.place_of('x'), 0) & jemalloc_zero_flag) != 0;
 }
 
 void* OtherRequest::perform() {

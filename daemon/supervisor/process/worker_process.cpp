@@ -195,7 +195,7 @@ void WorkerProcess::receive(std::string_view bytes) {
     handle(header.kind, rest.substr(sizeof header, header.bytes));
     rest.remove_prefix(sizeof header + header.bytes);
   }
-  unread_ = std::string(rest);
+  if (rest.size() < unread_.size()) unread_ = std::string(rest);
 }
 
 void WorkerProcess::handle(protocol::Reply kind, std::string_view payload) {
