@@ -112,14 +112,6 @@ Place caller_of(Dwarf_Die& inlined, Dwarf_Die& unit) {
   return {dwarf_filesrc(files, file, nullptr, nullptr), static_cast<int>(line)};
 }
 
-// A stripped file keeps only its exported names, and the nearest of those is no answer.
-std::string symbol_at(Dwfl_Module* module, Dwarf_Addr address) {
-  GElf_Off offset = 0;
-  GElf_Sym symbol;
-  const char* name = dwfl_module_addrinfo(module, address, &offset, &symbol, nullptr, nullptr, nullptr);
-  return name != nullptr && offset < symbol.st_size ? readable_symbol(name) : "";
-}
-
 // libdw would otherwise ask the servers in DEBUGINFOD_URLS, and wait for them.
 int find_local_debug_file(Dwfl_Module* module, void** data, const char* name, Dwarf_Addr base,
                           const char* file, const char* link, GElf_Word checksum, char** found) {
@@ -158,6 +150,12 @@ Dwfl_Module* CodeNames::module() {
   return module_;
 }
 
+std::string CodeNames::symbol_at(std::uint64_t address) {
+  if (module() == nullptr) return "";
+  if (!symbols_) symbols_.emplace(module_);
+  return symbols_->readable_name_at(address);
+}
+
 std::vector<NamedFrame> CodeNames::look_up(std::uint64_t address) {
   const std::string offset = fmt::format("{}+{:#x}", file_name(), address);
   if (module() == nullptr) return {frame_of("", {}, offset, "")};
@@ -179,7 +177,7 @@ std::vector<NamedFrame> CodeNames::look_up(std::uint64_t address) {
     place = caller_of(functions.back(), *unit);
   }
   // Only the symbol has the class and the namespace of a function that is not exported.
-  const std::string symbol = symbol_at(module_, address);
+  const std::string symbol = symbol_at(address);
   const bool prefers_symbol = functions.empty() || symbol.find("::") != std::string::npos;
   frames.push_back(
       frame_of(prefers_symbol ? symbol : function_name(functions.back()), place, offset, library));
@@ -187,7 +185,7 @@ std::vector<NamedFrame> CodeNames::look_up(std::uint64_t address) {
 }
 
 std::string CodeNames::variable_at(std::uint64_t address) {
-  const std::string symbol = module() != nullptr ? symbol_at(module_, address) : "";
+  const std::string symbol = symbol_at(address);
   // A compiler numbers the static variables of C's functions.
   return printable(symbol.empty() ? fmt::format("{}+{:#x}", file_name(), address)
                                   : symbol.substr(0, symbol.find('.')));

@@ -2,12 +2,13 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "base/files.hpp"
+#include "sites/symbol_table.hpp"
 
 struct Dwfl;
-struct Dwfl_Module;
 
 namespace heapsoak {
 
@@ -33,6 +34,7 @@ class CodeNames {
 
  private:
   Dwfl_Module* module();
+  std::string symbol_at(std::uint64_t address);
   std::vector<NamedFrame> look_up(std::uint64_t address);
 
   Descriptor file_;  // until the first look
@@ -40,6 +42,7 @@ class CodeNames {
   std::string build_id_;
   std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
   Dwfl_Module* module_ = nullptr;
+  std::optional<SymbolTable> symbols_;
   std::map<std::uint64_t, std::vector<NamedFrame>> known_;
 };
 

@@ -1,6 +1,7 @@
 #include "watcher/process_memory.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <set>

@@ -63,6 +63,9 @@ groups:
             {{- end }}
 
             {{- if eq $kind "resource_leak" }}
+              {{- range printf "topk(1, deriv(heapsoak_resources{%s}[5m]) * 3600 >= 1)" $cell | query }}
+                {{- printf " Its %s rise by %.0f an hour." .Labels.resource .Value }}
+              {{- end }}
               {{- range printf "bottomk(1, last_over_time(heapsoak_time_to_resource_limit_seconds{%s}[2m]))" $cell | query }}
                 {{- if gt .Value 0.0 }} Its {{ .Labels.resource }} will reach their limit in {{ humanizeDuration .Value }}.
                 {{- else }} Its {{ .Labels.resource }} have reached their limit.

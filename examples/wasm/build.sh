@@ -40,7 +40,8 @@ build_parser() {
   "${wasi[@]}" "${cxx_flags[@]}" "$root"/workloads/parser/*.cpp -o "$out/parser-wasi.wasm"
 
   cp "$here/parser.yaml" "$out"
-  if ! "${parser[@]}" -sMALLOC=mimalloc -o "$out/parser-mimalloc.wasm" 2>"$objects/mimalloc.log"; then
+  "${emxx[@]}" -O2 -x c -c "$here/no_entropy.c" -o "$objects/no_entropy.o"
+  if ! "${parser[@]}" "$objects/no_entropy.o" -sMALLOC=mimalloc -o "$out/parser-mimalloc.wasm" 2>"$objects/mimalloc.log"; then
     echo "mimalloc is left out: $(tail -n 1 "$objects/mimalloc.log")"
     sed -i /parser-mimalloc.wasm/d "$out/parser.yaml"
   fi

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "support/soak.hpp"
+#include "support/system.hpp"
 
 namespace heapsoak::test {
 namespace {
@@ -72,6 +73,7 @@ TEST(Causes, AreNotFoundInHealthyLookAlikes) {
 }
 
 TEST(Causes, AlignedChurnIsFragmentationOnGlibcOnly) {
+  if (!glibc_fragments_under_aligned_churn()) GTEST_SKIP() << no_aligned_fragmentation;
   const SoakOutcome run = soak(heaps_config("aligned-churn"), "--calls 200000");
   const Json& glibc = run.cell("aligned-churn");
   ASSERT_THAT(memory_kinds(glibc), ElementsAre("fragmentation")) << run.out;
@@ -95,6 +97,7 @@ TEST(Causes, RetentionIsAllowedByDefaultAndBloatIsNot) {
   const SoakOutcome retained = soak(heaps_config("pinned-peak", 128), "--calls 50000");
   EXPECT_EQ(retained.status, 0) << retained.out;
   for (const Json& cell : retained.cells()) EXPECT_THAT(kinds(cell), ElementsAre("retention"));
+  if (has_mimalloc_3()) GTEST_SKIP() << "mimalloc 3 shares its free pages among threads";
   const SoakOutcome bloated =
       soak(heaps_config("arena-per-thread", 15), "--calls 50000 --allocators mimalloc,tcmalloc");
   EXPECT_EQ(bloated.status, 1);

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "support/soak.hpp"
+#include "support/system.hpp"
 
 namespace heapsoak::test {
 namespace {
@@ -209,12 +210,15 @@ TEST(Catalogue, EveryFileIsValid) {
   for (const fs::path& file : files) {
     const Outcome outcome = run_program(heapsoak_command({"check", file, "--memory-limit", "2GiB"}));
     EXPECT_EQ(outcome.status, 0) << file << outcome.err;
+    // Its case is mimalloc 2's, and so is a setting.
+    if (file.stem() == "arena-per-thread" && has_mimalloc_3()) continue;
     EXPECT_THAT(outcome.err, IsEmpty()) << file;
   }
 }
 
 // The demo's pace only stretches it to a length that people can watch.
 TEST(Catalogue, TheDemoFindsFragmentationAndPasses) {
+  if (!glibc_fragments_under_aligned_churn()) GTEST_SKIP() << no_aligned_fragmentation;
   std::string config = read_file(source_dir() / "config/demo.yaml", mib);
   config.insert(config.find("rate: 500"), "# ");
   const SoakOutcome run = soak(config, "--calls 22000 --workloads aligned-churn --allocators glibc");
@@ -225,6 +229,7 @@ TEST(Catalogue, TheDemoFindsFragmentationAndPasses) {
 }
 
 TEST(Catalogue, TheHelpfulSettingHelps) {
+  if (!glibc_fragments_under_aligned_churn()) GTEST_SKIP() << no_aligned_fragmentation;
   const SoakOutcome run = soak(read_file(source_dir() / "config/cases/aligned-fixed-size.yaml", mib),
                                "--calls 100000 --checks budget --allocators glibc,glibc-no-tcache,mimalloc");
   EXPECT_GT(less_harness(run.cell("aligned-fixed-size")), 100 * mib);

@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "support/soak.hpp"
+#include "support/system.hpp"
 
 namespace heapsoak::test {
 namespace {
@@ -169,10 +170,12 @@ TEST(Uncountable, SetuidProgram) {
 TEST(Probe, LiveBytesAreThoseThatTheAllocatorGives) {
   for (const char* way : {"mixed", "aligned"}) {
     const Sandbox folder;
-    const std::string flags = "--allocators " + join(every_allocator, ",");
+    const Words allocators =
+        way == std::string("mixed") ? every_allocator : allocators_that_survive_aligned_blocks();
+    const std::string flags = "--allocators " + join(allocators, ",");
     const SoakOutcome idle = exec(flags, {test_program("replace_objects"), way, "0"});
     const SoakOutcome run = exec_in(folder, flags, {test_program("replace_objects"), way, "1000000"});
-    for (const std::string& allocator : every_allocator) {
+    for (const std::string& allocator : allocators) {
       const auto live = [&](const SoakOutcome& of) {
         return of.cell("replace_objects", allocator)["live_bytes"].get<std::int64_t>();
       };

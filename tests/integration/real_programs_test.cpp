@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "support/soak.hpp"
+#include "support/system.hpp"
 
 namespace heapsoak::test {
 namespace {
@@ -84,7 +85,8 @@ TEST(Redis, GrowsOnlyWithAnUnboundedKeySet) {
   EXPECT_THAT(failing_kinds(run.cell("bounded")), IsEmpty()) << run.out;
   EXPECT_GT(run.cell("bounded")["allocations"], 20'000);
   ASSERT_THAT(failing_kinds(run.cell("unbounded")), ElementsAre("leak")) << run.out;
-  EXPECT_THAT(run.cell("unbounded")["findings"][0]["sites"].dump(), HasSubstr("dbAdd (redis-server+0x"));
+  EXPECT_THAT(run.cell("unbounded")["findings"][0]["sites"].dump(),
+              HasSubstr("setGenericCommand (redis-server+0x"));
 }
 
 // It links jemalloc, and says how much that has handed out.
@@ -143,6 +145,7 @@ TEST(Causes, AProgramsOwnMappingsAreOffHeap) {
 }
 
 TEST(Causes, AProgramsFragmentationNamesTheAllocatorThatHelps) {
+  if (!glibc_fragments_under_aligned_churn()) GTEST_SKIP() << no_aligned_fragmentation;
   const SoakOutcome run =
       exec("--duration 30s --allocators glibc,mimalloc", {test_program("behaviours"), "fragment"});
   ASSERT_THAT(failing_kinds(run.cell("behaviours")), ElementsAre("fragmentation")) << run.out;

@@ -34,7 +34,10 @@ class Recording : public testing::Test {
 
   std::vector<TracedRequest> own_requests(const std::string& name = "t") {
     std::vector<TracedRequest> requests = requests_in(folder / name);
-    std::erase_if(requests, [](const TracedRequest& each) { return each.size < 7001 || each.size == 72704; });
+    // libstdc++ sets one of those two sizes aside for exceptions.
+    std::erase_if(requests, [](const TracedRequest& each) {
+      return each.size < 7001 || each.size == 72704 || each.size == 73728;
+    });
     return requests;
   }
 

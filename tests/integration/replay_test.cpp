@@ -4,9 +4,11 @@
 #include <csignal>
 #include <random>
 
+#include "base/text.hpp"
 #include "support/comparison.hpp"
 #include "support/made_program.hpp"
 #include "support/soak.hpp"
+#include "support/system.hpp"
 
 namespace heapsoak::test {
 namespace {
@@ -66,8 +68,9 @@ TEST_F(Replaying, MakesExactlyTheTracesRequests) {
   std::map<trace::Step, long> steps;
   for (const TracedRequest& each : program.expected) ++steps[each.step];
   const long allocations = 50'000 - steps[trace::Step::free];
-  const SoakOutcome run = soak_laps(3, "--checks budget");
-  ASSERT_EQ(run.cells().size(), every_allocator.size()) << run.err;
+  const Words allocators = allocators_that_survive_aligned_blocks();
+  const SoakOutcome run = soak_laps(3, "--checks budget --allocators " + join(allocators, ","));
+  ASSERT_EQ(run.cells().size(), allocators.size()) << run.err;
   EXPECT_EQ(run.status, 0) << run.out;
   const long left_over = allocations - steps[trace::Step::realloc] - steps[trace::Step::free];
   for (const Json& cell : run.cells()) {
@@ -130,6 +133,7 @@ TEST_F(Replaying, ASteadyRecordingPassesUnderEveryAllocator) {
 
 // Aligned buffers among small records, as in config/cases/aligned-fixed-size.yaml.
 TEST_F(Replaying, ShowsWhichAllocatorATraceBloats) {
+  if (!glibc_fragments_under_aligned_churn()) GTEST_SKIP() << no_aligned_fragmentation;
   write([](trace::Ledger& ledger) {
     std::mt19937_64 random(1);
     std::set<std::uint64_t> live;

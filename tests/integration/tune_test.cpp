@@ -197,8 +197,8 @@ std::string said_of(const std::string& allocator, const std::string& workload = 
 TEST(Settings, OneThatDoesNotTakeEffectIsNamed) {
   for (const auto& [allocator, warning] :
        {std::pair("base: glibc, env: {GLIBC_TUNABLES: glibc.malloc.trim_threshold=1M}",
-                  "glibc reads it as 1;"),
-        {"base: glibc, env: {MALLOC_MMAP_THRESHOLD_: 128k}", "glibc reads it as 128;"},
+                  "=1M' does not take effect as it is written: glibc reads it as"),
+        {"base: glibc, env: {MALLOC_MMAP_THRESHOLD_: 128k}", "=128k' does not take effect"},
         {"base: glibc, env: {MALLOC_TOP_PAD: 0}", "did you mean 'MALLOC_TOP_PAD_'"},
         {"base: glibc, env: {GLIBC_TUNABLES: glibc.malloc.mxfast=1024}", "the most is 160"},
         {"base: glibc, env: {GLIBC_TUNABLES: arena_max=2}", "'arena_max' is not a setting"},
@@ -210,7 +210,7 @@ TEST(Settings, OneThatDoesNotTakeEffectIsNamed) {
         {"base: tcmalloc, env: {TCMALLOC_MAX_TOTAL_THREAD_CACHE_BYTES: 16M}", "=16M' does not take effect"}})
     EXPECT_THAT(said_of(allocator), HasSubstr(warning));
   EXPECT_THAT(said_of("base: glibc", "command: 'true', env: {MALLOC_TRIM_THRESHOLD_: 1M}"),
-              HasSubstr("glibc reads it as 1;"));
+              HasSubstr("=1M' does not take effect"));
 }
 
 TEST(Settings, ThoseThatDoAreNot) {
@@ -218,7 +218,7 @@ TEST(Settings, ThoseThatDoAreNot) {
       const char* allocator :
       {"base: glibc, env: {MALLOC_ARENA_MAX: 2, GLIBC_TUNABLES: 'glibc.malloc.top_pad=0x1000:glibc.pthread.rseq=0:glibc.malloc.mxfast=0'}",
        "base: jemalloc, env: {MALLOC_CONF: 'background_thread:true,dirty_decay_ms:-1,lg_tcache_max:16,thp:never'}",
-       "base: mimalloc, env: {MIMALLOC_SHOW_ERRORS: 'on'}",
+       "base: mimalloc, env: {MIMALLOC_EAGER_COMMIT: 'on'}",
        "base: tcmalloc, env: {TCMALLOC_RELEASE_RATE: 2.5, TCMALLOC_AGGRESSIVE_DECOMMIT: 'true', TCMALLOC_SKIP_SBRK: 1}"})
     EXPECT_EQ(said_of(allocator), "") << allocator;
 }

@@ -59,7 +59,8 @@ TEST_F(Watch, NamesTheClassesThatLeakAndKeepsNoData) {
 
 TEST_F(Watch, TellsFragmentationFromAFullCacheAndReadsDescendants) {
   const RunningService holes({test_program("watched"), "holes"});
-  const RunningService shell({"sh", "-c", "\"$0\" steady; true", test_program("watched")});
+  const RunningService shell(
+      {"sh", "-c", "setpriv --pdeathsig KILL \"$0\" steady; true", test_program("watched")});
   const SoakOutcome run =
       watch_in(Sandbox(), {holes.id(), shell.id(), "--duration", "10s", "--memory-limit", "1MiB"});
   EXPECT_THAT(failing_kinds(run.cell("watched")), ElementsAre("fragmentation")) << run.out;

@@ -174,11 +174,13 @@ static void crowd(void) {
   idle();
 }
 
+// The aligned blocks come last, since their offcuts depend on where the heap begins.
 static void print_blocks(void) {
+  for (size_t size = 1; size < 100000; size = size * 3 + 1)
+    printf("%zu %zu\n", malloc_usable_size(malloc(size)), malloc_usable_size(calloc(1, size)));
   for (size_t size = 1; size < 100000; size = size * 3 + 1) {
     const uintptr_t aligned = (uintptr_t)memalign(256, size) | (uintptr_t)aligned_alloc(256, 256 * size);
-    printf("%zu %zu %d\n", malloc_usable_size(malloc(size)), malloc_usable_size(calloc(1, size)),
-           aligned % 256 == 0);
+    printf("%zu %d\n", size, aligned % 256 == 0);
   }
 }
 

@@ -24,10 +24,18 @@
 static struct sock_filter no_sockets[] = {LOAD(nr), UNLESS(SYS_socket, 1), KILL, ALLOW};
 static struct sock_filter no_network[] = {
     LOAD(nr), UNLESS(SYS_socket, 3), LOAD(args[0]), UNLESS(AF_INET, 1), KILL, ALLOW};
-static struct sock_filter bare_needs[] = {
-    LOAD(nr),          ALLOW_CALL(clone),           ALLOW_CALL(wait4),
-    ALLOW_CALL(brk),   ALLOW_CALL(set_robust_list), ALLOW_CALL(getrandom),
-    ALLOW_CALL(futex), ALLOW_CALL(exit_group),      KILL};
+static struct sock_filter bare_needs[] = {LOAD(nr),
+                                          ALLOW_CALL(clone),
+                                          ALLOW_CALL(wait4),
+                                          ALLOW_CALL(brk),
+                                          ALLOW_CALL(set_robust_list),
+                                          ALLOW_CALL(getrandom),
+                                          ALLOW_CALL(futex),
+                                          ALLOW_CALL(exit_group),
+#if __GLIBC_PREREQ(2, 41)
+                                          ALLOW_CALL(rt_sigprocmask),  // around fork
+#endif
+                                          KILL};
 
 static int churn(void) {
   for (size_t made = 0; made < 100000; ++made) free(malloc(1 + made % 1000));

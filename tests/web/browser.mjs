@@ -84,7 +84,10 @@ export async function openPage(browser, url, options) {
   const page = await browser.newPage({ viewport: { width: 1280, height: 900 }, ...options });
   const complaints = [];
   page.setDefaultTimeout(60_000);
-  page.on("console", (message) => complaints.push(message.text()));
+  page.on("console", (message) => {
+    // Debian 13's dygraphs says this at every zoom.
+    if (!/^\d+ points out of [XY] bounds/.test(message.text())) complaints.push(message.text());
+  });
   page.on("pageerror", (error) => complaints.push(error.stack));
   page.on(
     "request",

@@ -11,7 +11,7 @@ namespace {
 constexpr std::string_view heading_of_usage = "MEM USAGE / LIMIT";
 
 bool is_dockers_header(std::string_view line) {
-  return line.find("MemUsage") != std::string_view::npos ||
+  return lowercase(line).find("memusage") != std::string::npos ||
          line.find(heading_of_usage) != std::string_view::npos;
 }
 
@@ -52,7 +52,7 @@ std::vector<std::string> headings_for(const std::vector<std::string>& row) {
   return headings;
 }
 
-// Its output in a loop with `date`, or with the time in the first column.
+// Its output in a loop with `date`, or with the time in a column.
 void read_docker_stats(ToolLog& log) {
   std::string time;
   std::vector<std::string> headings;
@@ -64,7 +64,10 @@ void read_docker_stats(ToolLog& log) {
       const std::size_t found = line->find_first_of(",;\t|");
       delimiter = found != std::string_view::npos ? std::optional((*line)[found]) : std::nullopt;
       headings = cells_of_docker(*line, delimiter);
-      std::ranges::replace(headings, std::string(heading_of_usage), std::string("MemUsage"));
+      for (std::string& heading : headings) {
+        if (is_dockers_header(heading)) heading = "MemUsage";
+        if (lowercase(heading) == "name") heading = "Name";
+      }
       if (has_usage(*line)) headings = headings_for(headings);
     }
     if (line->find(" / ") != std::string_view::npos && !is_dockers_header(*line)) {
@@ -74,8 +77,11 @@ void read_docker_stats(ToolLog& log) {
         cells.emplace_back(headings[column], before_slash(row[column]));
       if (cells.empty()) continue;
       const std::string_view id = cell_named(cells, "ID Container CONTAINER");
-      const std::string_view name = cell_named(cells, "Name NAME");
-      log.add(time_on_line(row.front()).value_or(time), name.empty() ? id : name, id, cells, "MemUsage");
+      const std::string_view name = cell_named(cells, "Name");
+      const auto own_time =
+          std::ranges::find_if(row, [](const std::string& cell) { return time_on_line(cell).has_value(); });
+      log.add(own_time != row.end() ? time_on_line(*own_time).value_or(time) : time, name.empty() ? id : name,
+              id, cells, "MemUsage");
     }
   }
 }

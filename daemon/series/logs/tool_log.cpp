@@ -85,6 +85,8 @@ std::optional<std::string> time_on_line(std::string_view line) {
   constexpr std::string_view ornament = "=-#*[] ";
   line = line.substr(0, line.find_last_not_of(ornament) + 1);
   line.remove_prefix(std::min(line.find_first_not_of(ornament), line.size()));
+  if (line.size() == 13 && line.find_first_not_of("0123456789") == std::string_view::npos)
+    return fmt::format("{}.{}", line.substr(0, 10), line.substr(10));
   if (line.find_first_not_of("0123456789.") == std::string_view::npos)
     return line.substr(0, line.find('.')).size() == 10 ? std::optional(std::string(line)) : std::nullopt;
   if (line.find(':') == std::string_view::npos) return std::nullopt;

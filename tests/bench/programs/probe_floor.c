@@ -46,7 +46,8 @@ static int64_t size_in_header(const void* block) {
 void* malloc(size_t size) {
   if (real_malloc == NULL) return allocate_rarely(size);
   if (STEP == 0) return real_malloc(size);
-  if (size >= most_bytes || (account.until_sample -= (int64_t)size) < 0) return allocate_rarely(size);
+  account.until_sample -= (int64_t)size;
+  if (size >= most_bytes || account.until_sample < 0) return allocate_rarely(size);
   ++account.by_size[size / 16];
   if (STEP == 1) return real_malloc(size);
   const uint16_t usable = usable_by_request[size];

@@ -166,6 +166,8 @@ tests:
     input_series:
       - {series: 'heapsoak_finding{instance="a", workload="w", allocator="m", kind="resource_leak", allowed="false"}', values: 1x20}
       - {series: 'heapsoak_time_to_resource_limit_seconds{instance="a", workload="w", allocator="m", resource="descriptors"}', values: 7200x7 0x12}
+      - {series: 'heapsoak_resources{instance="a", workload="w", allocator="m", resource="descriptors"}', values: 0+10x20}
+      - {series: 'heapsoak_resources{instance="a", workload="w", allocator="m", resource="threads"}', values: 900x20}
       - {series: 'heapsoak_finding_growth_bytes_per_hour{instance="a", workload="w", allocator="m", kind="leak"}', values: 1024x20}
       - {series: 'heapsoak_time_to_memory_limit_seconds{instance="a", workload="w", allocator="m"}', values: 90000x20}
       - {series: 'heapsoak_site_growth_bytes{instance="a", workload="w", allocator="m", site="grow"}', values: 900x20}
@@ -175,7 +177,7 @@ tests:
         exp_alerts:
           - exp_labels: {instance: a, workload: w, allocator: m, kind: resource_leak, allowed: "false", severity: warning}
             exp_annotations:
-              summary: w on m leaks descriptors, mappings, threads or processes. Its descriptors will reach their limit in 2h 0m 0s.
+              summary: w on m leaks descriptors, mappings, threads or processes. Its descriptors rise by 600 an hour. Its descriptors will reach their limit in 2h 0m 0s.
               runbook: docs/alerts.md#heapsoakresourceleak
               runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakresourceleak
       - eval_time: 10m
@@ -183,6 +185,6 @@ tests:
         exp_alerts:
           - exp_labels: {instance: a, workload: w, allocator: m, kind: resource_leak, allowed: "false", severity: warning}
             exp_annotations:
-              summary: w on m leaks descriptors, mappings, threads or processes. Its descriptors have reached their limit.
+              summary: w on m leaks descriptors, mappings, threads or processes. Its descriptors rise by 600 an hour. Its descriptors have reached their limit.
               runbook: docs/alerts.md#heapsoakresourceleak
               runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakresourceleak
