@@ -20,8 +20,10 @@ class FirstLook : public SoakObserver {
   void each_second() override {
     for (const CellRecord& cell :
          shown_.size() < run_->plan->workloads.size() ? cells_of(*run_) : std::vector<CellRecord>()) {
-      if (cell.process.samples.all().empty() || !cell.process.state.latest.resident_bytes ||
-          !shown_.insert(cell.workload.name).second)
+      // The news of its allocator and its limit follows the first sample.
+      const std::optional<ProgramState>& program = cell.process.state.program;
+      if (!program || program->allocator.empty() || cell.process.samples.all().empty() ||
+          !cell.process.state.latest.resident_bytes || !shown_.insert(cell.workload.name).second)
         continue;
       log::make_room();
       fmt::print("{}", render_first_look(cell));

@@ -66,7 +66,7 @@ void LiveJudge::judge(const CellRecord& cell) {
   if (!is_final) fresh = watch.standing.settle(std::move(fresh), age, run_.plan->window);
   for (const Finding& finding : watch.trends.findings) {
     if (fresh.has(finding.kind)) continue;
-    if (is_final && (finding.kind != FindingKind::leak || !has_ended_as_job(cell))) {
+    if (is_final && !may_be_freed_at_exit(cell, finding.kind)) {
       fresh.findings.push_back(finding);
     } else {
       log::info(fmt::format("{} on {}: {} is cleared: it no longer shows.", cell.workload.name,

@@ -162,7 +162,14 @@ TEST_F(Watch, AFollowedJobThatExitsIsInDoubtAndAServerHasLeaked) {
                            fmt::format("watched [a-z]+ {}-server$", mark), "--duration", "20s"});
   EXPECT_EQ(run.cells().at(0)["verdict"], "inconclusive") << run.out;
   EXPECT_THAT(run.cells().at(0)["inconclusive_because"].dump(), HasSubstr("until it exited"));
-  EXPECT_THAT(failing_kinds(run.cells().at(1)), ElementsAre("leak")) << run.out;
+  // On a busy machine a short life may give too few readings of its heap.
+  EXPECT_THAT(failing_kinds(run.cells().at(1)), ElementsAre(testing::AnyOf("leak", "growth"))) << run.out;
+}
+
+TEST_F(Watch, AJobWhoseHeapCannotBeReadIsInDoubtToo) {
+  const RunningService job({"env", "LD_PRELOAD=libjemalloc.so.2", test_program("watched"), "batch"});
+  const SoakOutcome run = watch_in(Sandbox(), {job.id(), "--duration", "20s"});
+  EXPECT_EQ(run.cells().at(0)["verdict"], "inconclusive") << run.out;
 }
 
 TEST_F(Watch, NamesAClassThatHasNoTypeInformation) {

@@ -30,7 +30,8 @@ std::string describe(const Pile& pile) {
                      size(pile.bytes));
 }
 
-bool has_ended_as_job(const CellRecord& cell) {
+bool may_be_freed_at_exit(const CellRecord& cell, FindingKind kind) {
+  if (kind != FindingKind::leak && kind != FindingKind::growth) return false;
   const std::optional<ProgramState>& program = cell.process.state.program;
   return cell.workload.traits.is_only_watched && program && program->has_exited_cleanly &&
          !program->is_server;
@@ -38,15 +39,16 @@ bool has_ended_as_job(const CellRecord& cell) {
 
 void amend_trends_from_outside(const CellRecord& cell, TrendJudgement& trends) {
   const std::optional<ProgramState>& program = cell.process.state.program;
+  if (!cell.workload.traits.is_only_watched || !program) return;
   const auto leak = std::ranges::find(trends.findings, FindingKind::leak, &Finding::kind);
-  if (!cell.workload.traits.is_only_watched || !program || leak == trends.findings.end()) return;
-  leak->message += what_piles_up(*program);
-  if (!has_ended_as_job(cell)) return;
-  trends.open_doubt =
-      "Live bytes rose until it exited, and whether it then freed them cannot be seen from outside. `heapsoak exec` can tell." +
-      what_piles_up(*program);
+  const bool has_leak = leak != trends.findings.end();
+  if (has_leak) leak->message += what_piles_up(*program);
+  const auto is_in_doubt = [&](const Finding& each) { return may_be_freed_at_exit(cell, each.kind); };
+  if (std::erase_if(trends.findings, is_in_doubt) == 0) return;
+  trends.open_doubt = fmt::format(
+      "{} rose until it exited, and whether it then freed its blocks cannot be seen from outside. `heapsoak exec` can tell.{}",
+      has_leak ? "Live bytes" : "Its resident size", what_piles_up(*program));
   trends.doubts.push_back(trends.open_doubt);
-  trends.findings.erase(leak);
   if (trends.findings.empty()) trends.memory = Trend::inconclusive;
 }
 

@@ -5,7 +5,7 @@
 namespace heapsoak {
 
 // A watched job may free its results just before it exits. A server is no such job.
-bool has_ended_as_job(const CellRecord& cell);
+bool may_be_freed_at_exit(const CellRecord& cell, FindingKind kind);
 
 // These do nothing unless the cell is of a process that is only watched.
 
