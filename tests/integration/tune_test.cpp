@@ -195,10 +195,13 @@ std::string said_of(const std::string& allocator, const std::string& workload = 
 }
 
 TEST(Settings, OneThatDoesNotTakeEffectIsNamed) {
+  // Newer versions ignore a number with a suffix, and older ones only the suffix.
+  constexpr bool ignores_all = __GLIBC_PREREQ(2, 39);
+  const char* one_mega = ignores_all ? "glibc reads it as 0;" : "glibc reads it as 1;";
+  const char* many_kilo = ignores_all ? "glibc reads it as 0;" : "glibc reads it as 128;";
   for (const auto& [allocator, warning] :
-       {std::pair("base: glibc, env: {GLIBC_TUNABLES: glibc.malloc.trim_threshold=1M}",
-                  "=1M' does not take effect as it is written: glibc reads it as"),
-        {"base: glibc, env: {MALLOC_MMAP_THRESHOLD_: 128k}", "=128k' does not take effect"},
+       {std::pair("base: glibc, env: {GLIBC_TUNABLES: glibc.malloc.trim_threshold=1M}", one_mega),
+        {"base: glibc, env: {MALLOC_MMAP_THRESHOLD_: 128k}", many_kilo},
         {"base: glibc, env: {MALLOC_TOP_PAD: 0}", "did you mean 'MALLOC_TOP_PAD_'"},
         {"base: glibc, env: {GLIBC_TUNABLES: glibc.malloc.mxfast=1024}", "the most is 160"},
         {"base: glibc, env: {GLIBC_TUNABLES: arena_max=2}", "'arena_max' is not a setting"},
@@ -210,7 +213,7 @@ TEST(Settings, OneThatDoesNotTakeEffectIsNamed) {
         {"base: tcmalloc, env: {TCMALLOC_MAX_TOTAL_THREAD_CACHE_BYTES: 16M}", "=16M' does not take effect"}})
     EXPECT_THAT(said_of(allocator), HasSubstr(warning));
   EXPECT_THAT(said_of("base: glibc", "command: 'true', env: {MALLOC_TRIM_THRESHOLD_: 1M}"),
-              HasSubstr("=1M' does not take effect"));
+              HasSubstr(one_mega));
 }
 
 TEST(Settings, ThoseThatDoAreNot) {
