@@ -78,10 +78,11 @@ void read_docker_stats(ToolLog& log) {
       if (cells.empty()) continue;
       const std::string_view id = cell_named(cells, "ID Container CONTAINER");
       const std::string_view name = cell_named(cells, "Name");
-      const auto own_time =
-          std::ranges::find_if(row, [](const std::string& cell) { return time_on_line(cell).has_value(); });
-      log.add(own_time != row.end() ? time_on_line(*own_time).value_or(time) : time, name.empty() ? id : name,
-              id, cells, "MemUsage");
+      std::optional<std::string> own_time;
+      for (const auto& [heading, cell] : cells) {
+        if (!own_time && heading != "Name") own_time = time_on_line(cell);
+      }
+      log.add(own_time.value_or(time), name.empty() ? id : name, id, cells, "MemUsage");
     }
   }
 }

@@ -74,6 +74,9 @@ TEST(Logs, OtherToolsHaveTheirOwnTimes) {
   EXPECT_EQ(sizes_in("memusage,name,time\n1KiB / 2GiB,a,1700000000000\n2KiB / 2GiB,a,1700000000500\n"),
             "a: 0=1024 0.5=2048");
   EXPECT_EQ(
+      sizes_in("Name,Time,MemUsage\n1234567890,1700000000,1KiB / 2GiB\n1234567890,1700000005,2KiB / 2GiB\n"),
+      "1234567890: 0=1024 5=2048");
+  EXPECT_EQ(
       sizes_in("CMDLINE python a.py\nMEM 1.5 1700000000.0\nCHLD 0 2.0 1700000000.0\nMEM 2.0 1700000002.0\n"),
       "child-0: 0=2097152; python a.py: 0=1572864 2=2097152");
   EXPECT_EQ(
