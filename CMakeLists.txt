@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(heapsoak VERSION 0.1.0 LANGUAGES C CXX)
+project(heapsoak VERSION 0.3.0 LANGUAGES C CXX)
 
 option(HEAPSOAK_TESTS "Build the tests, and offer the target `benchmarks`" OFF)
 option(HEAPSOAK_UNITY "Compile each layer as one unit" ON)

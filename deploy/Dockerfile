@@ -1,4 +1,4 @@
-# Build from the project's root: docker build -f deploy/Dockerfile -t heapsoak:0.1.0 .
+# Build from the project's root: docker build -f deploy/Dockerfile -t heapsoak:0.3.0 .
 ARG BASE=docker.io/library/debian:12-slim
 FROM $BASE AS packages
 COPY deploy/dependencies.sh deploy/packages.txt /src/deploy/

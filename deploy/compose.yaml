@@ -2,7 +2,7 @@
 # Nothing here asks for a password, so every port is published on loopback only.
 services:
   heapsoak:
-    image: heapsoak:0.1.0
+    image: heapsoak:0.3.0
     build:
       context: ..
       dockerfile: deploy/Dockerfile

@@ -13,7 +13,7 @@ spec:
       securityContext: {runAsNonRoot: true, runAsUser: 10001, fsGroup: 10001}
       containers:
         - name: heapsoak
-          image: heapsoak:0.1.0
+          image: heapsoak:0.3.0
           args: [serve, /etc/heapsoak/demo.yaml, --listen, "0.0.0.0:19743", --out, /var/lib/heapsoak/soak]
           ports: [{name: http, containerPort: 19743}]
           startupProbe: {httpGet: {path: /-/ready, port: http}, periodSeconds: 5, timeoutSeconds: 5, failureThreshold: 120}

@@ -26,7 +26,7 @@ spec:
           securityContext: {runAsNonRoot: true, runAsUser: 10001, fsGroup: 10001}
           containers:
             - name: heapsoak
-              image: heapsoak:0.1.0
+              image: heapsoak:0.3.0
               workingDir: /var/lib/heapsoak
               env:
                 - {name: SHARDS, value: "4"}

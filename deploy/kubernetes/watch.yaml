@@ -13,7 +13,7 @@ spec:
       automountServiceAccountToken: false
       containers:
         - name: heapsoak
-          image: heapsoak:0.1.0
+          image: heapsoak:0.3.0
           args: [serve, /etc/heapsoak/watch.yaml, --listen, "0.0.0.0:19743", --out, /var/lib/heapsoak/watch]
           ports: [{name: http, containerPort: 19743}]
           livenessProbe: {httpGet: {path: /-/healthy, port: http}, periodSeconds: 30, timeoutSeconds: 10}

@@ -13,7 +13,7 @@ empty=$("${builder[@]}" from scratch)
 "${builder[@]}" add --quiet "$empty" "$folder/base" /
 "${builder[@]}" commit --quiet --rm "$empty" localhost/base
 "${builder[@]}" build --pull-never --build-arg BASE=localhost/base --ignorefile deploy/Dockerfile.dockerignore \
-  --file deploy/Dockerfile --tag heapsoak:0.1.0 .
-container=$("${builder[@]}" from --pull-never heapsoak:0.1.0)
+  --file deploy/Dockerfile --tag heapsoak:0.3.0 .
+container=$("${builder[@]}" from --pull-never heapsoak:0.3.0)
 "${builder[@]}" run "$container" test -s /etc/ssl/certs/ca-certificates.crt
 "${builder[@]}" run "$container" heapsoak run /etc/heapsoak/demo.yaml --listen off
