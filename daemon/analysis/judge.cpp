@@ -26,6 +26,7 @@ void merge(Judgement& into, const Judgement& from) {
   append(into.findings, from.findings);
   append(into.doubts, from.doubts);
   append(into.notes, from.notes);
+  append(into.next_steps, from.next_steps);
 }
 
 // A run that has no end on record is either going on, or its daemon was killed.

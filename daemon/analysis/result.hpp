@@ -22,8 +22,9 @@ constexpr std::string_view name_of(CellState state) {
 // What one check says of one cell.
 struct Judgement {
   std::vector<Finding> findings;
-  std::vector<std::string> doubts;  // why it is inconclusive
-  std::vector<std::string> notes;   // worth knowing, but no doubt
+  std::vector<std::string> doubts;   // why it is inconclusive
+  std::vector<std::string> notes;    // worth knowing, but no doubt
+  std::vector<NextStep> next_steps;  // that follow from a note
 
   bool has(FindingKind kind) const {
     return std::ranges::find(findings, kind, &Finding::kind) != findings.end();
@@ -123,6 +124,8 @@ struct CellResult : Judgement {
   Measures measures;
   std::optional<TrendJudgement> trends;  // unless they are not checked
   std::optional<BaselineComparison> baseline;
+  // Its workload before it was masked, while the result is printed on the user's own terminal.
+  const WorkloadPlan* as_typed = nullptr;
 
   // Unknown figures if there are no counts.
   Sample counts() const { return record.process.state.counts.value_or(Counts{}).sample; }

@@ -1,6 +1,6 @@
 #include "cli/command_flags.hpp"
 
-#include "base/secrets.hpp"
+#include "base/masked_words.hpp"
 #include "base/text.hpp"
 #include "cli/plan_flags.hpp"
 #include "cli/push_flags.hpp"
@@ -21,7 +21,7 @@ CommandPlan command_from(const Arguments& arguments) {
   for (const std::string& setting : arguments.all("--env")) {
     const std::size_t equals = setting.find('=');
     if (equals == 0 || equals == std::string::npos)
-      fail("--env: '{}' is not NAME=VALUE", mask_secrets(setting));
+      fail("--env: '{}' is not NAME=VALUE", mask_unclear(setting));
     command.env[setting.substr(0, equals)] = setting.substr(equals + 1);
   }
   command.load = arguments.parsed("--load", parse_command_line).value_or(command.load);

@@ -16,8 +16,8 @@ ExitStatus compare_cells(const Arguments& arguments) {
   if (arguments.has("--listen") && plan.listen)
     options.warnings.emplace_back("--listen has no effect: a comparison serves no metrics.");
   const CompareOutcome outcome = run_comparison(plan, options, requests_from_signals());
-  const ExitStatus status =
-      deliver(compare::judge_comparison(outcome.run, outcome.timings, outcome.commands), outcome.folder);
+  const ExitStatus status = deliver(compare::judge_comparison(outcome.run, outcome.timings, outcome.commands),
+                                    outcome.folder, &plan);
   if (!outcome.not_stored_because.empty()) fail("{}", outcome.not_stored_because);
   return status;
 }

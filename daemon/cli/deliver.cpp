@@ -1,5 +1,7 @@
 #include "cli/deliver.hpp"
 
+#include <unistd.h>
+
 #include "base/text.hpp"
 #include "export/compare/reports.hpp"
 #include "export/explain/reports.hpp"
@@ -9,7 +11,17 @@
 namespace heapsoak::cli {
 namespace {
 
-void write_and_print(const auto& result, const fs::path& folder) {
+RunResult& run_in(RunResult& result) { return result; }
+RunResult& run_in(auto& result) { return result.run; }
+
+void disclose(const Plan& typed, RunResult& run) {
+  for (CellResult& cell : run.cells) {
+    const auto workload = std::ranges::find(typed.workloads, cell.record.workload.name, &WorkloadPlan::name);
+    if (workload != typed.workloads.end()) cell.as_typed = &*workload;
+  }
+}
+
+ExitStatus write_and_print(auto result, const fs::path& folder, const Plan* typed) {
   // The files come first, since standard output may be a pipe that nobody reads.
   std::optional<Error> unwritten;
   try {
@@ -17,9 +29,12 @@ void write_and_print(const auto& result, const fs::path& folder) {
   } catch (const Error& error) {
     unwritten = error;
   }
+  // Anywhere else it may end up in a log that others read.
+  if (typed != nullptr && ::isatty(STDOUT_FILENO) != 0) disclose(*typed, run_in(result));
   std::fputs(render_text(result).c_str(), stdout);
   if (unwritten) fail("{}", unwritten->what());
   std::fputs(fmt::format("Results: {}\n", printable(folder.string())).c_str(), stdout);
+  return status_of(run_in(result).verdict);
 }
 
 }  // namespace
@@ -29,24 +44,20 @@ ExitStatus status_of(Verdict verdict) {
   return verdict == Verdict::pass ? ExitStatus::pass : ExitStatus::fail;
 }
 
-ExitStatus deliver(const RunResult& result, const fs::path& folder) {
-  write_and_print(result, folder);
-  return status_of(result.verdict);
+ExitStatus deliver(const RunResult& result, const fs::path& folder, const Plan* typed) {
+  return write_and_print(result, folder, typed);
 }
 
-ExitStatus deliver(const explain::ExplainResult& result, const fs::path& folder) {
-  write_and_print(result, folder);
-  return status_of(result.run.verdict);
+ExitStatus deliver(const explain::ExplainResult& result, const fs::path& folder, const Plan* typed) {
+  return write_and_print(result, folder, typed);
 }
 
-ExitStatus deliver(const tune::TuneResult& result, const fs::path& folder) {
-  write_and_print(result, folder);
-  return status_of(result.run.verdict);
+ExitStatus deliver(const tune::TuneResult& result, const fs::path& folder, const Plan* typed) {
+  return write_and_print(result, folder, typed);
 }
 
-ExitStatus deliver(const compare::CompareResult& result, const fs::path& folder) {
-  write_and_print(result, folder);
-  return status_of(result.run.verdict);
+ExitStatus deliver(compare::CompareResult result, const fs::path& folder, const Plan* typed) {
+  return write_and_print(std::move(result), folder, typed);
 }
 
 }  // namespace heapsoak::cli

@@ -9,10 +9,11 @@ namespace heapsoak::cli {
 
 ExitStatus status_of(Verdict verdict);
 
-// Each writes the reports into `folder`, prints the result, and gives its exit status.
-ExitStatus deliver(const RunResult& result, const fs::path& folder);
-ExitStatus deliver(const compare::CompareResult& result, const fs::path& folder);
-ExitStatus deliver(const explain::ExplainResult& result, const fs::path& folder);
-ExitStatus deliver(const tune::TuneResult& result, const fs::path& folder);
+// Each writes the reports into `folder`, prints the result, and gives its exit status. On a terminal, the
+// next commands have the words of `typed`: the plan before it was masked.
+ExitStatus deliver(const RunResult& result, const fs::path& folder, const Plan* typed = nullptr);
+ExitStatus deliver(compare::CompareResult result, const fs::path& folder, const Plan* typed = nullptr);
+ExitStatus deliver(const explain::ExplainResult& result, const fs::path& folder, const Plan* typed = nullptr);
+ExitStatus deliver(const tune::TuneResult& result, const fs::path& folder, const Plan* typed = nullptr);
 
 }  // namespace heapsoak::cli

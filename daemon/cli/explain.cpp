@@ -22,7 +22,7 @@ ExitStatus explain_cells(const Arguments& arguments) {
     options.warnings.emplace_back("--listen has no effect: explain serves no metrics.");
   const ExplainOutcome outcome = run_explanation(plan, options, requests_from_signals());
   const explain::ExplainResult result = explain::judge_explanations(outcome.run, outcome.explanations);
-  const ExitStatus status = deliver(result, outcome.folder);
+  const ExitStatus status = deliver(result, outcome.folder, &plan);
   if (!outcome.not_stored_because.empty()) fail("{}", outcome.not_stored_because);
   if (gateway) push(*gateway, result.run);
   return status;

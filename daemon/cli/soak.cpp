@@ -27,7 +27,7 @@ ExitStatus soak(const Plan& plan, const Arguments& arguments, std::function<Plan
   if (further != nullptr) options.observers.insert(options.observers.begin(), further);
   const JobOutcome outcome = run_soak(plan, options, requests_from_signals());
   const RunResult result = judge_run(outcome.run);
-  const ExitStatus status = deliver(result, outcome.folder);
+  const ExitStatus status = deliver(result, outcome.folder, &plan);
   listener.show_end(result);
   if (!outcome.not_stored_because.empty()) fail("{}", outcome.not_stored_because);
   if (gateway) push(*gateway, result);

@@ -39,7 +39,7 @@ ExitStatus tune_workloads(const Arguments& arguments) {
     options.warnings.emplace_back("--listen has no effect: tune serves no metrics.");
   const TuneOutcome outcome = run_tuning(plan, options, requests_from_signals());
   const tune::TuneResult result = tune::judge_tunings(outcome.run, outcome.tunings);
-  const ExitStatus status = deliver(result, outcome.folder);
+  const ExitStatus status = deliver(result, outcome.folder, &plan);
   if (!outcome.not_stored_because.empty()) fail("{}", outcome.not_stored_because);
   if (gateway) push(*gateway, result.run);
   return status;

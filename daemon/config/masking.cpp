@@ -4,7 +4,9 @@
 #include <yaml-cpp/emitter.h>
 
 #include "base/error.hpp"
+#include "base/masked_words.hpp"
 #include "base/secrets.hpp"
+#include "base/text.hpp"
 #include "config/allocator_settings.hpp"
 #include "config/shell_words.hpp"
 #include "config/yaml/tree.hpp"
@@ -13,6 +15,7 @@ namespace heapsoak {
 namespace {
 
 constexpr std::string_view digest_prefix = "digest:";
+constexpr std::string_view masked_term_prefix = "masked.";
 
 std::string masked_value(const std::string& name, const std::string& value) {
   return names_secret(name) ? std::string(secret_mask) : mask_secrets(value);
@@ -29,13 +32,35 @@ std::string digest_of(const std::string& value, const std::string& salt) {
   return fmt::format("{}{:02x}{:02x}{:02x}{:02x}", digest_prefix, bytes[0], bytes[1], bytes[2], bytes[3]);
 }
 
-// A term holds them between brackets.
-std::string masked_words_term(const std::string& term, const std::string& program) {
-  if (term.size() < 2) return term;
-  std::vector<std::string> words = split_shell_words(std::string_view(term).substr(1, term.size() - 2));
-  words.insert(words.begin(), program);
-  words = mask_secrets(words);
-  return fmt::format("[{}]", join_shell_words({words.begin() + 1, words.end()}));
+// A term holds them between brackets, and a command's are without its program.
+std::vector<std::string> words_in_term(const std::string& term, const std::string& value,
+                                       const std::string& program) {
+  std::vector<std::string> words = split_shell_words(std::string_view(value).substr(1, value.size() - 2));
+  if (term == "command") words.insert(words.begin(), program);
+  return words;
+}
+
+std::string term_of_words(const std::string& term, const std::vector<std::string>& words) {
+  return fmt::format("[{}]", join_shell_words({words.begin() + (term == "command" ? 1 : 0), words.end()}));
+}
+
+bool holds_words(const std::string& term, const std::string& value) {
+  return (term == "command" || term == "load") && value.size() >= 2;
+}
+
+bool holds_unclear_text(const yaml::Node& node) {
+  return mask_unclear(node.text) != node.text ||
+         std::ranges::any_of(node.items,
+                             [](const yaml::NodePtr& item) { return holds_unclear_text(*item); }) ||
+         std::ranges::any_of(node.entries,
+                             [](const auto& entry) { return holds_unclear_text(*entry.value); });
+}
+
+bool has_unclear_comment(const std::string& config) {
+  return std::ranges::any_of(split(config, '\n'), [](const std::string& line) {
+    const std::string comment = line.substr(std::min(line.find('#'), line.size())) + ' ';
+    return mask_unclear(comment) != comment;
+  });
 }
 
 class ConfigMasker {
@@ -56,7 +81,7 @@ class ConfigMasker {
     words.reserve(node.items.size());
     for (const yaml::NodePtr& item : node.items) words.push_back(item->text);
     if (node.kind == yaml::Node::Kind::text) words = split_shell_words(node.text);
-    const std::vector<std::string> masked = mask_secrets(words);
+    const std::vector<std::string> masked = mask_words(words, FirstWord::program).words;
     if (node.kind == yaml::Node::Kind::text)
       return write_text(node.text, masked == words ? node.text : join_shell_words(masked));
     out_ << YAML::Flow << YAML::BeginSeq;
@@ -68,7 +93,10 @@ class ConfigMasker {
     out_ << YAML::BeginMap;
     for (const auto& [name, line, value] : node.entries) {
       // These only hold anchors, which are written where they are used.
-      if (key.empty() && (name.starts_with("x-") || name.starts_with('.'))) continue;
+      if (key.empty() && (name.starts_with("x-") || name.starts_with('.'))) {
+        has_masked_ = has_masked_ || holds_unclear_text(*value);
+        continue;
+      }
       out_ << YAML::Key << name << YAML::Value;
       if (value->kind == yaml::Node::Kind::text && (key == "env" || key == "params")) {
         write_text(value->text, key == "env" && !is_of_allocator
@@ -84,7 +112,10 @@ class ConfigMasker {
   void write(const yaml::Node& node, const std::string& key, bool is_of_allocator) {
     if (node.kind == yaml::Node::Kind::map) return write_map(node, key, is_of_allocator);
     if (key == "command" || key == "load") return write_words(node);
-    if (node.kind != yaml::Node::Kind::list) return write_text(node.text, mask_secrets(node.text));
+    if (node.kind != yaml::Node::Kind::list) {
+      const bool is_check = key == "ready" || key == "http" || key == "output" || key == "port";
+      return write_text(node.text, is_check ? mask_unclear(node.text) : mask_secrets(node.text));
+    }
     out_ << YAML::BeginSeq;
     for (const yaml::NodePtr& item : node.items) write(*item, key, is_of_allocator);
     out_ << YAML::EndSeq;
@@ -122,11 +153,12 @@ std::string program_word_of(const WorkloadPlan& workload) {
   return std::visit([](const auto& kind) { return kind.program_word(); }, workload.kind);
 }
 
-Settings masked_terms(Settings terms, const std::string& workload, const std::string& program) {
+Settings terms_without_named_secrets(Settings terms, const std::string& workload,
+                                     const std::string& program) {
   for (auto& [term, value] : terms) {
     const std::string name = term.substr(term.find('.') + 1);
-    if (term == "command" || term == "load")
-      value = masked_words_term(value, term == "command" ? program : "");
+    if (holds_words(term, value))
+      value = term_of_words(term, mask_secrets(words_in_term(term, value, program)));
     if (name == term || is_digest(value)) continue;
     value = masked_value(name, value);
     if (term.starts_with("env.") && !is_allocator_setting(name) && value != secret_mask)
@@ -135,12 +167,36 @@ Settings masked_terms(Settings terms, const std::string& workload, const std::st
   return terms;
 }
 
+Settings masked_terms(Settings terms, const std::string& workload, const std::string& program) {
+  terms = terms_without_named_secrets(std::move(terms), workload, program);
+  for (const std::string term : {"command", "load"}) {
+    if (!terms.contains(term) || !holds_words(term, terms[term])) continue;
+    const MaskedWords masked = mask_words(words_in_term(term, terms[term], program), FirstWord::program);
+    if (masked.unclear.empty()) continue;
+    terms[term] = term_of_words(term, masked.words);
+    terms[std::string(masked_term_prefix) + term] =
+        digest_of(join_shell_words(masked.unclear), fmt::format("heapsoak/{}/{}", workload, term));
+  }
+  return terms;
+}
+
+std::string term_masked_by(const std::string& term) {
+  return term.starts_with(masked_term_prefix) ? term.substr(masked_term_prefix.size()) : "";
+}
+
+bool are_comparable_terms(Settings first, Settings second) {
+  for (Settings* terms : {&first, &second})
+    std::erase_if(*terms, [](const auto& each) { return each.first.starts_with(masked_term_prefix); });
+  return first == second;
+}
+
 std::string masked_config(const std::string& text) {
   if (text.empty()) return text;
   try {
     const ConfigMasker masker(*yaml::parse(text, "the config"));
     // A comment or an unused anchor can hold one too.
-    return masker.has_masked() || mask_secrets(text) != text ? masker.text() : text;
+    return masker.has_masked() || mask_secrets(text) != text || has_unclear_comment(text) ? masker.text()
+                                                                                          : text;
   } catch (const Error&) {
     // A stored config may be beyond today's limits.
     return "";

@@ -1,7 +1,7 @@
 #include "config/shell_words.hpp"
 
 #include "base/error.hpp"
-#include "base/secrets.hpp"
+#include "base/masked_words.hpp"
 #include "base/text.hpp"
 
 namespace heapsoak {
@@ -33,7 +33,7 @@ std::vector<std::string> split_shell_words(std::string_view line) {
       word() += letter;
     }
   }
-  if (quote) fail("a {} is not closed in: {}", quote, mask_secrets(line));
+  if (quote) fail("a {} is not closed in: {}", quote, mask_unclear(line));
   return words;
 }
 

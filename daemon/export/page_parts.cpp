@@ -21,7 +21,7 @@ List finding_views(const RunResult& run, bool shows_allowed) {
                                    {"label", wording::label(finding)},
                                    {"tone", finding.allowed ? "allowed" : "fail"},
                                    {"message", text(finding.message)},
-                                   {"follow_up", texts(wording::follow_up(finding))},
+                                   {"follow_up", texts(wording::follow_up(finding, cell))},
                                    {"stack", text(join(finding.scene.stack, "\n"))},
                                    {"last_output", text(finding.last_output)}});
     }

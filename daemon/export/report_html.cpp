@@ -107,7 +107,7 @@ Object problem_view(const RunResult& result, const Problem& problem) {
           {"is_allowed", finding.allowed},
           {"growth", text(hourly > 0 ? format_bytes(*hourly) + " an hour" : "")},
           {"message", text(finding.message)},
-          {"follow_up", texts(wording::follow_up(finding))},
+          {"follow_up", texts(wording::follow_up(finding, problem.cell()))},
           {"last_output", text(finding.last_output)},
           {"stack", text(join(finding.scene.stack, "\n"))},
           {"counts", text(finding.count_sites ? join(wording::site_lines(finding), "\n") : "")},

@@ -1,9 +1,11 @@
 #include "analysis/measures.hpp"
+#include "base/text.hpp"
 #include "config/masking.hpp"
 #include "export/gate/baseline_table.hpp"
 #include "export/json_values.hpp"
 #include "export/kinds/descriptions.hpp"
 #include "export/kinds/wasm_tables.hpp"
+#include "export/next_steps.hpp"
 #include "export/reports.hpp"
 #include "export/wording.hpp"
 
@@ -90,12 +92,12 @@ Json forecast_json(std::span<const SizeForecast> forecast) {
           {"high", size.high}};
 }
 
-Json finding_json(const Finding& finding) {
+Json finding_json(const Finding& finding, const CellResult& cell) {
   return {
       {"kind", name_of(finding.kind)},
       {"allowed", finding.allowed},
       {"message", finding.message},
-      {"advice", known(finding.advice)},
+      {"advice", known(join(wording::advice(finding, cell), "\n"))},
       {"growth_bytes_per_call", known(finding.growth_bytes_per_call)},
       {"growth_bytes_per_hour", known(finding.growth_bytes_per_hour)},
       {"seconds_to_limit", known(finding.seconds_to_limit)},
@@ -226,11 +228,11 @@ Json cell_json(const CellResult& cell) {
   for (const auto& [name, value] : allocator_statistics(cell.measures))
     statistics[std::string(name) + "_bytes"] = known(value);
   Json findings = Json::array();
-  for (const Finding& finding : cell.findings) findings.push_back(finding_json(finding));
+  for (const Finding& finding : cell.findings) findings.push_back(finding_json(finding, cell));
   json.update(
       {{"findings", findings},
        {"inconclusive_because", cell.doubts},
-       {"notes", cell.notes},
+       {"notes", wording::notes_with_steps(cell)},
        {"memory_trend", cell.trends ? Json(trend_name(cell.trends->memory)) : Json()},
        {"time_trend", cell.trends ? Json(trend_name(cell.trends->time)) : Json()},
        {"resident_growth_bytes_per_hour", cell.trends ? known(cell.trends->resident_bytes_per_hour) : Json()},

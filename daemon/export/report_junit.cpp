@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "base/text.hpp"
+#include "export/next_steps.hpp"
 #include "export/reports.hpp"
 #include "export/wording.hpp"
 
@@ -24,10 +25,10 @@ std::string seconds_in(Duration time) { return fmt::format("{:.3f}", to_seconds(
 
 void add_test_case(pugi::xml_node suite, const CellResult& cell) {
   std::vector<std::string> failures;
-  std::vector<std::string> remarks = cell.notes;
+  std::vector<std::string> remarks = wording::notes_with_steps(cell);
   const Finding* first_failure = nullptr;
   for (const Finding& finding : cell.findings) {
-    std::vector<std::string> lines = wording::follow_up(finding);
+    std::vector<std::string> lines = wording::follow_up(finding, cell);
     lines.insert(lines.begin(), fmt::format("{}: {}", wording::label(finding), finding.message));
     std::ranges::move(wording::site_lines(finding), std::back_inserter(lines));
     if (!finding.last_output.empty()) lines.push_back(finding.last_output);

@@ -88,7 +88,7 @@ std::string markdown_findings(const RunResult& result) {
         text += fmt::format("\n{}\n\n", sites.front());
         for (const std::string& line : std::span(sites).subspan(1)) text += fmt::format("    {}\n", line);
       }
-      for (const std::string& line : wording::follow_up(finding))
+      for (const std::string& line : wording::follow_up(finding, cell))
         text += fmt::format("\n{}\n", escape_line(line));
       if (finding.last_output.empty()) continue;
       text += "\nIts last output:\n\n";

@@ -35,7 +35,7 @@ std::string text_of_findings(const RunResult& result) {
           std::exchange(last_sites, sites) != sites) {
         for (const std::string& line : sites) text += fmt::format("  {}\n", line);
       }
-      const std::vector<std::string> follow_up = wording::follow_up(finding);
+      const std::vector<std::string> follow_up = wording::follow_up(finding, cell);
       if (std::exchange(last_follow_up, follow_up) == follow_up) continue;
       for (const std::string& line : follow_up) text += fmt::format("  {}\n", line);
     }

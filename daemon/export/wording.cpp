@@ -10,12 +10,13 @@
 #include "base/text.hpp"
 #include "config/masking.hpp"
 #include "export/kinds/descriptions.hpp"
+#include "export/next_steps.hpp"
 
 namespace heapsoak::wording {
 namespace {
 
 std::vector<std::string> notes_on(const CellResult& cell) {
-  std::vector<std::string> lines = cell.notes;
+  std::vector<std::string> lines = notes_with_steps(cell);
   if (const Figure used = cell.record.process.state.latest.inputs_used) {
     lines.push_back(fmt::format("It used {} of {}.", format_count(*used),
                                 format_count(cell.record.workload.input_count, "input")));
@@ -176,13 +177,13 @@ std::string labels(const CellResult& cell) {
   return join(distinct, ", ");
 }
 
-std::vector<std::string> follow_up(const Finding& finding) {
+std::vector<std::string> follow_up(const Finding& finding, const CellResult& cell) {
   std::vector<std::string> lines;
   // That another cell has yet to show a leak is no reason to change allocators.
   if (!finding.unaffected_allocators.empty() && !finding.advice.starts_with("No allocator will help")) {
     lines.push_back(fmt::format("Not affected: {}.", name(join(finding.unaffected_allocators, ", "))));
   }
-  if (!finding.advice.empty()) std::ranges::move(split(finding.advice, '\n'), std::back_inserter(lines));
+  std::ranges::move(advice(finding, cell), std::back_inserter(lines));
   return lines;
 }
 

@@ -35,7 +35,7 @@ std::string label(const Finding& finding);
 // Those of all a cell's findings, between commas.
 std::string labels(const CellResult& cell);
 // Who is not affected, and what to try.
-std::vector<std::string> follow_up(const Finding& finding);
+std::vector<std::string> follow_up(const Finding& finding, const CellResult& cell);
 
 // The first frames of a stack, as indented lines.
 std::vector<std::string> frame_lines(const std::vector<std::string>& frames, std::size_t most);

@@ -46,13 +46,15 @@ void require_same_cells(const fs::path& folder, const RunResult& earlier, const 
   if (earlier.cells.size() != run.plan->cell_count()) refuse("has cells that this run leaves out");
 }
 
-// Those of release 0.1.0 cover secrets.
+// Those of earlier releases cover secrets.
 void update_fingerprints(RunRecord& stored, const RunRecord& run, const PreparedWorkloads& prepared) {
   for (const ProcessRecord& process : run.processes) {
-    const std::uint64_t unmasked = fingerprint_in(run, prepared, process, Secrets::included).setting;
-    for (ProcessRecord& earlier : stored.processes) {
-      std::uint64_t& setting = earlier.state.fingerprint.setting;
-      if (setting == unmasked) setting = process.state.fingerprint.setting;
+    for (const Secrets secrets : {Secrets::named_masked, Secrets::included}) {
+      const std::uint64_t unmasked = fingerprint_in(run, prepared, process, secrets).setting;
+      for (ProcessRecord& earlier : stored.processes) {
+        std::uint64_t& setting = earlier.state.fingerprint.setting;
+        if (setting == unmasked) setting = process.state.fingerprint.setting;
+      }
     }
   }
 }

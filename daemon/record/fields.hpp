@@ -30,7 +30,7 @@ void fields(TriedAllocator& it, auto visit) {
 
 void fields(CommandPlan& it, auto visit) {
   visit(FIELD(words), FIELD(load), FIELD(env), FIELD(directory), FIELD(program), FIELD(load_program),
-        Field("ready", it.ready.kind), Field("ready_words", it.ready.words),
+        FIELD(files), Field("ready", it.ready.kind), Field("ready_words", it.ready.words),
         Field("ready_timeout_ns", it.ready.timeout), Field("stop_signal", it.stop.signal),
         Field("stop_timeout_ns", it.stop.timeout));
 }

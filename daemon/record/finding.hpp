@@ -31,10 +31,14 @@ struct SizeForecast {
   double high = 0;
 };
 
+// A command of heapsoak's that takes a finding further. All but the last are `explain`.
+enum class NextStep { learn_why, find_holder, name_script_line, name_pin, tune };
+
 struct Finding {
   FindingKind kind = FindingKind::error;
   std::string message;
   std::string advice;
+  std::vector<NextStep> next_steps;
   bool allowed = false;
   std::optional<double> growth_bytes_per_call;
   std::optional<double> growth_bytes_per_hour;

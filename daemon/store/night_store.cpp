@@ -22,7 +22,7 @@ std::optional<Night> read_night(const fs::path& folder) {
       database ? schema::of_latest_night(*database, "night") : std::nullopt;
   if (!text) return std::nullopt;
   auto night = encoding::decode<Night>(*text);
-  // Release 0.1.0 stored terms unmasked. `exec` names a workload after its program.
+  // Earlier releases masked less. `exec` names a workload after its program.
   for (NightPoint& point : night.cells)
     point.terms = masked_terms(point.terms, point.workload, point.workload);
   return night;

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/median.hpp"
+#include "config/masking.hpp"
 #include "store/night_store.hpp"
 #include "store/run_reader.hpp"
 
@@ -83,7 +84,7 @@ RunHistory::Line RunHistory::line_of(const std::string& workload, const std::str
     if (point == nullptr || !point->has_figures) continue;
     if (entry->only_cells && !entry->only_cells->contains({workload, allocator})) continue;
     if (later == nullptr) line.latest = entry;
-    if (later == nullptr || point->terms == later->terms) {
+    if (later == nullptr || are_comparable_terms(point->terms, later->terms)) {
       line.anchor = entry;
       if (later != nullptr && point->resident_bytes && later->resident_bytes &&
           steps.size() < nights_for_wander)

@@ -1,5 +1,6 @@
 #include "store/run_reader.hpp"
 
+#include "base/secrets.hpp"
 #include "config/masking.hpp"
 #include "record/encoding.hpp"
 #include "store/schema.hpp"
@@ -35,8 +36,28 @@ void read_series(sqlite::Database& database, Duration detailed_span, ProcessReco
   }
 }
 
-// Release 0.1.0 stored them.
+void mask_stored_output(const SecretFilter& secrets, ProcessState& state) {
+  const auto mask = [&](std::string& text) { text = secrets.mask(std::move(text)); };
+  const auto mask_finding = [&](Finding& finding) {
+    mask(finding.last_output);
+    // Its further lines were next commands.
+    finding.advice.resize(std::min(finding.advice.find('\n'), finding.advice.size()));
+  };
+  if (state.end) mask(state.end->last_output);
+  if (state.end && state.end->kind == EndKind::refused) mask(state.end->cause);
+  if (state.program) mask(state.program->load_output);
+  std::ranges::for_each(state.standing, mask_finding);
+  std::ranges::for_each(state.past.findings, mask_finding, &CarriedFinding::finding);
+}
+
+// Earlier releases masked less.
 void mask_stored_secrets(RunRecord& run) {
+  for (const WorkloadPlan& workload : run.plan->workloads) {
+    const SecretFilter secrets(secrets_of(workload, {}));
+    for (ProcessRecord& process : run.processes) {
+      if (process.workload == workload.name) mask_stored_output(secrets, process.state);
+    }
+  }
   run.plan = masked(*run.plan);
   for (const WorkloadPlan& workload : run.plan->workloads) {
     Settings& terms = run.facts.workloads[workload.name].terms;

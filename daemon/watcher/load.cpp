@@ -51,11 +51,10 @@ void Load::tend() {
     const std::optional<int> status = process_->first_status();
     if (!status) return;
     process_.reset();
-    record_.ended(monotonic_now(), *status == 0 ? "" : describe_exit(*status), output_.text());
+    record_.ended(monotonic_now(), *status == 0 ? "" : describe_exit(*status), output_.take());
   }
   if (is_done() || monotonic_now() < record_.next_start()) return;
   record_.started(monotonic_now());
-  output_ = {};
   try {
     process_.emplace(invocation_, KeptProcess::Output::captured);
     descendants_.emplace(process_->keeper());

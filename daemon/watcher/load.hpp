@@ -4,6 +4,7 @@
 #include "record/program_state.hpp"
 #include "watcher/connections.hpp"
 #include "watcher/kept_process.hpp"
+#include "watcher/masked_tail.hpp"
 #include "watcher/stopping.hpp"
 
 namespace heapsoak {
@@ -39,8 +40,8 @@ class LoadRecord {
 class Load {
  public:
   // It is not started again after `most_runs` successes, unless that is 0.
-  Load(Invocation invocation, std::int64_t most_runs)
-      : invocation_(std::move(invocation)), most_runs_(most_runs) {}
+  Load(Invocation invocation, std::int64_t most_runs, std::vector<std::string> secrets)
+      : invocation_(std::move(invocation)), most_runs_(most_runs), output_(std::move(secrets)) {}
 
   bool is_done() const { return most_runs_ > 0 && record_.successes() >= most_runs_; }
   const LoadRecord& record() const { return record_; }
@@ -61,7 +62,7 @@ class Load {
   std::optional<Descendants> descendants_;
   std::vector<pid_t> last_processes_;
   std::optional<Stopping> stopping_;
-  OutputTail output_;
+  MaskedTail output_;
   LoadRecord record_;
 };
 

@@ -8,10 +8,10 @@
 namespace heapsoak {
 
 ReadyCheck::ReadyCheck(const CommandPlan& command)
-    : command_(command), patience_(command.ready.timeout / 10) {
+    : command_(command), patience_(command.ready.timeout / 10), process_output_(command.secrets()) {
   const Readiness& ready = command.ready;
   if (ready.kind == ReadyKind::output)
-    last_failure_ = fmt::format("it had not printed '{}'", printable(ready.words.at(0)));
+    last_failure_ = fmt::format("it had not printed '{}'", printable(mask_unclear(ready.words.at(0))));
   if (ready.kind == ReadyKind::command) last_failure_ = "the check's command had not ended";
   if (ready.kind != ReadyKind::port && ready.kind != ReadyKind::http) return;
   const std::string& host = ready.words.at(0);
@@ -56,18 +56,18 @@ bool ReadyCheck::passes() {
   attempt_.reset();
   if (outcome->code == CURLE_OK && outcome->status < 400) return true;
   if (outcome->code == CURLE_OK)
-    return give_up_attempt(fmt::format("{} answered with status {}", printable(url_), outcome->status));
+    return give_up_attempt(
+        fmt::format("{} answered with status {}", printable(mask_unclear(url_)), outcome->status));
   if (outcome->code == CURLE_COULDNT_CONNECT)
     return give_up_attempt(fmt::format("nothing listened on {}", place_), {});
   if (outcome->code != CURLE_OPERATION_TIMEDOUT)
-    return give_up_attempt(fmt::format("{} did not answer in HTTP", printable(url_)));
+    return give_up_attempt(fmt::format("{} did not answer in HTTP", printable(mask_unclear(url_))));
   patience_ *= 2;
-  return give_up_attempt(fmt::format("{} had not answered", printable(url_)));
+  return give_up_attempt(fmt::format("{} had not answered", printable(mask_unclear(url_))));
 }
 
 bool ReadyCheck::command_succeeds() {
   if (!process_) {
-    process_output_ = {};
     process_.emplace(plain_invocation(command_, command_.ready.words.at(0), command_.ready.words),
                      KeptProcess::Output::captured);
   }
@@ -75,7 +75,7 @@ bool ReadyCheck::command_succeeds() {
   const std::optional<int> status = process_->first_status();
   if (!status) return false;
   process_.reset();
-  const std::string output = process_output_.text();
+  const std::string output = process_output_.take();
   return *status == 0 || give_up_attempt(fmt::format("the check's command {}{}", describe_exit(*status),
                                                      output.empty() ? "" : ": " + output));
 }

@@ -3,6 +3,7 @@
 #include "config/kinds/command.hpp"
 #include "net/attempt.hpp"
 #include "watcher/kept_process.hpp"
+#include "watcher/masked_tail.hpp"
 
 namespace heapsoak {
 
@@ -34,7 +35,7 @@ class ReadyCheck {
   bool has_printed_ = false;
 
   std::optional<KeptProcess> process_;
-  OutputTail process_output_;
+  MaskedTail process_output_;
 };
 
 }  // namespace heapsoak

@@ -108,7 +108,7 @@ void WatchedProgram::check_readiness() {
   cpu_time_when_ready_ = cpu_time();
   if (!command.load.empty() && !order_.is_preflight)
     load_.emplace(plain_invocation(command, command.load_program, command.load),
-                  order_.trial.value_or(TrialTerms{}).load_runs);
+                  order_.trial.value_or(TrialTerms{}).load_runs, command.secrets());
 }
 
 void WatchedProgram::check_end() {

@@ -6,10 +6,13 @@
 namespace heapsoak::test {
 namespace {
 
-class Released : public testing::TestWithParam<const char*> {
+// A word of their commands that they did not mask.
+constexpr const char* token = "q7Zx41kd9";
+
+class StoredRuns : public testing::Test {
  protected:
-  void SetUp() override {
-    const fs::path archive = source_dir() / "tests/released" / (std::string(GetParam()) + ".tar.xz");
+  void unpack(const std::string& commit) {
+    const fs::path archive = source_dir() / "tests/released" / (commit + ".tar.xz");
     ASSERT_EQ(run_program({"tar", "--extract", "--no-same-owner", "--file", archive}, folder_.path()).status,
               0);
   }
@@ -20,13 +23,25 @@ class Released : public testing::TestWithParam<const char*> {
   Sandbox folder_;
 };
 
+class Released : public StoredRuns, public testing::WithParamInterface<const char*> {
+ protected:
+  void SetUp() override { unpack(GetParam()); }
+};
+
+class SecondRelease : public StoredRuns {
+ protected:
+  void SetUp() override { unpack("2d86fdb"); }
+};
+
 // Fields may be added, and sentences reworded.
 void expect_every_figure(const Json& then, const Json& now, const std::string& run) {
   const Json figures = then.flatten();
   const Json present = now.flatten();
   for (const auto& [path, value] : figures.items()) {
     const bool is_sentence = value.is_string() && value.get<std::string>().find(' ') != std::string::npos;
-    if (value.is_null() || value == "--password=swordfish") continue;
+    const bool is_masked_now =
+        value == "--password=swordfish" || (value.is_string() && value.get<std::string>().ends_with(token));
+    if (value.is_null() || is_masked_now) continue;
     ASSERT_TRUE(present.contains(path)) << run << path;
     if (is_sentence) continue;
     if (value.is_number_float()) {
@@ -105,7 +120,31 @@ TEST_P(Released, RunsThatLackAFigureAreReadAndGoneOnWith) {
             old_samples);
 }
 
-INSTANTIATE_TEST_SUITE_P(Commits, Released, testing::Values("3256401"));
+INSTANTIATE_TEST_SUITE_P(Commits, Released, testing::Values("3256401", "2d86fdb"));
+
+TEST_F(SecondRelease, EveryJobGivesTheReportThatItGaveThenAndMasksMore) {
+  for (const std::string run : {"exec-leak", "explain", "tune", "watch", "labelled/latest", "unfinished"}) {
+    const Json then = Json::parse(folder().read(run + "/report.json"));
+    const SoakOutcome now = heapsoak_in(folder(), "report " + run + " --out again");
+    ASSERT_FALSE(now.report.is_null()) << run << ": " << now.err;
+    expect_every_figure(then, now.report, run);
+    EXPECT_EQ(run_program({"grep", "-rl", token, folder() / "again"}).out, "") << run;
+  }
+}
+
+TEST_F(SecondRelease, HistoryMatchesACellWhoseWordIsMaskedNow) {
+  const SoakOutcome night = heapsoak_in(
+      folder(), "run labelled.yaml --duration 1s --checks regression --history labelled --listen off");
+  const Json& baseline = night.cell("labelled")["baseline"];
+  EXPECT_TRUE(baseline["resident_bytes"].is_object()) << night.out << night.err;
+  EXPECT_THAT(baseline["changes"].dump(), testing::Not(testing::HasSubstr("command")));
+}
+
+TEST_F(SecondRelease, RunIsResumedThoughItsWordIsMaskedNow) {
+  const SoakOutcome resumed = heapsoak_in(
+      folder(), "run labelled.yaml --duration 4s --checks budget --out unfinished --resume --listen off");
+  EXPECT_THAT(resumed.err, testing::HasSubstr("Going on after"));
+}
 
 }  // namespace
 }  // namespace heapsoak::test

@@ -81,6 +81,81 @@ TEST(Secrets, AreNotServedAndAReloadTakesTheirNewValues) {
   EXPECT_EQ(files_with(daemon.folder(), "hunter", "out"), "");
 }
 
+// It prints its arguments and fails, as a server does that refuses a token.
+constexpr const char* refusing_script =
+    "#!/bin/sh\necho bad token Zq7made3up1 for Bearer user \"$@\"\nexit 1\n";
+
+TEST(UnclearWords, AreMaskedInTheCommandTheLoadTheCheckAndWhatThosePrint) {
+  const Sandbox folder;
+  folder.write("refuse", refusing_script);
+  fs::permissions(folder / "refuse", fs::perms::owner_all);
+  folder.write("a1b2c3.conf", "");
+  const Words words{"-H",
+                    "Authorization:Bearer Zq7made3up1",
+                    "-uuser:Zq7made3up2",
+                    "https://Zq7made3up3@host/",
+                    "Zq7made3up4",
+                    "a1b2c3.conf",
+                    "-Xmx256m"};
+  Words command{"./refuse"};
+  command.insert(command.end(), words.begin(), words.end());
+  const SoakOutcome crash = exec_in(folder, "--allocators glibc", command);
+  EXPECT_EQ(crash.report["workloads"][0]["command"],
+            Json({"./refuse", "-H", "Authorization:Bearer ***", "-u***", "https://***@host/", "***",
+                  "a1b2c3.conf", "-Xmx256m"}));
+  EXPECT_THAT(crash.out, HasSubstr("bad token *** for Bearer user"));
+  EXPECT_EQ(files_with(folder, "made3up", "out"), "");
+
+  fs::remove_all(folder / "out");
+  const SoakOutcome load = exec_in(folder, "--allocators glibc --duration 3s", {"sleep", "60"},
+                                   {"--load", "./refuse -A user:Zq7made3up1"});
+  EXPECT_THAT(load.out, AllOf(HasSubstr("bad token ***"), Not(HasSubstr("made3up"))));
+  EXPECT_EQ(files_with(folder, "made3up", "out"), "");
+
+  for (const char* check :
+       {"command:./refuse Zq7made3up1", "output:Zq7made3up1", "https://host/?Zq7made3up1"}) {
+    fs::remove_all(folder / "out");
+    const SoakOutcome unready =
+        exec_in(folder, "--allocators glibc --ready-timeout 1s", {"sleep", "60"}, {"--ready", check});
+    EXPECT_EQ(unready.status, 2);
+    EXPECT_THAT(unready.err, AllOf(HasSubstr("***"), Not(HasSubstr("made3up"))));
+  }
+}
+
+TEST(UnclearWords, ThatChangeAreReportedAndTheCellsAreStillCompared) {
+  const Sandbox folder;
+  const auto night = [&](const std::string& word) {
+    folder.write("soak.yaml", fmt::format("# It was {0}0.\nallocators: [glibc]\nworkloads:\n"
+                                          "  - {{name: a, command: sh -c 'sleep 60' {0}}}\n",
+                                          word));
+    return heapsoak_in(folder, "run soak.yaml --duration 1s --checks regression --history h --listen off");
+  };
+  ASSERT_EQ(night("Zq7made3up1").status, 0);
+  const SoakOutcome rotated = night("Zq7made3up2");
+  EXPECT_EQ(rotated.status, 0) << rotated.out;
+  EXPECT_EQ(rotated.cell("a")["baseline"]["changes"], Json({"a masked word of the command changed"}));
+  EXPECT_TRUE(rotated.cell("a")["baseline"]["resident_bytes"].is_object());
+  EXPECT_EQ(files_with(folder, "made3up", "h"), "");
+  folder.write("Zq7made3up2", "");
+  EXPECT_EQ(night("Zq7made3up2").cell("a")["baseline"]["changes"], Json::array());
+}
+
+TEST(NextCommand, IsReadyToRunOnATerminalAloneAndNeverShowsANamedSecret) {
+  const Sandbox folder;
+  ASSERT_EQ(run_program({"cc", "-fno-builtin", source_dir() / "tests/released/stored_program.c", "-o",
+                         folder / "program"})
+                .status,
+            0);
+  const Outcome terminal = shell_in(
+      folder,
+      "script -qec \"$HEAPSOAK exec --allocators glibc --duration 6s --listen off --out out --env COLOUR=red "
+      "-- ./program leak --password=swordfish Zq7made3up1\" /dev/null");
+  EXPECT_THAT(terminal.out, HasSubstr("--env COLOUR=red -- ./program leak '--password=***' Zq7made3up1"));
+  EXPECT_EQ(files_with(folder, "made3up -e swordfish", "out"), "");
+  EXPECT_THAT(heapsoak_in(folder, "report out").out,
+              HasSubstr("--env COLOUR=\"$COLOUR\" -- ./program leak '--password=***' '***'"));
+}
+
 TEST(LoopbackServer, RefusesAForeignHost) {
   const LiveSoak daemon("serve", "workloads: [{name: a, builtin: compute, rate: 10}]",
                         "--allocators glibc --allow-host Soak.example --allow-host other.example");

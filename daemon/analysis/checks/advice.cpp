@@ -4,10 +4,8 @@
 
 #include <algorithm>
 #include "allocators/list.hpp"
-#include "analysis/kinds/command.hpp"
 #include "analysis/kinds/wasm.hpp"
 #include "base/text.hpp"
-#include "config/shell_words.hpp"
 
 namespace heapsoak {
 namespace {
@@ -66,58 +64,28 @@ std::string with_option(std::string_view advice, const CellRecord& cell) {
   return fmt::format("{} With {} its objects are counted here.", advice, setting);
 }
 
-std::string_view how_to_run(const CellRecord& cell) {
-  return cell.workload.traits.is_only_watched
-             ? "run a copy on a staging machine, with your own load and arguments"
-             : "run";
-}
-
-// Empty, or with a space after it.
-std::string allocator_flag(const std::string& flag, const CellRecord& cell) {
-  if (!cell.workload.traits.is_only_watched) return join_shell_words({flag, cell.allocator.name}) + ' ';
-  std::vector<std::string> words;
-  if (!cell.allocator.base.empty()) words = {flag, cell.allocator.base};
-  for (const auto& [name, value] : cell.allocator.env)
-    words.insert(words.end(), {"--env", fmt::format("{}={}", name, value)});
-  return words.empty() ? "" : join_shell_words(words) + ' ';
+std::vector<NextStep> next_steps_of(const Finding& finding, const CellRecord& cell) {
+  if (cell.workload.has_linear_memory()) return {};
+  std::vector<NextStep> steps;
+  const bool is_waste = finding.kind == FindingKind::fragmentation || finding.kind == FindingKind::bloat ||
+                        finding.kind == FindingKind::retention;
+  if (finding.kind == FindingKind::growth && cell.workload.traits.is_only_watched)
+    steps.push_back(NextStep::learn_why);
+  if (finding.kind == FindingKind::leak) steps.push_back(NextStep::find_holder);
+  if (finding.part == "runtime_heap" &&
+      has_profiler(cell.process.state.program.value_or(ProgramState{}).runtime))
+    steps.push_back(NextStep::name_script_line);
+  if (is_waste) steps.push_back(NextStep::name_pin);
+  // A trace has no lines.
+  if (cell.workload.makes_laps()) steps.clear();
+  if (is_waste) steps.push_back(NextStep::tune);
+  return steps;
 }
 
 }  // namespace
 
-std::string how_to_explain(const CellRecord& cell, std::string_view purpose) {
-  if (cell.workload.has_linear_memory() || cell.workload.makes_laps()) return "";
-  return fmt::format("To {}, {}: heapsoak explain {}{}", purpose, how_to_run(cell),
-                     allocator_flag("--allocators", cell),
-                     arguments_to_run_again(*cell.run.plan, cell.workload));
-}
-
-std::string how_to_tune(const CellRecord& cell) {
-  if (cell.workload.has_linear_memory()) return "Try another build.";
-  return fmt::format("To find and test the allocator and settings that hold least, {}: heapsoak tune {}{}",
-                     how_to_run(cell), allocator_flag("--from", cell),
-                     arguments_to_run_again(*cell.run.plan, cell.workload));
-}
-
 void add_next_steps(CellResult& result) {
-  const CellRecord& cell = result.record;
-  const ProgramState program = cell.process.state.program.value_or(ProgramState{});
-  for (Finding& finding : result.findings) {
-    const auto add = [&](const std::string& line) {
-      if (!line.empty() && !finding.advice.ends_with(line)) finding.advice += '\n' + line;
-    };
-    if (finding.kind == FindingKind::growth && cell.workload.traits.is_only_watched)
-      add(how_to_explain(cell, "learn why, and at which line"));
-    if (finding.kind == FindingKind::leak)
-      add(how_to_explain(cell, "learn whether its blocks are lost or what holds them"));
-    if (finding.part == "runtime_heap" && has_profiler(program.runtime))
-      add(how_to_explain(cell, "name the line of script"));
-    if (finding.kind != FindingKind::fragmentation && finding.kind != FindingKind::bloat &&
-        finding.kind != FindingKind::retention)
-      continue;
-    if (cell.workload.has_linear_memory() || finding.advice.ends_with(how_to_tune(cell))) continue;
-    add(how_to_explain(cell, "name the line whose blocks pin the memory"));
-    add(how_to_tune(cell));
-  }
+  for (Finding& finding : result.findings) finding.next_steps = next_steps_of(finding, result.record);
 }
 
 std::string advice_on_part(std::string_view part, const CellRecord& cell) {

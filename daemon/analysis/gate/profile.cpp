@@ -147,6 +147,11 @@ Night night_of(const RunResult& result) {
 Changes changes_between(const Profile& before, const Profile& now) {
   Changes changes;
   compare_settings(before.terms, now.terms, [&](const std::string& name, const std::string& change) {
+    if (const std::string term = term_masked_by(name); !term.empty()) {
+      if (before.terms.at(term) == now.terms.at(term))
+        changes.lines.push_back(fmt::format("a masked word of the {} changed", term));
+      return;
+    }
     changes.lines.push_back(change);
     changes.memory_compares = false;
     // Pace changes no count, and a rerun is flat out on the old inputs.

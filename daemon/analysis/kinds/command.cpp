@@ -3,10 +3,7 @@
 #include <fmt/core.h>
 #include <sys/wait.h>
 
-#include "analysis/kinds/process.hpp"
 #include "base/process.hpp"
-#include "base/secrets.hpp"
-#include "config/shell_words.hpp"
 
 namespace heapsoak {
 namespace {
@@ -74,39 +71,6 @@ void judge_program(const CellRecord& cell, Judgement& judgement) {
     judgement.notes.push_back(fmt::format("The program {}.", state.end->cause));
   if (!program.stop_fault.empty()) judgement.notes.push_back(program.stop_fault);
   std::ranges::copy(program.notes, std::back_inserter(judgement.notes));
-}
-
-std::string arguments_to_run_again(const Plan& plan, const WorkloadPlan& workload) {
-  if (workload.traits.is_only_watched) return arguments_for_copy(workload);
-  const auto* command = workload.as_kind<CommandPlan>();
-  if (!plan.config_file.empty() || command == nullptr)
-    return join_shell_words({plan.config_file, "--workloads", workload.name});
-  std::string text;
-  const auto add = [&](const std::string& flag, const std::string& value) {
-    text += join_shell_words({flag, value}) + ' ';
-  };
-  for (const auto& [name, value] : command->env) {
-    if (value == secret_mask) text += fmt::format("--env {0}=\"${0}\" ", join_shell_words({name}));
-    if (value != secret_mask) add("--env", fmt::format("{}={}", name, value));
-  }
-  if (!command->load.empty()) add("--load", join_shell_words(command->load));
-  const Readiness& ready = command->ready;
-  if (const std::string check = flag_for(ready); check != flag_for(default_readiness(*command)))
-    add("--ready", check);
-  if (ready.timeout != Readiness{}.timeout)
-    add("--ready-timeout", fmt::format("{}s", to_seconds(ready.timeout)));
-  if (command->stop.signal != StopRule{}.signal) add("--stop-signal", signal_name(command->stop.signal));
-  if (command->stop.timeout != StopRule{}.timeout)
-    add("--stop-timeout", fmt::format("{}s", to_seconds(command->stop.timeout)));
-  if (workload.warm_up.time > Duration{})
-    add("--warm-up", fmt::format("{}s", to_seconds(workload.warm_up.time)));
-  if (workload.ceiling) add("--ceiling", std::to_string(*workload.ceiling));
-  return text + "-- " + command_line_of(workload);
-}
-
-std::string command_line_of(const WorkloadPlan& workload) {
-  const auto* command = workload.as_kind<CommandPlan>();
-  return command != nullptr ? join_shell_words(command->words) : "";
 }
 
 bool has_exited_early(const CellRecord& cell) {

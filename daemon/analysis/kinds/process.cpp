@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "config/shell_words.hpp"
 
 namespace heapsoak {
 namespace {
@@ -71,13 +70,6 @@ void count_memory_kills(CellResult& result) {
   finding->message = fmt::format(
       "It is in a loop of kills for want of memory: the kernel has killed it {} times in {}.",
       format_count(kills), format_seconds(to_seconds(cell.run.elapsed_earlier + cell.run.elapsed)));
-}
-
-std::string arguments_for_copy(const WorkloadPlan& workload) {
-  const auto* process = workload.as_kind<ProcessPlan>();
-  if (process == nullptr) return "";
-  return fmt::format("--load 'LOAD' -- {} ARGUMENTS",
-                     process->program.empty() ? "PROGRAM" : join_shell_words({process->program}));
 }
 
 }  // namespace heapsoak

@@ -15,9 +15,6 @@ void amend_trends_from_outside(const CellRecord& cell, TrendJudgement& trends);
 // Kills for want of memory, over all of its lives.
 void count_memory_kills(CellResult& result);
 
-// What follows `heapsoak explain` for a copy of it. Its arguments are its data, and so are not known.
-std::string arguments_for_copy(const WorkloadPlan& workload);
-
 // "412,000 more `Session`, 31.4 MiB"
 std::string describe(const Pile& pile);
 

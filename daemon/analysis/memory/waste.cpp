@@ -65,9 +65,10 @@ void note_waste(const CellRecord& cell, Judgement& judgement) {
         *median_of(wasteful, [&](const ResidentAccountParts& each) { return *(each.*part).number(); }));
   };
   judgement.notes.push_back(
-      fmt::format("For {}% of the run the allocator held about {} beyond the {} that was live.{} {}",
+      fmt::format("For {}% of the run the allocator held about {} beyond the {} that was live.{}",
                   100 * wasteful.size() / known, usual(&ResidentAccountParts::held_not_live),
-                  usual(&ResidentAccountParts::live), what_a_purge_returned(cell), how_to_tune(cell)));
+                  usual(&ResidentAccountParts::live), what_a_purge_returned(cell)));
+  judgement.next_steps.push_back(NextStep::tune);
 }
 
 }  // namespace

@@ -32,6 +32,12 @@ void check_interpreter(const fs::path& file, const CommandPlan& command, const s
     fail("{}: {} needs the interpreter '{}', which is missing", where, file.string(), interpreter);
 }
 
+// A whole command may have been given as one word.
+std::string with_arguments_masked(const std::string& word) {
+  const std::size_t name_end = std::min(word.find(' '), word.size());
+  return word.substr(0, name_end) + mask_unclear(word.substr(name_end));
+}
+
 }  // namespace
 
 bool is_executable(const fs::path& file) {
@@ -53,14 +59,14 @@ fs::path find_program(const std::string& word, const CommandPlan& command, const
   if (word.find('/') == std::string::npos) {
     const std::optional<fs::path> found = search_path(word, command);
     if (!found) {
-      fail("{}: there is no program '{}' on the PATH{}", where, word,
+      fail("{}: there is no program '{}' on the PATH{}", where, with_arguments_masked(word),
            is_executable(file) ? fmt::format("; write ./{} for the one in this folder", word)
            : word.find(' ') != std::string::npos ? "; give each argument as a word of its own"
                                                  : "");
     }
     file = *found;
   } else if (!fs::exists(file, missing)) {
-    fail("{}: the program {} does not exist", where, file.lexically_normal().string());
+    fail("{}: the program {} does not exist", where, with_arguments_masked(file.lexically_normal()));
   } else if (!is_executable(file)) {
     fail("{}: {} is {}", where, file.lexically_normal().string(),
          fs::is_directory(file, missing) ? "a folder, not a program" : "not executable");

@@ -38,7 +38,8 @@ std::optional<std::vector<std::string>> parse_place(std::string_view text) {
 Readiness parse_url(std::string_view text) {
   constexpr std::string_view scheme = "http://";
   if (!text.starts_with(scheme))
-    fail("'{}' does not start with http://; for anything else use a command, such as curl", text);
+    fail("'{}' does not start with http://; for anything else use a command, such as curl",
+         mask_unclear(text));
   // A port must be a number for the URL to be read.
   const std::size_t place_end = std::min(text.find_first_of("/?#", scheme.size()), text.size());
   const bool is_given_port = text.substr(0, place_end).ends_with(port_placeholder);
@@ -48,7 +49,7 @@ Readiness parse_url(std::string_view text) {
   auto words = parse_place(url.part(CURLUPART_HOST) + ":" +
                            (is_given_port ? std::string(port_placeholder) : url.part(CURLUPART_PORT)));
   if (!words || !url.part(CURLUPART_USER).empty())
-    fail("'{}' is not a URL such as http://127.0.0.1:{{port}}/health", text);
+    fail("'{}' is not a URL such as http://127.0.0.1:{{port}}/health", mask_unclear(text));
   const std::string query = url.part(CURLUPART_QUERY);
   words->push_back(url.part(CURLUPART_PATH) + (query.empty() ? "" : "?" + query));
   return {ReadyKind::http, *words};
@@ -88,7 +89,8 @@ Readiness read_readiness(const Value& value, const CommandPlan& command) {
       ready = {ReadyKind::command, read_words(entry)};
     } else if (entry.key() == "port") {
       const auto place = parse_place(text_of(entry));
-      if (!place) entry.reject(fmt::format("'{}' is neither a port nor HOST:PORT", entry.text()));
+      if (!place)
+        entry.reject(fmt::format("'{}' is neither a port nor HOST:PORT", mask_unclear(entry.text())));
       ready = {ReadyKind::port, *place};
     } else {
       ready = entry.as(entry.key() == "http" ? parse_url : wait_for_output);
@@ -97,6 +99,16 @@ Readiness read_readiness(const Value& value, const CommandPlan& command) {
   if (!ready) ready = default_readiness(command);
   if (const auto timeout = value.find("timeout")) ready->timeout = timeout->as(parse_run_length);
   return *ready;
+}
+
+// A file that the program has yet to make may lie in a folder that exists.
+void add_existing_paths(const std::string& word, const CommandPlan& command,
+                        std::vector<std::string>& files) {
+  for (fs::path path : possible_paths_in(word)) {
+    std::error_code missing;
+    while (path.has_filename() && !fs::exists(command.directory / path, missing)) path = path.parent_path();
+    if (path.has_filename() && std::ranges::count(files, path.string()) == 0) files.push_back(path);
+  }
 }
 
 }  // namespace
@@ -124,7 +136,8 @@ Readiness parse_readiness(std::string_view text) {
                                  : text.starts_with("port:") ? after_colon
                                                              : text;
   if (const auto words = parse_place(place)) return {ReadyKind::port, *words};
-  fail("'{}' is none of: port, PORT, HOST:PORT, http://HOST:PORT/PATH, output:TEXT, command:CMD, none", text);
+  fail("'{}' is none of: port, PORT, HOST:PORT, http://HOST:PORT/PATH, output:TEXT, command:CMD, none",
+       mask_unclear(text));
 }
 
 std::string flag_for(const Readiness& ready) {
@@ -201,6 +214,10 @@ void CommandPlan::resolve(WorkloadPlan& workload, const fs::path&) {
   if (!load.empty()) load_program = find_program(load.front(), *this, load_where);
   if (ready.kind == ReadyKind::command)
     ready.words.front() = find_program(ready.words.front(), *this, ready_where);
+  // A named secret is one even if a file has its name.
+  for (const std::vector<std::string>* texts : {&words, &load, &ready.words}) {
+    for (const std::string& word : mask_secrets(*texts)) add_existing_paths(word, *this, files);
+  }
 }
 
 bool CommandPlan::takes_port() const {
@@ -223,10 +240,25 @@ WorkloadTraits CommandPlan::traits() const {
 }
 
 void CommandPlan::mask(std::vector<std::string>* secrets) {
+  const auto masked = [&](const std::vector<std::string>& texts, FirstWord first) {
+    MaskedWords result = mask_words(texts, first, files);
+    if (secrets != nullptr) std::ranges::move(result.secrets, std::back_inserter(*secrets));
+    return result.words;
+  };
+  words = masked(words, FirstWord::program);
+  load = masked(load, FirstWord::program);
+  ready.words = masked(ready.words, ready.first_word());
   if (secrets != nullptr) add_secrets(env, *secrets);
-  for (std::vector<std::string>* texts : {&words, &load, &ready.words})
-    *texts = mask_secrets(*texts, secrets);
-  for (auto& [name, value] : env) value = masked_variable_of_command(name, value);
+  for (auto& [name, value] : env) {
+    const std::string typed = std::exchange(value, masked_variable_of_command(name, value));
+    if (value != typed && secrets != nullptr) masked({typed}, FirstWord::argument);
+  }
+}
+
+std::vector<std::string> CommandPlan::secrets() const {
+  std::vector<std::string> all;
+  CommandPlan(*this).mask(&all);
+  return all;
 }
 
 }  // namespace heapsoak

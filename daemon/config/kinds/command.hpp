@@ -4,6 +4,7 @@
 #include <csignal>
 #include <map>
 
+#include "base/masked_words.hpp"
 #include "config/kinds/kind.hpp"
 
 namespace heapsoak {
@@ -21,6 +22,10 @@ struct Readiness {
   ReadyKind kind = ReadyKind::none;
   std::vector<std::string> words;  // a host, a port and perhaps a path; a text; or a command
   Duration timeout = std::chrono::seconds(30);
+
+  FirstWord first_word() const {
+    return kind == ReadyKind::command ? FirstWord::program : FirstWord::argument;
+  }
 };
 
 // How a program is asked to end. After the timeout it is killed.
@@ -45,12 +50,15 @@ struct CommandPlan : KindDefaults {
   fs::path load_program;  // empty without a load
   std::string load_where;
   std::string ready_where;
+  std::vector<std::string> files;  // that its words name, and that would be masked if they did not exist
 
   static KindKeys keys();
   static CommandPlan read(const Value& item, const Value& source, WorkloadPlan& workload);
   void resolve(WorkloadPlan& workload, const fs::path& private_folder);
   WorkloadTraits traits() const;
   void mask(std::vector<std::string>* secrets);
+  // What must be masked wherever it or its load prints it.
+  std::vector<std::string> secrets() const;
   std::string program_word() const { return words.empty() ? "" : words.front(); }
 
   // True if the program is told a port, so that several copies can run at once.

@@ -42,8 +42,10 @@ RunResult without_guesses(const ExplainResult& result) {
   RunResult run = result.run;
   for (CellResult& cell : run.cells) {
     cell.notes.clear();
+    cell.next_steps.clear();
     for (Finding& finding : cell.findings) {
-      if (finding.advice.find("heapsoak explain") == std::string::npos) continue;
+      if (finding.next_steps.empty() || finding.next_steps.front() == NextStep::tune) continue;
+      finding.next_steps.clear();
       finding.sites.reset();
       finding.advice.clear();
     }

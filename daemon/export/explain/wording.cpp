@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "analysis/checks/advice.hpp"
+#include "export/next_steps.hpp"
 #include "export/wording.hpp"
 
 namespace heapsoak::explain {
@@ -143,7 +143,7 @@ std::vector<std::string> remarks_on(const Explanation& explanation, const CellRe
         bytes(explanation.live_bytes), what_is_lost(explanation)));
   }
   if (cell != nullptr && !(explanation.pins.empty() && explanation.holes.empty()))
-    remarks.push_back(how_to_tune(cell->record));
+    remarks.push_back(wording::next_step(NextStep::tune, *cell));
   return remarks;
 }
 

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "config/pattern/compiled_pattern.hpp"
 #include "config/shell_words.hpp"
+#include "export/kinds/run_again.hpp"
 #include "export/wording.hpp"
 
 namespace heapsoak {
@@ -88,25 +89,24 @@ std::string describe_command(const WorkloadPlan& workload) {
     return wording::name(
         fmt::format("{} is watched by {}{}", workload.name, process->describe(),
                     process->program.empty() ? "" : ", and runs " + process->program.string()));
-  const auto* command = workload.as_kind<CommandPlan>();
-  if (command == nullptr) return "";
-  const std::vector<std::string> load = mask_secrets(command->load);
-  return wording::name(fmt::format("{} runs {}{}", workload.name,
-                                   join_shell_words(mask_secrets(command->words)),
-                                   load.empty() ? "" : ", under the load " + join_shell_words(load)));
+  const std::optional<CommandPlan> command = masked_command_of(workload);
+  if (!command) return "";
+  return wording::name(
+      fmt::format("{} runs {}{}", workload.name, join_shell_words(command->words),
+                  command->load.empty() ? "" : ", under the load " + join_shell_words(command->load)));
 }
 
 Json kind_json(const WorkloadPlan& workload, const PlanFacts& facts) {
   const auto* module = workload.as_kind<ModulePlan>();
-  const auto* command = workload.as_kind<CommandPlan>();
+  const std::optional<CommandPlan> command = masked_command_of(workload);
   const auto* process = workload.as_kind<ProcessPlan>();
   return {{"process", process != nullptr ? Json{{name_of(process->selector), mask_secrets(process->text)},
                                                 {"program", known(process->program.string())}}
                                          : Json()},
           {"builtin", known(module != nullptr ? module->builtin : "")},
           {"module", known(module != nullptr ? module->file.string() : "")},
-          {"command", command != nullptr ? Json(mask_secrets(command->words)) : Json()},
-          {"load", command != nullptr && !command->load.empty() ? Json(mask_secrets(command->load)) : Json()},
+          {"command", command ? Json(command->words) : Json()},
+          {"load", command && !command->load.empty() ? Json(command->load) : Json()},
           {"wasm", builds_json(workload, facts)},
           {"trace", trace_json(workload.as_kind<TracePlan>())}};
 }

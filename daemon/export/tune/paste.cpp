@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include "allocators/list.hpp"
-#include "analysis/kinds/command.hpp"
 #include "base/text.hpp"
 #include "config/shell_words.hpp"
 #include "export/json_values.hpp"
+#include "export/kinds/run_again.hpp"
 
 namespace heapsoak::tune {
 namespace {
@@ -62,7 +62,7 @@ std::string for_config(const AllocatorPlan& allocator) {
 }  // namespace
 
 std::vector<PasteLine> lines_to_paste(const Tuning& tuning, std::size_t candidate,
-                                      const WorkloadPlan& workload) {
+                                      const WorkloadPlan& workload, const WorkloadPlan* as_typed) {
   const Candidate& own = tuning.candidates.at(candidate);
   std::vector<PasteLine> lines;
   if (const KnownAllocator* kind = find_known_allocator(own.kind); own.purge_every_seconds && kind != nullptr)
@@ -74,7 +74,7 @@ std::vector<PasteLine> lines_to_paste(const Tuning& tuning, std::size_t candidat
   const std::string assignments = joined(here, " ", [](const std::string& name, const std::string& value) {
     return name + "=" + join_shell_words({value});
   });
-  const std::string command = command_line_of(workload);
+  const std::string command = command_line_of(workload, as_typed);
   lines.push_back({"shell", command.empty() ? "export " + assignments : assignments + " " + command});
   lines.push_back(
       {"systemd", "Environment=" + joined(here, " ", [](const std::string& name, const std::string& value) {

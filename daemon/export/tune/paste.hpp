@@ -12,6 +12,6 @@ struct PasteLine {
 
 // What gives the workload this candidate, in each place's own quoting.
 std::vector<PasteLine> lines_to_paste(const Tuning& tuning, std::size_t candidate,
-                                      const WorkloadPlan& workload);
+                                      const WorkloadPlan& workload, const WorkloadPlan* as_typed = nullptr);
 
 }  // namespace heapsoak::tune

@@ -11,9 +11,11 @@
 namespace heapsoak::tune {
 namespace {
 
-std::string paste_block(const Answer& answer, const Proof& proof, std::string_view indent) {
+std::string paste_block(const Answer& answer, const Proof& proof, std::string_view indent,
+                        const WorkloadPlan* as_typed = nullptr) {
   std::string text;
-  for (const PasteLine& line : lines_to_paste(answer.tuning, proof.own.candidate, answer.workload)) {
+  for (const PasteLine& line :
+       lines_to_paste(answer.tuning, proof.own.candidate, answer.workload, as_typed)) {
     std::string_view place = line.place;
     for (const std::string& part : split(line.text, '\n'))
       text += fmt::format("{}{:12}{}\n", indent, std::exchange(place, ""), part);
@@ -21,12 +23,15 @@ std::string paste_block(const Answer& answer, const Proof& proof, std::string_vi
   return printable(text);
 }
 
-std::string answer_as_text(const Answer& answer) {
+std::string answer_as_text(const Answer& answer, const RunResult& run) {
+  const auto cell = std::ranges::find(run.cells, &answer.workload,
+                                      [](const CellResult& each) { return &each.record.workload; });
+  const WorkloadPlan* as_typed = cell != run.cells.end() ? cell->as_typed : nullptr;
   std::string text = wording::wrapped(fmt::format("== {}. {}", answer.tuning.workload, headline_of(answer)));
   if (const wording::Table rows = before_and_after(answer); !rows.empty())
     text += '\n' + format_table(rows, before_and_after_alignment);
   for (const auto& [title, proof] : changes_in(answer))
-    text += fmt::format("\n{}:\n{}", wording::name(title), paste_block(answer, *proof, "  "));
+    text += fmt::format("\n{}:\n{}", wording::name(title), paste_block(answer, *proof, "  ", as_typed));
   std::vector<std::string> remarks = remarks_on(answer);
   if (const std::string method = method_of(answer); !method.empty()) remarks.push_back(method);
   if (!remarks.empty()) text += '\n';
@@ -46,7 +51,7 @@ RunResult with_only_blocking_findings(RunResult run) {
 std::string render_text(const TuneResult& result) {
   std::vector<std::string> parts;
   parts.reserve(result.answers.size());
-  for (const Answer& answer : result.answers) parts.push_back(answer_as_text(answer));
+  for (const Answer& answer : result.answers) parts.push_back(answer_as_text(answer, result.run));
   return printable(join(parts, "\n") + text_of_findings(with_only_blocking_findings(result.run)));
 }
 

@@ -61,7 +61,9 @@ class CommandHandler : public HandlerOf<CommandPlan> {
     KindHandler::add_definition(digest, secrets);
     const Readiness& ready = kind_.ready;
     digest.add(kind_.words.front())
-        .add(join_shell_words(secrets == Secrets::masked ? mask_secrets(ready.words) : ready.words));
+        .add(join_shell_words(secrets == Secrets::masked ? mask_words(ready.words, ready.first_word()).words
+                              : secrets == Secrets::named_masked ? mask_secrets(ready.words)
+                                                                 : ready.words));
     digest.add(name_of(ready.kind)).add(ready.timeout.count());
     if (secrets == Secrets::included && kind_.stop != StopRule{})
       digest.add(kind_.stop.signal).add(kind_.stop.timeout.count());

@@ -8,8 +8,9 @@
 
 namespace heapsoak {
 
-// Whether a digest follows passwords. One that is stored must not.
-enum class Secrets { masked, included };
+// Whether a digest follows passwords. One that is stored must not. Release 0.2.0 masked only those that a
+// rule names, and 0.1.0 none.
+enum class Secrets { masked, named_masked, included };
 
 struct PreflightStart {
   const AllocatorPlan& allocator;

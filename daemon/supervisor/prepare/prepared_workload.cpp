@@ -49,8 +49,13 @@ PreparedWorkload::PreparedWorkload(WorkloadPlan workload, std::uint64_t seed)
     return digest.value();
   };
   setting_ = setting_with(definition_);
-  const std::uint64_t masked_definition = definition_from(terms_, workload_, Secrets::masked);
-  masked_setting_ = masked_definition == definition_ ? setting_ : setting_with(masked_definition);
+  const auto masked_setting = [&](const Settings& masked, Secrets secrets) {
+    const std::uint64_t definition = definition_from(masked, workload_, secrets);
+    return definition == definition_ ? setting_ : setting_with(definition);
+  };
+  masked_setting_ = masked_setting(terms_, Secrets::masked);
+  named_masked_setting_ = masked_setting(
+      terms_without_named_secrets(terms, workload_.name, program_word_of(workload_)), Secrets::named_masked);
 }
 
 void PreparedWorkload::hold_module(const fs::path& file) {
@@ -77,9 +82,11 @@ void PreparedWorkload::pack() { inputs_ = pack_inputs(workload_, seed_); }
 
 Fingerprint PreparedWorkload::fingerprint_on(const AllocatorPlan& allocator, const PlanFacts& facts,
                                              Secrets secrets) const {
-  const bool masks = secrets == Secrets::masked;
+  const bool masks = secrets != Secrets::included;
   Digest digest;
-  digest.add(masks ? masked_setting_ : setting_)
+  digest.add(secrets == Secrets::masked ? masked_setting_
+             : masks                    ? named_masked_setting_
+                                        : setting_)
       .add(allocator.base)
       .add(facts.of(workload_, allocator).library_digest);
   add_settings(digest, masks ? masked_settings(allocator.env) : allocator.env);

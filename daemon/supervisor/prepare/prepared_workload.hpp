@@ -41,6 +41,7 @@ class PreparedWorkload {
   std::uint64_t definition_ = 0;
   std::uint64_t setting_ = 0;
   std::uint64_t masked_setting_ = 0;
+  std::uint64_t named_masked_setting_ = 0;
   std::uint64_t build_ = 0;
   Settings terms_;
   Descriptor module_;

@@ -166,6 +166,11 @@ void WorkerProcess::refresh() {
 
 std::string WorkerProcess::last_output() const { return output_tail_.text(); }
 
+// A watcher's sentences are heapsoak's own, and it masks what they quote.
+std::string WorkerProcess::words_of_workload(std::string_view text) const {
+  return printable(is_watcher() ? std::string(text) : secrets_.mask(std::string(text)));
+}
+
 void WorkerProcess::take_output(std::string_view bytes) {
   if (bytes.empty()) return;
   if (events_.output) events_.output(bytes);
@@ -213,7 +218,7 @@ void WorkerProcess::handle(protocol::Reply kind, std::string_view payload) {
         state_->marks.push_back(gate::CountMark::of(counts));
       return;
     case protocol::Reply::refused:
-      verdict_ = {EndKind::refused, fmt::format("could not start: {}", printable(payload))};
+      verdict_ = {EndKind::refused, fmt::format("could not start: {}", words_of_workload(payload))};
       return;
     case protocol::Reply::sample:
       return take_sample(decode<Sample>(payload));
@@ -233,7 +238,7 @@ void WorkerProcess::handle(protocol::Reply kind, std::string_view payload) {
     case protocol::Reply::reloaded:
       if (events_.reloaded && payload.size() >= sizeof(protocol::Reloaded))
         events_.reloaded(decode<protocol::Reloaded>(payload),
-                         printable(payload.substr(sizeof(protocol::Reloaded))));
+                         words_of_workload(payload.substr(sizeof(protocol::Reloaded))));
       return;
     case protocol::Reply::crashed:
       crash_report_ = payload;
@@ -251,14 +256,13 @@ void WorkerProcess::handle(protocol::Reply kind, std::string_view payload) {
       return;
     case protocol::Reply::trapped:
       page_lags_ = false;
-      if (!verdict_) verdict_ = end_in(page_.calls_in_progress(), EndKind::crash, printable(payload));
+      if (!verdict_) verdict_ = end_in(page_.calls_in_progress(), EndKind::crash, words_of_workload(payload));
       return;
   }
 }
 
 void WorkerProcess::take_news(std::string_view text) {
   auto news = encoding::decode<WatchNews>(std::string(text));
-  news.program.load_output = secrets_.mask(news.program.load_output);
   state_->program = std::move(news.program);
   state_->sites = std::move(news.sites);
   if (news.profile) state_->live_profile = std::move(news.profile);
@@ -393,7 +397,6 @@ void WorkerProcess::on_exit(const ChildExit& exit) {
 void WorkerProcess::end(ProcessEnd how) {
   refresh();
   if (how.is_failure()) how.last_output = last_output();
-  how.cause = secrets_.mask(how.cause);
   // Here it is a script's child, or a module, that links the runtime.
   if (how.last_output.find("ASan runtime does not come first") != std::string::npos) {
     how.kind = EndKind::refused;

@@ -65,6 +65,7 @@ class WorkerProcess {
   void send(const protocol::Command& command, Callback done);
   void receive(std::string_view bytes);
   void handle(protocol::Reply kind, std::string_view payload);
+  std::string words_of_workload(std::string_view text) const;
   void take_output(std::string_view bytes);
   void take_news(std::string_view text);
   void take_sample(Sample sample);
