@@ -50,7 +50,8 @@ void name_unaffected_allocators(std::span<CellResult> cells_of_workload) {
       for (const CellResult& other : cells_of_workload) {
         const bool judged =
             (finding.kind != FindingKind::regression || other.baseline) && other.state != CellState::failed &&
-            other.verdict != Verdict::inconclusive && (!other.trends || other.trends->doubts.empty()) &&
+            other.state != CellState::unable && other.verdict != Verdict::inconclusive &&
+            (!other.trends || other.trends->doubts.empty()) &&
             (finding.kind != FindingKind::slowdown || other.trends->time != Trend::inconclusive);
         if (judged && !other.has(finding.kind) && !holds_as_much(other, cell, finding))
           finding.unaffected_allocators.push_back(other.record.allocator.name);
@@ -62,6 +63,7 @@ void name_unaffected_allocators(std::span<CellResult> cells_of_workload) {
 }  // namespace
 
 CellState state_of(const ProcessState& state) {
+  if (is_unable(state)) return CellState::unable;
   if (state.end) return state.end->is_failure() ? CellState::failed : CellState::finished;
   return state.started ? CellState::running : CellState::waiting;
 }
@@ -75,6 +77,7 @@ void settle_verdict(CellResult& result) {
   }
   result.verdict = failed ? Verdict::fail : result.doubts.empty() ? Verdict::pass : Verdict::inconclusive;
   if (failed) result.doubts.clear();
+  if (result.state == CellState::unable) result.verdict = Verdict::skipped;
 }
 
 void settle_verdict(RunResult& result) {
@@ -84,12 +87,17 @@ void settle_verdict(RunResult& result) {
   if (std::string doubt = gate::doubt_about_baseline(result); !doubt.empty() && !any(Verdict::fail))
     result.doubts.push_back(std::move(doubt));
   const bool doubtful = any(Verdict::inconclusive) || ended_early(result.record) || !result.doubts.empty() ||
-                        (result.cells.empty() && !result.record.plan->shard);
+                        (!any(Verdict::pass) && !result.record.plan->shard);
   result.verdict = any(Verdict::fail) ? Verdict::fail : doubtful ? Verdict::inconclusive : Verdict::pass;
 }
 
 CellResult judge_cell(const CellRecord& cell, const TrendJudgement* trends) {
   CellResult result{.record = cell, .state = state_of(cell.process.state), .measures = measure(cell)};
+  if (result.state == CellState::unable) {
+    result.notes.push_back(fmt::format("The program {}.", cell.process.state.end->cause));
+    settle_verdict(result);
+    return result;
+  }
   merge(result, judge_failures(cell, result.measures));
   const bool has_work = result.doubts.empty();
   if (cell.run.plan->checks.budget) merge(result, judge_budgets(cell, result.measures));

@@ -6,11 +6,12 @@
 // What a run means. Reports and metrics show these, and compute nothing of their own.
 namespace heapsoak {
 
-enum class Verdict { pass, fail, inconclusive };
-enum class CellState { waiting, running, finished, failed };
+enum class Verdict { pass, fail, inconclusive, skipped };  // only a cell is ever skipped
+enum class CellState { waiting, running, finished, failed, unable };
 
-inline constexpr std::array<std::string_view, 3> verdict_names{"pass", "fail", "inconclusive"};
-inline constexpr std::array<std::string_view, 4> cell_state_names{"waiting", "running", "finished", "failed"};
+inline constexpr std::array<std::string_view, 4> verdict_names{"pass", "fail", "inconclusive", "skipped"};
+inline constexpr std::array<std::string_view, 5> cell_state_names{"waiting", "running", "finished", "failed",
+                                                                  "unable"};
 
 constexpr std::string_view name_of(Verdict verdict) {
   return verdict_names.at(static_cast<std::size_t>(verdict));

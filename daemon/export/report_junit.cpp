@@ -46,6 +46,8 @@ void add_test_case(pugi::xml_node suite, const CellResult& cell) {
                 join(failures, "\n\n"));
   } else if (cell.verdict == Verdict::inconclusive) {
     add_element(test, "skipped", {{"message", "inconclusive: " + join(cell.doubts, " ")}});
+  } else if (cell.verdict == Verdict::skipped) {
+    add_element(test, "skipped", {{"message", join(cell.notes, " ")}});
   }
   if (!remarks.empty()) add_element(test, "system-out", {}, join(remarks, "\n"));
 }
@@ -53,8 +55,8 @@ void add_test_case(pugi::xml_node suite, const CellResult& cell) {
 }  // namespace
 
 std::string render_junit(const RunResult& result) {
-  const auto count = [&](Verdict verdict) {
-    return std::to_string(std::ranges::count(result.cells, verdict, &CellResult::verdict));
+  const auto count = [&](auto... verdicts) {
+    return std::to_string((std::ranges::count(result.cells, verdicts, &CellResult::verdict) + ...));
   };
   Attributes totals{{"name", "heapsoak"},
                     {"tests", std::to_string(result.cells.size() + result.doubts.size())},
@@ -66,7 +68,7 @@ std::string render_junit(const RunResult& result) {
   declaration.append_attribute("version") = "1.0";
   declaration.append_attribute("encoding") = "UTF-8";
   const pugi::xml_node all = add_element(document, "testsuites", totals);
-  totals.insert(totals.end(), {{"skipped", count(Verdict::inconclusive)},
+  totals.insert(totals.end(), {{"skipped", count(Verdict::inconclusive, Verdict::skipped)},
                                {"timestamp", result.record.started_at},
                                {"hostname", result.record.machine.hostname}});
   const pugi::xml_node suite = add_element(all, "testsuite", totals);

@@ -133,6 +133,7 @@ std::string tally(const RunResult& result, bool live) {
   if (count(Verdict::inconclusive) > 0)
     parts.push_back(fmt::format("{} could not be judged", count(Verdict::inconclusive)));
   if (count(Verdict::pass) > 0) parts.push_back(fmt::format("{} passed", count(Verdict::pass)));
+  if (count(Verdict::skipped) > 0) parts.push_back(fmt::format("{} unable to run", count(Verdict::skipped)));
   if (parts.empty()) parts.emplace_back("none ran");
   const RunState state = result.record.state;
   const char* ending = state == RunState::running       ? (live ? "running for" : "unfinished after")

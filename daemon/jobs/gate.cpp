@@ -10,13 +10,17 @@
 namespace heapsoak {
 namespace {
 
+bool has_failed_end(const CellRecord& cell) {
+  return cell.process.state.end && cell.process.state.end->is_failure();
+}
+
 // Code that is the same as the latest baseline's has passed already.
 void time_changed_builds(gate::RerunContext& context, RunRecord& run, bool may_rerun) {
   bool has_told = false;
   for (const CellRecord& record : cells_of(run)) {
     gate::CellGate* own = gate::find_cell(run.gate->cells, record.workload.name, record.allocator.name);
     const CellResult cell = judge_cell(record, nullptr);
-    if (own == nullptr || cell.state == CellState::failed || !record.workload.traits.may_be_rerun) continue;
+    if (own == nullptr || has_failed_end(record) || !record.workload.traits.may_be_rerun) continue;
     const gate::Profile now = gate::profile_of(record, cell.measures);
     for (gate::Reference& reference : own->references) {
       const gate::Profile& latest = own->references.front().profile;
@@ -36,7 +40,7 @@ void recount_where_needed(gate::RerunContext& context, RunRecord& run) {
     gate::CellGate* own = gate::find_cell(run.gate->cells, record.workload.name, record.allocator.name);
     if (own == nullptr || own->references.empty()) continue;
     const CellResult cell = judge_cell(record, nullptr);
-    if (cell.state == CellState::failed) continue;
+    if (has_failed_end(record)) continue;
     for (gate::Reference& reference : own->references) gate::recount_for(context, cell, reference);
   }
 }

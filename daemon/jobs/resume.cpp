@@ -63,7 +63,7 @@ bool shorten(const RunResult& earlier, RunRecord& run) {
   Plan plan = *run.plan;
   std::optional<std::int64_t> fewest_calls;
   for (const CellResult& cell : earlier.cells) {
-    if (cell.state != CellState::failed)
+    if (cell.state != CellState::failed && cell.state != CellState::unable)
       fewest_calls = std::min(cell.measures.totals.calls, fewest_calls.value_or(cell.measures.totals.calls));
   }
   const bool is_over = (plan.duration && run.elapsed_earlier >= *plan.duration) ||

@@ -28,6 +28,20 @@ bool only_watches(const Plan& plan) {
   });
 }
 
+// Another shard may have the cells that can.
+bool no_cell_can_run(const RunRecord& run) {
+  const auto is_of_unable_cell = [](const ProcessRecord& process) { return is_unable(process.state); };
+  return !run.plan->shard && !run.processes.empty() && std::ranges::all_of(run.processes, is_of_unable_cell);
+}
+
+void refuse_if_no_cell_can_run(Job& job) {
+  if (!no_cell_can_run(job.run)) return;
+  const CellRecord first = cells_of(job.run).front();
+  if (job.run.elapsed_earlier == Duration{}) job.destination.withdraw(*job.folder, job.run);
+  fail("no cell can run. {} on {}: the program {}. Give --allocators the one that it has by itself",
+       first.workload.name, first.allocator.name, first.process.state.end->cause);
+}
+
 void soak_to_the_end(Job& job, const SoakOptions& options, const Observers& observers) {
   RunRecord& run = job.run;
   const bool serving = run.plan->serving;
@@ -53,14 +67,12 @@ void soak_to_the_end(Job& job, const SoakOptions& options, const Observers& obse
   };
   Reloader reloader(context, soak, plan_again, [&] { observers.tell(&SoakObserver::reloaded); });
   on_request(Request::stop, [&] { soak.interrupt(); });
-  if (serving) {
-    on_request(Request::reload, [&] { reloader.request(); });
-  } else {
-    context.process_ended = [&, reconcile = context.process_ended] {
-      reconcile();
-      if (run.state == RunState::running && failed_start_in(run) != nullptr) soak.interrupt();
-    };
-  }
+  if (serving) on_request(Request::reload, [&] { reloader.request(); });
+  context.process_ended = [&, reconcile = context.process_ended] {
+    reconcile();
+    if (run.state == RunState::running && (serving ? no_cell_can_run(run) : failed_start_in(run) != nullptr))
+      soak.interrupt();
+  };
   observers.tell(&SoakObserver::started, soak, run);
   soak.run([&] { observers.tell(&SoakObserver::each_second); });
 }
@@ -91,6 +103,7 @@ JobOutcome run_soak(const Plan& plan, const SoakOptions& options, const JobReque
     if (job.run.elapsed_earlier == Duration{}) job.destination.withdraw(*job.folder, job.run);
     fail("exec: workload '{}': {}", plan.workloads.front().name, describe(*end));
   }
+  refuse_if_no_cell_can_run(job);
   if (outcome.not_stored_because.empty() && outcome.run.state == RunState::completed && !outcome.run.gate)
     run_gate(outcome, std::move(gate), job, options.reruns_for_time);
   return outcome;

@@ -31,6 +31,10 @@ enum class Purpose : char {
   program_without_stacks = 'q',
 };
 
+constexpr bool is_program(Purpose purpose) {
+  return purpose == Purpose::program || purpose == Purpose::program_without_stacks;
+}
+
 // One thread's counts, so that recording one takes no lock. A later thread takes over a dead one's.
 struct alignas(64) Account {
   SharedCounter requested_bytes;
@@ -104,6 +108,14 @@ struct PurgeRequest {
   Figure returned_bytes;
 };
 
+// A block has passed between the allocator that serves malloc and the one that the program has by itself.
+struct Crossing {
+  enum class Way : int { none, deep_binding, early_mallocx };
+
+  std::atomic<Way> way;
+  std::atomic<int> calls_under_way;  // that were given such a block
+};
+
 struct Region {
   static constexpr std::size_t most_accounts = 16384;
   static constexpr std::size_t most_stacks = 4096;
@@ -124,6 +136,7 @@ struct Region {
 
   CrashedChildren crashed_children;
   PurgeRequest purge;
+  Crossing crossing;
 
   SpinLock sample_lock;
   // What the sampled blocks stood for whose addresses were handed out again, though no free was seen.

@@ -129,9 +129,9 @@ void fields(ProgramState& it, auto visit) {
         FIELD(load_starts), FIELD(load_failures), FIELD(load_fault), FIELD(load_output),
         FIELD(frees_unknown_because), FIELD(worker_crashes), FIELD(stalled_ms), FIELD(bytes_left_at_exit),
         FIELD(stop_fault), FIELD(has_heap_counters), FIELD(work_wall_ns), FIELD(work_cpu_ns),
-        FIELD(allocator), FIELD(memory_limit_bytes), FIELD(cgroup_bytes), FIELD(memory_kills),
-        FIELD(last_memory_kill_ms), FIELD(has_exited_cleanly), FIELD(is_server), FIELD(piles),
-        FIELD(piles_span_ms));
+        FIELD(could_not_pause), FIELD(allocator), FIELD(memory_limit_bytes), FIELD(cgroup_bytes),
+        FIELD(memory_kills), FIELD(last_memory_kill_ms), FIELD(has_exited_cleanly), FIELD(is_server),
+        FIELD(piles), FIELD(piles_span_ms));
 }
 
 void fields(PileUp& it, auto visit) { visit(FIELD(what), FIELD(gain)); }

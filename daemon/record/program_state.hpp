@@ -61,6 +61,7 @@ struct ProgramState {
   // program's.
   Figure work_wall_ns;
   Figure work_cpu_ns;
+  bool could_not_pause = false;  // of a trial that was to be paused
 
   Figure load_starts;  // unknown without a load
   Figure load_failures;

@@ -27,6 +27,7 @@ enum class EndKind {
   crash,
   hang,
   memory_limit,
+  unable,  // a command that is shown to be unable to run under its cell's allocator
 };
 
 struct ProcessEnd {
@@ -101,6 +102,8 @@ struct ProcessState {
 inline bool has_exited_by_itself(const ProcessState& state) {
   return state.program && state.end && state.end->kind == EndKind::finished && !state.end->cause.empty();
 }
+
+inline bool is_unable(const ProcessState& state) { return state.end && state.end->kind == EndKind::unable; }
 
 struct ProcessRecord {
   std::int64_t id = 0;  // in the store
@@ -198,8 +201,8 @@ std::vector<CellRecord> cells_of(const RunRecord& run);
 
 // The names that reports and the store use, in the order of each enum.
 inline constexpr std::array<std::string_view, 3> role_names{"timed", "twin", "young"};
-inline constexpr std::array<std::string_view, 6> end_names{"finished", "stopped", "refused",
-                                                           "crash",    "hang",    "memory_limit"};
+inline constexpr std::array<std::string_view, 7> end_names{"finished", "stopped",      "refused", "crash",
+                                                           "hang",     "memory_limit", "unable"};
 inline constexpr std::array<std::string_view, 4> run_state_names{"running", "completed", "interrupted",
                                                                  "stopped"};
 inline constexpr std::array<std::string_view, 2> schedule_names{"rounds", "free"};

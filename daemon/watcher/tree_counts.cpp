@@ -73,6 +73,7 @@ void TreeCounts::retire(pid_t pid) {
   peak_live_bytes_ = std::max(peak_live_bytes_, totals.peak_live_bytes.value_or(0));
   bytes_left_by_retired_ += own_live_bytes(*found->process.region);
   take_crashes_of(*found);
+  crossings_.note(pid, *found->process.region);
   living_.erase(found);
 }
 
@@ -104,6 +105,11 @@ void TreeCounts::take_crashes_of(Counted& counted) {
 std::vector<probe::CrashedChild> TreeCounts::take_crashed_children() {
   for (Counted& each : living_) take_crashes_of(each);
   return std::exchange(crashed_children_, {});
+}
+
+const Crossings& TreeCounts::crossings() {
+  for (const Counted& each : living_) crossings_.note(each.process.pid, *each.process.region);
+  return crossings_;
 }
 
 const probe::Region* TreeCounts::region_of(pid_t pid) const {

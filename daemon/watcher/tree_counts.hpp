@@ -4,6 +4,7 @@
 
 #include "probe/counting/counter.hpp"
 #include "sites/probe_listener.hpp"
+#include "watcher/crossings.hpp"
 
 namespace heapsoak {
 
@@ -28,6 +29,7 @@ class TreeCounts {
   Figure bytes_never_freed() const;
   // Those that its processes have reaped since the last call.
   std::vector<probe::CrashedChild> take_crashed_children();
+  const Crossings& crossings();
   void ask_for_purge() const;
   bool awaits_purge() const;
   // By those that have answered.
@@ -62,6 +64,7 @@ class TreeCounts {
   std::int64_t bytes_left_by_retired_ = 0;
   std::string frees_unknown_because_;
   std::vector<probe::CrashedChild> crashed_children_;
+  Crossings crossings_;
 };
 
 }  // namespace heapsoak

@@ -63,6 +63,7 @@ void WatchedProgram::tend() {
   if (ready_check_) ready_check_->read_output(output);
   if (ready_check_) check_readiness();
   if (!end_) check_end();
+  if (!end_) check_workers();
   if (!end_) check_memory_limit();
   if (!end_ && load_) load_->tend();
   if (!end_ && order_.trial && is_ready()) tend_trial();
@@ -121,6 +122,7 @@ void WatchedProgram::check_end() {
     tree_.let_first_go();
     return;
   }
+  if (const std::optional<ProcessEnd> excuse = excuse_for(*status)) return end_with(*excuse);
   const int signal = WIFSIGNALED(*status) ? WTERMSIG(*status) : 0;
   ProcessEnd end{.kind = *status == 0 ? EndKind::finished : EndKind::crash,
                  .cause = describe_exit(*status),
@@ -139,6 +141,28 @@ void WatchedProgram::check_end() {
     work_ = {monotonic_now() - started_at_, process_.cpu_time()};
   end_with(end);
   if (end.kind == EndKind::finished) bytes_left_at_exit_ = tree_.counts().bytes_never_freed();
+}
+
+std::optional<ProcessEnd> WatchedProgram::excuse_for(int first_status) {
+  if (order_.trial) return std::nullopt;
+  tree_.update();
+  for (const probe::CrashedChild& orphan : process_.take_crashed_orphans()) tree_.crashes().note(orphan);
+  tree_.crashes().tend(age_ms());
+  std::vector<pid_t> crashed = tree_.crashes().latest();
+  // A daemon's first process has ended well, and the status is that of an orphan.
+  const pid_t failed = first_status != 0 && !is_daemon_ ? process_.first() : 0;
+  if (failed != 0 && WIFSIGNALED(first_status)) {
+    if (!probe::is_crash_signal(WTERMSIG(first_status))) return std::nullopt;
+    crashed.push_back(failed);
+  }
+  return tree_.counts().crossings().excuse(crashed, failed);
+}
+
+// A server may replace the workers that crash, and never end.
+void WatchedProgram::check_workers() {
+  const std::int64_t crashes = tree_.crashes().noted();
+  if (std::exchange(checked_crashes_, crashes) == crashes) return;
+  if (const std::optional<ProcessEnd> excuse = excuse_for(0)) end_with(*excuse);
 }
 
 void WatchedProgram::check_memory_limit() {
@@ -213,7 +237,12 @@ void WatchedProgram::note_how_it_stopped() {
         format_seconds(to_seconds(rule.timeout)), signal_name(rule.signal));
   }
   const int status = (is_daemon_ ? process_.last_status() : process_.first_status()).value_or(0);
-  if (end_->is_failure() || !WIFSIGNALED(status) || !probe::is_crash_signal(WTERMSIG(status))) return;
+  if (end_->is_failure()) return;
+  if (const std::optional<ProcessEnd> excuse = status != 0 ? excuse_for(status) : std::nullopt) {
+    end_ = excuse;
+    return;
+  }
+  if (!WIFSIGNALED(status) || !probe::is_crash_signal(WTERMSIG(status))) return;
   end_ = {.kind = EndKind::crash,
           .cause = fmt::format("{} while it was ending, after {}", describe_exit(status),
                                signal_name(rule.signal)),

@@ -37,6 +37,8 @@ class WatchedProgram : public Subject {
  private:
   void check_readiness();
   void check_end();
+  std::optional<ProcessEnd> excuse_for(int first_status);
+  void check_workers();
   void check_memory_limit();
   void check_progress();
   void tend_trial();
@@ -66,6 +68,7 @@ class WatchedProgram : public Subject {
   std::optional<ProcessEnd> end_;
   std::optional<protocol::TurnDone> last_reading_;  // once it has ended
   bool is_daemon_ = false;
+  std::int64_t checked_crashes_ = 0;
   std::vector<std::string> notes_;
   ProgressRecord progress_;
   Figure bytes_left_at_exit_;

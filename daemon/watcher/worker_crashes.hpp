@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <vector>
 
 #include "base/files.hpp"
 #include "probe/crashed_children.hpp"
@@ -29,6 +30,8 @@ class WorkerCrashes {
   // Those since the last call get this time.
   void tend(std::int64_t age_ms);
   const CrashTally& tally() const { return tally_; }
+  std::int64_t noted() const { return tally_.count + undated_; }
+  std::vector<pid_t> latest() const { return {counted_.begin(), counted_.end()}; }
 
  private:
   std::map<pid_t, Descriptor> living_;

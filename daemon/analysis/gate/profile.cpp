@@ -118,7 +118,9 @@ Profile profile_of(const CellRecord& cell, const Measures& measures) {
   return profile;
 }
 
-bool has_figures(const CellRecord& cell) { return !cell.process.samples.all().empty(); }
+bool has_figures(const CellRecord& cell) {
+  return !cell.process.samples.all().empty() && !is_unable(cell.process.state);
+}
 
 NightPoint point_of(const CellResult& cell) {
   const CellRecord& record = cell.record;

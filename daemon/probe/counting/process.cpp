@@ -8,6 +8,7 @@
 
 #include "allocators/known_allocator.hpp"
 #include "probe/counting/ledger.hpp"
+#include "probe/counting/own_allocator.hpp"
 #include "probe/counting/request.hpp"
 #include "probe/counting/sampling.hpp"
 #include "probe/hooks/displaced_jemalloc.hpp"
@@ -24,6 +25,7 @@ struct RegionFile {
 };
 
 int unsent_descriptor = -1;
+bool is_introduced = false;
 constinit thread_local RegionFile childs_region;
 constinit thread_local bool forked_inside = false;
 void (*read_statistics)(Sample&) = nullptr;
@@ -125,26 +127,30 @@ bool read_request() {
 [[gnu::constructor]] void introduce_process() {
   const int callers_errno = errno;
   step_aside();
-  Identity& identity = own_region().identity;
-  identity.knows_usable_sizes = real().usable_size != nullptr;
-  identity.is_glibc = real().is_glibc;
-  identity.family = monotonic_now().count() << 22 ^ ::getpid();
-  identity.own_extent = Library::containing(&process).value_or(Library{}).extent;
-  mend_displaced_jemalloc();
+  own_region();
+  own_allocator::watch();
+  own_allocator::settle(mend_displaced_jemalloc());
   hook_other_entries();
   ::pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
-  if (read_request()) {
-    if (process.is_program()) describe_allocator(identity);
-    send_region(unsent_descriptor);
-  } else {
-    close_file(unsent_descriptor);
-  }
+  send_region_once();
   ledger::restart_events();
   step_back();
   errno = callers_errno;
 }
 
 }  // namespace
+
+void send_region_once() {
+  if (std::exchange(is_introduced, true)) return;
+  Identity& identity = own_region().identity;
+  identity.knows_usable_sizes = real().usable_size != nullptr;
+  identity.is_glibc = real().is_glibc;
+  identity.family = monotonic_now().count() << 22 ^ ::getpid();
+  identity.own_extent = Library::containing(&process).value_or(Library{}).extent;
+  if (!read_request()) return close_file(unsent_descriptor);
+  if (process.is_program()) describe_allocator(identity);
+  send_region(unsent_descriptor);
+}
 
 const ExecEnvironment* environment_to_pass_on() {
   return process.is_program() ? &process.environment : nullptr;

@@ -14,9 +14,7 @@ struct ProcessSetup {
   ExecEnvironment environment;
   void (*purge)() = nullptr;  // of a program's allocator, if that is a known one
 
-  bool is_program() const {
-    return purpose == Purpose::program || purpose == Purpose::program_without_stacks;
-  }
+  bool is_program() const { return probe::is_program(purpose); }
   bool samples_stacks() const { return purpose == Purpose::program || purpose == Purpose::twin; }
 };
 
@@ -24,6 +22,9 @@ inline constinit ProcessSetup process;
 
 // Makes the region, with system calls alone, if this is the first use.
 Region& own_region();
+
+// The constructor does this, unless the process is about to crash before that. The thread must be aside.
+void send_region_once();
 
 // False in the child of a vfork or a bare clone, which still has its parent's region.
 inline bool owns_region() { return sandbox::allows(sandbox::own_pages) && process.region->pid == ::getpid(); }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "probe/counting/own_allocator.hpp"
 #include "probe/counting/size_memory.hpp"
 
 namespace heapsoak::probe {
@@ -14,20 +15,6 @@ AddressRange ignored_code;
 constinit std::atomic<SizeClasses> size_classes{SizeClasses::none};
 constinit std::atomic<bool> has_offset_blocks{false};
 constinit thread_local std::uintptr_t last_noted_heap = 0;
-
-void choose_fast_path() {
-  const bool possible = ignored_code.begin == ignored_code.end && resolved.usable_size != nullptr;
-  const bool has_classes = size_classes == SizeClasses::always ||
-                           (size_classes == SizeClasses::unless_aligned && !has_offset_blocks);
-  const FastPath path = !possible           ? FastPath::none
-                        : resolved.is_glibc ? FastPath::glibc
-                        : has_classes       ? FastPath::size_classes
-                                            : FastPath::asking;
-  if (fast_path.load(std::memory_order_relaxed) == path) return;
-  fast_path = path;
-  most_remembered_bytes =
-      path == FastPath::glibc || path == FastPath::size_classes ? size_memory::most_requested_bytes : 0;
-}
 
 // The word before a mapped chunk's size says how far into its mapping it starts.
 AddressRange mapping_of(void* block) {
@@ -50,6 +37,21 @@ void note_as_glibcs(AddressRange range) {
 }
 
 }  // namespace
+
+void choose_fast_path() {
+  const bool possible =
+      ignored_code.begin == ignored_code.end && resolved.usable_size != nullptr && !own_allocator::is_in_use;
+  const bool has_classes = size_classes == SizeClasses::always ||
+                           (size_classes == SizeClasses::unless_aligned && !has_offset_blocks);
+  const FastPath path = !possible           ? FastPath::none
+                        : resolved.is_glibc ? FastPath::glibc
+                        : has_classes       ? FastPath::size_classes
+                                            : FastPath::asking;
+  if (fast_path.load(std::memory_order_relaxed) == path) return;
+  fast_path = path;
+  most_remembered_bytes =
+      path == FastPath::glibc || path == FastPath::size_classes ? size_memory::most_requested_bytes : 0;
+}
 
 void trust_size_classes(SizeClasses classes) {
   // A hardened build gives each block just the size that was asked for.
@@ -84,11 +86,15 @@ Request::Request(const void* caller) : stepped_aside_(step_aside()) {
     return;
   }
   // Only the first request chooses, so that none races with ignore_callers_in.
-  if (process.region == nullptr || process.region->account_count == 0) choose_fast_path();
+  if (process.region == nullptr || process.region->account_count == 0) {
+    own_allocator::watch();
+    choose_fast_path();
+  }
   account_ = &ledger::acquire_account();
 }
 
 Request::~Request() {
+  if (stepped_aside_ && own_allocator::is_in_use) own_allocator::note_return();
   if (account_ != nullptr) ledger::release_account();
   if (stepped_aside_) step_back();
 }
@@ -133,6 +139,7 @@ void* Request::allocated(void* block, std::size_t requested) const {
 
 Departure Request::departing(void* block) const {
   if (account_ == nullptr || block == nullptr) return {};
+  if (own_allocator::is_in_use) own_allocator::check_departure(block);
   if (resolved.is_glibc && ChunkHeader(block).is_mapped())
     edit_mappings([&](MappingTable& table) { table.remove(mapping_of(block)); });
   return {usable_size_of(block), unsample_block(block)};

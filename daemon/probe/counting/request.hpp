@@ -19,6 +19,9 @@ inline constinit std::atomic<FastPath> fast_path{FastPath::none};
 // That of `size_memory`, or 0 if this path has no use for it, so that one comparison checks both.
 inline constinit std::atomic<std::size_t> most_remembered_bytes{0};
 
+// After a change to what it depends on. The thread must be aside.
+void choose_fast_path();
+
 // Once a program's allocator is known. The thread must be aside.
 void trust_size_classes(SizeClasses classes);
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <span>
 
 namespace heapsoak::probe {
@@ -36,6 +37,15 @@ class Loaded {
             {table<const Elf64_Rela>(DT_JMPREL), entry(DT_PLTRELSZ) / sizeof(Elf64_Rela)}};
   }
 
+  const char* needed_library(const char* part) const {
+    for (const Elf64_Dyn* each = dynamic_entries(); each != nullptr && each->d_tag != DT_NULL; ++each) {
+      if (each->d_tag != DT_NEEDED) continue;
+      const char* name = table<const char>(DT_STRTAB) + each->d_un.d_val;
+      if (std::strstr(name, part) != nullptr) return name;
+    }
+    return nullptr;
+  }
+
   // Does nothing if the system forbids writing there.
   template <typename Write>
   void while_writable(void* first, std::size_t bytes, Write write) const {
@@ -62,10 +72,15 @@ class Loaded {
     return found != segments_.end() ? &*found : nullptr;
   }
 
-  std::uintptr_t entry(Elf64_Sxword tag) const {
+  const Elf64_Dyn* dynamic_entries() const {
     const auto dynamic = std::ranges::find(segments_, Elf64_Word{PT_DYNAMIC}, &Elf64_Phdr::p_type);
-    if (dynamic == segments_.end()) return 0;
-    const auto* each = reinterpret_cast<const Elf64_Dyn*>(base_ + dynamic->p_vaddr);
+    return dynamic != segments_.end() ? reinterpret_cast<const Elf64_Dyn*>(base_ + dynamic->p_vaddr)
+                                      : nullptr;
+  }
+
+  std::uintptr_t entry(Elf64_Sxword tag) const {
+    const Elf64_Dyn* each = dynamic_entries();
+    if (each == nullptr) return 0;
     while (each->d_tag != tag && each->d_tag != DT_NULL) ++each;
     return each->d_tag == tag ? each->d_un.d_val : 0;
   }
@@ -133,6 +148,14 @@ void add_detours(const void* inside, const void* spared, ChooseDetour choose) {
       if (!user.contains(reinterpret_cast<std::uintptr_t>(spared))) change_references(user, library, choose);
     });
   });
+}
+
+const char* library_needed_by(const void* inside, const char* part) {
+  const char* found = nullptr;
+  for_each_loaded([&](const Loaded& each) {
+    if (each.contains(reinterpret_cast<std::uintptr_t>(inside))) found = each.needed_library(part);
+  });
+  return found;
 }
 
 }  // namespace heapsoak::probe

@@ -13,4 +13,7 @@ using ChooseDetour = std::uintptr_t (*)(const char* name, std::uintptr_t functio
 // search, and the references that others have bound already, except for the library that holds `spared`.
 void add_detours(const void* inside, const void* spared, ChooseDetour choose);
 
+// The first library with `part` in its name that the program or library which holds `inside` links, or null.
+const char* library_needed_by(const void* inside, const char* part);
+
 }  // namespace heapsoak::probe

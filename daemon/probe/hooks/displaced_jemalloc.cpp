@@ -56,17 +56,18 @@ std::uintptr_t choose_mended(const char* symbol, std::uintptr_t) {
 
 }  // namespace
 
-void mend_displaced_jemalloc() {
+bool mend_displaced_jemalloc() {
   const void* inside = ::dlsym(RTLD_NEXT, "mallocx");
   auto* const mallctl = reinterpret_cast<int (*)(const char*, void*, std::size_t*, void*, std::size_t)>(
       ::dlsym(RTLD_NEXT, "mallctl"));
   forget_loader_error();
-  if (inside == nullptr || mallctl == nullptr || is_in_serving_library(inside)) return;
+  if (inside == nullptr || mallctl == nullptr || is_in_serving_library(inside)) return false;
   // A library's constructor may have been there first.
   std::uint64_t allocated = 0;
   std::size_t size = sizeof allocated;
-  if (mallctl("thread.allocated", &allocated, &size, nullptr, 0) == 0 && allocated == 0)
-    add_detours(inside, inside, choose_mended);
+  if (mallctl("thread.allocated", &allocated, &size, nullptr, 0) != 0 || allocated != 0) return false;
+  add_detours(inside, inside, choose_mended);
+  return true;
 }
 
 }  // namespace heapsoak::probe

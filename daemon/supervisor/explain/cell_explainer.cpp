@@ -129,7 +129,7 @@ Explanation explain_cell(tune::TrialRunner& runner, const AllocatorPlan& allocat
                           .allocator = allocator.name,
                           .is_interrupted = soaked.record.run.state != RunState::completed};
   const std::optional<ProcessEnd>& end = soaked.record.process.state.end;
-  if (end && end->kind == EndKind::refused)
+  if (end && (end->kind == EndKind::refused || end->kind == EndKind::unable))
     explanation.notes.emplace_back("It could not start, so there is nothing to explain.");
   if (explanation.is_interrupted || !explanation.notes.empty()) return explanation;
   try {

@@ -71,7 +71,7 @@ void CellReconciler::work() {
     const WorkloadPlan& workload = cell.group->workload();
     const bool restarts =
         workload.traits.is_only_watched ? workload.traits.is_followed : context_.run.plan->serving;
-    if (!cell.member->record().state.end || !restarts) continue;
+    if (!cell.member->record().state.end || !restarts || is_unable(cell.member->record().state)) continue;
     // Until it has a successor, the cell shows the life that has ended.
     if (workload.traits.is_followed && restart_at_.try_emplace(name, now + company).first->second <= now &&
         !handler_of(workload)->can_start())

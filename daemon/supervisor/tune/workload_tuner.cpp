@@ -123,6 +123,11 @@ Tuning tune_workload(TrialRunner& runner, const Plan& plan, const Aim& aim, cons
   Tuning tuning = untried(runner.workload(), plan, aim);
   tuning.is_interrupted = evidence.record.run.state != RunState::completed;
   if (tuning.is_interrupted || std::ranges::any_of(evidence.findings, blocks_tuning)) return tuning;
+  if (const ProcessState& state = evidence.record.process.state; is_unable(state)) {
+    tuning.notes.push_back(fmt::format("The program {}. --from chooses another baseline.", state.end->cause));
+    tuning.is_screened = true;
+    return tuning;
+  }
   if (const std::string why =
           evidence.record.process.state.program.value_or(ProgramState{}).uncounted_because;
       !why.empty()) {
