@@ -14,17 +14,11 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t pictures_before_last = 3;
 constexpr int most_attempts_to_freeze = 50;
-constexpr Duration longest_wait_for_purge = 500ms;
+constexpr Duration longest_wait_for_purge = 1s;
+constexpr Duration longest_wait_for_other_threads = 100ms;
 constexpr std::int64_t fewest_lately_lost_blocks = 3;
 // What is lost is surely a leak, and what is held may be a cache.
 constexpr double weight_of_lost_bytes = 100;
-
-bool catches_purge_signal(pid_t pid) {
-  const std::string status = try_read_file(fmt::format("/proc/{}/status", pid)).value_or("");
-  const std::uint64_t caught =
-      std::strtoull(std::string(proc_field(status, "SigCgt").value_or("0")).c_str(), nullptr, 16);
-  return (caught >> (census::purge_signal() - 1) & 1) != 0;
-}
 
 void release_from_exit(pid_t pid, std::uintptr_t root) {
   const auto released = census::ExitStage::released;
@@ -142,18 +136,22 @@ void CensusTaker::last_look(pid_t first) {
   }
 }
 
-// Each thread is asked, since some allocators purge only what the calling thread holds.
+// Each thread that allocates answers, since some allocators purge only what the calling thread holds.
 void CensusTaker::purge() {
-  if (!processes_.contains(pictured_) || !catches_purge_signal(pictured_)) return;
+  if (!processes_.contains(pictured_)) return;
   const std::uintptr_t address = processes_.at(pictured_).root;
-  const RemoteMemory memory(pictured_);
+  const RemoteMemory memory(pictured_, RemoteMemory::Access::write);
+  std::unique_ptr<census::Root> root = read_census_root(memory, address);
+  const bool yes = true;
+  if (!root || !memory.write(address + offsetof(census::Root, is_purge_asked), &yes, sizeof yes)) return;
+  if (root->is_worker) ::syscall(SYS_tgkill, pictured_, pictured_, census::purge_signal());
   int purges = 0;
-  for (const Duration deadline = monotonic_now() + longest_wait_for_purge; monotonic_now() < deadline;) {
-    const std::vector<pid_t> threads = threads_of(pictured_);
-    if (purges >= std::ssize(threads)) break;
-    for (const pid_t thread : threads) ::syscall(SYS_tgkill, pictured_, thread, census::purge_signal());
-    std::this_thread::sleep_for(purges == 0 ? 10ms : 50ms);
-    if (const std::unique_ptr<census::Root> root = read_census_root(memory, address)) purges = root->purges;
+  for (Duration deadline = monotonic_now() + longest_wait_for_purge;
+       monotonic_now() < deadline && purges < std::ssize(threads_of(pictured_));) {
+    std::this_thread::sleep_for(5ms);
+    root = read_census_root(memory, address);
+    if (root) purges = root->purges;
+    if (purges > 0) deadline = std::min(deadline, monotonic_now() + longest_wait_for_other_threads);
   }
   const std::unique_ptr<HeapSnapshot> after = purges > 0 ? HeapSnapshot::take(pictured_, address) : nullptr;
   if (!after) return;
@@ -234,7 +232,7 @@ CensusTaker::Result CensusTaker::conclude(Explanation& explanation, bool is_know
     explanation.notes.emplace_back("The census ran out of memory for its tables, and so has missed blocks.");
   } else if (has_failed_to_scan_) {
     explanation.notes.emplace_back(
-        "Lost blocks could not be told from held ones in every process. That needs the right to trace it, and no debugger on it.");
+        "Lost blocks could not be told from held ones in every process. That needs x86-64, the right to trace it, and no debugger on it.");
   } else if (!has_scanned_) {
     explanation.notes.emplace_back(
         "Lost blocks could not be told from held ones, since the program ended without running its destructors.");

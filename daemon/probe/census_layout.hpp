@@ -23,7 +23,8 @@ inline constexpr const char* mode_variable = "HEAPSOAK_CENSUS";
 inline constexpr const char* apart_variable = "HEAPSOAK_APART";
 inline constexpr std::size_t most_apart_stacks = 64;
 
-// A thread that gets this, and is outside the allocator, purges it.
+// A worker allocates nothing between turns, so its first thread gets this when a purge is asked for. A
+// program gets no signal, since a handler would make its calls fail with EINTR.
 inline int purge_signal() { return SIGRTMAX - 7; }
 
 // About 34 ms, so that a birth fits in 19 bits for almost five hours.
@@ -95,6 +96,9 @@ struct alignas(64) Root {
   pid_t forked_from = 0;
   std::uint32_t forked_at = 0;
   bool is_glibc = false;
+  bool is_worker = false;
+  // Each thread answers once, at its next request.
+  std::atomic<bool> is_purge_asked{false};
   bool is_incomplete = false;  // a table could not grow
   AddressRange provider;       // the code that serves malloc, as in ServingAllocator
   AddressRange core;

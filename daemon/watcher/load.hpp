@@ -52,6 +52,10 @@ class Load {
   void describe(ProgramState& state) const;
   // Nothing if its processes are not those of the last call, since it has then moved on.
   std::optional<Silence> silence();
+  // Of the run that is going on, oldest first.
+  std::vector<ProcessStat> processes() {
+    return process_ ? descendants_->find() : std::vector<ProcessStat>();
+  }
   // In place of `tend`, until it gives true: once the load has ended, or has been killed.
   bool stop();
 

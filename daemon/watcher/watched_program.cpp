@@ -74,17 +74,30 @@ void WatchedProgram::tend_trial() {
   const Duration since_pause = monotonic_now() - *ready_at_ - order_.trial->pause_at;
   const bool is_done = load_ && load_->is_done();
   const bool pauses = since_pause >= Duration{} && since_pause < order_.trial->pause_for && !is_done;
-  if (std::exchange(is_paused_, pauses) != pauses)
-    signal_descendants(process_.keeper(), pauses ? SIGSTOP : SIGCONT);
+  if (pauses) keep_paused();
+  if (!pauses) pause_.reset();
   if (!is_done) return;
   tree_.update();
   work_ = {load_->record().time_in_successes(), cpu_time() - cpu_time_when_ready_};
   end_with({});
 }
 
+// A load that is held in place of a program which may not be traced shows the same.
+void WatchedProgram::keep_paused() {
+  if (pausable_ == Pausable::nothing) return;
+  if (!pause_) pause_.emplace();
+  const bool is_program = pausable_ == Pausable::program;
+  const std::vector<ProcessStat> all =
+      is_program ? Descendants(process_.keeper()).find() : load_->processes();
+  if (std::all_of(all.rbegin(), all.rend(), [&](const ProcessStat& each) { return pause_->add(each.pid); }))
+    return;
+  pause_.reset();
+  pausable_ = is_program && load_ && order_.trial->load_runs > 0 ? Pausable::load : Pausable::nothing;
+}
+
 void WatchedProgram::check_progress() {
   const Duration age = monotonic_now() - *ready_at_;
-  if (is_paused_ || age - progress_.last_look() < ProgressRecord::interval) return;
+  if (pause_ || age - progress_.last_look() < ProgressRecord::interval) return;
   Sample counts;
   tree_.counts().fill(counts);
   progress_.add({age, tree_.cpu_time(), counts.allocations.value_or(0)}, [&] { return load_->silence(); });
@@ -179,7 +192,7 @@ void WatchedProgram::check_memory_limit() {
   const std::int64_t peak = std::max(tree_.memory().peak_resident_bytes.value_or(0),
                                      tree_.memory().resident_bytes.value_or(0) + nameless_bytes_);
   if (peak <= limit) return;
-  // It would run on while it is looked at.
+  // It would run on while it is looked at. It never runs again, and so cannot notice.
   signal_descendants(process_.keeper(), SIGSTOP);
   end_with({EndKind::memory_limit,
             fmt::format("reached {} and was stopped at its memory limit of {}",
@@ -211,7 +224,7 @@ void WatchedProgram::end_with(ProcessEnd end) {
 
 bool WatchedProgram::stop() {
   if (!end_) end_with({});
-  if (std::exchange(is_paused_, false)) signal_descendants(process_.keeper(), SIGCONT);
+  pause_.reset();
   if (load_ && !load_->stop()) return false;
   if (!stopping_ && !has_processes()) return true;
   if (!stopping_) stopping_.emplace(process_.keeper(), order_.command.stop);
@@ -337,6 +350,7 @@ WatchNews WatchedProgram::news(bool is_last) {
     news.program.work_wall_ns = work_->wall.count();
     news.program.work_cpu_ns = work_->cpu.count();
   }
+  news.program.could_not_pause = pausable_ == Pausable::nothing;
   tree_.describe(news.program);
   if (load_) load_->describe(news.program);
   if (end_) news.program.processes = 0;

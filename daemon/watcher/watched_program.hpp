@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/protocol.hpp"
+#include "inspect/frozen_process.hpp"
 #include "record/watch_order.hpp"
 #include "sites/live_sites.hpp"
 #include "watcher/load.hpp"
@@ -42,6 +43,7 @@ class WatchedProgram : public Subject {
   void check_memory_limit();
   void check_progress();
   void tend_trial();
+  void keep_paused();
   Duration cpu_time() const { return tree_.cpu_time() + process_.cpu_time(); }
   void note_how_it_stopped();
   bool can_afford_measure() const { return monotonic_now() >= next_affordable_measure_; }
@@ -81,7 +83,9 @@ class WatchedProgram : public Subject {
   };
   std::optional<WorkTime> work_;
   Duration cpu_time_when_ready_{};
-  bool is_paused_ = false;
+  enum class Pausable { program, load, nothing };
+  Pausable pausable_ = Pausable::program;
+  std::optional<Freeze> pause_;
 
   Duration next_affordable_measure_{};
   Duration next_cheap_look_{};

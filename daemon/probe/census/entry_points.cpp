@@ -34,6 +34,8 @@ template <typename Allocate>
     void* own = apart::is_chosen(stack) ? apart::allocate(size, align) : nullptr;
     return own != nullptr ? own : from_allocator();
   }
+  if (root().is_purge_asked.load(std::memory_order_relaxed)) [[unlikely]]
+    purge_once();
   void* block = from_allocator();
   if (block != nullptr) enter_block(block, size, stack);
   return block;

@@ -15,6 +15,8 @@
 #include "probe/hooks/host.hpp"
 #include "probe/hooks/other_entries.hpp"
 #include "probe/hooks/real_allocator.hpp"
+#include "probe/hooks/sandbox.hpp"
+#include "probe/hooks/side_stack.hpp"
 #include "probe/pages.hpp"
 
 namespace heapsoak::census {
@@ -29,16 +31,13 @@ constexpr Duration least_life_for_last_look = 1s;
 constinit MappingTable mappings;
 constinit probe::ExecEnvironment environment;
 constinit thread_local bool forked_inside = false;
+constinit thread_local bool has_purged = false;
 void (*purge)() = nullptr;
 Duration born{};
 
 void purge_at_signal(int) {
   const Aside aside;
-  if (aside.is_nested() || purge == nullptr) return;
-  const int callers_errno = errno;
-  purge();
-  ++root().purges;
-  errno = callers_errno;
+  if (!aside.is_nested()) purge_once();
 }
 
 // No lock of ours is ever held across a call into the allocator, so these cannot deadlock with its own.
@@ -63,6 +62,7 @@ void after_fork_in_child() {
   root().forked_from = ::getppid();
   root().forked_at = ticks_in(born - root().start);
   root().moves = 0;
+  root().is_worker = root().is_purge_asked = false;
   mappings.lock.reset();
   after_fork();
 }
@@ -76,7 +76,8 @@ void read_request() {
   std::snprintf(environment.preload_line.data(), environment.preload_line.size(), "LD_PRELOAD=%s", preloads);
   keeps_tables = std::strcmp(mode, "all") == 0;
   if (const char* stacks = std::getenv(apart_variable)) apart::choose_stacks(stacks);
-  if (!keeps_tables) return;
+  root().is_worker = std::strcmp(program_invocation_short_name, "heapsoak-worker") == 0;
+  if (!keeps_tables || !root().is_worker) return;
   struct sigaction action {};
   action.sa_handler = purge_at_signal;
   action.sa_flags = SA_RESTART;
@@ -122,6 +123,16 @@ void read_request() {
 }  // namespace
 
 constinit Root heapsoak_census;
+
+void purge_once() {
+  if (std::exchange(has_purged, true) || purge == nullptr ||
+      !probe::sandbox::allows(probe::sandbox::no_filter))
+    return;
+  const int callers_errno = errno;
+  probe::on_side_stack([] { purge(); });
+  ++root().purges;
+  errno = callers_errno;
+}
 
 FixedTables* map_fixed_tables() {
   if (!root().is_incomplete)

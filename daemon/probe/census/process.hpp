@@ -11,6 +11,9 @@ inline constinit thread_local bool is_aside = false;
 inline constinit bool keeps_tables = true;
 
 // Null if there is no room for them.
+// The thread must be aside.
+void purge_once();
+
 FixedTables* map_fixed_tables();
 inline FixedTables* fixed_tables() { return root().fixed != nullptr ? root().fixed : map_fixed_tables(); }
 

@@ -55,6 +55,8 @@ struct EventLoop::State {
   void reap() {
     for (siginfo_t info{}; ::waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid != 0;
          info = {}) {
+      // The thread that traces it is about to take this news.
+      if (info.si_code == CLD_TRAPPED) continue;
       const auto watched = children.extract(info.si_pid);
       // Until the child is reaped, its id cannot be anyone else's.
       if (watched) ::kill(-info.si_pid, SIGKILL);
