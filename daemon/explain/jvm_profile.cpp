@@ -6,11 +6,13 @@
 #include <array>
 #include <set>
 #include "base/descendants.hpp"
+#include "base/proc.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "inspect/jvm_counters.hpp"
 #include "inspect/memory_map.hpp"
+#include "probe/profile_request.hpp"
 
 namespace heapsoak::explain {
 namespace {
@@ -20,6 +22,8 @@ using Json = nlohmann::json;
 constexpr std::chrono::minutes longest_tool_run{2};
 // The recorder takes most of its samples just after a collection, which has made room among them.
 constexpr std::array shares_at_collections{0.35, 0.5, 0.65, 0.8};
+// So that a launcher's brief JVMs are left alone.
+constexpr std::chrono::seconds least_age_of_jvm{1};
 constexpr std::int64_t least_gain_of_heap = 256 * kib;
 
 struct Jvm {
@@ -34,19 +38,27 @@ struct OldObject {
   std::string held_by;
 };
 
-// The first that publishes its counters, which its tools need too.
-std::optional<Jvm> find_jvm(pid_t ancestor) {
+// The largest that has the options, since a launcher may be a JVM too. Its tools need it to publish its
+// counters, and to listen on its socket.
+std::optional<Jvm> find_jvm(pid_t ancestor, const fs::path& marks) {
+  std::optional<Jvm> largest;
+  std::int64_t most_bytes = -1;
   for (const ProcessStat& process : Descendants(ancestor).find()) {
-    const std::string map = try_read_file(fmt::format("/proc/{}/maps", process.pid)).value_or("");
-    const std::string environment = try_read_file(fmt::format("/proc/{}/environ", process.pid)).value_or("");
+    const fs::path own = fmt::format("/proc/{}", process.pid);
+    const std::int64_t bytes = proc_bytes(try_read_file(own / "status").value_or(""), "RssAnon").value_or(0);
     std::error_code gone;
+    if (bytes <= most_bytes || age_of_process(process) < least_age_of_jvm ||
+        !fs::exists(marks / own.filename(), gone) ||
+        !fs::exists(fmt::format("/tmp/.java_pid{}", process.pid), gone))
+      continue;
+    const std::string map = try_read_file(own / "maps").value_or("");
     for (const MemoryArea& area : parse_smaps(map)) {
-      if (is_jvm_counter_file(area.name) && environment.find("old_objects.jfc") != std::string::npos)
-        return Jvm{process.pid,
-                   fs::read_symlink(fmt::format("/proc/{}/exe", process.pid), gone).parent_path(), area.name};
+      if (!is_jvm_counter_file(area.name)) continue;
+      largest = {process.pid, fs::read_symlink(own / "exe", gone).parent_path(), std::string(area.name)};
+      most_bytes = bytes;
     }
   }
-  return std::nullopt;
+  return largest;
 }
 
 std::optional<std::string> tell(const Jvm& jvm, std::vector<std::string> words) {
@@ -118,25 +130,30 @@ double seconds_in(const std::string& duration) {
 
 class JvmProfile : public RuntimeProfile {
  public:
-  JvmProfile(fs::path profilers, Duration expected) : profilers_(std::move(profilers)), times_(expected) {}
+  JvmProfile(fs::path profilers, const fs::path& run_folder, Duration expected)
+      : profilers_(std::move(profilers)), folder_(run_folder), times_(expected) {}
 
   // An object is sampled only when its thread takes a new buffer, so those are kept small. In the
   // usual queue of 256 samples, short-lived objects leave no room for a slow leak.
-  Variables variables(const Variables& own) const override {
-    const std::string options = fmt::format(
-        R"("-XX:StartFlightRecording=name=heapsoak,settings={}" "-XX:FlightRecorderOptions=repository={},old-object-queue-size=4096" -XX:TLABSize=8k -XX:-ResizeTLAB)",
-        (profilers_ / "old_objects.jfc").string(), folder_.path().string());
-    return {{"JAVA_TOOL_OPTIONS", put_before(options, ' ', "JAVA_TOOL_OPTIONS", own)}};
+  // Unless it listens from the start, `jcmd` would wake the JVM with a signal.
+  Variables variables(const Variables&) const override {
+    const std::vector<std::string> options{
+        fmt::format(R"(-XX:FlightRecorderOptions=repository="{}",old-object-queue-size=4096)",
+                    folder_.path().string()),
+        "-XX:+StartAttachListener", "-XX:TLABSize=8k", "-XX:-ResizeTLAB"};
+    return {{profile_request::folder_variable, folder_.path()},
+            {profile_request::jvm_options_variable, join(options, "\n")}};
   }
 
   void look(pid_t first) override {
+    if (!heap_before_) times_.look_if_due([&](std::int64_t) { start_recording(first); });
     if (collections_ == shares_at_collections.size() ||
         times_.share_done() < shares_at_collections.at(collections_))
       return;
     ++collections_;
     if (heap_before_) return static_cast<void>(tell(*jvm_, {"GC.run"}));
     collected_at_ = times_.age();
-    jvm_ = find_jvm(first);
+    start_recording(first);
     if (jvm_) heap_before_ = heap_after_collection(*jvm_);
   }
 
@@ -161,7 +178,7 @@ class JvmProfile : public RuntimeProfile {
   std::vector<ScoredLeak> conclude(Explanation& explanation, bool) override {
     if (!has_recording_ || !heap_after_) {
       explanation.notes.emplace_back(
-          "The JVM's flight recorder gave nothing, so no line of Java is named. It needs JDK 17 or later with `jcmd` and `jfr` beside `java`, "
+          "The JVM's flight recorder gave nothing, so no line of Java is named. It needs JDK 17 or later, started by `java` with `jcmd` and `jfr` beside it, "
           "its counters in hsperfdata, and a program that runs for as long as the profile.");
       return {};
     }
@@ -201,10 +218,19 @@ class JvmProfile : public RuntimeProfile {
   }
 
  private:
+  // A recording that starts with the JVM prints on its standard output, under some settings of its log.
+  void start_recording(pid_t first) {
+    jvm_ = find_jvm(first, folder_.path());
+    if (!jvm_ || !recording_.insert(jvm_->pid).second) return;
+    tell(*jvm_, {"JFR.start", "name=heapsoak",
+                 fmt::format(R"(settings="{}")", (profilers_ / "old_objects.jfc").string())});
+  }
+
   fs::path profilers_;
   ScratchFolder folder_;
   LookTimes times_;
   std::optional<Jvm> jvm_;
+  std::set<pid_t> recording_;
   std::size_t collections_ = 0;
   Duration collected_at_{};  // for the first time
   Figure heap_before_;
@@ -216,8 +242,9 @@ class JvmProfile : public RuntimeProfile {
 
 }  // namespace
 
-std::unique_ptr<RuntimeProfile> make_jvm_profile(const fs::path& profilers, Duration expected) {
-  return std::make_unique<JvmProfile>(profilers, expected);
+std::unique_ptr<RuntimeProfile> make_jvm_profile(const fs::path& profilers, const fs::path& run_folder,
+                                                 Duration expected) {
+  return std::make_unique<JvmProfile>(profilers, run_folder, expected);
 }
 
 }  // namespace heapsoak::explain

@@ -8,8 +8,8 @@
 
 namespace heapsoak::explain {
 
-ScratchFolder::ScratchFolder() {
-  std::string name = fs::temp_directory_path() / "heapsoak-XXXXXX";
+ScratchFolder::ScratchFolder(const fs::path& parent) {
+  std::string name = fs::absolute(parent) / "profile-XXXXXX";
   if (::mkdtemp(name.data()) == nullptr) fail_errno("cannot create {}", name);
   path_ = name;
 }
@@ -27,10 +27,10 @@ std::string put_before(const std::string& added, char separator, const std::stri
 }
 
 std::unique_ptr<RuntimeProfile> make_runtime_profile(std::string_view runtime, const fs::path& private_folder,
-                                                     Duration expected) {
+                                                     const fs::path& run_folder, Duration expected) {
   const fs::path profilers = private_folder / "profilers";
-  return runtime == "jvm" ? make_jvm_profile(profilers, expected)
-                          : make_script_profile(runtime, profilers, expected);
+  return runtime == "jvm" ? make_jvm_profile(profilers, run_folder, expected)
+                          : make_script_profile(runtime, profilers, run_folder, expected);
 }
 
 }  // namespace heapsoak::explain

@@ -25,10 +25,10 @@ class RuntimeProfile {
   virtual std::vector<ScoredLeak> conclude(Explanation& explanation, bool is_known_to_grow) = 0;
 };
 
-// A new folder that only this user can enter, and that is removed with all that it holds.
+// A new folder in `parent` that only this user can enter, and that is removed with all that it holds.
 class ScratchFolder {
  public:
-  ScratchFolder();
+  explicit ScratchFolder(const fs::path& parent);
   ScratchFolder(const ScratchFolder&) = delete;
   ~ScratchFolder();
 
@@ -42,8 +42,9 @@ class ScratchFolder {
 std::string put_before(const std::string& added, char separator, const std::string& variable,
                        const RuntimeProfile::Variables& own);
 
-// For a runtime that has a profiler.
+// For a runtime that has a profiler. Its files lie in the run's folder, where a kill leaves them with the
+// rest.
 std::unique_ptr<RuntimeProfile> make_runtime_profile(std::string_view runtime, const fs::path& private_folder,
-                                                     Duration expected);
+                                                     const fs::path& run_folder, Duration expected);
 
 }  // namespace heapsoak::explain

@@ -4,23 +4,25 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "probe/profile_request.hpp"
 
 namespace heapsoak::explain {
 namespace {
 
 class ScriptProfile : public RuntimeProfile {
  public:
-  ScriptProfile(bool is_python, fs::path profilers, Duration expected)
-      : is_python_(is_python), profilers_(std::move(profilers)), times_(expected) {}
+  ScriptProfile(bool is_python, fs::path profilers, const fs::path& run_folder, Duration expected)
+      : is_python_(is_python), profilers_(std::move(profilers)), folder_(run_folder), times_(expected) {}
 
   Variables variables(const Variables& own) const override {
-    Variables added{{"HEAPSOAK_PROFILE_FOLDER", folder_.path()},
+    Variables added{{profile_request::folder_variable, folder_.path()},
                     {"HEAPSOAK_PROFILE_EVERY", fmt::format("{}", to_seconds(times_.usual_interval()))}};
     if (is_python_) {
       added["PYTHONPATH"] = put_before(profilers_, ':', "PYTHONPATH", own);
     } else {
-      added["NODE_OPTIONS"] =
-          put_before("--require " + nlohmann::json(profilers_ / "node.cjs").dump(), ' ', "NODE_OPTIONS", own);
+      const std::string option = "--require " + nlohmann::json(profilers_ / "node.cjs").dump();
+      added[profile_request::node_options_variable] = option;
+      added["NODE_OPTIONS"] = put_before(option, ' ', "NODE_OPTIONS", own);
     }
     return added;
   }
@@ -32,7 +34,11 @@ class ScriptProfile : public RuntimeProfile {
   void last_look(pid_t) override { read_profiles(times_.age() / std::chrono::milliseconds(1)); }
 
   std::vector<ScoredLeak> conclude(Explanation& explanation, bool is_known_to_grow) override {
-    if (frames_.empty()) {
+    if (std::error_code error; fs::exists(folder_.path() / profile_request::node_permission_mark, error)) {
+      explanation.notes.emplace_back(
+          "Node's permission model forbids its profiler, so a process that has it ran without one. "
+          "To have its lines named, run it without --permission or --experimental-permission.");
+    } else if (frames_.empty()) {
       explanation.notes.emplace_back(
           is_python_
               ? "Python's profiler gave nothing, so no line of script is named. It needs Python 3.9 or later, started without -E, -I or -S, "
@@ -80,8 +86,8 @@ class ScriptProfile : public RuntimeProfile {
 }  // namespace
 
 std::unique_ptr<RuntimeProfile> make_script_profile(std::string_view runtime, const fs::path& profilers,
-                                                    Duration expected) {
-  return std::make_unique<ScriptProfile>(runtime == "python", profilers, expected);
+                                                    const fs::path& run_folder, Duration expected) {
+  return std::make_unique<ScriptProfile>(runtime == "python", profilers, run_folder, expected);
 }
 
 }  // namespace heapsoak::explain

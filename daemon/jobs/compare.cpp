@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "jobs/restarts.hpp"
 #include "store/tuning_store.hpp"
 #include "supervisor/compare/families.hpp"
 
@@ -43,6 +44,7 @@ CompareOutcome run_comparison(const Plan& plan, const CompareOptions& options, c
         fmt::format("The times of {} include waiting for a core: it has more threads than the machine's {}.",
                     workload.name, format_count(job.run.machine.cores, "core")));
   }
+  warn_of_restarts(adapted, "compare");
   job.prepare(adapted.distinct_allocators().size());
   RunWriter& writer = job.begin_storing("Comparing");
   const fs::path& folder = job.folder->path();

@@ -4,6 +4,7 @@
 
 #include "analysis/judge.hpp"
 #include "config/read_plan.hpp"
+#include "jobs/restarts.hpp"
 #include "jobs/soak.hpp"
 #include "store/explanation_store.hpp"
 #include "supervisor/explain/cell_explainer.hpp"
@@ -47,6 +48,7 @@ ExplainOutcome run_explanation(const Plan& asked, const ExplainOptions& options,
   plan.duration = std::max<Duration>(from_seconds(share_for_soak * to_seconds(options.time)),
                                      std::chrono::milliseconds(1));
   plan.duration_is_default = true;
+  warn_of_restarts(plan, "explain");
   ExplainOutcome outcome{run_soak(plan, soak_options, requests), {}};
 
   const RunFolder folder(outcome.folder.string(), true, outcome.run.started_at);

@@ -6,6 +6,7 @@
 #include "analysis/tune/evidence.hpp"
 #include "base/log.hpp"
 #include "config/read_plan.hpp"
+#include "jobs/restarts.hpp"
 #include "jobs/soak.hpp"
 #include "store/schema.hpp"
 #include "store/tuning_store.hpp"
@@ -81,6 +82,7 @@ TuneOutcome run_tuning(const Plan& asked, const TuneOptions& options, const JobR
   soak_options.keeps_build = false;
   const Plan plan = plan_for_tuning(asked, soak_options.warnings);
   RunFolder::check(options.destination.out, false);
+  warn_of_restarts(plan, "tune");
   try_other_allocators(plan, options, requests, soak_options.warnings);
   TuneOutcome outcome{soak_as_it_stands(plan, soak_options, options.time, requests), {}};
 

@@ -1,8 +1,8 @@
-foreach(part census counting hooks purging recording unwinding)
+foreach(part census counting hooks profiling purging recording unwinding)
   file(GLOB ${part} CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${part}/*.cpp)
 endforeach()
 heapsoak_layer(probe FILE_BY_FILE USES allocators
-  EXCEPT ${census} ${counting} ${hooks} ${purging} ${recording} ${unwinding} mapping_hooks.cpp)
+  EXCEPT ${census} ${counting} ${hooks} ${profiling} ${purging} ${recording} ${unwinding} mapping_hooks.cpp)
 
 if(HEAPSOAK_SANITIZE)
   return()
@@ -42,4 +42,5 @@ heapsoak_preload(heapsoak-record ${hooks} ${recording})
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_compile_options(heapsoak-record PRIVATE -mprfchw)
 endif()
+heapsoak_preload(heapsoak-profile ${profiling})
 heapsoak_preload(heapsoak-purge ${purging} ${allocators})

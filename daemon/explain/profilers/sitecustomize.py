@@ -5,6 +5,7 @@ Python imports this by itself, since its folder is first on PYTHONPATH.
 
 from __future__ import annotations
 
+import _signal
 import _thread
 import _tracemalloc
 import ast
@@ -91,9 +92,13 @@ def write_for_ever(folder: str, interval: float) -> None:
 
 
 def start_writing() -> None:
-    """Not through `threading`, which a program may wait for, count or patch."""
+    """Not through `threading`, which a program may wait for, count or patch. It must take no signal."""
     arguments = (os.environ["HEAPSOAK_PROFILE_FOLDER"], float(os.environ["HEAPSOAK_PROFILE_EVERY"]))
-    _thread.start_new_thread(write_for_ever, arguments)
+    blocked = _signal.pthread_sigmask(_signal.SIG_BLOCK, _signal.valid_signals())
+    try:
+        _thread.start_new_thread(write_for_ever, arguments)
+    finally:
+        _signal.pthread_sigmask(_signal.SIG_SETMASK, blocked)
 
 
 def run_hidden_customization() -> None:

@@ -6,6 +6,7 @@
 #include "base/log.hpp"
 #include "explain/census_taker.hpp"
 #include "explain/runtime_profile.hpp"
+#include "probe/profile_request.hpp"
 #include "supervisor/explain/pin_trials.hpp"
 #include "supervisor/kinds/handler.hpp"
 
@@ -66,7 +67,8 @@ class CellExplainer {
     try {
       reruns_.run(length, longest, terms, &observer);
       if (const ProcessEnd& end = *reruns_.last_state().end; end.is_failure())
-        explanation_.notes.push_back(fmt::format("In the second run, the process {}.", end.cause));
+        explanation_.notes.push_back(
+            fmt::format("In the second run, {}{}", describe(end), end.last_output.empty() ? "." : ""));
     } catch (const tune::Interruption&) {
       explanation_.is_interrupted = true;
     }
@@ -78,11 +80,13 @@ class CellExplainer {
     const std::int64_t length = reruns_.length_for(seconds);
     log::info(fmt::format("{} on {}: running it with the profiler of {}, for about {}", explanation_.workload,
                           allocator_.name, runtime, format_seconds(reruns_.seconds_for(length))));
-    const std::unique_ptr<RuntimeProfile> profile = make_runtime_profile(
-        runtime, runner_.launcher().private_folder, from_seconds(reruns_.seconds_for(length)));
+    const std::unique_ptr<RuntimeProfile> profile =
+        make_runtime_profile(runtime, runner_.launcher().private_folder, runner_.log_folder().parent_path(),
+                             from_seconds(reruns_.seconds_for(length)));
     explanation_.seconds =
         follow(*profile, length, seconds,
-               {.variables = profile->variables(handler_of(runner_.workload())->variables())});
+               {.preload = profile_request::library_name,
+                .variables = profile->variables(handler_of(runner_.workload())->variables())});
     explanation_.leaks = list_leaks(profile->conclude(explanation_, is_known_to_grow()));
   }
 

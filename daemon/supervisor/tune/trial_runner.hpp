@@ -26,6 +26,7 @@ class TrialRunner {
 
   const WorkloadPlan& workload() const { return prepared_.workload(); }
   const Launcher& launcher() const { return launcher_; }
+  const fs::path& log_folder() const { return log_folder_; }
   // What it would start under that allocator.
   Launch launch_on(const AllocatorPlan& allocator) const {
     return launcher_.launch(prepared_.order_for(allocator, Role::timed));
