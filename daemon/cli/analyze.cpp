@@ -11,6 +11,7 @@
 #include "cli/command.hpp"
 #include "series/csv.hpp"
 #include "series/prometheus.hpp"
+#include "series/spare.hpp"
 #include "tabular/table_file.hpp"
 
 namespace heapsoak::cli {
@@ -226,23 +227,51 @@ void print_table(std::vector<Judged> all) {
   fmt::print("\n{} series: {}\n", all.size(), join(parts, ", "));
 }
 
+TrendResult trend_of(const Series& series, const TrendOptions& options) {
+  std::vector<Point> points = series.points;
+  for (Point& point : points) point.value += series.assumed_base;
+  return detect_trend(points, options);
+}
+
+// A series of what is spare becomes one of what is used up. One that may be so does if that is rising.
+Judged judge_series(Series& series, const TrendOptions& options) {
+  if (series.sense != series::Sense::in_use) {
+    Series turned = series::used_up(series);
+    if (series.sense == series::Sense::spare || trend_of(turned, options).trend == Trend::rising) {
+      turned.name += " (used up)";
+      series = std::move(turned);
+    }
+  }
+  return {&series, trend_of(series, options), forecast_of(series)};
+}
+
+// Names that keep changing cut a log into scraps, beside which one steady series says little.
+bool is_mostly_unjudged(const std::vector<Judged>& all) {
+  std::ptrdiff_t lead = 0;
+  for (const Judged& each : all) {
+    const bool is_too_short = each.result.trend == Trend::inconclusive && each.series->points.size() < 10;
+    lead += std::ssize(each.series->points) * (is_too_short ? 1 : -1);
+  }
+  return lead > 0;
+}
+
 ExitStatus analyze(const Arguments& arguments) {
   if (arguments.has("FILE") == arguments.has("--prometheus")) {
     fail("analyze takes either a CSV file, or --prometheus URL with --query");
   }
   TrendOptions options = trend_options(arguments);
   const Quantity amount = arguments.parsed("--min-amount", parse_amount).value_or(Quantity{});
-  const series::Reading reading = arguments.has("FILE") ? from_file(arguments) : from_prometheus(arguments);
+  series::Reading reading = arguments.has("FILE") ? from_file(arguments) : from_prometheus(arguments);
   for (const std::string& note : reading.notes) log::info(printable(note));
   if (amount.unit != ValueUnit::none && std::ranges::count(reading.series, amount.unit, &Series::unit) == 0)
     fail("--min-amount has a unit, but no series is in {}; give a bare number in the values' own unit",
          unit_name(amount.unit));
   std::vector<Judged> all;
   all.reserve(reading.series.size());
-  for (const Series& series : reading.series) {
+  for (Series& series : reading.series) {
     options.min_absolute_growth = least_growth_of(series, amount);
     options.has_restarted = series.has_restarted;
-    all.push_back({&series, detect_trend(series.points, options), forecast_of(series)});
+    all.push_back(judge_series(series, options));
   }
   if (arguments.has("--json")) {
     print_json(all);
@@ -253,7 +282,10 @@ ExitStatus analyze(const Arguments& arguments) {
     return std::ranges::count(all, trend, [](const Judged& each) { return each.result.trend; });
   };
   if (count(Trend::rising) > 0) return ExitStatus::fail;
-  return count(Trend::inconclusive) == std::ssize(all) ? ExitStatus::inconclusive : ExitStatus::pass;
+  if (count(Trend::inconclusive) == std::ssize(all)) return ExitStatus::inconclusive;
+  if (!is_mostly_unjudged(all)) return ExitStatus::pass;
+  log::info("most samples are in series that are too short to judge");
+  return ExitStatus::inconclusive;
 }
 
 }  // namespace
@@ -263,7 +295,7 @@ Command analyze_command() {
       "analyze",
       "Judge whether series from a CSV file or Prometheus keep growing",
       {{"FILE", "",
-        "A CSV file, or a log of pidstat, top, ps, docker stats or the like; - for standard input"},
+        "A CSV file, or a log of pidstat, top, ps, vmstat, docker stats, kubectl top or the like; - for standard input"},
        {"--json", "", "Print JSON instead of a table"},
        {"--min-growth", "PERCENT", "The least growth that counts, as a share of the level (default 3%)"},
        {"--min-amount", "AMOUNT",
@@ -297,7 +329,7 @@ Command analyze_command() {
       "  heapsoak analyze memory.csv\n"
       "  heapsoak analyze memory.csv --value rss_kb --group host --json\n"
       "  heapsoak analyze --prometheus http://localhost:9090 --query process_resident_memory_bytes --range 7d\n\n"
-      "Exit status: 1 if any series is rising, 2 if there is none to read, 3 if none can be judged, else 0.",
+      "Exit status: 1 if any series is rising, 2 if there is none to read, 3 if too little can be judged, else 0.",
       analyze};
 }
 

@@ -4,6 +4,9 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "series/logs/lines.hpp"
 
 namespace heapsoak::series {
 namespace {
@@ -29,10 +32,8 @@ MarkEvidence inspect_marks(const Table& table, std::size_t column) {
 }  // namespace
 
 void reject_cell(const Table& table, std::size_t row, std::size_t column, std::string_view problem) {
-  std::string cell(table.cell(row, column));
-  std::ranges::replace(cell, '\n', ' ');
-  fail("line {}, column '{}': '{}{}' {}", table.line(row), table.columns()[column].name, cell.substr(0, 60),
-       cell.size() > 60 ? "..." : "", problem);
+  fail("line {}, column '{}': {} {}", table.line(row), table.columns()[column].name,
+       excerpt(table.cell(row, column)), problem);
 }
 
 char find_decimal_mark(const Table& table, std::size_t column, const CsvOptions& options) {
@@ -50,9 +51,34 @@ char find_decimal_mark(const Table& table, std::size_t column, const CsvOptions&
               "could have decimals or thousands; pass --decimal point or --decimal comma");
 }
 
+std::optional<double> bytes_in_unit_of(const std::string& column, const CsvOptions& options) {
+  if (options.byte_units.contains(column)) return options.byte_units.at(column);
+  std::string name = lowercase(column.substr(0, column.find_last_not_of(")]") + 1));
+  if (name.find('/') != std::string::npos || has_word(column, "per")) return std::nullopt;
+  for (const auto& [unit, bytes] : std::initializer_list<std::pair<std::string_view, double>>{{"bytes", 1},
+                                                                                              {"b", 1},
+                                                                                              {"kb", kib},
+                                                                                              {"kib", kib},
+                                                                                              {"mb", mib},
+                                                                                              {"mib", mib},
+                                                                                              {"gb", gib},
+                                                                                              {"gib", gib}}) {
+    if (!name.ends_with(unit)) continue;
+    const std::size_t start = name.size() - unit.size();
+    // A lone b is a unit only in brackets. Another begins a word, by a sign or by a capital.
+    const bool stands_apart =
+        unit == "b" ? start > 0 && (name[start - 1] == '(' || name[start - 1] == '[')
+                    : start == 0 || std::isalpha(static_cast<unsigned char>(name[start - 1])) == 0 ||
+                          (column[start] != name[start] && column[start - 1] == name[start - 1]);
+    if (stands_apart) return bytes;
+  }
+  return std::nullopt;
+}
+
 std::vector<Quantity> read_values(const Table& table, std::size_t column, const std::vector<double>& times,
                                   const CsvOptions& options) {
   const char mark = find_decimal_mark(table, column, options);
+  const std::optional<double> bytes = bytes_in_unit_of(table.columns()[column].name, options);
   std::vector<Quantity> values(table.size(), {NAN});
   for (std::size_t row = 0; row < table.size(); ++row) {
     const std::string_view cell = table.cell(row, column);
@@ -65,7 +91,9 @@ std::vector<Quantity> read_values(const Table& table, std::size_t column, const 
               ? fmt::format("does not have the decimal mark '{}' of the other numbers; see --decimal", mark)
               : "is not a number; correct or empty the cell, or choose other columns with --value");
     }
-    values[row] = *quantity;
+    values[row] = bytes && quantity->unit == ValueUnit::none
+                      ? Quantity{quantity->value * *bytes, ValueUnit::bytes}
+                      : *quantity;
   }
   return values;
 }

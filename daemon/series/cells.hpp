@@ -20,6 +20,10 @@ struct TimeColumns {
 std::vector<double> read_times(const Table& table, const TimeColumns& columns, const CsvOptions& options,
                                std::vector<std::string>& notes);
 
+// The bytes that a bare number stands for, if the column's name ends in a unit, as "rss_kb" and "Real (MB)"
+// do. The tools that write such names mean binary units.
+std::optional<double> bytes_in_unit_of(const std::string& column, const CsvOptions& options);
+
 // A quantity for each row; its value is NaN where the cell is missing or `times` has NaN.
 std::vector<Quantity> read_values(const Table& table, std::size_t column, const std::vector<double>& times,
                                   const CsvOptions& options);

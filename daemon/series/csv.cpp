@@ -8,75 +8,68 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "series/logs/formats.hpp"
+#include "series/logs/unknown.hpp"
 #include "series/roles.hpp"
+#include "series/spare.hpp"
 #include "tabular/table_file.hpp"
 
 namespace heapsoak::series {
 namespace {
 
 // The rows that have a time, oldest first. Rows with equal times keep the order in which they happened.
-std::vector<std::size_t> order_rows(const Table& table, const std::vector<double>& times,
+std::vector<std::size_t> order_rows(const Table& table, const std::vector<double>& times, LeftOut& left_out,
                                     std::vector<std::string>& notes) {
   std::vector<std::size_t> rows;
+  LeftOut timeless;
   for (std::size_t row = 0; row < times.size(); ++row) {
-    if (!std::isnan(times[row])) rows.push_back(row);
+    if (!std::isnan(times[row])) {
+      rows.push_back(row);
+      continue;
+    }
+    timeless.add(table.line(row), table.text(row));
+    left_out.add(table.line(row), table.text(row));
   }
-  if (rows.empty()) fail("no row has a time; --time chooses the column");
-  if (rows.size() < times.size()) {
-    const auto first = std::ranges::find_if(times, [](double time) { return std::isnan(time); });
-    notes.push_back(fmt::format("left out {} with no time, the first on line {}",
-                                format_count(times.size() - rows.size(), "row"),
-                                table.line(first - times.begin())));
-  }
+  if (rows.empty()) fail("no row has a time; --time chooses the column, and {}", advice_on_language);
+  left_out.refuse_if_most(
+      rows.size(), fmt::format("they have no time. --time chooses its column, and {}", advice_on_language));
+  if (timeless.count() > 0) notes.push_back("left out " + timeless.describe("with no time"));
   if (times[rows.front()] > times[rows.back()]) std::ranges::reverse(rows);
   const auto time_of = [&](std::size_t row) { return times[row]; };
   if (!std::ranges::is_sorted(rows, {}, time_of)) std::ranges::stable_sort(rows, {}, time_of);
   return rows;
 }
 
-// The bytes that a bare number stands for, if the column's name ends in a unit, as "rss_kb" and "Real (MB)"
-// do. The tools that write such names mean binary units.
-std::optional<double> bytes_in_unit_of(const std::string& column, const CsvOptions& options) {
-  if (options.byte_units.contains(column)) return options.byte_units.at(column);
-  std::string name = lowercase(column.substr(0, column.find_last_not_of(")]") + 1));
-  if (name.find('/') != std::string::npos || has_word(column, "per")) return std::nullopt;
-  for (const auto& [unit, bytes] : std::initializer_list<std::pair<std::string_view, double>>{{"bytes", 1},
-                                                                                              {"b", 1},
-                                                                                              {"kb", kib},
-                                                                                              {"kib", kib},
-                                                                                              {"mb", mib},
-                                                                                              {"mib", mib},
-                                                                                              {"gb", gib},
-                                                                                              {"gib", gib}}) {
-    if (!name.ends_with(unit)) continue;
-    const std::size_t start = name.size() - unit.size();
-    // A lone b is a unit only in brackets. Another begins a word, by a sign or by a capital.
-    const bool stands_apart =
-        unit == "b" ? start > 0 && (name[start - 1] == '(' || name[start - 1] == '[')
-                    : start == 0 || std::isalpha(static_cast<unsigned char>(name[start - 1])) == 0 ||
-                          (column[start] != name[start] && column[start - 1] == name[start - 1]);
-    if (stands_apart) return bytes;
+// A column, or what several add up to.
+struct Figure {
+  std::string name;
+  std::size_t column = 0;
+  std::vector<Quantity> values;
+  bool is_alone = false;
+};
+
+// In a long table, the labels may say what the value is.
+Sense sense_of_series(const Table& table, const Roles& roles, const Figure& figure, std::size_t row) {
+  Sense sense = sense_of(figure.name);
+  for (const std::size_t column : roles.groups) {
+    if (sense != Sense::in_use || has_word(table.columns()[column].name, "process pod container host"))
+      continue;
+    sense = sense_of(table.cell(row, column));
+    if (sense == Sense::spare && has_word(figure.name, "rss resident used usage")) sense = Sense::in_use;
   }
-  return std::nullopt;
+  return sense;
 }
 
-// Sorts the values of one column into series.
-void add_series(const Table& table, const Roles& roles, std::size_t column, const std::vector<double>& times,
-                const std::vector<std::size_t>& rows, const CsvOptions& options, Reading& reading) {
-  std::vector<Quantity> values = read_values(table, column, times, options);
-  const std::string& column_name = table.columns()[column].name;
-  const std::optional<double> bytes = bytes_in_unit_of(column_name, options);
-  double written_unit = 1;
-  for (Quantity& each : values) {
-    if (!bytes || each.unit != ValueUnit::none || std::isnan(each.value)) continue;
-    each = {each.value * *bytes, ValueUnit::bytes};
-    written_unit = *bytes;
-  }
+// Sorts a figure's values into series.
+void add_series(const Table& table, const Roles& roles, const Figure& figure,
+                const std::vector<double>& times, const std::vector<std::size_t>& rows,
+                const CsvOptions& options, Reading& reading) {
+  const double written_unit = bytes_in_unit_of(table.columns()[figure.column].name, options).value_or(1);
   std::unordered_map<std::string, std::size_t> places;
   std::unordered_map<std::size_t, ValueUnit> units;
   std::size_t missing = 0;
   for (const std::size_t row : rows) {
-    if (std::isnan(values[row].value)) {
+    const Quantity& value = figure.values[row];
+    if (std::isnan(value.value)) {
       ++missing;
       continue;
     }
@@ -84,27 +77,62 @@ void add_series(const Table& table, const Roles& roles, std::size_t column, cons
         places.try_emplace(group_name(table, row, roles.groups), reading.series.size());
     if (is_new) {
       std::string name = place->first;
-      if (name.empty() || roles.values.size() > 1) name += (name.empty() ? "" : "/") + column_name;
-      reading.series.push_back({.name = std::move(name), .written_unit = written_unit});
+      if (name.empty() || !figure.is_alone) name += (name.empty() ? "" : "/") + figure.name;
+      reading.series.push_back({.name = std::move(name),
+                                .written_unit = written_unit,
+                                .sense = sense_of_series(table, roles, figure, row)});
     }
     Series& series = reading.series[place->second];
-    series.points.push_back({times[row], values[row].value});
-    if (values[row].value == 0 && values[row].unit == ValueUnit::none) continue;
-    series.unit = units.try_emplace(place->second, values[row].unit).first->second;
-    if (series.unit != values[row].unit) {
-      reject_cell(table, row, column,
+    series.points.push_back({times[row], value.value});
+    if (value.value == 0 && value.unit == ValueUnit::none) continue;
+    series.unit = units.try_emplace(place->second, value.unit).first->second;
+    if (series.unit != value.unit) {
+      reject_cell(table, row, figure.column,
                   "is not in the same kind of unit as the values before it; give all a unit, or none");
     }
   }
-  if (missing > 0 && roles.values.size() == 1) {
+  if (missing > 0 && figure.is_alone) {
     reading.notes.push_back(
-        fmt::format("left out {} with no value in '{}'", format_count(missing, "row"), column_name));
+        fmt::format("left out {} with no value in '{}'", format_count(missing, "row"), figure.name));
   }
 }
 
+// The first series of the reading.
+void add_memory_in_use(const Table& table, const Roles& roles, const std::vector<double>& times,
+                       const std::vector<std::size_t>& rows, const CsvOptions& options, Reading& reading) {
+  const MachineColumns& machine = *roles.machine;
+  Figure figure{"memory in use", machine.replaced.front(), read_memory_in_use(table, machine, times, options),
+                roles.values.empty()};
+  for (Quantity& each : figure.values) each.value *= machine.has_total ? 1 : -1;
+  add_series(table, roles, figure, times, rows, options, reading);
+  for (Series& series : reading.series) {
+    series.sense = Sense::in_use;
+    if (!machine.has_total) series = used_up(std::move(series));
+  }
+  reading.notes.push_back(fmt::format("took memory in use as {}{}", formula_of(table, machine),
+                                      machine.has_total ? "" : "; with no total, it counts from its lowest"));
+}
+
+// Whether each value is far nearer to that of the time before than to its neighbour at its own time.
+bool has_values_in_turns(const std::vector<Point>& points) {
+  std::size_t times = 1;
+  for (std::size_t i = 1; i < points.size(); ++i) times += points[i].time != points[i - 1].time ? 1 : 0;
+  const std::size_t turn = (points.size() + times / 2) / times;
+  double to_neighbours = 0;
+  double to_last_turn = 0;
+  for (std::size_t i = turn; i < points.size(); ++i) {
+    to_neighbours += std::abs(points[i].value - points[i - 1].value);
+    to_last_turn += std::abs(points[i].value - points[i - turn].value);
+  }
+  return to_neighbours > 2 * to_last_turn;
+}
+
+enum class Source { table, log };
+
 // Many rows at one time mean coarse times, or several series that nothing has told apart.
-void check_repeated_times(const Table& table, const Roles& roles, const CsvOptions& options,
+void check_repeated_times(const Table& table, const Roles& roles, const CsvOptions& options, Source source,
                           Reading& reading) {
+  std::optional<std::string> note;
   for (const Series& series : reading.series) {
     std::size_t repeats = 0;
     for (std::size_t i = 1; i < series.points.size(); ++i) {
@@ -113,60 +141,109 @@ void check_repeated_times(const Table& table, const Roles& roles, const CsvOptio
     }
     if (repeats < 3 || 4 * repeats < series.points.size()) continue;
     const std::string problem = fmt::format("'{}' has several values at the same time", series.name);
-    if (!options.groups && table.columns().size() > 2 + roles.groups.size()) {
+    const bool is_mixed = has_values_in_turns(series.points);
+    if (source == Source::log && is_mixed) fail("{}; log the id or the name that tells them apart", problem);
+    if (!options.groups && (is_mixed || table.columns().size() > 2 + roles.groups.size())) {
       fail("{}; name the column that tells its series apart with --group, or pass --group none", problem);
     }
-    reading.notes.push_back(problem + "; they are judged as one series");
-    return;
+    note = note.value_or(problem + "; they are judged as one series");
   }
+  if (note) reading.notes.push_back(*note);
 }
 
-// For a tool's log, `options` become those of the table that is made of it.
-Table table_in(std::string bytes, CsvOptions& options, std::vector<std::string>& notes) try {
-  const std::string text = decode_table(std::exchange(bytes, {}), options.encoding);
+// A log is written in order. Times of day that keep going back belong to looks that are half a day or more
+// apart.
+void check_order_of_log(const Table& table, const std::vector<double>& times) {
+  const std::optional<Moment> first = scan_moment(table.cell(0, 0));
+  if (!first || first->has_date) return;
+  LeftOut back;
+  std::size_t forward = 0;
+  for (std::size_t row = 1; row < times.size(); ++row) {
+    if (times[row] < times[row - 1]) back.add(table.line(row), table.cell(row, 0));
+    forward += times[row] > times[row - 1] ? 1 : 0;
+  }
+  if (back.count() >= 3 && 10 * back.count() > forward)
+    fail("it has {}; print `date` before each look", back.describe("whose time of day goes back"));
+}
+
+// Unless the user has chosen the columns, they must be those that most rows fill.
+void check_filled(const Table& table, const Roles& roles, const std::vector<std::size_t>& rows,
+                  LeftOut left_out) {
+  std::size_t kept = 0;
+  for (const std::size_t row : rows) {
+    if (has_value(table, roles, row)) {
+      ++kept;
+    } else {
+      left_out.add(table.line(row), table.text(row));
+    }
+  }
+  left_out.refuse_if_most(kept, "they have no value. To judge the others, name their column with --value");
+}
+
+Reading read_table(Grid grid, const CsvOptions& options, Source source) {
+  Reading reading;
+  const Table table(std::move(grid), reading.notes);
+  const TimeColumns time = choose_time(table, options);
+  const std::vector<double> times = read_times(table, time, options, reading.notes);
+  if (source == Source::log) check_order_of_log(table, times);
+  LeftOut left_out = table.rows_above_header();
+  const std::vector<std::size_t> rows = order_rows(table, times, left_out, reading.notes);
+  const Roles roles = choose_roles(table, time, times, rows, options);
+  if (options.values.empty()) check_filled(table, roles, rows, left_out);
+  if (source == Source::table && !roles.groups.empty() && (!options.groups || options.values.empty())) {
+    reading.notes.push_back(fmt::format("judging {} for each {}; --value and --group choose other columns",
+                                        roles.values.empty() ? "memory in use" : table.list(roles.values),
+                                        table.list(roles.groups)));
+  }
+  if (roles.machine) add_memory_in_use(table, roles, times, rows, options, reading);
+  for (const std::size_t column : roles.values) {
+    const Figure figure{table.columns()[column].name, column, read_values(table, column, times, options),
+                        roles.values.size() == 1 && !roles.machine};
+    add_series(table, roles, figure, times, rows, options, reading);
+  }
+  for (const Column& column : table.columns()) {
+    if (source == Source::table && column.named && column.content == Content::empty && options.values.empty())
+      reading.notes.push_back(fmt::format("left out '{}', which has no values", column.name));
+  }
+  if (reading.series.empty())
+    fail("no row has a value in {}", table.list(roles.machine ? roles.machine->replaced : roles.values));
+  check_repeated_times(table, roles, options, source, reading);
+  if (!roles.groups.empty()) std::ranges::sort(reading.series, {}, &Series::name);
+  return reading;
+}
+
+Grid grid_of_table(std::string_view text, const CsvOptions& options) {
   if (const std::string_view start = trim(text); start.starts_with("{\"") || start.starts_with("{\n") ||
                                                  start.starts_with("[{") || start.starts_with("[\n")) {
     fail("this is JSON, not CSV; to query Prometheus, pass --prometheus and --query");
   }
-  const LogFormat* format =
-      options.time || options.groups || options.delimiter ? nullptr : format_of_log(text);
-  if (format == nullptr) return {Grid(text, options.delimiter), notes};
-  const std::string shown = as_shown(text);
-  ToolLog log(shown, options.values);
-  format->read(log);
-  Grid grid(log.table(), '\t', 0);
-  options = log.options(options);
-  notes.push_back(fmt::format("read it as a log of {}, judging {}; --value chooses other columns",
-                              format->name, join(options.values, ", ")));
-  return {std::move(grid), notes};
-} catch (const EncodingError& error) {
-  fail("{}; name the file's encoding with --encoding, such as windows-1252 or utf-16le", error.what());
+  if (!options.time) refuse_unknown_log(text);
+  Grid grid(text, options.delimiter);
+  // Columns that the user has counted stay as they are.
+  if (grid.delimiter() != ' ' || options.time) return grid;
+  return {with_dates_quoted(text), ' '};
 }
 
 }  // namespace
 
-Reading read_csv(std::string bytes, CsvOptions options) {
+Reading read_csv(std::string bytes, const CsvOptions& options) try {
+  std::string text = decode_table(std::exchange(bytes, {}), options.encoding);
   Reading reading;
-  const Table table = table_in(std::move(bytes), options, reading.notes);
-  const TimeColumns time = choose_time(table, options);
-  const std::vector<double> times = read_times(table, time, options, reading.notes);
-  const std::vector<std::size_t> rows = order_rows(table, times, reading.notes);
-  const Roles roles = choose_roles(table, time, times, rows, options);
-  if (!roles.groups.empty() && (!options.groups || options.values.empty())) {
-    reading.notes.push_back(fmt::format("judging {} for each {}; --value and --group choose other columns",
-                                        table.list(roles.values), table.list(roles.groups)));
+  std::vector<LogTable> logs;
+  if (!options.time && !options.groups && !options.delimiter)
+    logs = tables_of_logs(text, options, reading.notes);
+  if (logs.empty()) {
+    Grid grid = grid_of_table(std::exchange(text, {}), options);
+    return read_table(std::move(grid), options, Source::table);
   }
-  for (const std::size_t column : roles.values)
-    add_series(table, roles, column, times, rows, options, reading);
-  for (const Column& column : table.columns()) {
-    if (column.named && column.content == Content::empty && options.values.empty()) {
-      reading.notes.push_back(fmt::format("left out '{}', which has no values", column.name));
-    }
+  for (LogTable& log : logs) {
+    Reading part = read_table(std::move(log.grid), log.options, Source::log);
+    std::ranges::move(part.series, std::back_inserter(reading.series));
+    std::ranges::move(part.notes, std::back_inserter(reading.notes));
   }
-  if (reading.series.empty()) fail("no row has a value in {}", table.list(roles.values));
-  check_repeated_times(table, roles, options, reading);
-  if (!roles.groups.empty()) std::ranges::sort(reading.series, {}, &Series::name);
   return reading;
+} catch (const EncodingError& error) {
+  fail("{}; name the file's encoding with --encoding, such as windows-1252 or utf-16le", error.what());
 }
 
 }  // namespace heapsoak::series

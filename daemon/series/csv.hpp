@@ -25,6 +25,6 @@ struct CsvOptions {
 
 // The series in a wide or long table, or in the log of a known tool. An Error names the line, and the flag
 // that settles an ambiguity.
-Reading read_csv(std::string bytes, CsvOptions options = {});
+Reading read_csv(std::string bytes, const CsvOptions& options = {});
 
 }  // namespace heapsoak::series

@@ -1,13 +1,16 @@
 #include "series/dates.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cctype>
 #include <chrono>
 #include <cstring>
 #include <ctime>
 #include <string>
+#include <utility>
 
 #include "base/text.hpp"
+#include "tabular/words.hpp"
 
 namespace heapsoak::series {
 namespace {
@@ -43,6 +46,14 @@ constexpr std::array<DateFormat, 9> digit_dates{{{"%Y-%m-%d", DateFormat::year_f
                                                  {"%m-%d-%Y", DateFormat::month_first},
                                                  {"%Y%m%d", DateFormat::year_first}}};
 
+// One whose offset is not known, such as IST.
+bool is_name_of_zone(std::string_view word) {
+  const bool is_capitals = std::ranges::all_of(word, [](unsigned char each) { return std::isupper(each); });
+  return (is_capitals && word.size() >= 3 && word.size() <= 5 && word.ends_with('T') &&
+          !is_one_of(word, "VIRT STAT START HOST")) ||
+         is_one_of(word, "WIB WITA ChST");
+}
+
 // strptime reads the parts of a moment, which come in too many orders to list.
 class Scanner {
  public:
@@ -56,7 +67,9 @@ class Scanner {
         return std::nullopt;
     }
     moment_.seconds -= offset_.value_or(0);
-    if (!year_ && !month_ && !day_) return moment_.has_clock ? std::optional(moment_) : std::nullopt;
+    if (!year_ && !month_ && !day_)
+      return moment_.has_clock && !moment_.has_unknown_word && !has_unknown_zone_ ? std::optional(moment_)
+                                                                                  : std::nullopt;
     if (!year_ || !month_ || !day_ || hours_ > 24) return std::nullopt;
     moment_.has_date = true;
     moment_.year = *year_ < 100 ? *year_ + (*year_ < 70 ? 2000 : 1900) : *year_;
@@ -131,21 +144,30 @@ class Scanner {
     std::size_t size = 0;
     while (std::isalpha(static_cast<unsigned char>(rest_[size])) != 0) ++size;
     if (size == 0) return false;
-    const std::string word = lowercase({std::exchange(rest_, rest_ + size), size});
+    const std::string_view written(std::exchange(rest_, rest_ + size), size);
+    const std::string word = lowercase(written);
     const auto is_all = [&](const char* pattern) {
       return ::strptime(word.c_str(), pattern, &parts_) == word.c_str() + size;
     };
     if (is_one_of(word, "t at st nd rd th") || is_all("%a")) return true;
     if (word == "am" || word == "pm") {
       moment_.seconds += 3600.0 * (hours_ % 12 - hours_ + (word == "pm" ? 12 : 0));
-      return moment_.has_clock && hours_ <= 12;
+      if (moment_.has_clock && hours_ <= 12) return true;
+      rest_ = written.data();
+      return false;
     }
     for (const Zone& zone : zones) {
       if (!is_one_of(word, zone.names)) continue;
       offset_ = offset_.value_or(zone.hours * 3600);
       return moment_.has_clock;
     }
-    if (month_ || (!is_all("%b") && !is_all("%bt"))) return false;
+    if (month_ || (!is_all("%b") && !is_all("%bt"))) {
+      if (moment_.has_clock && is_name_of_zone(written)) return has_unknown_zone_ = true;
+      // A weekday comes first. A later word could be the true month, or mean PM.
+      if (!day_ && !month_ && !year_ && !moment_.has_clock) return moment_.has_unknown_word = true;
+      rest_ = written.data();
+      return false;
+    }
     month_ = parts_.tm_mon + 1;
     return true;
   }
@@ -163,6 +185,7 @@ class Scanner {
   std::optional<int> month_;
   std::optional<int> day_;
   int hours_ = 0;
+  bool has_unknown_zone_ = false;
   std::optional<double> offset_;
 };
 

@@ -13,6 +13,8 @@ struct Moment {
   bool has_clock = false;
   // In 01/02/2024, `day` is 1 and `month` is 2 until the file's order is known.
   bool order_unknown = false;
+  // Before a whole date, as a weekday in another language is.
+  bool has_unknown_word = false;
   int year = 1970;
   int month = 1;
   int day = 1;

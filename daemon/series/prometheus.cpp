@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "series/spare.hpp"
 
 namespace heapsoak::series {
 namespace {
@@ -192,14 +193,28 @@ Matrix fetch_start_times(const RangeQuery& query, const Matrix& matrix, const Ra
   }
 }
 
+// An expression keeps the sense of its first metric, unless it subtracts.
+Sense sense_of_expression(std::string_view expression) {
+  std::string names;
+  int depth = 0;
+  for (const char each : expression) {
+    depth += each == '{' ? 1 : each == '}' ? -1 : 0;
+    if (depth == 0) names += each;
+  }
+  if (names.find('-') != std::string::npos) return Sense::in_use;
+  return sense_of(names.substr(0, names.find('/'))) == Sense::in_use ? Sense::in_use : Sense::either;
+}
+
 Series make_series(Labels labels, std::vector<Point> points, const std::string& expression) {
   const std::string metric = labels["__name__"];
   labels.erase("__name__");
   std::vector<std::string> pairs;
   for (const auto& [name, value] : labels) pairs.push_back(name + "=" + nlohmann::json(value).dump());
   const std::string name = pairs.empty() ? metric : metric + "{" + join(pairs, ",") + "}";
-  return {name.empty() ? expression : name, metric.ends_with("_bytes") ? ValueUnit::bytes : ValueUnit::none,
-          std::move(points)};
+  return {.name = name.empty() ? expression : name,
+          .unit = metric.ends_with("_bytes") ? ValueUnit::bytes : ValueUnit::none,
+          .points = std::move(points),
+          .sense = metric.empty() ? sense_of_expression(expression) : sense_of(metric)};
 }
 
 }  // namespace

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <unordered_set>
 
 #include "base/error.hpp"
+#include "series/logs/stamps.hpp"
+#include "series/spare.hpp"
 
 namespace heapsoak::series {
 namespace {
@@ -23,8 +26,12 @@ constexpr std::string_view identity_words =
     "series name metric host hostname server instance node pod container process service job app workload "
     "allocator";
 // In order of preference, for a long table with several columns of numbers.
-constexpr std::array<std::string_view, 3> value_words{"rss resident vmrss pss", "value",
-                                                      "memory mem heap bytes"};
+constexpr std::array<std::string_view, 3> value_words{"rss resident vmrss pss", "value memory mem heap",
+                                                      "bytes used usage working"};
+// Beside one of those, these name something else than the memory that is in use now.
+constexpr std::string_view other_figure_words =
+    "limit limits request requests requested total capacity quota max peak hwm min free avail available cache "
+    "cached buffers virtual swap shared file shmem cpu net network rx tx sent received in out read write written disk io";
 
 bool has_only_words(const Column& column, std::string_view list, std::string_view other_list = {}) {
   const std::vector<std::string> words = words_of(column.name);
@@ -69,21 +76,48 @@ TimeColumns with_clock(const Table& table, std::size_t column) {
   return {column};
 }
 
-// True if the column goes one way only, but for a few fresh starts, as a time does.
-bool runs_one_way(const Table& table, std::size_t column) {
+// How often a column's numbers or times go each way, from row to row.
+struct Steps {
   std::size_t ups = 0;
   std::size_t downs = 0;
+  double least = HUGE_VAL;
+  double most = -HUGE_VAL;
+  bool has_sizes = false;
+
+  // But for a few fresh starts, as a time does.
+  bool run_one_way() const { return !has_sizes && std::max(ups, downs) > 9 * std::min(ups, downs); }
+  bool are_in_no_order() const { return 2 * std::min(ups, downs) > std::max(ups, downs) && ups + downs >= 9; }
+  bool count_from_1970() const {
+    return std::ranges::any_of(std::array{1.0, 1e3, 1e6, 1e9}, [&](double unit) {
+      return least > 1.2e9 * unit && most < 2.5e9 * unit && most < 1.03 * least;
+    });
+  }
+};
+
+Steps steps_of(const Table& table, std::size_t column) {
+  Steps steps;
   std::optional<double> before;
   for (std::size_t row = 0; row < table.size(); ++row) {
-    auto now = read_quantity(table.cell(row, column), '.');
-    if (!now) now = read_quantity(table.cell(row, column), ',');
+    const std::string_view cell = table.cell(row, column);
+    std::optional<Quantity> now;
+    if (table.columns()[column].content != Content::times) {
+      now = read_quantity(cell, '.');
+      if (!now) now = read_quantity(cell, ',');
+    } else if (const auto moment = scan_moment(cell)) {
+      const auto time = epoch_seconds(*moment, DateOrder::day_first);
+      now = Quantity{time ? *time : epoch_seconds(*moment, DateOrder::month_first).value_or(0)};
+    }
     if (!now) continue;
-    if (now->unit == ValueUnit::bytes) return false;
-    if (before && now->value != *before) ++(now->value > *before ? ups : downs);
+    steps.has_sizes = steps.has_sizes || now->unit == ValueUnit::bytes;
+    if (before && now->value != *before) ++(now->value > *before ? steps.ups : steps.downs);
     before = now->value;
+    steps.least = std::min(steps.least, now->value);
+    steps.most = std::max(steps.most, now->value);
   }
-  return std::max(ups, downs) > 9 * std::min(ups, downs);
+  return steps;
 }
+
+bool runs_one_way(const Table& table, std::size_t column) { return steps_of(table, column).run_one_way(); }
 
 // A spreadsheet's or a data frame's row numbers.
 bool counts_rows(const Table& table, std::size_t column) {
@@ -141,7 +175,10 @@ Indexes find_groups(const Table& table, const Indexes& candidates, const std::ve
 std::size_t choose_one_value(const Table& table, const Indexes& numbers) {
   for (const std::string_view words : value_words) {
     Indexes named = numbers;
-    std::erase_if(named, [&](std::size_t column) { return !has_word(table.columns()[column].name, words); });
+    std::erase_if(named, [&](std::size_t column) {
+      const std::string& name = table.columns()[column].name;
+      return !has_word(name, words) || has_word(name, other_figure_words);
+    });
     if (named.size() == 1) return named.front();
     if (!named.empty()) break;
   }
@@ -157,7 +194,58 @@ Indexes find_columns(const Table& table, const std::vector<std::string>& names, 
   return found;
 }
 
+// A table may also have the time at which a process began, or that which it or a request has taken.
+std::size_t best_time_among(const Table& table, const Indexes& candidates) {
+  if (candidates.size() == 1) return candidates.front();
+  const auto merit = [&](std::size_t column) {
+    const TimeColumns both = with_clock(table, column);
+    const Steps steps = steps_of(table, column);
+    const bool moves = both.clock || steps.ups + steps.downs > 0;
+    const bool is_clock_time = both.clock || steps.least > 9e8;
+    return std::tuple(moves, !steps.are_in_no_order(), is_clock_time,
+                      !has_word(table.columns()[column].name, "start started created"));
+  };
+  return std::ranges::max(candidates, {}, merit);
+}
+
+[[noreturn]] void ask_for_time(const Table& table) {
+  fail("cannot tell which column is the time; pass --time with one of {}",
+       table.list(columns_where(table, [](const Column&, std::size_t) { return true; })));
+}
+
+// With no name to go by: the first numbers, if they run one way and no others are more like a time.
+std::size_t unnamed_time(const Table& table) {
+  for (std::size_t column = 0; column < table.columns().size(); ++column) {
+    if (looks_like_date(table.cell(0, column)))
+      reject_cell(table, 0, column, fmt::format("is not a date that can be read; {}", advice_on_language));
+  }
+  const Indexes numbers = columns_where(table, [](const Column& column, std::size_t) {
+    return column.content == Content::numbers && !is_identity_number(column);
+  });
+  const auto is_value = [&](std::size_t column) {
+    const std::string& name = table.columns()[column].name;
+    return std::ranges::any_of(value_words, [&](auto words) { return has_word(name, words); }) ||
+           sense_of(name) != Sense::in_use || bytes_in_unit_of(name, {});
+  };
+  if (numbers.empty() || is_value(numbers[0]) || !runs_one_way(table, numbers[0])) ask_for_time(table);
+  const auto is_since_1970 = [&](std::size_t column) {
+    const Steps steps = steps_of(table, column);
+    return !is_value(column) && steps.run_one_way() && steps.count_from_1970();
+  };
+  if (!counts_rows(table, numbers[0]) && !is_since_1970(numbers[0]) &&
+      std::ranges::any_of(numbers, is_since_1970))
+    ask_for_time(table);
+  return numbers[0];
+}
+
 }  // namespace
+
+bool has_value(const Table& table, const Roles& roles, std::size_t row) {
+  const auto is_filled = [&](std::size_t column) { return !is_missing(table.cell(row, column)); };
+  return std::ranges::any_of(roles.values, is_filled) ||
+         (roles.machine && std::ranges::all_of(roles.machine->added, is_filled) &&
+          std::ranges::all_of(roles.machine->subtracted, is_filled));
+}
 
 std::string group_name(const Table& table, std::size_t row, const Indexes& groups) {
   std::string name;
@@ -172,31 +260,23 @@ TimeColumns choose_time(const Table& table, const CsvOptions& options) {
     fail(
         "found one column, but a series needs a time and a value; if the cells are separated, pass --delimiter");
   }
-  const auto first_where = [&](auto test) -> std::optional<std::size_t> {
-    const Indexes found =
-        columns_where(table, [&](const Column& column, std::size_t) { return test(column); });
-    return found.empty() ? std::nullopt : std::optional(found.front());
-  };
-  const auto has_times = [](const Column& column) { return column.content == Content::times; };
-  auto found =
-      first_where([&](const Column& column) { return has_times(column) && is_named_as_time(column); });
-  if (!found)
-    found = first_where(
-        [](const Column& column) { return column.content != Content::empty && is_named_as_time(column); });
-  if (!found) found = first_where(has_times);
-  if (found) return with_clock(table, *found);
-
-  const Indexes numbers = columns_where(table, [](const Column& column, std::size_t) {
-    return column.content == Content::numbers && !is_identity_number(column);
+  Indexes candidates = columns_where(table, [](const Column& column, std::size_t) {
+    return column.content == Content::times || (column.content != Content::empty && is_named_as_time(column));
   });
-  const auto is_value = [&](std::string_view words) {
-    return has_word(table.columns()[numbers[0]].name, words);
+  if (candidates.empty()) return {unnamed_time(table)};
+  std::ranges::stable_sort(candidates, {}, [&](std::size_t i) {
+    return std::pair(!is_named_as_time(table.columns()[i]), table.columns()[i].content != Content::times);
+  });
+  const std::size_t chosen = best_time_among(table, candidates);
+  // In "step,time,rss" the time may be what each step took.
+  const auto counts_steps = [&](const Column& column, std::size_t i) {
+    return i != chosen && column.named && counts_rows(table, i);
   };
-  if (!numbers.empty() && std::ranges::none_of(value_words, is_value) && runs_one_way(table, numbers[0])) {
-    return {numbers[0]};
+  if (!columns_where(table, counts_steps).empty()) {
+    if (const Steps steps = steps_of(table, chosen); steps.are_in_no_order() && steps.least < 9e8)
+      ask_for_time(table);
   }
-  fail("cannot tell which column is the time; pass --time with one of {}",
-       table.list(columns_where(table, [](const Column&, std::size_t) { return true; })));
+  return with_clock(table, chosen);
 }
 
 Roles choose_roles(const Table& table, const TimeColumns& time, const std::vector<double>& times,
@@ -214,7 +294,7 @@ Roles choose_roles(const Table& table, const TimeColumns& time, const std::vecto
     return is_free(i) && (column.content == Content::text || is_identity_number(column));
   });
   if (roles.values.empty()) {
-    const Indexes numbers = columns_where(table, [&](const Column& column, std::size_t i) {
+    Indexes numbers = columns_where(table, [&](const Column& column, std::size_t i) {
       return is_free(i) && column.content == Content::numbers && !is_identity_number(column) &&
              !(is_named_as_time(column) && runs_one_way(table, i)) && !counts_rows(table, i);
     });
@@ -222,16 +302,21 @@ Roles choose_roles(const Table& table, const TimeColumns& time, const std::vecto
       fail("no column beside the time, {}, holds numbers; --time and --value choose columns",
            table.list({time.main}));
     }
-    const bool choose = numbers.size() > 1 &&
-                        !(options.groups ? roles.groups : find_groups(table, labels, times, rows)).empty();
-    roles.values = choose ? Indexes{choose_one_value(table, numbers)} : numbers;
+    const bool is_long = numbers.size() > 1 &&
+                         !(options.groups ? roles.groups : find_groups(table, labels, times, rows)).empty();
+    roles.machine = find_machine_columns(table, numbers, options);
+    if (roles.machine) {
+      std::erase_if(numbers, [&](std::size_t i) {
+        return std::ranges::count(roles.machine->replaced, i) > 0 ||
+               (is_long && !has_word(table.columns()[i].name, memory_words));
+      });
+    }
+    roles.values = is_long && !roles.machine ? Indexes{choose_one_value(table, numbers)} : numbers;
   }
   if (!options.groups) {
     // Summary rows have no value, and their labels must not split the series.
     Indexes filled = rows;
-    std::erase_if(filled, [&](std::size_t row) {
-      return std::ranges::all_of(roles.values, [&](std::size_t i) { return is_missing(table.cell(row, i)); });
-    });
+    std::erase_if(filled, [&](std::size_t row) { return !has_value(table, roles, row); });
     roles.groups = find_groups(table, labels, times, filled);
   }
   return roles;

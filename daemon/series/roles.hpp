@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "series/cells.hpp"
+#include "series/machine.hpp"
 
 // Which column is the time, which hold values, and which tell the series of a long table apart.
 namespace heapsoak::series {
@@ -14,7 +14,10 @@ TimeColumns choose_time(const Table& table, const CsvOptions& options);
 struct Roles {
   std::vector<std::size_t> values;
   std::vector<std::size_t> groups;
+  std::optional<MachineColumns> machine;
 };
+
+bool has_value(const Table& table, const Roles& roles, std::size_t row);
 
 // `rows` are those with a time, in order of time.
 Roles choose_roles(const Table& table, const TimeColumns& time, const std::vector<double>& times,

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "series/dates.hpp"
+#include "series/logs/lines.hpp"
 #include "tabular/numbers.hpp"
 #include "tabular/table_file.hpp"
 
@@ -91,6 +93,57 @@ bool is_row_of_units(const Grid& grid, std::size_t row) {
   return true;
 }
 
+// Figures in a form that is not known, such as "512 Mo" or "rss=512", must be refused, and not passed over as
+// labels.
+bool holds_figures(std::string_view name, const std::vector<std::string_view>& cells) {
+  const auto begins_with_digit = [](std::string_view cell) { return has_digit(cell.substr(0, 1)); };
+  if (has_word(name, "time date id name type status version")) return false;
+  if (has_word(name, memory_words)) return std::ranges::any_of(cells, begins_with_digit);
+  std::set<std::string_view> figures;
+  std::size_t labelled = 0;
+  for (std::string_view cell : cells) {
+    if (const std::size_t sign = cell.find_first_of("=:"); sign != std::string_view::npos) {
+      const std::string_view label = cell.substr(0, sign);
+      cell = trim(cell.substr(sign + 1));
+      if (looks_like_number(cell) && has_word(label, memory_words) && 2 * ++labelled > cells.size())
+        return true;
+      continue;
+    }
+    const std::size_t unit = cell.find_first_not_of("0123456789., ");
+    if (begins_with_digit(cell) && unit != std::string_view::npos && cell.size() - unit <= 6 &&
+        !has_digit(cell.substr(unit)))
+      figures.insert(cell);
+  }
+  return figures.size() >= 8 && 4 * figures.size() > cells.size();
+}
+
+std::string_view first_heading(const Grid& grid, std::size_t row) {
+  const std::string_view given = grid.cell(row, 0);
+  return given.starts_with('#') ? trim(given.substr(1)) : given;
+}
+
+// Between blanks, a unit in brackets is a cell of its own, and so is the mark of a comment.
+std::vector<std::string> headings_in(const Grid& grid, std::size_t row, std::size_t data_width) {
+  std::vector<std::string> headings;
+  const bool may_join = grid.delimiter() == ' ' && grid.width(row) > data_width;
+  for (std::size_t column = 0; column < grid.width(row); ++column) {
+    const std::string_view cell = column == 0 ? first_heading(grid, row) : grid.cell(row, column);
+    if (may_join && !headings.empty() && cell.find_first_of("([") == 0) {
+      headings.back().append(" ").append(cell);
+    } else if (!may_join || !cell.empty()) {
+      headings.emplace_back(cell);
+    }
+  }
+  return headings;
+}
+
+std::string text_of_row(const Grid& grid, std::size_t row) {
+  std::string text(grid.cell(row, 0));
+  for (std::size_t column = 1; column < grid.width(row) && text.size() < 100; ++column)
+    (text += grid.delimiter()) += grid.cell(row, column);
+  return text;
+}
+
 }  // namespace
 
 Table::Table(Grid grid, std::vector<std::string>& notes) : grid_(std::move(grid)) {
@@ -98,12 +151,30 @@ Table::Table(Grid grid, std::vector<std::string>& notes) : grid_(std::move(grid)
   name_columns(first_data_row);
   collect_rows(first_data_row, notes);
   classify_columns();
+  for (std::size_t row = 0; row < header_.value_or(first_data_row); ++row) {
+    const bool has_data = is_datum(grid_.cell(row, 0)) || is_datum(grid_.cell(row, 1));
+    if (has_data && !is_comment(grid_, row)) rows_above_header_.add(grid_.line(row), text_of_row(grid_, row));
+  }
+  // Blanks mark no empty cell, so a heading too many may stand anywhere, and shift the names after it.
+  const auto fills_header = [&](std::size_t row) { return grid_.width(row) >= columns_.size(); };
+  if (delimiter() == ' ' && header_ && std::ranges::none_of(rows_, fills_header) &&
+      !has_word(columns_.back().name, "note notes comment remark event")) {
+    fail("the header on line {} has more words than any row has cells; write each name as one word",
+         grid_.line(*header_));
+  }
 }
+
+std::string Table::text(std::size_t row) const { return text_of_row(grid_, rows_[row]); }
 
 void Table::name_columns(std::size_t first_data_row) {
   const std::size_t data_width = filled_width(grid_, first_data_row);
   const auto could_be_header = [&](std::size_t row) {
-    if (is_comment(grid_, row)) return filled_width(grid_, row) == data_width;
+    if (is_comment(grid_, row)) {
+      const std::vector<std::string> headings = headings_in(grid_, row, data_width);
+      return filled_width(grid_, row) == data_width ||
+             (headings.size() == data_width &&
+              has_word(headings[0], "time timestamp t ts date elapsed seconds"));
+    }
     return filled_width(grid_, row) >= std::min<std::size_t>(2, data_width);
   };
   std::optional<std::size_t> units;
@@ -114,25 +185,45 @@ void Table::name_columns(std::size_t first_data_row) {
   }
   if (header_) require_decoded(grid_, *header_);
   if (units) require_decoded(grid_, *units);
-  columns_.resize(grid_.width(header_.value_or(first_data_row)));
+  const std::vector<std::string> headings = header_ ? headings_in(grid_, *header_, data_width)
+                                                    : std::vector<std::string>(grid_.width(first_data_row));
+  columns_.resize(headings.size());
   std::map<std::string, int> uses;
   for (std::size_t i = 0; i < columns_.size(); ++i) {
-    std::string_view given = header_ ? grid_.cell(*header_, i) : "";
-    if (i == 0 && given.starts_with('#')) given = trim(given.substr(1));
+    const std::string& given = headings[i];
     Column& column = columns_[i];
     column.named = !given.empty();
-    column.name = column.named ? std::string(given) : fmt::format("column {}", i + 1);
+    column.name = column.named ? given : fmt::format("column {}", i + 1);
     if (units && !is_missing(grid_.cell(*units, i)))
       column.name += fmt::format(" ({})", grid_.cell(*units, i));
     if (const int use = ++uses[column.name]; use > 1) column.name += fmt::format(" ({})", use);
   }
 }
 
-void Table::collect_rows(std::size_t first_data_row, std::vector<std::string>& notes) {
-  const auto repeats_header = [&](std::size_t row) {
-    return header_ && grid_.cell(row, 0).ends_with(grid_.cell(*header_, 0)) &&
-           grid_.cell(row, 1) == grid_.cell(*header_, 1) && !is_datum(grid_.cell(row, 0));
+// Joined files repeat it. Under another one, a column would go on with the values of another.
+bool Table::repeats_header(std::size_t row) const {
+  if (!header_ || grid_.width(row) < 2 || is_datum(grid_.cell(row, 0))) return false;
+  const auto heading = [&](std::size_t column) {
+    return column == 0 ? first_heading(grid_, *header_) : grid_.cell(*header_, column);
   };
+  const std::size_t width = std::max(filled_width(grid_, row), filled_width(grid_, *header_));
+  bool is_same = grid_.cell(row, 0).ends_with(heading(0));
+  for (std::size_t column = 1; column < width && is_same; ++column)
+    is_same = grid_.cell(row, column) == heading(column);
+  if (is_same) return true;
+  bool has_heading = false;
+  for (std::size_t column = 0; column < width; ++column) {
+    if (is_datum(grid_.cell(row, column))) return false;
+    has_heading = has_heading || (!heading(column).empty() && grid_.cell(row, 0) == heading(column));
+  }
+  if (has_heading && filled_width(grid_, row) > 1 && row + 1 < grid_.size()) {
+    fail("line {} is a header with other columns than that on line {}; judge each part as a file of its own",
+         grid_.line(row), grid_.line(*header_));
+  }
+  return false;
+}
+
+void Table::collect_rows(std::size_t first_data_row, std::vector<std::string>& notes) {
   for (std::size_t row = first_data_row; row < grid_.size(); ++row) {
     if (is_comment(grid_, row) || repeats_header(row)) continue;
     if (!grid_.is_decoded(row) && row + 1 == grid_.size() && row > first_data_row) {
@@ -158,14 +249,16 @@ void Table::collect_rows(std::size_t first_data_row, std::vector<std::string>& n
 void Table::classify_columns() {
   for (std::size_t column = 0; column < columns_.size(); ++column) {
     std::array<std::size_t, 4> counts{};
-    std::size_t seen = 0;
-    for (std::size_t row = 0; row < size() && seen < rows_to_inspect; ++row) {
+    std::vector<std::string_view> seen;
+    for (std::size_t row = 0; row < size() && seen.size() < rows_to_inspect; ++row) {
       const Content content = content_of(cell(row, column));
       if (content == Content::empty) continue;
       ++counts.at(static_cast<std::size_t>(content));
-      ++seen;
+      seen.push_back(cell(row, column));
     }
-    columns_[column].content = static_cast<Content>(std::ranges::max_element(counts) - counts.begin());
+    Column& about = columns_[column];
+    about.content = static_cast<Content>(std::ranges::max_element(counts) - counts.begin());
+    if (about.content == Content::text && holds_figures(about.name, seen)) about.content = Content::numbers;
   }
 }
 

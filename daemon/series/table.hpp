@@ -5,10 +5,13 @@
 #include <string_view>
 #include <vector>
 
+#include "series/left_out.hpp"
 #include "tabular/grid.hpp"
 #include "tabular/words.hpp"
 
 namespace heapsoak::series {
+
+inline constexpr std::string_view memory_words = "rss resident vmrss pss uss memory mem heap";
 
 enum class Content { empty, numbers, times, text };
 
@@ -28,6 +31,10 @@ class Table {
   std::size_t size() const { return rows_.size(); }
   std::size_t line(std::size_t row) const { return grid_.line(rows_[row]); }
   std::string_view cell(std::size_t row, std::size_t column) const { return grid_.cell(rows_[row], column); }
+  // For messages.
+  std::string text(std::size_t row) const;
+  // Those that hold data, as another table would.
+  const LeftOut& rows_above_header() const { return rows_above_header_; }
 
   // By name in any case, or by number from 1. The Error for an unknown one names `flag`.
   std::size_t find_column(const std::string& name, std::string_view flag) const;
@@ -37,12 +44,14 @@ class Table {
  private:
   void name_columns(std::size_t first_data_row);
   void collect_rows(std::size_t first_data_row, std::vector<std::string>& notes);
+  bool repeats_header(std::size_t row) const;
   void classify_columns();
 
   Grid grid_;
   std::vector<Column> columns_;
   std::vector<std::size_t> rows_;
   std::optional<std::size_t> header_;
+  LeftOut rows_above_header_;
 };
 
 }  // namespace heapsoak::series

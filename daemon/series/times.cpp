@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/units.hpp"
 #include "series/cells.hpp"
+#include "series/logs/stamps.hpp"
 
 namespace heapsoak::series {
 namespace {
@@ -83,7 +84,8 @@ std::vector<double> read_numeric_times(const Table& table, std::size_t column, c
       times[row] = to_seconds(parse_duration(cell));
     } catch (const Error&) {
       if (!is_remark(table, row, column))
-        reject_cell(table, row, column, "is not a time; --time chooses another column");
+        reject_cell(table, row, column,
+                    fmt::format("is not a time; --time chooses another column, and {}", advice_on_language));
     }
   }
   if (std::ranges::all_of(bare_rows, [&](std::size_t row) { return times[row] == 0; })) return times;
@@ -127,10 +129,16 @@ DateOrder find_date_order(const Table& table, std::size_t column, const Moments&
 // A clock with no date starts again at midnight.
 void unwrap_midnights(std::vector<double>& times) {
   if (std::ranges::any_of(times, [](double time) { return time > day; })) return;
+  // One of 12 hours that lacks AM and PM does so at one o'clock.
+  const auto is_off_dial = [](double time) { return time < 3600 || time >= 13 * 3600; };
+  const auto passes_one = [](double before, double time) { return before >= 12 * 3600 && time < 2 * 3600; };
+  const bool has_half_days = std::ranges::none_of(times, is_off_dial) &&
+                             std::ranges::adjacent_find(times, passes_one) != times.end();
+  const double round = has_half_days ? day / 2 : day;
   double before = NAN;
   for (double& time : times) {
     if (std::isnan(time)) continue;
-    if (!std::isnan(before)) time += day * std::round((before - time) / day);
+    if (!std::isnan(before)) time += round * std::round((before - time) / round);
     before = time;
   }
 }
@@ -145,8 +153,10 @@ std::vector<double> read_moments(const Table& table, const TimeColumns& columns,
                                  : scan_moment(cell);
     if (!moments[row] && is_remark(table, row, columns.main)) continue;
     if (!moments[row])
-      reject_cell(table, row, columns.main,
-                  "is not a time such as 2024-01-31 23:59:59; --time chooses another column");
+      reject_cell(
+          table, row, columns.main,
+          fmt::format("is not a time such as 2024-01-31 23:59:59; --time chooses another column, and {}",
+                      advice_on_language));
     auto& first = first_row.at(moments[row]->has_date ? 1 : 0);
     first = first.value_or(row);
   }

@@ -30,6 +30,8 @@ seed_csv() {
   printf 'time,rss (MiB),host\n2024-01-02T03:04:05Z,1.5,a\n2024-01-02T03:05:05+01:00,"1,600",b\n' >long
   printf '# note\nDatum;Zeit;Wert\n01.02.2024;3:04 PM;1,5 GB\n13.02.2024;15:05:01;n/a\n' >dates
   printf '1700000000\t12 ms\t5%%\n1700000060\t1e3 us\t6%%\nMar 3, 2024 10:00\t1\t2\n' >units
+  printf 'Tue Jan  2 10:00:00 UTC 2024\nPID STARTED RSS COMMAND\n7 Dec 12 5 a b\nMem: 900 1 2 3 4 5\nweb 3m 5Mi\n' >loop
+  printf '10:00:00\n{"Name":"a","MemUsage":"1MiB / 2GiB"}\nNAME   MEM USAGE / LIMIT\nb   1MiB / 2GiB\n' >containers
   printf 'size,rate\n16,2.5\n2 KiB,0.1\n32..64,1\n' >sizes
 }
 

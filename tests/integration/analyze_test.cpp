@@ -203,7 +203,8 @@ TEST(Analyze, ReadsWhatRealToolsPrint) {
   for (const std::string& tool :
        {"pidstat -r -p " + id + " 1 2", "pidstat -hHru -p " + id + " 1 2", "top -b -n 2 -d 1 -p " + id,
         loop("ps -o pid,rss,comm -p " + id), loop("ps u -p " + id + " | grep sleep"),
-        loop("cat /proc/" + id + "/status")}) {
+        loop("cat /proc/" + id + "/status"), loop("ps -o lstart,comm,start,rss,args -p " + id),
+        loop("pmap -x " + id)}) {
     const Outcome outcome = analyze({folder.write("log", run_program({"sh", "-c", tool}).out), "--json"});
     ASSERT_EQ(outcome.status, 3) << tool << outcome.err;
     const json series = series_of(outcome);
@@ -212,9 +213,51 @@ TEST(Analyze, ReadsWhatRealToolsPrint) {
     EXPECT_EQ(series[0]["unit"], "bytes") << tool;
     EXPECT_EQ(series[0]["samples"], 2) << tool;
   }
-  EXPECT_EQ(
-      series_of(analyze({folder.write("log", run_program({"vmstat", "-t", "1", "2"}).out), "--json"})).size(),
-      4);
+  for (const std::string& tool : {std::string("vmstat -t 1 2"), std::string("sar -r 1 2"), loop("free -m"),
+                                  loop("free -hw"), loop("cat /proc/meminfo")}) {
+    const Outcome outcome = analyze({folder.write("log", run_program({"sh", "-c", tool}).out), "--json"});
+    ASSERT_EQ(outcome.status, 3) << tool << outcome.err;
+    const json series = series_of(outcome);
+    ASSERT_EQ(series.size(), 1) << tool;
+    EXPECT_EQ(series[0]["name"], "memory in use") << tool;
+    EXPECT_EQ(series[0]["samples"], 2) << tool;
+  }
+}
+
+TEST(Analyze, FailsWhenFreeMemoryGoesToALeakAndNotToThePageCache) {
+  const Sandbox folder;
+  // Each in KiB a minute.
+  const auto vmstat = [&](int leak, int cache) {
+    std::string log = "r b swpd free buff cache si so bi bo in cs us sy id wa st UTC\n";
+    for (int i = 0; i < 60; ++i) {
+      log += fmt::format("1 0 0 {} 400 {} 0 0 0 0 9 9 1 1 98 0 0 2030-01-01 10:{:02}:00\n",
+                         8'000'000 - (leak + cache) * i + 400 * (i % 3), 100'000 + cache * i, i);
+    }
+    return analyze({folder.write("vmstat.log", log), "--json"});
+  };
+  EXPECT_EQ(vmstat(0, 80'000).status, 0);
+  EXPECT_EQ(vmstat(40, 80'000).status, 0);
+  const Outcome leak = vmstat(2048, 80'000);
+  EXPECT_EQ(leak.status, 1);
+  EXPECT_NEAR(series_of(leak)[0]["slope_per_hour"].get<double>(), 120.0 * mib, 2.0 * mib);
+
+  const auto table = [&](const char* name, int change) {
+    std::string text = fmt::format("time,{}\n", name);
+    for (int i = 0; i < 60; ++i) text += fmt::format("{},{}\n", 60 * i, 9000 + change * i);
+    return analyze({folder.write("table.csv", text)}).status;
+  };
+  EXPECT_EQ(table("mem_available_mb", -50), 1);
+  EXPECT_EQ(table("mem_available_mb", 50), 0);
+  EXPECT_EQ(table("east_free", -50), 1);
+  EXPECT_EQ(table("free-tier-api", 50), 1);
+}
+
+TEST(Analyze, OneSteadySeriesAmongScrapsIsNoPass) {
+  std::string text = "time,pod,rss\n";
+  for (int i = 0; i < 60; ++i)
+    text += fmt::format("{0},db,500\n{0},web-{1},{2}\n{0},job-{1},{2}\n", 60 * i, i / 5, 100 + i);
+  const Sandbox folder;
+  EXPECT_EQ(analyze({folder.write("pods.csv", text)}).status, 3);
 }
 
 TEST(Analyze, TakesALeastAmountInItsUnitOrElseInTheColumns) {

@@ -4,7 +4,7 @@
 namespace heapsoak::series {
 namespace {
 
-bool is_sample_of_mprof(std::string_view line) {
+bool is_sample_of_mprof(std::string_view line, std::size_t) {
   const Words words = words_in(line);
   return words.size() == 3 && words[0] == "MEM" && looks_like_number(words[1]) && looks_like_number(words[2]);
 }
@@ -13,12 +13,15 @@ bool is_sample_of_mprof(std::string_view line) {
 void read_mprof(ToolLog& log) {
   log.set_unit("MEM", 1 << 20);
   std::string_view command;
-  while (const auto line = log.lines.next()) {
+  while (const auto line = log.next()) {
     const Words words = words_in(*line);
-    if (line->starts_with("CMDLINE ")) command = line->substr(words[0].size());
-    if (words.size() == 3 && words[0] == "MEM") log.add(words[2], command, "", {{"MEM", words[1]}}, "MEM");
-    if (words.size() == 4 && words[0] == "CHLD")
-      log.add(words[3], "child-" + std::string(words[1]), "", {{"MEM", words[2]}}, "MEM");
+    if (words[0] == "CMDLINE") command = line->substr(words[0].size());
+    if (words[0] == "CMDLINE" || words[0] == "FUNC") log.pass();
+    const bool is_child = words.size() == 4 && words[0] == "CHLD";
+    if (!is_child && (words.size() != 3 || words[0] != "MEM")) continue;
+    log.set_stamp(std::string(words.back()));
+    const std::string name = is_child ? "child-" + std::string(words[1]) : std::string(command);
+    log.add({name, only_subject.id}, {{"MEM", words[words.size() - 2]}}, "MEM");
   }
 }
 

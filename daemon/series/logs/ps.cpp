@@ -7,17 +7,18 @@
 namespace heapsoak::series {
 namespace {
 
-constexpr std::string_view headings_of_command = "COMMAND CMD COMM ARGS";
 // What `ps aux` prints, and `grep` drops.
 constexpr std::string_view headings_of_aux = "USER PID %CPU %MEM VSZ RSS TTY STAT START TIME COMMAND";
+
+bool has_heading(const Words& words, std::string_view list) {
+  return std::ranges::any_of(words, [&](std::string_view word) { return is_one_of(word, list); });
+}
 
 bool is_header_of_ps(const Words& words) {
   const auto is_of_ps = [](std::string_view word) {
     return word.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ%_") == std::string_view::npos;
   };
-  // Under a date for a title, a plain table begins with its times.
-  return std::ranges::any_of(words, [](std::string_view word) { return is_one_of(word, "RSS RSZ"); }) &&
-         !is_one_of(words.front(), "TIME TIMESTAMP DATE TS T SECONDS") &&
+  return has_heading(words, "RSS RSZ PSS USS VSZ SZ %MEM CMD") && !has_heading(words, "TIMESTAMP DATE RES") &&
          std::ranges::all_of(words, is_of_ps);
 }
 
@@ -27,31 +28,39 @@ bool is_row_of_aux(const Words& words) {
          !scan_moment(words[0]);
 }
 
-bool is_line_of_ps(std::string_view line) {
-  return is_header_of_ps(words_in(line)) || is_row_of_aux(words_in(line));
+// Without a date, a table's times would be taken from the columns START or TIME, which are not those of the
+// looks.
+bool is_line_of_ps(std::string_view line, std::size_t dates) {
+  const Words words = words_in(line);
+  // Under a date for a title, a plain table begins with its times.
+  if (words.empty() || (dates < 2 && is_one_of(words.front(), "TIME TS T SECONDS"))) return false;
+  return is_row_of_aux(words) ||
+         (is_header_of_ps(words) &&
+          (dates > 0 || (has_heading(words, "PID") && has_heading(words, "COMMAND CMD"))));
 }
 
 void read_ps(ToolLog& log) {
-  log.set_unit("RSS RSZ VSZ PSS USS", 1024);
-  std::string time;
-  Words headings;
-  while (const auto line = log.lines.next()) {
-    const Words words = words_in(*line);
-    if (headings.empty() && is_row_of_aux(words)) headings = words_in(headings_of_aux);
-    if (const auto moment = time_on_line(*line)) {
-      time = *moment;
-    } else if (is_header_of_ps(words)) {
-      headings = words;
-    } else if (const Cells cells = cells_under(headings, words, headings_of_command);
-               cell_named(cells, "RSS RSZ") != "0") {
-      log.add(time, cell_named(cells, std::string(headings_of_command) + " PID"), cell_named(cells, "PID"),
-              cells, "RSS RSZ");
+  log.set_unit("RSS RSZ VSZ PSS USS SIZE", 1024);
+  ProcessHeader header;
+  while (const auto line = log.next()) {
+    std::string_view rest = log.after_stamp();
+    const Words words = words_in(rest);
+    if (is_header_of_ps(words)) {
+      header = ProcessHeader(rest, log.has_stamp() ? 0 : log.indent_of(rest));
+      log.pass();
+      continue;
     }
+    if (header.empty() && is_row_of_aux(words)) header = ProcessHeader(headings_of_aux);
+    if (header.begins_with_time()) {
+      log.set_stamp(std::nullopt);
+      rest = *line;
+    }
+    log.add_process(header, rest, "RSS RSZ PSS USS");
   }
 }
 
 }  // namespace
 
-const LogFormat ps_log{"ps", is_line_of_ps, read_ps, true};
+const LogFormat ps_log{"ps", is_line_of_ps, read_ps};
 
 }  // namespace heapsoak::series

@@ -5,7 +5,7 @@
 namespace heapsoak::series {
 namespace {
 
-bool is_psrecords_header(std::string_view line) {
+bool is_psrecords_header(std::string_view line, std::size_t) {
   return (line.starts_with("# Elapsed time") && line.find("Real (MB)") != std::string_view::npos) ||
          line.starts_with("elapsed_time,nproc,cpu,mem_real,mem_virtual");
 }
@@ -14,17 +14,18 @@ bool is_psrecords_header(std::string_view line) {
 void read_psrecord(ToolLog& log) {
   log.set_unit("Real Virtual mem_real mem_virtual", 1 << 20);
   Words headings;
-  while (const auto line = log.lines.next()) {
-    if (is_psrecords_header(*line)) {
+  while (const auto line = log.next()) {
+    if (is_psrecords_header(*line, 1)) {
       headings = words_in(line->starts_with('#') ? "Elapsed CPU Real Virtual"
                                                  : "elapsed_time nproc cpu mem_real mem_virtual");
       continue;
     }
     std::string row(*line);
     std::ranges::replace(row, ',', ' ');
-    const Cells cells = cells_under(headings, words_in(row), "");
-    if (!cells.empty() && !line->starts_with('#'))
-      log.add(cells.front().second, "", "", cells, "Real mem_real");
+    const Cells cells = word_under_each(headings, words_in(row));
+    if (cells.empty() || line->starts_with('#')) continue;
+    log.set_stamp(std::string(cells.front().second));
+    log.add(only_subject, cells, "Real mem_real");
   }
 }
 

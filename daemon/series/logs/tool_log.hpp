@@ -1,81 +1,111 @@
 #pragma once
 
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "series/csv.hpp"
+#include "series/logs/header.hpp"
+#include "series/logs/stamps.hpp"
 
 namespace heapsoak::series {
 
-using Words = std::vector<std::string_view>;
-
-// As a terminal would show it: without colour codes, and with plain blanks.
-std::string as_shown(std::string_view text);
-
-// Between blanks.
-Words words_in(std::string_view line);
-
-// Gives the lines of a text one by one, trimmed, and counts them.
-class Lines {
- public:
-  explicit Lines(std::string_view text) : rest_(text) {}
-
-  std::optional<std::string_view> next();
-  std::size_t number() const { return number_; }
-  std::size_t length() const { return length_; }
-  // True for a last line that has no end, and so may be half written.
-  bool is_unfinished() const { return is_unfinished_; }
-
- private:
-  std::string_view rest_;
-  std::size_t number_ = 0;
-  std::size_t length_ = 0;
-  bool is_unfinished_ = false;
+// What the readers of a file have made of a line.
+enum class LineUse : char {
+  unread,
+  misfit,    // it resembles a row, but does not fit its header
+  passed,    // it is known to hold nothing to judge
+  timeless,  // a row with no time
+  row
 };
 
-// The moment on a line that holds nothing else, as `date` prints it in any of its forms.
-std::optional<std::string> time_on_line(std::string_view line);
+// What a row is about.
+struct Subject {
+  std::string_view command;
+  std::string_view id;  // without one, those of one name are told apart by their order
+};
+inline constexpr Subject only_subject{"", "-"};
 
-// A row's cells under their headings. The column `wide` may hold blanks, and takes what the others leave.
-// Empty if the row has too few words.
-using Cells = std::vector<std::pair<std::string_view, std::string_view>>;
-Cells cells_under(const Words& headings, const Words& row, std::string_view wide);
-// The first of these, between blanks, that it has.
-std::string_view cell_named(const Cells& cells, std::string_view headings);
-
-// What a tool has logged, as it is read line by line.
+// What one tool has logged, as it is read line by line. Its reader says what each line is, or leaves it
+// unread.
 class ToolLog {
  public:
-  // Without `wanted` columns, those that the format names are judged.
-  ToolLog(std::string_view text, std::vector<std::string> wanted) : lines(text), wanted_(std::move(wanted)) {}
+  // Without `wanted` columns, those that the reader names are judged. `uses` is by line, from 1.
+  ToolLog(std::string_view text, std::vector<std::string> wanted, std::vector<LineUse>& uses)
+      : text_(text), lines_(text), wanted_(std::move(wanted)), uses_(uses) {}
+
+  std::string_view text() const { return text_; }
+  std::size_t line_number() const { return lines_.number(); }
+  bool has_wanted_columns() const { return !wanted_.empty(); }
+  // Where this part of the present line begins on it.
+  std::size_t indent_of(std::string_view part) const {
+    return lines_.indent() + (part.data() - line_.data());
+  }
+
+  // The next line that is not blank, a date, or another tool's row. A date is the time of the rows under it.
+  std::optional<std::string_view> next();
+  // The present line without a time at its start. That is the time from here on, if the line is passed or
+  // added.
+  std::string_view after_stamp();
+  bool has_stamp() const { return stamp_.has_value(); }
+  // Likewise, for a time that the reader has found.
+  void set_stamp(std::optional<std::string> time) { stamp_ = std::move(time); }
+
+  void pass();
+  // For a line that resembles a row, but cannot be read. That is an error unless another reader knows it.
+  void doubt();
+  // `judged` has the usual columns, between blanks.
+  void add(Subject subject, const Cells& cells, std::string_view judged);
+  // The same for a row in a table of processes, which is judged by the first of `sizes` that it has.
+  void add_process(const ProcessHeader& header, std::string_view row, std::string_view sizes);
+  // For a row that goes on over several lines.
+  void add_to_last_row(const Cells& cells, std::string_view judged);
 
   // For bare numbers in these columns, between blanks.
   void set_unit(std::string_view columns, double bytes);
-  // Of the present line. `judged` has the usual columns, between blanks, of which those count that the first
-  // row has.
-  void add(std::string_view time, std::string_view process, std::string_view id, const Cells& cells,
-           std::string_view judged);
+  // The same for a tool whose flags set the unit, which only its `sizes` can show.
+  void infer_unit(std::string_view columns, const std::vector<double>& sizes);
 
+  bool has_rows() const { return !rows_.empty(); }
+  const std::vector<std::string>& columns() const { return columns_; }
+  const std::set<std::string, std::less<>>& headings() const { return headings_; }
   // As a long table with the columns "time" and "process", whose lines are those of the log if the header is
   // line 0.
   std::string table() const;
   CsvOptions options(CsvOptions given) const;
 
-  Lines lines;
+  std::vector<std::string> notes;
 
  private:
   struct Row {
     std::size_t line = 0;
     std::string time;
-    std::string process;
+    std::string command;
     std::string id;
-    std::string values;  // each after a tab
+    std::vector<std::string> values;  // in the order of `columns_`
   };
 
-  void choose_columns(const Cells& cells, std::string_view judged);
+  bool is_half_written() const;
+  void take_stamp();
+  void store(const Cells& cells, std::string_view judged);
+  std::vector<std::string> names_of_rows() const;
 
+  std::string_view text_;
+  Lines lines_;
   std::vector<std::string> wanted_;
+  std::vector<LineUse>& uses_;
+
+  std::string_view line_;
+  std::optional<std::string> stamp_;
+  std::string time_;
+  bool is_time_unused_ = false;
+  std::optional<std::pair<std::size_t, std::string_view>> unread_date_;  // since the last time, by its line
+  std::map<std::string, int> namesakes_;                                 // under the last time
+
+  std::set<std::string, std::less<>> headings_;
+  std::vector<std::string> columns_;
   std::map<std::string, double> units_;
   std::vector<Row> rows_;
   std::size_t length_of_last_row_ = 0;
@@ -84,10 +114,11 @@ class ToolLog {
 // Each has a file in this folder, and a row in formats.hpp and formats.cpp.
 struct LogFormat {
   std::string_view name;
-  // Whether this is a line that only such a log has.
-  bool (*is_its_line)(std::string_view line);
+  // Whether this is a line that only such a log has. A plain table may have some too, but not under `dates`,
+  // which counts those above it.
+  bool (*is_its_line)(std::string_view line, std::size_t dates);
   void (*read)(ToolLog& log);
-  bool needs_date_above = false;  // since a plain table may have such a line too
+  bool is_of_machine = false;  // its columns add up to the memory in use
 };
 
 }  // namespace heapsoak::series

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "series/csv.hpp"
 #include "series/prometheus.hpp"
+#include "series/spare.hpp"
 #include "support/sandbox.hpp"
 
 namespace heapsoak::series {
@@ -196,6 +197,58 @@ TEST(Csv, BadInputNamesTheCause) {
   }
   EXPECT_THAT(refusal("time,rss\n0,1\n", {.values = {"rs"}}),
               HasSubstr("--value: there is no column 'rs'; did you mean 'rss'?"));
+}
+
+// In `row`, {0} counts from 1.
+std::string rows_of(std::string_view row, int count) {
+  std::string text;
+  for (int i = 1; i <= count; ++i) text += fmt::format(fmt::runtime(row), i, i * 7 % 11) + '\n';
+  return text;
+}
+
+TEST(Csv, AFileOfWhichMostRowsAreLeftOutIsRefused) {
+  EXPECT_THAT(refusal("time,rss\n" + rows_of("{0},5\n,90{0}\n,91{0}", 12)),
+              HasSubstr("24 rows of 36, the first on line 3: ',901'"));
+  const std::string sparse = "time,rss\n" + rows_of("{0}0,5\n{0}1,\n{0}2,NaN", 12);
+  EXPECT_THAT(refusal(sparse), AllOf(HasSubstr("line 3"), HasSubstr("--value")));
+  EXPECT_EQ(read_csv(sparse, {.values = {"rss"}}).series.at(0).points.size(), 12);
+}
+
+TEST(Csv, TheTimeIsTheColumnThatGoesOn) {
+  EXPECT_EQ(read("ms,timestamp,rss\n9,1700000000,1\n4,1700000060,2\n", {.values = {"rss"}}), "rss: 0=1 60=2");
+  EXPECT_EQ(read("time,epoch,rss\n00:00:01,1700000000,1\n00:00:02,1700000060,2\n"), "rss: 0=1 60=2");
+  EXPECT_EQ(
+      read("start,seen,rss\n2024-01-01 09:00,2024-01-02 10:00,1\n2024-01-01 09:00,2024-01-02 10:01,2\n"),
+      "rss: 0=1 60=2");
+  EXPECT_EQ(read("time,rss\n12:59:30,1\n01:00:30,2\n"), "rss: 0=1 60=2");
+  EXPECT_THAT(refusal("step,time,rss\n" + rows_of("{0},{1},{0}00", 30)), HasSubstr("--time"));
+  EXPECT_THAT(refusal("200000,1700000000\n200100,1700000060\n"), HasSubstr("--time"));
+}
+
+TEST(Csv, NoOtherColumnIsJudgedInPlaceOfTheMemory) {
+  EXPECT_EQ(read("t,host,mem_limit,used\n0,a,9,1\n0,b,9,2\n"), "a: 0=1; b: 0=2");
+  for (const auto& [text, cause] : std::vector<std::pair<std::string, const char*>>{
+           {"t,host,rx_bytes,size\n0,a,9,1\n0,b,9,2\n", "--value"},
+           {"t,cpu,memory\n0,1,512 Mo\n1,1,600 Mo\n", "'512 Mo' is not a number"},
+           {"t,cpu,rss,vsz\n0,1,2,3\nt,cpu,vsz,rss\n1,1,3,2\n", "line 3 is a header with other columns"},
+           {"t,cpu,web\n" + rows_of("{0},1,5{0} pages", 20), "'51 pages' is not a number"},
+           {rows_of("10:00:1{0} rss=5{0} threads 5", 9), "'rss=51' is not a number"},
+           {"Date Time RSS VSZ\n2024-01-01T10:00 1 9\n2024-01-01T10:01 2 9\n", "more words"},
+           {"t,rss\n" + rows_of("{0},9000\n{0},1{0}", 9), "--group"},
+       })
+    EXPECT_THAT(refusal(text), HasSubstr(cause)) << text;
+  EXPECT_EQ(read("# time (s) rss (kB)\n0 1\n60 2\n"), "rss (kB): 0=1024 60=2048");
+}
+
+TEST(Csv, ANameTellsWhichWayALeakGoes) {
+  for (const char* name :
+       {"free", "MemAvailable", "kbmemfree", "freeHeap (B)", "node_memory_MemFree_bytes{job=\"a\"}"})
+    EXPECT_EQ(sense_of(name), Sense::spare) << name;
+  for (const char* name : {"free-tier-api", "free_calls"}) EXPECT_EQ(sense_of(name), Sense::either) << name;
+  for (const char* name : {"rss", "freeswitch", "rss{plan=\"free\"}"})
+    EXPECT_EQ(sense_of(name), Sense::in_use) << name;
+  EXPECT_EQ(read_csv("t,metric,value\n0,mem_free,1\n0,rss,2\n").series.at(0).sense, Sense::spare);
+  EXPECT_EQ(read_csv("t,name,rss\n0,free,1\n0,web,2\n").series.at(0).sense, Sense::in_use);
 }
 
 RangeQuery an_hour() {
