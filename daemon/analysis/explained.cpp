@@ -39,6 +39,17 @@ ExplainResult judge_explanations(const RunRecord& run, const Explanations& expla
                format_bytes(static_cast<double>(own->lately_lost_bytes)), format_seconds(own->seconds)),
            .advice = "No allocator will help. Free those blocks before their last pointer goes."});
     }
+    if (own != explanations.end() && own->steady_heap_gain_bytes > 0 && run.plan->checks.trend &&
+        !cell.has(FindingKind::off_heap_growth)) {
+      cell.findings.push_back(
+          {.kind = FindingKind::off_heap_growth,
+           .message = fmt::format(
+               "Its runtime's heap held more after each forced collection than after the last, and gained {} in a profile of {}.",
+               format_bytes(static_cast<double>(own->steady_heap_gain_bytes)), format_seconds(own->seconds)),
+           .advice =
+               "No allocator will help. Let go of those objects, or give a `ceiling` if they are a cache.",
+           .part = "runtime_heap"});
+    }
     settle_verdict(cell);
   }
   settle_verdict(result.run);

@@ -32,6 +32,25 @@ struct Jvm {
   fs::path counters;
 };
 
+struct HeapLevel {
+  double seconds = 0;
+  double bytes = 0;
+};
+
+// A forced collection leaves no garbage, so a few tell more than a soak's many. Each must keep half of the
+// mean pace, which neither a step nor a cache that has filled does.
+bool rises_steadily(const std::vector<HeapLevel>& levels) {
+  constexpr double least_gain = 2 * mib;
+  if (levels.size() < shares_at_collections.size() || levels.back().bytes - levels.front().bytes < least_gain)
+    return false;
+  const auto pace = [](const HeapLevel& from, const HeapLevel& to) {
+    return (to.bytes - from.bytes) / (to.seconds - from.seconds);
+  };
+  return std::ranges::adjacent_find(levels, [&](const HeapLevel& from, const HeapLevel& to) {
+           return pace(from, to) < pace(levels.front(), levels.back()) / 2;
+         }) == levels.end();
+}
+
 struct OldObject {
   double age_seconds = 0;
   std::vector<std::string> frames;
@@ -151,15 +170,15 @@ class JvmProfile : public RuntimeProfile {
         times_.share_done() < shares_at_collections.at(collections_))
       return;
     ++collections_;
-    if (heap_before_) return static_cast<void>(tell(*jvm_, {"GC.run"}));
+    if (heap_before_) return static_cast<void>(collect());
     collected_at_ = times_.age();
     start_recording(first);
-    if (jvm_) heap_before_ = heap_after_collection(*jvm_);
+    if (jvm_) heap_before_ = collect();
   }
 
   void last_look(pid_t) override {
     if (!heap_before_) return;
-    heap_after_ = heap_after_collection(*jvm_);
+    heap_after_ = collect();
     const fs::path file = folder_.path() / "heapsoak.jfr";
     tell(*jvm_, {"JFR.dump", "name=heapsoak", "path-to-gc-roots=true",
                  fmt::format(R"(filename="{}")", file.string())});
@@ -212,12 +231,19 @@ class JvmProfile : public RuntimeProfile {
       scored.score = static_cast<double>(scored.leak.growth_bytes);
       if (scored.score > 0) leaks.push_back(scored);
     }
+    if (rises_steadily(levels_)) explanation.steady_heap_gain_bytes = gain;
     explanation.notes.emplace_back(
         "The flight recorder gives no sizes, so the bytes of a Java site are its share of the samples, times what the heap has gained.");
     return leaks;
   }
 
  private:
+  Figure collect() {
+    const Figure bytes = heap_after_collection(*jvm_);
+    if (bytes) levels_.push_back({to_seconds(times_.age()), static_cast<double>(*bytes)});
+    return bytes;
+  }
+
   // A recording that starts with the JVM prints on its standard output, under some settings of its log.
   void start_recording(pid_t first) {
     jvm_ = find_jvm(first, folder_.path());
@@ -233,6 +259,7 @@ class JvmProfile : public RuntimeProfile {
   std::set<pid_t> recording_;
   std::size_t collections_ = 0;
   Duration collected_at_{};  // for the first time
+  std::vector<HeapLevel> levels_;
   Figure heap_before_;
   Figure heap_after_;
   double span_seconds_ = 0;

@@ -70,6 +70,8 @@ struct Explanation {
   std::vector<Leak> leaks;
   // What a program that went on running has lost in the later half of the census.
   std::int64_t lately_lost_bytes = 0;
+  // What a runtime's heap has gained, if it rose at a steady pace from each forced collection to the next.
+  std::int64_t steady_heap_gain_bytes = 0;
   std::vector<std::vector<std::string>> pictured_sites;
   std::vector<HeapPicture> pictures;
   std::vector<std::string> notes;

@@ -291,8 +291,8 @@ void fields(explain::HeapPicture& it, auto visit) {
 void fields(explain::Explanation& it, auto visit) {
   visit(FIELD(workload), FIELD(allocator), FIELD(seconds), FIELD(live_blocks), FIELD(live_bytes),
         FIELD(census_bytes), FIELD(lost_bytes), FIELD(waste_bytes), FIELD(purgeable_bytes), FIELD(pins),
-        FIELD(holes), FIELD(leaks), FIELD(lately_lost_bytes), FIELD(pictured_sites), FIELD(pictures),
-        FIELD(notes), FIELD(is_interrupted));
+        FIELD(holes), FIELD(leaks), FIELD(lately_lost_bytes), FIELD(steady_heap_gain_bytes),
+        FIELD(pictured_sites), FIELD(pictures), FIELD(notes), FIELD(is_interrupted));
 }
 
 #undef FIELD

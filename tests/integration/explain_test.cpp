@@ -169,6 +169,22 @@ TEST(Explain, NamesTheMethodOfJavaAndItsField) {
   EXPECT_EQ(holder(run.first("leaks")), "the static field `Planted.entries`");
 }
 
+TEST(Explain, FailsOnAJavaHeapThatRisesOnlyAfterTheSoak) {
+  const Sandbox folder;
+  folder.write("Late.java", R"(class Late {
+    static final java.util.List<byte[]> kept = new java.util.ArrayList<>();
+    public static void main(String[] words) throws Exception {
+      boolean leaks = !new java.io.File("started").createNewFile();
+      for (long start = System.nanoTime(); ; Thread.sleep(5))
+        while (leaks && kept.size() < (System.nanoTime() - start) / 1000000) kept.add(new byte[1000]);
+    }
+  })");
+  ASSERT_EQ(run_program({"javac", "Late.java"}, folder.path()).status, 0);
+  const Explained run{rerun_in(folder, "explain", "--duration 21s", {"java", "-Xmx256m", "Late"})};
+  EXPECT_EQ(run.status, 1) << run.out;
+  EXPECT_THAT(run.cell("java")["findings"].dump(), HasSubstr("after each forced collection"));
+}
+
 TEST(Explain, SaysWhyItCannotLook) {
   EXPECT_THAT(explain("--duration 2s", {"python3", "-E", "-c", "import time; time.sleep(60)"}).out,
               HasSubstr("started without -E"));

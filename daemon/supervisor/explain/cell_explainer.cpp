@@ -58,6 +58,16 @@ class CellExplainer {
  private:
   bool is_known_to_grow() const { return std::ranges::any_of(soaked_.findings, tune::is_leak); }
 
+  // Growth that the workload expects, or that may end with the program's job, or that is small beside its
+  // heap.
+  bool is_left_to_soak(std::int64_t gain) const {
+    const CellRecord& cell = soaked_.record;
+    const auto heap = static_cast<double>(soaked_.measures.last_known.runtime_heap_bytes.value_or(0));
+    return cell.workload.ceiling || to_seconds(cell.workload.warm_up.time) > explanation_.seconds / 3 ||
+           has_exited_by_itself(cell.process.state) ||
+           static_cast<double>(gain) < cell.run.plan->min_growth * heap;
+  }
+
   // Gives the seconds that it ran. An interruption still leaves what was seen until then.
   template <typename Follower>
   double follow(Follower& follower, std::int64_t length, double longest, const TrialTerms& terms) {
@@ -88,6 +98,7 @@ class CellExplainer {
                {.preload = profile_request::library_name,
                 .variables = profile->variables(handler_of(runner_.workload())->variables())});
     explanation_.leaks = list_leaks(profile->conclude(explanation_, is_known_to_grow()));
+    if (is_left_to_soak(explanation_.steady_heap_gain_bytes)) explanation_.steady_heap_gain_bytes = 0;
   }
 
   void take_census() {
