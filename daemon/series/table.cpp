@@ -202,7 +202,7 @@ void Table::name_columns(std::size_t first_data_row) {
 
 // Joined files repeat it. Under another one, a column would go on with the values of another.
 bool Table::repeats_header(std::size_t row) const {
-  if (!header_ || grid_.width(row) < 2 || is_datum(grid_.cell(row, 0))) return false;
+  if (!header_ || grid_.width(row) < 2) return false;
   const auto heading = [&](std::size_t column) {
     return column == 0 ? first_heading(grid_, *header_) : grid_.cell(*header_, column);
   };
@@ -210,11 +210,12 @@ bool Table::repeats_header(std::size_t row) const {
   bool is_same = grid_.cell(row, 0).ends_with(heading(0));
   for (std::size_t column = 1; column < width && is_same; ++column)
     is_same = grid_.cell(row, column) == heading(column);
-  if (is_same) return true;
+  if (is_same) return !is_datum(grid_.cell(row, 0));
   bool has_heading = false;
-  for (std::size_t column = 0; column < width; ++column) {
+  for (std::size_t column = 0; column < width && !has_heading; ++column)
+    has_heading = !heading(column).empty() && grid_.cell(row, 0) == heading(column);
+  for (std::size_t column = 0; column < width && has_heading; ++column) {
     if (is_datum(grid_.cell(row, column))) return false;
-    has_heading = has_heading || (!heading(column).empty() && grid_.cell(row, 0) == heading(column));
   }
   if (has_heading && filled_width(grid_, row) > 1 && row + 1 < grid_.size()) {
     fail("line {} is a header with other columns than that on line {}; judge each part as a file of its own",

@@ -18,8 +18,8 @@ bool is_header_of_ps(const Words& words) {
   const auto is_of_ps = [](std::string_view word) {
     return word.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ%_") == std::string_view::npos;
   };
-  return has_heading(words, "RSS RSZ PSS USS VSZ SZ %MEM CMD") && !has_heading(words, "TIMESTAMP DATE RES") &&
-         std::ranges::all_of(words, is_of_ps);
+  return std::ranges::all_of(words, is_of_ps) && has_heading(words, "RSS RSZ PSS USS VSZ SZ %MEM CMD") &&
+         !has_heading(words, "TIMESTAMP DATE RES");
 }
 
 bool is_row_of_aux(const Words& words) {

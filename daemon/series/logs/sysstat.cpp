@@ -44,16 +44,16 @@ void read_sar(ToolLog& log) {
   while (const auto line = log.next()) {
     const std::string_view rest = log.after_stamp();
     const Words words = words_in(rest);
-    if (is_about_whole_log(*line) || rest.starts_with("LINUX RESTART")) {
+    const bool is_header =
+        std::ranges::none_of(words, [](auto word) { return has_digit(word.substr(0, 1)); });
+    const bool is_of_other_report = log.has_stamp() && !is_header && headings.empty();
+    if (is_about_whole_log(*line) || rest.starts_with("LINUX RESTART") || is_of_other_report) {
       log.pass();
-    } else if (log.has_stamp() &&
-               std::ranges::none_of(words, [](auto word) { return has_digit(word.substr(0, 1)); })) {
+    } else if (log.has_stamp() && is_header) {
       headings = is_sars_header(rest, 1) ? words : Words();
       for (const std::string_view heading : headings) {
         if (heading.starts_with("kb")) log.set_unit(heading, 1024);
       }
-      log.pass();
-    } else if (log.has_stamp() && headings.empty()) {
       log.pass();
     } else if (log.has_stamp() && words.size() == headings.size()) {
       log.add(only_subject, word_under_each(headings, words), "kbmemfree kbavail kbbuffers kbcached");

@@ -168,7 +168,7 @@ void ToolLog::infer_unit(std::string_view columns, const std::vector<double>& si
   const double most = std::ranges::max(sizes);
   const bool are_bytes = most >= 64.0 * mib && are_multiples_of(4096);
   const bool are_mebibytes = most < 1.0 * mib && !are_multiples_of(4);
-  set_unit(columns, are_bytes ? 1 : are_mebibytes ? mib : kib);
+  set_unit(columns, are_bytes ? 1 : are_mebibytes ? 0x1p20 : 0x1p10);
   if (are_bytes || are_mebibytes)
     notes.push_back(fmt::format("took its sizes as {}, by their values", are_bytes ? "bytes" : "MiB"));
 }
