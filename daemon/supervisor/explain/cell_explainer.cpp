@@ -144,8 +144,10 @@ Explanation explain_cell(tune::TrialRunner& runner, const AllocatorPlan& allocat
                           .allocator = allocator.name,
                           .is_interrupted = soaked.record.run.state != RunState::completed};
   const std::optional<ProcessEnd>& end = soaked.record.process.state.end;
-  if (end && (end->kind == EndKind::refused || end->kind == EndKind::unable))
+  if (end && end->kind == EndKind::refused)
     explanation.notes.emplace_back("It could not start, so there is nothing to explain.");
+  if (is_unable(soaked.record.process.state))
+    explanation.notes.push_back(fmt::format("The program {}.", end->cause));
   if (explanation.is_interrupted || !explanation.notes.empty()) return explanation;
   try {
     CellExplainer(runner, allocator, soaked, time, explanation).run();
