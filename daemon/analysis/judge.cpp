@@ -1,5 +1,7 @@
 #include "analysis/judge.hpp"
 
+#include <fmt/core.h>
+
 #include "analysis/checks/advice.hpp"
 #include "analysis/checks/budgets.hpp"
 #include "analysis/checks/failures.hpp"

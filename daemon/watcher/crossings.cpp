@@ -1,5 +1,7 @@
 #include "watcher/crossings.hpp"
 
+#include <fmt/core.h>
+
 namespace heapsoak {
 namespace {
 

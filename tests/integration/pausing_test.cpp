@@ -1,4 +1,5 @@
 // No job may cause an error that the program could not see bare.
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <csignal>
