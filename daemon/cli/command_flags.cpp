@@ -89,7 +89,9 @@ std::vector<Option> rerun_options(std::map<std::string, std::string> own_help,
                    {"--listen", "No effect: it serves no metrics"}});
   std::vector<Option> options;
   for (Option& option : soak_options()) {
-    if (option.name == "--shard" || option.name == "--resume" || option.name == "--allow-host") continue;
+    if (option.name == "--shard" || option.name == "--resume" || option.name == "--allow-host" ||
+        option.name == "--metrics-only")
+      continue;
     if (own_help.contains(option.name)) option.help = own_help.at(option.name);
     options.push_back(std::move(option));
   }

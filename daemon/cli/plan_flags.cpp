@@ -70,6 +70,8 @@ std::vector<Option> soak_options() {
        .value_name = "NAME",
        .help = "On loopback, also answer requests for this host, as from a proxy; it can be repeated",
        .repeats = true});
+  options.push_back(
+      {"--metrics-only", "", "Serve metrics and health checks, and no page, report or profile"});
   options.push_back({"--resume", "",
                      "Go on with the run in --out, or else the latest one, for what is left of its length"});
   return options;

@@ -13,7 +13,8 @@ namespace heapsoak::cli {
 ExitStatus soak(const Plan& plan, const Arguments& arguments, std::function<Plan()> read_plan_again,
                 SoakObserver* further) {
   const std::optional<PushTarget> gateway = push_target_from(arguments);
-  MetricsListener listener(arguments.all("--allow-host"));
+  MetricsListener listener(arguments.all("--allow-host"),
+                           arguments.has("--metrics-only") ? Routes::metrics_and_health : Routes::all);
   Progress progress;
   ServiceManager manager;
   SoakOptions options;

@@ -66,6 +66,14 @@ SourceLine source_of(const std::string& frame) {
           colon != std::string::npos ? std::atoll(&place[colon + 1]) : 0};
 }
 
+constexpr std::int64_t end_of_addresses = std::int64_t{1} << 62;
+
+// Grafana Alloy tells stacks apart by their addresses alone, and remembers them from one scrape to the next.
+// A frame has none, so it gets one that depends only on its text.
+std::uint64_t address_for(const std::string& frame) {
+  return 1 + std::hash<std::string>()(frame) % (end_of_addresses - 1);
+}
+
 std::string gzipped(std::string bytes) {
   constexpr int window_with_gzip_header = 15 + 16;
   z_stream stream{};
@@ -98,7 +106,7 @@ std::string render_pprof(const HeapProfile& profile, Duration taken_at) {
   writer.add_int64(default_sample_type_field, strings.place_of("inuse_space"));
   writer.add_int64(time_field, taken_at.count());
   // Pyroscope wants a mapping for every location. This one has no file, and says that all is named already.
-  add_numbers(writer, mapping_field, {1, 0, 0, 0, 0, 0, 1, 1, 1, 1});
+  add_numbers(writer, mapping_field, {1, 0, end_of_addresses, 0, 0, 0, 1, 1, 1, 1});
   std::map<std::pair<std::string, std::string>, std::int64_t> functions;
   for (std::size_t index = 0; index < profile.frames.size(); ++index) {
     const SourceLine source = source_of(profile.frames[index]);
@@ -110,6 +118,7 @@ std::string render_pprof(const HeapProfile& profile, Duration taken_at) {
     protozero::pbf_writer location(writer, location_field);
     location.add_uint64(1, index + 1);
     location.add_uint64(2, 1);
+    location.add_uint64(3, address_for(profile.frames[index]));
     add_numbers(location, line_field_of_location, {function->second, source.line});
   }
   for (const HeapProfile::Stack& stack : profile.stacks) {

@@ -10,6 +10,8 @@ namespace heapsoak {
 namespace {
 
 constexpr std::string_view profile_path = "/debug/pprof/heap";
+// Scrapers ask for this one by default. In Go too, it is the same profile.
+constexpr std::string_view scrapers_profile_path = "/debug/pprof/allocs";
 
 struct PageRoute {
   std::string_view path;
@@ -36,14 +38,18 @@ void MetricsListener::respond(EventLoop& loop, const HttpRequest& request, const
   if (request.path == "/-/ready")
     return reply(soak_->ready() ? HttpResponse{.body = "ready\n"}
                                 : HttpResponse{.status = 503, .body = "not ready\n"});
+  if (routes_ == Routes::metrics_and_health && request.path != "/metrics")
+    return reply(
+        {.status = 404, .body = "With --metrics-only, the routes are /metrics, /-/healthy and /-/ready.\n"});
   if (request.path == "/" && request.query == "until=end") return reply({.is_held = true});
-  if (request.path == profile_path) return send_profile(loop, request, reply);
+  if (request.path == profile_path || request.path == scrapers_profile_path)
+    return send_profile(loop, request, reply);
   const auto* route = std::ranges::find(page_routes, request.path, &PageRoute::path);
   if (route == page_routes.end())
     return reply(
         {.status = 404,
          .body =
-             "The routes are /, /metrics, /api/v1/report, /debug/pprof/heap, /-/healthy and /-/ready.\n"});
+             "The routes are /, /metrics, /api/v1/report, /debug/pprof/heap, /debug/pprof/allocs, /-/healthy and /-/ready.\n"});
   makers_.try_emplace(route->path, loop, route->content_type, [this] { soak_->refresh(); })
       .first->second.ask(
           "", [this, route] { return route->render(soak_->result()); }, reply);

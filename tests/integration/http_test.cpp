@@ -176,5 +176,18 @@ TEST(Metrics, ReachARealPrometheus) {
               400e-6, 100e-6);
 }
 
+TEST(Routes, WithMetricsOnlyAreMetricsAndHealth) {
+  const LiveSoak daemon("serve", "workloads: [{name: a, builtin: compute, rate: 10}]",
+                        "--allocators glibc --metrics-only");
+  for (const char* path : {"/metrics", "/-/healthy", "/-/ready"})
+    EXPECT_EQ(http_request(daemon.url(path)).status, 200) << path;
+  for (const char* path :
+       {"/", "/?until=end", "/api/v1/report", "/debug/pprof/heap", "/debug/pprof/allocs"}) {
+    const auto response = http_request(daemon.url(path));
+    EXPECT_EQ(response.status, 404) << path;
+    EXPECT_THAT(response.body, testing::HasSubstr("--metrics-only")) << path;
+  }
+}
+
 }  // namespace
 }  // namespace heapsoak::test

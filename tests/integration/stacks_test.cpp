@@ -2,6 +2,8 @@
 #include <gmock/gmock.h>
 
 #include <csignal>
+#include <regex>
+#include <set>
 
 #include "base/text.hpp"
 #include "support/http.hpp"
@@ -102,6 +104,31 @@ TEST(Profiles, MayHaveMegabytesOfNames) {
   const SoakOutcome run = exec_in(folder, "--allocators glibc --duration 4s", {"./long"});
   EXPECT_THAT(failing_kinds(run.cell("long")), testing::IsEmpty()) << run.out;
   EXPECT_GT(fs::file_size(folder / "out/profiles/long.glibc.folded"), mib);
+}
+
+TEST(Profiles, GiveEachFrameAnAddressOfItsOwnThatLasts) {
+  LiveSoak live("serve",
+                fmt::format("workloads: [{{name: a, command: ['{}', sessions]}}]", test_program("watched")),
+                "--allocators glibc");
+  const std::string url = live.url("/debug/pprof/allocs");
+  ASSERT_TRUE(eventually([&] { return http_request(url).body.size() > 200; }));
+  const std::string raw = run_program({"env", "HOME=" + live.folder().path().string(), "go", "tool", "pprof",
+                                       "-raw", "-symbolize=none", url})
+                              .out;
+  live.stop(SIGTERM);
+  const std::string later = run_program({"go", "tool", "pprof", "-raw", "-symbolize=none",
+                                         live.folder() / "out/profiles/a.glibc.pb.gz"})
+                                .out;
+  const std::regex location(R"(\d+: (0x[0-9a-f]+) M=1 (.*))");
+  std::set<std::string> addresses;
+  for (auto each = std::sregex_iterator(raw.begin(), raw.end(), location); each != std::sregex_iterator();
+       ++each) {
+    EXPECT_TRUE(addresses.insert(each->str(1)).second) << raw;
+    if (later.find(" M=1 " + each->str(2)) == std::string::npos) continue;
+    EXPECT_THAT(later, testing::HasSubstr(each->str(1) + " M=1 " + each->str(2)));
+  }
+  EXPECT_GT(addresses.size(), 2) << raw;
+  EXPECT_THAT(later, testing::HasSubstr(" M=1 main"));
 }
 
 TEST(Profiles, AreServedForEachCell) {
