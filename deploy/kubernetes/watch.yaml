@@ -1,6 +1,7 @@
 # Watches processes on every node. It needs a config first:
 #   kubectl create configmap heapsoak-watch --from-file=watch.yaml
-# Every pod of the cluster can read its pages.
+# It sees the whole node, so it serves only metrics and health checks. The NetworkPolicy at the end lets in only
+# Prometheus: change its namespace if yours is not in `monitoring`.
 apiVersion: apps/v1
 kind: DaemonSet
 metadata: {name: heapsoak-watch}
@@ -14,7 +15,7 @@ spec:
       containers:
         - name: heapsoak
           image: heapsoak:0.3.0
-          args: [serve, /etc/heapsoak/watch.yaml, --listen, "0.0.0.0:19743", --out, /var/lib/heapsoak/watch]
+          args: [serve, /etc/heapsoak/watch.yaml, --listen, "0.0.0.0:19743", --metrics-only, --out, /var/lib/heapsoak/watch]
           ports: [{name: http, containerPort: 19743}]
           livenessProbe: {httpGet: {path: /-/healthy, port: http}, periodSeconds: 30, timeoutSeconds: 10}
           resources:
@@ -53,3 +54,16 @@ spec:
     - port: http
       interval: 15s
       relabelings: [{sourceLabels: [__meta_kubernetes_pod_node_name], targetLabel: instance}]
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {name: heapsoak-watch}
+spec:
+  podSelector: {matchLabels: {app: heapsoak-watch}}
+  # It makes no connection of its own. The node's health checks need no rule.
+  policyTypes: [Ingress, Egress]
+  ingress:
+    - ports: [{port: http}]
+      from:
+        - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}
+          podSelector: {matchLabels: {app.kubernetes.io/name: prometheus}}
