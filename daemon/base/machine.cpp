@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "base/cgroups.hpp"
 #include "base/error.hpp"
 #include "base/proc.hpp"
 #include "base/text.hpp"
@@ -32,24 +33,11 @@ std::vector<double> limits_in(const fs::path& file) {
   return numbers;
 }
 
-// A process's cgroups and their ancestors, in either version, since any of them may hold the limit.
-std::vector<fs::path> cgroup_folders(const fs::path& root, const std::string& process) {
-  std::vector<fs::path> folders;
-  for (const std::string& line :
-       split(try_read_file(root / "proc" / process / "cgroup").value_or(""), '\n')) {
-    const std::vector<std::string> fields = split(line, ':');
-    if (fields.size() < 3) continue;
-    folders.push_back(root / "sys/fs/cgroup" / fields[1]);
-    for (const fs::path& step : fs::path(fields[2]).relative_path()) folders.push_back(folders.back() / step);
-  }
-  return folders;
-}
-
-CgroupMemory cgroup_memory_in(const fs::path& root, const std::string& process) {
+CgroupMemory cgroup_memory_in(const fs::path& root, const Cgroups& cgroups, const std::string& process) {
   const auto memory = proc_bytes(try_read_file(root / "proc/meminfo").value_or(""), "MemTotal");
   if (!memory) fail("cannot read the size of memory from /proc/meminfo; is /proc mounted?");
   CgroupMemory cgroup{.limit = *memory};
-  for (const fs::path& folder : cgroup_folders(root, process)) {
+  for (const fs::path& folder : cgroups.of_process(process, "memory")) {
     for (const auto& [limit, charged] :
          {std::pair{"memory.max", "memory.current"}, {"memory.limit_in_bytes", "memory.usage_in_bytes"}}) {
       for (const double bytes : limits_in(folder / limit)) {
@@ -63,8 +51,8 @@ CgroupMemory cgroup_memory_in(const fs::path& root, const std::string& process) 
   return cgroup;
 }
 
-void apply_cpu_quota(const fs::path& root, Machine& machine) {
-  for (const fs::path& folder : cgroup_folders(root, "self")) {
+void apply_cpu_quota(const Cgroups& cgroups, Machine& machine) {
+  for (const fs::path& folder : cgroups.of_process("self", "cpu")) {
     std::vector<double> quota = limits_in(folder / "cpu.max");
     for (const char* name : {"cpu.cfs_quota_us", "cpu.cfs_period_us"}) {
       for (const double number : limits_in(folder / name)) quota.push_back(number);
@@ -78,6 +66,7 @@ void apply_cpu_quota(const fs::path& root, Machine& machine) {
 
 Machine describe_machine(const fs::path& root) {
   const auto text_of = [&](const char* file) { return try_read_file(root / file).value_or(""); };
+  const Cgroups cgroups(root);
   utsname names{};
   ::uname(&names);
   cpu_set_t allowed;
@@ -88,12 +77,14 @@ Machine describe_machine(const fs::path& root) {
                   .cpu = printable(proc_field(text_of("proc/cpuinfo"), "model name").value_or("")),
                   .huge_pages = between(text_of("sys/kernel/mm/transparent_hugepage/enabled"), "[", ']'),
                   .cores = static_cast<unsigned>(cores),
-                  .memory_bytes = static_cast<std::uint64_t>(cgroup_memory_in(root, "self").limit)};
-  apply_cpu_quota(root, machine);
+                  .memory_bytes = static_cast<std::uint64_t>(cgroup_memory_in(root, cgroups, "self").limit)};
+  apply_cpu_quota(cgroups, machine);
   return machine;
 }
 
-CgroupMemory cgroup_memory_of(pid_t pid) { return cgroup_memory_in("/", std::to_string(pid)); }
+CgroupMemory cgroup_memory_of(pid_t pid) {
+  return cgroup_memory_in("/", Cgroups::of_this_system(), std::to_string(pid));
+}
 
 fs::path private_dir() {
   const fs::path here = fs::read_symlink("/proc/self/exe").parent_path();

@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "cli/plan_flags.hpp"
 #include "cli/soak.hpp"
-#include "config/files/find_process.hpp"
+#include "config/files/started_program.hpp"
 #include "config/read_allocator.hpp"
 #include "export/first_look.hpp"
 
@@ -41,7 +41,7 @@ std::string name_for(const ProcessPlan& process) {
     const pid_t pid = std::stoi(process.text);
     const std::string name = read_process_stat(pid).value_or(ProcessStat{.name = process.text}).name;
     // The kernel keeps only the start of a long one.
-    const std::string file = program_of(pid).filename();
+    const std::string file = started_program_of(pid).filename();
     return name.size() == 15 && file.starts_with(name) ? file : name.empty() ? process.text : name;
   }
   const fs::path path = fs::path(process.text + "/").parent_path();

@@ -1,12 +1,13 @@
 #include "inspect/census.hpp"
 
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <numeric>
 
+#include "base/cgroups.hpp"
 #include "base/files.hpp"
+#include "base/living_thread.hpp"
 #include "base/text.hpp"
 
 namespace heapsoak {
@@ -58,29 +59,27 @@ Figure setting_in(const fs::path& file) {
   return number > 0 ? Figure(number) : Figure();
 }
 
-Figure limit_of(pid_t pid, decltype(RLIMIT_NOFILE) resource) {
-  rlimit limit{};
-  if (::prlimit(pid, resource, nullptr, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return {};
-  return static_cast<std::int64_t>(limit.rlim_cur);
+// The soft one. prlimit would need CAP_SYS_RESOURCE for another user's process.
+Figure limit_of(pid_t pid, std::string_view name) {
+  const std::string limits = try_read_file(fmt::format("/proc/{}/limits", pid)).value_or("");
+  const std::size_t row = limits.find(name);
+  if (row == std::string::npos) return {};
+  const char* const value = &limits[row + name.size()];
+  char* end = nullptr;
+  const std::int64_t number = std::strtoll(value, &end, 10);
+  return end != value ? Figure(number) : Figure();
 }
 
 Figure lower_of(Figure one, Figure other) { return !one || (other && *other < *one) ? other : one; }
 
-// Those of the kernel, and of each cgroup that heapsoak and so its children are in.
-Figure find_systems_limit_on_tasks() {
-  Figure limit = lower_of(setting_in("/proc/sys/kernel/threads-max"), setting_in("/proc/sys/kernel/pid_max"));
-  for (const std::string& line : split(try_read_file("/proc/self/cgroup").value_or(""), '\n')) {
-    if (!line.starts_with("0::/")) continue;
-    for (fs::path group = "/sys/fs/cgroup" + line.substr(3); group != "/sys/fs" && group.has_relative_path();
-         group = group.parent_path())
-      limit = lower_of(limit, setting_in(group / "pids.max"));
-  }
-  return limit;
-}
-
 Figure limit_on_tasks(pid_t pid) {
-  static const Figure systems = find_systems_limit_on_tasks();
-  return lower_of(systems, limit_of(pid, RLIMIT_NPROC));
+  static const Figure kernels =
+      lower_of(setting_in("/proc/sys/kernel/threads-max"), setting_in("/proc/sys/kernel/pid_max"));
+  Figure limit = lower_of(kernels, limit_of(pid, "Max processes"));
+  for (const fs::path& cgroup :
+       Cgroups::of_this_system().of_process(std::to_string(living_thread_of(pid)), "pids"))
+    limit = lower_of(limit, setting_in(cgroup / "pids.max"));
+  return limit;
 }
 
 std::int64_t sum_of_tally(const Census::Tally& tally) {
@@ -128,7 +127,7 @@ void Census::add_descriptors(pid_t pid) {
               static_cast<std::int64_t>(file.stx_blocks) * 512, file.stx_nlink > 0};
   }
   count.is_partial = count.is_partial || error == std::errc::permission_denied;
-  count.note_use(open, limit_of(pid, RLIMIT_NOFILE));
+  count.note_use(open, limit_of(pid, "Max open files"));
 }
 
 void Census::add_holdings(pid_t pid, std::span<const MemoryArea> areas) {

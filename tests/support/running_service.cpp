@@ -17,18 +17,17 @@ SoakOutcome watch_in(const Sandbox& folder, Words arguments) {
   return with_report(run_program(heapsoak_command(arguments), folder.path()), folder);
 }
 
-LimitedCgroup::LimitedCgroup(const std::string& name, std::uint64_t memory_limit) {
+LimitedCgroup::LimitedCgroup(const std::string& name, std::uint64_t limit, const std::string& controller) {
   for (const std::string& line : split(try_read_file("/proc/self/cgroup").value_or(""), '\n')) {
     const Words fields = split(line, ':');
-    if (fields.size() != 3 || (!fields[1].empty() && fields[1] != "memory") || !folder_.empty()) continue;
+    if (fields.size() != 3 || (!fields[1].empty() && fields[1] != controller) || !folder_.empty()) continue;
     const fs::path folder =
         fs::path("/sys/fs/cgroup") / fields[1] / fs::path(fields[2]).relative_path() / name;
     std::error_code refused;
     if (!fs::exists(folder.parent_path() / "cgroup.procs") || !fs::create_directory(folder, refused))
       continue;
-    for (const char* file : {"memory.max", "memory.limit_in_bytes"}) {
-      if (fs::exists(folder / file) && std::ofstream(folder / file) << memory_limit << std::flush)
-        folder_ = folder;
+    for (const std::string& file : {controller + ".max", controller + ".limit_in_bytes"}) {
+      if (fs::exists(folder / file) && std::ofstream(folder / file) << limit << std::flush) folder_ = folder;
     }
     if (folder_.empty()) ::rmdir(folder.c_str());
   }

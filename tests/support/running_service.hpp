@@ -18,10 +18,11 @@ class RunningService {
 // `heapsoak watch`, from `folder` into folder/out, with no HTTP.
 SoakOutcome watch_in(const Sandbox& folder, Words arguments);
 
-// A cgroup inside this process's own. Its folder is empty if that is not allowed.
+// A cgroup inside this process's own, with a limit on "memory" or on "pids". Its folder is empty if that is
+// not allowed.
 class LimitedCgroup {
  public:
-  LimitedCgroup(const std::string& name, std::uint64_t memory_limit);
+  LimitedCgroup(const std::string& name, std::uint64_t limit, const std::string& controller = "memory");
   LimitedCgroup(const LimitedCgroup&) = delete;
   ~LimitedCgroup();
 

@@ -8,7 +8,9 @@
 #include <memory>
 
 #include "allocators/list.hpp"
+#include "base/cgroups.hpp"
 #include "base/error.hpp"
+#include "base/living_thread.hpp"
 #include "base/proc.hpp"
 #include "base/text.hpp"
 #include "config/allocator_settings.hpp"
@@ -55,7 +57,9 @@ Pids matching(const std::string& text) {
   for (auto own = read_process_stat(::getpid()); own; own = read_process_stat(own->parent))
     std::erase(pids, own->pid);
   std::erase_if(pids, [&](pid_t pid) {
-    std::string line = file_of_process(pid, "cmdline").substr(0, most_matched_bytes);
+    std::string line = file_of_process(pid, "cmdline");
+    if (line.empty()) line = file_of_process(living_thread_of(pid), "cmdline");
+    line.resize(std::min(line.size(), most_matched_bytes));
     std::ranges::replace(line, '\0', ' ');
     // Another heapsoak, or a `sudo` or `timeout` before one, may have been given the same pattern.
     return line.empty() || !pattern.is_in(std::string(trim(line))) ||
@@ -91,8 +95,14 @@ void add_members(const fs::path& cgroup, Pids& pids) {
 Pids in_cgroup(const fs::path& path) {
   const fs::path inner = path.relative_path();
   const fs::path mount = "/sys/fs/cgroup";
+  std::vector<fs::path> folders{path, mount / inner, mount / "memory" / inner, mount / "unified" / inner};
+  // Inside a cgroup namespace, /proc has other paths than the host's.
+  for (const char* controller : {"", "memory"}) {
+    if (const Cgroups::Folders found = Cgroups::of_this_system().at(path, controller); !found.empty())
+      folders.push_back(found.back());
+  }
   Pids pids;
-  for (const fs::path& folder : {path, mount / inner, mount / "memory" / inner, mount / "unified" / inner}) {
+  for (const fs::path& folder : folders) {
     if (std::error_code none; pids.empty() && fs::exists(folder / "cgroup.procs", none))
       add_members(folder, pids);
     std::erase(pids, 0);
@@ -167,32 +177,35 @@ pid_t largest_of_family(const std::vector<ProcessStat>& processes) {
     if (each.pid != ::getpid()) family.insert(each.pid);
   }
   return std::ranges::max(family, {}, [](pid_t pid) {
-    return parse_memory_status(file_of_process(pid, "status")).value_or(MemoryStatus{}).anonymous;
+    return parse_memory_status(file_of_process(living_thread_of(pid), "status"))
+        .value_or(MemoryStatus{})
+        .anonymous;
   });
 }
 
 fs::path program_of(pid_t pid) {
   constexpr std::string_view replaced = " (deleted)";
   std::error_code refused;
-  const std::string path = fs::read_symlink(fmt::format("/proc/{}/exe", pid), refused);
+  const std::string path = fs::read_symlink(fmt::format("/proc/{}/exe", living_thread_of(pid)), refused);
   return printable(path.substr(0, path.size() - (path.ends_with(replaced) ? replaced.size() : 0)));
 }
 
 AllocatorPlan allocator_of_process(pid_t pid) {
-  const std::string map = file_of_process(pid, "maps");
+  const pid_t thread = living_thread_of(pid);
+  const std::string map = file_of_process(thread, "maps");
   if (map.empty()) return {.name = "unknown"};
   const auto maps = [&](std::string_view library) {
     return !library.empty() &&
            map.find(fmt::format("/{}", library.substr(0, library.find(".so") + 3))) != std::string::npos;
   };
   std::string name = (maps("libc.so") || map.find("/libc-2.") != std::string::npos) &&
-                             !defines_malloc(fmt::format("/proc/{}/exe", pid))
+                             !defines_malloc(fmt::format("/proc/{}/exe", thread))
                          ? "glibc"
                          : "";
   for (const KnownAllocator* known : known_allocators) {
     if (std::ranges::any_of(known->libraries, maps)) name = known->name;
   }
-  return {.name = name.empty() ? "other" : name, .base = name, .env = allocator_settings_of(pid)};
+  return {.name = name.empty() ? "other" : name, .base = name, .env = allocator_settings_of(thread)};
 }
 
 }  // namespace heapsoak

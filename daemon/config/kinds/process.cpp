@@ -4,6 +4,7 @@
 #include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "config/files/find_process.hpp"
+#include "config/files/started_program.hpp"
 #include "config/plan.hpp"
 #include "config/yaml/value.hpp"
 
@@ -71,7 +72,7 @@ void ProcessPlan::resolve(WorkloadPlan& workload, const fs::path&) {
   if (found.empty()) return;
   start_ticks = found.front().start_ticks;
   const pid_t largest = largest_of_family(found);
-  program = program_of(largest);
+  program = started_program_of(largest);
   AllocatorPlan& allocator = workload.builds->timed.front();
   allocator = allocator_of_process(largest);
   allocator.where = workload.source_where;

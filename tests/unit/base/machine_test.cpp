@@ -31,6 +31,7 @@ TEST(Machine, IsCutToTheTightestCgroupAboveTheProcess) {
   const test::Sandbox root;
   root.write("proc/meminfo", "MemTotal: 8388608 kB\n");
   EXPECT_EQ(describe_machine(root.path()).memory_bytes, 8 * gib);
+  root.write("proc/self/mountinfo", "36 27 0:32 / /sys/fs/cgroup rw shared:9 - cgroup2 cgroup2 rw\n");
   root.write("proc/self/cgroup", "0::/jobs/night\n");
   root.write("sys/fs/cgroup/jobs/night/memory.max", "max\n");
   root.write("sys/fs/cgroup/jobs/memory.max", "1073741824\n");
