@@ -65,7 +65,7 @@ part_tune_healthy() {
 part_explain() { bench explaining; }
 part_watch() {
   for way in accuracy cost mappings throughput; do bench watching "$way"; done
-  check tests/bench/newer_glibc.sh
+  for suite in trixie sid; do check tests/bench/newer_glibc.sh "$suite"; done
 }
 part_daemon() {
   bench alert_delay
@@ -88,6 +88,7 @@ part_systems() {
   check tests/bench/from_clone.sh
 }
 part_debian_13() { check tests/bench/debian_13.sh build/debian-13; }
+part_debian_sid() { check tests/bench/debian_sid.sh build/debian-sid; }
 part_image() { check tests/bench/image.sh; }
 part_fuzz() { check tests/fuzz/run.sh; }
 part_analyser() { check tests/lint.sh --checks='-*,clang-analyzer-*'; }

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/units.hpp"
+#include "inspect/guard_pages.hpp"
 
 namespace heapsoak::explain {
 namespace {
@@ -66,7 +67,7 @@ std::unique_ptr<HeapSnapshot> HeapSnapshot::take(pid_t pid, std::uintptr_t root_
   std::erase_if(snapshot->blocks,
                 [&](const census::Block& block) { return block.stack >= snapshot->stacks.size(); });
   snapshot->map_text_ = map_of(pid);
-  snapshot->areas = parse_smaps(snapshot->map_text_);
+  snapshot->areas = with_stacks_apart(fmt::format("/proc/{}", pid), parse_smaps(snapshot->map_text_));
   return snapshot->stacks.empty() || snapshot->areas.empty() ? nullptr : std::move(snapshot);
 }
 

@@ -44,6 +44,7 @@ std::string render_first_look(const CellRecord& cell) {
     text += wording::wrapped(fmt::format("Its heap is not read, since {}.", program.uncounted_because));
   if (program.uncounted_because.empty() && !heap.live)
     text += "Its heap could not be read at the first look, which has a second.\n";
+  for (const std::string& note : program.notes) text += wording::wrapped(note);
   return text + '\n';
 }
 

@@ -59,14 +59,17 @@ MemoryArea parse_heading(std::string_view line) {
   return area;
 }
 
-// Only the first thread's stack has a name. Each other has a small guard below it.
+// Only the first thread's stack has a name. Each other has a small guard below it, or else one
+// that guard_pages.hpp finds.
 AreaKind kind_of(const MemoryArea& area, const MemoryArea& below) {
   if (area.device != 0)
     return is_memory_device(area.device) && area.permissions.ends_with('s') ? AreaKind::shared
                                                                             : AreaKind::file;
   const bool is_guarded = below.range.end == area.range.begin && below.device == 0 &&
                           below.permissions == "---p" && below.size() <= std::int64_t{64 * kib};
-  return area.name == "[stack]" || (is_guarded && area.name.empty() && area.permissions.starts_with("rw"))
+  // The tunable glibc.mem.decorate_maps names them all.
+  const bool is_named = area.name == "[stack]" || area.name.starts_with("[anon: glibc: pthread stack");
+  return is_named || (is_guarded && area.name.empty() && area.permissions.starts_with("rw"))
              ? AreaKind::stack
              : AreaKind::anonymous;
 }

@@ -4,15 +4,14 @@
 #include <fmt/format.h>
 #include <unistd.h>
 #include <algorithm>
-#include <tuple>
+
+#include "inspect/page_map.hpp"
 
 namespace heapsoak {
 namespace {
 
 constexpr std::size_t entries_at_once = 4096;
 constexpr std::uintptr_t most_pages_at_once = 64;
-constexpr std::uint64_t present_bit = std::uint64_t{1} << 63;
-constexpr std::uint64_t swapped_bit = std::uint64_t{1} << 62;
 
 Descriptor open_of_process(pid_t pid, const char* file, int flags) {
   return Descriptor(::open(fmt::format("/proc/{}/{}", pid, file).c_str(), flags | O_CLOEXEC));
@@ -44,17 +43,17 @@ std::uint64_t RemoteMemory::page_entry(std::uintptr_t address) {
   if (page - first_mapped_page_ >= page_entries_.size()) {
     first_mapped_page_ = page;
     page_entries_.assign(entries_at_once, 0);
-    // Past the end of the address space nothing is read, and nothing is there.
-    std::ignore = ::pread(page_map_.get(), page_entries_.data(), entries_at_once * sizeof(std::uint64_t),
-                          static_cast<off_t>(page * sizeof(std::uint64_t)));
+    page_map::read_entries(page_map_, page, page_entries_);
   }
   return page_entries_[page - first_mapped_page_];
 }
 
-bool RemoteMemory::is_resident(std::uintptr_t address) { return (page_entry(address) & present_bit) != 0; }
+bool RemoteMemory::is_resident(std::uintptr_t address) {
+  return (page_entry(address) & page_map::present) != 0;
+}
 
 bool RemoteMemory::is_in_use(std::uintptr_t address) {
-  return (page_entry(address) & (present_bit | swapped_bit)) != 0;
+  return (page_entry(address) & (page_map::present | page_map::swapped)) != 0;
 }
 
 void RemoteMemory::each_word_in(AddressRange range, const VisitWords& visit) {

@@ -5,7 +5,8 @@
 #include <unistd.h>
 
 #include <array>
-#include <tuple>
+
+#include "inspect/page_map.hpp"
 
 namespace heapsoak {
 namespace {
@@ -23,11 +24,12 @@ ResidentMemory::ResidentMemory(pid_t pid)
 
 ResidentMemory::Group ResidentMemory::read_group(std::uintptr_t number) const {
   std::array<std::uint64_t, pages_in_a_group> entries{};
-  // Past the end of the address space nothing is read, and nothing is there.
-  std::ignore =
-      ::pread(page_map_.get(), entries.data(), sizeof entries, static_cast<off_t>(number * sizeof entries));
+  page_map::read_entries(page_map_, number * pages_in_a_group, entries);
   Group group;
-  for (std::size_t index = 0; index < entries.size(); ++index) group[index] = (entries[index] >> 63) != 0;
+  for (std::size_t index = 0; index < entries.size(); ++index) {
+    group.resident[index] = (entries[index] & page_map::present) != 0;
+    group.swapped[index] = (entries[index] & (page_map::swapped | page_map::guard)) == page_map::swapped;
+  }
   return group;
 }
 
@@ -37,7 +39,8 @@ bool ResidentMemory::is_resident(std::uintptr_t address) {
   if (groups_.size() == most_groups) groups_.clear();
   const auto [group, is_new] = groups_.try_emplace(page / pages_in_a_group);
   if (is_new) group->second = read_group(group->first);
-  return group->second[page % pages_in_a_group];
+  if (group->second.swapped[page % pages_in_a_group]) ++reads_stopped_by_swap_;
+  return group->second.resident[page % pages_in_a_group];
 }
 
 void ResidentMemory::look_again(std::uintptr_t address) {

@@ -19,6 +19,8 @@ class MemoryView {
   virtual std::size_t read_some(std::uintptr_t address, void* into, std::size_t bytes) = 0;
   // A page that was missing may have come since.
   virtual void look_again(std::uintptr_t) {}
+  // How many reads have been cut short by a page that is swapped out.
+  virtual std::size_t reads_stopped_by_swap() const { return 0; }
 
   template <typename Plain>
   std::optional<Plain> read(std::uintptr_t address) {
@@ -37,10 +39,14 @@ class ResidentMemory : public MemoryView {
   bool is_open() const { return memory_ && page_map_; }
   std::size_t read_some(std::uintptr_t address, void* into, std::size_t bytes) override;
   void look_again(std::uintptr_t address) override;
+  std::size_t reads_stopped_by_swap() const override { return reads_stopped_by_swap_; }
 
  private:
   static constexpr std::size_t pages_in_a_group = 256;
-  using Group = std::bitset<pages_in_a_group>;
+  struct Group {
+    std::bitset<pages_in_a_group> resident;
+    std::bitset<pages_in_a_group> swapped;
+  };
 
   bool is_resident(std::uintptr_t address);
   Group read_group(std::uintptr_t number) const;
@@ -48,6 +54,7 @@ class ResidentMemory : public MemoryView {
   Descriptor memory_;
   Descriptor page_map_;
   std::unordered_map<std::uintptr_t, Group> groups_;
+  std::size_t reads_stopped_by_swap_ = 0;
 };
 
 }  // namespace heapsoak

@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "base/files.hpp"
+#include "base/living_thread.hpp"
 
 namespace heapsoak {
 namespace {
@@ -30,7 +31,7 @@ std::set<ino_t> sockets_of(std::span<const pid_t> processes) {
   std::set<ino_t> inodes;
   for (const pid_t pid : processes) {
     std::error_code gone;
-    for (fs::directory_iterator entry(fmt::format("/proc/{}/fd", pid), gone);
+    for (fs::directory_iterator entry(fmt::format("/proc/{}/fd", living_thread_of(pid)), gone);
          !gone && entry != fs::directory_iterator(); entry.increment(gone)) {
       struct stat file {};
       if (::stat(entry->path().c_str(), &file) == 0 && S_ISSOCK(file.st_mode)) inodes.insert(file.st_ino);
@@ -104,7 +105,7 @@ bool is_listening(pid_t process) {
   if (own.empty()) return false;
   for (const SocketList& list :
        {SocketList{"tcp", "0A", 9, true}, {"tcp6", "0A", 9, true}, {"unix", "00010000", 6, false}}) {
-    std::ifstream file(fmt::format("/proc/{}/net/{}", process, list.file));
+    std::ifstream file(fmt::format("/proc/{}/net/{}", living_thread_of(process), list.file));
     std::string line;
     for (std::getline(file, line); std::getline(file, line);) {
       std::istringstream words(line);

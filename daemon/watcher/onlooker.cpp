@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "base/cgroups.hpp"
+#include "base/living_thread.hpp"
 #include "base/machine.hpp"
 #include "base/process.hpp"
 #include "config/files/find_process.hpp"
@@ -18,11 +20,8 @@ constexpr glibc::Word most_tallied_bytes = 256 * mib;
 constexpr Duration longest_first_look = 1s;
 constexpr Duration longest_loading_of_libraries = 500ms;
 constexpr Duration longest_look = 20s;
-// Processes whose heaps cannot be read, such as a shell around a server, may have this share of the memory.
-constexpr double most_unread_share = 0.2;
-
-constexpr std::string_view how_to_get_right =
-    "To read it, run heapsoak as root, or with CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH";
+// On top of those, so that many small heaps are read too.
+constexpr Duration time_for_each_heap = 2ms;
 
 }  // namespace
 
@@ -41,50 +40,60 @@ void Onlooker::tend() {
   end_ = family_.end();
 }
 
-std::optional<AddressRanges> Onlooker::read_heap(pid_t pid, std::span<const MemoryArea> areas, Look& look,
-                                                 HeapFigures& figures) {
-  Member& member = members_[pid];
-  if (const fs::path program = program_of(pid); program != member.program) member = {.program = program};
-  // One that has just made an exec has yet to load its libraries.
-  if (member.named_at < member.met_at + longest_loading_of_libraries) {
-    member.allocator = allocator_of_process(pid).name;
-    member.named_at = monotonic_now();
-  }
-  ResidentMemory memory(pid);
-  if (areas.empty() || member.allocator == "unknown") {
-    figures.missing_because =
-        fmt::format("heapsoak may not read its memory, or the map of that. {}", how_to_get_right);
-  } else if (member.allocator != "glibc") {
-    figures.missing_because = fmt::format(
-        "it has {}, and only glibc's heap can be read from outside. To tell a leak from fragmentation, run a copy under `heapsoak exec`",
-        member.allocator == "other" ? "an allocator of its own" : member.allocator);
-  } else if (!memory.is_open()) {
-    figures.missing_because = fmt::format("heapsoak may not read its memory. {}", how_to_get_right);
-  }
-  if (!figures.missing_because.empty()) return std::nullopt;
-  const std::optional<glibc::Heap> heap =
-      member.reader.read(memory, areas, [&] { return monotonic_now() > look.deadline; });
-  if (!member.reader.has_found_heap() && !has_read_heap_)
-    figures.missing_because =
-        "it has not used glibc's heap, or that has a layout which heapsoak does not know";
-  if (!heap) return member.reader.has_found_heap() ? std::nullopt : std::optional(AddressRanges());
-  figures.in_use = static_cast<std::int64_t>(heap->bytes_in_use);
-  if (look.tallies) {
+glibc::Reading Onlooker::read_heap(Member& member, pid_t thread, std::span<const MemoryArea> areas,
+                                   Look& look) {
+  if (areas.empty() || member.allocator == "unknown") return cause_of_refusal();
+  if (member.allocator != "glibc") return UnreadCause::other_allocator;
+  ResidentMemory memory(thread);
+  if (!memory.is_open()) return cause_of_refusal();
+  const Duration deadline = monotonic_now() + look.time_for_heaps + time_for_each_heap;
+  glibc::Reading reading = member.reader.read(memory, areas, [&] { return monotonic_now() > deadline; });
+  look.time_for_heaps = std::max(deadline - monotonic_now(), Duration{});
+  if (const auto* heap = std::get_if<glibc::Heap>(&reading); heap != nullptr && look.tallies) {
     const Duration before = own_cpu_time();
-    piles_.add(glibc::tally_blocks(memory, *heap, areas, most_tallied_bytes), pid, memory, areas);
+    piles_.add(glibc::tally_blocks(memory, *heap, areas, most_tallied_bytes), thread, memory, areas);
     look.cpu_of_tally += own_cpu_time() - before;
   }
-  return heap->extent;
+  return reading;
+}
+
+std::optional<AddressRanges> Onlooker::find_heap(pid_t pid, pid_t thread, std::span<const MemoryArea> areas,
+                                                 Look& look, HeapFigures& figures) {
+  Member& member = members_[pid];
+  if (const fs::path program = program_of(thread); program != member.program) member = {.program = program};
+  // One that has just made an exec has yet to load its libraries.
+  if (member.named_at < member.met_at + longest_loading_of_libraries || member.allocator == "unknown") {
+    member.allocator = allocator_of_process(thread).name;
+    member.named_at = monotonic_now();
+  }
+  const glibc::Reading reading = read_heap(member, thread, areas, look);
+  if (const auto* heap = std::get_if<glibc::Heap>(&reading)) {
+    figures.in_use = static_cast<std::int64_t>(heap->bytes_in_use);
+    return heap->extent;
+  }
+  // The files of a thread that has exited meanwhile cannot be opened either.
+  const UnreadCause cause =
+      living_thread_of(pid) == thread ? std::get<UnreadCause>(reading) : UnreadCause::inconsistent;
+  figures.unread = {cause, member.allocator};
+  return cause == UnreadCause::no_heap ? std::optional(AddressRanges()) : std::nullopt;
 }
 
 void Onlooker::note_largest(pid_t pid, const ProcessMemory& memory, const HeapFigures& heap) {
   program_.runtime = memory.runtime;
   program_.allocator = members_[pid].allocator;
-  program_.uncounted_because = heap.missing_because;
-  const CgroupMemory cgroup = cgroup_memory_of(pid);
+  // The heaps that were read before stay in the verdict, unless the right or the allocator has changed.
+  const bool is_for_good =
+      heap.unread && (has_read_heap_ ? is_out_of_reach(heap.unread->cause) : !may_pass(heap.unread->cause));
+  program_.uncounted_because = is_for_good ? describe(*heap.unread) : "";
+  const CgroupMemory cgroup = cgroup_memory_of(memory.thread);
   program_.memory_limit_bytes = cgroup.limit;
   program_.cgroup_bytes = cgroup.charged;
-  collections_.follow(pid, memory);
+  program_.notes.clear();
+  if (Cgroups::of_this_system().of_process(std::to_string(memory.thread), "memory").empty())
+    program_.notes.emplace_back(
+        "Its cgroup is out of heapsoak's sight, so its limit may be lower than the host's memory, which stands "
+        "in for it. In a container, mount the host's /sys/fs/cgroup.");
+  collections_.follow(memory);
 }
 
 std::optional<Sample> Onlooker::measure(Look& look) {
@@ -93,22 +102,21 @@ std::optional<Sample> Onlooker::measure(Look& look) {
                 .resident_bytes = 0};
   std::optional<std::tuple<pid_t, ProcessMemory, HeapFigures>> largest;
   std::int64_t peak = last_.peak_resident_bytes.value_or(0);
-  std::int64_t anonymous = 0;
-  std::int64_t unread = 0;
+  UnreadHeaps unread;
   Sample heaps{.held_bytes = 0, .live_bytes = 0};
-  bool is_torn = false;
   for (const ProcessStat& process : family_.members()) {
     HeapFigures heap;
-    const std::optional<ProcessMemory> memory = measure_from_outside(
-        process.pid, look.census,
-        [&](std::span<const MemoryArea> areas) { return read_heap(process.pid, areas, look, heap); });
-    if (!memory || !read_again(process)) continue;
+    const std::optional<ProcessMemory> memory =
+        measure_from_outside(process.pid, look.census, [&](pid_t thread, std::span<const MemoryArea> areas) {
+          return find_heap(process.pid, thread, areas, look, heap);
+        });
+    if (!memory || read_again(process).value_or(ProcessStat{.is_dead = true}).is_dead) continue;
+    if (heap.in_use && !memory->held)
+      heap.unread = {UnreadCause::inconsistent, members_[process.pid].allocator};
     add_parts(*memory, sample);
     sample.resident_bytes = *sample.resident_bytes + memory->proportional;
     peak = std::max(peak, memory->peak_resident - (memory->resident - memory->proportional));
-    anonymous += memory->anonymous_resident;
-    unread += heap.in_use ? 0 : memory->anonymous_resident;
-    is_torn = is_torn || (!memory->held && heap.missing_because.empty());
+    unread.add_process(heap.unread, memory->anonymous_resident);
     heaps.live_bytes = *heaps.live_bytes + heap.in_use.value_or(0);
     heaps.held_bytes = *heaps.held_bytes + memory->held.value_or(0);
     const auto [minor, major] = std::exchange(
@@ -128,10 +136,8 @@ std::optional<Sample> Onlooker::measure(Look& look) {
   sample.peak_resident_bytes = std::max(peak, *sample.resident_bytes);
   sample.peak_live_bytes = last_.peak_live_bytes;
   sample.runtime_heap_bytes = collections_.take_heap();
-  const bool is_mostly_unread =
-      static_cast<double>(unread) > most_unread_share * static_cast<double>(anonymous);
-  if (is_torn || !program_.uncounted_because.empty() || (is_mostly_unread && unread > std::int64_t{4 * mib}))
-    return sample;
+  last_unread_because_ = unread.describe();
+  if (std::get<HeapFigures>(*largest).unread || unread.main_obstacle()) return sample;
   has_read_heap_ = true;
   sample.held_bytes = heaps.held_bytes;
   sample.live_bytes = heaps.live_bytes;
@@ -149,9 +155,8 @@ std::optional<Sample> Onlooker::sample(Depth depth) {
   std::erase_if(members_, is_gone);
   std::erase_if(faults_, is_gone);
   Look look{.tallies = depth == Depth::in_full || (age_ms() >= next_tally_ms_ && for_tallies_.has_some()),
-            .deadline =
-                monotonic_now() +
-                (last_.resident_bytes && depth == Depth::as_affordable ? longest_look : longest_first_look)};
+            .time_for_heaps =
+                last_.resident_bytes && depth == Depth::as_affordable ? longest_look : longest_first_look};
   const std::int64_t age = age_ms();
   std::optional<Sample> sample = measure(look);
   if (look.tallies) {
@@ -187,9 +192,8 @@ WatchNews Onlooker::news(bool) {
   piles_.describe(news.program);
   news.program.has_heap_counters = collections_.has_counters();
   if (end_) news.program.processes = 0;
-  if (!has_read_heap_ && program_.uncounted_because.empty() && last_.resident_bytes)
-    news.program.uncounted_because =
-        "no reading of it has been whole: it is swapped out, damaged or in parts, or some processes have another allocator";
+  if (!has_read_heap_ && program_.uncounted_because.empty())
+    news.program.uncounted_because = last_unread_because_;
   return news;
 }
 

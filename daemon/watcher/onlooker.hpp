@@ -5,6 +5,7 @@
 #include "watcher/process_family.hpp"
 #include "watcher/process_memory.hpp"
 #include "watcher/subject.hpp"
+#include "watcher/unread_heaps.hpp"
 
 namespace heapsoak {
 
@@ -38,18 +39,19 @@ class Onlooker : public Subject {
   // Of one process in one look.
   struct HeapFigures {
     Figure in_use;
-    std::string missing_because;  // if both are unknown, it may be readable next time
+    std::optional<UnreadHeap> unread;
   };
 
   struct Look {
     Census census;
     bool tallies = false;
-    Duration deadline{};
+    Duration time_for_heaps{};  // what is left of it
     Duration cpu_of_tally{};
   };
 
-  std::optional<AddressRanges> read_heap(pid_t pid, std::span<const MemoryArea> areas, Look& look,
-                                         HeapFigures& figures);
+  glibc::Reading read_heap(Member& member, pid_t thread, std::span<const MemoryArea> areas, Look& look);
+  std::optional<AddressRanges> find_heap(pid_t pid, pid_t thread, std::span<const MemoryArea> areas,
+                                         Look& look, HeapFigures& figures);
   std::optional<Sample> measure(Look& look);
   void note_largest(pid_t pid, const ProcessMemory& memory, const HeapFigures& heap);
 
@@ -68,6 +70,7 @@ class Onlooker : public Subject {
   JvmCollections collections_;
   std::map<pid_t, std::pair<std::int64_t, std::int64_t>> faults_;  // minor and major, at the last look
   bool has_read_heap_ = false;
+  std::string last_unread_because_;
 };
 
 }  // namespace heapsoak

@@ -8,7 +8,9 @@
 #include <thread>
 
 #include "base/files.hpp"
+#include "base/living_thread.hpp"
 #include "base/proc.hpp"
+#include "inspect/guard_pages.hpp"
 #include "inspect/jvm_counters.hpp"
 
 namespace heapsoak {
@@ -23,20 +25,16 @@ constexpr std::array<std::pair<Figure Sample::*, std::int64_t ProcessMemory::*>,
      {&Sample::swapped_bytes, &ProcessMemory::swapped},
      {&Sample::fork_shared_bytes, &ProcessMemory::fork_shared}}};
 
-// The entry of a process whose first thread has ended is empty, so another thread's is used.
-fs::path folder_with_memory(pid_t pid, std::optional<MemoryStatus>& status) {
-  const auto has_memory = [&](const fs::path& folder) {
-    status = parse_memory_status(try_read_file(folder / "status").value_or(""));
-    return status.has_value();
-  };
-  fs::path own = fmt::format("/proc/{}", pid);
-  if (has_memory(own)) return own;
-  std::error_code gone;
-  for (fs::directory_iterator task(own / "task", gone); !gone && task != fs::directory_iterator();
-       task.increment(gone)) {
-    if (has_memory(task->path())) return task->path();
-  }
-  return own;
+std::optional<MemoryStatus> status_of_thread(pid_t thread) {
+  return parse_memory_status(try_read_file(fmt::format("/proc/{}/status", thread)).value_or(""));
+}
+
+// `thread` starts as the process's id, and becomes that of a living thread.
+std::optional<MemoryStatus> status_of_living(pid_t& thread) {
+  const std::optional<MemoryStatus> status = status_of_thread(thread);
+  if (status) return status;
+  thread = living_thread_of(thread);
+  return status_of_thread(thread);
 }
 
 std::optional<AddressRanges> ranges_of_allocator(const probe::Region& region) {
@@ -148,19 +146,22 @@ void sort_out_parts(const std::vector<MemoryArea>& areas, AddressRange probe, Pr
 
 std::optional<ProcessMemory> measure_with(pid_t pid, const probe::Region* region, Census& census,
                                           const FindHeap& find_heap) {
-  std::optional<MemoryStatus> status;
-  const fs::path folder = folder_with_memory(pid, status);
+  pid_t thread = pid;
+  const std::optional<MemoryStatus> status = status_of_living(thread);
   if (!status) return std::nullopt;
-  ProcessMemory memory{.peak_resident = status->peak_resident, .anonymous_resident = status->anonymous};
+  const fs::path folder = fmt::format("/proc/{}", thread);
+  ProcessMemory memory{
+      .thread = thread, .peak_resident = status->peak_resident, .anonymous_resident = status->anonymous};
   const std::optional<std::string> text = read_smaps(folder / "smaps");
   if (!text) {
     memory.is_readable = false;
     memory.resident = memory.proportional = status->resident;
   }
   // The list of a process that exits meanwhile is cut short.
-  if (!parse_memory_status(try_read_file(folder / "status").value_or(""))) return std::nullopt;
-  const std::vector<MemoryArea> areas = text ? parse_smaps(*text) : std::vector<MemoryArea>();
+  if (!status_of_thread(thread)) return std::nullopt;
+  std::vector<MemoryArea> areas = text ? parse_smaps(*text) : std::vector<MemoryArea>();
   if (memory.is_readable && areas.empty()) return std::nullopt;
+  mark_guarded_stacks(folder, areas);
   for (const MemoryArea& area : areas) {
     memory.resident += area.resident;
     memory.proportional += area.proportional;
@@ -173,8 +174,8 @@ std::optional<ProcessMemory> measure_with(pid_t pid, const probe::Region* region
     memory.harness += area.proportional;
   }
   sort_out_parts(areas, region != nullptr ? region->identity.own_extent : AddressRange{}, memory);
-  census.add_holdings(pid, areas);
-  if (find_heap) share_out(areas, folder, find_heap(areas), {}, memory);
+  census.add_holdings(thread, areas);
+  if (find_heap) share_out(areas, folder, find_heap(thread, areas), {}, memory);
   if (region != nullptr && memory.has_region)
     share_out(areas, folder, region->identity.is_bypassed ? std::nullopt : ranges_of_allocator(*region),
               region->identity.own_extent, memory);
@@ -217,8 +218,10 @@ void add_parts(const ProcessMemory& memory, Sample& sum) {
   }
 }
 
-void JvmCollections::follow(pid_t pid, const ProcessMemory& memory) {
-  file_ = memory.jvm_counter_file.empty() ? "" : fmt::format("/proc/{}/root{}", pid, memory.jvm_counter_file);
+void JvmCollections::follow(const ProcessMemory& memory) {
+  file_ = memory.jvm_counter_file.empty()
+              ? ""
+              : fmt::format("/proc/{}/root{}", memory.thread, memory.jvm_counter_file);
 }
 
 Figure JvmCollections::take_heap() {
@@ -230,10 +233,6 @@ Figure JvmCollections::take_heap() {
   return heap->kept_bytes;
 }
 
-MemoryStatus memory_status_of(pid_t pid) {
-  std::optional<MemoryStatus> status;
-  folder_with_memory(pid, status);
-  return status.value_or(MemoryStatus{});
-}
+MemoryStatus memory_status_of(pid_t pid) { return status_of_living(pid).value_or(MemoryStatus{}); }
 
 }  // namespace heapsoak

@@ -15,6 +15,7 @@ namespace heapsoak {
 std::string_view runtime_of_file(std::string_view path);
 
 struct ProcessMemory {
+  pid_t thread = 0;  // under whose id /proc has shown all this
   std::int64_t resident = 0;
   std::int64_t proportional = 0;
   std::int64_t peak_resident = 0;
@@ -43,7 +44,7 @@ std::optional<ProcessMemory> measure_process(pid_t pid, const probe::Region* reg
 // For a process that has no probe. `find_heap` gives what its allocator has from the kernel, if that is
 // known.
 using AddressRanges = std::vector<AddressRange>;  // in order, and apart
-using FindHeap = std::function<std::optional<AddressRanges>(std::span<const MemoryArea>)>;
+using FindHeap = std::function<std::optional<AddressRanges>(pid_t thread, std::span<const MemoryArea>)>;
 std::optional<ProcessMemory> measure_from_outside(pid_t pid, Census& census, const FindHeap& find_heap);
 
 // To those parts of its resident size that need no counts.
@@ -52,7 +53,7 @@ void add_parts(const ProcessMemory& memory, Sample& sum);
 // Follows the counters of a JVM.
 class JvmCollections {
  public:
-  void follow(pid_t pid, const ProcessMemory& memory);
+  void follow(const ProcessMemory& memory);
   // What its heap holds, if it has finished a collection since the last call.
   Figure take_heap();
   bool has_counters() const { return has_counters_; }

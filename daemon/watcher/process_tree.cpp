@@ -165,7 +165,7 @@ void ProcessTree::measure() {
       largest = memory.proportional;
       shared_bytes_ = memory.resident - memory.proportional;
       runtime_ = memory.runtime;
-      collections_.follow(pid, memory);
+      collections_.follow(memory);
     }
     const std::optional<std::string> cause = has_probe_ ? why_uncounted(pid, memory, now) : std::nullopt;
     if (!cause) continue;

@@ -11,11 +11,6 @@ source tests/bench/debian_tree.sh
 git -C "$tree/heapsoak" pull --quiet
 cp /etc/hosts /etc/resolv.conf "$tree/etc/"
 
-# The mounts go with the command.
-inside() {
-  # shellcheck disable=SC2016  # the inner shell fills these in
-  unshare --mount sh -ec 'mount --bind "$0" "$0"; for each in proc sys dev; do mount --rbind "/$each" "$0/$each"; done
-    exec chroot "$0" env --chdir=/heapsoak PATH=/usr/sbin:/usr/bin "$@"' "$tree" "$@"
-}
+inside() { in_debian_tree "$tree" /heapsoak "$@"; }
 inside deploy/quickstart.sh --listen off
 inside tests/run.sh "${@:2}"

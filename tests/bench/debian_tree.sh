@@ -11,3 +11,11 @@ make_debian_tree() {
   printf '#!/bin/sh\nexit 101\n' >"$2/usr/sbin/policy-rc.d"
   chmod +x "$2/usr/sbin/policy-rc.d"
 }
+
+# Runs a command there, in a folder of the tree. The mounts go with the command.
+# Usage: in_debian_tree TREE FOLDER COMMAND...
+in_debian_tree() {
+  # shellcheck disable=SC2016  # the inner shell fills these in
+  unshare --mount sh -ec 'mount --rbind "$0" "$0"; for each in proc sys dev; do mount --rbind "/$each" "$0/$each"; done
+    exec chroot "$0" env "$@"' "$1" --chdir="$2" PATH=/usr/sbin:/usr/bin "${@:3}"
+}

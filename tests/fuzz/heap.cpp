@@ -9,7 +9,7 @@ void heapsoak::fuzz::try_input(const std::string& bytes) {
     std::uint16_t sort;
     std::array<char, 8> word;
   };
-  test::MadeHeap made;
+  test::MadeHeap made(glibc::layouts[bytes.size() % glibc::layouts.size()]);
   for (std::size_t at = 0; at + sizeof(Damage) <= bytes.size(); at += sizeof(Damage)) {
     Damage damage{};
     std::memcpy(&damage, &bytes[at], sizeof damage);

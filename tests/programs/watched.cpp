@@ -1,7 +1,10 @@
 // A service to watch from outside. It prints "ready" once it has set up.
-// Usage: watched sessions|steady|holes|batch|server|hog|crash|threads FILE|large MIB|mappings COUNT
+// Usage: watched sessions|steady|holes|batch|server|hog|crash|headless|parted|blocks
+//        watched threads FILE|large MIB|mappings COUNT|crowd COUNT
 #include <malloc.h>
+#include <pthread.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -124,6 +127,45 @@ void churn(unsigned seed, std::size_t blocks) {
   for (;;) ::pause();
 }
 
+// Each has a mapping of its own, and lies above one that is not the allocator's.
+[[noreturn]] void stand_with_mapped_blocks() {
+  constexpr std::size_t size = 40 * 4096 - 64;
+  static std::array<void*, 400> blocks;
+  for (void*& each : blocks) {
+    each = touched(size);
+    if (::mmap(nullptr, 4 * 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == each)
+      std::abort();
+  }
+  say_ready();
+  for (;;) ::pause();
+}
+
+[[noreturn]] void stand_in_crowd(std::size_t count) {
+  static void* const shared = touched(1000);
+  while (count-- > 1) {
+    if (::fork() != 0) continue;
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (;;) ::pause();
+  }
+  if (shared != nullptr) say_ready();
+  for (;;) ::pause();
+}
+
+// glibc then goes on in mappings.
+void block_main_heap() {
+  if (::mmap(::sbrk(0), 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) ==
+      MAP_FAILED)
+    std::abort();
+}
+
+[[noreturn]] void serve_without_first_thread() {
+  std::thread([first = ::pthread_self()] {
+    ::pthread_join(first, nullptr);
+    serve(true);
+  }).detach();
+  ::pthread_exit(nullptr);
+}
+
 // On an address that the kernel makes up, and that only this host can reach.
 void listen_for_nobody() {
   const int socket = ::socket(AF_UNIX, SOCK_STREAM, 0);
@@ -145,7 +187,11 @@ void gather(int steps, std::size_t size) {
 
 int main(int count, char** arguments) {
   const std::string way = count > 1 ? arguments[1] : "";
-  if (way == "sessions" || way == "steady") serve(way == "sessions");
+  if (way == "headless") serve_without_first_thread();
+  if (way == "blocks") stand_with_mapped_blocks();
+  if (way == "crowd" && count > 2) stand_in_crowd(std::stoul(arguments[2]));
+  if (way == "parted") block_main_heap();
+  if (way == "sessions" || way == "steady" || way == "parted") serve(way == "sessions");
   if (way == "holes") leave_holes();
   if (way == "threads" && count > 2) churn_in_threads(arguments[2]);
   if (way == "large" && count > 2) stand_large(std::stoul(arguments[2]));

@@ -27,18 +27,20 @@ std::size_t bin_for(Word size) {
 
 class BinWalk {
  public:
-  BinWalk(MemoryView& memory, Word arena, Word bytes_of_arena, const IsOverdue& is_overdue)
+  BinWalk(MemoryView& memory, ArenaPlace arena, Word bytes_of_arena, const IsOverdue& is_overdue)
       : memory_(memory), arena_(arena), most_bytes_(bytes_of_arena), is_overdue_(is_overdue) {}
 
   std::optional<Word> run() {
-    const std::optional<Arena> arena = memory_.read<Arena>(arena_);
-    if (!arena) return std::nullopt;
+    const std::optional<Arena> arena = memory_.read<Arena>(arena_.body());
+    const std::optional<FastBins> fast =
+        arena_.has_fast_bins() ? memory_.read<FastBins>(arena_.fast_bins()) : FastBins{};
+    if (!arena || !fast) return std::nullopt;
     for (std::size_t bin = 0; bin < Arena::bin_count; ++bin) {
-      if (arena->bins[bin].first != Arena::head_of_bin(arena_, bin) && !add_bin(bin, smallest_chunk))
+      if (arena->bins[bin].first != arena_.head_of_bin(bin) && !add_bin(bin, smallest_chunk))
         return std::nullopt;
     }
-    for (std::size_t bin = 0; bin < arena->fast_bins.size(); ++bin) {
-      if (arena->fast_bins[bin] != 0 && !add_fast_bin(bin)) return std::nullopt;
+    for (std::size_t bin = 0; bin < fast->firsts.size(); ++bin) {
+      if (fast->firsts[bin] != 0 && !add_fast_bin(bin)) return std::nullopt;
     }
     // For what has moved meanwhile. Every chunk that is split or joined goes to the front of that bin.
     if (!add_bin(0, least_weighty_size, newest_unsorted_chunks)) return std::nullopt;
@@ -67,7 +69,7 @@ class BinWalk {
 
   // Where the process has taken a chunk from under it, it goes on from an earlier one.
   bool add_bin(std::size_t bin, Word least_size, Word most_steps = UINT64_MAX) {
-    const Word head = Arena::head_of_bin(arena_, bin);
+    const Word head = arena_.head_of_bin(bin);
     std::deque<Step> path;
     Step at{head, 0};
     std::optional<Word> next = memory_.read<Word>(head + offsetof(Chunk, next));
@@ -109,7 +111,8 @@ class BinWalk {
     const Word size = smallest_chunk + bin * alignment;
     for (int tears = 0; may_go_on(tears, 0); ++tears) {
       Word bytes = 0;
-      std::optional<Word> next = memory_.read<Word>(arena_ + offsetof(Arena, fast_bins) + bin * sizeof(Word));
+      std::optional<Word> next =
+          memory_.read<Word>(arena_.fast_bins() + offsetof(FastBins, firsts) + bin * sizeof(Word));
       while (next.value_or(0) != 0) {
         const std::optional<Chunk> chunk = free_chunk_at(*next);
         next = chunk && chunk->size() == size ? fast_chunk_after(*next, chunk->next, size) : std::nullopt;
@@ -123,7 +126,7 @@ class BinWalk {
   }
 
   MemoryView& memory_;
-  Word arena_;
+  ArenaPlace arena_;
   Word most_bytes_;
   const IsOverdue& is_overdue_;
   Word bytes_ = 0;
@@ -133,7 +136,7 @@ class BinWalk {
 
 }  // namespace
 
-std::optional<Word> bytes_in_bins(MemoryView& memory, Word arena, Word bytes_of_arena,
+std::optional<Word> bytes_in_bins(MemoryView& memory, ArenaPlace arena, Word bytes_of_arena,
                                   const IsOverdue& is_overdue) {
   return BinWalk(memory, arena, bytes_of_arena, is_overdue).run();
 }

@@ -11,7 +11,7 @@ namespace heapsoak::glibc {
 using IsOverdue = std::function<bool()>;
 
 // The bytes in an arena's bins and fast bins. Nothing if they cannot be followed, even when tried again.
-std::optional<Word> bytes_in_bins(MemoryView& memory, Word arena, Word bytes_of_arena,
+std::optional<Word> bytes_in_bins(MemoryView& memory, ArenaPlace arena, Word bytes_of_arena,
                                   const IsOverdue& is_overdue);
 
 }  // namespace heapsoak::glibc

@@ -1,6 +1,7 @@
 #include "inspect/glibc/heap_reader.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace heapsoak::glibc {
 namespace {
@@ -15,18 +16,37 @@ bool is_data_of_libc(const MemoryArea& area) {
   return area.permissions.starts_with("rw") && (name.starts_with("libc.so.6") || name.starts_with("libc-2."));
 }
 
-std::optional<Arena> sound_arena_at(MemoryView& memory, Word address) {
-  const std::optional<Arena> arena = memory.read<Arena>(address);
-  if (!arena) return std::nullopt;
-  const Word last_head = Arena::head_of_bin(address, Arena::bin_count - 1);
+std::optional<Arena> sound_arena_at(MemoryView& memory, ArenaPlace place) {
+  const std::optional<ArenaHeader> header = memory.read<ArenaHeader>(place.address);
+  const std::optional<Arena> arena = memory.read<Arena>(place.body());
+  if (!header || !arena) return std::nullopt;
+  const Word last_head = place.head_of_bin(Arena::bin_count - 1);
   const auto is_link = [&](Word link) { return link != 0 && link % sizeof(Word) == 0; };
-  const bool is_sound =
-      arena->lock <= 2 && arena->flags <= 3 && arena->has_fast_chunks <= 1 &&
-      arena->bins.back().first == last_head && arena->bins.back().last == last_head && is_link(arena->top) &&
-      is_link(arena->next) && arena->most_bytes < Word{1} << 47 && arena->bytes < Word{1} << 47 &&
-      std::ranges::all_of(arena->bins,
-                          [&](const Arena::Bin& bin) { return is_link(bin.first) && is_link(bin.last); });
+  const bool is_sound = header->lock <= 2 && header->flags <= 3 && arena->bins.back().first == last_head &&
+                        arena->bins.back().last == last_head && is_link(arena->top) && is_link(arena->next) &&
+                        arena->most_bytes < Word{1} << 47 && arena->bytes < Word{1} << 47 &&
+                        std::ranges::all_of(arena->bins, [&](const Arena::Bin& bin) {
+                          return is_link(bin.first) && is_link(bin.last);
+                        });
   return is_sound ? arena : std::nullopt;
+}
+
+// Each arena points to the start of the next, so their ring closes only in the right layout.
+bool starts_ring(MemoryView& memory, ArenaPlace first) {
+  std::set<Word> seen;
+  for (ArenaPlace at = first; seen.size() < most_arenas && seen.insert(at.address).second;) {
+    const std::optional<Arena> arena = sound_arena_at(memory, at);
+    if (!arena) return false;
+    if (arena->next == first.address) return true;
+    at.address = arena->next;
+  }
+  return false;
+}
+
+// The main arena has one heap, unless the kernel has refused to extend it.
+bool is_in_parts(MemoryView& memory, ArenaPlace main_arena) {
+  return (memory.read<ArenaHeader>(main_arena.address).value_or(ArenaHeader{}).flags &
+          ArenaHeader::is_in_parts) != 0;
 }
 
 std::optional<MappingTotals> sound_totals_at(MemoryView& memory, std::span<const MemoryArea> areas,
@@ -60,20 +80,13 @@ std::vector<AddressRange> heaps_of(MemoryView& memory, Word address, const Arena
   return bytes == arena.bytes ? heaps : std::vector<AddressRange>();
 }
 
-// The main arena has one heap, unless the kernel has refused to extend it. Its parts then cannot be found.
-std::vector<AddressRange> main_heap_of(const Arena& arena, Word start) {
-  constexpr std::uint32_t is_in_parts = 2;
-  return (arena.flags & is_in_parts) == 0 ? std::vector<AddressRange>{{start, start + arena.bytes}}
-                                          : std::vector<AddressRange>();
-}
-
-void add_heaps(Word address, const Arena& arena, std::span<const AddressRange> heaps, bool is_main,
+void add_heaps(ArenaPlace place, const Arena& arena, std::span<const AddressRange> heaps, bool is_main,
                Heap& heap) {
   for (const AddressRange& each : heaps) {
     // The oldest has the arena just after its header, whose size differs between versions.
     const Word first_chunk = is_main                  ? each.begin
-                             : &each == &heaps.back() ? address + sizeof(Arena)
-                                                      : each.begin + address % heap_size;
+                             : &each == &heaps.back() ? place.end()
+                                                      : each.begin + place.address % heap_size;
     heap.stretches.push_back(
         {{aligned_up(first_chunk), &each == &heaps.front() ? arena.top : each.end}, is_main});
     heap.extent.push_back({each.begin, is_main ? each.end : each.begin + heap_size});
@@ -81,22 +94,24 @@ void add_heaps(Word address, const Arena& arena, std::span<const AddressRange> h
 }
 
 // Gives the next arena.
-std::optional<Word> add_arena(MemoryView& memory, Word address, std::optional<Word> start_of_main_heap,
+std::optional<Word> add_arena(MemoryView& memory, ArenaPlace place, std::optional<Word> start_of_main_heap,
                               const IsOverdue& is_overdue, Heap& heap) {
   for (int attempt = 0; attempt < most_attempts && !is_overdue(); ++attempt) {
-    const std::optional<Arena> before = sound_arena_at(memory, address);
+    const std::optional<Arena> before = sound_arena_at(memory, place);
     const std::optional<Word> in_bins =
-        before ? bytes_in_bins(memory, address, before->bytes, is_overdue) : std::nullopt;
-    const std::optional<Arena> arena = in_bins ? sound_arena_at(memory, address) : std::nullopt;
+        before ? bytes_in_bins(memory, place, before->bytes, is_overdue) : std::nullopt;
+    const std::optional<Arena> arena = in_bins ? sound_arena_at(memory, place) : std::nullopt;
     if (!arena) continue;
     const std::vector<AddressRange> heaps =
-        start_of_main_heap ? main_heap_of(*arena, *start_of_main_heap) : heaps_of(memory, address, *arena);
+        start_of_main_heap
+            ? std::vector{AddressRange{*start_of_main_heap, *start_of_main_heap + arena->bytes}}
+            : heaps_of(memory, place.address, *arena);
     if (heaps.empty() || !heaps.front().contains(arena->top)) continue;
     // The top chunk is the rest of the newest heap. Its own header would be out of date by the time it was
     // read.
     const Word free_bytes = *in_bins + heaps.front().end - arena->top;
     if (free_bytes > arena->bytes) continue;
-    add_heaps(address, *arena, heaps, start_of_main_heap.has_value(), heap);
+    add_heaps(place, *arena, heaps, start_of_main_heap.has_value(), heap);
     heap.free_bytes += free_bytes;
     heap.bytes_in_use += arena->bytes - free_bytes;
     return arena->next;
@@ -104,109 +119,72 @@ std::optional<Word> add_arena(MemoryView& memory, Word address, std::optional<Wo
   return std::nullopt;
 }
 
-// The kernel joins and splits mappings as it likes.
-std::vector<AddressRange> anonymous_ranges_beside(std::span<const MemoryArea> areas, const Heap& heap) {
-  std::vector<AddressRange> ranges;
-  for (const MemoryArea& area : areas) {
-    if (area.device != 0 || !area.permissions.starts_with("rw") || area.name.starts_with('[')) continue;
-    AddressRange range = area.range;
-    auto own = std::ranges::upper_bound(heap.extent, range.begin, {}, &AddressRange::end);
-    for (; own != heap.extent.end() && own->begin < range.end; ++own) {
-      if (own->begin > range.begin) ranges.push_back({range.begin, own->begin});
-      range.begin = std::min(own->end, range.end);
-    }
-    if (range.begin == range.end) continue;
-    if (!ranges.empty() && ranges.back().end == range.begin) {
-      ranges.back().end = range.end;
-    } else {
-      ranges.push_back(range);
-    }
-  }
-  return ranges;
-}
-
-// 0 unless a chunk that has a mapping of its own starts there.
-Word size_of_mapped_chunk(MemoryView& memory, Word address, Word end) {
-  const auto [size_before, head] = memory.read<std::array<Word, 2>>(address).value_or(std::array<Word, 2>{});
-  const Word size = head - Chunk::is_mapped;
-  return size_before == 0 && size % page == 0 && size <= end - address ? size : 0;
-}
-
 }  // namespace
 
 // An empty bin points to itself, and the last one always is.
-void HeapReader::search_library(MemoryView& memory, std::span<const MemoryArea> areas) {
-  main_arena_ = totals_ = 0;
+std::optional<UnreadCause> HeapReader::search_library(MemoryView& memory, std::span<const MemoryArea> areas) {
+  totals_ = 0;
   const auto data = std::ranges::find_if(areas, is_data_of_libc);
-  if (data == areas.end() || data->range.end - data->range.begin > most_library_data) return;
+  if (data == areas.end() || data->range.end - data->range.begin > most_library_data)
+    return UnreadCause::unknown_layout;
   std::vector<Word> words((data->range.end - data->range.begin) / sizeof(Word));
   for (Word offset = 0; offset < words.size() * sizeof(Word); offset += page)
     memory.read_some(data->range.begin + offset, &words[offset / sizeof(Word)],
                      std::min(page, words.size() * sizeof(Word) - offset));
-  std::vector<Word> arenas;
+  std::vector<ArenaPlace> arenas;
   std::vector<Word> totals;
   for (std::size_t index = 0; index < words.size(); ++index) {
     const Word address = data->range.begin + index * sizeof(Word);
-    const Word arena = words[index] - Arena::head_of_bin(0, Arena::bin_count - 1);
-    if (words[index] == address - offsetof(Chunk, next) && sound_arena_at(memory, arena))
-      arenas.push_back(arena);
+    for (const Layout layout : layouts) {
+      const ArenaPlace place{words[index] - ArenaPlace{0, layout}.head_of_bin(Arena::bin_count - 1), layout};
+      if (words[index] == address - offsetof(Chunk, next) && starts_ring(memory, place))
+        arenas.push_back(place);
+    }
     const MemoryArea* target = area_at(areas, words[index]);
     const Word start = address - offsetof(MappingTotals, start_of_main_heap);
     if (target != nullptr && target->name == "[heap]" && sound_totals_at(memory, areas, start))
       totals.push_back(start);
   }
-  if (arenas.size() != 1 || totals.size() != 1) return;
+  if (arenas.size() == 1 && is_in_parts(memory, arenas.front())) return UnreadCause::in_parts;
+  if (std::ranges::count(areas, "[heap]", &MemoryArea::name) == 0) return UnreadCause::no_heap;
+  if (arenas.size() != 1 || totals.size() != 1) return UnreadCause::unknown_layout;
   main_arena_ = arenas.front();
   totals_ = totals.front();
+  return std::nullopt;
 }
 
-// glibc keeps only their sum. They are looked for where a mapping or another of them ends, and where they lay
-// before. Only if that leaves some out is every page looked at.
-std::vector<AddressRange> HeapReader::find_mapped_chunks(MemoryView& memory,
-                                                         std::span<const MemoryArea> areas, const Heap& heap,
-                                                         Word bytes, const IsOverdue& is_overdue) {
-  std::vector<AddressRange> chunks;
-  for (const bool looks_everywhere : {false, true}) {
-    chunks.clear();
-    Word found = 0;
-    for (const AddressRange range :
-         bytes > 0 ? anonymous_ranges_beside(areas, heap) : std::vector<AddressRange>()) {
-      for (Word at = range.begin; at < range.end && !is_overdue();) {
-        const Word size = size_of_mapped_chunk(memory, at, range.end);
-        const auto known = mapped_starts_.upper_bound(at);
-        if (size > 0) chunks.push_back({at, at + size});
-        found += size;
-        at = size > 0                        ? at + size
-             : looks_everywhere              ? at + page
-             : known != mapped_starts_.end() ? *known
-                                             : range.end;
-      }
-    }
-    if (found >= bytes - bytes / 50) break;
+Reading HeapReader::read_arenas(MemoryView& memory, std::span<const MemoryArea> areas,
+                                const IsOverdue& is_overdue) {
+  if (totals_ == 0 || !sound_totals_at(memory, areas, totals_) || is_in_parts(memory, main_arena_)) {
+    if (const std::optional<UnreadCause> cause = search_library(memory, areas)) return *cause;
   }
-  mapped_starts_.clear();
-  for (const AddressRange chunk : chunks) mapped_starts_.insert(chunk.begin);
-  return chunks;
+  const std::optional<MappingTotals> totals = sound_totals_at(memory, areas, totals_);
+  if (!totals) return UnreadCause::inconsistent;
+  Heap heap{.bytes_in_use = totals->bytes, .mapped_bytes = totals->bytes};
+  std::optional<Word> next = add_arena(memory, main_arena_, totals->start_of_main_heap, is_overdue, heap);
+  for (std::set<Word> seen; next && next != main_arena_.address;)
+    next = seen.size() < most_arenas && seen.insert(*next).second
+               ? add_arena(memory, {*next, main_arena_.layout}, std::nullopt, is_overdue, heap)
+               : std::nullopt;
+  return next ? Reading(std::move(heap)) : UnreadCause::inconsistent;
 }
 
-std::optional<Heap> HeapReader::read(MemoryView& memory, std::span<const MemoryArea> areas,
-                                     const IsOverdue& is_overdue) {
-  if (!has_found_heap() || !sound_totals_at(memory, areas, totals_)) search_library(memory, areas);
-  const std::optional<MappingTotals> totals =
-      has_found_heap() ? sound_totals_at(memory, areas, totals_) : std::nullopt;
-  if (!totals) return std::nullopt;
-  Heap heap{.bytes_in_use = totals->bytes};
-  std::optional<Word> next = add_arena(memory, main_arena_, totals->start_of_main_heap, is_overdue, heap);
-  for (std::set<Word> seen; next && next != main_arena_;)
-    next = seen.size() < most_arenas && seen.insert(*next).second
-               ? add_arena(memory, *next, std::nullopt, is_overdue, heap)
-               : std::nullopt;
-  if (!next) return std::nullopt;
+Reading HeapReader::read(MemoryView& memory, std::span<const MemoryArea> areas, const IsOverdue& is_overdue) {
+  const std::size_t stops_before = memory.reads_stopped_by_swap();
+  Reading reading = read_arenas(memory, areas, is_overdue);
+  if (const UnreadCause* cause = std::get_if<UnreadCause>(&reading)) {
+    if (*cause == UnreadCause::inconsistent && is_overdue()) return UnreadCause::out_of_time;
+    const bool may_be_for_swap = *cause == UnreadCause::inconsistent || *cause == UnreadCause::unknown_layout;
+    return may_be_for_swap && memory.reads_stopped_by_swap() > stops_before ? UnreadCause::swapped_out
+                                                                            : *cause;
+  }
+  Heap& heap = std::get<Heap>(reading);
   std::ranges::sort(heap.extent, {}, &AddressRange::begin);
-  heap.mapped_chunks = find_mapped_chunks(memory, areas, heap, totals->bytes, is_overdue);
+  heap.mapped_chunks = mapped_chunks_.find(memory, areas, heap.extent, heap.mapped_bytes, is_overdue);
   heap.extent.insert(heap.extent.end(), heap.mapped_chunks.begin(), heap.mapped_chunks.end());
   std::ranges::sort(heap.extent, {}, &AddressRange::begin);
-  return is_overdue() ? std::nullopt : std::optional(heap);
+  if (is_overdue()) return UnreadCause::out_of_time;
+  return reading;
 }
 
 }  // namespace heapsoak::glibc

@@ -1,11 +1,13 @@
 #pragma once
 
-#include <set>
 #include <span>
+#include <variant>
 #include <vector>
 
 #include "inspect/glibc/free_lists.hpp"
+#include "inspect/glibc/mapped_chunks.hpp"
 #include "inspect/memory_map.hpp"
+#include "inspect/unread_cause.hpp"
 
 namespace heapsoak::glibc {
 
@@ -18,28 +20,27 @@ struct Stretch {
 struct Heap {
   Word bytes_in_use = 0;  // as mallinfo2's uordblks and hblkhd: with headers, and with the threads' caches
   Word free_bytes = 0;
+  Word mapped_bytes = 0;  // of those in use, in chunks that have mappings of their own
   std::vector<Stretch> stretches;
   std::vector<AddressRange> mapped_chunks;
   std::vector<AddressRange> extent;  // all that it has from the kernel, in order
 };
 
+using Reading = std::variant<Heap, UnreadCause>;
+
 // Reads the heap of a running process, with no symbols. It remembers where things lay the last time.
 class HeapReader {
  public:
-  // Nothing if the layout is unknown, or it kept changing, or a part is swapped out.
-  std::optional<Heap> read(MemoryView& memory, std::span<const MemoryArea> areas,
-                           const IsOverdue& is_overdue);
-  // False if the last reading found no heap in a layout that it knows.
-  bool has_found_heap() const { return main_arena_ != 0 && totals_ != 0; }
+  Reading read(MemoryView& memory, std::span<const MemoryArea> areas, const IsOverdue& is_overdue);
 
  private:
-  void search_library(MemoryView& memory, std::span<const MemoryArea> areas);
-  std::vector<AddressRange> find_mapped_chunks(MemoryView& memory, std::span<const MemoryArea> areas,
-                                               const Heap& heap, Word bytes, const IsOverdue& is_overdue);
+  // Nothing once it has found the main arena and the totals.
+  std::optional<UnreadCause> search_library(MemoryView& memory, std::span<const MemoryArea> areas);
+  Reading read_arenas(MemoryView& memory, std::span<const MemoryArea> areas, const IsOverdue& is_overdue);
 
-  Word main_arena_ = 0;
-  Word totals_ = 0;
-  std::set<Word> mapped_starts_;
+  ArenaPlace main_arena_;
+  Word totals_ = 0;  // 0 until both are found
+  MappedChunkFinder mapped_chunks_;
 };
 
 }  // namespace heapsoak::glibc

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-// How glibc 2.27 to 2.42 lays out its heap on a 64-bit system. Nothing that is read in this form is trusted
+// How glibc 2.27 to 2.44 lays out its heap on a 64-bit system. Nothing that is read in this form is trusted
 // until it has been checked.
 namespace heapsoak::glibc {
 
@@ -27,6 +27,23 @@ struct Chunk {
   Word size() const { return head & ~Word{7}; }
 };
 
+struct ArenaHeader {
+  static constexpr std::uint32_t is_in_parts = 2;
+
+  std::uint32_t lock = 0;
+  std::uint32_t flags = 0;
+};
+
+// Up to 2.42 these lie between an arena's header and the rest of it.
+struct FastBins {
+  std::uint32_t has_chunks = 0;
+  std::array<Word, 10> firsts{};
+};
+
+enum class Layout { with_fast_bins, without_fast_bins };
+
+inline constexpr std::array layouts{Layout::with_fast_bins, Layout::without_fast_bins};
+
 struct Arena {
   static constexpr std::size_t bin_count = 127;
 
@@ -35,10 +52,6 @@ struct Arena {
     Word last = 0;
   };
 
-  std::uint32_t lock = 0;
-  std::uint32_t flags = 0;
-  std::uint32_t has_fast_chunks = 0;
-  std::array<Word, 10> fast_bins{};
   Word top = 0;
   Word last_remainder = 0;
   std::array<Bin, bin_count> bins{};  // the unsorted one first; the last is never used
@@ -48,12 +61,23 @@ struct Arena {
   Word threads = 0;
   Word bytes = 0;
   Word most_bytes = 0;
-
-  // A bin's list starts and ends at a chunk that is made up, so that the bin is its `next` and `previous`.
-  static constexpr Word head_of_bin(Word arena, std::size_t bin) { return arena + 96 + bin * sizeof(Bin); }
 };
 
-static_assert(sizeof(Arena) == 2200);
+// Where the parts of one arena lie.
+struct ArenaPlace {
+  Word address = 0;
+  Layout layout = Layout::with_fast_bins;
+
+  constexpr bool has_fast_bins() const { return layout == Layout::with_fast_bins; }
+  constexpr Word fast_bins() const { return address + sizeof(ArenaHeader); }
+  constexpr Word body() const { return fast_bins() + (has_fast_bins() ? sizeof(FastBins) : 0); }
+  constexpr Word end() const { return body() + sizeof(Arena); }
+  // A bin's list starts and ends at a chunk that is made up, so that the bin is its `next` and `previous`.
+  constexpr Word head_of_bin(std::size_t bin) const { return body() + bin * sizeof(Arena::Bin); }
+};
+
+static_assert(ArenaPlace{0, Layout::with_fast_bins}.end() == 2200);
+static_assert(ArenaPlace{0, Layout::without_fast_bins}.end() == 2112);
 
 struct HeapInfo {
   Word arena = 0;

@@ -16,10 +16,12 @@ constinit std::atomic<SizeClasses> size_classes{SizeClasses::none};
 constinit std::atomic<bool> has_offset_blocks{false};
 constinit thread_local std::uintptr_t last_noted_heap = 0;
 
-// The word before a mapped chunk's size says how far into its mapping it starts.
+// The word before a mapped chunk's size says how far into its mapping it starts. From glibc 2.43 on, its
+// lowest bit is a flag, and the chunk ends short of its mapping.
 AddressRange mapping_of(void* block) {
   const auto chunk = reinterpret_cast<std::uintptr_t>(block) - 2 * sizeof(std::size_t);
-  return {chunk - *reinterpret_cast<const std::size_t*>(chunk), chunk + ChunkHeader(block).chunk_size()};
+  return {chunk - (*reinterpret_cast<const std::size_t*>(chunk) & ~std::size_t{1}),
+          in_whole_pages(chunk + ChunkHeader(block).chunk_size())};
 }
 
 template <typename Edit>

@@ -2,6 +2,7 @@
 
 #include "base/clock.hpp"
 #include "base/files.hpp"
+#include "inspect/guard_pages.hpp"
 #include "record/sample_columns.hpp"
 
 namespace heapsoak {
@@ -10,20 +11,24 @@ void WorkerCensus::look(pid_t pid, std::int64_t age) {
   constexpr int time_per_census_time = 200;
   constexpr std::int64_t most_busy_workers = 20;
   const Duration cpu_before = own_cpu_time();
-  const auto read = [&](const char* name) {
-    return try_read_file(fmt::format("/proc/{}/{}", pid, name)).value_or("");
+  const fs::path folder = fmt::format("/proc/{}", pid);
+  const auto areas_in = [&](const std::string& text) {
+    std::vector<MemoryArea> parsed = parse_smaps(text);
+    mark_guarded_stacks(folder, parsed);
+    return parsed;
   };
-  const std::string maps = read("maps");
-  const std::vector<MemoryArea> areas = parse_smaps(maps);
+  const std::string maps = try_read_file(folder / "maps").value_or("");
+  const std::vector<MemoryArea> areas = areas_in(maps);
   const std::optional<ProcessStat> worker = read_process_stat(pid);
   if (areas.empty() || !worker) return;
   // Reading the sizes holds up the worker's own calls of mmap, and so is left until threads have come or
-  // gone.
-  const std::size_t stacks = std::ranges::count(areas, AreaKind::stack, &MemoryArea::kind);
-  if (std::exchange(stacks_, stacks) != stacks) {
-    const std::string smaps = read("smaps");
+  // gone. Several stacks can be one area, so it is their extent that tells.
+  std::size_t extent = 0;
+  for (const MemoryArea& area : areas) extent += area.kind == AreaKind::stack ? area.size() : 0;
+  if (std::exchange(extent_of_stacks_, extent) != extent) {
+    const std::string smaps = try_read_file(folder / "smaps").value_or("");
     stack_bytes_ = 0;
-    for (const MemoryArea& area : parse_smaps(smaps))
+    for (const MemoryArea& area : areas_in(smaps))
       stack_bytes_ += area.kind == AreaKind::stack ? area.resident : 0;
   }
   // Those that it starts with are the harness's.

@@ -25,7 +25,7 @@ class WorkerCensus {
   HoldingsTracker tracker_;
   Sample counts_;
   Duration next_due_{};
-  std::size_t stacks_ = 0;
+  std::size_t extent_of_stacks_ = 0;
   std::int64_t stack_bytes_ = 0;
   std::optional<std::int64_t> first_stack_bytes_;
 };
