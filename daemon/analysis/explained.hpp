@@ -14,7 +14,7 @@ struct ExplainResult {
   const CellResult* cell_of(const Explanation& explanation) const;
 };
 
-// Blocks that a running program keeps losing are a `leak`, though the soak has found none.
+// One verdict for the soak and for all that has followed it.
 ExplainResult judge_explanations(const RunRecord& run, const Explanations& explanations);
 
 }  // namespace heapsoak::explain

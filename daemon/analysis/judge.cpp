@@ -3,17 +3,12 @@
 #include <fmt/core.h>
 
 #include "analysis/checks/advice.hpp"
-#include "analysis/checks/budgets.hpp"
-#include "analysis/checks/failures.hpp"
 #include "analysis/checks/finding_sites.hpp"
-#include "analysis/checks/resource_leaks.hpp"
 #include "analysis/gate/regressions.hpp"
-#include "analysis/kinds/process.hpp"
 #include "analysis/kinds/trace.hpp"
 #include "analysis/measures.hpp"
-#include "analysis/memory/memory_causes.hpp"
+#include "analysis/memory/judge_memory.hpp"
 #include "analysis/restarts/earlier_processes.hpp"
-#include "analysis/time/slowdown.hpp"
 #include "analysis/time/variants.hpp"
 
 namespace heapsoak {
@@ -29,6 +24,22 @@ void merge(Judgement& into, const Judgement& from) {
   append(into.doubts, from.doubts);
   append(into.notes, from.notes);
   append(into.next_steps, from.next_steps);
+  append(into.decisions, from.decisions);
+}
+
+std::vector<Claim> claims_asked_of(const CellRecord& cell) {
+  std::vector<Claim> claims{Claim::worked, Claim::survived, Claim::seen};
+  if (cell.run.plan->checks.trend) claims.push_back(Claim::level);
+  if (cell.run.plan->checks.trend && cell.workload.has_calls()) claims.push_back(Claim::speed);
+  return claims;
+}
+
+// That it is level takes a bound, or an earlier process that had one. Any other claim can be shown in part.
+bool is_shown(Claim claim, const CellResult& result) {
+  if (claim == Claim::level)
+    return result.trends && (result.trends->growth_bound_bytes_per_hour || has_older_process(result.record));
+  return std::ranges::any_of(result.decisions,
+                             [&](const Decision& each) { return each.rule->claim == claim; });
 }
 
 // A run that has no end on record is either going on, or its daemon was killed.
@@ -53,7 +64,7 @@ void name_unaffected_allocators(std::span<CellResult> cells_of_workload) {
         const bool judged =
             (finding.kind != FindingKind::regression || other.baseline) && other.state != CellState::failed &&
             other.state != CellState::unable && other.verdict != Verdict::inconclusive &&
-            (!other.trends || other.trends->doubts.empty()) &&
+            (!other.trends || other.trends->doubts.empty() || other.trends->memory == Trend::rising) &&
             (finding.kind != FindingKind::slowdown || other.trends->time != Trend::inconclusive);
         if (judged && !other.has(finding.kind) && !holds_as_much(other, cell, finding))
           finding.unaffected_allocators.push_back(other.record.allocator.name);
@@ -70,16 +81,37 @@ CellState state_of(const ProcessState& state) {
   return state.started ? CellState::running : CellState::waiting;
 }
 
-void settle_verdict(CellResult& result) {
+std::vector<std::string> CellResult::inconclusive_because() const {
+  std::vector<std::string> texts;
+  if (verdict != Verdict::inconclusive) return texts;
+  const bool lacks_work =
+      std::ranges::any_of(doubts, [](const Doubt& each) { return each.claim == Claim::worked; }) &&
+      record.run.state != RunState::interrupted;
+  for (const Doubt& doubt : doubts) {
+    const bool follows =
+        (doubt.claim == Claim::level || doubt.claim == Claim::speed) &&
+        (lacks_work || std::ranges::find(doubts, doubt.claim, &Doubt::claim)->text != doubt.text);
+    if (!follows && std::ranges::count(texts, doubt.text) == 0) texts.push_back(doubt.text);
+  }
+  return texts;
+}
+
+void settle_verdict(CellResult& result, std::span<const Claim> asked) {
   bool failed = false;
   for (Finding& finding : result.findings) {
     finding.allowed =
         finding.is_advisory || result.record.workload.allows(result.record.allocator.name, finding.kind);
     failed = failed || !finding.allowed;
   }
-  result.verdict = failed ? Verdict::fail : result.doubts.empty() ? Verdict::pass : Verdict::inconclusive;
-  if (failed) result.doubts.clear();
-  if (result.state == CellState::unable) result.verdict = Verdict::skipped;
+  for (const Claim claim : asked) {
+    if (result.doubts.empty() && !is_shown(claim, result))
+      result.doubts.push_back(
+          {claim, fmt::format("There is no evidence for its claim `{}`.", name_of(claim))});
+  }
+  result.verdict = result.state == CellState::unable ? Verdict::skipped
+                   : failed                          ? Verdict::fail
+                   : result.doubts.empty()           ? Verdict::pass
+                                                     : Verdict::inconclusive;
 }
 
 void settle_verdict(RunResult& result) {
@@ -93,57 +125,54 @@ void settle_verdict(RunResult& result) {
   result.verdict = any(Verdict::fail) ? Verdict::fail : doubtful ? Verdict::inconclusive : Verdict::pass;
 }
 
-CellResult judge_cell(const CellRecord& cell, const TrendJudgement* trends) {
+CellResult judge_cell(const CellRecord& cell, const TrendJudgement* trends, const LaterRuns& later) {
   CellResult result{.record = cell, .state = state_of(cell.process.state), .measures = measure(cell)};
   if (result.state == CellState::unable) {
     result.notes.push_back(fmt::format("The program {}.", cell.process.state.end->cause));
-    settle_verdict(result);
+    settle_verdict(result, {});
     return result;
   }
-  merge(result, judge_failures(cell, result.measures));
-  const bool has_work = result.doubts.empty();
-  if (cell.run.plan->checks.budget) merge(result, judge_budgets(cell, result.measures));
-  append(result.notes, notes_on_replay(cell));
+  CellCase now{{cell, result}, result.measures};
+  apply_rules(now);
   if (trends != nullptr) {
-    result.trends = *trends;
-    defer_to_older_process(cell, *result.trends);
-    if (has_work) merge(result, *result.trends);
+    result.trends = defers_to_older_process(cell, *trends) ? TrendJudgement{} : *trends;
+    merge(result, *result.trends);
   }
-  if (!has_work) result.doubts.resize(1);
   add_sites(result);
-  gate::judge_against_baseline(result);
-  add_past_findings(result);
-  count_memory_kills(result);
+  ClosingCase closing{{cell, result}, result, later};
+  apply_rules(closing);
   add_next_steps(result);
-  if (cell.run.state == RunState::interrupted) result.doubts.emplace_back("The run was interrupted.");
-  settle_verdict(result);
+  settle_verdict(result, claims_asked_of(cell));
   return result;
 }
 
-TrendJudgement judge_trends(const CellRecord& cell) {
-  TrendJudgement judgement = judge_memory(cell);
-  amend_trends_from_outside(cell, judgement);
-  judge_resources(cell, judgement);
-  const TrendJudgement time = judge_slowdown(cell);
-  merge(judgement, time);
-  judgement.time = time.time;
-  judgement.lines.slowdown = time.lines.slowdown;
-  judge_recording(cell, judgement);
-  return judgement;
+TrendJudgement unjudged_trends() {
+  TrendJudgement trends;
+  trends.doubts.push_back({Claim::level, "Its trends have not been judged yet."});
+  return trends;
 }
 
-RunResult judge_run(const RunRecord& run) {
+TrendJudgement judge_trends(const CellRecord& cell) {
+  TrendJudgement trends = judge_memory(cell);
+  TrendCase course{{cell, trends}, trends};
+  apply_rules(course);
+  judge_recording(cell, trends);
+  return trends;
+}
+
+RunResult judge_run(const RunRecord& run, const LaterRunsOf& later) {
   std::vector<TrendJudgement> trends;
   if (run.plan->checks.trend) {
     for (const CellRecord& cell : cells_of(run)) trends.push_back(judge_trends(cell));
   }
-  return judge_run(run, trends);
+  return judge_run(run, trends, later);
 }
 
-RunResult judge_run(const RunRecord& run, std::span<const TrendJudgement> trends) {
+RunResult judge_run(const RunRecord& run, std::span<const TrendJudgement> trends, const LaterRunsOf& later) {
   RunResult result{.record = run};
   for (const CellRecord& cell : cells_of(run)) {
-    result.cells.push_back(judge_cell(cell, run.plan->checks.trend ? &trends[result.cells.size()] : nullptr));
+    result.cells.push_back(judge_cell(cell, run.plan->checks.trend ? &trends[result.cells.size()] : nullptr,
+                                      later ? later(cell) : LaterRuns{}));
   }
   for (auto first = result.cells.begin(); first != result.cells.end();) {
     const auto last = std::find_if(first, result.cells.end(), [&](const CellResult& cell) {

@@ -106,6 +106,13 @@ Figure purge_returned_bytes(const ProcessRecord& process) {
   return std::max<std::int64_t>(0, *samples.back().resident_bytes - *after);
 }
 
+double bytes_against_ceiling(const CellRecord& cell) {
+  Figure bytes = cell.process.state.latest.resident_bytes;
+  if (const Sample* full = last_with_parts(cell.process.samples.all()))
+    (bytes += full->swapped_bytes) += full->unmapped_shared_bytes;
+  return bytes.number().value_or(HUGE_VAL);
+}
+
 Figure shared_memory_in(const Sample& sample) {
   return sample.shared_bytes && sample.unmapped_shared_bytes
              ? *sample.shared_bytes + *sample.unmapped_shared_bytes
@@ -169,8 +176,9 @@ Measures measure(const CellRecord& cell) {
     measures.last_statistics = *known;
   if (const Sample* full = last_with_parts(samples))
     measures.account = account_of(*full, live_bytes_at(cell, full->age));
-  for (const auto figure : charted_figures) {
-    if (const Sample* known = last_with(samples, figure)) measures.last_known.*figure = known->*figure;
+  for (const FigureColumn& column : figures_shown_as<Shown::outside, Shown::resource, Shown::counter>()) {
+    if (const Sample* known = last_with(samples, column.member))
+      measures.last_known.*column.member = known->*column.member;
   }
   if (cell.workload.has_calls()) measures.calls_per_second = call_rate(samples);
   if (const std::int64_t life = state.latest.time_ns - samples.front().time_ns; life > 0) {

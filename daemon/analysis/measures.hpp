@@ -24,6 +24,8 @@ Figure purge_returned_bytes(const ProcessRecord& process);
 inline const Sample* last_with_parts(std::span<const Sample> samples) {
   return last_with(samples, &Sample::harness_bytes);
 }
+// Its resident size, with what is swapped out and shared memory that is only open.
+double bytes_against_ceiling(const CellRecord& cell);
 // Mapped or not.
 Figure shared_memory_in(const Sample& sample);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/trend/fitted_line.hpp"
+#include "analysis/verdict/decision.hpp"
 #include "record/run_record.hpp"
 
 // What a run means. Reports and metrics show these, and compute nothing of their own.
@@ -20,12 +21,13 @@ constexpr std::string_view name_of(CellState state) {
   return cell_state_names.at(static_cast<std::size_t>(state));
 }
 
-// What one check says of one cell.
+// What some rules say of one cell.
 struct Judgement {
   std::vector<Finding> findings;
-  std::vector<std::string> doubts;   // why it is inconclusive
+  std::vector<Doubt> doubts;
   std::vector<std::string> notes;    // worth knowing, but no doubt
   std::vector<NextStep> next_steps;  // that follow from a note
+  std::vector<Decision> decisions;   // of every rule that applied
 
   bool has(FindingKind kind) const {
     return std::ranges::find(findings, kind, &Finding::kind) != findings.end();
@@ -65,7 +67,7 @@ struct Measures {
   std::optional<double> calls_per_second;  // of the process's life, waiting included
   Sample last_statistics;                  // the latest sample that has the allocator's own
   ResidentAccountParts account;
-  Sample last_known;  // each of charted_figures, from the latest sample that has it
+  Sample last_known;  // each figure that its row shows, from the latest sample that has it
   Figure purge_returned_bytes;
 };
 
@@ -78,22 +80,14 @@ inline std::array<std::pair<const char*, Figure>, 5> allocator_statistics(const 
            {"retained", sample.allocator_retained_bytes}}};
 }
 
-// By the names that reports and metrics give them. Only the first three are resident, and parts of
-// `account.outside`.
-inline constexpr std::array<std::pair<const char*, Figure Sample::*>, 6> parts_outside_heap{
-    {{"stacks", &Sample::stack_bytes},
-     {"files", &Sample::file_bytes},
-     {"shared", &Sample::shared_bytes},
-     {"unmapped_shared", &Sample::unmapped_shared_bytes},
-     {"swapped", &Sample::swapped_bytes},
-     {"runtime_heap", &Sample::runtime_heap_bytes}}};
-
 // The costly part of a cell's result, which a live run works out only now and then.
 struct TrendJudgement : Judgement {
   std::string open_doubt;  // that one of its doubts which outlasts a restart
   Trend memory = Trend::inconclusive;
   Trend time = Trend::inconclusive;
+  bool is_too_short_for_speed = false;
   std::optional<double> resident_bytes_per_hour;
+  std::optional<double> growth_bound_bytes_per_hour;  // steady growth that is faster is ruled out
   FittedLines lines;
   // Of the live bytes inside a trace.
   std::optional<Trend> recording;
@@ -128,6 +122,11 @@ struct CellResult : Judgement {
   // Its workload before it was masked, while the result is printed on the user's own terminal.
   const WorkloadPlan* as_typed = nullptr;
 
+  // The doubts that a reader needs: none beside a failure, and none that follow from a lack of work.
+  std::vector<std::string> inconclusive_because() const;
+  std::optional<double> growth_bound_bytes_per_hour() const {
+    return verdict == Verdict::pass && trends ? trends->growth_bound_bytes_per_hour : std::nullopt;
+  }
   // Unknown figures if there are no counts.
   Sample counts() const { return record.process.state.counts.value_or(Counts{}).sample; }
   // Of its findings' forecasts. It may be empty.

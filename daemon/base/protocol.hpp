@@ -70,6 +70,7 @@ enum class Reply : std::uint32_t {
   counted,       // Sample, from a counting process at each count mark
   refused,       // text: why the worker cannot run
   sample,        // Sample
+  group_sample,  // GroupSample, after the sample of the same age
   checkpoint,    // Checkpoint
   turn_done,     // TurnDone
   reloaded,      // Reloaded, and then text: why it failed. After a new build, a sample follows.
@@ -84,6 +85,12 @@ enum class Reply : std::uint32_t {
 struct ReplyHeader {
   Reply kind;
   std::uint32_t bytes;
+};
+
+// Of those processes of a command that run one program.
+struct GroupSample {
+  std::int64_t group = 0;
+  Sample sample;
 };
 
 struct TurnDone {

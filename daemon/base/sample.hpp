@@ -20,6 +20,11 @@ class Figure {
   constexpr std::optional<double> number() const {
     return *this ? std::optional(static_cast<double>(value_)) : std::nullopt;
   }
+  // What is unknown adds nothing.
+  constexpr Figure& operator+=(Figure more) {
+    if (more) value_ = value_or(0) + *more;
+    return *this;
+  }
   constexpr bool operator==(const Figure&) const = default;
 
  private:
@@ -67,6 +72,7 @@ struct Sample {
   Figure fork_shared_bytes;   // what its processes would take on top, if each had its own copy of what forks
                               // share
   Figure runtime_heap_bytes;  // what a JVM's heap holds, in the first sample after each collection
+  Figure runtime_room_bytes;  // of what lies outside the allocator, so much may be what a JVM has set aside
 
   // Over all of its processes.
   Figure descriptors;
@@ -97,6 +103,12 @@ struct Sample {
   Figure max_allocations_per_call;
   Figure live_bytes;
   Figure peak_live_bytes;
+  Figure lowest_live_bytes;  // of a command, since the sample before
+
+  // What a command has sent on the connections that it has accepted, since it was ready.
+  Figure served_bytes;
+  Figure replies;        // in HTTP/1, where they can be read
+  Figure error_replies;  // those with a status of 5xx
 
   // For code that only ever sees workloads which make calls.
   std::int64_t calls() const { return age; }

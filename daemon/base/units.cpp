@@ -160,6 +160,10 @@ std::string format_bytes(double bytes) {
   return three_digits(bytes / 1024) + " TiB";
 }
 
+std::string format_age(std::int64_t milliseconds) {
+  return format_seconds(static_cast<double>(milliseconds) / 1000);
+}
+
 std::string format_seconds(double seconds) {
   if (seconds < 999.5e-9) return fmt::format("{:.0f} ns", seconds * 1e9);
   if (seconds < 999.5e-6) return three_digits(seconds * 1e6) + " us";

@@ -25,6 +25,7 @@ double parse_percentage(std::string_view text);   // "3%" gives 0.03
 
 // For people: about three significant digits.
 std::string format_bytes(double bytes);
+std::string format_age(std::int64_t milliseconds);
 std::string format_seconds(double seconds);
 std::string format_number(double number);
 std::string format_count(std::uint64_t count);  // exact, as "1,234,567"

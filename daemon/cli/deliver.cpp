@@ -11,9 +11,6 @@
 namespace heapsoak::cli {
 namespace {
 
-RunResult& run_in(RunResult& result) { return result; }
-RunResult& run_in(auto& result) { return result.run; }
-
 void disclose(const Plan& typed, RunResult& run) {
   for (CellResult& cell : run.cells) {
     const auto workload = std::ranges::find(typed.workloads, cell.record.workload.name, &WorkloadPlan::name);

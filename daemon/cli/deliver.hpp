@@ -9,6 +9,9 @@ namespace heapsoak::cli {
 
 ExitStatus status_of(Verdict verdict);
 
+inline RunResult& run_in(RunResult& result) { return result; }
+RunResult& run_in(auto& result) { return result.run; }
+
 // Each writes the reports into `folder`, prints the result, and gives its exit status. On a terminal, the
 // next commands have the words of `typed`: the plan before it was masked.
 ExitStatus deliver(const RunResult& result, const fs::path& folder, const Plan* typed = nullptr);

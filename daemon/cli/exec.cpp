@@ -6,10 +6,12 @@ namespace heapsoak::cli {
 namespace {
 
 constexpr Duration default_time_per_allocator = std::chrono::minutes(1);
+constexpr Duration longest_default_time = std::chrono::minutes(10);
 
 Plan plan_of_exec(const Arguments& arguments) {
   Plan plan = apply_flags(plan_of_command(arguments), arguments);
   plan.duration_is_default = !plan.duration;
+  if (!plan.duration) plan.longest_duration = longest_default_time;
   if (!plan.duration) plan.duration = default_time_per_allocator * plan.allocators.size();
   return plan;
 }
@@ -19,7 +21,8 @@ std::vector<Option> exec_options() {
   for (Option& option : run_options()) {
     if (option.name == "CONFIG" || option.name == "--workloads" || option.name == "--shard") continue;
     if (option.name == "--duration")
-      option.help = "Wall time of the whole run; by default 1m for each allocator";
+      option.help =
+          "Wall time of the whole run; by default 1m for each allocator, and up to 10m while a cell is in doubt";
     if (option.name == "--calls") option.help = "An error here, since a program has no calls";
     options.push_back(std::move(option));
   }

@@ -21,7 +21,7 @@ bool can_redraw() {
 // By calls, from the share that the cells have made so far.
 std::optional<double> seconds_left(const RunRecord& run, const std::vector<CellRecord>& cells) {
   std::optional<double> left;
-  if (run.plan->duration) left = std::max(0.0, to_seconds(*run.plan->duration - run.elapsed));
+  if (run.plan->duration) left = std::max(0.0, to_seconds(*run.plan->duration + run.extension - run.elapsed));
   if (!run.plan->calls) return left;
   double spent = 0;
   double needed = 0;

@@ -3,6 +3,7 @@
 #include "base/log.hpp"
 #include "cli/deliver.hpp"
 #include "cli/push_flags.hpp"
+#include "export/decisions.hpp"
 #include "jobs/baselines.hpp"
 #include "jobs/run_folder.hpp"
 #include "store/explanation_store.hpp"
@@ -32,27 +33,34 @@ ExitStatus report(const Arguments& arguments) {
   const std::optional<PushTarget> gateway = push_target_from(arguments);
   const std::list<StoredShard> runs = read_folders(arguments.all("DIR"));
   const auto& [folder, run] = runs.front();
-  const auto conclude = [&](const RunResult& result, const fs::path& out) {
-    make_folder(out);
-    const ExitStatus status = deliver(result, out);
-    if (gateway) push(*gateway, result);
-    return status;
-  };
   // One shard alone is a merge too, or a glob that matched nothing else would pass.
-  if (arguments.all("DIR").size() > 1 || (run.plan->shard && run.plan->shard->count > 1)) {
-    RunRecord whole;
-    const RunResult merged = merge_shards(runs, whole);
-    return conclude(merged, RunFolder(arguments.text("--out"), false, whole.started_at).path());
-  }
-  const fs::path out = arguments.text("--out").value_or(folder);
-  make_folder(out);
+  const bool merges = arguments.all("DIR").size() > 1 || (run.plan->shard && run.plan->shard->count > 1);
+  const auto conclude = [&, first = folder](auto result) {
+    const RunResult& judged = run_in(result);
+    if (arguments.has("--why")) {
+      std::fputs(render_why(judged).c_str(), stdout);
+      return status_of(judged.verdict);
+    }
+    const fs::path out = merges ? RunFolder(arguments.text("--out"), false, judged.record.started_at).path()
+                                : fs::path(arguments.text("--out").value_or(first));
+    make_folder(out);
+    if constexpr (std::is_same_v<decltype(result), RunResult>) {
+      const ExitStatus status = deliver(result, out);
+      if (gateway) push(*gateway, result);
+      return status;
+    } else {
+      return deliver(std::move(result), out);
+    }
+  };
+  RunRecord whole;
+  if (merges) return conclude(merge_shards(runs, whole));
   const tune::Tunings tunings = tune::read_tunings(folder);
   if (const std::optional<compare::Timings> timings = compare::read_timings(folder))
-    return deliver(compare::judge_comparison(run, *timings, tunings), out);
-  if (!tunings.empty()) return deliver(tune::judge_tunings(run, tunings), out);
+    return conclude(compare::judge_comparison(run, *timings, tunings));
+  if (!tunings.empty()) return conclude(tune::judge_tunings(run, tunings));
   if (const explain::Explanations explanations = explain::read_explanations(folder); !explanations.empty())
-    return deliver(explain::judge_explanations(run, explanations), out);
-  return conclude(judge_run(run), out);
+    return conclude(explain::judge_explanations(run, explanations));
+  return conclude(judge_run(run));
 }
 
 }  // namespace
@@ -60,6 +68,7 @@ ExitStatus report(const Arguments& arguments) {
 Command report_command() {
   std::vector<Option> options{
       {"DIR", "", "The run's folder, or that of each of its shards", true, true},
+      {"--why", "", "Print the decisions behind each verdict, and write nothing"},
       {"--out", "DIR", "Write the reports here, not into the run's folder or, for shards, a new one"}};
   std::ranges::move(push_options(), std::back_inserter(options));
   return {

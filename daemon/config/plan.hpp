@@ -42,6 +42,7 @@ struct Plan {
   std::optional<Duration> duration;
   std::optional<std::int64_t> calls;
   bool duration_is_default = false;
+  std::optional<Duration> longest_duration;  // up to which it goes on while more time could settle a cell
   // Whether a command is started once before the soak, to see that it becomes ready.
   bool tries_commands = true;
   std::uint64_t seed = 1;

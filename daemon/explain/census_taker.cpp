@@ -160,6 +160,21 @@ void CensusTaker::purge() {
       std::max<std::int64_t>(0, moments_.back().pages.waste_bytes - account_for_pages(*after).waste_bytes);
 }
 
+// A pointer may be in the kernel, or in disguise. So of a program that goes on, blocks are lost only if ever
+// more of them are: where most of a site's blocks have no pointer, its total must have risen with them.
+void CensusTaker::forgive_level_sites() {
+  std::map<Fingerprint, std::int64_t> growth;
+  for (const StackGrowth& each : ranking_.ranked([](std::uint64_t, std::uint64_t) { return false; }))
+    growth[each.key] = each.growth_bytes;
+  for (auto& [stack, fate] : fates_) {
+    const bool is_among_held =
+        2 * fate.lost_bytes < fate.live_bytes && 5 * fate.lately_lost_bytes < 4 * fate.lost_bytes;
+    const bool keeps_rising = fate.lately_lost_blocks >= fewest_lately_lost_blocks &&
+                              (is_among_held || 4 * growth[stack] >= fate.lately_lost_bytes);
+    if (!keeps_rising) fate = {.live_bytes = fate.live_bytes, .to_held = fate.to_held};
+  }
+}
+
 std::vector<ScoredLeak> CensusTaker::leaks(bool is_known_to_grow) const {
   constexpr std::size_t most_losing_stacks = 200;
   std::map<Fingerprint, StackGrowth> suspects;
@@ -199,6 +214,7 @@ std::vector<ScoredLeak> CensusTaker::leaks(bool is_known_to_grow) const {
 }
 
 CensusTaker::Result CensusTaker::conclude(Explanation& explanation, bool is_known_to_grow) {
+  if (went_on_running_) forgive_level_sites();
   Result result{.leaks = leaks(is_known_to_grow)};
   if (has_scanned_) {
     std::int64_t live = 0;

@@ -39,6 +39,7 @@ class CensusTaker {
   void take_moment(const std::vector<pid_t>& processes, std::int64_t age_ms, bool is_pictured);
   void scan(pid_t pid);
   void purge();
+  void forgive_level_sites();
   std::vector<ScoredLeak> leaks(bool is_known_to_grow) const;
 
   SiteBook book_;

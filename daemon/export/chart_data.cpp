@@ -79,8 +79,7 @@ Json others_json(const std::vector<ChartPoint>& points) {
     for (const ChartPoint& point : points) {
       if (read(point)) values.insert(*read(point));
     }
-    const char* name =
-        std::ranges::find(figure_columns, charted_figures.at(index), &SampleColumn<Figure>::member)->name;
+    const char* name = charted_figures.at(index).name;
     if (!values.empty()) json[name] = values.size() == 1 ? Json(*values.begin()) : steps(points, read);
   }
   return json;

@@ -6,6 +6,7 @@
 
 #include "analysis/kinds/wasm.hpp"
 #include "analysis/restarts/earlier_processes.hpp"
+#include "analysis/restarts/standing_findings.hpp"
 #include "base/frames.hpp"
 #include "base/text.hpp"
 #include "export/metric_families.hpp"
@@ -68,6 +69,10 @@ void add_program(Families& families, const CellResult& cell) {
                    program.load_starts.number());
   families.counter("heapsoak_load_failures_total", "How often a command's load has failed.",
                    program.load_failures.number());
+  for (const FigureColumn& counter : figures_shown_as<Shown::counter>())
+    families.counter(counter.label, counter.meaning, (cell.measures.last_known.*counter.member).number());
+  families.gauge("heapsoak_cell_filling", "1 while a service is in its first hour, and no limit is near.",
+                 is_filling(cell) ? 1 : 0);
 }
 
 // Only while a leak holds, and only the first few, since every name makes a series.
@@ -190,12 +195,12 @@ void add_memory(Families& families, const CellResult& cell) {
   }
   families.gauge("heapsoak_waste_bytes", "What the allocator holds beyond the live bytes.",
                  parts.held_not_live.number());
-  for (const auto& [name, figure] : parts_outside_heap)
+  for (const FigureColumn& part : parts_outside_heap)
     families.gauge("heapsoak_outside_heap_bytes", "Memory outside the allocator, by what it is.",
-                   (cell.measures.last_known.*figure).number(), {{"part", name}});
-  for (const Resource& resource : resources) {
+                   (cell.measures.last_known.*part.member).number(), {{"part", part.label}});
+  for (const FigureColumn& resource : resources) {
     families.gauge("heapsoak_resources", "Descriptors, mappings, threads and processes.",
-                   (cell.measures.last_known.*resource.count).number(), {{"resource", resource.name}});
+                   (cell.measures.last_known.*resource.member).number(), {{"resource", resource.name}});
   }
   for (const auto& [name, state] : cell.record.process.state.holdings.resources)
     families.gauge("heapsoak_resource_limit", "The system's limit on a resource.", state.limit.number(),
@@ -239,8 +244,9 @@ void add_wasm(Families& families, const CellResult& cell) {
 
 void add_state(Families& families, const CellResult& cell) {
   const ProcessRecord& process = cell.record.process;
-  families.gauge("heapsoak_cell_up", "0 if the process has crashed or was stopped at a limit.",
-                 cell.state == CellState::failed ? 0 : 1);
+  families.gauge("heapsoak_cell_up",
+                 "0 if the process has crashed, was stopped at a limit, or is watched and has gone.",
+                 cell.state == CellState::failed || has_gone(cell.record) ? 0 : 1);
   families.one_of("heapsoak_cell_state", "1 for the state that the cell is in.", "state", cell_state_names,
                   cell.state);
   families.gauge("heapsoak_cell_in_turn",
@@ -257,18 +263,28 @@ void add_state(Families& families, const CellResult& cell) {
 void add_judgement(Families& families, const CellResult& cell) {
   families.one_of("heapsoak_cell_verdict", "1 for the cell's verdict so far.", "verdict", verdict_names,
                   cell.verdict);
-  std::optional<double> soonest;
+  const std::optional<double> bound = cell.growth_bound_bytes_per_hour();
+  families.gauge("heapsoak_growth_bound_bytes_per_second",
+                 "Of a pass: steady growth that is faster is ruled out.",
+                 bound ? std::optional(*bound / 3600) : std::nullopt);
+  // Several programs of a cell may have a finding of one kind.
+  std::map<Part, double> soonest;
+  std::map<FindingKind, double> growth;
   for (const Finding& finding : cell.findings) {
-    if (!finding.resource.empty()) {
-      families.gauge("heapsoak_time_to_resource_limit_seconds",
-                     "When a leaking resource would reach its limit.", finding.seconds_to_limit,
-                     {{"resource", finding.resource}});
-      continue;
+    if (finding.seconds_to_limit) {
+      double& seconds = soonest.try_emplace(finding.resource, infinity).first->second;
+      seconds = std::min(seconds, *finding.seconds_to_limit);
     }
-    if (finding.seconds_to_limit) soonest = std::min(*finding.seconds_to_limit, soonest.value_or(infinity));
+    if (finding.growth_bytes_per_hour) growth[finding.kind] += *finding.growth_bytes_per_hour;
+  }
+  for (const auto& [kind, bytes] : growth)
     families.gauge("heapsoak_finding_growth_bytes_per_hour",
-                   "The slope of the memory that a finding is about.", finding.growth_bytes_per_hour,
-                   {{"kind", name_of(finding.kind)}});
+                   "The slope of the memory that a finding is about.", bytes, {{"kind", name_of(kind)}});
+  for (const auto& [resource, seconds] : soonest) {
+    if (resource == Part::none) continue;
+    families.gauge("heapsoak_time_to_resource_limit_seconds",
+                   "When a leaking resource would reach its limit.", seconds,
+                   {{"resource", name_of(resource)}});
   }
   add_findings(families, cell);
   if (const auto forecast = cell.largest_forecast(); !forecast.empty()) {
@@ -283,7 +299,7 @@ void add_judgement(Families& families, const CellResult& cell) {
   families.gauge("heapsoak_resident_growth_bytes_per_hour", "The present slope of the resident size.",
                  cell.trends ? cell.trends->resident_bytes_per_hour : std::nullopt);
   families.gauge("heapsoak_time_to_memory_limit_seconds", "When rising memory would reach the limit.",
-                 soonest);
+                 soonest.contains(Part::none) ? std::optional(soonest.at(Part::none)) : std::nullopt);
 }
 
 }  // namespace
@@ -297,7 +313,7 @@ std::vector<std::string> render_metrics(const RunResult& result) {
   families.gauge("heapsoak_elapsed_seconds", "The time since the soak began.", to_seconds(run.elapsed));
   if (run.plan->duration)
     families.gauge("heapsoak_planned_duration_seconds", "The length of a run that ends at a set time.",
-                   to_seconds(*run.plan->duration));
+                   to_seconds(*run.plan->duration + run.extension));
   families.gauge("heapsoak_trend_window_seconds", "The window over which the daemon judges trends.",
                  to_seconds(run.plan->window));
   add_health(families, run);

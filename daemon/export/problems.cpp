@@ -37,13 +37,13 @@ bool belongs_to(const Problem& problem, const CellResult& cell, const Finding& f
   const Finding& first = problem.finding();
   return &problem.cell().record.workload == &cell.record.workload && first.kind == finding.kind &&
          first.allowed == finding.allowed && first.measure == finding.measure &&
-         first.resource == finding.resource && first.part == finding.part;
+         first.resource == finding.resource && first.part == finding.part && first.process == finding.process;
 }
 
 }  // namespace
 
 std::string Problem::predicate() const {
-  if (!finding().resource.empty()) return "leaks " + finding().resource;
+  if (finding().resource != Part::none) return fmt::format("leaks {}", name_of(finding().resource));
   const std::string& measure = finding().measure;
   return fmt::format("{}{}{}", telling_of(finding().kind).predicate, measure.empty() ? "" : " for ", measure);
 }
@@ -71,8 +71,8 @@ std::string_view Problem::evidence() const {
            : measure.ends_with("resident")  ? "nightlyMemory"
                                             : "nightlyTime";
   }
-  if (finding().part == "copy_on_write") return "memory";
-  if (!finding().part.empty() && cell().trends && !cell().trends->lines.outside) return "parts";
+  if (finding().part == Part::copy_on_write) return "memory";
+  if (finding().part != Part::none && cell().trends && !cell().trends->lines.outside) return "parts";
   if (finding().measure == "peak_resident") return "memory";
   if (finding().kind == FindingKind::slowdown && !cell().record.workload.has_calls()) return "time";
   if (cell().record.workload.has_linear_memory() && telling_of(finding().kind).chart == "account")

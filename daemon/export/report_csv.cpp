@@ -21,7 +21,7 @@ std::string text_cell(const std::string& name) {
 }
 
 // A module's live bytes are its twin's.
-Figure figure_at(const CellRecord& cell, const Sample& sample, const SampleColumn<Figure>& column) {
+Figure figure_at(const CellRecord& cell, const Sample& sample, const FigureColumn& column) {
   return column.member == &Sample::live_bytes ? live_bytes_at(cell, sample.age) : sample.*column.member;
 }
 
@@ -29,8 +29,8 @@ Figure figure_at(const CellRecord& cell, const Sample& sample, const SampleColum
 
 std::string render_samples(const RunResult& result) {
   // Ticks mean nothing without their clock, and a column that no cell has is left out.
-  std::vector<SampleColumn<Figure>> columns;
-  std::ranges::copy_if(figure_columns, std::back_inserter(columns), [&](const SampleColumn<Figure>& column) {
+  std::vector<FigureColumn> columns;
+  std::ranges::copy_if(figure_columns, std::back_inserter(columns), [&](const FigureColumn& column) {
     return !std::string_view(column.name).ends_with("_ticks") &&
            std::ranges::any_of(result.cells, [&](const CellResult& cell) {
              return std::ranges::any_of(cell.record.process.samples.all(), [&](const Sample& each) {

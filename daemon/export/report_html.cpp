@@ -3,6 +3,7 @@
 #include "base/frames.hpp"
 #include "base/text.hpp"
 #include "export/chart_data.hpp"
+#include "export/decisions.hpp"
 #include "export/flame_graph.hpp"
 #include "export/gate/baseline_table.hpp"
 #include "export/kinds/wasm_tables.hpp"
@@ -114,7 +115,8 @@ Object problem_view(const RunResult& result, const Problem& problem) {
           {"evidence", text(problem.evidence())},
           {"sites", sites_view(finding)},
           {"key", key_of({problem.cell().record.workload.name, wording::label(finding), finding.measure,
-                          finding.resource, finding.part})},
+                          std::string(name_of(finding.resource)), std::string(name_of(finding.part)),
+                          finding.process})},
           {"stacks_differ", stacks_differ},
           {"has_others", !others.empty()},
           {"others", others}};
@@ -163,10 +165,12 @@ List facts_of(const CellResult& cell) {
   std::ranges::copy(cell.record.workload.has_linear_memory() ? wasm_facts(cell) : sizes,
                     std::back_inserter(facts));
   if (measures.account.held_not_live) facts.emplace_back("waste", bytes(measures.account.held_not_live));
-  for (const Resource& resource : resources) {
-    if (const Figure count = measures.last_known.*resource.count)
-      facts.emplace_back(resource.name.data(), wording::count(count));
+  for (const FigureColumn& resource : resources) {
+    if (const Figure count = measures.last_known.*resource.member)
+      facts.emplace_back(resource.name, wording::count(count));
   }
+  if (const std::optional<double> bound = cell.growth_bound_bytes_per_hour())
+    facts.emplace_back("growth ruled out", "over " + format_bytes(*bound) + " an hour");
   facts.emplace_back("memory trend", trend(&TrendJudgement::memory));
   if (cell.baseline && cell.baseline->time_ratio)
     facts.emplace_back("time over the baseline's", fmt::format("{:.2f}", *cell.baseline->time_ratio));
@@ -190,6 +194,7 @@ Object cell_view(const RunResult& result, const CellResult& cell, bool open) {
       {"allocator", text(cell.record.allocator.name)},
       {"verdict", text(name_of(cell.verdict))},
       {"waiting", cell.state == CellState::waiting},
+      {"has_gone", has_gone(cell.record)},
       {"labels", text(wording::labels(cell))},
       {"resident", bytes(cell.record.process.state.latest.resident_bytes)},
       {"p50",
@@ -202,7 +207,8 @@ Object cell_view(const RunResult& result, const CellResult& cell, bool open) {
       {"key", key_of({cell.record.workload.name, cell.record.allocator.name})},
       {"open", open},
       {"findings", findings},
-      {"doubts", texts(cell.doubts)},
+      {"doubts", texts(cell.inconclusive_because())},
+      {"decisions", text(format_table(decisions_table(cell), "llllrr"))},
       {"facts", facts_of(cell)}};
 }
 

@@ -1,6 +1,7 @@
 #include "analysis/measures.hpp"
 #include "base/text.hpp"
 #include "config/masking.hpp"
+#include "export/decisions.hpp"
 #include "export/gate/baseline_table.hpp"
 #include "export/json_values.hpp"
 #include "export/kinds/descriptions.hpp"
@@ -95,6 +96,7 @@ Json forecast_json(std::span<const SizeForecast> forecast) {
 Json finding_json(const Finding& finding, const CellResult& cell) {
   return {
       {"kind", name_of(finding.kind)},
+      {"process", known(finding.process)},
       {"allowed", finding.allowed},
       {"message", finding.message},
       {"advice", known(join(wording::advice(finding, cell), "\n"))},
@@ -102,8 +104,8 @@ Json finding_json(const Finding& finding, const CellResult& cell) {
       {"growth_bytes_per_hour", known(finding.growth_bytes_per_hour)},
       {"seconds_to_limit", known(finding.seconds_to_limit)},
       {"forecast", forecast_json(finding.forecast)},
-      {"part", known(finding.part)},
-      {"resource", known(finding.resource)},
+      {"part", known(std::string(name_of(finding.part)))},
+      {"resource", known(std::string(name_of(finding.resource)))},
       {"growth_per_hour", known(finding.growth_per_hour)},
       {"slowdown_factor", known(finding.slowdown_factor)},
       {"unaffected_allocators", finding.unaffected_allocators},
@@ -143,17 +145,17 @@ Json account_json(const ResidentAccountParts& parts) {
 
 Json outside_json(const Measures& measures) {
   Json json;
-  for (const auto& [name, figure] : parts_outside_heap)
-    json[std::string(name) + "_bytes"] = known(measures.last_known.*figure);
+  for (const FigureColumn& part : parts_outside_heap)
+    json[std::string(part.label) + "_bytes"] = known(measures.last_known.*part.member);
   return json;
 }
 
 Json resources_json(const CellResult& cell) {
   std::map<std::string, ResourceState> states = cell.record.process.state.holdings.resources;
   Json json;
-  for (const Resource& resource : resources) {
+  for (const FigureColumn& resource : resources) {
     const std::string name(resource.name);
-    json[name] = {{"count", known(cell.measures.last_known.*resource.count)},
+    json[name] = {{"count", known(cell.measures.last_known.*resource.member)},
                   {"limit", known(states[name].limit)}};
   }
   return json;
@@ -231,7 +233,9 @@ Json cell_json(const CellResult& cell) {
   for (const Finding& finding : cell.findings) findings.push_back(finding_json(finding, cell));
   json.update(
       {{"findings", findings},
-       {"inconclusive_because", cell.doubts},
+       {"inconclusive_because", cell.inconclusive_because()},
+       {"growth_bound_bytes_per_hour", known(cell.growth_bound_bytes_per_hour())},
+       {"decisions", decisions_json(cell)},
        {"notes", wording::notes_with_steps(cell)},
        {"memory_trend", cell.trends ? Json(trend_name(cell.trends->memory)) : Json()},
        {"time_trend", cell.trends ? Json(trend_name(cell.trends->time)) : Json()},

@@ -45,7 +45,7 @@ void add_test_case(pugi::xml_node suite, const CellResult& cell) {
                 {{"type", std::string(name_of(first_failure->kind))}, {"message", first_failure->message}},
                 join(failures, "\n\n"));
   } else if (cell.verdict == Verdict::inconclusive) {
-    add_element(test, "skipped", {{"message", "inconclusive: " + join(cell.doubts, " ")}});
+    add_element(test, "skipped", {{"message", "inconclusive: " + join(cell.inconclusive_because(), " ")}});
   } else if (cell.verdict == Verdict::skipped) {
     add_element(test, "skipped", {{"message", join(cell.notes, " ")}});
   }

@@ -71,6 +71,23 @@ std::string early_exit(const RunResult& result) {
                      format_seconds(to_seconds(*state.time_asked_for)));
 }
 
+// What a pass has shown, and what it has not.
+std::string reach_of_pass(const RunResult& result) {
+  if (result.verdict != Verdict::pass) return "";
+  std::optional<double> widest = 0;
+  bool lacks_speed = false;
+  for (const CellResult& cell : result.cells) {
+    if (cell.verdict != Verdict::pass) continue;
+    const std::optional<double> bound = cell.growth_bound_bytes_per_hour();
+    widest = widest && bound ? std::max(widest, bound) : std::nullopt;
+    const WorkloadPlan& workload = cell.record.workload;
+    lacks_speed = lacks_speed || (cell.trends && cell.trends->is_too_short_for_speed &&
+                                  workload.traits.ages_differ_because.empty());
+  }
+  return (widest > 0 ? fmt::format("; growth over {} an hour is ruled out", format_bytes(*widest)) : "") +
+         (lacks_speed ? "; too short to judge speed" : "");
+}
+
 struct OverviewColumn {
   const char* heading;
   std::string (*read)(const CellResult&);
@@ -140,8 +157,9 @@ std::string tally(const RunResult& result, bool live) {
                        : state == RunState::completed   ? "in"
                        : state == RunState::interrupted ? "interrupted after"
                                                         : "stopped after";
-  return fmt::format("of {}, {} ({} {}){}", format_count(result.cells.size(), "cell"), join(parts, ", "),
-                     ending, format_seconds(to_seconds(result.record.elapsed)), early_exit(result));
+  return fmt::format("of {}, {} ({} {}){}{}", format_count(result.cells.size(), "cell"), join(parts, ", "),
+                     ending, format_seconds(to_seconds(result.record.elapsed)), early_exit(result),
+                     reach_of_pass(result));
 }
 
 std::string headline(const RunResult& result) {
@@ -181,7 +199,7 @@ std::string labels(const CellResult& cell) {
 std::vector<std::string> follow_up(const Finding& finding, const CellResult& cell) {
   std::vector<std::string> lines;
   // That another cell has yet to show a leak is no reason to change allocators.
-  if (!finding.unaffected_allocators.empty() && !finding.advice.starts_with("No allocator will help")) {
+  if (!finding.unaffected_allocators.empty() && !finding.is_the_programs_own()) {
     lines.push_back(fmt::format("Not affected: {}.", name(join(finding.unaffected_allocators, ", "))));
   }
   std::ranges::move(advice(finding, cell), std::back_inserter(lines));
@@ -279,7 +297,7 @@ std::vector<std::string> site_lines(const Finding& finding) {
 
 std::vector<std::string> doubts(const RunResult& result) {
   std::vector<std::string> lines = result.doubts;
-  std::ranges::move(gathered(result, [](const CellResult& cell) { return cell.doubts; }),
+  std::ranges::move(gathered(result, [](const CellResult& cell) { return cell.inconclusive_because(); }),
                     std::back_inserter(lines));
   return lines;
 }

@@ -49,9 +49,28 @@ std::string sort_of_area(const MemoryArea& area) {
   if (area.kind == AreaKind::shared) return sort_of_file(area.name);
   if (area.kind == AreaKind::file) return "mappings of " + without_serial_numbers(area.name);
   // Guards would otherwise draw level with the stacks above them.
-  return area.kind == AreaKind::stack ? "thread stacks"
-         : area.permissions == "---p" ? ""
-                                      : "anonymous mappings";
+  return std::string(area.kind == AreaKind::stack ? PileUp::thread_stacks
+                     : area.permissions == "---p" ? ""
+                                                  : PileUp::anonymous_mappings);
+}
+
+struct MemoryFile {
+  std::pair<dev_t, ino_t> id;
+  std::int64_t size = 0;
+  std::int64_t filled_bytes = 0;
+  bool has_name = true;
+};
+
+// A file server that does not answer must not hold up the look.
+std::optional<MemoryFile> memory_file_at(const fs::path& path) {
+  struct statx file {};
+  if (::statx(AT_FDCWD, path.c_str(), AT_STATX_DONT_SYNC, STATX_BASIC_STATS, &file) != 0) return std::nullopt;
+  const dev_t device = makedev(file.stx_dev_major, file.stx_dev_minor);
+  if (!S_ISREG(file.stx_mode) || !is_memory_device(device)) return std::nullopt;
+  return MemoryFile{{device, file.stx_ino},
+                    static_cast<std::int64_t>(file.stx_size),
+                    static_cast<std::int64_t>(file.stx_blocks) * 512,
+                    file.stx_nlink > 0};
 }
 
 Figure setting_in(const fs::path& file) {
@@ -104,7 +123,18 @@ void Census::Count::note_use(std::int64_t in_one_process, Figure its_limit) {
   limit = its_limit;
 }
 
-void Census::add_descriptors(pid_t pid) {
+bool Census::is_memory_file(const fs::path& path) { return memory_file_at(path).has_value(); }
+
+bool Census::add_closed_file(const fs::path& path, std::int64_t weight) {
+  const std::optional<MemoryFile> file = memory_file_at(path);
+  if (!file) return false;
+  const auto [entry, is_new] = shared_files_.try_emplace(file->id);
+  if (is_new)
+    entry->second = {sort_of_file(path.native()), 0, weight * file->size, weight * file->filled_bytes};
+  return true;
+}
+
+Figure Census::add_descriptors(pid_t pid) {
   Count& count = counts_["descriptors"];
   std::int64_t open = 0;
   std::error_code error;
@@ -115,22 +145,18 @@ void Census::add_descriptors(pid_t pid) {
     if (closed) continue;
     ++open;
     ++count.tally[sort_of_descriptor(target)];
-    // A file server that does not answer must not hold up the look.
-    struct statx file {};
-    if (!target.starts_with('/') || is_heapsoaks(target) ||
-        ::statx(AT_FDCWD, entry->path().c_str(), AT_STATX_DONT_SYNC, STATX_BASIC_STATS, &file) != 0)
-      continue;
-    const dev_t device = makedev(file.stx_dev_major, file.stx_dev_minor);
-    if (!S_ISREG(file.stx_mode) || !is_memory_device(device)) continue;
-    SharedFile& shared = shared_files_[{device, file.stx_ino}];
-    shared = {sort_of_file(target), shared.mapped_bytes, static_cast<std::int64_t>(file.stx_size),
-              static_cast<std::int64_t>(file.stx_blocks) * 512, file.stx_nlink > 0};
+    const std::optional<MemoryFile> file =
+        target.starts_with('/') && !is_heapsoaks(target) ? memory_file_at(entry->path()) : std::nullopt;
+    if (!file) continue;
+    SharedFile& shared = shared_files_[file->id];
+    shared = {sort_of_file(target), shared.mapped_bytes, file->size, file->filled_bytes, file->has_name};
   }
   count.is_partial = count.is_partial || error == std::errc::permission_denied;
   count.note_use(open, limit_of(pid, "Max open files"));
+  return error ? Figure() : Figure(open);
 }
 
-void Census::add_holdings(pid_t pid, std::span<const MemoryArea> areas) {
+Figure Census::add_holdings(pid_t pid, std::span<const MemoryArea> areas) {
   static const Figure most_mappings = setting_in("/proc/sys/vm/max_map_count");
   Count& count = counts_["mappings"];
   count.is_partial = count.is_partial || areas.empty();
@@ -144,7 +170,7 @@ void Census::add_holdings(pid_t pid, std::span<const MemoryArea> areas) {
     shared.mapped_bytes =
         std::max(shared.mapped_bytes, mapped_bytes[{area.device, area.inode}] += area.size());
   }
-  add_descriptors(pid);
+  return add_descriptors(pid);
 }
 
 void Census::add_threads(const ProcessStat& process) {
@@ -154,14 +180,15 @@ void Census::add_threads(const ProcessStat& process) {
 }
 
 void Census::add_process(const ProcessStat& process) {
-  ++counts_["processes"].tally[(process.is_dead ? "zombies of " : "processes of ") + process.name];
+  ++counts_["processes"]
+        .tally[std::string(process.is_dead ? PileUp::zombies : "processes of ") + process.name];
 }
 
 void Census::fill(Sample& sample) const {
-  for (const Resource& resource : resources) {
+  for (const FigureColumn& resource : resources) {
     const auto count = counts_.find(resource.name);
     if (count != counts_.end() && !count->second.is_partial)
-      sample.*resource.count = sum_of_tally(count->second.tally);
+      sample.*resource.member = sum_of_tally(count->second.tally);
   }
   if (!sample.descriptors || !sample.mappings) return;
   sample.unmapped_shared_bytes = sample.shared_capacity_bytes = 0;

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "base/descendants.hpp"
+#include "base/files.hpp"
 #include "inspect/memory_map.hpp"
 #include "record/resources.hpp"
 
@@ -15,8 +16,12 @@ class Census {
  public:
   using Tally = std::map<std::string, std::int64_t>;  // by the sort of thing
 
-  // The memory that it may have from heapsoak is left out.
-  void add_holdings(pid_t pid, std::span<const MemoryArea> areas);
+  static bool is_memory_file(const fs::path& path);
+
+  // Gives the number of its descriptors. The memory that it may have from heapsoak is left out.
+  Figure add_holdings(pid_t pid, std::span<const MemoryArea> areas);
+  // It stands for `weight` such files. False if it has gone.
+  bool add_closed_file(const fs::path& path, std::int64_t weight);
   void add_threads(const ProcessStat& process);
   void add_process(const ProcessStat& process);
 
@@ -45,7 +50,7 @@ class Census {
   };
   using FileId = std::pair<dev_t, ino_t>;
 
-  void add_descriptors(pid_t pid);
+  Figure add_descriptors(pid_t pid);
 
   std::map<std::string_view, Count> counts_;  // by resource
   std::map<FileId, SharedFile> shared_files_;

@@ -37,6 +37,11 @@ std::optional<JvmHeap> parse_jvm_counters(std::string_view file) {
     if (const auto used = counters.find(fmt::format("sun.gc.{}.used", space)); used != counters.end())
       heap.kept_bytes += used->second;
   }
+  for (const char* part : {"generation.0", "generation.1", "metaspace"}) {
+    if (const auto capacity = counters.find(fmt::format("sun.gc.{}.capacity", part));
+        capacity != counters.end())
+      heap.committed_bytes += capacity->second;
+  }
   for (int collector = 0; collector < 4; ++collector) {
     const auto counter = [&](const char* name) {
       const auto found = counters.find(fmt::format("sun.gc.collector.{}.{}", collector, name));

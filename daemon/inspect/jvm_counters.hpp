@@ -12,6 +12,7 @@ struct JvmHeap {
   bool is_collecting = false;
   // All but the eden, which every collection empties; and the classes' own space.
   std::int64_t kept_bytes = 0;
+  std::int64_t committed_bytes = 0;  // for the heap and the classes
 };
 
 inline bool is_jvm_counter_file(std::string_view path) {

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 #include <csignal>
 #include <cstdint>
 
@@ -20,19 +21,21 @@ struct CrashedChild {
   int signal = 0;
 };
 
-// The latest children that a process has reaped after a crash. Valid as zeroed memory.
-struct CrashedChildren {
+// One that has ended in any other way than by a crash or with status 0.
+struct FailedChild {
+  pid_t pid = 0;
+  int wait_status = 0;
+};
+
+// The latest such children that a process has reaped. Valid as zeroed memory.
+template <typename Child>
+struct ReapedChildren {
   std::atomic<std::uint32_t> count;
   std::array<std::atomic<std::uint64_t>, 256> latest;
 
-  void add(CrashedChild child) {
-    latest[count++ % latest.size()] = static_cast<std::uint64_t>(child.pid) << 8 | child.signal;
-  }
+  void add(Child child) { latest[count++ % latest.size()] = std::bit_cast<std::uint64_t>(child); }
   // Its pid is 0 while it is being added.
-  CrashedChild at(std::uint32_t number) const {
-    const std::uint64_t word = latest[number % latest.size()];
-    return {static_cast<pid_t>(word >> 8), static_cast<int>(word & 0xFF)};
-  }
+  Child at(std::uint32_t number) const { return std::bit_cast<Child>(latest[number % latest.size()].load()); }
 };
 
 }  // namespace heapsoak::probe

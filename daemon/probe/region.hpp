@@ -7,6 +7,7 @@
 #include "base/sample.hpp"
 #include "base/shared_page.hpp"
 #include "base/site_kind.hpp"
+#include "probe/activity.hpp"
 #include "probe/crashed_children.hpp"
 #include "probe/mapping_table.hpp"
 #include "probe/sampled_blocks.hpp"
@@ -100,7 +101,8 @@ struct Identity {
   AddressRange own_extent;
 };
 
-// The one thing that a watcher writes. The process answers at an allocation that is sampled or timed.
+// A watcher writes this, and takes the low point. The process answers at an allocation that is sampled or
+// timed.
 struct PurgeRequest {
   enum class Stage : int { none, asked, begun, done };
 
@@ -126,6 +128,7 @@ struct Region {
   std::int64_t inherited_bytes;  // live at the fork
 
   alignas(64) std::atomic<std::int64_t> settled_bytes;
+  LowPoint low_point;
   alignas(64) std::atomic<std::size_t> account_count;
   SpinLock account_lock;
 
@@ -134,7 +137,9 @@ struct Region {
   std::atomic<std::uint64_t> malloc_ticks;
   std::array<std::atomic<std::uint64_t>, latency_bucket_count> malloc_latency;
 
-  CrashedChildren crashed_children;
+  ReapedChildren<CrashedChild> crashed_children;
+  ReapedChildren<FailedChild> failed_children;
+  Activity activity;
   PurgeRequest purge;
   Crossing crossing;
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "base/sample.hpp"
+#include "record/run_record.hpp"
 
 namespace heapsoak::explain {
 
@@ -76,6 +76,13 @@ struct Explanation {
   std::vector<HeapPicture> pictures;
   std::vector<std::string> notes;
   bool is_interrupted = false;
+  std::optional<ProcessEnd> failure;  // of a run after the soak, of the program as it stands
+
+  bool has_looked() const { return live_blocks || !leaks.empty() || (seconds > 0 && notes.empty()); }
+  // Null unless the first has grown by more than a program gains as it sets things up.
+  const Leak* growing_site() const {
+    return !leaks.empty() && leaks.front().growth_bytes >= std::int64_t{32 * kib} ? &leaks.front() : nullptr;
+  }
 };
 
 using Explanations = std::vector<Explanation>;

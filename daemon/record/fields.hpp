@@ -111,14 +111,29 @@ void fields(Sample& value, auto visit) {
 void fields(Counts& it, auto visit) { visit(FIELD(sample), FIELD(sizes)); }
 
 void fields(ProcessEnd& it, auto visit) {
-  visit(FIELD(kind), FIELD(cause), FIELD(last_output), FIELD(by_stop_signal), FIELD(scene));
+  visit(FIELD(kind), FIELD(cause), FIELD(last_output), FIELD(by_stop_signal), FIELD(scene),
+        FIELD(has_sanitizer));
 }
 
 void fields(Site& it, auto visit) {
-  visit(FIELD(growth_bytes), FIELD(live_bytes), FIELD(frames), FIELD(kind));
+  visit(FIELD(growth_bytes), FIELD(live_bytes), FIELD(frames), FIELD(kind), FIELD(process));
 }
 
-void fields(CrashTally& it, auto visit) { visit(FIELD(count), FIELD(last_signal), FIELD(last_at_ms)); }
+void fields(CrashTally& it, auto visit) {
+  visit(FIELD(count), FIELD(last_signal), FIELD(last_at_ms), FIELD(last_name));
+}
+
+void fields(WorkerExits& it, auto visit) {
+  visit(FIELD(name), FIELD(count), FIELD(failures), FIELD(last_wait_status), FIELD(last_failure_ms));
+}
+
+void fields(Recycling& it, auto visit) {
+  visit(FIELD(name), FIELD(lives), FIELD(leaking_lives), FIELD(growth_bytes), FIELD(growth_ms), FIELD(sites));
+}
+
+void fields(ProcessGroup& it, auto visit) { visit(FIELD(name), FIELD(runtime), FIELD(has_heap_counters)); }
+
+void fields(LockCycle& it, auto visit) { visit(FIELD(process), FIELD(threads), FIELD(seen_at_ms)); }
 
 void fields(Pile& it, auto visit) {
   visit(FIELD(type), FIELD(smallest_bytes), FIELD(largest_bytes), FIELD(blocks), FIELD(bytes));
@@ -131,7 +146,9 @@ void fields(ProgramState& it, auto visit) {
         FIELD(stop_fault), FIELD(has_heap_counters), FIELD(work_wall_ns), FIELD(work_cpu_ns),
         FIELD(could_not_pause), FIELD(allocator), FIELD(memory_limit_bytes), FIELD(cgroup_bytes),
         FIELD(memory_kills), FIELD(last_memory_kill_ms), FIELD(has_exited_cleanly), FIELD(is_server),
-        FIELD(piles), FIELD(piles_span_ms));
+        FIELD(piles), FIELD(piles_span_ms), FIELD(name), FIELD(first_name), FIELD(groups),
+        FIELD(engine_client), FIELD(worker_exits), FIELD(recycling), FIELD(lock_cycle), FIELD(reach),
+        FIELD(strangers_port), FIELD(earlier_age_ms));
 }
 
 void fields(PileUp& it, auto visit) { visit(FIELD(what), FIELD(gain)); }
@@ -154,7 +171,8 @@ void fields(Finding& it, auto visit) {
   visit(FIELD(kind), FIELD(message), FIELD(advice), FIELD(growth_bytes_per_call),
         FIELD(growth_bytes_per_hour), FIELD(slowdown_factor), FIELD(part), FIELD(resource),
         FIELD(growth_per_hour), FIELD(last_output), FIELD(scene), FIELD(before_restart), FIELD(sites),
-        FIELD(measure), FIELD(value), FIELD(limit));
+        FIELD(measure), FIELD(value), FIELD(limit), FIELD(process), FIELD(runtime), FIELD(is_advisory),
+        FIELD(is_hidden_by_noise));
 }
 
 void fields(Fingerprint& it, auto visit) { visit(FIELD(setting), FIELD(build)); }
@@ -207,9 +225,12 @@ void fields(gate::MemoryPoint& it, auto visit) {
         FIELD(allocations));
 }
 
+void fields(gate::Served& it, auto visit) { visit(FIELD(replies_per_second), FIELD(bytes_per_second)); }
+
 void fields(gate::Profile& it, auto visit) {
   visit(FIELD(terms), FIELD(allocator), FIELD(code), Field("wasm_twin", it.twin_build), FIELD(counts),
-        FIELD(memory), FIELD(median_seconds), FIELD(seconds_per_call), FIELD(peak), FIELD(has_exited));
+        FIELD(memory), FIELD(median_seconds), FIELD(seconds_per_call), FIELD(peak), FIELD(has_exited),
+        FIELD(served));
 }
 
 void fields(gate::Rerun& it, auto visit) {
@@ -292,7 +313,7 @@ void fields(explain::Explanation& it, auto visit) {
   visit(FIELD(workload), FIELD(allocator), FIELD(seconds), FIELD(live_blocks), FIELD(live_bytes),
         FIELD(census_bytes), FIELD(lost_bytes), FIELD(waste_bytes), FIELD(purgeable_bytes), FIELD(pins),
         FIELD(holes), FIELD(leaks), FIELD(lately_lost_bytes), FIELD(steady_heap_gain_bytes),
-        FIELD(pictured_sites), FIELD(pictures), FIELD(notes), FIELD(is_interrupted));
+        FIELD(pictured_sites), FIELD(pictures), FIELD(notes), FIELD(is_interrupted), FIELD(failure));
 }
 
 #undef FIELD
@@ -312,6 +333,8 @@ constexpr const auto& names_for(Schedule) { return schedule_names; }
 constexpr const auto& names_for(trace::Origin) { return trace::origin_names; }
 constexpr const auto& names_for(trace::Ending) { return trace::ending_names; }
 constexpr const auto& names_for(EndKind) { return end_names; }
+constexpr const auto& names_for(Part) { return part_names; }
+constexpr const auto& names_for(Reach) { return reach_names; }
 constexpr const auto& names_for(FindingKind) { return finding_names; }
 
 }  // namespace heapsoak::encoding

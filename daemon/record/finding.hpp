@@ -31,6 +31,30 @@ struct SizeForecast {
   double high = 0;
 };
 
+// What a rule or a finding is about. Those from `descriptors` on are counts, in the order of `resources`.
+enum class Part {
+  none,
+  resident,
+  live,
+  held,
+  files,
+  anonymous,
+  stacks,
+  shared,
+  copy_on_write,
+  runtime_heap,
+  descriptors,
+  mappings,
+  threads,
+  processes
+};
+
+inline constexpr std::array<std::string_view, 14> part_names{
+    "",       "resident",      "live",         "held",        "files",    "anonymous", "stacks",
+    "shared", "copy_on_write", "runtime_heap", "descriptors", "mappings", "threads",   "processes"};
+
+constexpr std::string_view name_of(Part part) { return part_names.at(static_cast<std::size_t>(part)); }
+
 // A command of heapsoak's that takes a finding further. All but the last are `explain`.
 enum class NextStep { learn_why, find_holder, name_script_line, name_pin, tune };
 
@@ -38,6 +62,8 @@ struct Finding {
   FindingKind kind = FindingKind::error;
   std::string message;
   std::string advice;
+  std::string process;  // the name of the program that it is about; empty for a module
+  std::string runtime;  // of that program
   std::vector<NextStep> next_steps;
   bool allowed = false;
   std::optional<double> growth_bytes_per_call;
@@ -45,13 +71,14 @@ struct Finding {
   std::optional<double> seconds_to_limit;
   std::vector<SizeForecast> forecast;  // from its present age to ten times that, or empty
   std::optional<double> slowdown_factor;
-  std::string part;                       // of off_heap_growth, if it is known
-  std::string resource;                   // of a resource_leak
+  Part part = Part::none;                 // of off_heap_growth, if it is known
+  Part resource = Part::none;             // of a resource_leak
   std::optional<double> growth_per_hour;  // of that resource
   std::vector<std::string> unaffected_allocators;
   std::string last_output;
   FailureScene scene;
   bool before_restart = false;             // an earlier process of the cell had it
+  bool is_hidden_by_noise = false;         // it was found earlier, and has not been ruled out since
   std::optional<std::vector<Site>> sites;  // unknown unless stacks were sampled for it
   // Of a budget or a regression:
   std::string measure;
@@ -62,6 +89,14 @@ struct Finding {
   bool is_advisory = false;  // its evidence is too weak to fail a run, so it is allowed
   std::optional<std::vector<CountSite>> count_sites;
 
+  bool is_about_rising_memory() const {
+    return kind <= FindingKind::growth && kind != FindingKind::resource_leak;
+  }
+  // Then it does not matter that another allocator has yet to show it.
+  bool is_the_programs_own() const {
+    return kind == FindingKind::leak || kind == FindingKind::off_heap_growth ||
+           kind == FindingKind::resource_leak;
+  }
   bool is_about_live_blocks() const { return measure.starts_with("live_"); }
 };
 

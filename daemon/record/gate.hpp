@@ -42,6 +42,12 @@ struct MemoryPoint {
   Figure allocations;  // of a command, which tell how much work it has done
 };
 
+// What a command has done for its load, where that can be seen.
+struct Served {
+  std::optional<double> replies_per_second;
+  std::optional<double> bytes_per_second;
+};
+
 // A cell, as far as another run can be compared with it.
 struct Profile {
   Settings terms;
@@ -55,6 +61,7 @@ struct Profile {
   // Of a command:
   Figure peak;
   bool has_exited = false;
+  Served served;
 };
 
 // The old build and the new, run against each other tonight. Ratios are the new one's time over the old

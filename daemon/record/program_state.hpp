@@ -14,6 +14,7 @@ struct Site {
   std::int64_t live_bytes = 0;
   std::vector<std::string> frames;  // innermost first
   SiteKind kind = SiteKind::heap;   // for descriptors, the two figures are counts
+  std::string process;              // the program that has most of it, if that is known
 
   bool operator==(const Site&) const = default;
 };
@@ -23,9 +24,56 @@ struct CrashTally {
   std::int64_t count = 0;
   int last_signal = 0;
   std::int64_t last_at_ms = 0;
+  std::string last_name;
 
   bool operator==(const CrashTally&) const = default;
 };
+
+// How the latest workers of one program have ended. A worker is a process that lives half a second or more.
+struct WorkerExits {
+  std::string name;
+  std::int64_t count = 0;
+  std::int64_t failures = 0;  // those that exited with an error, or were killed
+  int last_wait_status = 0;   // these two are of the last that failed
+  std::int64_t last_failure_ms = 0;
+
+  bool operator==(const WorkerExits&) const = default;
+};
+
+// How the live bytes of one program's workers went with their age.
+struct Recycling {
+  std::string name;
+  std::int64_t lives = 0;
+  std::int64_t leaking_lives = 0;  // which kept growing, and ended without freeing that
+  std::int64_t growth_bytes = 0;   // these two are sums over the later parts of those
+  std::int64_t growth_ms = 0;
+  std::vector<Site> sites;
+
+  bool operator==(const Recycling&) const = default;
+};
+
+// The processes of a cell that run one program.
+struct ProcessGroup {
+  std::string name;
+  std::string runtime;
+  bool has_heap_counters = false;
+
+  bool operator==(const ProcessGroup&) const = default;
+};
+
+// Threads that each wait for a lock which the next one holds.
+struct LockCycle {
+  std::string process;
+  std::int64_t threads = 0;
+  std::int64_t seen_at_ms = 0;
+
+  bool operator==(const LockCycle&) const = default;
+};
+
+// Whether a load has got to its program.
+enum class Reach { unknown, shown, never, stranger };
+
+inline constexpr std::array<std::string_view, 4> reach_names{"unknown", "shown", "never", "stranger"};
 
 // Blocks of which a watched process has come to have more.
 struct Pile {
@@ -43,6 +91,9 @@ inline bool has_profiler(std::string_view runtime) {
   return runtime == "python" || runtime == "node" || runtime == "jvm";
 }
 
+// Perl takes its values from malloc.
+inline bool has_own_heap(std::string_view runtime) { return !runtime.empty() && runtime != "perl"; }
+
 // What is known of a command beyond its samples.
 struct ProgramState {
   std::int64_t processes = 0;         // now
@@ -52,7 +103,14 @@ struct ProgramState {
   std::string frees_unknown_because;  // empty unless its figures contradict each other
   bool has_heap_counters = false;     // its runtime publishes them, as a JVM does
   std::vector<std::string> notes;
+  std::string name;                  // of the largest process
+  std::string first_name;            // of the one whose end is the cell's
+  std::vector<ProcessGroup> groups;  // by their numbers
+  std::string engine_client;         // its name, if little else is there
   CrashTally worker_crashes;
+  std::vector<WorkerExits> worker_exits;
+  std::optional<Recycling> recycling;
+  std::optional<LockCycle> lock_cycle;
   std::int64_t stalled_ms = 0;  // how long it has done nothing for its load, if that is out of the ordinary
   Figure bytes_left_at_exit;    // by all of its processes, if it has ended by itself
   std::string stop_fault;       // a sentence, if it did not end when it was asked to
@@ -67,6 +125,8 @@ struct ProgramState {
   Figure load_failures;
   std::string load_fault;  // a sentence, while the load keeps failing
   std::string load_output;
+  Reach reach = Reach::unknown;
+  int strangers_port = 0;
 
   // Of a process that is only watched.
   std::string allocator;          // of its largest process
@@ -74,13 +134,11 @@ struct ProgramState {
   Figure cgroup_bytes;            // what is charged against that limit
   std::int64_t memory_kills = 0;  // of its descendants, by the kernel
   std::int64_t last_memory_kill_ms = 0;
+  std::int64_t earlier_age_ms = 0;  // when the watch began
   bool has_exited_cleanly = false;
   bool is_server = false;   // it has been seen to listen on a socket
   std::vector<Pile> piles;  // the largest first
   std::int64_t piles_span_ms = 0;
-
-  // Perl takes its values from malloc.
-  bool has_own_heap() const { return !runtime.empty() && runtime != "perl"; }
 
   bool operator==(const ProgramState&) const = default;
 };

@@ -1,29 +1,22 @@
 #pragma once
 
-#include <array>
 #include <map>
 #include <string>
 
-#include "base/sample.hpp"
+#include "record/sample_columns.hpp"
 
 namespace heapsoak {
 
-// Something of which the system gives a process only so many.
-struct Resource {
-  std::string_view name;
-  Figure Sample::*count;
-};
-
-inline constexpr std::array<Resource, 4> resources{{{"descriptors", &Sample::descriptors},
-                                                    {"mappings", &Sample::mappings},
-                                                    {"threads", &Sample::threads},
-                                                    {"processes", &Sample::processes}}};
-
 // The sort of thing, as "sockets" or "files in /var/log", that has grown most in the later part of a life.
 struct PileUp {
+  static constexpr std::string_view thread_stacks = "thread stacks";
+  static constexpr std::string_view anonymous_mappings = "anonymous mappings";
+  static constexpr std::string_view zombies = "zombies of ";  // and their name
+
   std::string what;
   std::int64_t gain = 0;
 
+  bool is_of_zombies() const { return what.starts_with(zombies); }
   bool operator==(const PileUp&) const = default;
 };
 

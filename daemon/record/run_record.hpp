@@ -36,6 +36,7 @@ struct ProcessEnd {
   std::string last_output;
   bool by_stop_signal = false;  // SIGINT or SIGTERM
   FailureScene scene;
+  bool has_sanitizer = false;  // and was refused for that
 
   bool is_failure() const { return kind != EndKind::finished && kind != EndKind::stopped; }
 };
@@ -95,7 +96,7 @@ struct ProcessState {
   Reloads reloads;
   std::optional<Period> period;
   EarlierProcesses past;
-  std::vector<Finding> standing;  // of a daemon: the trend findings that have lasted
+  std::vector<Finding> standing;  // the trend findings that have lasted while it ran
 };
 
 // Of a command, and with status 0.
@@ -115,6 +116,7 @@ struct ProcessRecord {
   ProcessState state;
   // Of the present period.
   SampleHistory<Sample> samples;
+  std::map<std::int64_t, SampleHistory<Sample>> group_samples;  // of each program, where it has several
   SampleHistory<YoungComparison> comparisons;
   std::vector<LatencyCheckpoint> checkpoints;
   // For charts, which must show every peak.
@@ -157,6 +159,7 @@ struct RunRecord {
   std::string started_at;  // ISO 8601, UTC
   Duration elapsed{};
   Duration elapsed_earlier{};  // in the starts before this one
+  Duration extension{};        // of the planned duration, while cells are in doubt; it is not stored
   RunState state = RunState::running;
   std::vector<std::string> warnings;
   std::list<ProcessRecord> processes;
@@ -167,6 +170,7 @@ struct RunRecord {
   Duration detailed_span() const { return plan->serving ? plan->window : Duration::max() / 2; }
   // A daemon forgets a failure after a window without one.
   bool remembers(Duration since_failure) const { return !plan->serving || since_failure < plan->window; }
+  bool remembers_time(std::int64_t time_ns) const { return remembers(elapsed - Duration(time_ns)); }
 };
 
 // One workload under one allocator, with the latest generation of its processes.
@@ -182,6 +186,24 @@ struct CellRecord {
 inline Figure calls_of(const CellRecord& cell) {
   return cell.workload.has_calls() ? cell.process.state.past.totals.calls + cell.process.state.latest.calls()
                                    : Figure();
+}
+
+// Of a process that is only watched, however it has ended.
+inline bool has_gone(const CellRecord& cell) {
+  const std::optional<ProcessEnd>& end = cell.process.state.end;
+  return cell.workload.traits.is_only_watched && end && end->kind != EndKind::stopped && !end->cause.empty();
+}
+
+inline bool remembers_age(const CellRecord& cell, std::int64_t age_ms) {
+  return cell.run.remembers(std::chrono::milliseconds(cell.process.state.latest.age - age_ms));
+}
+
+// Of its largest process. Empty for a module.
+inline std::string program_name_of(const CellRecord& cell) {
+  const std::optional<ProgramState>& program = cell.process.state.program;
+  return cell.workload.has_calls()           ? ""
+         : program && !program->name.empty() ? program->name
+                                             : cell.workload.name;
 }
 
 // Empty unless the live bytes and the frees of a cell, though counted, have proved wrong.

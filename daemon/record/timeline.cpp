@@ -37,7 +37,7 @@ SampleStretch SampleStretch::of(const Sample& sample, const SampleStretch* befor
   // The kernel's own peak lags, and so can be lower than it was.
   if (before != nullptr) stretch.peak_resident = higher(stretch.peak_resident, before->peak_resident);
   std::ranges::transform(charted_figures, stretch.charted.begin(),
-                         [&](auto figure) { return sample.*figure; });
+                         [&](const FigureColumn& figure) { return sample.*figure.member; });
   if (sample.recent_typical_ticks) stretch.call_ticks = Spread::of(*sample.recent_typical_ticks.number(), 1);
   if (before == nullptr || !before->total_call_ticks || !sample.total_call_ticks) return stretch;
   const auto calls = static_cast<double>(stretch.total_timed_calls - before->total_timed_calls);

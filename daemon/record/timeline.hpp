@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "base/sample.hpp"
+#include "record/sample_columns.hpp"
 
 namespace heapsoak {
 
@@ -26,13 +26,6 @@ struct Spread {
   void include(const Spread& other);
   std::optional<double> mean() const { return weight > 0 ? std::optional(sum / weight) : std::nullopt; }
 };
-
-// Charts show the highest of each.
-inline constexpr std::array charted_figures{&Sample::stack_bytes,   &Sample::file_bytes,
-                                            &Sample::shared_bytes,  &Sample::unmapped_shared_bytes,
-                                            &Sample::swapped_bytes, &Sample::runtime_heap_bytes,
-                                            &Sample::descriptors,   &Sample::mappings,
-                                            &Sample::threads,       &Sample::processes};
 
 // One or more samples in a row. `age`, `time_ns` and the totals are those of the last.
 struct SampleStretch {

@@ -2,9 +2,10 @@
 
 namespace heapsoak {
 
-void LiveSites::look(std::int64_t age, std::span<const probe::Region* const> regions) {
+void LiveSites::look(std::int64_t age, std::span<const probe::Region* const> regions,
+                     std::span<const std::string> programs) {
   if (!tracker_.wants_look(age)) return;
-  tracker_.look(age, regions);
+  tracker_.look(age, regions, programs);
   is_stale_ = true;
 }
 

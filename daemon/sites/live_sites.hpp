@@ -10,7 +10,8 @@ class LiveSites {
   explicit LiveSites(fs::path subject, fs::path held_copy = {})
       : tracker_(std::move(subject), std::move(held_copy)) {}
 
-  void look(std::int64_t age, std::span<const probe::Region* const> regions);
+  void look(std::int64_t age, std::span<const probe::Region* const> regions,
+            std::span<const std::string> programs = {});
   // They may be a few looks old, unless `is_last`.
   const std::vector<Site>& current(bool is_last);
 

@@ -17,9 +17,11 @@ std::size_t place_of_kind(std::uint64_t key) { return static_cast<std::size_t>(p
 
 }  // namespace
 
-void SiteTracker::look(std::int64_t age, std::span<const probe::Region* const> regions) {
+void SiteTracker::look(std::int64_t age, std::span<const probe::Region* const> regions,
+                       std::span<const std::string> programs) {
   std::array<StackLevels, site_kind_names.size()> levels;
-  for (const probe::Region* region : regions) {
+  for (std::size_t index = 0; index < regions.size(); ++index) {
+    const probe::Region* region = regions[index];
     for (std::size_t slot = 0; slot < probe::Region::most_stacks; ++slot) {
       const probe::StackTotals& totals = region->stacks[slot];
       const std::uint64_t key = totals.key;
@@ -31,6 +33,10 @@ void SiteTracker::look(std::int64_t age, std::span<const probe::Region* const> r
         if (totals.key != key) continue;
         stacks_[key] = std::move(stack);
       }
+      if (index < programs.size() && !programs[index].empty()) {
+        std::string& owner = owners_.try_emplace(key, programs[index]).first->second;
+        if (owner != programs[index]) owner.clear();
+      }
       StackLevel& level = levels[place_of_kind(key)][key];
       level = {level.live_bytes + live, level.variance + totals.variance,
                level.freed_variance + totals.freed_variance};
@@ -40,6 +46,7 @@ void SiteTracker::look(std::int64_t age, std::span<const probe::Region* const> r
   std::erase_if(stacks_, [&](const auto& entry) {
     return !rankings_[place_of_kind(entry.first)].remembers(entry.first);
   });
+  std::erase_if(owners_, [&](const auto& entry) { return !stacks_.contains(entry.first); });
   if (files_.size() > probe::Region::most_code_files)
     std::erase_if(files_, [](const auto& entry) { return entry.second.use_count() == 1; });
 }
@@ -91,7 +98,7 @@ HeapProfile SiteTracker::profile() const {
   return profile;
 }
 
-SiteTracker::Stack SiteTracker::read_stack(const probe::Region& region, const probe::Frames& frames) {
+CodeStack SiteTracker::read_stack(const probe::Region& region, const probe::Frames& frames) {
   static_assert(probe::Region::most_code_files == 1 << (64 - probe::frame_library_shift));
   Stack stack;
   for (const probe::Frame frame : frames) {
@@ -150,7 +157,8 @@ std::vector<Site> SiteTracker::sites_of(SiteKind kind) {
     std::vector<std::string> frames = name_frames(stacks_[stack.key]);
     auto same = std::ranges::find_if(scored, [&](const auto& each) { return each.second.frames == frames; });
     if (same == scored.end())
-      same = scored.insert(same, {0, Site{.frames = std::move(frames), .kind = kind}});
+      same = scored.insert(
+          same, {0, Site{.frames = std::move(frames), .kind = kind, .process = owners_[stack.key]}});
     same->first += stack.score;
     same->second.growth_bytes += stack.growth_bytes;
     same->second.live_bytes += stack.live_bytes;

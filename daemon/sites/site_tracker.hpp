@@ -19,7 +19,9 @@ class SiteTracker {
       : subject_(std::move(subject)), held_copy_(std::move(held_copy)) {}
 
   bool wants_look(std::int64_t age) const { return rankings_.front().wants_snapshot(age); }
-  void look(std::int64_t age, std::span<const probe::Region* const> regions);
+  // `programs` names that of each region, if there are several.
+  void look(std::int64_t age, std::span<const probe::Region* const> regions,
+            std::span<const std::string> programs = {});
 
   // Of each kind, the likeliest leak first. The first call may have to read much debug information.
   std::vector<Site> sites();
@@ -31,6 +33,8 @@ class SiteTracker {
   // Every stack of a process that tallies, by its key, with its totals so far in place of figures per call.
   std::map<std::uint64_t, CountSite> tally(const probe::Region& region);
 
+  CodeStack read_stack(const probe::Region& region, const probe::Frames& frames);
+
  private:
   using Stack = CodeStack;
 
@@ -41,13 +45,13 @@ class SiteTracker {
   };
 
   std::vector<Site> sites_of(SiteKind kind);
-  Stack read_stack(const probe::Region& region, const probe::Frames& frames);
   std::shared_ptr<CodeNames> names_for(const probe::CodeFile& file);
 
   fs::path subject_;
   fs::path held_copy_;
   std::array<GrowthRanking, site_kind_names.size()> rankings_;
   std::map<std::uint64_t, Stack> stacks_;
+  std::map<std::uint64_t, std::string> owners_;  // of the stacks that one program alone has had
   std::map<std::uint64_t, LiveStack> live_heap_;
   std::map<std::uint64_t, std::shared_ptr<CodeNames>> files_;
 };

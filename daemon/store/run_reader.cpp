@@ -11,6 +11,13 @@ namespace {
 using encoding::decode;
 using encoding::enum_named;
 
+Sample sample_in(sqlite::Statement& row, int index) {
+  Sample sample;
+  for (const auto& column : counter_columns) sample.*column.member = row.integer(index++);
+  for (const auto& column : figure_columns) sample.*column.member = row.figure(index++);
+  return sample;
+}
+
 void read_series(sqlite::Database& database, Duration detailed_span, ProcessRecord& process) {
   const auto select = [&](const std::string& columns, const char* table) {
     sqlite::Statement rows =
@@ -18,13 +25,10 @@ void read_series(sqlite::Database& database, Duration detailed_span, ProcessReco
     rows.bind(process.id);
     return rows;
   };
-  for (auto rows = select(schema::sample_columns(), "samples"); rows.next_row();) {
-    Sample sample;
-    int index = 0;
-    for (const auto& column : counter_columns) sample.*column.member = rows.integer(index++);
-    for (const auto& column : figure_columns) sample.*column.member = rows.figure(index++);
-    process.add(sample, detailed_span);
-  }
+  for (auto rows = select(schema::sample_columns(), "samples"); rows.next_row();)
+    process.add(sample_in(rows, 0), detailed_span);
+  for (auto rows = select("program, " + schema::sample_columns(), "group_samples"); rows.next_row();)
+    process.group_samples[rows.integer(0)].add(sample_in(rows, 1), detailed_span);
   for (auto rows = select("calls, faults, latency", "checkpoints"); rows.next_row();) {
     process.checkpoints.push_back({rows.integer(0), rows.integer(1), decode<Histogram>(rows.text(2))});
   }

@@ -1,5 +1,6 @@
 #include "store/run_writer.hpp"
 
+#include "base/text.hpp"
 #include "config/masking.hpp"
 #include "record/encoding.hpp"
 #include "store/schema.hpp"
@@ -7,11 +8,17 @@
 namespace heapsoak {
 namespace {
 
-std::string sql_to_insert_a_sample() {
-  std::string places = "?";
-  for (std::size_t i = 0; i < counter_columns.size() + figure_columns.size(); ++i) places += ", ?";
-  return fmt::format("INSERT OR REPLACE INTO samples (process, {}) VALUES ({})", schema::sample_columns(),
-                     places);
+// `keys` are the columns before those of the sample.
+std::string sql_to_insert_a_sample(const char* table, const std::vector<std::string>& keys) {
+  const std::vector<std::string> places(keys.size() + counter_columns.size() + figure_columns.size(), "?");
+  return fmt::format("INSERT OR REPLACE INTO {} ({}, {}) VALUES ({})", table, join(keys, ", "),
+                     schema::sample_columns(), join(places, ", "));
+}
+
+void insert_sample(sqlite::Statement& insert, const Sample& sample) {
+  for (const auto& column : counter_columns) insert.bind(sample.*column.member);
+  for (const auto& column : figure_columns) insert.bind(sample.*column.member);
+  insert.run();
 }
 
 }  // namespace
@@ -74,6 +81,7 @@ void RunWriter::let_go(const ProcessRecord& process) {
   if (gone_.size() <= most_waiting_ends) return;
   const auto is_lost = [lost = gone_.front().id](const auto& row) { return row.first == lost; };
   std::erase_if(samples_, is_lost);
+  std::erase_if(group_samples_, is_lost);
   std::erase_if(checkpoints_, is_lost);
   std::erase_if(comparisons_, is_lost);
   entered_.erase(gone_.front().id);
@@ -96,13 +104,20 @@ void RunWriter::write_process(const ProcessRow& row) {
 }
 
 void RunWriter::write_series() {
-  static const std::string sample_sql = sql_to_insert_a_sample();
-  sqlite::Statement& insert = database_.prepared(sample_sql);
-  for (const auto& [process, sample] : samples_) {
-    insert.bind(process);
-    for (const auto& column : counter_columns) insert.bind(sample.*column.member);
-    for (const auto& column : figure_columns) insert.bind(sample.*column.member);
-    insert.run();
+  static const std::string sample_sql = sql_to_insert_a_sample("samples", {"process"});
+  static const std::string group_sql = sql_to_insert_a_sample("group_samples", {"process", "program"});
+  for (const auto& [process, sample] : samples_)
+    insert_sample(database_.prepared(sample_sql).bind(process), sample);
+  for (const auto& [process, row] : group_samples_) {
+    insert_sample(database_.prepared(group_sql).bind(process).bind(row.group), row.sample);
+    if (row.kept_ages.empty()) continue;
+    database_
+        .prepared(
+            "DELETE FROM group_samples WHERE process = ? AND program = ? AND calls NOT IN (SELECT value FROM json_each(?))")
+        .bind(process)
+        .bind(row.group)
+        .bind(row.kept_ages)
+        .run();
   }
   sqlite::Statement& checkpoint =
       database_.prepared("INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?, ?)");
@@ -146,11 +161,21 @@ void RunWriter::flush(std::size_t most_states) {
   gone_.clear();
   urgent_.clear();
   samples_.clear();
+  group_samples_.clear();
   checkpoints_.clear();
   comparisons_.clear();
   for (const ProcessRecord* process : states) among_changed_.erase(process);
   changed_.erase(changed_.begin(), changed_.begin() + std::ssize(states));
   if (thinning_.is_due()) database_.transact([&] { thinning_.work(); });
+}
+
+void RunWriter::add(const ProcessRecord& process, std::int64_t group, std::span<const Sample> kept,
+                    bool was_thinned) {
+  std::vector<std::string> ages;
+  if (was_thinned)
+    std::ranges::transform(kept, std::back_inserter(ages),
+                           [](const Sample& each) { return std::to_string(each.age); });
+  keep(group_samples_, process, GroupRow{group, kept.back(), was_thinned ? "[" + join(ages, ",") + "]" : ""});
 }
 
 void RunWriter::mark_changed(const ProcessRecord& process) {

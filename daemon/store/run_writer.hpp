@@ -27,6 +27,8 @@ class RunWriter {
   void add(const ProcessRecord& process, const YoungComparison& comparison) {
     keep(comparisons_, process, comparison);
   }
+  // Takes the last of a group's samples. Those that are stored are those that are kept in memory.
+  void add(const ProcessRecord& process, std::int64_t group, std::span<const Sample> kept, bool was_thinned);
   void mark_changed(const ProcessRecord& process);
   // For a change that must not wait its turn, since a verdict depends on it.
   void mark_urgent(const ProcessRecord& process) { urgent_.insert(&process); }
@@ -46,6 +48,12 @@ class RunWriter {
   template <typename Row>
   using Rows = std::deque<std::pair<std::int64_t, Row>>;
   using Lineage = std::tuple<std::string, std::string, std::string>;  // workload, allocator and role
+
+  struct GroupRow {
+    std::int64_t group = 0;
+    Sample sample;
+    std::string kept_ages;  // as JSON, if the others are to go
+  };
 
   struct ProcessRow {
     std::int64_t id = 0;
@@ -72,6 +80,7 @@ class RunWriter {
   std::int64_t start_ = 0;
   std::int64_t last_id_ = 0;
   Rows<Sample> samples_;
+  Rows<GroupRow> group_samples_;
   Rows<LatencyCheckpoint> checkpoints_;
   Rows<YoungComparison> comparisons_;
   std::vector<const ProcessRecord*> changed_;

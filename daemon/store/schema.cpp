@@ -12,7 +12,7 @@ constexpr std::int64_t application_id = 0x48536F6B;  // "HSok"
 
 struct Table {
   std::string name;
-  std::string columns;  // between commas; but for `samples`, new ones go last
+  std::string columns;  // between commas; but for those of samples, new ones go last
   std::string ending = ")";
   bool may_be_absent = false;
 
@@ -41,6 +41,9 @@ const std::vector<Table>& tables() {
        "allocator TEXT NOT NULL, role TEXT NOT NULL, generation INTEGER NOT NULL, state TEXT NOT NULL",
        ", UNIQUE (workload, allocator, role, generation))"},
       {"samples", process + sample_columns_as(" INTEGER NOT NULL", " INTEGER"), by_age},
+      {"group_samples",
+       process + "program INTEGER NOT NULL, " + sample_columns_as(" INTEGER NOT NULL", " INTEGER"),
+       ", PRIMARY KEY (process, program, calls)) WITHOUT ROWID", true},
       {"checkpoints", process + "calls INTEGER NOT NULL, faults INTEGER NOT NULL, latency TEXT NOT NULL",
        by_age},
       {"comparisons",

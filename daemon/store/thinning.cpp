@@ -152,6 +152,9 @@ std::int64_t Thinning::visit(std::int64_t process) {
   const Duration now(database_.query_integer(fmt::format(
       "SELECT sum(elapsed_ns) FROM starts WHERE id >= (SELECT start FROM processes WHERE id = {})",
       process)));
+  // Only a cell's latest process is ever judged again.
+  if (!is_current(process))
+    database_.execute(fmt::format("DELETE FROM group_samples WHERE process = {}", process));
   std::int64_t read = 0;
   for (const ThinnedTable& series : every_series)
     read += SeriesThinner(database_, series, process).thin(now, detailed_span);
@@ -175,13 +178,13 @@ void Thinning::forget_forebears_of(std::int64_t process) {
 }
 
 void Thinning::forget(std::int64_t process) {
-  database_.execute(
-      fmt::format("DELETE FROM samples WHERE process = {0}; DELETE FROM checkpoints WHERE process = {0}; "
-                  "DELETE FROM comparisons WHERE process = {0}; "
-                  "DELETE FROM starts WHERE id = (SELECT start FROM processes WHERE id = {0}) "
-                  "AND NOT EXISTS (SELECT 1 FROM processes WHERE start = starts.id AND id != {0}); "
-                  "DELETE FROM processes WHERE id = {0}",
-                  process));
+  database_.execute(fmt::format(
+      "DELETE FROM samples WHERE process = {0}; DELETE FROM checkpoints WHERE process = {0}; "
+      "DELETE FROM comparisons WHERE process = {0}; DELETE FROM group_samples WHERE process = {0}; "
+      "DELETE FROM starts WHERE id = (SELECT start FROM processes WHERE id = {0}) "
+      "AND NOT EXISTS (SELECT 1 FROM processes WHERE start = starts.id AND id != {0}); "
+      "DELETE FROM processes WHERE id = {0}",
+      process));
 }
 
 }  // namespace heapsoak

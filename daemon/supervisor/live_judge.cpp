@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "analysis/judge.hpp"
-#include "analysis/kinds/process.hpp"
 #include "base/log.hpp"
 
 namespace heapsoak {
@@ -13,16 +12,9 @@ using namespace std::chrono_literals;
 
 constexpr Duration time_per_second = 4ms;
 
-// A whole program fills its caches and pools when its load begins.
-constexpr Duration start_up = 20s;
-constexpr Duration near_limit = 1min;
-
-void wait_for_start_up(TrendJudgement& trends) {
-  const auto can_wait = [](const Finding& each) {
-    return !each.seconds_to_limit || *each.seconds_to_limit > to_seconds(near_limit);
-  };
-  if (std::erase_if(trends.findings, can_wait) > 0)
-    trends.doubts.emplace_back("It is growing, but has only just started.");
+bool has_same(const std::vector<Finding>& findings, const Finding& one) {
+  return std::ranges::any_of(
+      findings, [&](const Finding& each) { return each.kind == one.kind && each.part == one.part; });
 }
 
 }  // namespace
@@ -32,8 +24,7 @@ LiveJudge::CellWatch& LiveJudge::watch_of(const CellRecord& cell) {
   const std::int64_t began = period ? period->start.time_ns : 0;
   CellWatch& watch = watches_[cell.process.id];
   if (watch.period_began != began) {
-    watch = {.period_began = began};
-    watch.trends.doubts = {"Its trends have not been judged yet."};
+    watch = {.period_began = began, .trends = unjudged_trends()};
   }
   return watch;
 }
@@ -62,11 +53,11 @@ void LiveJudge::judge(const CellRecord& cell) {
   watch.next_due = run_.elapsed + std::clamp<Duration>(std::min(age, run_.plan->window) / 64, 500ms, 60s);
   watch.final = is_final;
   TrendJudgement fresh = judge_trends(cell);
-  if (!is_final && !cell.workload.has_calls() && age < start_up) wait_for_start_up(fresh);
-  if (!is_final) fresh = watch.standing.settle(std::move(fresh), age, run_.plan->window);
+  if (!is_final) fresh = watch.standing.settle(cell, std::move(fresh), age);
   for (const Finding& finding : watch.trends.findings) {
-    if (fresh.has(finding.kind)) continue;
-    if (is_final && !may_be_freed_at_exit(cell, finding.kind)) {
+    if (has_same(fresh.findings, finding)) continue;
+    // The rules themselves keep a finding of rising memory until it is ruled out.
+    if (is_final && !finding.is_about_rising_memory()) {
       fresh.findings.push_back(finding);
     } else {
       log::info(fmt::format("{} on {}: {} is cleared: it no longer shows.", cell.workload.name,
@@ -74,13 +65,14 @@ void LiveJudge::judge(const CellRecord& cell) {
     }
   }
   for (const Finding& finding : fresh.findings) {
-    if (is_final || watch.trends.has(finding.kind)) continue;
+    if (is_final || has_same(watch.trends.findings, finding)) continue;
     log::info(fmt::format("{} on {}: {}: {}", cell.workload.name, cell.allocator.name, name_of(finding.kind),
                           finding.message));
   }
   watch.trends = std::move(fresh);
   // One look at a process that was stopped young must not outlive the daemon.
-  if (run_.plan->serving && run_.state == RunState::running) keep_standing(cell, watch.trends.findings);
+  if (run_.state == RunState::running && (run_.plan->serving || !is_final))
+    keep_standing(cell, watch.trends.findings);
 }
 
 void LiveJudge::keep_standing(const CellRecord& cell, const std::vector<Finding>& findings) {
@@ -89,6 +81,16 @@ void LiveJudge::keep_standing(const CellRecord& cell, const std::vector<Finding>
   if (!std::ranges::equal(process.state.standing, findings, {}, &Finding::kind, &Finding::kind))
     writer_.mark_urgent(process);
   process.state.standing = findings;
+}
+
+bool LiveJudge::could_time_settle(const ProcessRecord& process) const {
+  const std::vector<CellRecord> cells = cells_of(run_);
+  const auto cell = std::ranges::find(cells, &process, [](const CellRecord& each) { return &each.process; });
+  if (cell == cells.end() || process.state.end || !run_.plan->checks.trend) return false;
+  const TrendJudgement trends = judge_trends(*cell);
+  const CellResult result = judge_cell(*cell, &trends);
+  const auto needs_time = [](const Doubt& each) { return each.more_seconds.has_value(); };
+  return result.verdict == Verdict::inconclusive && std::ranges::all_of(result.doubts, needs_time);
 }
 
 RunResult LiveJudge::result() {

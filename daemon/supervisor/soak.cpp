@@ -9,6 +9,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration pause_after_failed_store = 4s;
+// Every further look is a further chance of a wrong verdict.
+constexpr Duration extension_step = 30s;
 
 }  // namespace
 
@@ -101,9 +103,11 @@ void Soak::begin_stage() {
   if (const std::optional<Duration> duration = context_.run.plan->duration) {
     double shares_left = 0;
     for (const Stage& each : stages_) shares_left += each.share_of_time;
-    life = from_seconds(to_seconds(std::max(*duration - context_.elapsed(), Duration{})) *
-                        stage.share_of_time / shares_left);
-    stage_timer_.after(*life, [this] { end_stage(); });
+    life = from_seconds(
+        to_seconds(std::max(*duration + context_.run.extension - context_.elapsed(), Duration{})) *
+        stage.share_of_time / shares_left);
+    stage_timer_.after(*life, [this] { end_or_extend_stage(); });
+    extension_before_stage_ = context_.run.extension;
   }
   stage_running_ = stage.runners.size();
   // An empty shard has no runner that could end it.
@@ -115,6 +119,26 @@ void Soak::begin_stage() {
       end_stage_if_done();
     });
   }
+}
+
+// Each stage that is still to come keeps its share of the spare time.
+void Soak::end_or_extend_stage() {
+  RunRecord& run = context_.run;
+  const Duration spare =
+      run.plan->longest_duration.value_or(Duration{}) - *run.plan->duration - extension_before_stage_;
+  const Duration step =
+      std::min(extension_step, spare / std::ssize(stages_) - (run.extension - extension_before_stage_));
+  const auto is_in_doubt = [&](Runner* runner) {
+    return std::ranges::any_of(runner->members(),
+                               [&](CellProcess* each) { return judge_.could_time_settle(each->record()); });
+  };
+  if (step < 1s || std::ranges::none_of(stages_.front().runners, is_in_doubt)) return end_stage();
+  if (run.extension == extension_before_stage_)
+    log::info(fmt::format(
+        "A cell is still in doubt, so this goes on for up to {} more. --duration sets a fixed time.",
+        format_seconds(to_seconds(spare / std::ssize(stages_)))));
+  run.extension += step;
+  stage_timer_.after(step, [this] { end_or_extend_stage(); });
 }
 
 bool Soak::is_watching() {

@@ -40,6 +40,7 @@ class Soak {
   void begin_stage();
   bool is_watching();
   void end_stage_if_done();
+  void end_or_extend_stage();
   void end_stage();
   void close(const std::vector<Runner*>& runners, const Callback& done);
   void align(std::vector<CellGroup*> groups, const Callback& done);
@@ -62,6 +63,7 @@ class Soak {
   std::optional<CellReconciler> reconciler_;
   Timer stage_timer_;
   Timer tick_timer_;
+  Duration extension_before_stage_{};
 };
 
 }  // namespace heapsoak

@@ -3,8 +3,10 @@
 #include <sys/types.h>
 
 #include <optional>
+#include <set>
 #include <span>
 
+#include "base/descendants.hpp"
 #include "base/units.hpp"
 
 namespace heapsoak {
@@ -17,6 +19,32 @@ struct Silence {
 
 // Nothing if they have no connection, or the kernel does not tell.
 std::optional<Silence> silence_on_connections_of(std::span<const pid_t> processes);
+
+struct InetSocket {
+  bool is_listening = false;
+  int port = 0;
+  int peer_port = 0;
+  ino_t inode = 0;  // 0 once it has been closed
+};
+
+struct Sockets {
+  std::vector<InetSocket> tcp;  // with the connections that were closed in the last minute
+  std::vector<InetSocket> udp;
+};
+
+// Of this network namespace.
+Sockets list_sockets();
+
+// The ways in which work can come to some processes.
+struct Openings {
+  std::set<ino_t> sockets;
+  std::size_t processes = 0;
+  bool is_partial = false;    // one of them cannot be read, or has a network of its own
+  bool awaits_files = false;  // on a named pipe, or by inotify
+  bool listens_on_unix_socket = false;
+};
+
+Openings openings_of(std::span<const ProcessStat> processes);
 
 // Whether it waits for connections, by TCP or on a Unix socket, in whichever network namespace it is.
 bool is_listening(pid_t process);

@@ -45,7 +45,7 @@ std::string preloads_for(const WatchOrder& order) {
 
 }  // namespace
 
-void assign_port(CommandPlan& command) {
+int assign_port(CommandPlan& command) {
   std::string port;
   const auto fill = [&](std::string& text) {
     for (std::size_t at = 0; (at = text.find(port_placeholder, at)) != std::string::npos;) {
@@ -57,6 +57,7 @@ void assign_port(CommandPlan& command) {
     std::ranges::for_each(*words, fill);
   for (auto& setting : command.env) fill(setting.second);
   if (!port.empty()) command.env.emplace("HEAPSOAK_PORT", port);
+  return std::atoi(port.c_str());
 }
 
 Invocation measured_invocation(const WatchOrder& order, const std::string& request) {

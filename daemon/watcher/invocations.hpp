@@ -6,7 +6,8 @@
 namespace heapsoak {
 
 // Puts a free loopback port wherever the command asks for one, and into HEAPSOAK_PORT.
-void assign_port(CommandPlan& command);
+// Gives the port, or 0 if none was needed.
+int assign_port(CommandPlan& command);
 
 // The program, with the probe and the allocator preloaded. `request` is what the probe is asked for.
 Invocation measured_invocation(const WatchOrder& order, const std::string& request);

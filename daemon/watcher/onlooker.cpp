@@ -103,22 +103,28 @@ std::optional<Sample> Onlooker::measure(Look& look) {
   std::optional<std::tuple<pid_t, ProcessMemory, HeapFigures>> largest;
   std::int64_t peak = last_.peak_resident_bytes.value_or(0);
   UnreadHeaps unread;
-  Sample heaps{.held_bytes = 0, .live_bytes = 0};
+  std::int64_t live_bytes = 0;
+  std::vector<ProgramGroups::Member> measured;
   for (const ProcessStat& process : family_.members()) {
     HeapFigures heap;
-    const std::optional<ProcessMemory> memory =
+    std::optional<ProcessMemory> memory =
         measure_from_outside(process.pid, look.census, [&](pid_t thread, std::span<const MemoryArea> areas) {
           return find_heap(process.pid, thread, areas, look, heap);
         });
     if (!memory || read_again(process).value_or(ProcessStat{.is_dead = true}).is_dead) continue;
-    if (heap.in_use && !memory->held)
-      heap.unread = {UnreadCause::inconsistent, members_[process.pid].allocator};
-    add_parts(*memory, sample);
-    sample.resident_bytes = *sample.resident_bytes + memory->proportional;
+    Member& member = members_[process.pid];
+    if (heap.in_use && !memory->figures.held_bytes)
+      heap.unread = {UnreadCause::inconsistent, member.allocator};
+    member.live_bytes = heap.unread ? Figure() : heap.in_use;
+    // It would take in the heap for this one look.
+    if (heap.unread && member.has_been_read && may_pass(heap.unread->cause))
+      memory->figures.runtime_room_bytes = {};
+    member.has_been_read = member.has_been_read || member.live_bytes;
+    add_process_to(sample, memory->figures);
+    measured.push_back({process, *memory});
     peak = std::max(peak, memory->peak_resident - (memory->resident - memory->proportional));
     unread.add_process(heap.unread, memory->anonymous_resident);
-    heaps.live_bytes = *heaps.live_bytes + heap.in_use.value_or(0);
-    heaps.held_bytes = *heaps.held_bytes + memory->held.value_or(0);
+    live_bytes += heap.in_use.value_or(0);
     const auto [minor, major] = std::exchange(
         faults_.try_emplace(process.pid, process.minor_faults, process.major_faults).first->second,
         {process.minor_faults, process.major_faults});
@@ -130,6 +136,10 @@ std::optional<Sample> Onlooker::measure(Look& look) {
       largest = {process.pid, *memory, heap};
   }
   if (!largest) return std::nullopt;
+  groups_.take(std::move(measured));
+  const Figure held = std::exchange(sample.held_bytes, {});
+  // The census knows whether they are of every process.
+  sample.descriptors = sample.mappings = {};
   for (const ProcessStat& zombie : family_.zombies()) look.census.add_process(zombie);
   look.census.fill(sample);
   std::apply([&](const auto&... parts) { note_largest(parts...); }, *largest);
@@ -139,9 +149,9 @@ std::optional<Sample> Onlooker::measure(Look& look) {
   last_unread_because_ = unread.describe();
   if (std::get<HeapFigures>(*largest).unread || unread.main_obstacle()) return sample;
   has_read_heap_ = true;
-  sample.held_bytes = heaps.held_bytes;
-  sample.live_bytes = heaps.live_bytes;
-  sample.peak_live_bytes = std::max(*heaps.live_bytes, last_.peak_live_bytes.value_or(0));
+  sample.held_bytes = held.value_or(0);
+  sample.live_bytes = live_bytes;
+  sample.peak_live_bytes = std::max(live_bytes, last_.peak_live_bytes.value_or(0));
   return sample;
 }
 
@@ -149,6 +159,8 @@ std::optional<Sample> Onlooker::sample(Depth depth) {
   if (end_ || (depth == Depth::as_affordable && !for_looks_.has_some())) return std::nullopt;
   const Duration cpu_before = own_cpu_time();
   family_.update(age_ms());
+  family_.follow_workers([&](const ProcessStat& each) { return groups_.name_of(each); });
+  deadlocks_.look(family_.members(), age_ms());
   const auto is_gone = [&](const auto& entry) {
     return std::ranges::count(family_.members(), entry.first, &ProcessStat::pid) == 0;
   };
@@ -178,6 +190,11 @@ std::optional<Sample> Onlooker::sample(Depth depth) {
   return sample;
 }
 
+std::vector<protocol::GroupSample> Onlooker::group_samples(const Sample& whole) {
+  return groups_.take_samples(whole,
+                              [&](pid_t pid) { return Sample{.live_bytes = members_[pid].live_bytes}; });
+}
+
 protocol::TurnDone Onlooker::reading() {
   protocol::TurnDone done{.reading = last_, .reached_call = age_ms()};
   done.reading.age = done.reached_call;
@@ -190,6 +207,8 @@ WatchNews Onlooker::news(bool) {
   WatchNews news{.program = program_, .end = end_, .holdings = holdings_.holdings()};
   family_.describe(news.program);
   piles_.describe(news.program);
+  groups_.describe(news.program);
+  news.program.lock_cycle = deadlocks_.proved();
   news.program.has_heap_counters = collections_.has_counters();
   if (end_) news.program.processes = 0;
   if (!has_read_heap_ && program_.uncounted_because.empty())

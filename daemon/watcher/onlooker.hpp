@@ -1,9 +1,11 @@
 #pragma once
 
 #include "watcher/allowance.hpp"
+#include "watcher/deadlock_watch.hpp"
 #include "watcher/pile_tracker.hpp"
 #include "watcher/process_family.hpp"
 #include "watcher/process_memory.hpp"
+#include "watcher/program_groups.hpp"
 #include "watcher/subject.hpp"
 #include "watcher/unread_heaps.hpp"
 
@@ -24,6 +26,7 @@ class Onlooker : public Subject {
   std::int64_t age_ms() const override;
 
   std::optional<Sample> sample(Depth depth) override;
+  std::vector<protocol::GroupSample> group_samples(const Sample& whole) override;
   protocol::TurnDone reading() override;
   WatchNews news(bool is_last) override;
 
@@ -34,6 +37,8 @@ class Onlooker : public Subject {
     fs::path program;
     Duration met_at = monotonic_now();
     Duration named_at{};
+    Figure live_bytes;  // at the last look
+    bool has_been_read = false;
   };
 
   // Of one process in one look.
@@ -68,6 +73,8 @@ class Onlooker : public Subject {
   HoldingsTracker holdings_;
   PileTracker piles_;
   JvmCollections collections_;
+  ProgramGroups groups_;
+  DeadlockWatch deadlocks_;
   std::map<pid_t, std::pair<std::int64_t, std::int64_t>> faults_;  // minor and major, at the last look
   bool has_read_heap_ = false;
   std::string last_unread_because_;

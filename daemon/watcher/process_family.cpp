@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "base/process.hpp"
+#include "base/text.hpp"
 #include "config/files/find_process.hpp"
 
 namespace heapsoak {
@@ -34,6 +35,7 @@ ProcessFamily::ProcessFamily(ProcessPlan plan)
   update(0);
   if (members_.empty()) return;
   oldest_ = members_.front();
+  earlier_age_ = age_of_process(*oldest_);
   oldest_handle_ = open_process(oldest_->pid);
   may_read_oldest_ = !program_of(oldest_->pid).empty();
 }
@@ -60,6 +62,7 @@ void ProcessFamily::update(std::int64_t age_ms) {
   for (ProcessStat& member : members_) {
     const std::optional<ProcessStat> now = read_again(member);
     if (now && !now->is_dead) member = *now;
+    if (now && now->is_dead) crashes_.note_zombies({&*now, 1});
     if (!now || now->is_dead) gone.push_back(member.pid);
   }
   if (oldest_ && std::ranges::count(gone, oldest_->pid) > 0) return;
@@ -85,6 +88,12 @@ void ProcessFamily::update(std::int64_t age_ms) {
   for (const ProcessStat& process : descendants_.find()) admit(process);
 }
 
+void ProcessFamily::follow_workers(const std::function<std::string(const ProcessStat&)>& name_of) {
+  for (const ProcessStat& member : members_) {
+    if (member.pid != oldest_->pid) crashes_.see_alive(member, name_of(member));
+  }
+}
+
 // Only its parent is told. But a zombie shows it, and from Linux 6.15 the kernel keeps it.
 std::optional<int> ProcessFamily::exit_status() const {
   const std::optional<ProcessStat> zombie = read_again(*oldest_);
@@ -104,16 +113,19 @@ std::optional<ProcessEnd> ProcessFamily::end() {
   if (claims_kill(std::ranges::any_of(members_, was_killed)))
     return ProcessEnd{EndKind::memory_limit, "was killed by the kernel for want of memory"};
   has_exited_cleanly_ = status == 0;
-  if (!probe::is_crash_signal(signal))
-    return ProcessEnd{.cause = status ? describe_exit(*status) : "has gone"};
-  return ProcessEnd{
-      .kind = EndKind::crash, .cause = describe_exit(*status), .scene = {.signal = signal_name(signal)}};
+  if (!status) return ProcessEnd{.cause = "has gone, and how it ended is not known"};
+  if (!is_failed_exit(*status)) return ProcessEnd{.cause = describe_exit(*status)};
+  return ProcessEnd{.kind = EndKind::crash,
+                    .cause = describe_exit(*status),
+                    .scene = {.signal = signal != 0 ? signal_name(signal) : ""}};
 }
 
 void ProcessFamily::describe(ProgramState& state) const {
   state.processes = std::ssize(members_);
   state.processes_seen = processes_seen_;
-  state.worker_crashes = crashes_.tally();
+  crashes_.describe(state);
+  state.first_name = oldest_ ? printable(oldest_->name) : "";
+  state.earlier_age_ms = earlier_age_ / std::chrono::milliseconds(1);
   state.memory_kills = memory_kills_;
   state.last_memory_kill_ms = last_memory_kill_ms_;
   state.has_exited_cleanly = has_exited_cleanly_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "base/descendants.hpp"
@@ -18,6 +19,8 @@ class ProcessFamily {
   int descriptor() const { return oldest_handle_.get(); }
   // Finds out which processes there are now.
   void update(std::int64_t age_ms);
+  // After that, so that their ends are told by their programs' names.
+  void follow_workers(const std::function<std::string(const ProcessStat&)>& name_of);
   // Oldest first, as of the last update.
   const std::vector<ProcessStat>& members() const { return members_; }
   const std::vector<ProcessStat>& zombies() const { return descendants_.zombies(); }
@@ -33,6 +36,7 @@ class ProcessFamily {
   ProcessPlan plan_;
   std::vector<ProcessStat> members_;
   std::optional<ProcessStat> oldest_;
+  Duration earlier_age_{};  // of the oldest, when it was found
   Descriptor oldest_handle_;
   Descendants descendants_{std::set<pid_t>()};
   WorkerCrashes crashes_;

@@ -12,18 +12,20 @@
 #include "base/proc.hpp"
 #include "inspect/guard_pages.hpp"
 #include "inspect/jvm_counters.hpp"
+#include "inspect/runtime_code.hpp"
 
 namespace heapsoak {
 namespace {
 
-constexpr std::array<std::pair<Figure Sample::*, std::int64_t ProcessMemory::*>, 7> summed_parts{
-    {{&Sample::harness_bytes, &ProcessMemory::harness},
-     {&Sample::code_bytes, &ProcessMemory::code},
-     {&Sample::stack_bytes, &ProcessMemory::stacks},
-     {&Sample::file_bytes, &ProcessMemory::files},
-     {&Sample::shared_bytes, &ProcessMemory::shared},
-     {&Sample::swapped_bytes, &ProcessMemory::swapped},
-     {&Sample::fork_shared_bytes, &ProcessMemory::fork_shared}}};
+// Beside its heap and its classes, a JVM sets aside this much for its collector's tables and compiled code.
+constexpr double jvm_tables_per_heap_byte = 0.15;
+constexpr std::int64_t jvm_room_for_code = 256 * mib;
+
+std::string counter_file_of(const ProcessMemory& memory) {
+  return memory.jvm_counter_file.empty()
+             ? ""
+             : fmt::format("/proc/{}/root{}", memory.thread, memory.jvm_counter_file);
+}
 
 std::optional<MemoryStatus> status_of_thread(pid_t thread) {
   return parse_memory_status(try_read_file(fmt::format("/proc/{}/status", thread)).value_or(""));
@@ -37,14 +39,15 @@ std::optional<MemoryStatus> status_of_living(pid_t& thread) {
   return status_of_thread(thread);
 }
 
-std::optional<AddressRanges> ranges_of_allocator(const probe::Region& region) {
-  const probe::Identity& identity = region.identity;
+// Adds what the code at those addresses has mapped to `known`.
+std::optional<AddressRanges> ranges_mapped_by(const probe::Region& region, const AddressRanges& callers,
+                                              const AddressRanges& known = {}) {
   const MappingTable& table = region.mappings;
   for (int attempt = 0; attempt < 50 && table.complete(); ++attempt) {
     const std::uint32_t turns = table.lock.turns();
-    AddressRanges ranges{identity.core_data};
+    AddressRanges ranges = known;
     for (const Mapping mapping : table.all()) {
-      if (identity.provider.contains(mapping.caller) || identity.core.contains(mapping.caller))
+      if (std::ranges::any_of(callers, [&](AddressRange code) { return code.contains(mapping.caller); }))
         ranges.push_back(mapping.range);
     }
     std::atomic_thread_fence(std::memory_order_acquire);
@@ -55,6 +58,12 @@ std::optional<AddressRanges> ranges_of_allocator(const probe::Region& region) {
     std::this_thread::sleep_for(std::chrono::microseconds(20));
   }
   return std::nullopt;
+}
+
+std::optional<AddressRanges> ranges_of_allocator(const probe::Region& region) {
+  const probe::Identity& identity = region.identity;
+  if (identity.is_bypassed) return std::nullopt;
+  return ranges_mapped_by(region, {identity.provider, identity.core}, {identity.core_data});
 }
 
 std::optional<std::int64_t> present_bytes(const Descriptor& page_map, AddressRange range) {
@@ -99,47 +108,72 @@ std::optional<std::int64_t> share_within(const MemoryArea& area, const AddressRa
                                    static_cast<double>(area.proportional));
 }
 
-void share_out(const std::vector<MemoryArea>& areas, const fs::path& folder,
-               const std::optional<AddressRanges>& allocators, AddressRange probe, ProcessMemory& memory) {
-  const Descriptor page_map(::open((folder / "pagemap").c_str(), O_RDONLY | O_CLOEXEC));
-  if (allocators) memory.held = 0;
+void share_out(const std::vector<MemoryArea>& areas, const Descriptor& page_map,
+               const std::optional<AddressRanges>& allocators, AddressRange probe, Sample& parts) {
+  if (allocators) parts.held_bytes = 0;
   for (const MemoryArea& area : areas) {
     if (area.resident == 0) continue;
-    if (probe != AddressRange{}) memory.harness += share_within(area, {probe}, page_map).value_or(0);
-    if (!memory.held) continue;
+    if (probe != AddressRange{}) parts.harness_bytes += share_within(area, {probe}, page_map).value_or(0);
+    if (!parts.held_bytes) continue;
     const auto held = area.name == "[heap]" ? area.proportional : share_within(area, *allocators, page_map);
-    memory.held = held ? Figure(*memory.held + *held) : Figure();
+    parts.held_bytes = held ? Figure(*parts.held_bytes + *held) : Figure();
     // An allocator may put a guard below its own pages too.
-    if (area.kind == AreaKind::stack) memory.stacks -= held.value_or(0);
+    if (area.kind == AreaKind::stack) parts.stack_bytes += -held.value_or(0);
   }
+}
+
+std::int64_t bytes_within(const std::vector<MemoryArea>& areas, const AddressRanges& ranges,
+                          const Descriptor& page_map) {
+  std::int64_t bytes = 0;
+  for (const MemoryArea& area : areas) {
+    if (area.resident > 0 && area.kind == AreaKind::anonymous)
+      bytes += share_within(area, ranges, page_map).value_or(0);
+  }
+  return bytes;
+}
+
+// Without the probe it is not known who has mapped what, but only how much of it can be the JVM's.
+std::int64_t most_room_of_jvm(const ProcessMemory& memory) {
+  const Sample& parts = memory.figures;
+  std::int64_t outside = memory.proportional;
+  for (const Figure part : {parts.held_bytes, parts.harness_bytes, parts.code_bytes, parts.stack_bytes,
+                            parts.file_bytes, parts.shared_bytes})
+    outside -= part.value_or(0);
+  const std::optional<JvmHeap> heap = parse_jvm_counters(try_read_file(counter_file_of(memory)).value_or(""));
+  if (!heap || !parts.held_bytes) return outside;
+  const double committed = (1 + jvm_tables_per_heap_byte) * static_cast<double>(heap->committed_bytes);
+  return std::min(outside, static_cast<std::int64_t>(committed) + jvm_room_for_code);
 }
 
 bool is_region(const MemoryArea& area) {
   return area.name.starts_with(std::string("/memfd:") + probe::region_name);
 }
 
-void sort_out_parts(const std::vector<MemoryArea>& areas, AddressRange probe, ProcessMemory& memory) {
+void sort_out_parts(const std::vector<MemoryArea>& areas, AddressRange probe, Sample& parts) {
   const auto allows = [](const MemoryArea& area, char use) {
     return area.permissions.find(use) != std::string_view::npos;
   };
+  parts.harness_bytes = parts.code_bytes = parts.stack_bytes = parts.file_bytes = parts.shared_bytes =
+      parts.swapped_bytes = parts.fork_shared_bytes = 0;
   std::set<std::string_view> code_files;
   for (const MemoryArea& area : areas) {
     if (allows(area, 'x') && allows(area, 'p') && area.name.starts_with('/')) code_files.insert(area.name);
   }
   for (const MemoryArea& area : areas) {
-    memory.swapped += area.swapped;
+    parts.swapped_bytes += area.swapped;
+    if (is_region(area)) parts.harness_bytes += area.proportional;
     if (area.resident == 0 || probe.contains(area.range.begin) || is_region(area)) continue;
     const double of_file =
         static_cast<double>(area.resident - area.anonymous) / static_cast<double>(area.resident);
     if (!allows(area, 'w') && code_files.contains(area.name)) {
-      memory.code += area.proportional;
+      parts.code_bytes += area.proportional;
     } else if (area.kind == AreaKind::file) {
-      memory.files += static_cast<std::int64_t>(of_file * static_cast<double>(area.proportional));
+      parts.file_bytes += static_cast<std::int64_t>(of_file * static_cast<double>(area.proportional));
     } else if (area.kind == AreaKind::shared) {
-      memory.shared += area.proportional;
+      parts.shared_bytes += area.proportional;
     } else {
-      memory.fork_shared += area.anonymous > 0 ? area.resident - area.proportional : 0;
-      if (area.kind == AreaKind::stack) memory.stacks += area.proportional;
+      parts.fork_shared_bytes += area.anonymous > 0 ? area.resident - area.proportional : 0;
+      if (area.kind == AreaKind::stack) parts.stack_bytes += area.proportional;
     }
   }
 }
@@ -162,47 +196,36 @@ std::optional<ProcessMemory> measure_with(pid_t pid, const probe::Region* region
   std::vector<MemoryArea> areas = text ? parse_smaps(*text) : std::vector<MemoryArea>();
   if (memory.is_readable && areas.empty()) return std::nullopt;
   mark_guarded_stacks(folder, areas);
+  AddressRange runtimes_code;
   for (const MemoryArea& area : areas) {
     memory.resident += area.resident;
     memory.proportional += area.proportional;
     if (area.permissions.starts_with("rw") && area.permissions.ends_with('p'))
       memory.mapped += static_cast<std::int64_t>(area.range.end - area.range.begin);
-    if (memory.runtime.empty()) memory.runtime = runtime_of_file(area.name);
+    if (memory.runtime.empty())
+      std::tie(memory.runtime, runtimes_code) = std::pair(runtime_of_area(thread, area), area.range);
     if (is_jvm_counter_file(area.name)) memory.jvm_counter_file = area.name;
-    if (!is_region(area)) continue;
-    memory.has_region = true;
-    memory.harness += area.proportional;
+    memory.has_region = memory.has_region || is_region(area);
   }
-  sort_out_parts(areas, region != nullptr ? region->identity.own_extent : AddressRange{}, memory);
-  census.add_holdings(thread, areas);
-  if (find_heap) share_out(areas, folder, find_heap(thread, areas), {}, memory);
-  if (region != nullptr && memory.has_region)
-    share_out(areas, folder, region->identity.is_bypassed ? std::nullopt : ranges_of_allocator(*region),
-              region->identity.own_extent, memory);
+  Sample& figures = memory.figures;
+  figures.resident_bytes = memory.proportional;
+  figures.descriptors = census.add_holdings(thread, areas);
+  if (!memory.is_readable) return memory;
+  figures.mappings = std::ssize(areas);
+  sort_out_parts(areas, region != nullptr ? region->identity.own_extent : AddressRange{}, figures);
+  const Descriptor page_map(::open((folder / "pagemap").c_str(), O_RDONLY | O_CLOEXEC));
+  const bool is_probed = region != nullptr && memory.has_region;
+  if (find_heap) share_out(areas, page_map, find_heap(thread, areas), {}, figures);
+  if (is_probed)
+    share_out(areas, page_map, ranges_of_allocator(*region), region->identity.own_extent, figures);
+  if (memory.runtime != "jvm") return memory;
+  const std::optional<AddressRanges> room =
+      is_probed ? ranges_mapped_by(*region, {runtimes_code}) : std::nullopt;
+  figures.runtime_room_bytes = room ? bytes_within(areas, *room, page_map) : most_room_of_jvm(memory);
   return memory;
 }
 
 }  // namespace
-
-std::string_view runtime_of_file(std::string_view path) {
-  std::string_view name = path.substr(path.rfind('/') + 1);
-  if (name.starts_with("lib")) name.remove_prefix(3);
-  name = name.substr(0, name.find_first_of("0123456789. "));
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 9> runtimes_by_stem{
-      {{"python", "python"},
-       {"node", "node"},
-       {"nodejs", "node"},
-       {"perl", "perl"},
-       {"ruby", "ruby"},
-       {"ruby-", "ruby"},
-       {"php", "php"},
-       {"php-fpm", "php"},
-       {"jvm", "jvm"}}};
-  for (const auto& [stem, runtime] : runtimes_by_stem) {
-    if (name == stem) return runtime;
-  }
-  return {};
-}
 
 std::optional<ProcessMemory> measure_process(pid_t pid, const probe::Region* region, Census& census) {
   return measure_with(pid, region, census, {});
@@ -212,17 +235,7 @@ std::optional<ProcessMemory> measure_from_outside(pid_t pid, Census& census, con
   return measure_with(pid, nullptr, census, find_heap);
 }
 
-void add_parts(const ProcessMemory& memory, Sample& sum) {
-  for (const auto& [figure, part] : summed_parts) {
-    if (memory.is_readable || sum.*figure) sum.*figure = (sum.*figure).value_or(0) + memory.*part;
-  }
-}
-
-void JvmCollections::follow(const ProcessMemory& memory) {
-  file_ = memory.jvm_counter_file.empty()
-              ? ""
-              : fmt::format("/proc/{}/root{}", memory.thread, memory.jvm_counter_file);
-}
+void JvmCollections::follow(const ProcessMemory& memory) { file_ = counter_file_of(memory); }
 
 Figure JvmCollections::take_heap() {
   if (file_.empty()) return {};

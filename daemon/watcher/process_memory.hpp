@@ -11,26 +11,14 @@
 
 namespace heapsoak {
 
-// "python", "node" and so on, if the file is of a language runtime with a heap of its own. Otherwise empty.
-std::string_view runtime_of_file(std::string_view path);
-
 struct ProcessMemory {
   pid_t thread = 0;  // under whose id /proc has shown all this
   std::int64_t resident = 0;
   std::int64_t proportional = 0;
   std::int64_t peak_resident = 0;
-  std::int64_t mapped = 0;  // private and writable, as a heap is
-  // Parts of `proportional`.
-  Figure held;
-  std::int64_t harness = 0;
-  std::int64_t code = 0;
-  std::int64_t stacks = 0;
-  std::int64_t files = 0;
-  std::int64_t shared = 0;
-
   std::int64_t anonymous_resident = 0;
-  std::int64_t fork_shared = 0;  // by so much its anonymous memory exceeds its share of that
-  std::int64_t swapped = 0;
+  std::int64_t mapped = 0;  // private and writable, as a heap is
+  Sample figures;           // that add up over processes; its resident size there is `proportional`
   std::string jvm_counter_file;
 
   bool is_readable = true;  // if not, `proportional` is the resident size
@@ -46,9 +34,6 @@ std::optional<ProcessMemory> measure_process(pid_t pid, const probe::Region* reg
 using AddressRanges = std::vector<AddressRange>;  // in order, and apart
 using FindHeap = std::function<std::optional<AddressRanges>(pid_t thread, std::span<const MemoryArea>)>;
 std::optional<ProcessMemory> measure_from_outside(pid_t pid, Census& census, const FindHeap& find_heap);
-
-// To those parts of its resident size that need no counts.
-void add_parts(const ProcessMemory& memory, Sample& sum);
 
 // Follows the counters of a JVM.
 class JvmCollections {

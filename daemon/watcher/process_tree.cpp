@@ -25,6 +25,7 @@ ProcessTree::ProcessTree(ProbeListener& listener, const KeptProcess& process, co
       program_(order.command.program),
       allocator_(order.allocator),
       has_probe_(!order.trial),
+      worker_ages_(order.command.program),
       is_introduced_(!has_probe_) {
   meet(first_);
   memory_.minor_faults = memory_.major_faults = 0;
@@ -68,9 +69,9 @@ void ProcessTree::admit_arrivals() {
 void ProcessTree::update() {
   // Whoever has sent a region by now, and is not found after that, has died.
   admit_arrivals();
-  const std::vector<ProcessStat> found = descendants_.find();
+  found_ = descendants_.find();
   oldest_first_.clear();
-  for (const ProcessStat& stat : found) {
+  for (const ProcessStat& stat : found_) {
     const ProcessStat before = std::exchange(meet(stat.pid).stat, stat);
     memory_.minor_faults =
         *memory_.minor_faults + std::max<std::int64_t>(0, stat.minor_faults - before.minor_faults);
@@ -86,12 +87,30 @@ void ProcessTree::update() {
   }
   // One may have made an exec during the search, and must not be met again as a stranger.
   if (!dead.empty()) admit_arrivals();
-  for (const pid_t pid : dead) {
-    counts_.retire(pid);
-    crashes_.note_gone(pid);
-    processes_.erase(pid);
-  }
+  follow_lives();
+  for (const pid_t pid : dead) note_death(pid);
   for (const probe::CrashedChild& child : counts_.take_crashed_children()) crashes_.note(child);
+  for (const probe::FailedChild& child : counts_.take_failed_children()) crashes_.note(child);
+}
+
+void ProcessTree::follow_lives() {
+  counts_.take_written_files(
+      [&](pid_t pid, const probe::WrittenFiles::Entry& file) { closed_files_.note(pid, file); });
+  crashes_.note_zombies(descendants_.zombies());
+  for (const ProcessStat& process : found_) {
+    if (process.pid == first_) continue;
+    const std::string name = groups_.name_of(process);
+    crashes_.see_alive(process, name);
+    if (const probe::Region* region = counts_.region_of(process.pid))
+      worker_ages_.look(process.pid, name, age_of_process(process), *region);
+  }
+}
+
+void ProcessTree::note_death(pid_t pid) {
+  worker_ages_.note_end(pid, counts_.region_of(pid));
+  counts_.retire(pid);
+  crashes_.note_gone(pid);
+  processes_.erase(pid);
 }
 
 Duration ProcessTree::cpu_time() const {
@@ -123,8 +142,9 @@ std::optional<std::vector<ProcessTree::Measured>> ProcessTree::measure_each(bool
     process.anonymous = memory->anonymous_resident;
     const bool is_new = std::exchange(process.resident, memory->resident) == 0;
     // Until its exec, the child of a vfork shows its parent's memory as its own.
-    if (!is_new || region != nullptr || all.empty()) all.push_back({pid, *memory});
+    if (!is_new || region != nullptr || all.empty()) all.push_back({process.stat, *memory});
   }
+  closed_files_.add_to(census_);
   return all;
 }
 
@@ -157,7 +177,10 @@ void ProcessTree::measure() {
   std::int64_t peak = memory_.peak_resident_bytes.value_or(0);
   Figure held;
   bool knows_held = true;
-  for (const auto& [pid, memory] : *all) {
+  Sample sum{.minor_faults = memory_.minor_faults, .major_faults = memory_.major_faults};
+  for (const auto& [process, memory] : *all) {
+    const Sample& parts = memory.figures;
+    add_process_to(sum, parts);
     resident += memory.proportional;
     has_unreadable_ = has_unreadable_ || !memory.is_readable;
     peak = std::max(peak, memory.peak_resident - (memory.resident - memory.proportional));
@@ -167,31 +190,46 @@ void ProcessTree::measure() {
       runtime_ = memory.runtime;
       collections_.follow(memory);
     }
-    const std::optional<std::string> cause = has_probe_ ? why_uncounted(pid, memory, now) : std::nullopt;
+    const std::optional<std::string> cause =
+        has_probe_ ? why_uncounted(process.pid, memory, now) : std::nullopt;
     if (!cause) continue;
     is_introduced_ = true;
-    coverage_.add(*cause, memory.proportional - memory.harness - memory.code, now - last_measure_);
+    coverage_.add(*cause,
+                  memory.proportional - parts.harness_bytes.value_or(0) - parts.code_bytes.value_or(0),
+                  now - last_measure_);
     if (!cause->empty()) continue;
-    knows_held = knows_held && memory.held;
-    held = held.value_or(0) + memory.held.value_or(0);
+    knows_held = knows_held && parts.held_bytes;
+    held += parts.held_bytes;
   }
   // A trial's size should be what `ps` would show, and not move with other users of its libraries.
   if (!has_probe_ && all->size() == 1) resident += std::exchange(shared_bytes_, 0);
   last_measure_ = now;
   measured_ = oldest_first_;
+  memory_ = sum;
   memory_.resident_bytes = resident;
   memory_.peak_resident_bytes = std::max(peak, resident);
-  for (const auto figure :
-       {&Sample::harness_bytes, &Sample::code_bytes, &Sample::stack_bytes, &Sample::file_bytes,
-        &Sample::shared_bytes, &Sample::swapped_bytes, &Sample::fork_shared_bytes})
-    memory_.*figure = 0;
-  for (const Measured& each : *all) add_parts(each.memory, memory_);
-  for (const auto figure : {&Sample::descriptors, &Sample::mappings, &Sample::unmapped_shared_bytes,
-                            &Sample::shared_capacity_bytes})
-    memory_.*figure = {};
+  // The census knows whether they are of every process.
+  memory_.descriptors = memory_.mappings = {};
   count_tasks(census_);
   census_.fill(memory_);
   memory_.held_bytes = knows_held ? held : Figure();
+  groups_.take(std::move(*all));
+}
+
+std::vector<protocol::GroupSample> ProcessTree::group_samples(const Sample& whole) {
+  return groups_.take_samples(whole, [&](pid_t pid) { return counts_.counts_of(pid); });
+}
+
+std::vector<std::string> ProcessTree::programs_of_regions() const {
+  std::vector<std::string> names;
+  for (const probe::Region* region : counts_.regions()) names.push_back(groups_.group_name_of(region->pid));
+  return names;
+}
+
+bool ProcessTree::is_mostly_counted() const {
+  ProgramState state;
+  coverage_.describe(state);
+  return state.uncounted_because.empty();
 }
 
 void ProcessTree::count_tasks(Census& census) const {
@@ -241,7 +279,8 @@ void ProcessTree::describe(ProgramState& state) const {
   state.processes_seen = processes_seen_;
   state.runtime = runtime_;
   state.has_heap_counters = collections_.has_counters();
-  state.worker_crashes = crashes_.tally();
+  crashes_.describe(state);
+  groups_.describe(state);
   state.frees_unknown_because = counts_.frees_unknown_because();
   coverage_.describe(state);
   if (has_unreadable_) {

@@ -2,10 +2,13 @@
 
 #include "base/descendants.hpp"
 #include "record/watch_order.hpp"
+#include "watcher/closed_files.hpp"
 #include "watcher/coverage.hpp"
 #include "watcher/kept_process.hpp"
 #include "watcher/process_memory.hpp"
+#include "watcher/program_groups.hpp"
 #include "watcher/tree_counts.hpp"
+#include "watcher/worker_ages.hpp"
 #include "watcher/worker_crashes.hpp"
 
 namespace heapsoak {
@@ -44,6 +47,14 @@ class ProcessTree {
   Sample cheap_figures() const;
   // Of a JVM, if it has finished a collection since the last call.
   Figure take_heap_after_collection() { return collections_.take_heap(); }
+  // As of the last update, oldest first.
+  const std::vector<ProcessStat>& processes() const { return found_; }
+  // After the counts of `whole` have been filled in.
+  std::vector<protocol::GroupSample> group_samples(const Sample& whole);
+  // The program of each region of the counts, if there are several.
+  std::vector<std::string> programs_of_regions() const;
+  std::optional<Recycling> recycling() { return worker_ages_.recycling(); }
+  bool is_mostly_counted() const;
   TreeCounts& counts() { return counts_; }
   WorkerCrashes& crashes() { return crashes_; }
   // Of the processes that were found, and of the children that they have waited for.
@@ -57,12 +68,11 @@ class ProcessTree {
     std::int64_t anonymous = 0;
     std::optional<Duration> without_region_since;
   };
-  struct Measured {
-    pid_t pid = 0;
-    ProcessMemory memory;
-  };
+  using Measured = ProgramGroups::Member;
 
   Process& meet(pid_t pid);
+  void follow_lives();
+  void note_death(pid_t pid);
   void count_tasks(Census& census) const;
   void check_allocator(const ProbedProcess& arrival) const;
   std::optional<std::vector<Measured>> measure_each(bool gives_up_at_death);
@@ -75,10 +85,14 @@ class ProcessTree {
   fs::path allocator_;
   bool has_probe_;
   std::map<pid_t, Process> processes_;
+  std::vector<ProcessStat> found_;
   std::vector<pid_t> oldest_first_;
   std::int64_t processes_seen_ = 0;
   TreeCounts counts_;
   WorkerCrashes crashes_;
+  WorkerAges worker_ages_;
+  ProgramGroups groups_;
+  ClosedFiles closed_files_;
   Coverage coverage_;
   bool is_introduced_ = false;
   bool has_unreadable_ = false;

@@ -30,6 +30,8 @@ class Subject {
 
   // Nothing if it has ended, or if even the rest is too dear just now.
   virtual std::optional<Sample> sample(Depth depth) = 0;
+  // Those of its programs at the last sample, if it has several.
+  virtual std::vector<protocol::GroupSample> group_samples(const Sample& whole) = 0;
   // Its counts now, with its memory as last read.
   virtual protocol::TurnDone reading() = 0;
   // Null without a probe.

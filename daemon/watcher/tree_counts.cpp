@@ -37,6 +37,15 @@ std::int64_t own_live_bytes(const probe::Region& region) {
   return std::max<std::int64_t>(0, probe::live_bytes_in(region) - region.inherited_bytes);
 }
 
+template <typename Child>
+void take_reaped(const probe::ReapedChildren<Child>& children, std::uint32_t& taken,
+                 std::vector<Child>& into) {
+  const std::uint32_t count = children.count;
+  const auto most = static_cast<std::uint32_t>(children.latest.size());
+  if (count - taken > most) taken = count - most;
+  for (; taken != count && children.at(taken).pid != 0; ++taken) into.push_back(children.at(taken));
+}
+
 }  // namespace
 
 void TreeCounts::Sums::add_counts(const HeapTotals& more) {
@@ -61,25 +70,27 @@ void TreeCounts::admit(ProbedProcess process) {
   has_counted_ = has_counted_ || !identity.is_bypassed;
   knows_live_bytes_ = knows_live_bytes_ && identity.knows_usable_sizes;
   const std::int64_t inherited = process.region->inherited_bytes;
-  living_.push_back({std::move(process), inherited});
+  const pid_t pid = process.pid;
+  by_pid_[pid] = living_.insert(living_.end(), {std::move(process), inherited});
 }
 
 void TreeCounts::retire(pid_t pid) {
-  const auto found = std::ranges::find(living_, pid, [](const Counted& each) { return each.process.pid; });
-  if (found == living_.end()) return;
+  Counted* found = find(pid);
+  if (found == nullptr) return;
   const HeapTotals totals = probe::totals_of(*found->process.region);
   retired_.add_counts(totals);
   retired_.add_latency(*found->process.region);
   peak_live_bytes_ = std::max(peak_live_bytes_, totals.peak_live_bytes.value_or(0));
   bytes_left_by_retired_ += own_live_bytes(*found->process.region);
-  take_crashes_of(*found);
+  take_children_of(*found);
   crossings_.note(pid, *found->process.region);
-  living_.erase(found);
+  served_by_retired_.add(found->process.region->activity);
+  living_.erase(by_pid_.extract(pid).mapped());
 }
 
 void TreeCounts::check_frees(pid_t pid, std::int64_t mapped_bytes) {
-  const auto found = std::ranges::find(living_, pid, [](const Counted& each) { return each.process.pid; });
-  if (found == living_.end() || !frees_unknown_because_.empty()) return;
+  Counted* found = find(pid);
+  if (found == nullptr || !frees_unknown_because_.empty()) return;
   const std::string contradiction = contradiction_in(*found->process.region, mapped_bytes);
   found->contradictions_in_a_row = contradiction.empty() ? 0 : found->contradictions_in_a_row + 1;
   if (found->contradictions_in_a_row == telling_contradictions) frees_unknown_because_ = contradiction;
@@ -92,18 +103,64 @@ Figure TreeCounts::bytes_never_freed() const {
   return bytes;
 }
 
-void TreeCounts::take_crashes_of(Counted& counted) {
-  const probe::CrashedChildren& children = counted.process.region->crashed_children;
-  const std::uint32_t count = children.count;
-  const auto most = static_cast<std::uint32_t>(children.latest.size());
-  if (count - counted.crashes_taken > most) counted.crashes_taken = count - most;
-  for (; counted.crashes_taken != count && children.at(counted.crashes_taken).pid != 0;
-       ++counted.crashes_taken)
-    crashed_children_.push_back(children.at(counted.crashes_taken));
+void TreeCounts::take_children_of(Counted& counted) {
+  take_reaped(counted.process.region->crashed_children, counted.crashes_taken, crashed_children_);
+  take_reaped(counted.process.region->failed_children, counted.failures_taken, failed_children_);
+}
+
+std::vector<probe::FailedChild> TreeCounts::take_failed_children() {
+  return std::exchange(failed_children_, {});
+}
+
+void TreeCounts::take_written_files(
+    const std::function<void(pid_t, const probe::WrittenFiles::Entry&)>& take) {
+  for (Counted& each : living_) {
+    const probe::WrittenFiles& files = each.process.region->activity.written_files;
+    const std::uint32_t count = files.count;
+    const auto most = static_cast<std::uint32_t>(files.latest.size());
+    if (count - each.files_taken > most) each.files_taken = count - most;
+    for (; each.files_taken != count; ++each.files_taken)
+      take(each.process.pid, files.latest.at(each.files_taken % most));
+  }
+}
+
+void TreeCounts::Served::add(const probe::Activity& activity) {
+  connections += activity.served.connections;
+  bytes += activity.served.bytes;
+  // In this order, so that there are never more errors than replies.
+  error_replies += activity.served.error_replies;
+  replies += activity.served.replies;
+  files_opened += activity.files_opened;
+}
+
+TreeCounts::Served TreeCounts::served() const {
+  Served sum = served_by_retired_;
+  for (const Counted& each : living_) sum.add(each.process.region->activity);
+  return sum;
+}
+
+void TreeCounts::fill_low_point(Sample& sample) {
+  if (!sample.live_bytes) return;
+  std::int64_t dips = 0;
+  for (Counted& each : living_) {
+    const probe::Region& region = *each.process.region;
+    const std::int64_t present = probe::live_bytes_in(region);
+    const std::int64_t dip =
+        std::min(present - region.low_point.take(present), each.latest.live_bytes.value_or(0));
+    each.latest.lowest_live_bytes = each.latest.live_bytes.value_or(0) - dip;
+    dips += dip;
+  }
+  sample.lowest_live_bytes = *sample.live_bytes - dips;
+}
+
+Sample TreeCounts::counts_of(pid_t pid) const {
+  const Counted* found = find(pid);
+  const bool is_known = found != nullptr && !found->process.region->identity.is_bypassed && knows_live_bytes_;
+  return is_known ? found->latest : Sample{};
 }
 
 std::vector<probe::CrashedChild> TreeCounts::take_crashed_children() {
-  for (Counted& each : living_) take_crashes_of(each);
+  for (Counted& each : living_) take_children_of(each);
   return std::exchange(crashed_children_, {});
 }
 
@@ -113,8 +170,8 @@ const Crossings& TreeCounts::crossings() {
 }
 
 const probe::Region* TreeCounts::region_of(pid_t pid) const {
-  const auto found = std::ranges::find(living_, pid, [](const Counted& each) { return each.process.pid; });
-  return found != living_.end() ? found->process.region.get() : nullptr;
+  Counted* found = find(pid);
+  return found != nullptr ? found->process.region.get() : nullptr;
 }
 
 std::vector<const probe::Region*> TreeCounts::regions() const {
@@ -135,7 +192,12 @@ SizeCounts TreeCounts::fill(Sample& sample) {
     each.lowest_live_bytes = std::min(each.lowest_live_bytes, live);
     // What a fork shares counts once, as it does in the PSS: in the oldest process that has it.
     const bool is_oldest = families.insert(each.process.region->identity.family).second;
-    live_bytes += is_oldest ? live : live - each.lowest_live_bytes;
+    each.latest = {.allocations = totals.tally.allocations,
+                   .frees = totals.frees,
+                   .allocated_bytes = totals.tally.requested_bytes,
+                   .live_bytes = is_oldest ? live : live - each.lowest_live_bytes,
+                   .peak_live_bytes = totals.peak_live_bytes};
+    live_bytes += *each.latest.live_bytes;
     peak_live_bytes_ = std::max(peak_live_bytes_, totals.peak_live_bytes.value_or(0));
   }
   peak_live_bytes_ = std::max(peak_live_bytes_, live_bytes);

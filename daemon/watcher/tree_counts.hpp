@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <list>
+#include <map>
 
 #include "probe/counting/counter.hpp"
 #include "sites/probe_listener.hpp"
@@ -21,6 +23,21 @@ class TreeCounts {
 
   // Fills in the counts, unless no process was counted. Gives the allocations by size.
   SizeCounts fill(Sample& sample);
+  // After `fill`, for a sample that is kept: how low the live bytes have been since the last such.
+  void fill_low_point(Sample& sample);
+  // One process's share of what those two have last filled in.
+  Sample counts_of(pid_t pid) const;
+
+  struct Served {
+    std::int64_t connections = 0;
+    std::int64_t bytes = 0;
+    std::int64_t replies = 0;
+    std::int64_t error_replies = 0;
+    std::int64_t files_opened = 0;
+
+    void add(const probe::Activity& activity);
+  };
+  Served served() const;
   // Holds the figures of each process against each other. `mapped_bytes` is the address space of one, or 0.
   void check_frees(pid_t pid, std::int64_t mapped_bytes);
   // Empty unless that has shown blocks to come or go unseen.
@@ -29,6 +46,9 @@ class TreeCounts {
   Figure bytes_never_freed() const;
   // Those that its processes have reaped since the last call.
   std::vector<probe::CrashedChild> take_crashed_children();
+  std::vector<probe::FailedChild> take_failed_children();
+  // Gives each file that a process has written since the last call.
+  void take_written_files(const std::function<void(pid_t, const probe::WrittenFiles::Entry&)>& take);
   const Crossings& crossings();
   void ask_for_purge() const;
   bool awaits_purge() const;
@@ -42,7 +62,10 @@ class TreeCounts {
   struct Counted {
     ProbedProcess process;
     std::int64_t lowest_live_bytes = 0;
+    Sample latest;
     std::uint32_t crashes_taken = 0;
+    std::uint32_t failures_taken = 0;
+    std::uint32_t files_taken = 0;
     int contradictions_in_a_row = 0;
   };
   struct Sums {
@@ -54,16 +77,20 @@ class TreeCounts {
     void add_latency(const probe::Region& region);
   };
 
-  void take_crashes_of(Counted& counted);
+  Counted* find(pid_t pid) const { return by_pid_.contains(pid) ? &*by_pid_.at(pid) : nullptr; }
+  void take_children_of(Counted& counted);
 
   std::list<Counted> living_;  // oldest first
+  std::map<pid_t, std::list<Counted>::iterator> by_pid_;
   Sums retired_;
+  Served served_by_retired_;
   bool has_counted_ = false;
   bool knows_live_bytes_ = true;
   std::int64_t peak_live_bytes_ = 0;
   std::int64_t bytes_left_by_retired_ = 0;
   std::string frees_unknown_because_;
   std::vector<probe::CrashedChild> crashed_children_;
+  std::vector<probe::FailedChild> failed_children_;
   Crossings crossings_;
 };
 

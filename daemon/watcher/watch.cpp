@@ -122,6 +122,8 @@ class Watch {
     has_wasted_ = has_wasted_ || (sample->live_bytes && sample->held_bytes.value_or(0) - *sample->live_bytes >
                                                             least_waste_to_purge);
     SupervisorLink::send_plain(protocol::Reply::sample, *sample);
+    for (const protocol::GroupSample& group : program_.group_samples(*sample))
+      SupervisorLink::send_plain(protocol::Reply::group_sample, group);
   }
 
   void send_reading(bool is_last) {

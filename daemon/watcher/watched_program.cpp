@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "watcher/invocations.hpp"
 
 namespace heapsoak {
@@ -21,11 +22,6 @@ constexpr Duration longest_between_measures = 350ms;
 constexpr double fastest_growth = 3.0 * gib;
 constexpr std::uint64_t fewest_timings = 16;
 
-WatchOrder with_port(WatchOrder order) {
-  assign_port(order.command);
-  return order;
-}
-
 probe::Purpose purpose_of(const WatchOrder& order) {
   return order.wants_sites ? probe::Purpose::program : probe::Purpose::program_without_stacks;
 }
@@ -35,7 +31,8 @@ Figure whole_ticks(std::optional<double> ticks) { return ticks ? Figure(std::llr
 }  // namespace
 
 WatchedProgram::WatchedProgram(WatchOrder order, ClockKind clock)
-    : order_(with_port(std::move(order))),
+    : order_(std::move(order)),
+      port_(assign_port(order_.command)),
       ready_check_(order_.command),
       process_(measured_invocation(order_, listener_.request(purpose_of(order_), clock)),
                order_.command.ready.kind == ReadyKind::output ? KeptProcess::Output::captured
@@ -68,6 +65,8 @@ void WatchedProgram::tend() {
   if (!end_ && load_) load_->tend();
   if (!end_ && order_.trial && is_ready()) tend_trial();
   if (!end_ && load_) check_progress();
+  if (!end_ && load_) check_reach();
+  if (!end_ && is_ready() && !order_.trial) deadlocks_.look(tree_.processes(), age_ms());
 }
 
 void WatchedProgram::tend_trial() {
@@ -106,6 +105,22 @@ void WatchedProgram::check_progress() {
                                        format_seconds(to_seconds(order_.answer_timeout)))});
 }
 
+void WatchedProgram::check_reach() {
+  const Duration age = monotonic_now() - *ready_at_;
+  if (order_.trial || !reach_.wants_look(age)) return;
+  // The sockets come first, so that each listener of the program's is among its descriptors.
+  LoadReach::Look look{.time = age, .cpu = tree_.cpu_time(), .sockets = list_sockets()};
+  tree_.update();
+  look.program = openings_of(tree_.processes());
+  look.load = openings_of(load_->processes());
+  if (is_counted()) {
+    const TreeCounts::Served served = tree_.counts().served();
+    std::tie(look.accepted, look.served_bytes, look.files_opened) =
+        std::tuple(served.connections, served.bytes, served.files_opened);
+  }
+  reach_.add(look);
+}
+
 void WatchedProgram::check_readiness() {
   const CommandPlan& command = order_.command;
   if (!tree_.is_introduced() && has_processes()) return;
@@ -120,9 +135,11 @@ void WatchedProgram::check_readiness() {
   ready_at_ = monotonic_now();
   measure();
   cpu_time_when_ready_ = cpu_time();
-  if (!command.load.empty() && !order_.is_preflight)
-    load_.emplace(plain_invocation(command, command.load_program, command.load),
-                  order_.trial.value_or(TrialTerms{}).load_runs, command.secrets());
+  served_when_ready_ = tree_.counts().served();
+  if (command.load.empty() || order_.is_preflight) return;
+  load_.emplace(plain_invocation(command, command.load_program, command.load),
+                order_.trial.value_or(TrialTerms{}).load_runs, command.secrets());
+  check_reach();
 }
 
 void WatchedProgram::check_end() {
@@ -262,12 +279,7 @@ void WatchedProgram::note_how_it_stopped() {
           .scene = {.signal = signal_name(WTERMSIG(status))}};
 }
 
-bool WatchedProgram::is_counted() const {
-  if (order_.trial) return false;
-  ProgramState state;
-  tree_.describe(state);
-  return state.uncounted_because.empty();
-}
+bool WatchedProgram::is_counted() const { return !order_.trial && tree_.is_mostly_counted(); }
 
 protocol::TurnDone WatchedProgram::reading() {
   if (last_reading_) return *last_reading_;
@@ -317,9 +329,19 @@ std::optional<Sample> WatchedProgram::sample(Depth depth) {
   if (!memory) return std::nullopt;
   Sample sample = read_figures(*memory).reading;
   sample.runtime_heap_bytes = tree_.take_heap_after_collection();
+  // A program that is counted may run beside a larger one that is not.
+  Sample counts = sample;
+  if (!order_.trial && !sample.allocations) tree_.counts().fill(counts);
+  tree_.counts().fill_low_point(sample.allocations ? sample : counts);
+  if (const TreeCounts::Served served = tree_.counts().served();
+      served.connections > 0 || served.replies > 0) {
+    sample.served_bytes = served.bytes - served_when_ready_.bytes;
+    if (served.replies > 0) sample.replies = served.replies - served_when_ready_.replies;
+    if (served.replies > 0) sample.error_replies = served.error_replies - served_when_ready_.error_replies;
+  }
   if (!sample.allocations) return sample;
   if (order_.wants_sites) {
-    sites_.look(sample.age, tree_.counts().regions());
+    sites_.look(sample.age, tree_.counts().regions(), tree_.programs_of_regions());
     if (depth == Depth::in_full || sample.age >= next_heap_note_ms_) {
       sites_.note_live_heap(tree_.counts().regions());
       next_heap_note_ms_ = sample.age + std::min<std::int64_t>(sample.age / 8, 1000);
@@ -353,6 +375,10 @@ WatchNews WatchedProgram::news(bool is_last) {
   news.program.could_not_pause = pausable_ == Pausable::nothing;
   tree_.describe(news.program);
   if (load_) load_->describe(news.program);
+  reach_.describe(news.program);
+  news.program.lock_cycle = deadlocks_.proved();
+  news.program.recycling = tree_.recycling();
+  news.program.first_name = printable(fs::path(order_.command.program_word()).filename().string());
   if (end_) news.program.processes = 0;
   if (!is_counted()) return news;
   // One that is busy without malloc has an allocator of its own, or needs none.

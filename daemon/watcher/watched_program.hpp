@@ -4,7 +4,9 @@
 #include "inspect/frozen_process.hpp"
 #include "record/watch_order.hpp"
 #include "sites/live_sites.hpp"
+#include "watcher/deadlock_watch.hpp"
 #include "watcher/load.hpp"
+#include "watcher/load_reach.hpp"
 #include "watcher/process_tree.hpp"
 #include "watcher/progress_record.hpp"
 #include "watcher/ready_check.hpp"
@@ -31,6 +33,9 @@ class WatchedProgram : public Subject {
   void set_memory_limit(std::uint64_t bytes) override { order_.memory_limit = bytes; }
 
   std::optional<Sample> sample(Depth depth) override;
+  std::vector<protocol::GroupSample> group_samples(const Sample& whole) override {
+    return tree_.group_samples(whole);
+  }
   protocol::TurnDone reading() override;
   TreeCounts* counts() override { return &tree_.counts(); }
   WatchNews news(bool is_last) override;
@@ -42,6 +47,7 @@ class WatchedProgram : public Subject {
   void check_workers();
   void check_memory_limit();
   void check_progress();
+  void check_reach();
   void tend_trial();
   void keep_paused();
   Duration cpu_time() const { return tree_.cpu_time() + process_.cpu_time(); }
@@ -57,6 +63,7 @@ class WatchedProgram : public Subject {
   protocol::TurnDone read_figures(const Sample& memory);
 
   WatchOrder order_;
+  int port_;
   ProbeListener listener_;
   std::optional<ReadyCheck> ready_check_;
   KeptProcess process_;
@@ -73,6 +80,9 @@ class WatchedProgram : public Subject {
   std::int64_t checked_crashes_ = 0;
   std::vector<std::string> notes_;
   ProgressRecord progress_;
+  LoadReach reach_{order_.command, port_};
+  DeadlockWatch deadlocks_;
+  TreeCounts::Served served_when_ready_;
   Figure bytes_left_at_exit_;
   std::optional<Stopping> stopping_;
   std::string stop_fault_;

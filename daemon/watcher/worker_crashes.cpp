@@ -1,5 +1,7 @@
 #include "watcher/worker_crashes.hpp"
 
+#include "base/clock.hpp"
+
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -44,7 +46,20 @@ void WorkerCrashes::follow(pid_t pid) {
   if (living_.size() + unreaped_.size() < most_followed) living_[pid] = open_process(pid);
 }
 
-void WorkerCrashes::note_gone(pid_t pid) { unreaped_.insert(living_.extract(pid)); }
+void WorkerCrashes::see_alive(const ProcessStat& process, const std::string& name) {
+  ends_.see_alive(process.pid, name, age_of_process(process), monotonic_now());
+}
+
+void WorkerCrashes::note_gone(pid_t pid) {
+  unreaped_.insert(living_.extract(pid));
+  ends_.note_gone(pid, monotonic_now());
+}
+
+void WorkerCrashes::note_zombies(std::span<const ProcessStat> zombies) {
+  for (const ProcessStat& zombie : zombies) {
+    if (zombie.wait_status.value_or(0) != 0) ends_.note_status(zombie.pid, *zombie.wait_status);
+  }
+}
 
 void WorkerCrashes::note(const probe::CrashedChild& child) {
   if (!probe::is_crash_signal(child.signal) || std::ranges::count(counted_, child.pid) > 0) return;
@@ -52,6 +67,8 @@ void WorkerCrashes::note(const probe::CrashedChild& child) {
   counted_.push_back(child.pid);
   ++undated_;
   tally_.last_signal = child.signal;
+  tally_.last_name = ends_.name_of(child.pid);
+  ends_.note_status(child.pid, W_EXITCODE(0, child.signal));
 }
 
 void WorkerCrashes::tend(std::int64_t age_ms) {
@@ -59,11 +76,18 @@ void WorkerCrashes::tend(std::int64_t age_ms) {
     PidInfo info;
     if (::ioctl(each.second.get(), get_pid_info, &info) != 0) return true;
     if ((info.mask & PidInfo::has_exit) == 0) return false;
-    if (WIFSIGNALED(info.wait_status)) note({each.first, WTERMSIG(info.wait_status)});
+    if (WIFSIGNALED(info.wait_status)) note(probe::CrashedChild{each.first, WTERMSIG(info.wait_status)});
+    ends_.note_status(each.first, info.wait_status);
     return true;
   });
+  ends_.tend(monotonic_now(), age_ms);
   if (undated_ > 0) tally_.last_at_ms = age_ms;
   tally_.count += std::exchange(undated_, 0);
+}
+
+void WorkerCrashes::describe(ProgramState& state) const {
+  state.worker_crashes = tally_;
+  state.worker_exits = ends_.tallies();
 }
 
 }  // namespace heapsoak

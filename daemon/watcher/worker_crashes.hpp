@@ -2,11 +2,13 @@
 
 #include <deque>
 #include <map>
+#include <span>
 #include <vector>
 
 #include "base/files.hpp"
 #include "probe/crashed_children.hpp"
 #include "record/program_state.hpp"
+#include "watcher/worker_ends.hpp"
 
 namespace heapsoak {
 
@@ -15,21 +17,24 @@ Descriptor open_process(pid_t pid);
 // Known from Linux 6.15 on, once it has been waited for.
 std::optional<int> wait_status_of(const Descriptor& process);
 
-// The processes of a program that crash while it goes on. Whoever reaps one tells: its parent's probe, or the
-// keeper. From Linux 6.15 the kernel tells too, which covers a parent that has no probe or ignores its
-// children.
+// The processes of a program that crash or fail while it goes on. Whoever reaps one tells: its parent's
+// probe, or the keeper. From Linux 6.15 the kernel tells too, which covers a parent that has no probe or
+// ignores its children.
 class WorkerCrashes {
  public:
   void follow(pid_t pid);
+  void see_alive(const ProcessStat& process, const std::string& name);
   // Of one that has gone, before `note_gone`.
   bool may_have_died_of(pid_t pid, int signal) const;
   // Asks the kernel about one that has gone.
   void note_gone(pid_t pid);
   void note(const probe::CrashedChild& child);
+  void note(const probe::FailedChild& child) { ends_.note_status(child.pid, child.wait_status); }
+  void note_zombies(std::span<const ProcessStat> zombies);
 
   // Those since the last call get this time.
   void tend(std::int64_t age_ms);
-  const CrashTally& tally() const { return tally_; }
+  void describe(ProgramState& state) const;
   std::int64_t noted() const { return tally_.count + undated_; }
   std::vector<pid_t> latest() const { return {counted_.begin(), counted_.end()}; }
 
@@ -39,6 +44,7 @@ class WorkerCrashes {
   std::deque<pid_t> counted_;  // the latest, since each is told of more than once
   std::int64_t undated_ = 0;
   CrashTally tally_;
+  WorkerEnds ends_;
 };
 
 }  // namespace heapsoak

@@ -28,11 +28,13 @@ groups:
         expr: heapsoak_resident_bytes / heapsoak_memory_limit_bytes
 
   # These repeat heapsoak's own verdict. last_over_time carries an alert over a failed scrape, and still
-  # resolves it with the first 0.
+  # resolves it with the first 0. Growth wakes nobody while a service may still be filling its caches.
   - name: heapsoak-findings
     rules:
       - alert: HeapsoakLeak
-        expr: last_over_time(heapsoak_finding{kind="leak", allowed="false"}[2m]) == 1
+        expr: |
+          last_over_time(heapsoak_finding{kind="leak", allowed="false"}[2m]) == 1
+          unless ignoring (kind, allowed) last_over_time(heapsoak_cell_filling[2m]) == 1
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -88,7 +90,9 @@ groups:
           runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakleak'
 
       - alert: HeapsoakFragmentation
-        expr: last_over_time(heapsoak_finding{kind="fragmentation", allowed="false"}[2m]) == 1
+        expr: |
+          last_over_time(heapsoak_finding{kind="fragmentation", allowed="false"}[2m]) == 1
+          unless ignoring (kind, allowed) last_over_time(heapsoak_cell_filling[2m]) == 1
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -97,7 +101,9 @@ groups:
           runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakfragmentation'
 
       - alert: HeapsoakOffHeapGrowth
-        expr: last_over_time(heapsoak_finding{kind="off_heap_growth", allowed="false"}[2m]) == 1
+        expr: |
+          last_over_time(heapsoak_finding{kind="off_heap_growth", allowed="false"}[2m]) == 1
+          unless ignoring (kind, allowed) last_over_time(heapsoak_cell_filling[2m]) == 1
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -106,7 +112,9 @@ groups:
           runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakoffheapgrowth'
 
       - alert: HeapsoakResourceLeak
-        expr: last_over_time(heapsoak_finding{kind="resource_leak", allowed="false"}[2m]) == 1
+        expr: |
+          last_over_time(heapsoak_finding{kind="resource_leak", allowed="false"}[2m]) == 1
+          unless ignoring (kind, allowed) last_over_time(heapsoak_cell_filling[2m]) == 1
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -115,7 +123,9 @@ groups:
           runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakresourceleak'
 
       - alert: HeapsoakGrowth
-        expr: last_over_time(heapsoak_finding{kind="growth", allowed="false"}[2m]) == 1
+        expr: |
+          last_over_time(heapsoak_finding{kind="growth", allowed="false"}[2m]) == 1
+          unless ignoring (kind, allowed) last_over_time(heapsoak_cell_filling[2m]) == 1
         for: 5m
         labels: {severity: warning}
         annotations:

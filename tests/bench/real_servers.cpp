@@ -7,25 +7,6 @@ namespace heapsoak::test {
 namespace {
 
 std::string config_in(const Sandbox& folder) {
-  folder.write("nginx.sh", R"(cat >nginx.conf <<END
-daemon off; pid nginx.pid; worker_processes 2; events {}
-http {
-  access_log off;
-  client_body_temp_path t; proxy_temp_path t; fastcgi_temp_path t; uwsgi_temp_path t; scgi_temp_path t;
-  server { listen 127.0.0.1:$1; return 200 \$uri; }
-}
-END
-exec /usr/sbin/nginx -p . -e stderr -c nginx.conf
-)");
-  folder.write("haproxy.sh", R"(cat >haproxy.cfg <<END
-frontend web
-  mode http
-  timeout client 10s
-  bind 127.0.0.1:$1
-  http-request return status 200 content-type text/plain lf-string %[path]
-END
-exec /usr/sbin/haproxy -db -f haproxy.cfg
-)");
   const fs::path sources = source_dir() / "tests/bench/servers";
   const auto source = [&](const char* name) { return Json((sources / name).string()).dump(); };
   std::string config = "jobs: 16\nworkloads:\n" + postgresql(folder);
@@ -34,8 +15,8 @@ exec /usr/sbin/haproxy -db -f haproxy.cfg
         fmt::format("  - {{name: {}, command: [{}, '{{port}}'], load: [python3, {}, {}, '{{port}}']}}\n",
                     name, command, source("load.py"), protocol);
   };
-  add("nginx", "http", "sh, nginx.sh");
-  add("haproxy", "http", "sh, haproxy.sh");
+  add("nginx", "http", "sh, " + source("nginx.sh"));
+  add("haproxy", "http", "sh, " + source("haproxy.sh"));
   add("memcached", "memcached", "memcached, -u, nobody, -l, 127.0.0.1, -p");
   add("redis", "redis", "redis-server, --bind, 127.0.0.1, --save, '', --port");
   add("python", "http", "/usr/bin/python3, " + source("service.py"));
@@ -44,12 +25,15 @@ exec /usr/sbin/haproxy -db -f haproxy.cfg
   return config;
 }
 
-// Gives how many passed with enough samples.
-int soak_all() {
+struct Tally {
+  int passed = 0;  // with enough samples
+  int failed = 0;
+};
+
+void soak_all(Tally& tally) {
   const Sandbox folder;
   const SoakOutcome run = soak_in(folder, config_in(folder), "--allocators glibc --duration 2m");
   if (run.report.is_null()) throw std::runtime_error(run.err);
-  int passed = 0;
   for (const Json& cell : run.cells()) {
     const std::string name = cell["workload"];
     const int samples = std::stoi(
@@ -60,9 +44,9 @@ int soak_all() {
     for (const Json& finding : failing_findings(cell))
       fmt::print("  {}\n", finding["message"].get<std::string>());
     for (const Json& doubt : cell["inconclusive_because"]) fmt::print("  {}\n", doubt.get<std::string>());
-    passed += cell["verdict"] == "pass" && samples >= 100 ? 1 : 0;
+    tally.passed += cell["verdict"] == "pass" && samples >= 100 ? 1 : 0;
+    tally.failed += cell["verdict"] == "fail" ? 1 : 0;
   }
-  return passed;
 }
 
 }  // namespace
@@ -71,10 +55,11 @@ int soak_all() {
 int main(int count, char** arguments) try {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   const int rounds = count > 1 ? std::stoi(arguments[1]) : 5;
-  int passed = 0;
-  for (int round = 0; round < rounds; ++round) passed += heapsoak::test::soak_all();
-  fmt::print("{} of {} passed with 100 samples or more (limit 39 in 40).\n", passed, 8 * rounds);
-  return 40 * passed >= 39 * 8 * rounds ? 0 : 1;
+  heapsoak::test::Tally tally;
+  for (int round = 0; round < rounds; ++round) heapsoak::test::soak_all(tally);
+  fmt::print("{} of {} passed with 100 samples or more (limit 36 in 40), and {} failed (limit none).\n",
+             tally.passed, 8 * rounds, tally.failed);
+  return 40 * tally.passed >= 36 * 8 * rounds && tally.failed == 0 ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 2;

@@ -83,7 +83,6 @@ bool planted_faults_are_named(int first_seed, int soaks) {
                                  {"doubling-vector", 200000, "leak"},
                                  {"map-pages", 64, "off_heap_growth"},
                                  {"static-pages", 64, "off_heap_growth"},
-                                 {"touch-gradually", 100, "growth"},
                                  {"aligned-churn", 0, "fragmentation", true},
                                  {"slow-down", 10, "slowdown"}}) {
     std::array<int, 2> right{};

@@ -58,7 +58,6 @@ INSTANTIATE_TEST_SUITE_P(Causes, PlantedFault,
                                          Planted{"tiny-leak", 100, "leak", 0},
                                          Planted{"growing-buffer", 100, "leak", 100},
                                          Planted{"doubling-vector", 200000, "leak", 64},
-                                         Planted{"touch-gradually", 100, "growth", 100},
                                          Planted{"map-pages", 64, "off_heap_growth", 64},
                                          Planted{"static-pages", 64, "off_heap_growth", 64}));
 
@@ -70,6 +69,17 @@ TEST(Causes, AreNotFoundInHealthyLookAlikes) {
            "--calls 200000");
   EXPECT_EQ(run.status, 0) << run.out;
   for (const Json& cell : run.cells()) EXPECT_THAT(kinds(cell), IsEmpty());
+}
+
+TEST(Causes, AnArrayThatIsTouchedBitByBitPassesIfItFitsTheLimit) {
+  const std::string config = heaps_config("touch-gradually", 100);
+  const SoakOutcome fitting = soak(config, "--calls 200000");
+  EXPECT_EQ(fitting.status, 0) << fitting.out;
+  const SoakOutcome run = soak("memory_limit: 200MiB\n" + config, "--calls 200000");
+  for (const Json& cell : run.cells()) {
+    ASSERT_THAT(memory_kinds(cell), ElementsAre("growth")) << run.out;
+    EXPECT_NEAR(cell["findings"][0]["growth_bytes_per_call"].get<double>(), 100, 10);
+  }
 }
 
 TEST(Causes, AlignedChurnIsFragmentationOnGlibcOnly) {

@@ -56,6 +56,11 @@ TEST(LastingStep, IsASlowdownThatFurtherTurnsHaveProved) {
   EXPECT_EQ(cell["counted_calls"], 30000);
 }
 
+TEST(LastingStep, ThatDoublesIsOne) {
+  const SoakOutcome run = soak_ageing("doubling-step", 15000, "--calls 30000 --allocators glibc");
+  EXPECT_THAT(kinds(run.cell("doubling-step")), ElementsAre("slowdown")) << run.out;
+}
+
 TEST(LastingStep, IsTestedWithCallsThatAreInNoFigure) {
   const SoakOutcome run = soak_ageing("step-and-leak", 15000, "--calls 30000 --allocators glibc");
   const Json& cell = run.cell("step-and-leak");

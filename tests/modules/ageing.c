@@ -6,16 +6,18 @@
 
 #include "scenario.h"
 
-static int step_by(struct state* state, long factor) {
-  spin(state->call > state->n ? 50 * factor : 50);
+static int step_by(struct state* state, long percent) {
+  spin(state->call > state->n ? percent / 2 : 50);
   return 0;
 }
-static int step(struct state* state) { return step_by(state, 3); }
+static int step(struct state* state) { return step_by(state, 300); }
 static int step_and_leak(struct state* state) {
   touched(2000);
   return step(state);
 }
-static int small_step(struct state* state) { return step_by(state, 2); }
+static int small_step(struct state* state) { return step_by(state, 150); }
+static int doubling_step(struct state* state) { return step_by(state, 210); }
+static int steady(struct state* state) { return step_by(state, 100); }
 
 /* It is slow from half of n calls up to n, and then fast again. */
 static int recover(struct state* state) {
@@ -56,11 +58,12 @@ static void crash_if_young(struct state* state) {
 const struct scenario scenarios[] = {{"step", step},
                                      {"step-and-leak", step_and_leak},
                                      {"small-step", small_step},
+                                     {"doubling-step", doubling_step},
                                      {"recover", recover},
                                      {"work-steps-up", work_steps_up},
                                      {"work-climbs", work_climbs},
                                      {"free-twice", free_twice},
                                      {"hang-in-twin", hang_in_twin},
                                      {"fail-in-twin", fail_in_twin},
-                                     {"crash-if-young", small_step, NULL, crash_if_young},
+                                     {"crash-if-young", steady, NULL, crash_if_young},
                                      {NULL}};

@@ -1,8 +1,9 @@
 // prefork PORT HOW answers HTTP on loopback from a forked worker, which it replaces. After 20 requests, by
 // HOW:
-//   ok: nothing happens             recycle: the worker exits          told: the master kills it
+//   ok: nothing happens             recycle: the worker exits          told: the master stops it
 //   segv, abort: it crashes         unreaped: it crashes, and the master ignores its children
 //   deadlock: it waits for ever     ticking: the same, while the master goes on allocating
+//   errors: its replies are 503     slow: it takes 0.1 s for each
 
 #include <arpa/inet.h>
 #include <signal.h>
@@ -17,13 +18,14 @@ static const char* how;
 static int is(const char* name) { return strcmp(how, name) == 0; }
 
 static void work(int listener) {
-  static const char answer[] = "HTTP/1.0 200 OK\r\n\r\n";
   for (int served = 1;; ++served) {
     const int client = accept(listener, NULL, NULL);
     char* request = malloc(4096);
     const int was_asked = read(client, request, 4096) > 0;
     while (served == 20 && (is("deadlock") || is("ticking"))) pause();
-    if (was_asked) send(client, answer, sizeof answer - 1, MSG_NOSIGNAL);
+    if (served > 20 && is("slow")) usleep(100000);
+    const char* answer = served > 20 && is("errors") ? "HTTP/1.0 503 No\r\n\r\n" : "HTTP/1.0 200 OK\r\n\r\n";
+    if (was_asked) send(client, answer, strlen(answer), MSG_NOSIGNAL);
     close(client);
     free(request);
     if (served != 20) continue;
@@ -43,13 +45,13 @@ int main(int count, char** words) {
   if (bind(listener, (const struct sockaddr*)&address, sizeof address) != 0 || listen(listener, 16) != 0)
     return 1;
   if (is("unreaped")) signal(SIGCHLD, SIG_IGN);
-  for (int started = 0;; ++started) {
+  for (;;) {
     const pid_t worker = fork();
     if (worker == 0) work(listener);
     for (; is("ticking"); usleep(20000)) free(malloc(100));
     int status = 0;
     if (waitpid(worker, &status, WUNTRACED) != worker || !WIFSTOPPED(status)) continue;
-    kill(worker, started % 2 == 0 ? SIGKILL : SIGTERM);
+    kill(worker, SIGTERM);
     kill(worker, SIGCONT);
     wait(NULL);
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include "allocators/list.hpp"
 #include "analysis/kinds/wasm.hpp"
+#include "analysis/memory/memory_case.hpp"
 #include "base/text.hpp"
 
 namespace heapsoak {
@@ -55,8 +56,7 @@ bool is_set(const CellRecord& cell, std::string_view setting) {
   return variable_of(cell, std::string(setting.substr(0, setting.find('=')))).has_value();
 }
 
-std::string with_option(std::string_view advice, const CellRecord& cell) {
-  const std::string& runtime = cell.process.state.program->runtime;
+std::string with_option(std::string_view advice, const CellRecord& cell, std::string_view runtime) {
   const std::string_view setting = runtime == "python" ? "PYTHONMALLOC=malloc"
                                    : runtime == "php"  ? "USE_ZEND_ALLOC=0"
                                                        : "";
@@ -72,8 +72,7 @@ std::vector<NextStep> next_steps_of(const Finding& finding, const CellRecord& ce
   if (finding.kind == FindingKind::growth && cell.workload.traits.is_only_watched)
     steps.push_back(NextStep::learn_why);
   if (finding.kind == FindingKind::leak) steps.push_back(NextStep::find_holder);
-  if (finding.part == "runtime_heap" &&
-      has_profiler(cell.process.state.program.value_or(ProgramState{}).runtime))
+  if (finding.part == Part::runtime_heap && has_profiler(finding.runtime))
     steps.push_back(NextStep::name_script_line);
   if (is_waste) steps.push_back(NextStep::name_pin);
   // A trace has no lines.
@@ -88,19 +87,19 @@ void add_next_steps(CellResult& result) {
   for (Finding& finding : result.findings) finding.next_steps = next_steps_of(finding, result.record);
 }
 
-std::string advice_on_part(std::string_view part, const CellRecord& cell) {
-  const std::string runtime = cell.process.state.program.value_or(ProgramState{}).runtime;
+std::string advice_on_part(Part part, const MemoryCase& it) {
+  const std::string& runtime = it.subject.group.runtime;
   const auto* heap = std::ranges::find(runtime_heaps, runtime, &RuntimeHeap::runtime);
-  if (part == "runtime_heap") return with_option(heap->outside_malloc, cell);
-  if (part == "stacks")
+  if (part == Part::runtime_heap) return with_option(heap->outside_malloc, it.cell, runtime);
+  if (part == Part::stacks)
     return "No allocator will help. Look for threads that never end, or that end and are neither joined nor detached.";
-  if (part == "shared")
+  if (part == Part::shared)
     return "No allocator will help. Shared memory goes only when its last mapping is unmapped, its last descriptor is closed, and its name is removed.";
-  if (part == "copy_on_write") {
+  if (part == Part::copy_on_write) {
     return "No allocator will help. It stops at one copy for each process. "
            "Keep what is loaded before the fork in a form that reading does not write to, or load it in each worker.";
   }
-  const std::span<const Sample> samples = cell.process.samples.all();
+  const std::span<const Sample> samples = it.subject.samples;
   const Figure halfway = samples.empty() ? Figure() : samples[samples.size() / 2].allocations;
   if (halfway && halfway == samples.back().allocations) {
     return "The program no longer calls malloc, so it has an allocator of its own, and those under test are never used. "
@@ -109,9 +108,8 @@ std::string advice_on_part(std::string_view part, const CellRecord& cell) {
   return "No allocator will help. Look for mmap without munmap, or for an arena that is never reset.";
 }
 
-std::string advice_for(FindingKind kind, const CellRecord& cell) {
+std::string advice_for(FindingKind kind, const CellRecord& cell, std::string_view runtime) {
   if (const std::string_view own = wasm_advice(kind, cell); !own.empty()) return std::string(own);
-  const std::string runtime = cell.process.state.program.value_or(ProgramState{}).runtime;
   const auto* heap = std::ranges::find(runtime_heaps, runtime, &RuntimeHeap::runtime);
   if (heap != runtime_heaps.end()) {
     if (kind == FindingKind::leak) return fmt::format("No allocator will help. {}", heap->inside_malloc);

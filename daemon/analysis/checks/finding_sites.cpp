@@ -10,29 +10,38 @@ std::optional<SiteKind> kind_behind(const Finding& finding, const CellResult& re
   if (finding.kind == FindingKind::memory_limit && !result.has(FindingKind::leak) &&
       2 * result.counts().live_bytes.value_or(0) > state.latest.resident_bytes.value_or(0))
     return SiteKind::heap;
-  if (finding.resource == "descriptors") return SiteKind::descriptors;
-  if (finding.part == "anonymous") return SiteKind::anonymous_mappings;
-  if (finding.part == "shared") return SiteKind::other_mappings;
-  if (finding.resource != "mappings" || !state.holdings.resources.contains("mappings")) return std::nullopt;
+  if (finding.resource == Part::descriptors) return SiteKind::descriptors;
+  if (finding.part == Part::anonymous) return SiteKind::anonymous_mappings;
+  if (finding.part == Part::shared) return SiteKind::other_mappings;
+  if (finding.resource != Part::mappings || !state.holdings.resources.contains("mappings"))
+    return std::nullopt;
   const std::string& what = state.holdings.resources.at("mappings").pile_up.what;
-  if (what == "thread stacks") return std::nullopt;
-  return what == "anonymous mappings" ? SiteKind::anonymous_mappings : SiteKind::other_mappings;
+  if (what == PileUp::thread_stacks) return std::nullopt;
+  return what == PileUp::anonymous_mappings ? SiteKind::anonymous_mappings : SiteKind::other_mappings;
 }
 
 }  // namespace
 
-std::optional<std::vector<Site>> growing_sites(const CellRecord& cell, SiteKind kind) {
+std::optional<std::vector<Site>> growing_sites(const CellRecord& cell, SiteKind kind,
+                                               const std::string& process) {
   std::optional<std::vector<Site>> sites =
       cell.counting != nullptr ? cell.counting->state.sites : std::nullopt;
-  if (sites) std::erase_if(*sites, [&](const Site& site) { return site.kind != kind; });
+  if (sites)
+    std::erase_if(*sites, [&](const Site& site) {
+      return site.kind != kind || (!process.empty() && !site.process.empty() && site.process != process);
+    });
   return sites;
 }
 
 void add_sites(CellResult& result) {
   if (result.record.counting == nullptr) return;
   for (Finding& finding : result.findings) {
-    if (const std::optional<SiteKind> kind = kind_behind(finding, result))
-      finding.sites = growing_sites(result.record, *kind);
+    const std::optional<SiteKind> kind = kind_behind(finding, result);
+    const bool has_own = finding.sites && !finding.sites->empty() && !finding.is_hidden_by_noise;
+    const bool is_of_one_program =
+        std::ranges::count(result.decisions, finding.process, &Decision::process) > 0;
+    if (kind && !has_own)
+      finding.sites = growing_sites(result.record, *kind, is_of_one_program ? finding.process : "");
   }
 }
 

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "analysis/checks/budgets.hpp"
-#include "analysis/checks/failures.hpp"
 #include "analysis/judge.hpp"
 #include "analysis/measures.hpp"
 
@@ -21,13 +19,20 @@ Histogram pooled_latency(const Heats& heats) {
   return Histogram::from_dense(counts, total_ticks);
 }
 
+Judgement judge_as_it_is(const CellRecord& cell, const Measures& measures) {
+  Judgement judgement;
+  CellCase now{{cell, judgement}, measures};
+  apply_rules(now);
+  return judgement;
+}
+
 // A fault that the pilot did not meet may show in any later process.
 void add_failures_of_heats(const Heats& heats, CellResult& result) {
   const CellRecord& cell = result.record;
   for (const HeatProcess& each : heats) {
     const ProcessRecord process{.state = each.last};
     for (Finding& finding :
-         judge_failures({cell.run, cell.workload, cell.allocator, process, nullptr}, {}).findings) {
+         judge_as_it_is({cell.run, cell.workload, cell.allocator, process, nullptr}, {}).findings) {
       if (!result.has(finding.kind)) result.findings.push_back(std::move(finding));
     }
     if (each.died()) result.state = CellState::failed;
@@ -38,22 +43,22 @@ CellResult judge_compared_cell(const CellRecord& cell, const Heats& heats) {
   const ProcessState& pilot = cell.process.state;
   CellResult result{.record = cell, .state = state_of(pilot), .measures = measure(cell)};
   result.measures.latency = summarise_latency(pooled_latency(heats), cell.run.clock);
-  const Judgement failures = judge_failures(cell, result.measures);
-  result.findings = failures.findings;
-  result.doubts = failures.doubts;
+  const Judgement pilots = judge_as_it_is(cell, result.measures);
+  result.findings = pilots.findings;
+  result.decisions = pilots.decisions;
+  for (const Doubt& doubt : pilots.doubts) {
+    if (doubt.claim == Claim::budget) result.notes.push_back(doubt.text);
+    // A command is compared in trials, and has no pilot.
+    if (doubt.claim != Claim::budget && cell.workload.has_calls()) result.doubts.push_back(doubt);
+  }
   add_failures_of_heats(heats, result);
-  if (!cell.workload.has_calls()) {
-    result.doubts.clear();
-  } else if (!cell.workload.is_countable()) {
+  if (!cell.workload.has_calls()) return result;
+  if (!cell.workload.is_countable()) {
     result.notes.push_back(
         fmt::format("Allocations are not counted: {}.", cell.workload.traits.uncountable_because));
   } else if (const auto& end = cell.counting->state.end; end && end->is_failure()) {
     result.notes.push_back(fmt::format("The counting twin {}.", end->cause));
   }
-  if (!cell.run.plan->checks.budget) return result;
-  const Judgement budgets = judge_budgets(cell, result.measures);
-  result.findings.insert(result.findings.end(), budgets.findings.begin(), budgets.findings.end());
-  result.notes.insert(result.notes.end(), budgets.doubts.begin(), budgets.doubts.end());
   return result;
 }
 
@@ -125,8 +130,8 @@ RunResult judge_cells(const RunRecord& run, const Timings& timings) {
     result.cells.push_back(judge_compared_cell(cell, timings_of(timings, cell).heats));
   for (CellResult& cell : result.cells) {
     check_results(result, timings, cell);
-    if (!complete) cell.doubts = {"The comparison did not run to its end."};
-    settle_verdict(cell);
+    if (!complete) cell.doubts = {{Claim::worked, "The comparison did not run to its end."}};
+    settle_verdict(cell, {});
     if (cell.verdict == Verdict::fail) result.verdict = Verdict::fail;
   }
   return result;

@@ -38,8 +38,8 @@ void ReferenceJudge::report_memory(const char* measure, double before, double no
           "the load got through more work: the program made {:.2f} times as many allocations", *work);
   }
   if (other_cause.empty()) return report(measure, before, now, format_bytes, evidence);
-  if (reference_.is_anchor && !result_.doubts.empty()) return;
-  result_.doubts.push_back(fmt::format(
+  if (reference_.is_anchor && std::ranges::count(result_.doubts, Claim::baseline, &Doubt::claim) > 0) return;
+  ruling_.doubt(fmt::format(
       "{} is {}, up from {} in {}, but {}. If the rise is as it should be, `heapsoak accept` this run.",
       measure, format_bytes(now), format_bytes(before), reference_.run, other_cause));
 }

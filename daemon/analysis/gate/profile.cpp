@@ -102,7 +102,8 @@ Profile profile_of(const CellRecord& cell, const Measures& measures) {
                   .code = facts.of(cell.workload).kept,
                   .counts = count_marks_of(cell),
                   .memory = memory_points_of(cell),
-                  .median_seconds = measures.latency.p50};
+                  .median_seconds = measures.latency.p50,
+                  .served = served_by(cell)};
   if (const std::optional<Builds>& builds = cell.workload.builds; builds && builds->twin)
     profile.twin_build = {*builds->twin, facts.of(cell.workload, *builds->twin)};
   if (!cell.workload.has_calls() && latest.peak_resident_bytes) {
@@ -116,6 +117,21 @@ Profile profile_of(const CellRecord& cell, const Measures& measures) {
                            : to_seconds(Duration(latest.running_ns)) / static_cast<double>(latest.age);
   }
   return profile;
+}
+
+Served served_by(const CellRecord& cell) {
+  const auto pace_of = [&](Figure Sample::*total) -> std::optional<double> {
+    const Sample* last = last_with(cell.process.samples.all(), total);
+    if (last == nullptr || last->age == 0) return std::nullopt;
+    return *(last->*total).number() * 1000 / static_cast<double>(last->age);
+  };
+  return {pace_of(&Sample::replies), pace_of(&Sample::served_bytes)};
+}
+
+const Reference* latest_reference_of(const CellRecord& cell) {
+  const CellGate* own =
+      cell.run.gate ? find_cell(cell.run.gate->cells, cell.workload.name, cell.allocator.name) : nullptr;
+  return own != nullptr && !own->references.empty() ? &own->references.front() : nullptr;
 }
 
 bool has_figures(const CellRecord& cell) {

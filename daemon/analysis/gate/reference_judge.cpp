@@ -35,7 +35,7 @@ void ReferenceJudge::report(const char* measure, double before, double now, std:
                                     reference_.run, evidence);
   if (reference_.is_anchor) message += " It has crept up over several runs.";
   if (!changes_.lines.empty()) message += fmt::format(" Since then {}.", join(changes_.lines, "; "));
-  result_.findings.push_back(
+  ruling_.fail(
       {.kind = FindingKind::regression,
        .message = message + (excuse.empty() ? "" : fmt::format(" This fails nothing, since {}.", excuse)),
        .advice = excuse.empty()
@@ -45,7 +45,8 @@ void ReferenceJudge::report(const char* measure, double before, double now, std:
        .value = now,
        .baseline_value = before,
        .baseline_run = reference_.run,
-       .is_advisory = !excuse.empty()});
+       .is_advisory = !excuse.empty()},
+      {Unit::ratio, before > 0 ? std::optional(now / before) : std::nullopt});
 }
 
 void ReferenceJudge::judge_time() {
@@ -62,7 +63,7 @@ void ReferenceJudge::judge_time() {
         rerun->is_confirmed ? "" : "further processes could not confirm it");
   }
   if (reference_.rerun_has_failed) {
-    result_.doubts.push_back(
+    ruling_.doubt(
         fmt::format("Its time could not be compared with that of {}, since {}. "
                     "If that cannot be mended, `heapsoak accept` this run.",
                     reference_.run, reference_.not_rerun_because));
@@ -73,7 +74,7 @@ void ReferenceJudge::judge_time() {
     return report("p50", *before, *now_.median_seconds, format_seconds, "as stored then",
                   reference_.not_rerun_because);
   if (!reference_.rerun_has_failed)
-    result_.notes.push_back(fmt::format("Its time is not judged, since {}.", reference_.not_rerun_because));
+    ruling_.note(fmt::format("Its time is not judged, since {}.", reference_.not_rerun_because));
 }
 
 }  // namespace heapsoak::gate

@@ -2,6 +2,7 @@
 
 #include "analysis/gate/count_change.hpp"
 #include "analysis/gate/regressions.hpp"
+#include "analysis/verdict/cases.hpp"
 
 namespace heapsoak::gate {
 
@@ -11,9 +12,10 @@ inline constexpr double spreads_tolerated = 4;
 // Holds a cell against one earlier run, and adds the regressions and doubts to its result.
 class ReferenceJudge {
  public:
-  ReferenceJudge(CellResult& result, const Profile& now, const Reference& reference)
-      : result_(result),
-        workload_(result.record.workload),
+  ReferenceJudge(ClosingCase& it, const Profile& now, const Reference& reference)
+      : ruling_(it),
+        result_(it.result),
+        workload_(it.cell.workload),
         now_(now),
         reference_(reference),
         changes_(changes_between(reference.profile, now)),
@@ -43,6 +45,7 @@ class ReferenceJudge {
   void judge_peak_of_job();
   void judge_memory();
 
+  Ruling& ruling_;
   CellResult& result_;
   const WorkloadPlan& workload_;
   const Profile& now_;

@@ -23,27 +23,30 @@ std::string why_not_compared(const CellResult& result, const Reference& latest, 
   return result.baseline->left_out.empty() ? "the two runs have too little in common" : "it does other work";
 }
 
-void compare_with_references(CellResult& result, const Gate& gate) {
+void compare_with_references(ClosingCase& it, const Gate& gate) {
+  CellResult& result = it.result;
   const CellGate* own = find_cell(gate.cells, result.record.workload.name, result.record.allocator.name);
-  if (own == nullptr || own->references.empty())
-    return result.notes.push_back("It is new: the baseline has no such cell.");
+  if (own == nullptr || own->references.empty()) return it.note("It is new: the baseline has no such cell.");
   const Profile now = profile_of(result.record, result.measures);
   for (const Reference& reference : own->references) {
-    BaselineComparison seen = ReferenceJudge(result, now, reference).judge();
+    BaselineComparison seen = ReferenceJudge(it, now, reference).judge();
     if (!reference.is_anchor) result.baseline = std::move(seen);
   }
   const BaselineComparison& latest = *result.baseline;
   if (const std::string cause = why_not_compared(result, own->references.front(), now); !cause.empty()) {
-    result.doubts.push_back(
+    it.doubt(
         fmt::format("It could not be compared with its baseline, since {}. "
                     "If the change is intended, `heapsoak accept` this run.",
                     cause));
   }
+  if (!result.has(FindingKind::regression) &&
+      std::ranges::count(result.doubts, Claim::baseline, &Doubt::claim) == 0)
+    it.pass();
   if (latest.changes.empty()) return;
   const std::string left_out =
       latest.left_out.empty() ? ""
                               : fmt::format(" So these are not compared: {}.", join(latest.left_out, ", "));
-  result.notes.push_back(fmt::format("Since the baseline, {}.{}", join(latest.changes, "; "), left_out));
+  it.note(fmt::format("Since the baseline, {}.{}", join(latest.changes, "; "), left_out));
 }
 
 }  // namespace
@@ -55,22 +58,6 @@ double tolerance_for(const WorkloadPlan& workload, std::string_view measure) {
 
 bool is_about_counts(const Finding& finding) {
   return finding.measure.ends_with("_per_call") && !finding.before_restart;
-}
-
-void judge_against_baseline(CellResult& result) {
-  const RunRecord& run = result.record.run;
-  if (!run.gate) return;
-  if (run.gate->has_baseline && result.state != CellState::failed) compare_with_references(result, *run.gate);
-  const auto recount = run.gate->recounts.find(result.record.workload.name);
-  for (Finding& finding : result.findings) {
-    if (recount == run.gate->recounts.end() || !is_about_counts(finding)) continue;
-    finding.count_sites = finding.is_about_live_blocks() ? recount->second.live_sites : recount->second.sites;
-    if (finding.count_sites && finding.measure.ends_with("bytes_per_call")) {
-      std::ranges::stable_sort(*finding.count_sites, std::greater(), [](const CountSite& each) {
-        return each.bytes_change_per_call.value_or(each.bytes_per_call);
-      });
-    }
-  }
 }
 
 std::string doubt_about_baseline(const RunResult& result) {
@@ -86,3 +73,21 @@ std::string doubt_about_baseline(const RunResult& result) {
 }
 
 }  // namespace heapsoak::gate
+
+void heapsoak::rules::baseline(ClosingCase& it) {
+  using namespace gate;
+  CellResult& result = it.result;
+  const RunRecord& run = result.record.run;
+  if (!run.gate) return;
+  if (run.gate->has_baseline && result.state != CellState::failed) compare_with_references(it, *run.gate);
+  const auto recount = run.gate->recounts.find(result.record.workload.name);
+  for (Finding& finding : result.findings) {
+    if (recount == run.gate->recounts.end() || !is_about_counts(finding)) continue;
+    finding.count_sites = finding.is_about_live_blocks() ? recount->second.live_sites : recount->second.sites;
+    if (finding.count_sites && finding.measure.ends_with("bytes_per_call")) {
+      std::ranges::stable_sort(*finding.count_sites, std::greater(), [](const CountSite& each) {
+        return each.bytes_change_per_call.value_or(each.bytes_per_call);
+      });
+    }
+  }
+}

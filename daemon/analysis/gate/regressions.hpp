@@ -10,9 +10,6 @@ double tolerance_for(const WorkloadPlan& workload, std::string_view measure);
 
 bool is_about_counts(const Finding& finding);
 
-// Adds the regressions, the comparison, and the sites of findings about counts.
-void judge_against_baseline(CellResult& result);
-
 // Why a run that was to be compared with a baseline has not been; empty if it has.
 std::string doubt_about_baseline(const RunResult& result);
 

@@ -1,18 +1,11 @@
 #include "analysis/memory/batches.hpp"
 
+#include "analysis/verdict/thresholds.hpp"
+
 #include <algorithm>
 
 namespace heapsoak {
 namespace {
-
-// The C and C++ runtimes never free up to about this much. Beyond it, this share of a batch may stay.
-constexpr double usually_left_at_exit = 128 * kib;
-constexpr double share_that_may_stay = 0.02;
-// With more, the detector judges the floor by itself.
-constexpr std::size_t most_falls = 4;
-// Batches differ by up to this much in size, and by this factor in pace.
-constexpr double batch_size_tolerance = 1.1;
-constexpr double batch_pace_tolerance = 2;
 
 struct Fall {
   std::size_t peak = 0;
@@ -42,12 +35,13 @@ double pace_between(const Point& from, const Point& to) {
 
 bool was_freed_before_exit(const Series& live, double bytes_left) {
   const double rise = std::ranges::max(live, {}, &Point::value).value - live.front().value;
-  return bytes_left - std::min(live.front().value, usually_left_at_exit) <= rise * share_that_may_stay;
+  return bytes_left - std::min(live.front().value, threshold::usually_left_at_exit) <=
+         rise * threshold::share_of_batch_that_stays;
 }
 
-bool repeats_a_batch(const Series& live, double least_bytes) {
+std::optional<double> slope_under_batches(const Series& live, double least_bytes) {
   const std::vector<Fall> falls = deep_falls_in(live);
-  if (falls.empty() || falls.size() > most_falls || falls.front().peak < 10) return false;
+  if (falls.empty() || falls.size() > threshold::most_batches || falls.front().peak < 10) return std::nullopt;
   // The first samples also hold the program's start, so the batch's beginning is found from later ones.
   const Point& top = live[falls.front().peak];
   const Point& early = live[falls.front().peak / 5];
@@ -56,15 +50,20 @@ bool repeats_a_batch(const Series& live, double least_bytes) {
   const double batch = top.value - base;
   const auto is_back = [&](const Fall& fall) {
     const double made_since = pace * (live[fall.trough].time - live[fall.trough - 1].time);
-    return live[fall.trough].value - made_since - base <= std::max(least_bytes, batch * share_that_may_stay);
+    return live[fall.trough].value - made_since - base <=
+           std::max(least_bytes, batch * threshold::share_of_batch_that_stays);
   };
   if (pace <= 0 || !std::ranges::all_of(falls, is_back) ||
-      std::ranges::max(live, {}, &Point::value).value - base > batch * batch_size_tolerance)
-    return false;
+      std::ranges::max(live, {}, &Point::value).value - base > batch * threshold::batch_size_factor)
+    return std::nullopt;
   // A slow leak may follow a start that was large.
   const Point& last_trough = live[falls.back().trough];
-  return live.back().value - last_trough.value <= least_bytes ||
-         pace_between(last_trough, live.back()) * batch_pace_tolerance >= pace;
+  if (live.back().value - last_trough.value > least_bytes &&
+      pace_between(last_trough, live.back()) * threshold::batch_pace_factor < pace)
+    return std::nullopt;
+  // All that was left after the last fall may be a leak's.
+  return std::max(least_bytes, last_trough.value - live.front().value) /
+         (last_trough.time - live.front().time);
 }
 
 }  // namespace heapsoak

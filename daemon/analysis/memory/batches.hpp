@@ -9,8 +9,9 @@ namespace heapsoak {
 // True if what a program has left allocated at its exit is too little to account for the rise of `live`.
 bool was_freed_before_exit(const Series& live, double bytes_left);
 
-// True if `live` has risen and come all the way back a few times, and now does no more than rise again. The
-// detector would take so few falls for restarts. Less than `least_bytes` is no leak.
-bool repeats_a_batch(const Series& live, double least_bytes);
+// If `live` has risen and come all the way back a few times, and now does no more than rise again: the
+// steepest leak that could lie under that. The detector would take so few falls for restarts. Less than
+// `least_bytes` is no leak.
+std::optional<double> slope_under_batches(const Series& live, double least_bytes);
 
 }  // namespace heapsoak

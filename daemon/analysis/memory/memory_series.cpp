@@ -47,6 +47,27 @@ std::vector<Sample> without_drift(std::span<const Sample> samples) {
   return steadied;
 }
 
+// The samples that spacing leaves out have low points too.
+Series lows_at(Series live, std::span<const Sample> samples) {
+  auto sample = samples.begin();
+  bool has_any = false;
+  for (Point& point : live) {
+    for (; sample != samples.end() && static_cast<double>(sample->age) <= point.time; ++sample) {
+      has_any = has_any || sample->lowest_live_bytes;
+      point.value = std::min(point.value, sample->lowest_live_bytes.number().value_or(point.value));
+    }
+  }
+  return has_any ? live : Series();
+}
+
+double value_at(const Series& series, double time) {
+  const auto after = std::ranges::lower_bound(series, time, {}, &Point::time);
+  if (after == series.end()) return series.back().value;
+  if (after == series.begin() || after->time == time) return after->value;
+  const Point& before = *(after - 1);
+  return std::lerp(before.value, after->value, (time - before.time) / (after->time - before.time));
+}
+
 }  // namespace
 
 std::span<const Sample> after_warm_up(const CellRecord& cell, std::span<const Sample> samples) {
@@ -82,8 +103,10 @@ MemorySeries memory_series(std::span<const Sample> samples, std::span<const Samp
           .shared_capacity = plain(&Sample::shared_capacity_bytes),
           .fork_shared = plain(&Sample::fork_shared_bytes),
           .swapped = plain(&Sample::swapped_bytes),
+          .runtime_room = plain(&Sample::runtime_room_bytes),
           .active = series_of(samples, [](const Sample& each) { return each.allocator_active_bytes; }),
           .live = series_of(counting, [](const Sample& each) { return each.live_bytes; }),
+          .lowest_live = lows_at(series_of_figure(counting, &Sample::live_bytes), counting),
           .live_blocks = series_of(counting, gate::live_blocks_in),
           .peak_live = series_of(counting, [](const Sample& each) { return each.peak_live_bytes; }),
           .held_where_counted = series_of(
@@ -101,14 +124,22 @@ MemorySeries touched_memory_series(std::span<const Sample> samples, std::span<co
 Series less_multiple_of(const Series& series, double factor, const Series& other) {
   Series rest;
   for (const Point& point : series) {
-    const auto after = std::ranges::lower_bound(other, point.time, {}, &Point::time);
-    if (after == other.end()) break;
-    const Point& before = after == other.begin() ? *after : *(after - 1);
-    const double share =
-        after->time > before.time ? (point.time - before.time) / (after->time - before.time) : 0;
-    rest.push_back(
-        {point.time, point.value - factor * (before.value + share * (after->value - before.value))});
+    if (other.empty() || point.time > other.back().time) break;
+    rest.push_back({point.time, point.value - factor * value_at(other, point.time)});
   }
+  return rest;
+}
+
+Series held_at_last_value(const Series& series, const Series& part) {
+  if (part.empty()) return series;
+  // Between its own points a part is not known well enough to be taken away.
+  const bool is_sparse =
+      10 * part.size() < 9 * series.size() && !series.empty() &&
+      part.back().time - part.front().time > 0.9 * (series.back().time - series.front().time);
+  Series rest;
+  for (const Point& point : is_sparse ? part : series)
+    rest.push_back(
+        {point.time, value_at(series, point.time) - value_at(part, point.time) + part.back().value});
   return rest;
 }
 

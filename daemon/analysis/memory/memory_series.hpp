@@ -19,8 +19,10 @@ struct MemorySeries {
   Series shared_capacity;
   Series fork_shared;
   Series swapped;
+  Series runtime_room;
   Series active;  // in pages that hold a live block, if the allocator tells
   Series live;
+  Series lowest_live;  // since the point before
   Series live_blocks;
   Series peak_live;
   Series held_where_counted;
@@ -45,6 +47,10 @@ Series series_of_figure(std::span<const Sample> samples, Figure Sample::*figure)
 
 // `series` less `factor` times `other`, as far as `other` reaches.
 Series less_multiple_of(const Series& series, double factor, const Series& other);
+
+// `series` as it would be if `part` of it had always had its last value. Where that begins late or ends
+// early, it is taken as level beyond.
+Series held_at_last_value(const Series& series, const Series& part);
 
 // True if the series' low points climb through its last three quarters, and hardly ever fall back.
 // Chance does not do that to a figure that is exact.

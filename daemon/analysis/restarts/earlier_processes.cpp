@@ -1,13 +1,11 @@
 #include "analysis/restarts/earlier_processes.hpp"
 
+#include "analysis/verdict/cases.hpp"
+
 #include <fmt/core.h>
 
 namespace heapsoak {
 namespace {
-
-void add_known(Figure& total, Figure more) {
-  if (more) total = total.value_or(0) + *more;
-}
 
 Histogram sum_of(const Histogram& first, const Histogram& second) {
   if (first.buckets.empty()) return second;
@@ -20,14 +18,14 @@ Histogram sum_of(const Histogram& first, const Histogram& second) {
 
 void add_counts_to(Totals& totals, const CellRecord& cell) {
   if (const auto& counts = cell.process.state.counts; counts && counts->sample.allocations) {
-    add_known(totals.counted_calls, counts->sample.age);
-    add_known(totals.allocations, counts->sample.allocations);
-    add_known(totals.frees, counts->sample.frees);
-    add_known(totals.allocated_bytes, counts->sample.allocated_bytes);
+    totals.counted_calls += counts->sample.age;
+    totals.allocations += counts->sample.allocations;
+    totals.frees += counts->sample.frees;
+    totals.allocated_bytes += counts->sample.allocated_bytes;
   }
   if (cell.counting == nullptr || !cell.counting->state.counts) return;
   const Counts& sized = *cell.counting->state.counts;
-  add_known(totals.sized_bytes, sized.sample.allocated_bytes);
+  totals.sized_bytes += sized.sample.allocated_bytes;
   for (std::size_t index = 0; index < size_class_count; ++index) totals.sizes[index] += sized.sizes[index];
 }
 
@@ -39,7 +37,8 @@ bool still_stands(const CarriedFinding& carried, const CellResult& result) {
   const Finding& finding = carried.finding;
   const Duration age = age_of(cell).value_or(Duration{});
   const auto is_same = [&](const Finding& own) {
-    return !own.before_restart && own.kind == finding.kind && own.measure == finding.measure;
+    return !own.before_restart && own.kind == finding.kind && own.measure == finding.measure &&
+           !own.is_advisory;
   };
   if (std::ranges::any_of(result.findings, is_same)) return false;
   if (!cell.run.remembers(carried.quiet + age)) return false;
@@ -69,8 +68,8 @@ Totals totals_of(const CellRecord& cell) {
   totals.failed_calls += state.latest.failed_calls;
   totals.skipped_calls += state.latest.skipped_calls;
   totals.running_ns += state.latest.running_ns;
-  add_known(totals.minor_faults, state.latest.minor_faults);
-  add_known(totals.major_faults, state.latest.major_faults);
+  totals.minor_faults += state.latest.minor_faults;
+  totals.major_faults += state.latest.major_faults;
   if (const Figure peak = state.latest.peak_resident_bytes)
     totals.peak_resident_bytes = std::max(*peak, totals.peak_resident_bytes.value_or(0));
   if (cell.workload.traits.is_only_watched && state.program)
@@ -84,29 +83,37 @@ Totals totals_of(const CellRecord& cell) {
   return totals;
 }
 
-void defer_to_older_process(const CellRecord& cell, TrendJudgement& trends) {
-  const Duration older = cell.process.state.past.longest_judged;
-  if (cell.run.plan->serving || older <= age_of(cell).value_or(Duration{})) return;
-  // Each life of a watched process has its own load, and perhaps its own build.
-  if (cell.workload.traits.is_only_watched && !trends.findings.empty()) return;
-  trends = {};
-  trends.notes.push_back(
-      fmt::format("Its trends were judged on an earlier process, which ran for longer: {}.",
-                  format_seconds(to_seconds(older))));
+bool has_older_process(const CellRecord& cell) {
+  return !cell.run.plan->serving &&
+         cell.process.state.past.longest_judged > age_of(cell).value_or(Duration{});
 }
 
-void add_past_findings(CellResult& result) {
-  const EarlierProcesses& past = result.record.process.state.past;
+bool defers_to_older_process(const CellRecord& cell, const TrendJudgement& trends) {
+  // Each life of a watched process has its own load, and perhaps its own build.
+  return has_older_process(cell) && !(cell.workload.traits.is_only_watched && !trends.findings.empty());
+}
+
+void rules::older_process(ClosingCase& it) {
+  if (!it.result.trends || !defers_to_older_process(it.cell, *it.result.trends)) return;
+  const double seconds = to_seconds(it.cell.process.state.past.longest_judged);
+  it.note(fmt::format("Its trends were judged on an earlier process, which ran for longer: {}.",
+                      format_seconds(seconds)),
+          {Unit::seconds, seconds});
+}
+
+// In a daemon each stands until the cell has run for a window without it.
+void rules::before_restart(ClosingCase& it) {
+  const EarlierProcesses& past = it.cell.process.state.past;
   if (past.restarts > 0) {
-    result.notes.push_back(
-        fmt::format("It has been started again {}. "
-                    "Its counters and its peak cover every process, and the other figures the latest.",
-                    past.restarts == 1 ? "once" : format_count(past.restarts, "time")));
+    it.note(fmt::format("It has been started again {}. "
+                        "Its counters and its peak cover every process, and the other figures the latest.",
+                        past.restarts == 1 ? "once" : format_count(past.restarts, "time")),
+            in_counts(past.restarts));
   }
-  if (!past.open_doubt.empty() && !result.record.run.plan->serving)
-    result.doubts.push_back("Before a restart: " + past.open_doubt);
+  if (!past.open_doubt.empty() && !it.cell.run.plan->serving)
+    it.doubt("Before a restart: " + past.open_doubt);
   for (const CarriedFinding& carried : past.findings) {
-    if (still_stands(carried, result)) result.findings.push_back(carried.finding);
+    if (still_stands(carried, it.result)) it.fail(carried.finding);
   }
 }
 
@@ -119,7 +126,8 @@ EarlierProcesses earlier_processes_after(const CellResult& cell, const Fingerpri
     return past;
   }
   const Duration age = age_of(cell.record).value_or(Duration{});
-  const bool was_judged = cell.trends && cell.trends->doubts.empty();
+  const bool was_judged =
+      cell.trends && (cell.trends->doubts.empty() || cell.trends->memory == Trend::rising);
   past.longest_judged = std::max(state.past.longest_judged, was_judged ? age : Duration{});
   past.open_doubt =
       cell.trends && !cell.trends->open_doubt.empty() ? cell.trends->open_doubt : state.past.open_doubt;

@@ -12,11 +12,8 @@ Totals totals_of(const CellRecord& cell);
 
 // A resumed run has several processes of a cell. The oldest that can be judged has seen the most, and
 // decides.
-void defer_to_older_process(const CellRecord& cell, TrendJudgement& trends);
-
-// Adds the findings of earlier processes that still stand and that this one has not raised itself. In a
-// daemon each stands until the cell has run for a window without it.
-void add_past_findings(CellResult& result);
+bool has_older_process(const CellRecord& cell);
+bool defers_to_older_process(const CellRecord& cell, const TrendJudgement& trends);
 
 // What the next process of a cell starts with. Findings go on only if it has the same fingerprint.
 EarlierProcesses earlier_processes_after(const CellResult& cell, const Fingerprint& next);

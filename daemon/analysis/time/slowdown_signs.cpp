@@ -3,24 +3,16 @@
 #include <fmt/core.h>
 
 #include "analysis/measures.hpp"
+#include "analysis/verdict/thresholds.hpp"
 #include "base/median.hpp"
 
 namespace heapsoak {
 namespace {
 
 constexpr std::size_t ample_comparisons = 40;
-// Two healthy processes differ by up to about 15% from layout and caches alone.
-constexpr double least_slowdown = 0.25;
-// A step to three times as long must not hide behind that.
-constexpr double least_step = 2.35;
-// A call that takes this many times as long as after warm-up is slow beyond chance.
-constexpr double telling_factor = 1.7;
-// A large ratio that is no more than the warm-up's has not risen by this much since, in two kinds of
-// evidence.
-constexpr double least_rise_since_warm_up = 1.4;
 constexpr std::size_t fewest_for_a_level = 3;
 // Warm-up is taken to last at least this share of the calls, or this long.
-constexpr double warm_up_share = 0.05;
+constexpr double cold_share = 0.05;
 constexpr Duration longest_assumed_warm_up = std::chrono::minutes(5);
 
 using Quarters = std::array<double, 4>;
@@ -75,17 +67,19 @@ Series ratios_of(std::span<const YoungComparison> comparisons) {
 
 void look_for_rise(const CellRecord& cell, const Series& ratios, SlowdownSigns& signs) {
   if (ratios.size() < fewest_comparisons) {
-    return signs.judgement.notes.push_back(
+    signs.remark =
         fmt::format("Slowdown is not judged: there were fewer than {} comparisons with a young process.",
-                    fewest_comparisons));
+                    fewest_comparisons);
+    return;
   }
-  const double least = std::max(least_slowdown, cell.run.plan->min_growth);
+  signs.is_judged = true;
+  const double least = std::max(threshold::steady_slowdown, cell.run.plan->min_growth);
   const Quarters quarters = medians_by_quarter(ratios);
   signs.early = quarters.front();
   signs.late = quarters.back();
   const TrendResult trend = trend_of(ratios, quarters, least);
-  signs.judgement.lines.slowdown = fit_line(ratios, trend);
-  signs.judgement.time = trend.trend == Trend::falling ? Trend::falling : Trend::steady;
+  signs.line = fit_line(ratios, trend);
+  signs.trend = trend.trend == Trend::falling ? Trend::falling : Trend::steady;
   // At first both processes were young, so a ratio to either side of 1 shows how far they differ by chance.
   const double bar = (1 + least) * std::max(signs.early, 1 / signs.early);
   if (signs.late < bar) return;
@@ -93,11 +87,11 @@ void look_for_rise(const CellRecord& cell, const Series& ratios, SlowdownSigns& 
     signs.suspicion = {bar, bar};
     return;
   }
-  signs.judgement.time = trend.trend;
-  signs.judgement.notes.push_back(
-      fmt::format("A typical call takes {:.2f} times as long as in a young process, up from {:.2f} at first. "
-                  "That is no slowdown so far: {}.",
-                  signs.late, signs.early, trend.reason));
+  signs.trend = trend.trend;
+  signs.remark = fmt::format(
+      "A typical call takes {:.2f} times as long as in a young process, up from {:.2f} at first. "
+      "It has not been shown to keep slowing down: {}.",
+      signs.late, signs.early, trend.reason);
 }
 
 std::span<const YoungComparison> after_warm_up(const CellRecord& cell,
@@ -108,7 +102,7 @@ std::span<const YoungComparison> after_warm_up(const CellRecord& cell,
     const auto share = static_cast<double>(each.age - first.age) /
                        static_cast<double>(comparisons.back().age - first.age + 1);
     return each.age > measured &&
-           (share >= warm_up_share || Duration(each.time_ns - first.time_ns) >= longest_assumed_warm_up);
+           (share >= cold_share || Duration(each.time_ns - first.time_ns) >= longest_assumed_warm_up);
   });
   return {warm, comparisons.end()};
 }
@@ -134,7 +128,8 @@ std::span<const Point> lasting_high(std::span<const Point> ratios, double high) 
 void suspect(SlowdownSigns& signs, const SlowdownSuspicion& suspicion, double early, double late,
              SlowdownShape shape) {
   if (signs.suspicion && signs.suspicion->bar <= suspicion.bar) return;
-  signs = {signs.judgement, suspicion, shape, early, late};
+  signs.suspicion = suspicion;
+  std::tie(signs.shape, signs.early, signs.late) = std::tuple(shape, early, late);
 }
 
 void look_for_step(const CellRecord& cell, std::span<const YoungComparison> comparisons,
@@ -147,12 +142,14 @@ void look_for_step(const CellRecord& cell, std::span<const YoungComparison> comp
   // keep.
   constexpr double least_level = 1;
   const std::span<const Point> slow =
-      lasting_high(ratios, telling_factor * std::max(median_ratio(first), least_level));
+      lasting_high(ratios, threshold::telling_slowdown * std::max(median_ratio(first), least_level));
   if (slow.empty()) return;
   const auto before = std::span(ratios).first(ratios.size() - slow.size());
   const double level = std::max(median_of(before, &Point::value).value_or(least_level), least_level);
-  suspect(signs, {level * std::max(least_step, 1 + cell.run.plan->min_growth), level * telling_factor}, level,
-          median_ratio(slow), SlowdownShape::step);
+  suspect(signs,
+          {level * std::max(threshold::step_slowdown, 1 + cell.run.plan->min_growth),
+           level * threshold::telling_slowdown},
+          level, median_ratio(slow), SlowdownShape::step);
 }
 
 // The process's own typical call lately, over that in its second eighth or so. The machine moves this too.
@@ -175,15 +172,15 @@ void look_for_large_rise(const CellRecord& cell, const Series& ratios, SlowdownS
   const double late =
       std::ranges::max(std::span(ratios).last(std::min(fewest_for_a_level, ratios.size())), {}, &Point::value)
           .value;
-  if (late < telling_factor || !(own_rise_of(cell) >= least_rise_since_warm_up)) return;
+  if (late < threshold::telling_slowdown || !(own_rise_of(cell) >= threshold::slowdown_since_warm_up)) return;
   const auto third = static_cast<double>(cell.process.state.latest.calls()) / 3;
   const double early = std::max(
       1.0, median_of(std::span(ratios.begin(), std::ranges::upper_bound(ratios, third, {}, &Point::time)),
                      &Point::value)
                .value_or(1));
-  const double bar =
-      std::max(least_step, early * std::max(least_rise_since_warm_up, 1 + cell.run.plan->min_growth));
-  suspect(signs, {bar, std::max(telling_factor, early)}, early,
+  const double bar = std::max(threshold::step_slowdown, early * std::max(threshold::slowdown_since_warm_up,
+                                                                         1 + cell.run.plan->min_growth));
+  suspect(signs, {bar, std::max(threshold::telling_slowdown, early)}, early,
           median_ratio(std::span(ratios).last(std::min(fewest_for_a_level, ratios.size()))),
           SlowdownShape::unknown);
 }

@@ -166,24 +166,24 @@ std::optional<Forecast> Forecast::of(std::span<const Point> points, std::span<co
 }
 
 Estimate Forecast::at(double time) const {
-  struct Outcome {
+  struct Future {
     double weight, value, spread;
   };
-  std::vector<Outcome> outcomes;
+  std::vector<Future> futures;
   double low = HUGE_VAL;
   double high = -HUGE_VAL;
   for (const Curve& curve : curves_) {
     const double further = height_of(curve, (time - start_) / length_) - height_of(curve, 1);
-    const Outcome& added = outcomes.emplace_back(
-        Outcome{curve.weight, curve.last + curve.scale * further,
-                std::hypot(curve.noise, curve.scale_error * further, wander * curve.scale * further)});
+    const Future& added = futures.emplace_back(
+        Future{curve.weight, curve.last + curve.scale * further,
+               std::hypot(curve.noise, curve.scale_error * further, wander * curve.scale * further)});
     low = std::min(low, added.value - 4 * added.spread);
     high = std::max(high, added.value + 4 * added.spread);
   }
   if (low == high) return {low, low, low};
   const auto share_below = [&](double value) {
     double share = 0;
-    for (const Outcome& each : outcomes)
+    for (const Future& each : futures)
       share += each.weight * std::erfc((each.value - value) / each.spread / std::numbers::sqrt2) / 2;
     return share;
   };

@@ -152,31 +152,32 @@ std::optional<Standing> leader_of(const Tuning& tuning) {
 }
 
 TuneResult judge_tunings(const RunRecord& run, const Tunings& tunings) {
-  TuneResult result{judge_run(run), {}};
+  const auto later_runs_of = [&](const CellRecord& cell) {
+    const auto own = std::ranges::find(tunings, cell.workload.name, &Tuning::workload);
+    return LaterRuns{.tuning = own != tunings.end() ? &*own : nullptr};
+  };
+  TuneResult result{judge_run(run, later_runs_of), {}};
   result.run.verdict = Verdict::pass;
   for (const Tuning& tuning : tunings) {
     const auto cell = std::ranges::find(result.run.cells, tuning.workload,
                                         [](const CellResult& each) { return each.record.workload.name; });
     if (cell == result.run.cells.end()) continue;
-    if (const Trial* failed = failed_trial_of(tuning, baseline))
-      cell->findings.push_back(
-          {.kind = FindingKind::error,
-           .message = fmt::format("In a trial of it as it stands, the process {}.", failed->failure)});
     for (Finding& finding : cell->findings) finding.allowed = !blocks_tuning(finding);
     const bool is_blocked = !std::ranges::all_of(cell->findings, &Finding::allowed);
-    cell->verdict = is_blocked ? Verdict::fail : Verdict::pass;
-    // They are about the first soak, and not about the trials.
-    cell->doubts.clear();
+    // A tuning claims nothing of trends, but is worth nothing on a program that did no work.
+    std::erase_if(cell->doubts,
+                  [](const Doubt& each) { return each.claim != Claim::worked && each.claim != Claim::seen; });
     cell->notes.clear();
+    cell->next_steps.clear();
+    cell->verdict = is_blocked ? Verdict::fail : Verdict::pass;
     if (result.answers.emplace_back(answer_for(tuning, *cell)).outcome == Outcome::too_short) {
-      cell->verdict = Verdict::inconclusive;
-      cell->doubts.emplace_back(tuning.is_interrupted ? "It was interrupted before anything was confirmed."
-                                                      : "The time was too short to tell.");
+      cell->doubts.push_back({Claim::worked, tuning.is_interrupted
+                                                 ? "It was interrupted before anything was confirmed."
+                                                 : "The time was too short to tell."});
+    } else if (tuning.is_interrupted) {
+      cell->doubts.push_back({Claim::worked, "It was interrupted."});
     }
-    if (tuning.is_interrupted && cell->verdict == Verdict::pass) {
-      cell->verdict = Verdict::inconclusive;
-      cell->doubts.emplace_back("It was interrupted.");
-    }
+    if (!is_blocked && !cell->doubts.empty()) cell->verdict = Verdict::inconclusive;
     if (cell->verdict != Verdict::pass && result.run.verdict != Verdict::fail)
       result.run.verdict = cell->verdict;
   }

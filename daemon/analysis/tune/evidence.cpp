@@ -68,7 +68,7 @@ Sign sign_of(Symptom symptom, const CellResult& cell) {
 
 bool is_leak(const Finding& finding) {
   return finding.kind == FindingKind::leak || finding.kind == FindingKind::resource_leak ||
-         (finding.kind == FindingKind::off_heap_growth && finding.part != "copy_on_write");
+         (finding.kind == FindingKind::off_heap_growth && finding.part != Part::copy_on_write);
 }
 
 bool blocks_tuning(const Finding& finding) {

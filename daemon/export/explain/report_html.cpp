@@ -62,7 +62,7 @@ Object explanation_view(const Explanation& explanation, const CellResult* cell) 
                                {"label", text(label_of(frames, explanation.pictured_sites))}});
   legend.emplace_back(Object{{"colour", "6"}, {"label", "other sites, or no block at all"}});
   return {{"name", text(explanation.workload + " on " + explanation.allocator)},
-          {"headline", text(headline_of(explanation))},
+          {"headline", text(headline_of(explanation, cell))},
           {"sections", sections},
           {"has_pictures", !pictures.empty()},
           {"pictures", pictures},
@@ -77,7 +77,9 @@ std::string render_html(const ExplainResult& result) {
   for (const Explanation& each : result.explanations)
     explanations.emplace_back(explanation_view(each, result.cell_of(each)));
   const std::string summary =
-      explanations.size() == 1 ? headline_of(result.explanations.front()) : wording::tally(result.run) + ".";
+      explanations.size() == 1
+          ? headline_of(result.explanations.front(), result.cell_of(result.explanations.front()))
+          : wording::tally(result.run) + ".";
   return page_parts::render_page(page_files::explain_template,
                                  {{"command", "explain"},
                                   {"heading", text(name_of(result.run.verdict))},

@@ -10,10 +10,10 @@ namespace {
 using json_values::Json;
 using json_values::known;
 
-Json explanation_json(const Explanation& each) {
+Json explanation_json(const Explanation& each, const CellResult* cell) {
   Json json{{"workload", each.workload},
             {"allocator", each.allocator},
-            {"message", headline_of(each)},
+            {"message", headline_of(each, cell)},
             {"interrupted", each.is_interrupted},
             {"seconds", each.seconds},
             {"live_blocks", known(each.live_blocks)},
@@ -54,7 +54,8 @@ Json explanation_json(const Explanation& each) {
 std::string render_json(const ExplainResult& result) {
   Json json = Json::parse(heapsoak::render_json(result.run));
   json["explanations"] = Json::array();
-  for (const Explanation& each : result.explanations) json["explanations"].push_back(explanation_json(each));
+  for (const Explanation& each : result.explanations)
+    json["explanations"].push_back(explanation_json(each, result.cell_of(each)));
   return json_values::as_file(json);
 }
 

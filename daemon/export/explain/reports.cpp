@@ -22,8 +22,8 @@ std::string stack_lines(const std::vector<std::string>& frames, std::string_view
 }
 
 std::string explanation_as_text(const Explanation& explanation, const CellResult* cell) {
-  std::string text = wording::wrapped(
-      fmt::format("== {} on {}. {}", explanation.workload, explanation.allocator, headline_of(explanation)));
+  std::string text = wording::wrapped(fmt::format("== {} on {}. {}", explanation.workload,
+                                                  explanation.allocator, headline_of(explanation, cell)));
   for (const Section& section : sections_of(explanation)) {
     text += '\n' + wording::wrapped(section.heading);
     for (std::size_t index = 0; index < std::min(most_printed_sites, section.suspects.size()); ++index)
@@ -65,7 +65,7 @@ std::string render_markdown(const ExplainResult& result) {
   std::string text = fmt::format("# heapsoak explain: {}\n", wording::headline(result.run));
   for (const Explanation& each : result.explanations) {
     text += fmt::format("\n## {}\n\n{}\n", markdown::escape_inline(each.workload + " on " + each.allocator),
-                        markdown::escape_line(headline_of(each)));
+                        markdown::escape_line(headline_of(each, result.cell_of(each))));
     for (const Section& section : sections_of(each)) {
       text += fmt::format("\n**{}**\n", markdown::escape_inline(section.heading));
       for (const Suspect& suspect : section.suspects)

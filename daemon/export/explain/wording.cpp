@@ -102,7 +102,8 @@ std::vector<Section> sections_of(const Explanation& explanation) {
   return sections;
 }
 
-std::string headline_of(const Explanation& explanation) {
+std::string headline_of(const Explanation& explanation, const CellResult* cell) {
+  const bool passes = cell != nullptr && cell->verdict == Verdict::pass;
   const bool has_pin = !explanation.pins.empty() && explanation.pins.front().confirmed;
   const bool leak_matters_more =
       !explanation.leaks.empty() &&
@@ -110,9 +111,10 @@ std::string headline_of(const Explanation& explanation) {
   if (leak_matters_more) {
     const Leak& leak = explanation.leaks.front();
     const std::string site = label_of(leak.frames, all_sites(explanation));
+    const char* lead = passes ? "No growth counts against it. " : "";
     if (2 * leak.lost_bytes.value_or(0) > leak.live_bytes)
-      return fmt::format("{} that {} has allocated is lost.", bytes(leak.lost_bytes), site);
-    return fmt::format("What {} has allocated grew by {}.", site, bytes(leak.growth_bytes));
+      return fmt::format("{}{} that {} has allocated is lost.", lead, bytes(leak.lost_bytes), site);
+    return fmt::format("{}What {} has allocated grew by {}.", lead, site, bytes(leak.growth_bytes));
   }
   if (has_pin)
     return outcome_of(explanation.pins.front(),
@@ -129,9 +131,13 @@ std::string headline_of(const Explanation& explanation) {
   if (explanation.is_interrupted) return "It was interrupted before anything was shown.";
   if (!explanation.pins.empty())
     return "There was no time to test who pins the memory. Give it a longer --duration.";
-  return explanation.notes.empty() || explanation.live_blocks
-             ? "There is nothing to blame: no site grows, loses blocks or pins memory."
-             : "No site could be named.";
+  if (cell != nullptr && cell->verdict == Verdict::fail) {
+    const Finding& failure = *std::ranges::find(cell->findings, false, &Finding::allowed);
+    return fmt::format("No site could be named for its {}.", name_of(failure.kind));
+  }
+  if (!explanation.has_looked() || explanation.failure) return "No site could be named.";
+  return passes ? "There is nothing to blame: no site grows, loses blocks or pins memory."
+                : "So far there is nothing to blame, but the soak is inconclusive.";
 }
 
 std::vector<std::string> remarks_on(const Explanation& explanation, const CellResult* cell) {

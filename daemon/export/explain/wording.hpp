@@ -20,8 +20,8 @@ struct Section {
 // Of the leaks, the pins and the holes, those that there are.
 std::vector<Section> sections_of(const Explanation& explanation);
 
-// The one thing to do, or that there is nothing to blame.
-std::string headline_of(const Explanation& explanation);
+// The one thing to do, or that there is nothing to blame. It agrees with the cell's verdict.
+std::string headline_of(const Explanation& explanation, const CellResult* cell);
 
 // Its notes, what to try next, and the size of the census.
 std::vector<std::string> remarks_on(const Explanation& explanation, const CellResult* cell);

@@ -1,7 +1,9 @@
-// The usual ways to open and close a descriptor. All of their arguments are words, so each is passed on
-// without its prototype, which varies with the features that a program is compiled for.
+// The usual ways to open, write to and close a descriptor. All of their arguments are words, so each is
+// passed on without its prototype, which varies with the features that a program is compiled for.
 #include <dirent.h>
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/socket.h>
 
 #include <array>
 #include <cstdio>
@@ -9,11 +11,14 @@
 #include <span>
 #include "probe/counting/holdings.hpp"
 
+#include "probe/activity.hpp"
+#include "probe/counting/activity.hpp"
+
 namespace heapsoak::probe {
 namespace {
 
 using Function = long (*)(long, ...);
-using Words = std::array<long, 4>;
+using Words = std::array<long, 6>;
 
 struct Hooked {
   const char* name;
@@ -23,7 +28,7 @@ struct Hooked {
 
   long operator()(const Words& words) {
     if (next == nullptr) find();
-    return next(words[0], words[1], words[2], words[3]);
+    return next(words[0], words[1], words[2], words[3], words[4], words[5]);
   }
 };
 
@@ -31,6 +36,63 @@ struct Hooked {
 long opens(Hooked& function, const Words& words) {
   const long result = function(words);
   note_opened(static_cast<int>(result));
+  return result;
+}
+
+const char* text_in(long word) { return reinterpret_cast<const char*>(word); }
+
+// `place` is that of the path, which follows its folder and comes before its flags.
+template <std::size_t place>
+long opens_file(Hooked& function, const Words& words) {
+  const long result = opens(function, words);
+  if (static_cast<int>(result) >= 0)
+    note_file(place == 0 ? AT_FDCWD : static_cast<int>(words[0]), text_in(words[place]),
+              (words[place + 1] & O_ACCMODE) != O_RDONLY);
+  return result;
+}
+
+template <int folder>
+long makes_file(Hooked& function, const Words& words) {
+  const long result = opens(function, words);
+  if (static_cast<int>(result) >= 0)
+    note_file(folder, text_in(words[0]), folder == AT_FDCWD || (words[1] & O_CREAT) != 0);
+  return result;
+}
+
+// `place` is that of the new path.
+template <std::size_t place>
+long renames(Hooked& function, const Words& words) {
+  const long result = function(words);
+  if (static_cast<int>(result) == 0)
+    note_file(place == 1 ? AT_FDCWD : static_cast<int>(words[place - 1]), text_in(words[place]), true);
+  return result;
+}
+
+long accepts(Hooked& function, const Words& words) {
+  const long result = opens(function, words);
+  note_accepted(static_cast<int>(result));
+  return result;
+}
+
+iovec first_of(const iovec* buffers) {
+  // Something was sent, so one is not empty.
+  while (buffers->iov_len == 0) ++buffers;
+  return *buffers;
+}
+
+iovec one_buffer(const Words& words) {
+  return {reinterpret_cast<void*>(words[1]), static_cast<std::size_t>(words[2])};
+}
+iovec several_buffers(const Words& words) { return first_of(reinterpret_cast<const iovec*>(words[1])); }
+iovec buffers_of_message(const Words& words) {
+  return first_of(reinterpret_cast<const msghdr*>(words[1])->msg_iov);
+}
+iovec no_buffer(const Words&) { return {}; }
+
+template <iovec (*first_buffer)(const Words&)>
+long sends(Hooked& function, const Words& words) {
+  const long result = function(words);
+  if (result > 0) note_sent(static_cast<int>(words[0]), result, first_buffer(words));
   return result;
 }
 
@@ -54,41 +116,52 @@ long opens_stream(Hooked& function, const Words& words) {
   return result;
 }
 
+long opens_file_stream(Hooked& function, const Words& words) {
+  const long result = opens_stream<FILE>(function, words);
+  if (result != 0) note_file(AT_FDCWD, text_in(words[0]), std::strpbrk(text_in(words[1]), "wa+") != nullptr);
+  return result;
+}
+
 long closes(Hooked& function, const Words& words) {
+  forget_accepted(static_cast<int>(words[0]));
   note_closing(static_cast<int>(words[0]));
   return function(words);
 }
 
 template <typename Stream>
 long closes_stream(Hooked& function, const Words& words) {
-  if (words[0] != 0) note_closing(descriptor_of(reinterpret_cast<Stream*>(words[0])));
+  if (words[0] != 0) {
+    const int descriptor = descriptor_of(reinterpret_cast<Stream*>(words[0]));
+    forget_accepted(descriptor);
+    note_closing(descriptor);
+  }
   return function(words);
 }
 
 }  // namespace
 
 // It is looked up early, since a signal handler or the child of a fork must not call dlsym.
-#define HOOK(name, way)                                                               \
-  static constinit Hooked real_##name{#name};                                         \
-  [[gnu::constructor]] static void find_##name() { real_##name.find(); }              \
-  [[gnu::visibility("default")]] long hook_##name(long, long, long, long) asm(#name); \
-  long hook_##name(long first, long second, long third, long fourth) {                \
-    return way(real_##name, {first, second, third, fourth});                          \
+#define HOOK(name, way)                                                                           \
+  static constinit Hooked real_##name{#name};                                                     \
+  [[gnu::constructor]] static void find_##name() { real_##name.find(); }                          \
+  [[gnu::visibility("default")]] long hook_##name(long, long, long, long, long, long) asm(#name); \
+  long hook_##name(long first, long second, long third, long fourth, long fifth, long sixth) {    \
+    return way(real_##name, {first, second, third, fourth, fifth, sixth});                        \
   }
 
-HOOK(open, opens)
-HOOK(open64, opens)
-HOOK(openat, opens)
-HOOK(openat64, opens)
-HOOK(creat, opens)
-HOOK(creat64, opens)
-HOOK(mkstemp, opens)
-HOOK(mkstemp64, opens)
-HOOK(shm_open, opens)
+HOOK(open, opens_file<0>)
+HOOK(open64, opens_file<0>)
+HOOK(openat, opens_file<1>)
+HOOK(openat64, opens_file<1>)
+HOOK(creat, makes_file<AT_FDCWD>)
+HOOK(creat64, makes_file<AT_FDCWD>)
+HOOK(mkstemp, makes_file<AT_FDCWD>)
+HOOK(mkstemp64, makes_file<AT_FDCWD>)
+HOOK(shm_open, makes_file<WrittenFiles::shared_memory_folder>)
 HOOK(memfd_create, opens)
 HOOK(socket, opens)
-HOOK(accept, opens)
-HOOK(accept4, opens)
+HOOK(accept, accepts)
+HOOK(accept4, accepts)
 HOOK(dup, opens)
 HOOK(eventfd, opens)
 HOOK(epoll_create, opens)
@@ -99,9 +172,21 @@ HOOK(inotify_init1, opens)
 HOOK(pipe, opens_pair<0>)
 HOOK(pipe2, opens_pair<0>)
 HOOK(socketpair, opens_pair<3>)
-HOOK(fopen, opens_stream<FILE>)
-HOOK(fopen64, opens_stream<FILE>)
+HOOK(fopen, opens_file_stream)
+HOOK(fopen64, opens_file_stream)
 HOOK(opendir, opens_stream<DIR>)
+HOOK(mkostemp, makes_file<AT_FDCWD>)
+HOOK(mkostemp64, makes_file<AT_FDCWD>)
+HOOK(rename, renames<1>)
+HOOK(renameat, renames<3>)
+HOOK(renameat2, renames<3>)
+HOOK(write, sends<one_buffer>)
+HOOK(send, sends<one_buffer>)
+HOOK(sendto, sends<one_buffer>)
+HOOK(writev, sends<several_buffers>)
+HOOK(sendmsg, sends<buffers_of_message>)
+HOOK(sendfile, sends<no_buffer>)
+HOOK(sendfile64, sends<no_buffer>)
 HOOK(close, closes)
 HOOK(fclose, closes_stream<FILE>)
 HOOK(closedir, closes_stream<DIR>)

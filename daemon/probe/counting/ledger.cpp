@@ -1,7 +1,5 @@
 #include "probe/counting/ledger.hpp"
 
-#include <utility>
-
 namespace heapsoak::probe::ledger {
 namespace {
 
@@ -75,7 +73,9 @@ void settle(Account& mine) {
   std::int64_t unsettled = mine.unsettled_bytes.load(std::memory_order_relaxed);
   if (unsettled > most_unsettled_bytes || unsettled < -most_unsettled_bytes) {
     mine.unsettled_bytes.store(0, std::memory_order_relaxed);
-    settled_bytes.fetch_add(std::exchange(unsettled, 0), std::memory_order_relaxed);
+    const std::int64_t before = settled_bytes.fetch_add(unsettled, std::memory_order_relaxed);
+    if (unsettled < 0) process.region->low_point.note(before + unsettled);
+    unsettled = 0;
   }
   const std::int64_t settled = settled_bytes.load(std::memory_order_relaxed);
   const std::int64_t peak =

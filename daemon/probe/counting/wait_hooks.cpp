@@ -1,4 +1,4 @@
-// A program that reaps and replaces its workers is the only one to learn that they have crashed.
+// A program that reaps and replaces its workers is the only one to learn how they have ended.
 #include <dlfcn.h>
 #include <sys/wait.h>
 
@@ -24,9 +24,13 @@ const RealWait& real_wait() {
 // A handler of SIGCHLD must not call dlsym.
 [[gnu::constructor]] void find_wait_early() { real_wait(); }
 
-void note_death(pid_t child, int signal) {
-  if (is_crash_signal(signal) && process.region != nullptr)
-    process.region->crashed_children.add({child, signal});
+void note_end(pid_t child, int status) {
+  if (process.region == nullptr || status == 0) return;
+  if (WIFSIGNALED(status) && is_crash_signal(WTERMSIG(status))) {
+    process.region->crashed_children.add({child, WTERMSIG(status)});
+  } else {
+    process.region->failed_children.add({child, status});
+  }
 }
 
 }  // namespace
@@ -41,7 +45,7 @@ pid_t wait4(pid_t pid, int* status, int options, rusage* usage) noexcept {
   int own_status = 0;
   if (status == nullptr) status = &own_status;
   const pid_t child = probe::real_wait().wait4(pid, status, options, usage);
-  if (child > 0 && WIFSIGNALED(*status)) probe::note_death(child, WTERMSIG(*status));
+  if (child > 0 && (WIFSIGNALED(*status) || WIFEXITED(*status))) probe::note_end(child, *status);
   return child;
 }
 pid_t wait3(int* status, int options, rusage* usage) noexcept { return wait4(-1, status, options, usage); }
@@ -52,8 +56,10 @@ int waitid(idtype_t kind, id_t id, siginfo_t* info, int options) {
   siginfo_t own_info{};
   if (info == nullptr) info = &own_info;
   const int result = probe::real_wait().waitid(kind, id, info, options);
-  if (result == 0 && info->si_pid != 0 && (info->si_code == CLD_KILLED || info->si_code == CLD_DUMPED))
-    probe::note_death(info->si_pid, info->si_status);
+  if (result != 0 || info->si_pid == 0) return result;
+  if (info->si_code == CLD_EXITED) probe::note_end(info->si_pid, W_EXITCODE(info->si_status, 0));
+  if (info->si_code == CLD_KILLED || info->si_code == CLD_DUMPED)
+    probe::note_end(info->si_pid, W_EXITCODE(0, info->si_status));
   return result;
 }
 

@@ -26,6 +26,7 @@ CellProcess::CellProcess(SoakContext& context, const PreparedWorkload& prepared,
 void CellProcess::start(const Callback& ready) {
   WorkerEvents events{
       .sample = [this](const Sample& sample) { on_sample(sample); },
+      .group_sample = [this](const protocol::GroupSample& group) { on_group_sample(group); },
       .checkpoint =
           [this](const LatencyCheckpoint& point) {
             record_.checkpoints.push_back(point);
@@ -91,6 +92,13 @@ void CellProcess::on_sample(const Sample& sample) {
   if (context_.run.plan->calls) look_for_sites(sample.age);
   context_.writer.add(record_, sample);
   context_.writer.mark_changed(record_);
+}
+
+void CellProcess::on_group_sample(const protocol::GroupSample& group) {
+  SampleHistory<Sample>& history = record_.group_samples[group.group];
+  const std::size_t before = history.all().size();
+  history.add(group.sample, context_.run.detailed_span());
+  context_.writer.add(record_, group.group, history.all(), history.all().size() < before);
 }
 
 void CellProcess::on_turn_done(const protocol::TurnDone& done) {

@@ -63,6 +63,7 @@ class CellProcess {
 
  private:
   void on_sample(const Sample& sample);
+  void on_group_sample(const protocol::GroupSample& group);
   void on_turn_done(const protocol::TurnDone& done);
   void on_reloaded(const protocol::Reloaded& outcome, const std::string& problem);
   void on_ended();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/time/slowdown.hpp"
+#include "analysis/time/slowdown_signs.hpp"
 #include "supervisor/cells/young_copy.hpp"
 
 namespace heapsoak {

@@ -75,10 +75,8 @@ class CellExplainer {
                                        [&](pid_t first) { follower.last_look(first); }};
     const Duration start = monotonic_now();
     try {
-      reruns_.run(length, longest, terms, &observer);
-      if (const ProcessEnd& end = *reruns_.last_state().end; end.is_failure())
-        explanation_.notes.push_back(
-            fmt::format("In the second run, {}{}", describe(end), end.last_output.empty() ? "." : ""));
+      const tune::Trial trial = reruns_.run(length, longest, terms, &observer);
+      if (!explanation_.failure) explanation_.failure = reruns_.last_failure(trial);
     } catch (const tune::Interruption&) {
       explanation_.is_interrupted = true;
     }

@@ -39,11 +39,14 @@ class PinTrials {
         {.preload = census::library_name,
          .variables = {{census::mode_variable, "apart"}, {census::apart_variable, join(words, ",")}}});
     if (apart.empty()) seconds_of_run_ = trial.seconds;
+    if (apart.empty() && !failure) failure = reruns_.last_failure(trial);
     const std::optional<double> size =
         trial.failure.empty() ? tune::later_resident_bytes(trial) : std::nullopt;
     if (size) series.sizes.push_back(*size);
     if (!size) series.failure = trial.failure;
   }
+
+  std::optional<ProcessEnd> failure;  // of a run with no block kept apart
 
  private:
   Reruns& reruns_;
@@ -108,6 +111,7 @@ void test_pins(Reruns& reruns, std::int64_t longest_length,
                       pins.size(), format_bytes(usual.mean()), format_bytes(together.mean())));
     }
   }
+  if (!explanation.failure) explanation.failure = trials.failure;
   std::ranges::stable_sort(pins, std::greater(),
                            [](const Pin& pin) { return pin.confirmed ? *pin.saved_bytes() : 0; });
 }

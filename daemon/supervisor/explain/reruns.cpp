@@ -1,12 +1,16 @@
 #include "supervisor/explain/reruns.hpp"
 
 #include "analysis/tune/evidence.hpp"
+#include "analysis/verdict/cases.hpp"
 
 namespace heapsoak::explain {
 
 Reruns::Reruns(tune::TrialRunner& runner, const AllocatorPlan& allocator, const CellRecord& soaked,
                Duration time)
-    : runner_(runner), candidate_{allocator}, end_(monotonic_now() + time) {
+    : runner_(runner),
+      candidate_{allocator},
+      end_(monotonic_now() + time),
+      soaked_age_(soaked.process.state.latest.age) {
   const ProcessState& state = soaked.process.state;
   work_ = soaked.workload.has_calls()
               ? tune::work_of_calls(soaked)
@@ -24,6 +28,21 @@ Reruns::Reruns(tune::TrialRunner& runner, const AllocatorPlan& allocator, const 
 tune::Trial Reruns::run(std::int64_t length, double longest, const TrialTerms& terms,
                         const tune::TrialObserver* observer) {
   return runner_.run(candidate_, work_, length, from_seconds(longest), terms, observer);
+}
+
+std::optional<ProcessEnd> Reruns::last_failure(const tune::Trial& trial) const {
+  const ProcessState& state = last_state();
+  if (state.end->is_failure()) {
+    ProcessEnd end = *state.end;
+    // The soak got further, so it may be the profiler that the program has refused.
+    if (end.kind == EndKind::crash && end.scene.signal.empty() && state.latest.age < soaked_age_)
+      end.kind = EndKind::refused;
+    return end;
+  }
+  const ProgramState program = state.program.value_or(ProgramState{});
+  if (program.worker_crashes.count == 0 && !std::ranges::any_of(program.worker_exits, keep_failing))
+    return std::nullopt;
+  return ProcessEnd{EndKind::crash, trial.failure};
 }
 
 }  // namespace heapsoak::explain

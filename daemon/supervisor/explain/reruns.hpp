@@ -19,12 +19,15 @@ class Reruns {
   tune::Trial run(std::int64_t length, double longest, const TrialTerms& terms,
                   const tune::TrialObserver* observer = nullptr);
   const ProcessState& last_state() const { return runner_.last_state(); }
+  // How the last run has failed, if it has.
+  std::optional<ProcessEnd> last_failure(const tune::Trial& trial) const;
 
  private:
   tune::TrialRunner& runner_;
   tune::Candidate candidate_;
   tune::Work work_;
   Duration end_;
+  std::int64_t soaked_age_;
 };
 
 }  // namespace heapsoak::explain

@@ -2,7 +2,6 @@
 
 #include "base/secrets.hpp"
 #include "config/files/find_allocator.hpp"
-#include "config/files/preloadable.hpp"
 #include "config/shell_words.hpp"
 #include "record/encoding.hpp"
 #include "supervisor/kinds/handler.hpp"
@@ -85,8 +84,7 @@ const ProcessEnd* failed_start_in(const RunRecord& run) {
   const bool has_check = run.plan->workloads.front().as_kind<CommandPlan>()->ready.kind != ReadyKind::none;
   const std::optional<ProcessEnd>& end = first.state.end;
   if (!end || end->kind != EndKind::refused) return nullptr;
-  return end->cause.ends_with(sanitizer_advice) || (has_check && first.samples.all().empty()) ? &*end
-                                                                                              : nullptr;
+  return end->has_sanitizer || (has_check && first.samples.all().empty()) ? &*end : nullptr;
 }
 
 }  // namespace heapsoak

@@ -46,7 +46,7 @@ void WorkerCensus::look(pid_t pid, std::int64_t age) {
   // Workers whose counts stand still share among them the time that one has whose counts change.
   const auto before = last_counts_;
   std::ranges::transform(resources, last_counts_.begin(),
-                         [&](const Resource& each) { return counts_.*each.count; });
+                         [&](const FigureColumn& each) { return counts_.*each.member; });
   idle_factor_ = before == last_counts_ ? std::min(4 * idle_factor_, cells_)
                                         : std::max<std::int64_t>(1, cells_ / most_busy_workers);
   next_due_ = monotonic_now() + idle_factor_ * time_per_census_time * (own_cpu_time() - cpu_before);

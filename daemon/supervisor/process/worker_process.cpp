@@ -222,6 +222,12 @@ void WorkerProcess::handle(protocol::Reply kind, std::string_view payload) {
       return;
     case protocol::Reply::sample:
       return take_sample(decode<Sample>(payload));
+    case protocol::Reply::group_sample: {
+      auto group = decode<protocol::GroupSample>(payload);
+      group.sample.time_ns -= origin_.count();
+      if (events_.group_sample && is_watcher()) events_.group_sample(group);
+      return;
+    }
     case protocol::Reply::checkpoint:
       if (events_.checkpoint) events_.checkpoint(decode_checkpoint(payload));
       return;
@@ -400,6 +406,7 @@ void WorkerProcess::end(ProcessEnd how) {
   // Here it is a script's child, or a module, that links the runtime.
   if (how.last_output.find("ASan runtime does not come first") != std::string::npos) {
     how.kind = EndKind::refused;
+    how.has_sanitizer = true;
     how.cause = fmt::format("could not start, since it is built with AddressSanitizer. {}", sanitizer_advice);
     how.last_output.clear();
   }

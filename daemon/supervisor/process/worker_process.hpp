@@ -16,6 +16,7 @@ namespace heapsoak {
 // What a worker tells. Each is optional, and none may destroy the process.
 struct WorkerEvents {
   std::function<void(const Sample&)> sample;
+  std::function<void(const protocol::GroupSample&)> group_sample;
   std::function<void(const LatencyCheckpoint&)> checkpoint;
   std::function<void(const protocol::TurnDone&)> turn_done;
   std::function<void(const protocol::Reloaded&, const std::string& problem)> reloaded;

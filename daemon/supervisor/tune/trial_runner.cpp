@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/verdict/cases.hpp"
 #include "probe/preloads.hpp"
 #include "supervisor/process/worker_process.hpp"
 
@@ -29,6 +30,7 @@ std::string failure_in(const ProcessState& state) {
   if (state.latest.failed_calls > 0) return "had " + format_count(state.latest.failed_calls, "failed call");
   const ProgramState program = state.program.value_or(ProgramState{});
   if (program.worker_crashes.count > 0) return "had a child that crashed";
+  if (std::ranges::any_of(program.worker_exits, keep_failing)) return "had workers that kept failing";
   // A load may fail while a program without a readiness check starts.
   if (!program.load_fault.empty()) return "made its load fail";
   return program.stalled_ms > 0 ? "stopped working for its load" : "";

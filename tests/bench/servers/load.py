@@ -1,4 +1,4 @@
-"""Keeps a server busy with 300 requests a second. Usage: load.py http|redis|memcached PORT"""
+"""Keeps a server busy with 300 requests a second. Usage: load.py http|redis|memcached PORT [KEYS]"""
 import http.client
 import random
 import socket
@@ -19,7 +19,7 @@ def store_request(port, template):
     stream = socket.create_connection(("127.0.0.1", port)).makefile("rwb")
 
     def request(key):
-        value = b"x" * (100 + key)
+        value = b"x" * (100 + key % 500)
         stream.write(template % {b"key": key, b"size": len(value), b"value": value})
         stream.flush()
         if not stream.readline():
@@ -31,6 +31,7 @@ protocol, port = sys.argv[1], int(sys.argv[2])
 templates = {"redis": b"SET k%(key)d %(value)s\r\n",
              "memcached": b"set k%(key)d 0 0 %(size)d\r\n%(value)s\r\n"}
 send = web_request(port) if protocol == "http" else store_request(port, templates[protocol])
+keys = int(sys.argv[3]) if len(sys.argv) > 3 else 500
 while True:
-    send(random.randrange(500))
+    send(random.randrange(keys))
     time.sleep(1 / 300)

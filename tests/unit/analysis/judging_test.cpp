@@ -6,6 +6,7 @@
 #include "analysis/judge.hpp"
 #include "analysis/restarts/standing_findings.hpp"
 #include "analysis/time/warm_up.hpp"
+#include "support/made_run.hpp"
 
 namespace heapsoak {
 namespace {
@@ -53,6 +54,7 @@ Kinds findings_of(const Life& life) {
     if (i % 75 == 0)
       process.comparisons.add({sample.age, sample.time_ns, i, life.over_young(time), 1}, run.detailed_span());
   }
+  process.state.slowdown_test = std::vector<double>(30, life.over_young(1));
   Kinds kinds;
   for (const Finding& finding : judge_trends(cells_of(run).front()).findings)
     kinds.push_back(name_of(finding.kind));
@@ -64,7 +66,8 @@ TEST(Causes, OneFaultGetsOneName) {
   EXPECT_EQ(findings_of({.live = line(20, 120), .held = line(30, 170)}), Kinds{"leak"});
   EXPECT_EQ(findings_of({.held = line(30, 400)}), Kinds{"fragmentation"});
   EXPECT_EQ(findings_of({.outside = line(1, 50)}), Kinds{"off_heap_growth"});
-  EXPECT_EQ(findings_of({.live = line(500, 500), .held = line(10, 300)}), Kinds{"growth"});
+  EXPECT_EQ(findings_of({.live = line(500, 500), .held = line(10, 300)}), Kinds{});
+  EXPECT_EQ(findings_of({.live = line(2e5, 2e5), .held = line(10, 300)}), Kinds{"growth"});
   EXPECT_EQ(findings_of({.held = line(400, 400)}), Kinds{"bloat"});
   EXPECT_EQ(findings_of({.live = [](double t) { return t < 0.1 ? 300 : 2; }, .held = line(400, 400)}),
             Kinds{"retention"});
@@ -86,7 +89,8 @@ TEST(Causes, ADaemonJudgesItsWindowAndItsWholeLife) {
 TEST(Slowdown, IsLastingGrowthOverAYoungProcess) {
   EXPECT_EQ(findings_of({.over_young = line(1, 1.15)}), Kinds{});
   EXPECT_EQ(findings_of({.over_young = line(0.4, 1.7)}), Kinds{});
-  EXPECT_EQ(findings_of({.over_young = [](double t) { return std::min(1 + 4 * t, 2.0); }}), Kinds{});
+  EXPECT_EQ(findings_of({.over_young = [](double t) { return std::min(1 + 4 * t, 1.7); }}), Kinds{});
+  EXPECT_EQ(findings_of({.over_young = [](double t) { return t < 0.5 ? 1 : 2; }}), Kinds{"slowdown"});
   EXPECT_EQ(findings_of({.over_young = [](double t) { return t > 0.96 ? 2.4 : 1 + 1.8 * t; }}),
             Kinds{"slowdown"});
 }
@@ -104,16 +108,28 @@ TEST(SampleHistory, IsBoundedAndKeepsTheWholeLifeAndTheWindow) {
 }
 
 TEST(StandingFindings, NeitherComeNorGoOnOneLook) {
+  const RunRecord run = test::planned_run(1, 1);
   StandingFindings standing;
   const auto stands_after = [&](int second, bool seen) {
     TrendJudgement fresh;
-    if (seen) fresh.findings.push_back({.kind = FindingKind::leak});
-    return standing.settle(fresh, std::chrono::seconds(second), 24h).has(FindingKind::leak);
+    if (seen) fresh.findings.push_back({.kind = FindingKind::slowdown});
+    return standing.settle(cells_of(run).front(), fresh, std::chrono::seconds(second))
+        .has(FindingKind::slowdown);
   };
   for (int second = 0; second < 100; ++second) EXPECT_FALSE(stands_after(second, second % 2 == 0));
   for (int second = 100; second <= 150; ++second) EXPECT_EQ(stands_after(second, true), second == 150);
   for (int second = 151; second < 200; ++second) EXPECT_TRUE(stands_after(second, second % 9 == 1));
   for (int second = 200; second <= 300; ++second) EXPECT_EQ(stands_after(second, false), second < 300);
+}
+
+TEST(StandingFindings, OfMemoryGoAsSoonAsItIsLevel) {
+  const RunRecord run = test::planned_run(1, 1);
+  StandingFindings standing;
+  TrendJudgement leaking;
+  leaking.findings.push_back({.kind = FindingKind::leak});
+  EXPECT_FALSE(standing.settle(cells_of(run).front(), leaking, 100s).has(FindingKind::leak));
+  EXPECT_TRUE(standing.settle(cells_of(run).front(), leaking, 150s).has(FindingKind::leak));
+  EXPECT_FALSE(standing.settle(cells_of(run).front(), {}, 151s).has(FindingKind::leak));
 }
 
 // The warm-up of 1,024 calls, of which each takes `ticks(call)` and `faults(call)`.

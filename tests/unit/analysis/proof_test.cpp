@@ -34,6 +34,10 @@ Series live_series(const std::function<double(int)>& value) {
   return series;
 }
 
+bool repeats_a_batch(const Series& live, double least_bytes) {
+  return slope_under_batches(live, least_bytes).has_value();
+}
+
 TEST(Batches, AreToldFromALeakBesideOrAfterThem) {
   EXPECT_TRUE(repeats_a_batch(live_series([](int time) { return 1e4 * (time % 80); }), 1000));
   EXPECT_TRUE(

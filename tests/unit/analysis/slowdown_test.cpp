@@ -1,4 +1,4 @@
-#include "analysis/time/slowdown.hpp"
+#include "analysis/judge.hpp"
 
 #include <gtest/gtest.h>
 
@@ -38,7 +38,11 @@ int slowdowns_found(const std::function<double(double)>& work) {
       const double aged = core.time_for(work(static_cast<double>(i) / comparisons));
       process.comparisons.add({1000 * i, i, i, aged, core.time_for(1)}, run.detailed_span());
     }
-    found += static_cast<int>(judge_slowdown(cells_of(run).front()).findings.size());
+    for (process.state.slowdown_test.emplace(); process.state.slowdown_test->size() < 40;) {
+      const double aged = core.time_for(work(1));
+      process.state.slowdown_test->push_back(aged / core.time_for(1));
+    }
+    found += static_cast<int>(judge_trends(cells_of(run).front()).findings.size());
   }
   return found;
 }
@@ -47,12 +51,13 @@ TEST(SlowdownOnASharedCore, IsFound) {
   EXPECT_GE(slowdowns_found([](double time) { return 1 + 3 * time; }), seeds - 1);
   EXPECT_GE(slowdowns_found([](double time) { return 1 + time; }), seeds - 5);
   EXPECT_GE(slowdowns_found([](double time) { return time < 0.55 ? 1 : 3; }), seeds - 5);
+  EXPECT_GE(slowdowns_found([](double time) { return time < 0.55 ? 1 : 2.2; }), seeds - 10);
 }
 
 TEST(SlowdownOnASharedCore, IsNotMadeUp) {
   EXPECT_EQ(slowdowns_found([](double) { return 1.15; }), 0);
-  EXPECT_LE(slowdowns_found([](double time) { return std::min(1 + 2 * time, 2.0); }), 2);
-  EXPECT_LE(slowdowns_found([](double time) { return time < 0.55 ? 1 : 2; }), 2);
+  EXPECT_LE(slowdowns_found([](double time) { return std::min(1 + 2 * time, 1.6); }), 2);
+  EXPECT_LE(slowdowns_found([](double time) { return time < 0.55 ? 1 : 1.6; }), 2);
   EXPECT_EQ(slowdowns_found([](double time) { return time < 0.55 ? 0.33 : 1; }), 0);
 }
 

@@ -1,11 +1,14 @@
 #include <gmock/gmock.h>
+#include <sys/wait.h>
 
 #include "base/descendants.hpp"
 #include "inspect/memory_map.hpp"
+#include "inspect/runtime_code.hpp"
+#include "support/sandbox.hpp"
 #include "watcher/coverage.hpp"
 #include "watcher/load.hpp"
-#include "watcher/process_memory.hpp"
 #include "watcher/tree_counts.hpp"
+#include "watcher/worker_ends.hpp"
 
 namespace heapsoak {
 namespace {
@@ -28,12 +31,30 @@ TEST(Smaps, GivesEachAreaOnceThoughItGrewWhileBeingRead) {
   EXPECT_EQ(areas[1].proportional, 12288);
 }
 
-TEST(Runtime, IsKnownByItsProgramOrLibrary) {
-  EXPECT_EQ(runtime_of_file("/usr/bin/python3.11"), "python");
-  EXPECT_EQ(runtime_of_file("/usr/lib/libnode.so.108"), "node");
-  EXPECT_EQ(runtime_of_file("/opt/jdk/libjvm.so"), "jvm");
-  EXPECT_EQ(runtime_of_file("/python/bin/node_exporter"), "");
-  EXPECT_EQ(runtime_of_file("/usr/bin/node-agent"), "");
+TEST(Runtime, IsKnownByItsCodeAndNotByItsName) {
+  const test::Sandbox folder;
+  fs::copy_file("/usr/bin/perl", folder / "sleep");
+  fs::copy_file("/bin/sleep", folder / "node1");
+  EXPECT_EQ(runtime_of_file(folder / "sleep"), "perl");
+  EXPECT_EQ(runtime_of_file(folder / "node1"), "");
+  EXPECT_EQ(runtime_of_file(folder / "python3"), "");
+}
+
+TEST(WorkerEnds, CountThoseThatLivedHalfASecond) {
+  WorkerEnds ends;
+  pid_t pid = 0;
+  for (const auto& [name, age, status] : {std::tuple{"grep", 100ms, W_EXITCODE(1, 0)},
+                                          {"worker", 900ms, W_EXITCODE(1, 0)},
+                                          {"worker", 900ms, SIGKILL},
+                                          {"worker", 900ms, SIGTERM},
+                                          {"worker", 900ms, W_EXITCODE(143, 0)},
+                                          {"worker", 900ms, 0}}) {
+    ends.see_alive(++pid, name, age, 1s);
+    ends.note_status(pid, status);
+    ends.note_gone(pid, 1s);
+  }
+  ends.tend(1s, 1000);
+  EXPECT_THAT(ends.tallies(), testing::ElementsAre(WorkerExits{"worker", 5, 2, SIGKILL, 1000}));
 }
 
 TEST(Stat, IsReadPastAnyName) {

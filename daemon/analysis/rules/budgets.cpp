@@ -1,8 +1,9 @@
-#include "analysis/checks/budgets.hpp"
-
+// The rule about the limits that a config sets.
 #include <fmt/core.h>
 
-namespace heapsoak {
+#include "analysis/verdict/cases.hpp"
+
+namespace heapsoak::rules {
 namespace {
 
 struct Measured {
@@ -34,36 +35,42 @@ std::string describe(double value, double other, MeasureUnit unit) {
 
 }  // namespace
 
-Judgement judge_budgets(const CellRecord& cell, const Measures& measures) {
+void budgets(CellCase& it) {
+  const CellRecord& cell = it.cell;
+  if (!cell.run.plan->checks.budget) return;
   const ProcessState& state = cell.process.state;
   const bool counts_end_early = state.counts && state.counts->sample.calls() < state.latest.calls() &&
                                 cell.counting != nullptr && cell.counting->state.end &&
                                 cell.counting->state.end->is_failure();
-  Judgement judgement;
   for (const BudgetMeasure& measure : budget_measures) {
     const auto entry = cell.workload.budget.find(std::string(measure.name));
     if (entry == cell.workload.budget.end()) continue;
     const double limit = entry->second;
-    const auto [value, from_counts] = measured(measure.name, measures);
+    const auto [value, from_counts] = measured(measure.name, it.measures);
+    const Measurement measurement{measure.unit == MeasureUnit::count   ? Unit::count
+                                  : measure.unit == MeasureUnit::bytes ? Unit::bytes
+                                                                       : Unit::seconds,
+                                  value, limit};
     // The margin is for the last bit of a decimal limit.
     if (value > limit * (1 + 1e-14)) {
-      judgement.findings.push_back(
-          {.kind = FindingKind::budget,
-           .message =
-               fmt::format("{} is {}, over its budget of {}.", measure.name,
-                           describe(*value, limit, measure.unit), describe(limit, *value, measure.unit)),
-           .advice = fmt::format("If that is intended, raise the budget of the workload at {}.",
-                                 cell.workload.where),
-           .measure = entry->first,
-           .value = value,
-           .limit = limit});
+      it.fail({.kind = FindingKind::budget,
+               .message =
+                   fmt::format("{} is {}, over its budget of {}.", measure.name,
+                               describe(*value, limit, measure.unit), describe(limit, *value, measure.unit)),
+               .advice = fmt::format("If that is intended, raise the budget of the workload at {}.",
+                                     cell.workload.where),
+               .measure = entry->first,
+               .value = value,
+               .limit = limit},
+              measurement);
     } else if (!value || (from_counts && counts_end_early)) {
-      judgement.doubts.push_back(fmt::format("The budget for {} cannot be judged, because the figure is {}.",
-                                             measure.name,
-                                             value ? "known for only some of the calls" : "not known"));
+      it.doubt(fmt::format("The budget for {} cannot be judged, because the figure is {}.", measure.name,
+                           value ? "known for only some of the calls" : "not known"),
+               measurement);
+    } else {
+      it.pass(measurement);
     }
   }
-  return judgement;
 }
 
-}  // namespace heapsoak
+}  // namespace heapsoak::rules

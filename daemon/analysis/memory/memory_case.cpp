@@ -1,0 +1,175 @@
+#include "analysis/memory/memory_case.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "allocators/list.hpp"
+#include "analysis/checks/advice.hpp"
+#include "analysis/kinds/process.hpp"
+#include "analysis/measures.hpp"
+#include "analysis/memory/outlook.hpp"
+#include "base/median.hpp"
+
+namespace heapsoak {
+namespace {
+
+Series live_with_headers(const MemoryCase& it) {
+  const KnownAllocator* known = find_known_allocator(it.cell.allocator.base);
+  if (known == nullptr || it.measured.live_blocks.empty()) return it.measured.live;
+  return less_multiple_of(it.measured.live, -known->header_bytes, it.measured.live_blocks);
+}
+
+// A leak may not show in the resident size yet, and may cost more there than its own size.
+void add_pace(const MemoryCase& it, const Rising& rising, Finding& finding) {
+  const double slope = *rising.slope;
+  finding.message += fmt::format(" That is {}{} an hour at this run's pace.",
+                                 it.has_calls() ? format_bytes(slope) + " a call, or " : "",
+                                 format_bytes(*finding.growth_bytes_per_hour));
+  const bool costs_more = it.resident.trend == Trend::rising && it.resident.slope > 1.05 * slope;
+  if (costs_more)
+    finding.message +=
+        fmt::format(" {} rises by {} an hour.", it.gauge.size, format_bytes(*it.per_hour(it.resident.slope)));
+  const bool adds_headers =
+      rising.kind == FindingKind::leak && !costs_more && &rising.series == &it.measured.live;
+  const Series with_headers = adds_headers ? live_with_headers(it) : rising.series;
+  const double taken = slope * std::max(1.0, gain_of(with_headers) / std::max(1.0, gain_of(rising.series)));
+  const bool takes_more = taken > 1.05 * slope;
+  if (takes_more)
+    finding.message +=
+        fmt::format(" With the allocator's headers it takes {} an hour.", format_bytes(*it.per_hour(taken)));
+  add_outlook(finding, it.cell,
+              {costs_more ? it.measured.resident : with_headers, it.work(),
+               costs_more   ? *it.resident.slope
+               : takes_more ? taken
+                            : slope,
+               rising.most_further_bytes},
+              it.cell_bytes, *it.ages_per_second);
+}
+
+}  // namespace
+
+Measurement Course::growth(std::optional<double> slope) const {
+  return {is_of_bytes() ? Unit::bytes : Unit::count, slope ? std::optional(*slope * length()) : std::nullopt,
+          least_growth, part};
+}
+
+MemoryCase::MemoryCase(const CellRecord& record, TrendJudgement& result, Judged whose, const Gauge& by)
+    : Ruling{record, result, whose.scope == Judged::Scope::program ? whose.group.name : ""},
+      trends(result),
+      subject(std::move(whose)),
+      gauge(by),
+      measured(gauge.series(subject.samples, subject.counts)),
+      ages_per_second(call_rate(subject.samples)) {
+  // A run that was stored without the figure has a JVM's room for all that is outside its allocator.
+  if (measured.runtime_room.empty() && subject.group.runtime == "jvm" && !measured.files.empty())
+    measured.runtime_room = measured.outside;
+  measured.resident = held_at_last_value(measured.resident, measured.runtime_room);
+  rest = {measured.resident, measured.held, held_at_last_value(measured.outside, measured.runtime_room)};
+  size = median_of(measured.resident, &Point::value).value_or(0);
+  least_growth = cell.run.plan->min_growth * size;
+  resident = detect(measured.resident, threshold::held_growth);
+  if (!measured.resident.empty()) cell_bytes = measured.resident.back().value;
+  if (!measured.unmapped_shared.empty()) cell_bytes += measured.unmapped_shared.back().value;
+}
+
+TrendResult MemoryCase::detect(const Series& series, double least_bytes) const {
+  return detect_trend(series, {.min_growth = 0, .min_absolute_growth = std::max(least_growth, least_bytes)});
+}
+
+Course& MemoryCase::follow(Part part, std::string_view title, Series series, double least_bytes) {
+  const TrendResult trend = detect(series, least_bytes);
+  return follow({part, title, std::move(series), std::max(least_growth, least_bytes), trend});
+}
+
+Course& MemoryCase::follow(Course course, std::span<const Point> lows) {
+  if (!course.limit) course.limit = limit_growth(course.series, lows);
+  return courses.emplace_back(std::move(course));
+}
+
+Course* MemoryCase::course_of(Part part) {
+  const auto found = std::ranges::find(courses, part, &Course::part);
+  return found != courses.end() ? &*found : nullptr;
+}
+
+void MemoryCase::account_for(const Series& part) { rest.resident = held_at_last_value(rest.resident, part); }
+
+bool MemoryCase::is_explained_by_ceiling(const Course& course, const Measurement& measurement) {
+  // Too few samples are no more evidence below a ceiling than above it.
+  if (!is_below_ceiling || !course.is_of_bytes() || !resident.slope) return false;
+  const std::string text = fmt::format(
+      "It holds {}. Growth is expected up to its ceiling of {}, and is not judged.",
+      format_bytes(bytes_against_ceiling(cell)), format_bytes(static_cast<double>(*cell.workload.ceiling)));
+  excuse(measurement, std::ranges::count(judgement.notes, text) == 0 ? text : "");
+  return true;
+}
+
+Finding* MemoryCase::report(Course& course, const Rising& rising) {
+  course.is_settled = true;
+  const Measurement growth = course.growth(rising.slope);
+  if (is_explained_by_ceiling(course, growth)) return nullptr;
+  if (may_be_freed_at_exit(cell, rising.kind)) {
+    trends.open_doubt = about_subject(fmt::format(
+        "{} rose until it exited, and whether it then freed its blocks cannot be seen from outside. "
+        "`heapsoak exec` can tell.{}",
+        course.title, what_piles_up(cell)));
+    doubt(trends.open_doubt, growth);
+    return nullptr;
+  }
+  Finding finding{.kind = rising.kind,
+                  .message = about_subject(rising.evidence),
+                  .advice = advice_for(rising.kind, cell, subject.group.runtime),
+                  .runtime = subject.group.runtime,
+                  .growth_bytes_per_call = has_calls() ? rising.slope : std::nullopt,
+                  .growth_bytes_per_hour = per_hour(rising.slope)};
+  if (finding.growth_bytes_per_hour > 0) add_pace(*this, rising, finding);
+  if (rising.kind == FindingKind::leak) finding.message += what_piles_up(cell);
+  trends.memory = Trend::rising;
+  return &fail(std::move(finding), growth);
+}
+
+void MemoryCase::doubt_about(Course& course, std::string text, std::optional<double> more_ages,
+                             const Measurement& measurement) {
+  course.is_settled = true;
+  if (is_explained_by_ceiling(course, measurement)) return;
+  std::optional<double> seconds;
+  if (more_ages > 0 && ages_per_second > 0) {
+    seconds = *more_ages / *ages_per_second;
+    text += has_calls() ? fmt::format(" It needs about {} more calls, or {}.",
+                                      format_number(std::ceil(*more_ages)), format_seconds(*seconds))
+                        : fmt::format(" It needs about {} more.", format_seconds(*seconds));
+  }
+  doubt(about_subject(std::move(text)), measurement, seconds);
+}
+
+void MemoryCase::leave_to_detector(Course& course) {
+  if (course.trend.trend != Trend::inconclusive) return pass(course.growth());
+  doubt_about(course, fmt::format("{} cannot be judged yet: {}.", course.title, course.trend.reason),
+              course.trend.more_time_needed, course.growth());
+}
+
+std::optional<double> MemoryCase::per_hour(std::optional<double> per_age) const {
+  if (!per_age || !ages_per_second) return std::nullopt;
+  return *per_age * *ages_per_second * 3600;
+}
+
+std::string MemoryCase::length_of(const Series& series) const {
+  const double ages = series.back().time - series.front().time;
+  return has_calls() ? format_count(static_cast<std::uint64_t>(ages), "call") : format_seconds(ages / 1000);
+}
+
+std::string MemoryCase::span_of(const Series& series) const {
+  const double first = series.front().value;
+  const double last = series.back().value;
+  // Rounded to three digits, the two ends of a small rise look the same.
+  if (last > first && last < 1.05 * first)
+    return fmt::format("by {}, to {}, in {}", format_bytes(last - first), format_bytes(last),
+                       length_of(series));
+  return fmt::format("from {} to {} in {}", format_bytes(first), format_bytes(last), length_of(series));
+}
+
+std::string MemoryCase::about_subject(std::string sentence) const {
+  return process.empty() ? std::move(sentence) : fmt::format("In {}: {}", process, sentence);
+}
+
+}  // namespace heapsoak

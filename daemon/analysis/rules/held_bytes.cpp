@@ -1,0 +1,151 @@
+// The rules about what the allocator holds, and about the rest of the resident size.
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "allocators/list.hpp"
+#include "analysis/memory/memory_case.hpp"
+
+namespace heapsoak::rules {
+namespace {
+
+bool knows_heap(const MemoryCase& it) {
+  return it.has_parts() && it.is_counted() && !it.rest.held.empty() && !it.measured.peak_live.empty();
+}
+
+bool holds_less_than(const MemoryCase& it, const Series& live) {
+  return !it.measured.held.empty() && !live.empty() && it.measured.held.back().value <= live.back().value;
+}
+
+bool has_settled(MemoryCase& it, Part part) {
+  const Course* course = it.course_of(part);
+  return course != nullptr && course->is_settled;
+}
+
+bool peak_rises(const MemoryCase& it) {
+  return it.detect(it.measured.peak_live, threshold::outside_growth).trend == Trend::rising;
+}
+
+}  // namespace
+
+void decay(MemoryCase& it) {
+  const KnownAllocator* known = find_known_allocator(it.cell.allocator.base);
+  const Series& active = it.measured.active;
+  if (known == nullptr || active.empty() || !it.has_parts() || it.rest.held.empty()) return;
+  const std::span<const Sample> life = it.cell.process.samples.all();
+  if (Duration(life.back().time_ns - life.front().time_ns) >= std::chrono::seconds(known->settling_seconds) ||
+      holds_less_than(it, it.measured.peak_live) ||
+      it.detect(active, threshold::held_growth).trend != Trend::steady)
+    return;
+  const Series waiting = less_multiple_of(it.rest.held, 1, active);
+  const bool shows = it.resident.trend != Trend::steady &&
+                     it.detect(it.rest.held, threshold::held_growth).trend != Trend::steady;
+  it.excuse(
+      {Unit::bytes, std::max(0.0, gain_of(waiting)), std::nullopt, Part::held},
+      !shows || !it.judgement.findings.empty()
+          ? ""
+          : fmt::format(
+                "Only freed pages that {} has yet to give back have grown. A run of a minute judges those too.",
+                it.cell.allocator.base));
+  if (!has_settled(it, Part::live)) it.account_for(waiting);
+  it.rest.held = held_at_last_value(it.rest.held, waiting);
+}
+
+// It can come to hold no more than it has allocated.
+void array(MemoryCase& it) {
+  const Series& live = it.measured.live;
+  if (!knows_heap(it) || !holds_less_than(it, live) || has_settled(it, Part::live) || peak_rises(it)) return;
+  Course course{Part::held,
+                it.gauge.held,
+                it.rest.held,
+                std::max(it.least_growth, threshold::held_growth),
+                it.detect(it.rest.held, threshold::held_growth),
+                limit_growth(it.rest.held)};
+  if (course.trend.trend != Trend::rising &&
+      course.trend.slope.value_or(0) * course.length() < course.least_growth / threshold::age_factor)
+    return;
+  Course& held = it.follow(std::move(course));
+  const double untouched = live.back().value - it.measured.held.back().value;
+  const std::string rose =
+      fmt::format("{} rose {}, as more of the blocks that are already allocated gets touched.", it.gauge.size,
+                  it.span_of(it.measured.resident));
+  it.account_for(held.series);
+  if (it.cell_bytes + untouched > static_cast<double>(memory_limit_of(it.cell))) {
+    if (!held.rises()) return it.leave_to_detector(held);
+    it.report(held, {FindingKind::growth, rose + " They do not fit its memory limit.", it.measured.resident,
+                     held.trend.slope, untouched});
+    return;
+  }
+  held.is_settled = true;
+  it.excuse({Unit::bytes, gain_of(held.series), live.back().value, Part::held},
+            gain_of(held.series) <= threshold::noted_bytes
+                ? ""
+                : it.about_subject(fmt::format("{} That ends at {}, within its memory limit.", rose,
+                                               format_bytes(it.measured.resident.back().value + untouched))));
+}
+
+// An allocator may keep what its peak of live bytes needed, so only growth beyond that is its own.
+void fragmentation(MemoryCase& it) {
+  if (!knows_heap(it) || it.course_of(Part::held) != nullptr) return;
+  const MemorySeries& measured = it.measured;
+  const bool buffers_grow = it.judgement.has(FindingKind::leak) && !measured.live_blocks.empty() &&
+                            std::abs(gain_of(measured.live_blocks)) < threshold::leaked_blocks;
+  const double cost = buffers_grow ? threshold::cost_of_a_moving_byte : threshold::cost_of_a_live_byte;
+  const TrendResult held = it.detect(it.rest.held, threshold::held_growth);
+  Course& excess =
+      it.follow(Part::held, it.gauge.held, less_multiple_of(it.rest.held, cost, measured.peak_live),
+                threshold::held_growth);
+  if (held.trend != Trend::rising || !excess.rises() || holds_less_than(it, measured.peak_live)) {
+    it.pass(excess.growth());
+    excess.is_settled = has_settled(it, Part::live);
+    // The moves of a peak, times their cost, are no noise of the allocator's.
+    const std::optional<GrowthLimit> of_all = limit_growth(it.rest.held);
+    if (of_all && (!excess.limit || of_all->upper < excess.limit->upper)) excess.limit = of_all;
+    return;
+  }
+  if (it.is_whole()) it.trends.lines.held = fit_line(measured.held, held);
+  const double live_slope = std::max(0.0, detect_trend(measured.peak_live).slope.value_or(0));
+  if (!has_settled(it, Part::live)) it.account_for(it.rest.held);
+  it.report(excess,
+            {FindingKind::fragmentation,
+             fmt::format("{} rose {}, and keeps rising, while live bytes went from {} to {}.", it.gauge.held,
+                         it.span_of(measured.held), format_bytes(measured.live.front().value),
+                         format_bytes(measured.live.back().value)),
+             measured.held, std::max(0.0, *held.slope - live_slope)});
+}
+
+void resident_size(MemoryCase& it) {
+  const bool is_reduced = it.rest.resident != it.measured.resident;
+  Course& rest = is_reduced
+                     ? it.follow(Part::resident, it.gauge.size, it.rest.resident, threshold::held_growth)
+                     : it.follow({Part::resident, it.gauge.size, it.rest.resident,
+                                  std::max(it.least_growth, threshold::held_growth), it.resident});
+  if (!rest.rises()) {
+    const auto [lowest, highest] = rest.series.empty() ? std::ranges::minmax_result<Point>{}
+                                                       : std::ranges::minmax(rest.series, {}, &Point::value);
+    // However few its samples, there is nothing left to judge.
+    if (is_reduced && highest.value - lowest.value < rest.least_growth) return it.pass(rest.growth());
+    return it.leave_to_detector(rest);
+  }
+  const std::string rose =
+      fmt::format("{} rose {}, and keeps rising", it.gauge.size, it.span_of(it.measured.resident));
+  const auto report = [&](const std::string& cause) {
+    it.report(rest, {FindingKind::growth, rose + cause, it.measured.resident, rest.trend.slope});
+  };
+  const bool is_doubtful = std::ranges::count(it.judgement.doubts, Claim::level, &Doubt::claim) > 0;
+  if (it.detect(it.measured.swapped, threshold::held_growth).trend == Trend::rising)
+    return report(fmt::format(". That includes {} that is swapped out.",
+                              format_bytes(it.measured.swapped.back().value)));
+  if (!it.has_parts()) return report(", in processes that come and go.");
+  if (!knows_heap(it) || it.measured.live.empty()) return report("; this cell has no counts to say why.");
+  if (peak_rises(it) && !is_doubtful)
+    return report(
+        fmt::format(", along with the most that is live at once{}.", it.has_calls() ? " inside a call" : ""));
+  if (holds_less_than(it, it.measured.peak_live) &&
+      it.detect(it.rest.held, threshold::held_growth).trend == Trend::rising)
+    return report(", as more of the blocks that are already allocated gets touched.");
+  it.doubt_about(rest, rose + ", but no part of it rises clearly yet. A longer run will tell which.",
+                 rest.length(), rest.growth());
+}
+
+}  // namespace heapsoak::rules

@@ -1,0 +1,188 @@
+// The rules about what a program has allocated and not freed.
+#include <fmt/core.h>
+
+#include "analysis/checks/finding_sites.hpp"
+#include "analysis/memory/batches.hpp"
+#include "analysis/memory/memory_case.hpp"
+#include "analysis/trend/forecast.hpp"
+#include "base/frames.hpp"
+#include "base/median.hpp"
+
+namespace heapsoak::rules {
+namespace {
+
+// A compiler and a collector allocate in their own time, so only what matters to the whole counts there.
+double least_leak(const MemoryCase& it) {
+  return it.has_own_heap() ? std::max(it.least_growth, threshold::outside_growth)
+                           : it.laxity() * threshold::leaked_bytes;
+}
+
+// Counts are exact, so growth far below `min_growth` is a leak too if it never gives anything back. Where
+// blocks of many sizes come and go, their bytes also creep by chance and by rounding; their number does not.
+Course& follow_live_bytes(MemoryCase& it) {
+  const Series& live = it.measured.live;
+  const Series& blocks = it.measured.live_blocks;
+  const double min_growth = it.cell.run.plan->min_growth;
+  const double least = least_leak(it);
+  const TrendResult bytes = detect_trend(live, {min_growth, least});
+  if (it.is_whole()) it.trends.lines.live = fit_line(live, bytes);
+  it.blocks_creep = !it.has_own_heap() && floor_climbs(blocks) &&
+                    detect_trend(blocks, {0, it.laxity() * threshold::leaked_blocks}).trend == Trend::rising;
+  const bool never_falls =
+      std::ranges::is_sorted(std::span(live).subspan(live.size() / 4), {}, &Point::value);
+  const bool counts_at_any_size = never_falls || (it.blocks_creep && floor_climbs(live));
+  return it.follow(
+      {.part = Part::live,
+       .title = "Live bytes",
+       .series = live,
+       .least_growth =
+           counts_at_any_size ? least : std::max(least, min_growth * *median_of(live, &Point::value)),
+       .trend = bytes.trend != Trend::rising && counts_at_any_size ? detect_trend(live, {0, least}) : bytes},
+      it.measured.lowest_live);
+}
+
+// Null if there is nothing left to judge. Every lap of a trace ends with the same blocks live.
+Course* open_live_bytes(MemoryCase& it) {
+  if (!it.has_parts() || it.measured.live.empty() || it.cell.workload.makes_laps()) return nullptr;
+  Course* live = it.course_of(Part::live);
+  if (live == nullptr) live = &follow_live_bytes(it);
+  return live->is_settled ? nullptr : live;
+}
+
+// What the allocator holds for those bytes is left to the rule of fragmentation.
+void settle(MemoryCase& it, Course& live) {
+  live.is_settled = true;
+  it.account_for(it.measured.held.empty() ? it.measured.resident : it.measured.held);
+}
+
+Measurement amount_of_live(double bytes) { return {Unit::bytes, bytes, std::nullopt, Part::live}; }
+
+// A small leak hides in the sum beside a cache. But its site gains half of its bytes in the later half of a
+// life, and that of a nearly full cache far less. Smaller sites have too few samples to tell.
+std::string doubt_about_steady_site(const MemoryCase& it) {
+  const Series& live = it.measured.live;
+  const double later_share = 1 - live[live.size() / 2].value / live.back().value;
+  const double least_growth = std::max(live.back().value / 100, it.laxity() * threshold::leaked_bytes);
+  for (const Site& site : growing_sites(it.cell, SiteKind::heap, it.process).value_or(std::vector<Site>{})) {
+    const auto growth = static_cast<double>(site.growth_bytes);
+    if (growth > least_growth &&
+        growth > std::max(0.25, 1.75 * later_share) * static_cast<double>(site.live_bytes))
+      return fmt::format(
+          " But those from {} rise as fast as ever. A longer run will tell whether that is a leak.",
+          first_own_frame(site.frames));
+  }
+  return "";
+}
+
+}  // namespace
+
+void batch(MemoryCase& it) {
+  Course* course = open_live_bytes(it);
+  if (course == nullptr) return;
+  const Series& live = course->series;
+  const double least = it.laxity() * threshold::leaked_bytes;
+  const double peak = std::ranges::max(live, {}, &Point::value).value;
+  const double rise = peak - live.front().value;
+  if (rise < least || course->length() <= 0) return;
+  const std::optional<ProgramState>& program = it.cell.process.state.program;
+  const std::optional<double> left = program ? program->bytes_left_at_exit.number() : std::nullopt;
+  const bool was_freed = left && was_freed_before_exit(live, *left);
+  // What has stayed is all that can be a leak.
+  const std::optional<double> staying =
+      was_freed ? *left / course->length() : slope_under_batches(live, least);
+  if (!staying ||
+      (!was_freed && course->limit && course->limit->steady && course->limit->steady->is_of_low_points))
+    return;
+  it.excuse(amount_of_live(rise),
+            was_freed ? it.about_subject(fmt::format(
+                            "Live bytes rose to {}, and the program freed all but {} before it exited.",
+                            format_bytes(peak), format_bytes(*left)))
+                      : "");
+  course->limit = {.upper = *staying, .sure = *staying};
+  settle(it, *course);
+}
+
+// As a cache does that misses ever less often. That is no leak, and is a pass once little is left to fill.
+void cache(MemoryCase& it) {
+  Course* course = open_live_bytes(it);
+  if (course == nullptr || course->trend.trend == Trend::steady || course->trend.last_step) return;
+  const Series& live = course->series;
+  const std::optional<Forecast> forecast = Forecast::of(live, it.work());
+  const double chance = forecast ? forecast->chance_of_ceiling() : 0;
+  if (chance <= 0.5) return;
+  const double ceiling = forecast->final_value();
+  const bool is_full = chance > threshold::chance_of_full_cache &&
+                       gain_of(live) > threshold::share_of_full_cache * (ceiling - live.front().value);
+  const std::string doubt =
+      is_full ? doubt_about_steady_site(it) : " A longer run will tell whether they stop there.";
+  const std::string text =
+      fmt::format("Live bytes rose {}, ever more slowly, as a cache does that is full at about {}.",
+                  it.span_of(live), format_bytes(std::max(ceiling, live.back().value)));
+  if (doubt.empty()) it.excuse(amount_of_live(gain_of(live)), it.about_subject(text));
+  if (!doubt.empty()) it.doubt_about(*course, text + doubt, course->length(), course->growth());
+  settle(it, *course);
+}
+
+void filled_container(MemoryCase& it) {
+  Course* live = open_live_bytes(it);
+  if (live == nullptr || !filling_has_stopped(live->trend, it.measured.held_where_counted)) return;
+  it.excuse(amount_of_live(gain_of(live->series)));
+  settle(it, *live);
+}
+
+void runtime_tables(MemoryCase& it) {
+  Course* live = open_live_bytes(it);
+  if (live == nullptr || !it.has_own_heap() || (!live->rises() && !(live->limit && live->limit->steady)))
+    return;
+  const TrendResult heap = it.detect(it.measured.outside, threshold::outside_growth);
+  if (heap.trend != Trend::rising || live->trend.slope >= threshold::runtime_tables * *heap.slope) return;
+  Measurement amount = live->growth();
+  amount.threshold = threshold::runtime_tables * *heap.slope * live->length();
+  it.excuse(amount);
+  settle(it, *live);
+}
+
+void leak(MemoryCase& it) {
+  Course* course = open_live_bytes(it);
+  if (course == nullptr) return;
+  const Series& live = it.measured.live;
+  const Series& blocks = it.measured.live_blocks;
+  const TrendResult& trend = course->trend;
+  if (course->rises()) {
+    it.report(*course, {FindingKind::leak,
+                        fmt::format("Live bytes rose {}, {}.", it.span_of(live),
+                                    trend.last_step ? "in steps, as a container does that keeps growing"
+                                                    : "and keep rising"),
+                        live, trend.slope});
+  } else if (it.blocks_creep && trend.trend != Trend::falling && trend.slope_high.value_or(0) > 0) {
+    it.report(*course, {FindingKind::leak,
+                        fmt::format("The number of live blocks rose by {} in {}, and keeps rising.",
+                                    format_number(gain_of(blocks)), it.length_of(blocks)),
+                        live, trend.slope_low > 0 ? trend.slope : std::nullopt});
+  } else {
+    return;
+  }
+  settle(it, *course);
+}
+
+void low_points(MemoryCase& it) {
+  Course* live = open_live_bytes(it);
+  if (live == nullptr) return;
+  if (!live->limit || !live->limit->steady || !live->limit->steady->is_of_low_points)
+    return it.leave_to_detector(*live);
+  const SteadyRise& rise = *live->limit->steady;
+  const double share =
+      std::ranges::is_sorted(rise.levels, {}, &Point::value) ? 0 : it.cell.run.plan->min_growth;
+  live->least_growth =
+      std::max({least_leak(it), threshold::low_point_growth, share * rise.levels.back().value});
+  if (rise.slope * live->length() < live->least_growth) return it.leave_to_detector(*live);
+  // The sawtooth's own slope says nothing.
+  it.resident = {};
+  it.report(*live, {FindingKind::leak,
+                    fmt::format("The low points of its live bytes rose {}, and keep rising.",
+                                it.span_of(rise.levels)),
+                    rise.levels, rise.slope});
+  settle(it, *live);
+}
+
+}  // namespace heapsoak::rules

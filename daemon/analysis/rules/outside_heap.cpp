@@ -1,0 +1,179 @@
+// The rules about memory that the allocator does not hold.
+#include <fmt/core.h>
+
+#include "analysis/checks/advice.hpp"
+#include "analysis/memory/memory_case.hpp"
+
+namespace heapsoak::rules {
+namespace {
+
+void report_part(MemoryCase& it, Course& course, const std::string& remark = "",
+                 std::optional<double> most_further_bytes = std::nullopt) {
+  const std::string evidence =
+      fmt::format("{} rose {}, and {} rising.{}", course.title, it.span_of(course.series),
+                  course.part == Part::copy_on_write ? "keep" : "keeps", remark);
+  Finding* finding = it.report(course, {FindingKind::off_heap_growth, evidence, course.series,
+                                        course.trend.slope, most_further_bytes});
+  if (finding == nullptr) return;
+  // A run that was stored without its parts cannot tell which it is.
+  if (!it.measured.files.empty()) finding->part = course.part;
+  finding->advice = advice_on_part(course.part, it);
+}
+
+// Of a few collections: the heap is rising if each of the last two left clearly more than the one before.
+Course course_of_few(Course course) {
+  const Series& kept = course.series;
+  const std::span<const Point> last = std::span(kept).last(threshold::fewest_collections);
+  const Point& halfway = kept[(kept.size() - 1) / 2];
+  const double gain = last[2].value - halfway.value;
+  const double span = last[2].time - halfway.time;
+  const double slope = gain / span;
+  const auto keeps_pace = [&](std::size_t at) {
+    return last[at].value - last[at - 1].value > slope * (last[at].time - last[at - 1].time) / 2;
+  };
+  course.trend = gain < course.least_growth ? TrendResult{.trend = Trend::steady, .slope = slope}
+                 : keeps_pace(1) && keeps_pace(2)
+                     ? TrendResult{.trend = Trend::rising, .slope = slope}
+                     : TrendResult{.more_time_needed = course.length(),
+                                   .reason = "it has grown, but not from each collection to the next"};
+  course.limit = limit_growth(kept);
+  if (!course.limit)
+    course.limit = {std::max(slope, 0.0), std::max(slope, 0.0),
+                    std::max(slope, 0.0) + course.least_growth / span};
+  return course;
+}
+
+}  // namespace
+
+void clean_files(MemoryCase& it) {
+  const Series& files = it.measured.files;
+  if (!it.is_whole() || gain_of(files) <= threshold::noted_bytes) return;
+  it.excuse(
+      {Unit::bytes, gain_of(files), std::nullopt, Part::files},
+      fmt::format("Clean pages of mapped files rose to {}. The kernel can drop them, so they are not judged.",
+                  format_bytes(files.back().value)));
+}
+
+// Processes share it, so it is judged for them all.
+void fixed_segment(MemoryCase& it) {
+  const Series& shared = it.measured.shared;
+  const Series& capacity = it.measured.shared_capacity;
+  if (!it.is_whole() || gain_of(shared) < threshold::outside_growth / threshold::age_factor) return;
+  const bool is_fixed =
+      gain_of(capacity) < gain_of(shared) / 2 ||
+      detect_trend(capacity, {0, threshold::outside_growth / threshold::age_factor}).trend == Trend::steady;
+  Course& course = it.follow(Part::shared, "Shared memory", shared, threshold::outside_growth);
+  if (!is_fixed || capacity.empty()) return;
+  it.excuse(
+      {Unit::bytes, gain_of(shared), capacity.back().value, Part::shared},
+      gain_of(shared) <= threshold::noted_bytes
+          ? ""
+          : fmt::format(
+                "Shared memory rose to {} as it was touched. Its size is fixed at {}, so that is no finding.",
+                format_bytes(shared.back().value), format_bytes(capacity.back().value)));
+  // What could still grow is its size.
+  course = {Part::shared,
+            "Shared memory",
+            capacity,
+            course.least_growth,
+            it.detect(capacity, threshold::outside_growth),
+            limit_growth(capacity)};
+}
+
+void shared_memory(MemoryCase& it) {
+  Course* shared = it.course_of(Part::shared);
+  if (shared == nullptr) return;
+  const std::string& what = it.cell.process.state.holdings.shared_memory.what;
+  if (shared->rises())
+    return report_part(it, *shared, what.empty() ? "" : fmt::format(" It is in {}.", what));
+  if (gain_of(shared->series) < shared->least_growth) return it.pass(shared->growth());
+  it.leave_to_detector(*shared);
+}
+
+// A JVM touches its heap bit by bit whatever it keeps. The case has taken that out of the rest already.
+void runtime_room(MemoryCase& it) {
+  if (!it.has_parts() || gain_of(it.measured.runtime_room) <= 0) return;
+  it.excuse({Unit::bytes, gain_of(it.measured.runtime_room), std::nullopt, Part::anonymous});
+}
+
+void runtime_heap(MemoryCase& it) {
+  if (!it.has_parts() || it.subject.group.runtime != "jvm" || it.measured.runtime_room.empty()) return;
+  const double min_growth = it.cell.run.plan->min_growth;
+  Course kept{Part::runtime_heap, "The JVM's heap",
+              series_of_figure(it.subject.samples, &Sample::runtime_heap_bytes)};
+  const std::size_t collections = kept.series.size();
+  kept.least_growth =
+      std::max(threshold::kept_heap_growth, collections > 0 ? min_growth * kept.series.back().value : 0);
+  if (!it.subject.group.has_heap_counters) {
+    kept.trend.reason =
+        "it publishes no counters. Run it without -XX:-UsePerfData and -XX:+PerfDisableSharedMem";
+  } else if (collections >= threshold::ample_collections) {
+    kept.trend = detect_trend(kept.series, {min_growth, threshold::kept_heap_growth});
+  } else if (collections >= threshold::fewest_collections) {
+    kept = course_of_few(std::move(kept));
+  } else {
+    kept.trend.reason = fmt::format(
+        "it has been collected {} of the {} times needed. Run for longer, or give it a smaller heap",
+        collections, threshold::fewest_collections);
+    if (collections > 0)
+      kept.trend.more_time_needed =
+          static_cast<double>(it.subject.samples.back().age) * 3 / static_cast<double>(collections);
+  }
+  Course& course = it.follow(std::move(kept));
+  if (!course.rises()) return it.leave_to_detector(course);
+  course.title = "What the JVM's heap holds after a collection";
+  // It fills pages that may be resident already, and meets -Xmx before any limit of ours.
+  report_part(it, course, "", 0);
+}
+
+// Each page that is copied is one less that the processes share.
+void copied_pages(MemoryCase& it) {
+  const Series& shared = it.measured.fork_shared;
+  if (!it.has_parts() || shared.empty()) return;
+  // Before the fork there is nothing to copy.
+  Series copied(std::ranges::max_element(shared, {}, &Point::value), shared.end());
+  const double most = copied.front().value;
+  for (Point& point : copied) point.value = most - point.value;
+  if (copied.back().value < std::max(it.least_growth, threshold::outside_growth)) return;
+  const TrendResult rise = it.detect(copied, threshold::outside_growth);
+  const TrendResult whole = it.detect(it.measured.resident, threshold::outside_growth);
+  if (rise.trend != Trend::rising || whole.trend != Trend::rising || *rise.slope < *whole.slope / 2) return;
+  report_part(
+      it,
+      it.follow(Part::copy_on_write, "The pages that its processes have copied since they were forked",
+                copied, threshold::outside_growth),
+      fmt::format(" They still share {}.", format_bytes(shared.back().value)), shared.back().value);
+  // They may lie on either side.
+  for (Series* part : {&it.rest.held, &it.rest.outside, &it.rest.resident})
+    *part = held_at_last_value(*part, copied);
+}
+
+void stacks(MemoryCase& it) {
+  const Series& stacks = it.measured.stacks;
+  if (!it.has_parts() || gain_of(stacks) <= 0) return;
+  Course& course =
+      it.follow(Part::stacks, "The resident size of its threads' stacks", stacks, threshold::outside_growth);
+  if (!course.rises()) return it.pass(course.growth());
+  report_part(it, course);
+  it.rest.outside = held_at_last_value(it.rest.outside, stacks);
+  it.account_for(stacks);
+}
+
+void private_mappings(MemoryCase& it) {
+  if (!it.has_parts() || it.rest.outside.empty() || !it.is_counted()) return;
+  const bool is_runtimes =
+      it.has_own_heap() && it.measured.runtime_room.empty() && !it.measured.files.empty();
+  // A thread's stack comes with its own small mappings.
+  const Course* stacks = it.course_of(Part::stacks);
+  const double beside_stacks = stacks != nullptr && stacks->is_settled ? gain_of(stacks->series) : 0;
+  Course& course =
+      it.follow(is_runtimes ? Part::runtime_heap : Part::anonymous, "Resident memory outside the allocator",
+                it.rest.outside, std::max(threshold::outside_growth, beside_stacks));
+  if (!course.rises()) return it.pass(course.growth());
+  if (it.is_whole() && course.series == it.measured.outside)
+    it.trends.lines.outside = fit_line(course.series, course.trend);
+  report_part(it, course);
+  it.account_for(course.series);
+}
+
+}  // namespace heapsoak::rules

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "export/json_values.hpp"
+#include "export/wording.hpp"
+
+// The decisions behind a verdict.
+namespace heapsoak {
+
+json_values::Json decisions_json(const CellResult& cell);
+
+// A header and a row for each.
+wording::Table decisions_table(const CellResult& cell);
+
+// Each cell's, and then what each of those rules asks.
+std::string render_why(const RunResult& result);
+
+}  // namespace heapsoak

@@ -1,0 +1,58 @@
+#!/usr/bin/env bash
+# Records the runs of cases.sh anew, as runs.tar.xz, for corpus_test.cpp to judge. It takes about 12 minutes.
+# Usage: record.sh BUILD_FOLDER. It needs root, for namespaces that hide the host's name and paths.
+set -euo pipefail
+
+here=$(dirname "$(realpath "$0")")
+if [[ $$ != 1 ]]; then
+  exec unshare --mount --uts --pid --fork --mount-proc "$here/record.sh" "$(realpath "$1")"
+fi
+hostname example
+mount -t tmpfs none /dev/shm
+work=$(mktemp -d)
+chmod 755 "$work"
+mount --bind "$work" /srv
+mkdir /srv/heapsoak /srv/programs /srv/corpus /srv/work
+cp -r "$1/heapsoak" "$1/lib" /srv/heapsoak
+cp "$1"/test-programs/* "$1/test-modules/heaps.so" "$here"/../programs/leaky.{py,mjs} "$here"/../bench/servers/* /srv/programs
+javac -d /srv/programs "$here/../programs/Leaky.java"
+PATH=/srv/heapsoak:/srv/programs:/usr/bin:/bin
+echo run,truth,leak_bytes_per_second,known_by >/srv/corpus/truth.csv
+
+# Only what the rules read stays. Findings that stood while it ran would be those of today's rules.
+keep() {
+  mkdir "/srv/corpus/$1"
+  sqlite3 out/run.db "UPDATE processes SET state = json_remove(state, '\$.profile', '\$.standing');
+    UPDATE samples SET minor_faults = NULL, major_faults = NULL, aligned_allocations = NULL,
+      recent_p99_ticks = NULL, recent_slowest_ticks = NULL, time_ns = time_ns / 1000000 * 1000000,
+      running_ns = running_ns / 1000000 * 1000000;
+    VACUUM INTO '/srv/corpus/$1/run.db'"
+}
+
+running=()
+finish() {
+  wait "${running[@]}"
+  running=()
+}
+
+# add NAME TRUTH[:BYTES_A_SECOND] KNOWN_BY COMMAND... starts a run. The command stores it in `out`.
+add() {
+  local name=$1 truth=${2%:*} rate=
+  [[ $2 != *:* ]] || rate=${2#*:}
+  echo "$name,$truth,$rate,$3" >>/srv/corpus/truth.csv
+  ((${#running[@]} < 14)) || finish
+  mkdir "/srv/work/$name"
+  (
+    cd "/srv/work/$name"
+    "${@:4}" >log 2>&1 || [[ $? != 2 ]] || cat log >&2
+    keep "$name"
+  ) &
+  running+=($!)
+}
+
+# shellcheck source=tests/corpus/cases.sh
+source "$here/cases.sh"
+finish
+"$here/../bench/record_programs.sh" /srv/corpus/series 6
+tar --create --xz --sort=name --owner=0 --group=0 --directory /srv/corpus --file "$here/runs.tar.xz" .
+rm -r "$work"
