@@ -239,3 +239,17 @@ tests:
               summary: w on m had errors.
               runbook: docs/alerts.md#heapsoakerror
               runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakerror
+
+  - name: growth waits until a service has stopped filling
+    interval: 1m
+    input_series:
+      - {series: 'heapsoak_finding{job="j", instance="a", workload="w", allocator="m", kind="leak", allowed="false"}', values: 1x80}
+      - {series: 'heapsoak_finding{job="j", instance="a", workload="w", allocator="m", kind="fragmentation", allowed="false"}', values: 1x80}
+      - {series: 'heapsoak_finding{job="j", instance="a", workload="w", allocator="m", kind="off_heap_growth", allowed="false"}', values: 1x80}
+      - {series: 'heapsoak_finding{job="j", instance="a", workload="w", allocator="m", kind="resource_leak", allowed="false"}', values: 1x80}
+      - {series: 'heapsoak_finding{job="j", instance="a", workload="w", allocator="m", kind="growth", allowed="false"}', values: 1x80}
+      - {series: 'heapsoak_cell_filling{job="j", instance="a", workload="w", allocator="m"}', values: 1x30 stale 1x27 0x20}
+    promql_expr_test:
+      - {expr: 'count(ALERTS{kind!=""})', eval_time: 31m, exp_samples: []}
+      - {expr: 'count(ALERTS{kind!=""})', eval_time: 59m, exp_samples: []}
+      - {expr: 'count(ALERTS{alertstate="firing", kind!=""})', eval_time: 66m, exp_samples: [{labels: '{}', value: 5}]}
