@@ -46,7 +46,7 @@ add_subdirectory(wasm)
 
 file(GLOB integration_sources CONFIGURE_DEPENDS integration/*.cpp)
 add_executable(integration_test ${integration_sources})
-target_link_libraries(integration_test PRIVATE heapsoak_jobs test_support GTest::gmock_main)
+target_link_libraries(integration_test PRIVATE heapsoak_jobs heapsoak_series test_support GTest::gmock_main)
 compile_as_test(integration_test)
 add_dependencies(integration_test heapsoak test_modules test_programs test_wasm)
 gtest_discover_tests(integration_test TEST_PREFIX integration. DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 240)

@@ -71,8 +71,6 @@ void add_program(Families& families, const CellResult& cell) {
                    program.load_failures.number());
   for (const FigureColumn& counter : figures_shown_as<Shown::counter>())
     families.counter(counter.label, counter.meaning, (cell.measures.last_known.*counter.member).number());
-  families.gauge("heapsoak_cell_filling", "1 while a service is in its first hour, and no limit is near.",
-                 is_filling(cell) ? 1 : 0);
 }
 
 // Only while a leak holds, and only the first few, since every name makes a series.
@@ -247,6 +245,8 @@ void add_state(Families& families, const CellResult& cell) {
   families.gauge("heapsoak_cell_up",
                  "0 if the process has crashed, was stopped at a limit, or is watched and has gone.",
                  cell.state == CellState::failed || has_gone(cell.record) ? 0 : 1);
+  families.gauge("heapsoak_cell_filling", "1 while a service is in its first hour, and no limit is near.",
+                 is_filling(cell) ? 1 : 0);
   families.one_of("heapsoak_cell_state", "1 for the state that the cell is in.", "state", cell_state_names,
                   cell.state);
   families.gauge("heapsoak_cell_in_turn",

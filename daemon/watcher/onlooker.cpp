@@ -142,6 +142,7 @@ std::optional<Sample> Onlooker::measure(Look& look) {
   sample.descriptors = sample.mappings = {};
   for (const ProcessStat& zombie : family_.zombies()) look.census.add_process(zombie);
   look.census.fill(sample);
+  files_.add_to(sample);
   std::apply([&](const auto&... parts) { note_largest(parts...); }, *largest);
   sample.peak_resident_bytes = std::max(peak, *sample.resident_bytes);
   sample.peak_live_bytes = last_.peak_live_bytes;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "watcher/allowance.hpp"
+#include "watcher/cgroup_files.hpp"
 #include "watcher/deadlock_watch.hpp"
 #include "watcher/pile_tracker.hpp"
 #include "watcher/process_family.hpp"
@@ -61,6 +62,7 @@ class Onlooker : public Subject {
   void note_largest(pid_t pid, const ProcessMemory& memory, const HeapFigures& heap);
 
   ProcessFamily family_;
+  CgroupFiles files_{family_.members()};
   Duration began_ = monotonic_now();
   std::optional<ProcessEnd> end_;
   std::int64_t age_at_end_ = 0;

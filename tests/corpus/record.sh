@@ -1,10 +1,17 @@
 #!/usr/bin/env bash
-# Records the runs of cases.sh anew, as runs.tar.xz, for corpus_test.cpp to judge. It takes about 12 minutes.
-# Usage: record.sh BUILD_FOLDER. It needs root, for namespaces that hide the host's name and paths.
+# Records a part of the corpus anew, for corpus_test.cpp to judge. Each takes about 7 minutes.
+#   record.sh BUILD_FOLDER   the runs of cases.sh. It needs root, to hide the host's name and paths.
+#   record.sh series         the resident sizes of bench/record_programs.sh
 set -euo pipefail
 
 here=$(dirname "$(realpath "$0")")
-if [[ $$ != 1 ]]; then
+pack() { tar --create --xz --sort=name --owner=0 --group=0 --directory "$1" --file "$here/$2.tar.xz" .; }
+if [[ $1 == series ]]; then
+  work=$(mktemp -d)
+  "$here/../bench/record_programs.sh" "$work/series" 6
+  pack "$work" series
+  exec rm -r "$work"
+elif [[ $$ != 1 ]]; then
   exec unshare --mount --uts --pid --fork --mount-proc "$here/record.sh" "$(realpath "$1")"
 fi
 hostname example
@@ -31,7 +38,7 @@ keep() {
 
 running=()
 finish() {
-  wait "${running[@]}"
+  for each in "${running[@]}"; do wait "$each"; done
   running=()
 }
 
@@ -53,6 +60,5 @@ add() {
 # shellcheck source=tests/corpus/cases.sh
 source "$here/cases.sh"
 finish
-"$here/../bench/record_programs.sh" /srv/corpus/series 6
-tar --create --xz --sort=name --owner=0 --group=0 --directory /srv/corpus --file "$here/runs.tar.xz" .
+pack /srv/corpus runs
 rm -r "$work"

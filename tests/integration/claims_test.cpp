@@ -127,6 +127,7 @@ TEST(ItSurvived, NotIfItIsWatchedAndEndsInAnErrorOrAKill) {
        {std::pair{"1", true}, {"KILL", true}, {"143", false}, {"TERM", false}}) {
     const Sandbox folder;
     const Program service({fates, "exits", end}, folder.path());
+    ASSERT_TRUE(eventually([&] { return !service.out().empty(); }));
     LiveSoak daemon("serve", fmt::format("workloads: [{{name: it, process: {{pid: {}}}}}]", service.pid()));
     ASSERT_TRUE(eventually([&] { return daemon.value("heapsoak_resident_bytes", "it") > 0; }));
     EXPECT_EQ(daemon.value("heapsoak_cell_filling", "it"), 1);
@@ -147,6 +148,20 @@ TEST(ItWasSeen, WithTheFilesThatItHasWrittenToATmpfs) {
                 keeps ? testing::Matcher<Words>(Contains("fail")) : Not(Contains("fail")))
         << run.out;
   }
+}
+
+TEST(ItWasSeen, WithSuchFilesFromOutsideIfItHasACgroupToItself) {
+  const LimitedCgroup cgroup(fmt::format("heapsoak-files-{}", ::getpid()), gib);
+  if (cgroup.folder().empty()) GTEST_SKIP();
+  const fs::path folder = fmt::format("/dev/shm/heapsoak-test-{}", ::getpid());
+  fs::create_directory(folder);
+  const SoakOutcome run = [&] {
+    const RunningService service({"sh", "-c", R"(echo $$ > "$0/cgroup.procs"; echo ready; exec "$@")",
+                                  cgroup.folder(), fates, "keeps-files", folder});
+    return watch_in(Sandbox(), {service.id(), "--duration", "8s"});
+  }();
+  fs::remove_all(folder);
+  EXPECT_THAT(outcomes_of(run, "shared_memory"), Contains("fail")) << run.out;
 }
 
 TEST(ItWasSeen, NotThroughTheClientOfAnEngine) {

@@ -26,7 +26,7 @@ class Row {
     std::string names;
     for (const Fields& column : columns_) {
       row += fmt::format(" {} |", format_count(column.size()));
-      names += column.size() <= 30 ? fmt::format("{}\n\n", join(column, "\n")) : "...\n\n";
+      names += column.size() <= 20 ? fmt::format("{}\n\n", join(column, "\n")) : "...\n\n";
     }
     EXPECT_TRUE(read_file(source_dir() / "docs/benchmarks.md", mib).find(row) != std::string::npos)
         << "If this is worse than the manual's row, mend the rules. If it is better, put it there:\n"
@@ -41,10 +41,10 @@ class Row {
 
 class Corpus : public testing::Test {
  protected:
-  void SetUp() override {
-    ASSERT_EQ(run_program({"tar", "--extract", "--no-same-owner", "--file",
-                           source_dir() / "tests/corpus/runs.tar.xz"},
-                          folder_.path())
+  void unpack(const std::string& archive) const {
+    ASSERT_EQ(run_program(
+                  {"tar", "--extract", "--no-same-owner", "--file", source_dir() / "tests/corpus" / archive},
+                  folder_.path())
                   .status,
               0);
   }
@@ -81,6 +81,7 @@ Column column_of(const CellResult& cell, const std::string& truth, const std::st
 TEST_F(Corpus, OfRunsGetsTheVerdictsOfTheManual) {
   std::array rows{Row("healthy", column_count), Row("with a leak of a known rate", column_count),
                   Row("with another fault", column_count), Row("that prove nothing", column_count)};
+  unpack("runs.tar.xz");
   const std::vector<Fields> runs = rows_of("truth.csv");
   ASSERT_GE(runs.size(), 150);
   for (const Fields& each : runs) {
@@ -103,6 +104,7 @@ std::size_t column_of(std::span<const Point> series) {
 }
 
 TEST_F(Corpus, OfSeriesGetsTheTrendsOfTheManual) {
+  unpack("series.tar.xz");
   std::array recorded{Row("recorded, healthy", 3), Row("recorded, rising", 3)};
   for (const Fields& each : rows_of("series/labels.csv")) {
     const series::Reading reading = series::read_csv(read_file(path("series") / each.at(0), gib));

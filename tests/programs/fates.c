@@ -60,6 +60,8 @@ static void crashes_when_run_again(void) {
 
 // With the status WORD, once there is a file named `end`.
 static void exits(void) {
+  puts("ready");
+  fflush(stdout);
   while (access("end", F_OK) != 0) tick();
   exit(atoi(word));
 }

@@ -26,6 +26,21 @@ bool peak_rises(const MemoryCase& it) {
   return it.detect(it.measured.peak_live, threshold::outside_growth).trend == Trend::rising;
 }
 
+// Empty if its pages in use may be rising. On a busy machine the allocator is seldom asked for those.
+Series waiting_pages(const MemoryCase& it) {
+  const Series& active = it.measured.active;
+  const bool is_sparse = 2 * active.size() < it.rest.held.size();
+  const double most = std::ranges::max(active, {}, &Point::value).value;
+  if (is_sparse && !it.measured.peak_live.empty() && 10 * active.back().time > 9 * it.rest.held.back().time &&
+      most <= threshold::cost_of_a_live_byte * it.measured.peak_live.back().value) {
+    Series waiting = it.rest.held;
+    for (Point& point : waiting) point.value = std::max(0.0, point.value - most);
+    return waiting;
+  }
+  const bool is_steady = it.detect(active, threshold::held_growth).trend == Trend::steady;
+  return is_steady ? less_multiple_of(it.rest.held, 1, active) : Series();
+}
+
 }  // namespace
 
 void decay(MemoryCase& it) {
@@ -34,10 +49,10 @@ void decay(MemoryCase& it) {
   if (known == nullptr || active.empty() || !it.has_parts() || it.rest.held.empty()) return;
   const std::span<const Sample> life = it.cell.process.samples.all();
   if (Duration(life.back().time_ns - life.front().time_ns) >= std::chrono::seconds(known->settling_seconds) ||
-      holds_less_than(it, it.measured.peak_live) ||
-      it.detect(active, threshold::held_growth).trend != Trend::steady)
+      holds_less_than(it, it.measured.peak_live))
     return;
-  const Series waiting = less_multiple_of(it.rest.held, 1, active);
+  const Series waiting = waiting_pages(it);
+  if (waiting.empty()) return;
   const bool shows = it.resident.trend != Trend::steady &&
                      it.detect(it.rest.held, threshold::held_growth).trend != Trend::steady;
   it.excuse(
@@ -99,8 +114,10 @@ void fragmentation(MemoryCase& it) {
     it.pass(excess.growth());
     excess.is_settled = has_settled(it, Part::live);
     // The moves of a peak, times their cost, are no noise of the allocator's.
-    const std::optional<GrowthLimit> of_all = limit_growth(it.rest.held);
-    if (of_all && (!excess.limit || of_all->upper < excess.limit->upper)) excess.limit = of_all;
+    for (const std::optional<GrowthLimit>& of_all :
+         {limit_growth(it.rest.held), limit_growth_of_tops(it.rest.held)}) {
+      if (of_all && (!excess.limit || of_all->upper < excess.limit->upper)) excess.limit = of_all;
+    }
     return;
   }
   if (it.is_whole()) it.trends.lines.held = fit_line(measured.held, held);

@@ -129,6 +129,18 @@ std::optional<GrowthLimit> limit_growth(std::span<const Point> points, std::span
   return limit;
 }
 
+std::optional<GrowthLimit> limit_growth_of_tops(std::span<const Point> points) {
+  constexpr std::size_t blocks = 12;
+  if (points.size() < 6 * blocks) return std::nullopt;
+  std::vector<Point> tops;
+  for (std::size_t block = 0; block < blocks; ++block) {
+    const std::size_t first = block * points.size() / blocks;
+    const auto own = points.subspan(first, (block + 1) * points.size() / blocks - first);
+    tops.push_back(std::ranges::max(own, {}, &Point::value));
+  }
+  return limit_growth(tops);
+}
+
 bool ends_level(std::span<const Point> points, double slope) {
   constexpr std::size_t fewest_points = 8;
   return std::ranges::any_of(std::array<std::size_t, 3>{3, 6, 12}, [&](std::size_t parts) {

@@ -25,6 +25,9 @@ struct GrowthLimit {
 // known. Both are in order of time.
 std::optional<GrowthLimit> limit_growth(std::span<const Point> points, std::span<const Point> lows = {});
 
+// The same from the tops of a sawtooth, for a series whose low points depend on how much was given back.
+std::optional<GrowthLimit> limit_growth_of_tops(std::span<const Point> points);
+
 // True if the series ends in a stretch that is too flat to hold this slope.
 bool ends_level(std::span<const Point> points, double slope);
 

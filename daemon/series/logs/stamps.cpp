@@ -61,6 +61,8 @@ StampedLine split_stamp(std::string_view line) {
       found = {std::move(time), line.substr(std::min(line.find_first_not_of(separators, end), line.size()))};
     // A comma may follow a weekday or a day. After the clock it ends the cell.
     if (colon == std::string_view::npos || (next != ' ' && (next != ',' || end > colon))) break;
+    // After the padding of a column comes a figure, though it may look like a year or a date.
+    if (found.time && line.substr(end).starts_with("  ")) break;
   }
   return found;
 }

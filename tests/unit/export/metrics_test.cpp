@@ -62,10 +62,13 @@ struct Metrics : testing::Test {
          .seconds_to_limit = 77,
          .forecast = {{.likely = 500, .low = 400, .high = 700}},
          .sites = {{{30, 0, {"f (a.c:1)", "g"}}, {20, 0, {"h"}}, {10, 0, {"f (a.c:1)", "main"}}}}},
-        {.kind = FindingKind::resource_leak, .seconds_to_limit = 5, .resource = "threads"}};
+        {.kind = FindingKind::resource_leak, .seconds_to_limit = 5, .resource = Part::threads}};
     result.cells[0].measures.account.held_not_live = 1000;
-    result.cells[0].measures.last_known = {.stack_bytes = 64, .threads = 3};
-    result.cells[0].trends = TrendJudgement{.resident_bytes_per_hour = 2048};
+    result.cells[0].measures.last_known = {
+        .stack_bytes = 64, .threads = 3, .served_bytes = 9, .replies = 2, .error_replies = 1};
+    result.cells[0].verdict = Verdict::pass;
+    result.cells[0].trends =
+        TrendJudgement{.resident_bytes_per_hour = 2048, .growth_bound_bytes_per_hour = 3600};
     result.cells[0].baseline = BaselineComparison{.time_ratio = 1.5};
     return join(render_metrics(result), "") + render_night_metrics(result);
   }
@@ -90,6 +93,7 @@ TEST_F(Metrics, HoldTheCellsFigures) {
                                   series("resources", R"(,resource="threads")", "3"),
                                   series("resource_limit", R"(,resource="threads")", "9"),
                                   series("outside_heap_bytes", R"(,part="stacks")", "64"),
+                                  series("growth_bound_bytes_per_second", "", "1"),
                                   series("waste_bytes", "", "1000"),
                                   series("call_duration_seconds_bucket", R"(,le="1e-06")", "0"),
                                   series("call_duration_seconds_bucket", R"(,le="1.5e-06")", "99"),

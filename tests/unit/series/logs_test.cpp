@@ -136,6 +136,12 @@ TEST(Logs, AMachineIsJudgedByItsMemoryInUse) {
             "memory in use: 0=0 60=1024; load (bare): 0=1 60=2");
 }
 
+TEST(Logs, AFigureAfterATimeIsNoDateThoughItLooksLikeOne) {
+  EXPECT_EQ(
+      sizes_in("10:00:00   kbmemfree kbavail %memused\n10:01:00   20261104 90 1.0\n10:02:00   2026 89 1.0\n"),
+      "memory in use: 0=0 60=1024");
+}
+
 TEST(Logs, AMachinesLogThatCannotShowItsMemoryInUseIsRefused) {
   const std::string row = "1 0 0 9000 40 800 0 0 0 0 1 1 1 1 98 0 0";
   EXPECT_THAT(refusal_of(loop_of("r b swpd free inact active si so bi bo in cs us sy id wa st\n" + row)),
