@@ -1,6 +1,7 @@
 #include "base/masked_words.hpp"
 
 #include <algorithm>
+#include <boost/beast/core/detail/base64.hpp>
 #include <cctype>
 #include <utility>
 
@@ -62,6 +63,28 @@ void add_unclear_parts(std::string_view text, std::vector<std::string>& secrets)
   add(stretches_of(text, [](char letter) { return !is_alphanumeric(letter); }));
 }
 
+// As a shell passes it on, and as HTTP's basic scheme sends it, after a user's name of any length.
+void add_other_forms(std::string_view secret, std::vector<std::string>& secrets) {
+  namespace base64 = boost::beast::detail::base64;
+  constexpr std::size_t shortest_telling_code = 5;
+  std::string unescaped;
+  for (std::size_t at = 0; at < secret.size(); ++at) {
+    if (secret[at] == '\\' && at + 1 < secret.size()) ++at;
+    unescaped += secret[at];
+  }
+  for (const std::string_view part :
+       stretches_of(unescaped, [](char letter) { return letter == '"' || letter == '\''; }))
+    secrets.emplace_back(part);
+  secrets.push_back(unescaped);
+  for (std::size_t offset = 0; offset < 3; ++offset) {
+    const std::string shifted = std::string(offset, ' ') + unescaped;
+    std::string code(base64::encoded_size(shifted.size()), '\0');
+    base64::encode(code.data(), shifted.data(), shifted.size());
+    code = code.substr(0, shifted.size() * 4 / 3).erase(0, (offset * 4 + 2) / 3);
+    if (code.size() >= shortest_telling_code) secrets.push_back(code);
+  }
+}
+
 // Its value is "user:password", however plain both are.
 bool takes_login(std::string_view flag) {
   if (flag.size() == 2) return flag[0] == '-' && std::string_view("uUAaP").find(flag[1]) != nowhere;
@@ -105,7 +128,7 @@ class WordMasker {
   std::string hide_login(std::string_view login) {
     const std::size_t colon = login.find(':');
     if (colon != nowhere && login.find_first_not_of(":0123456789") != nowhere)
-      result_.secrets.emplace_back(login.substr(colon + 1));
+      add_other_forms(login.substr(colon + 1), result_.secrets);
     return hide(login);
   }
 
@@ -188,6 +211,7 @@ MaskedWords mask_words(const std::vector<std::string>& words, FirstWord first,
   for (const std::string& secret : named) {
     result.secrets.push_back(secret);
     add_unclear_parts(secret, result.secrets);
+    add_other_forms(secret, result.secrets);
   }
   WordMasker masker(files, result);
   for (const std::string& word : without_named)

@@ -5,6 +5,7 @@
 #include <cctype>
 #include <utility>
 
+#include "base/harmless.hpp"
 #include "base/text.hpp"
 
 namespace heapsoak {
@@ -32,6 +33,8 @@ constexpr std::array short_flags{ShortFlag{"redis-", "-a"},      ShortFlag{"valk
                                  ShortFlag{"curl", "--user"},    ShortFlag{"sshpass", "-p"},
                                  ShortFlag{"mongo", "-p"},       ShortFlag{"mosquitto_", "-P"},
                                  ShortFlag{"mysql", "-p", true}, ShortFlag{"mariadb", "-p", true}};
+
+bool is_small_letter(char letter) { return letter >= 'a' && letter <= 'z'; }
 
 bool is_in_name(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_' || letter == '-' ||
@@ -100,11 +103,25 @@ class SecretScanner {
     return word.starts_with("--") || (word.starts_with('-') && word.size() == 2);
   }
 
+  // A backslash keeps the next letter from ending it.
+  static std::size_t find_unescaped(std::string_view text, std::string_view ends, std::size_t at) {
+    while (at < text.size() && ends.find(text[at]) == nowhere) at += text[at] == '\\' ? 2 : 1;
+    return std::min(at, text.size());
+  }
+
   static SecretSpan value_at(std::string_view text, std::size_t at, std::string_view ends) {
+    const auto has_quote_at = [&](std::size_t place) { return text.find_first_of("\"'", place) == place; };
     if (at >= text.size()) return {};
-    if (text[at] == '"' || text[at] == '\'')
-      return {at + 1, std::min(text.find(text[at], at + 1), text.size())};
-    return {at, std::min(text.find_first_of(ends, at), text.size())};
+    if (!has_quote_at(at)) return {at, find_unescaped(text, ends, at)};
+    // A shell joins quoted parts that touch.
+    for (std::size_t start = at;;) {
+      const std::size_t end = text[start] == '"' ? find_unescaped(text, "\"", start + 1)
+                                                 : std::min(text.find('\'', start + 1), text.size());
+      start = end + 1;
+      if (start + 1 >= text.size() || !has_quote_at(start) ||
+          text.find_first_of(" \t\r\n,;)]}", start + 1) == start + 1)
+        return {at + 1, end};
+    }
   }
 
   SecretSpan value_after(std::string_view text, SecretSpan place) {
@@ -124,7 +141,9 @@ class SecretScanner {
       return value_at(text, place.end + 1, is_in_query ? " \t\r\n\"'&" : blanks_and_quotes);
     // A header, or a key of JSON.
     const std::size_t colon = rest.starts_with("\":") ? 2 : rest.starts_with(": ") ? 1 : 0;
-    const std::size_t next = std::min(text.find_first_not_of(" \t", place.end + colon), text.size());
+    std::size_t next = std::min(text.find_first_not_of(" \t", place.end + colon), text.size());
+    if (text.substr(next).starts_with("\\\n"))
+      next = std::min(text.find_first_not_of(" \t", next + 2), text.size());
     if (colon > 0) return value_at(text, next, "\r\n\"'");
     if (!name.starts_with('-')) return {};
     awaits_value_ = rest.empty();
@@ -166,8 +185,9 @@ bool names_secret(std::string_view name) {
     return false;
   if (is_among(words.back(), {"key", "auth", "cookie", "pw"})) return true;
   return std::ranges::any_of(words, [&](const std::string& word) {
-    return is_among(word, {"pass", "pwd", "requirepass", "masterauth", "authorization", "authenticate",
-                           "secrets", "credential", "credentials", "bearer"}) ||
+    return is_among(word,
+                    {"pass", "sshpass", "dbpass", "pgpass", "userpass", "pwd", "requirepass", "masterauth",
+                     "authorization", "authenticate", "secrets", "credential", "credentials", "bearer"}) ||
            std::ranges::any_of(std::array{"password", "passwd", "passphrase", "secret", "token", "apikey",
                                           "accesskey", "secretkey", "privatekey"},
                                [&](const char* ending) { return word.ends_with(ending); });
@@ -201,8 +221,13 @@ SecretFilter::SecretFilter(std::vector<std::string> secrets) : secrets_(std::mov
 std::string SecretFilter::mask(std::string text) const {
   for (const std::string& secret : secrets_) {
     std::vector<SecretSpan> spans;
-    for (std::size_t at = text.find(secret); at != nowhere; at = text.find(secret, at + secret.size()))
-      spans.push_back({at, at + secret.size()});
+    // A mask inside another word would give a plain one away.
+    const bool is_word = std::ranges::all_of(secret, is_small_letter) && is_plainly_harmless(secret);
+    const auto has_letter_at = [&](std::size_t at) { return at < text.size() && is_small_letter(text[at]); };
+    for (std::size_t at = text.find(secret); at != nowhere; at = text.find(secret, at + secret.size())) {
+      if (!is_word || (!has_letter_at(at - 1) && !has_letter_at(at + secret.size())))
+        spans.push_back({at, at + secret.size()});
+    }
     if (!spans.empty()) text = mask_spans(text, spans, nullptr);
   }
   return text;

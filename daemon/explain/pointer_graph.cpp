@@ -8,6 +8,22 @@ namespace {
 // Below its stack pointer, a function may keep so much.
 constexpr std::uintptr_t red_zone = 128;
 
+// Programs keep tags, and NaNs, in the bits above an address.
+constexpr std::uintptr_t address_bits = (std::uintptr_t{1} << 48) - 1;
+
+// Gives each word without its tag, and what lies across two words, as a pointer in a packed struct does.
+template <typename Visit>
+void each_possible_pointer(std::uintptr_t address, std::span<const std::uintptr_t> words, Visit visit) {
+  for (std::size_t index = 0; index < words.size(); ++index, address += sizeof address) {
+    visit(address, words[index] & address_bits);
+    if (words[index] == 0 || index + 1 == words.size()) continue;
+    for (unsigned bits = 8; bits < 64; bits += 8) {
+      const std::uintptr_t value = words[index] >> bits | words[index + 1] << (64 - bits);
+      if (value <= address_bits && value % sizeof value == 0) visit(address + bits / 8, value);
+    }
+  }
+}
+
 class PointerScan {
  public:
   PointerScan(HeapSnapshot& snapshot, const SiteBook::LoadedFiles& files)
@@ -29,7 +45,9 @@ class PointerScan {
     Ranges writable;
     for (const MemoryArea& area : snapshot_.areas) {
       const bool is_device = area.name.starts_with("/dev/") && area.kind != AreaKind::shared;
-      if (area.permissions.starts_with("rw") && !is_device) writable.push_back(area.range);
+      // A program may guard a table of its own between its changes.
+      const bool is_guarded = area.permissions == "r--p" && area.name.empty();
+      if ((area.permissions.starts_with("rw") && !is_device) || is_guarded) writable.push_back(area.range);
     }
     writable = merged(writable);
     Ranges scanned;
@@ -68,8 +86,7 @@ class PointerScan {
   void scan_outside_heap(AddressRange range, Visit visit) {
     for (const AddressRange part : parts_outside(range, left_out_)) {
       snapshot_.memory.each_word_in(part, [&](std::uintptr_t address, std::span<const std::uintptr_t> words) {
-        for (std::size_t index = 0; index < words.size(); ++index)
-          visit(address + index * sizeof(std::uintptr_t), words[index]);
+        each_possible_pointer(address, words, visit);
       });
     }
   }
@@ -104,11 +121,12 @@ class PointerScan {
   void scan_blocks() {
     graph_.first_target.reserve(starts_.size() + 1);
     std::uint32_t source = 0;
-    const RemoteMemory::VisitWords add_targets = [&](std::uintptr_t, std::span<const std::uintptr_t> words) {
-      for (const std::uintptr_t value : words) {
+    const RemoteMemory::VisitWords add_targets = [&](std::uintptr_t address,
+                                                     std::span<const std::uintptr_t> words) {
+      each_possible_pointer(address, words, [&](std::uintptr_t, std::uintptr_t value) {
         if (const std::optional<std::uint32_t> target = block_at(value); target && *target != source)
           graph_.targets.push_back(*target);
-      }
+      });
     };
     for (; source < starts_.size(); ++source) {
       graph_.first_target.push_back(graph_.targets.size());

@@ -9,6 +9,7 @@
 #include "base/files.hpp"
 #include "base/living_thread.hpp"
 #include "base/text.hpp"
+#include "inspect/process_limits.hpp"
 
 namespace heapsoak {
 namespace {
@@ -78,23 +79,12 @@ Figure setting_in(const fs::path& file) {
   return number > 0 ? Figure(number) : Figure();
 }
 
-// The soft one. prlimit would need CAP_SYS_RESOURCE for another user's process.
-Figure limit_of(pid_t pid, std::string_view name) {
-  const std::string limits = try_read_file(fmt::format("/proc/{}/limits", pid)).value_or("");
-  const std::size_t row = limits.find(name);
-  if (row == std::string::npos) return {};
-  const char* const value = &limits[row + name.size()];
-  char* end = nullptr;
-  const std::int64_t number = std::strtoll(value, &end, 10);
-  return end != value ? Figure(number) : Figure();
-}
-
 Figure lower_of(Figure one, Figure other) { return !one || (other && *other < *one) ? other : one; }
 
 Figure limit_on_tasks(pid_t pid) {
   static const Figure kernels =
       lower_of(setting_in("/proc/sys/kernel/threads-max"), setting_in("/proc/sys/kernel/pid_max"));
-  Figure limit = lower_of(kernels, limit_of(pid, "Max processes"));
+  Figure limit = lower_of(kernels, soft_limit_of(pid, "Max processes"));
   for (const fs::path& cgroup :
        Cgroups::of_this_system().of_process(std::to_string(living_thread_of(pid)), "pids"))
     limit = lower_of(limit, setting_in(cgroup / "pids.max"));
@@ -134,6 +124,10 @@ bool Census::add_closed_file(const fs::path& path, std::int64_t weight) {
   return true;
 }
 
+void Census::add_detached_segment(ino_t id, std::int64_t size, std::int64_t filled_bytes) {
+  shared_files_[{0, id}] = {sort_of_file("/SYSV"), 0, size, filled_bytes};
+}
+
 Figure Census::add_descriptors(pid_t pid) {
   Count& count = counts_["descriptors"];
   std::int64_t open = 0;
@@ -152,7 +146,7 @@ Figure Census::add_descriptors(pid_t pid) {
     shared = {sort_of_file(target), shared.mapped_bytes, file->size, file->filled_bytes, file->has_name};
   }
   count.is_partial = count.is_partial || error == std::errc::permission_denied;
-  count.note_use(open, limit_of(pid, "Max open files"));
+  count.note_use(open, soft_limit_of(pid, "Max open files"));
   return error ? Figure() : Figure(open);
 }
 

@@ -22,6 +22,7 @@ class Census {
   Figure add_holdings(pid_t pid, std::span<const MemoryArea> areas);
   // It stands for `weight` such files. False if it has gone.
   bool add_closed_file(const fs::path& path, std::int64_t weight);
+  void add_detached_segment(ino_t id, std::int64_t size, std::int64_t filled_bytes);
   void add_threads(const ProcessStat& process);
   void add_process(const ProcessStat& process);
 

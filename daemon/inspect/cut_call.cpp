@@ -106,6 +106,9 @@ std::optional<Transfer> transfer_in(pid_t thread, long number, const CallArgumen
   if (number == SYS_recvfrom || number == SYS_sendto) return Transfer{number, words[3], one};
   if (number == SYS_readv || number == SYS_writev)
     return Transfer{number == SYS_readv ? SYS_read : SYS_write, 0, listed(words[1], words[2])};
+  // With no offset these are the same again.
+  if ((number == SYS_preadv2 || number == SYS_pwritev2) && words[3] == one_less && words[5] == 0)
+    return Transfer{number == SYS_preadv2 ? SYS_read : SYS_write, 0, listed(words[1], words[2])};
   msghdr message{};
   if ((number != SYS_recvmsg && number != SYS_sendmsg) ||
       !RemoteMemory(thread).read(words[1], &message, sizeof message))

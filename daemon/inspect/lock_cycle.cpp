@@ -39,7 +39,7 @@ std::optional<LockWait> wait_of(const fs::path& task, pid_t process, std::option
   const std::string status = try_read_file(task / "status").value_or("");
   const std::string ids(proc_field(status, "NSpid").value_or(""));
   return LockWait{
-      std::atoi(ids.c_str() + (ids.find_last_of(" \t") + 1)), mutex->__data.__owner, address,
+      std::atoi(ids.c_str() + (ids.find_last_of(" \t") + 1)), mutex->__data.__owner, address, 0,
       std::atoll(std::string(proc_field(status, "voluntary_ctxt_switches").value_or("")).c_str())};
 }
 
@@ -58,16 +58,18 @@ std::vector<LockWait> cycle_among(const std::vector<LockWait>& waits) {
   return {};
 }
 
-std::vector<LockWait> find_lock_cycle(pid_t process) {
+std::vector<LockWait> lock_waits_in(pid_t process) {
   std::vector<LockWait> waits;
   std::optional<ResidentMemory> memory;
   std::error_code gone;
   for (fs::directory_iterator task(fmt::format("/proc/{}/task", process), gone);
        !gone && task != fs::directory_iterator(); task.increment(gone)) {
-    if (const auto wait = wait_of(task->path(), std::atoi(task->path().filename().c_str()), memory))
-      waits.push_back(*wait);
+    std::optional<LockWait> wait = wait_of(task->path(), std::atoi(task->path().filename().c_str()), memory);
+    if (!wait) continue;
+    wait->process = process;
+    waits.push_back(*wait);
   }
-  return cycle_among(waits);
+  return waits;
 }
 
 }  // namespace heapsoak

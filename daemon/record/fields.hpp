@@ -222,7 +222,7 @@ void fields(gate::CountMark& it, auto visit) {
 
 void fields(gate::MemoryPoint& it, auto visit) {
   visit(Field("calls", it.age), FIELD(resident), FIELD(peak), FIELD(slack), FIELD(peak_live),
-        FIELD(allocations));
+        FIELD(allocations), FIELD(clean_pages));
 }
 
 void fields(gate::Served& it, auto visit) { visit(FIELD(replies_per_second), FIELD(bytes_per_second)); }

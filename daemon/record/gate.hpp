@@ -40,6 +40,7 @@ struct MemoryPoint {
   Figure slack;  // held by the allocator, and not live
   Figure peak_live;
   Figure allocations;  // of a command, which tell how much work it has done
+  Figure clean_pages;  // of a command, whose share of them moves with what else runs on the host
 };
 
 // What a command has done for its load, where that can be seen.

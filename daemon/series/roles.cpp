@@ -185,6 +185,21 @@ std::size_t choose_one_value(const Table& table, const Indexes& numbers) {
   fail("several columns could be the value: {}; choose one or more with --value", table.list(numbers));
 }
 
+// Rows of `ps` without their header have ids, arguments and elapsed times among their numbers.
+void refuse_nameless_choice(const Table& table, const Indexes& numbers, const Indexes& labels,
+                            const std::vector<double>& times, const Indexes& rows) {
+  if (numbers.size() < 2 || table.columns()[numbers.front()].named || rows.empty()) return;
+  const auto keeps_time = [&](std::size_t column) {
+    const Steps steps = steps_of(table, column);
+    const double span = times[rows.back()] - times[rows.front()];
+    return steps.count_from_1970() ||
+           (steps.downs == 0 && span > 10 && std::abs(steps.most - steps.least - span) < 1.5);
+  };
+  if (!labels.empty() || std::ranges::any_of(numbers, keeps_time))
+    fail("it has no header to tell which of {} is memory; choose one or more with --value",
+         table.list(numbers));
+}
+
 Indexes find_columns(const Table& table, const std::vector<std::string>& names, std::string_view flag) {
   Indexes found;
   for (const std::string& name : names) {
@@ -302,6 +317,7 @@ Roles choose_roles(const Table& table, const TimeColumns& time, const std::vecto
       fail("no column beside the time, {}, holds numbers; --time and --value choose columns",
            table.list({time.main}));
     }
+    refuse_nameless_choice(table, numbers, labels, times, rows);
     const bool is_long = numbers.size() > 1 &&
                          !(options.groups ? roles.groups : find_groups(table, labels, times, rows)).empty();
     roles.machine = find_machine_columns(table, numbers, options);

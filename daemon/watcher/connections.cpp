@@ -1,5 +1,6 @@
 #include "watcher/connections.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <linux/inet_diag.h>
 #include <linux/rtnetlink.h>
@@ -19,6 +20,7 @@
 
 #include "base/files.hpp"
 #include "base/living_thread.hpp"
+#include "base/proc.hpp"
 
 namespace heapsoak {
 namespace {
@@ -38,6 +40,27 @@ struct SocketList {
 
 constexpr SocketList unix_sockets{"unix", "00010000", 6, false};
 
+std::int64_t place_of_reader(const fs::path& descriptor) {
+  const std::string info =
+      try_read_file(descriptor.parent_path().parent_path() / "fdinfo" / descriptor.filename()).value_or("");
+  const auto field = [&](const char* name, int base) {
+    return std::strtoll(std::string(proc_field("\n" + info, name).value_or("")).c_str(), nullptr, base);
+  };
+  return (field("flags", 8) & O_ACCMODE) == O_RDONLY ? field("pos", 10) : 0;
+}
+
+// One that has a name, since others can send only to such a one.
+bool has_unix_datagram_socket(const std::set<ino_t>& own) {
+  std::ifstream file("/proc/self/net/unix");
+  for (std::string line; std::getline(file, line);) {
+    std::istringstream words(line);
+    const std::vector<std::string> columns{std::istream_iterator<std::string>(words), {}};
+    if (columns.size() > 7 && columns[4] == "0002" && own.contains(std::atoll(columns[6].c_str())))
+      return true;
+  }
+  return false;
+}
+
 void add_openings(pid_t pid, Openings& openings) {
   std::error_code error;
   for (fs::directory_iterator entry(fmt::format("/proc/{}/fd", living_thread_of(pid)), error);
@@ -46,6 +69,7 @@ void add_openings(pid_t pid, Openings& openings) {
     if (::stat(entry->path().c_str(), &file) != 0) continue;
     if (S_ISSOCK(file.st_mode)) openings.sockets.insert(file.st_ino);
     if (S_ISSOCK(file.st_mode)) continue;
+    if (S_ISREG(file.st_mode) && file.st_size > 0) openings.place_in_files += place_of_reader(entry->path());
     std::error_code closed;
     const fs::path target = fs::read_symlink(entry->path(), closed);
     openings.awaits_files |=
@@ -154,6 +178,7 @@ Openings openings_of(std::span<const ProcessStat> processes) {
   }
   openings.listens_on_unix_socket =
       !openings.sockets.empty() && has_listener_in(unix_sockets, ::getpid(), openings.sockets);
+  openings.takes_unix_datagrams = has_unix_datagram_socket(openings.sockets);
   return openings;
 }
 

@@ -42,6 +42,8 @@ struct Openings {
   bool is_partial = false;    // one of them cannot be read, or has a network of its own
   bool awaits_files = false;  // on a named pipe, or by inotify
   bool listens_on_unix_socket = false;
+  bool takes_unix_datagrams = false;
+  std::int64_t place_in_files = 0;  // the sum over those that they only read
 };
 
 Openings openings_of(std::span<const ProcessStat> processes);

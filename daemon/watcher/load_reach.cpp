@@ -11,6 +11,7 @@ using namespace std::chrono_literals;
 constexpr double share_of_idle_program = 0.05;
 // A closed connection stays in the kernel's table for a minute.
 constexpr Duration longest_between_reach_looks = 30s;
+constexpr Duration longest_start = 1500ms;
 constexpr int lowest_unprivileged_port = 1024;
 
 void add_ports_in(const std::string& word, std::set<int>& ports) {
@@ -79,6 +80,7 @@ void LoadReach::add(const Look& look) {
   if (shows_connection(look)) reach_ = Reach::shown;
   Look kept{.time = look.time,
             .cpu = look.cpu,
+            .program = {.place_in_files = look.program.place_in_files},
             .accepted = look.accepted,
             .served_bytes = look.served_bytes,
             .files_opened = look.files_opened};
@@ -87,10 +89,14 @@ void LoadReach::add(const Look& look) {
   if (!before || reach_ == Reach::shown || look.program.processes == 0) return;
   if (look.cpu - before->cpu > share_of_idle_program * (look.time - before->time))
     busy_time_ += look.time - before->time;
-  if (look.files_opened != before->files_opened) last_file_time_ = look.time;
+  if (look.cpu != before->cpu) last_run_time_ = look.time;
+  if (look.files_opened != before->files_opened ||
+      look.program.place_in_files != before->program.place_in_files)
+    last_file_time_ = look.time;
   // It may take its work from a queue, or by datagrams.
   const bool connects = is_owned_by(look.program, look.sockets.tcp, false);
-  const bool has_datagrams = is_owned_by(look.program, look.sockets.udp, false);
+  const bool has_datagrams =
+      is_owned_by(look.program, look.sockets.udp, false) || look.program.takes_unix_datagrams;
   has_other_way_ =
       has_other_way_ || look.program.is_partial || has_datagrams || (connects && !aims_at_its_port_);
   const bool listens_on_tcp = is_owned_by(look.program, look.sockets.tcp, true);
@@ -99,10 +105,12 @@ void LoadReach::add(const Look& look) {
                                   (!look.accepted && look.program.listens_on_unix_socket);
   if (const int port = strangers_port_in(look); port != 0) strangers_port_ = port;
   const bool listens = listens_on_tcp || look.program.listens_on_unix_socket;
-  reach_ = has_other_way_                                          ? Reach::unknown
-           : strangers_port_ != 0                                  ? Reach::stranger
-           : aims_at_its_port_ || (listens && !may_work_otherwise) ? Reach::never
-                                                                   : Reach::unknown;
+  // By whatever way work came, it would have to run for it.
+  const bool has_slept = last_run_time_ < longest_start && look.time > 2 * longest_start;
+  const bool is_unused = !has_other_way_ && (aims_at_its_port_ || (listens && !may_work_otherwise));
+  reach_ = strangers_port_ != 0 && (!has_other_way_ || has_slept) ? Reach::stranger
+           : is_unused || has_slept                               ? Reach::never
+                                                                  : Reach::unknown;
 }
 
 void LoadReach::describe(ProgramState& state) const {

@@ -42,6 +42,7 @@ class LoadReach {
   std::optional<Look> last_;
   std::set<int> earlier_peers_;  // as the readiness check was
   Duration busy_time_{};
+  Duration last_run_time_{};
   Duration last_file_time_{};
   bool has_other_way_ = false;
   Duration next_look_{};

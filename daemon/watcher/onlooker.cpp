@@ -7,6 +7,7 @@
 #include "base/machine.hpp"
 #include "base/process.hpp"
 #include "config/files/find_process.hpp"
+#include "inspect/process_limits.hpp"
 #include "watcher/connections.hpp"
 
 namespace heapsoak {
@@ -130,6 +131,7 @@ std::optional<Sample> Onlooker::measure(Look& look) {
         {process.minor_faults, process.major_faults});
     sample.minor_faults = *sample.minor_faults + std::max<std::int64_t>(0, process.minor_faults - minor);
     sample.major_faults = *sample.major_faults + std::max<std::int64_t>(0, process.major_faults - major);
+    segments_.note_process(process.pid);
     look.census.add_threads(process);
     look.census.add_process(process);
     if (!largest || memory->anonymous_resident > std::get<1>(*largest).anonymous_resident)
@@ -141,9 +143,12 @@ std::optional<Sample> Onlooker::measure(Look& look) {
   // The census knows whether they are of every process.
   sample.descriptors = sample.mappings = {};
   for (const ProcessStat& zombie : family_.zombies()) look.census.add_process(zombie);
+  segments_.add_to(look.census);
   look.census.fill(sample);
   files_.add_to(sample);
   std::apply([&](const auto&... parts) { note_largest(parts...); }, *largest);
+  if (const Figure room = room_to_map(std::get<ProcessMemory>(*largest).thread))
+    program_.memory_limit_bytes = std::min(*program_.memory_limit_bytes, *sample.resident_bytes + *room);
   sample.peak_resident_bytes = std::max(peak, *sample.resident_bytes);
   sample.peak_live_bytes = last_.peak_live_bytes;
   sample.runtime_heap_bytes = collections_.take_heap();

@@ -3,6 +3,7 @@
 #include "watcher/allowance.hpp"
 #include "watcher/cgroup_files.hpp"
 #include "watcher/deadlock_watch.hpp"
+#include "watcher/detached_segments.hpp"
 #include "watcher/pile_tracker.hpp"
 #include "watcher/process_family.hpp"
 #include "watcher/process_memory.hpp"
@@ -75,6 +76,7 @@ class Onlooker : public Subject {
   HoldingsTracker holdings_;
   PileTracker piles_;
   JvmCollections collections_;
+  DetachedSegments segments_;
   ProgramGroups groups_;
   DeadlockWatch deadlocks_;
   std::map<pid_t, std::pair<std::int64_t, std::int64_t>> faults_;  // minor and major, at the last look

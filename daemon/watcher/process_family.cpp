@@ -89,9 +89,7 @@ void ProcessFamily::update(std::int64_t age_ms) {
 }
 
 void ProcessFamily::follow_workers(const std::function<std::string(const ProcessStat&)>& name_of) {
-  for (const ProcessStat& member : members_) {
-    if (member.pid != oldest_->pid) crashes_.see_alive(member, name_of(member));
-  }
+  if (oldest_) crashes_.see_alive(members_, oldest_->pid, name_of);
 }
 
 // Only its parent is told. But a zombie shows it, and from Linux 6.15 the kernel keeps it.
@@ -114,7 +112,8 @@ std::optional<ProcessEnd> ProcessFamily::end() {
     return ProcessEnd{EndKind::memory_limit, "was killed by the kernel for want of memory"};
   has_exited_cleanly_ = status == 0;
   if (!status) return ProcessEnd{.cause = "has gone, and how it ended is not known"};
-  if (!is_failed_exit(*status)) return ProcessEnd{.cause = describe_exit(*status)};
+  // No pipeline ends a service.
+  if (!is_failed_exit(*status) && signal != SIGPIPE) return ProcessEnd{.cause = describe_exit(*status)};
   return ProcessEnd{.kind = EndKind::crash,
                     .cause = describe_exit(*status),
                     .scene = {.signal = signal != 0 ? signal_name(signal) : ""}};

@@ -38,6 +38,7 @@ ProcessTree::ProcessTree(ProbeListener& listener, const KeptProcess& process, co
 
 ProcessTree::Process& ProcessTree::meet(pid_t pid) {
   const auto [entry, is_new] = processes_.try_emplace(pid);
+  segments_.note_process(pid);
   if (is_new) ++processes_seen_;
   if (is_new && pid != first_) crashes_.follow(pid);
   return entry->second;
@@ -94,15 +95,17 @@ void ProcessTree::update() {
 }
 
 void ProcessTree::follow_lives() {
-  counts_.take_written_files(
-      [&](pid_t pid, const probe::WrittenFiles::Entry& file) { closed_files_.note(pid, file); });
+  counts_.take_written_files([&](pid_t pid, const probe::WrittenFiles::Entry& file) {
+    // One that has gone most likely had the working folder of the oldest.
+    const bool has_gone = std::ranges::count(oldest_first_, pid) == 0 && !oldest_first_.empty();
+    closed_files_.note(has_gone ? oldest_first_.front() : pid, file);
+  });
   crashes_.note_zombies(descendants_.zombies());
+  crashes_.see_alive(found_, first_, [&](const ProcessStat& each) { return groups_.name_of(each); });
   for (const ProcessStat& process : found_) {
-    if (process.pid == first_) continue;
-    const std::string name = groups_.name_of(process);
-    crashes_.see_alive(process, name);
-    if (const probe::Region* region = counts_.region_of(process.pid))
-      worker_ages_.look(process.pid, name, age_of_process(process), *region);
+    if (const probe::Region* region = counts_.region_of(process.pid);
+        region != nullptr && process.pid != first_)
+      worker_ages_.look(process.pid, groups_.name_of(process), age_of_process(process), *region);
   }
 }
 
@@ -145,6 +148,7 @@ std::optional<std::vector<ProcessTree::Measured>> ProcessTree::measure_each(bool
     if (!is_new || region != nullptr || all.empty()) all.push_back({process.stat, *memory});
   }
   closed_files_.add_to(census_);
+  segments_.add_to(census_);
   return all;
 }
 

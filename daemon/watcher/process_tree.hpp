@@ -4,6 +4,7 @@
 #include "record/watch_order.hpp"
 #include "watcher/closed_files.hpp"
 #include "watcher/coverage.hpp"
+#include "watcher/detached_segments.hpp"
 #include "watcher/kept_process.hpp"
 #include "watcher/process_memory.hpp"
 #include "watcher/program_groups.hpp"
@@ -93,6 +94,7 @@ class ProcessTree {
   WorkerAges worker_ages_;
   ProgramGroups groups_;
   ClosedFiles closed_files_;
+  DetachedSegments segments_;
   Coverage coverage_;
   bool is_introduced_ = false;
   bool has_unreadable_ = false;

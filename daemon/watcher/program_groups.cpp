@@ -22,7 +22,7 @@ fs::path link_of(pid_t process, const char* name) {
   return fs::read_symlink(fmt::format("/proc/{}/{}", process, name), gone);
 }
 
-// Only a file that exists is taken, since any other argument may be a secret.
+// Its whole path. Only a file that exists is taken, since any other argument may be a secret.
 std::string script_among(const std::vector<std::string>& words, pid_t process) {
   for (const std::string& word : words) {
     const fs::path path = word;
@@ -32,7 +32,7 @@ std::string script_among(const std::vector<std::string>& words, pid_t process) {
     if (is_typed &&
         fs::is_regular_file(fmt::format("/proc/{}/{}/{}", process, path.is_absolute() ? "root" : "cwd", word),
                             missing))
-      return word;
+      return (link_of(process, "cwd") / path).lexically_normal();
   }
   return "";
 }

@@ -83,6 +83,7 @@ void TreeCounts::retire(pid_t pid) {
   peak_live_bytes_ = std::max(peak_live_bytes_, totals.peak_live_bytes.value_or(0));
   bytes_left_by_retired_ += own_live_bytes(*found->process.region);
   take_children_of(*found);
+  take_files_of(*found);
   crossings_.note(pid, *found->process.region);
   served_by_retired_.add(found->process.region->activity);
   living_.erase(by_pid_.extract(pid).mapped());
@@ -114,14 +115,17 @@ std::vector<probe::FailedChild> TreeCounts::take_failed_children() {
 
 void TreeCounts::take_written_files(
     const std::function<void(pid_t, const probe::WrittenFiles::Entry&)>& take) {
-  for (Counted& each : living_) {
-    const probe::WrittenFiles& files = each.process.region->activity.written_files;
-    const std::uint32_t count = files.count;
-    const auto most = static_cast<std::uint32_t>(files.latest.size());
-    if (count - each.files_taken > most) each.files_taken = count - most;
-    for (; each.files_taken != count; ++each.files_taken)
-      take(each.process.pid, files.latest.at(each.files_taken % most));
-  }
+  for (Counted& each : living_) take_files_of(each);
+  for (const auto& [pid, file] : std::exchange(written_files_, {})) take(pid, file);
+}
+
+void TreeCounts::take_files_of(Counted& counted) {
+  const probe::WrittenFiles& files = counted.process.region->activity.written_files;
+  const std::uint32_t count = files.count;
+  const auto most = static_cast<std::uint32_t>(files.latest.size());
+  if (count - counted.files_taken > most) counted.files_taken = count - most;
+  for (; counted.files_taken != count; ++counted.files_taken)
+    written_files_.emplace_back(counted.process.pid, files.latest.at(counted.files_taken % most));
 }
 
 void TreeCounts::Served::add(const probe::Activity& activity) {

@@ -79,6 +79,7 @@ class TreeCounts {
 
   Counted* find(pid_t pid) const { return by_pid_.contains(pid) ? &*by_pid_.at(pid) : nullptr; }
   void take_children_of(Counted& counted);
+  void take_files_of(Counted& counted);
 
   std::list<Counted> living_;  // oldest first
   std::map<pid_t, std::list<Counted>::iterator> by_pid_;
@@ -91,6 +92,7 @@ class TreeCounts {
   std::string frees_unknown_because_;
   std::vector<probe::CrashedChild> crashed_children_;
   std::vector<probe::FailedChild> failed_children_;
+  std::vector<std::pair<pid_t, probe::WrittenFiles::Entry>> written_files_;
   Crossings crossings_;
 };
 

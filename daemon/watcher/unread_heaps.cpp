@@ -31,8 +31,10 @@ std::string describe(const UnreadHeap& heap) {
       return "the kernel refuses to show its memory, though heapsoak has the capabilities. Look for a security "
              "module such as AppArmor or SELinux, or a user namespace around heapsoak";
     case UnreadCause::other_allocator:
-      return fmt::format("it has {}, and only glibc's heap can be read from outside. {}",
-                         heap.allocator == "other" ? "an allocator of its own" : heap.allocator, remedy);
+      if (heap.allocator == "other")
+        return "it is linked statically or has an allocator of its own, and only a shared glibc's heap can be read";
+      return fmt::format("it has {}, and only glibc's heap can be read from outside. {}", heap.allocator,
+                         remedy);
     case UnreadCause::no_heap:
       return "it has taken no heap from glibc's allocator";
     case UnreadCause::unknown_layout:

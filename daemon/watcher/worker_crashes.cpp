@@ -46,8 +46,15 @@ void WorkerCrashes::follow(pid_t pid) {
   if (living_.size() + unreaped_.size() < most_followed) living_[pid] = open_process(pid);
 }
 
-void WorkerCrashes::see_alive(const ProcessStat& process, const std::string& name) {
-  ends_.see_alive(process.pid, name, age_of_process(process), monotonic_now());
+void WorkerCrashes::see_alive(std::span<const ProcessStat> all, pid_t first,
+                              const std::function<std::string(const ProcessStat&)>& name_of) {
+  std::map<pid_t, std::string> names;
+  for (const ProcessStat& process : all) {
+    const std::string& name = names[process.pid] = name_of(process);
+    if (process.pid != first)
+      ends_.see_alive(process.pid, name, names[process.parent] == name, age_of_process(process),
+                      monotonic_now());
+  }
 }
 
 void WorkerCrashes::note_gone(pid_t pid) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <span>
 #include <vector>
@@ -23,7 +24,9 @@ std::optional<int> wait_status_of(const Descriptor& process);
 class WorkerCrashes {
  public:
   void follow(pid_t pid);
-  void see_alive(const ProcessStat& process, const std::string& name);
+  // `all` are those of its program, oldest first.
+  void see_alive(std::span<const ProcessStat> all, pid_t first,
+                 const std::function<std::string(const ProcessStat&)>& name_of);
   // Of one that has gone, before `note_gone`.
   bool may_have_died_of(pid_t pid, int signal) const;
   // Asks the kernel about one that has gone.

@@ -24,9 +24,9 @@ bool is_failed_exit(int wait_status) {
          probe::is_crash_signal(signal);
 }
 
-void WorkerEnds::see_alive(pid_t pid, const std::string& name, Duration age, Duration now) {
+void WorkerEnds::see_alive(pid_t pid, const std::string& name, bool is_fork, Duration age, Duration now) {
   Life& life = lives_[pid];
-  std::tie(life.name, life.age, life.seen_at) = std::tuple(name, age, now);
+  std::tie(life.name, life.is_fork, life.age, life.seen_at) = std::tuple(name, is_fork, age, now);
   life.gone_at.reset();
 }
 
@@ -63,7 +63,8 @@ void WorkerEnds::count(const Life& life, std::int64_t age_ms) {
     tally.failures /= 2;
   }
   ++tally.count;
-  if (!is_failed_exit(status)) return;
+  if (!is_failed_exit(status) && !(life.is_fork && WIFSIGNALED(status) && WTERMSIG(status) == SIGPIPE))
+    return;
   ++tally.failures;
   std::tie(tally.last_wait_status, tally.last_failure_ms) = std::pair(status, age_ms);
 }

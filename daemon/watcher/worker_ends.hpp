@@ -17,7 +17,7 @@ bool is_failed_exit(int wait_status);
 // Tallies how the workers of each program end. Times count from any origin.
 class WorkerEnds {
  public:
-  void see_alive(pid_t pid, const std::string& name, Duration age, Duration now);
+  void see_alive(pid_t pid, const std::string& name, bool is_fork, Duration age, Duration now);
   void note_status(pid_t pid, int wait_status);
   void note_gone(pid_t pid, Duration now);
   // One whose status nobody has told for a while has ended well.
@@ -31,6 +31,7 @@ class WorkerEnds {
  private:
   struct Life {
     std::string name;
+    bool is_fork = false;  // of its parent's program, and so no stage of a pipeline
     Duration age{};
     Duration seen_at{};
     std::optional<Duration> gone_at;

@@ -53,9 +53,11 @@ TEST(APass, StatesItsBoundAndItsDecisions) {
 }
 
 TEST(ItWorked, NotIfItsRepliesAreErrors) {
-  const SoakOutcome run = serve("errors", requests);
-  EXPECT_EQ(run.status, 3) << run.out;
-  EXPECT_THAT(outcomes_of(run, "replies"), ElementsAre("inconclusive"));
+  for (const char* how : {"errors", "split", "stream"}) {
+    const SoakOutcome run = serve(how, requests);
+    EXPECT_EQ(run.status, 3) << run.out;
+    EXPECT_THAT(outcomes_of(run, "replies"), ElementsAre("inconclusive")) << how;
+  }
   EXPECT_THAT(outcomes_of(serve("ok", requests), "replies"), ElementsAre("pass"));
 }
 
@@ -63,6 +65,26 @@ TEST(ItWorked, NotIfItsLoadNeverConnects) {
   const SoakOutcome run = serve("ok", "sleep 0.2");
   EXPECT_EQ(run.status, 3) << run.out;
   EXPECT_THAT(outcomes_of(run, "load_reaches"), ElementsAre("inconclusive"));
+}
+
+TEST(ItWorked, ByAFileThatItFollowsButNotByDatagramsThatNeverCome) {
+  const auto reach_of = [](const std::string& script, const std::string& load) {
+    const Sandbox folder;
+    folder.write("log", "");
+    return outcomes_of(
+        exec_in(folder, "--allocators glibc --duration 6s --ready output:ready",
+                {"/usr/bin/python3", "-uc", "import socket, time\n" + script}, {"--load", load}),
+        "load_reaches");
+  };
+  EXPECT_THAT(reach_of("admin = socket.create_server(('127.0.0.1', 0)); log = open('log'); print('ready')\n"
+                       "while True: log.read(); time.sleep(0.1)",
+                       "sh -c 'echo line >> log; sleep 0.1'"),
+              ElementsAre("note"));
+  EXPECT_THAT(
+      reach_of(
+          "port = socket.socket(type=socket.SOCK_DGRAM); port.bind(('127.0.0.1', 0)); print('ready'); port.recv(9)",
+          "sleep 99"),
+      ElementsAre("inconclusive"));
 }
 
 TEST(ItWorked, NotIfAStrangerServesItsLoad) {
@@ -95,11 +117,12 @@ TEST(ItWorked, NotIfItServesUnderHalfOfItsBaselinesWork) {
 TEST(ItWorked, NotIfItsThreadsWaitForEachOther) {
   const SoakOutcome run = meet({"locking", "crosswise"});
   EXPECT_THAT(failing_kinds(only_cell(run)), ElementsAre("hang")) << run.out;
+  EXPECT_THAT(failing_kinds(only_cell(meet({"locking-apart"}))), ElementsAre("hang"));
   EXPECT_THAT(failing_kinds(only_cell(meet({"locking"}))), IsEmpty());
 }
 
 TEST(ItSurvived, NotIfItsWorkersKeepFailing) {
-  for (const char* end : {"fail", "killed"}) {
+  for (const char* end : {"fail", "killed", "piped"}) {
     const SoakOutcome run = meet({"workers", end}, "--duration 6s");
     ASSERT_THAT(failing_kinds(only_cell(run)), ElementsAre("crash")) << run.out;
     EXPECT_EQ(failing_findings(only_cell(run))[0]["process"], "fates");
@@ -150,6 +173,21 @@ TEST(ItWasSeen, WithTheFilesThatItHasWrittenToATmpfs) {
   }
 }
 
+TEST(ItWasSeen, WithWhatAShellRedirectsThereAndWithSystemVSegments) {
+  const fs::path memory = fmt::format("/dev/shm/heapsoak-test-{}", ::getpid());
+  fs::create_directory(memory);
+  const SoakOutcome shell =
+      exec("--allocators glibc --duration 6s",
+           {"bash", "-c",
+            R"(cd "$0"; for ((i = 0; ; ++i)); do head -c 200000 /dev/zero > $i; sleep 0.05; done)", memory});
+  fs::remove_all(memory);
+  EXPECT_THAT(outcomes_of(shell, "shared_memory"), Contains("fail")) << shell.out;
+  const Sandbox folder;
+  const SoakOutcome segments = meet({"keeps-segments", folder / "ids"});
+  run_program({"xargs", "-a", folder / "ids", "-n1", "ipcrm", "-m"});
+  EXPECT_THAT(outcomes_of(segments, "shared_memory"), Contains("fail")) << segments.out;
+}
+
 TEST(ItWasSeen, WithSuchFilesFromOutsideIfItHasACgroupToItself) {
   const LimitedCgroup cgroup(fmt::format("heapsoak-files-{}", ::getpid()), gib);
   if (cgroup.folder().empty()) GTEST_SKIP();
@@ -185,6 +223,18 @@ TEST(ItIsLevel, NotIfOneOfItsProgramsLeaksWhateverItsName) {
   EXPECT_THAT(leak.dump(), AllOf(HasSubstr("keep_for_ever"), Not(HasSubstr("ython'"))));
 }
 
+TEST(ItIsLevel, ForEachOfTwoScriptsOfOneName) {
+  const Sandbox folder;
+  for (const char* each : {"a", "b"}) {
+    fs::create_directory(folder / each);
+    folder.write(fs::path(each) / "main.py", "import time; time.sleep(99)");
+  }
+  exec_in(folder, "--allocators glibc --duration 3s",
+          {"sh", "-c", "(cd a; exec /usr/bin/python3 main.py) & cd b; exec /usr/bin/python3 main.py"});
+  EXPECT_THAT(sql(folder, "SELECT json_extract(state, '$.program.groups') FROM processes"),
+              HasSubstr("python3 main.py (2)"));
+}
+
 TEST(ItIsLevel, IfAnArrayFitsItsLimitButNotIfAReservationIsTouched) {
   const SoakOutcome array = meet({"array", "280"});
   EXPECT_EQ(array.status, 0) << array.out;
@@ -200,6 +250,13 @@ TEST(ItIsLevel, ThoughItsPointersAreHidden) {
     EXPECT_EQ(run.status, 0) << run.out;
     EXPECT_THAT(run.report["explanations"][0]["leaks"], IsEmpty());
   }
+}
+
+TEST(ItIsLevel, BelowItsCeilingThoughItsPointersAreOdd) {
+  const SoakOutcome run = rerun_in(Sandbox(), "explain", "--allocators glibc --duration 10s --ceiling 1GiB",
+                                   {fates, "odd-pointers"});
+  EXPECT_EQ(run.status, 0) << run.out;
+  EXPECT_EQ(run.report["explanations"][0]["lost_bytes"], 0);
 }
 
 TEST(ManyPrograms, AreJudgedInABoundedNumberOfGroups) {

@@ -99,6 +99,19 @@ TEST(Profiler, OfPythonTakesNoSignalThatTheProgramWaitsFor) {
   EXPECT_THAT(run.out, Not(HasSubstr("In the second run")));
 }
 
+TEST(Profiler, OfPythonHasNoThreadWhileTheProgramForks) {
+  const Sandbox folder;
+  folder.write(
+      "forks.py",
+      "import os, time\nthreads = []\n"
+      "os.register_at_fork(before=lambda: threads.append(len(os.listdir('/proc/self/task'))))\n"
+      "while max(threads, default=1) == 1:\n  os.wait() if os.fork() else os._exit(0)\n  time.sleep(0.05)\n"
+      "open('disturbed', 'w')\n");
+  const SoakOutcome run = rerun_in(folder, "explain", "--duration 4s", {"python3", "forks.py"});
+  EXPECT_THAT(run.err, HasSubstr("the profiler of python"));
+  EXPECT_FALSE(fs::exists(folder / "disturbed"));
+}
+
 TEST(Profiler, OfJavaPrintsNothingAndAKillLeavesNothingInTmpdir) {
   const Sandbox folder;
   const Sandbox temporary;

@@ -124,6 +124,12 @@ TEST_F(WatchedLimits, OnMemoryAreTheTargetsFromAnotherCgroupNamespace) {
   EXPECT_GT(run.cell("watched")["program"]["cgroup_bytes"], 8 * mib);
 }
 
+TEST_F(WatchedLimits, OnMemoryTakeInThatOnItsAddressSpace) {
+  const RunningService service({"prlimit", "--as=300000000", test_program("fates"), "exits", "0"});
+  const SoakOutcome run = watch_in(Sandbox(), {service.id(), "--duration", "1s"});
+  EXPECT_NEAR(run.cells().at(0)["program"]["memory_limit_bytes"].get<double>(), 2.95e8, 5e6) << run.out;
+}
+
 TEST_F(WatchedLimits, OnDescriptorsAndThreadsAreThoseOfAnotherUsersProcess) {
   const LimitedCgroup own(fmt::format("heapsoak-test-own-{}", ::getpid()), 55, "pids");
   const LimitedCgroup other(fmt::format("heapsoak-test-other-{}", ::getpid()), 77, "pids");

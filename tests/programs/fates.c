@@ -11,6 +11,7 @@
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/shm.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -32,7 +33,8 @@ static void idle(void) {
 
 static __attribute__((noinline)) void keep_from_request(void) { kept = memset(malloc(50000), 1, 50000); }
 
-// Each lives 0.7 s. WORD is how it ends: fail, killed, stopped, or well after it has been leaky or sound.
+// Each lives 0.7 s. WORD is how it ends: fail, killed, piped, stopped, or well after it has been leaky or
+// sound.
 static void workers(void) {
   for (;; wait(NULL)) {
     if (fork() != 0) continue;
@@ -40,6 +42,7 @@ static void workers(void) {
       if (is("leaky")) keep_from_request();
     }
     if (is("killed") || is("stopped")) raise(is("killed") ? SIGKILL : SIGTERM);
+    if (is("piped")) raise(SIGPIPE);
     exit(is("fail"));
   }
 }
@@ -66,7 +69,15 @@ static void exits(void) {
   exit(atoi(word));
 }
 
-static pthread_mutex_t locks[2] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
+static pthread_mutex_t* locks;
+
+static void make_locks(int sharing) {
+  pthread_mutexattr_t kind;
+  pthread_mutexattr_init(&kind);
+  pthread_mutexattr_setpshared(&kind, sharing);
+  locks = mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  for (int index = 0; index < 2; ++index) pthread_mutex_init(locks + index, &kind);
+}
 
 static void* take_both(void* first) {
   for (;; tick()) {
@@ -83,9 +94,16 @@ static void* take_both(void* first) {
 // Two threads take two locks, in one order or `crosswise`. The main one goes on.
 static void locking(void) {
   pthread_t thread;
+  make_locks(PTHREAD_PROCESS_PRIVATE);
   pthread_create(&thread, NULL, take_both, locks);
   pthread_create(&thread, NULL, take_both, locks + is("crosswise"));
   idle();
+}
+
+// The same crosswise, in two processes.
+static void locking_apart(void) {
+  make_locks(PTHREAD_PROCESS_SHARED);
+  take_both(locks + (fork() == 0));
 }
 
 static void write_files(int stays) {
@@ -103,6 +121,18 @@ static void write_files(int stays) {
 
 static void keeps_files(void) { write_files(1); }
 static void rotates_files(void) { write_files(0); }
+
+// It makes 200, and writes their ids to the file WORD.
+static void keeps_segments(void) {
+  enum { size = 100000 };
+  FILE* ids = fopen(word, "w");
+  for (int made = 0; made < 200; ++made, usleep(50000)) {
+    const int id = shmget(IPC_PRIVATE, size, 0600);
+    fprintf(ids, "%d\n", id);
+    fflush(ids);
+    shmdt(memset(shmat(id, NULL, 0), 1, size));
+  }
+}
 
 static void touch_by_rows(char* memory, size_t size) {
   const size_t row = (size_t)16 * page;
@@ -142,6 +172,26 @@ static void hidden_pointers(void) {
   }
 }
 
+// A cache fills, whose pointers are tagged, unaligned, or in a mapping that is read-only between its changes.
+static void odd_pointers(void) {
+  enum { slots = 20000 };
+  static volatile uintptr_t tagged[slots];
+  static volatile struct __attribute__((packed, aligned(8))) {
+    char mark;
+    void* blocks[slots];
+  } packed;
+  const size_t size = slots * sizeof(void*);
+  void** guarded = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  for (size_t slot = 0; slot < slots; ++slot, tick()) {
+    tagged[slot] = (uintptr_t)malloc(1000) | (uintptr_t)(slot | 1) << 48;
+    packed.blocks[slot] = malloc(1000);
+    mprotect(guarded, size, PROT_READ | PROT_WRITE);
+    guarded[slot] = malloc(1000);
+    mprotect(guarded, size, PROT_READ);
+  }
+  exit(tagged[0] == 0 || packed.mark);
+}
+
 // So many processes wait beside one that leaks.
 static void crowd(void) {
   for (int left = atoi(word); left > 0; --left) {
@@ -162,9 +212,12 @@ int main(int count, char** words) {
                {"locking", locking},
                {"keeps-files", keeps_files},
                {"rotates-files", rotates_files},
+               {"keeps-segments", keeps_segments},
+               {"locking-apart", locking_apart},
                {"array", array},
                {"reservation", reservation},
                {"hidden-pointers", hidden_pointers},
+               {"odd-pointers", odd_pointers},
                {"crowd", crowd},
                {"idle", idle}};
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});

@@ -3,10 +3,12 @@
 //   ok: nothing happens             recycle: the worker exits          told: the master stops it
 //   segv, abort: it crashes         unreaped: it crashes, and the master ignores its children
 //   deadlock: it waits for ever     ticking: the same, while the master goes on allocating
-//   errors: its replies are 503     slow: it takes 0.1 s for each
+//   errors: its replies are 503     split, stream: the same, in two writes or through stdio
+//   slow: it takes 0.1 s for each
 
 #include <arpa/inet.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -24,9 +26,13 @@ static void work(int listener) {
     const int was_asked = read(client, request, 4096) > 0;
     while (served == 20 && (is("deadlock") || is("ticking"))) pause();
     if (served > 20 && is("slow")) usleep(100000);
-    const char* answer = served > 20 && is("errors") ? "HTTP/1.0 503 No\r\n\r\n" : "HTTP/1.0 200 OK\r\n\r\n";
-    if (was_asked) send(client, answer, strlen(answer), MSG_NOSIGNAL);
-    close(client);
+    const int fails = served > 20 && (is("errors") || is("split") || is("stream"));
+    const char* answer = fails ? "HTTP/1.0 503 No\r\n\r\n" : "HTTP/1.0 200 OK\r\n\r\n";
+    FILE* stream = fdopen(client, "w");
+    if (was_asked && is("split")) answer += send(client, answer, 6, MSG_NOSIGNAL);
+    if (was_asked && is("stream")) fputs(answer, stream);
+    if (was_asked && !is("stream")) send(client, answer, strlen(answer), MSG_NOSIGNAL);
+    fclose(stream);
     free(request);
     if (served != 20) continue;
     if (is("recycle")) exit(0);

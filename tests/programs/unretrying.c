@@ -25,6 +25,7 @@ enum { size = 1 << 19, morsel = 1 << 16, hour = 3600 };
 enum Way {
   by_write,
   by_writev,
+  by_pwritev2,
   by_send,
   by_sendmsg,
   by_recv,
@@ -118,6 +119,7 @@ static void* move_at_once(void* argument) {
     ssize_t done = 0;
     if (stream->way == by_write) done = write(end, data, size);
     if (stream->way == by_writev) done = writev(end, parts, 4);
+    if (stream->way == by_pwritev2) done = pwritev2(end, parts, 4, -1, 0);
     if (stream->way == by_send) done = send(end, data, size, 0);
     if (stream->way == by_sendmsg) done = sendmsg(end, &message, 0);
     if (stream->way == by_recv) done = recv(end, data, size, MSG_WAITALL);

@@ -30,6 +30,15 @@ bool has_points_in(std::span<const MemoryPoint> points, std::int64_t last_age) {
 
 }  // namespace
 
+double excess_of_clean_pages(const Profile& before, const Profile& now) {
+  const auto most = [](const Profile& profile) {
+    std::optional<double> bytes;
+    for (const MemoryPoint& each : profile.memory) bytes = std::max(bytes, each.clean_pages.number());
+    return bytes;
+  };
+  return most(before) && most(now) ? *most(now) - *most(before) : 0;
+}
+
 std::optional<MemoryChange> memory_change(const Profile& before, const Profile& now) {
   if (before.memory.empty() || now.memory.empty()) return std::nullopt;
   MemoryChange change{.age = std::min(before.memory.back().age, now.memory.back().age)};
@@ -47,7 +56,8 @@ std::optional<MemoryChange> memory_change(const Profile& before, const Profile& 
   for (int step = 0; step < steps_compared; ++step) {
     const double age = last - last * step / (2 * steps_compared);
     levels.push_back(*value_at(before.memory, age, &MemoryPoint::resident));
-    excesses.push_back(*excess_at(age, &MemoryPoint::resident));
+    excesses.push_back(*excess_at(age, &MemoryPoint::resident) -
+                       excess_at(age, &MemoryPoint::clean_pages).value_or(0));
     // Without counts, all of it may be the allocator's.
     slack.push_back(excess_at(age, &MemoryPoint::slack).value_or(excesses.back()));
   }
@@ -57,7 +67,7 @@ std::optional<MemoryChange> memory_change(const Profile& before, const Profile& 
   change.least_excess = excesses[steps_compared / 10];
   change.slack_excess = *median_of(slack);
   change.peak_before = *value_at(before.memory, last, &MemoryPoint::peak);
-  change.peak_excess = *excess_at(last, &MemoryPoint::peak);
+  change.peak_excess = *excess_at(last, &MemoryPoint::peak) - excess_of_clean_pages(before, now);
   change.peak_live_excess = excess_at(last, &MemoryPoint::peak_live).value_or(0);
   return change;
 }

@@ -19,4 +19,7 @@ struct MemoryChange {
 // Nothing unless both have been sampled there.
 std::optional<MemoryChange> memory_change(const Profile& before, const Profile& now);
 
+// By so much its share of code and clean files has risen, which is no fault of the program. 0 if unknown.
+double excess_of_clean_pages(const Profile& before, const Profile& now);
+
 }  // namespace heapsoak::gate

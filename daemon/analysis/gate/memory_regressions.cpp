@@ -48,7 +48,8 @@ void ReferenceJudge::report_memory(const char* measure, double before, double no
 void ReferenceJudge::judge_peak_of_job() {
   if (!reference_.profile.peak || !now_.peak) return;
   const auto [before, now] =
-      *(seen_.resident_bytes = {*reference_.profile.peak.number(), *now_.peak.number()});
+      *(seen_.resident_bytes = {*reference_.profile.peak.number(),
+                                *now_.peak.number() - excess_of_clean_pages(reference_.profile, now_)});
   if (now - before > tolerated_memory(before)) {
     report_memory("peak_resident", before, now, "over its whole life and without the harness",
                   result_.record.process.state.latest.age);

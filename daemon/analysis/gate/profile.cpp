@@ -31,11 +31,13 @@ std::vector<MemoryPoint> memory_points_of(const CellRecord& cell) {
     if (!sample.resident_bytes || is_estimate || (is_near && &sample != &samples.back())) continue;
     const std::int64_t harness = sample.harness_bytes.value_or(0);
     const auto after = std::ranges::upper_bound(counted, sample.age, {}, &Sample::age);
-    points.push_back({sample.age, *sample.resident_bytes - harness,
-                      sample.peak_resident_bytes.value_or(*sample.resident_bytes) - harness,
-                      account_of(sample, live_bytes_at(cell, sample.age)).held_not_live,
-                      after != counted.begin() ? (after - 1)->peak_live_bytes : Figure(),
-                      cell.workload.has_calls() ? Figure() : sample.allocations});
+    points.push_back(
+        {sample.age, *sample.resident_bytes - harness,
+         sample.peak_resident_bytes.value_or(*sample.resident_bytes) - harness,
+         account_of(sample, live_bytes_at(cell, sample.age)).held_not_live,
+         after != counted.begin() ? (after - 1)->peak_live_bytes : Figure(),
+         cell.workload.has_calls() ? Figure() : sample.allocations,
+         sample.code_bytes ? Figure(*sample.code_bytes + sample.file_bytes.value_or(0)) : Figure()});
   }
   return points;
 }
@@ -128,10 +130,10 @@ Served served_by(const CellRecord& cell) {
   return {pace_of(&Sample::replies), pace_of(&Sample::served_bytes)};
 }
 
-const Reference* latest_reference_of(const CellRecord& cell) {
+std::span<const Reference> references_of(const CellRecord& cell) {
   const CellGate* own =
       cell.run.gate ? find_cell(cell.run.gate->cells, cell.workload.name, cell.allocator.name) : nullptr;
-  return own != nullptr && !own->references.empty() ? &own->references.front() : nullptr;
+  return own != nullptr ? std::span(own->references) : std::span<const Reference>();
 }
 
 bool has_figures(const CellRecord& cell) {

@@ -7,8 +7,8 @@ namespace heapsoak::gate {
 Profile profile_of(const CellRecord& cell, const Measures& measures);
 
 Served served_by(const CellRecord& cell);
-// Null if it has no baseline.
-const Reference* latest_reference_of(const CellRecord& cell);
+// The latest first.
+std::span<const Reference> references_of(const CellRecord& cell);
 
 // False of a cell that never got to a sample, which is no baseline.
 bool has_figures(const CellRecord& cell);

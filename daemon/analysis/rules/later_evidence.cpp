@@ -50,6 +50,11 @@ void explained_sites(ClosingCase& it) {
          .advice = "No allocator will help. Free those blocks before their last pointer goes."},
         lost);
   }
+  if (lost.measured > 0 && it.result.findings.empty())
+    return it.doubt(
+        fmt::format("It has lately lost {}, which is too little to be sure of. A longer run will tell.",
+                    format_bytes(*lost.measured)),
+        lost, explanation->seconds);
   if (explanation->steady_heap_gain_bytes > 0 && !it.result.has(FindingKind::off_heap_growth)) {
     const auto gain = static_cast<double>(explanation->steady_heap_gain_bytes);
     it.fail({.kind = FindingKind::off_heap_growth,

@@ -69,11 +69,11 @@ void fixed_segment(MemoryCase& it) {
       gain_of(shared) <= threshold::noted_bytes
           ? ""
           : fmt::format(
-                "Shared memory rose to {} as it was touched. Its size is fixed at {}, so that is no finding.",
-                format_bytes(shared.back().value), format_bytes(capacity.back().value)));
+                "Shared memory rose to {} as it was touched. It had a size of {} from the start, so that is no finding.",
+                format_bytes(shared.back().value), format_bytes(capacity.front().value)));
   // What could still grow is its size.
   course = {Part::shared,
-            "Shared memory",
+            "The size of its shared memory",
             capacity,
             course.least_growth,
             it.detect(capacity, threshold::outside_growth),

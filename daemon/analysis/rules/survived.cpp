@@ -173,7 +173,11 @@ void second_run(ClosingCase& it) {
   Finding finding = finding_of(*explanation->failure, it.cell, "In the second run, the process");
   if (finding.kind == FindingKind::crash || it.result.has(finding.kind))
     return add_failure(it, std::move(finding), {}, false);
-  it.doubt(finding.message + (finding.last_output.empty() ? "" : " It printed:\n" + finding.last_output));
+  const std::string text =
+      finding.message + (finding.last_output.empty() ? "" : " It printed:\n" + finding.last_output);
+  // A doubt is not shown beside a failure.
+  if (!it.result.findings.empty()) it.judgement.notes.push_back(text);
+  it.doubt(text);
 }
 
 void trials(ClosingCase& it) {

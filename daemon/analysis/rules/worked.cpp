@@ -20,6 +20,28 @@ void note_rate(CellCase& it) {
             {Unit::count, reached, rate});
 }
 
+// Replies tell the work best. Their sizes may change with the build.
+bool keeps_pace(ClosingCase& it, const gate::Reference& reference, const gate::Served& now) {
+  const gate::Served before = reference.profile.served;
+  const bool by_replies = before.replies_per_second > 0 && now.replies_per_second;
+  const std::optional<double> old_pace = by_replies ? before.replies_per_second : before.bytes_per_second;
+  const std::optional<double> pace = by_replies ? now.replies_per_second : now.bytes_per_second;
+  if (!(old_pace > 0) || !pace) return true;
+  const Measurement share{Unit::ratio, *pace / *old_pace, threshold::share_of_baselines_work};
+  if (share.measured >= share.threshold) {
+    it.pass(share);
+    return true;
+  }
+  const auto show = [&](double value) {
+    return by_replies ? format_number(value) + " requests" : format_bytes(value);
+  };
+  it.doubt(fmt::format("It served {} a second, down from {} in {}, so it was not put to the same test. "
+                       "If that is as it should be, `heapsoak accept` this run.",
+                       show(*pace), show(*old_pace), reference.run),
+           share);
+  return false;
+}
+
 }  // namespace
 
 void reloads(CellCase& it) {
@@ -113,15 +135,20 @@ void load_reaches(CellCase& it) {
   if (program == nullptr || !program->load_starts) return;
   if (program->reach == Reach::shown) return it.pass();
   const Duration age = std::chrono::milliseconds(it.state().latest.age);
-  if (program->reach == Reach::unknown || age < threshold::time_to_reach) return it.decide(Outcome::note);
-  it.doubt(program->reach == Reach::stranger
-               ? fmt::format(
-                     "The load's port {} is served by a process that heapsoak did not start, and nothing has "
-                     "connected to the program. Stop that process, or give both {{port}}.",
-                     program->strangers_port)
-               : fmt::format("The load has not reached the program: in {} nothing has connected to it. "
-                             "Try the load by hand.",
-                             format_seconds(to_seconds(age))));
+  if (age < threshold::time_to_reach) return it.decide(Outcome::note);
+  if (program->reach == Reach::unknown)
+    return it.note(
+        "The load makes no connection to the program, so whether it gives it any work is not known.");
+  it.doubt(
+      program->reach == Reach::stranger
+          ? fmt::format(
+                "The load's port {} is served by a process that heapsoak did not start, and nothing has "
+                "connected to the program. Stop that process, or give both {{port}}.",
+                program->strangers_port)
+          : fmt::format(
+                "The load has not reached the program: in {} nothing has connected to it, and it shows no other work. "
+                "Try the load by hand.",
+                format_seconds(to_seconds(age))));
 }
 
 // Of all that are remembered, or of the later half of those.
@@ -155,25 +182,14 @@ void progress(CellCase& it) {
       {Unit::seconds, static_cast<double>(program->stalled_ms) / 1000});
 }
 
-// Replies tell the work best. Their sizes may change with the build.
 void work_served(ClosingCase& it) {
-  const gate::Reference* latest = gate::latest_reference_of(it.cell);
-  if (latest == nullptr || !it.result.baseline || !it.result.baseline->left_out.empty()) return;
-  const gate::Served before = latest->profile.served;
-  const gate::Served now = gate::served_by(it.cell);
-  const bool by_replies = before.replies_per_second > 0 && now.replies_per_second;
-  const std::optional<double> old_pace = by_replies ? before.replies_per_second : before.bytes_per_second;
-  const std::optional<double> pace = by_replies ? now.replies_per_second : now.bytes_per_second;
-  if (!(old_pace > 0) || !pace) return;
-  const Measurement share{Unit::ratio, *pace / *old_pace, threshold::share_of_baselines_work};
-  if (share.measured >= share.threshold) return it.pass(share);
-  const auto show = [&](double value) {
-    return by_replies ? format_number(value) + " requests" : format_bytes(value);
-  };
-  it.doubt(fmt::format("It served {} a second, down from {} in {}, so it was not put to the same test. "
-                       "If that is as it should be, `heapsoak accept` this run.",
-                       show(*pace), show(*old_pace), latest->run),
-           share);
+  if (!it.result.baseline || !it.result.baseline->left_out.empty()) return;
+  const gate::Profile now = gate::profile_of(it.cell, it.result.measures);
+  for (const gate::Reference& reference : gate::references_of(it.cell)) {
+    if (gate::changes_between(reference.profile, now).memory_compares &&
+        !keeps_pace(it, reference, now.served))
+      return;
+  }
 }
 
 void whole_run(ClosingCase& it) {

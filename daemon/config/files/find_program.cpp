@@ -56,6 +56,10 @@ std::optional<fs::path> find_program_in(const std::string& name, const std::stri
 fs::path find_program(const std::string& word, const CommandPlan& command, const std::string& where) {
   fs::path file = command.directory / word;
   std::error_code missing;
+  if (const std::size_t equals = word.find('=');
+      equals < word.find_first_of("/ ") && !fs::exists(file, missing))
+    fail("{}: only a shell sets a variable with '{}=...'; put `env` before it", where,
+         mask_unclear(word.substr(0, equals)));
   if (word.find('/') == std::string::npos) {
     const std::optional<fs::path> found = search_path(word, command);
     if (!found) {

@@ -2,16 +2,26 @@
 
 #include <algorithm>
 
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 
 namespace heapsoak {
+namespace {
+
+// Without a blank after its colon, a key runs on into its value.
+std::string shown(const std::string& key) {
+  const std::size_t end = key.find_first_of(":=");
+  return end == std::string::npos ? key : key.substr(0, end + 1) + std::string(secret_mask);
+}
+
+}  // namespace
 
 using Kind = yaml::Node::Kind;
 
 std::string Value::where() const { return fmt::format("{}:{}", file_.string(), line_); }
 
 void Value::reject(std::string_view cause) const {
-  fail("{}: {}{}{}", where(), name_, name_.empty() ? "" : ": ", cause);
+  fail("{}: {}{}{}", where(), shown(name_), name_.empty() ? "" : ": ", cause);
 }
 
 void Value::reject_kind(std::string_view wanted) const {
@@ -93,7 +103,7 @@ void Value::reject_keys(const std::vector<std::string>& keys, std::string_view c
 
 void Value::reject_as_unknown_key(const std::vector<std::string>& keys) const {
   if (std::ranges::find(keys, name_) == keys.end())
-    fail("{}: unknown key '{}'; {}", where(), name_, suggest(name_, keys));
+    fail("{}: unknown key '{}'; {}", where(), shown(name_), suggest(name_, keys));
 }
 
 }  // namespace heapsoak

@@ -18,7 +18,7 @@ import sys
 import sysconfig
 import time
 import tracemalloc
-from typing import Tuple
+from typing import Callable, Tuple
 
 Stack = Tuple[Tuple[str, int], ...]  # a file and a line for each frame, the innermost first
 
@@ -76,29 +76,65 @@ def lines_of_profile() -> list[str]:
     return lines
 
 
-def write_for_ever(folder: str, interval: float) -> None:
-    path = os.path.join(folder, str(os.getpid()))
-    took = 0.0
-    while tracemalloc.is_tracing():
-        time.sleep(max(interval, 2 * took))
-        start = time.monotonic()
+class Writer:
+    """A thread that is not of `threading`, which a program may wait for, count or patch."""
+
+    def __init__(self, folder: str, interval: float) -> None:
+        self.folder = folder
+        self.interval = interval
+        self.due = time.monotonic() + interval
+        self.start()
+
+    def start(self) -> None:
+        """It must take no signal."""
+        self.task = 0
+        self.stop_asked = _thread.allocate_lock()
+        self.stop_asked.acquire()
+        blocked = _signal.pthread_sigmask(_signal.SIG_BLOCK, _signal.valid_signals())
         try:
-            with open(path + ".new", "w", encoding="utf-8", errors="replace") as file:
-                file.writelines(lines_of_profile())
-            os.replace(path + ".new", path)
-        except (OSError, RuntimeError):
-            return
-        took = time.monotonic() - start
+            _thread.start_new_thread(self.write_until_stopped, ())
+        except RuntimeError:
+            self.task = -1
+        finally:
+            _signal.pthread_sigmask(_signal.SIG_SETMASK, blocked)
 
+    def write_until_stopped(self) -> None:
+        self.task = _thread.get_native_id()
+        path = os.path.join(self.folder, str(os.getpid()))
+        while tracemalloc.is_tracing() and not self.stop_asked.acquire(
+            timeout=max(0.0, self.due - time.monotonic())
+        ):
+            start = time.monotonic()
+            try:
+                with open(path + ".new", "w", encoding="utf-8", errors="replace") as file:
+                    file.writelines(lines_of_profile())
+                os.replace(path + ".new", path)
+            except (OSError, RuntimeError):
+                return
+            self.due = time.monotonic() + max(self.interval, 2 * (time.monotonic() - start))
 
-def start_writing() -> None:
-    """Not through `threading`, which a program may wait for, count or patch. It must take no signal."""
-    arguments = (os.environ["HEAPSOAK_PROFILE_FOLDER"], float(os.environ["HEAPSOAK_PROFILE_EVERY"]))
-    blocked = _signal.pthread_sigmask(_signal.SIG_BLOCK, _signal.valid_signals())
-    try:
-        _thread.start_new_thread(write_for_ever, arguments)
-    finally:
-        _signal.pthread_sigmask(_signal.SIG_SETMASK, blocked)
+    def stop(self) -> None:
+        self.stop_asked.release()
+        while self.task == 0 or os.path.exists(f"/proc/self/task/{self.task}"):
+            time.sleep(0.001)
+
+    def end_for(self, call: Callable[..., object]) -> Callable[..., object]:
+        """For a call that fails, or warns, in a process that has a second thread."""
+
+        @functools.wraps(call)
+        def alone(*arguments: object, **named: object) -> object:
+            # With threads of its own the program sees the same bare.
+            if _thread._count() > 1 or not self.stop_asked.locked():
+                return call(*arguments, **named)
+            before = os.getpid()
+            self.stop()
+            try:
+                return call(*arguments, **named)
+            finally:
+                if os.getpid() == before:
+                    self.start()
+
+        return alone
 
 
 def run_hidden_customization() -> None:
@@ -114,6 +150,9 @@ def run_hidden_customization() -> None:
 
 if "HEAPSOAK_PROFILE_FOLDER" in os.environ:
     tracemalloc.start(FRAMES)
-    start_writing()
-    os.register_at_fork(after_in_child=start_writing)
+    writer = Writer(os.environ["HEAPSOAK_PROFILE_FOLDER"], float(os.environ["HEAPSOAK_PROFILE_EVERY"]))
+    os.register_at_fork(after_in_child=writer.start)
+    for each in ("fork", "forkpty", "unshare", "setns"):
+        if hasattr(os, each):
+            setattr(os, each, writer.end_for(getattr(os, each)))
 run_hidden_customization()

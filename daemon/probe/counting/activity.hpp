@@ -3,6 +3,7 @@
 #include <sys/uio.h>
 
 #include <cstddef>
+#include <span>
 
 // Notes in the region what a program serves and writes. These make no system call, and are safe in a signal
 // handler. Each is given a call that has succeeded, so its pointers are good.
@@ -10,8 +11,9 @@ namespace heapsoak::probe {
 
 void note_accepted(int descriptor);
 void forget_accepted(int descriptor);
-// `first` is the first buffer that is not empty.
-void note_sent(int descriptor, std::size_t bytes, iovec first);
+bool is_accepted(int descriptor);
+// The buffers hold those bytes, unless there are none.
+void note_sent(int descriptor, std::size_t bytes, std::span<const iovec> buffers);
 
 void note_file(int folder, const char* path, bool is_written);
 

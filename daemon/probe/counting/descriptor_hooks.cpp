@@ -7,12 +7,11 @@
 
 #include <array>
 #include <cstdio>
-
 #include <span>
-#include "probe/counting/holdings.hpp"
 
 #include "probe/activity.hpp"
 #include "probe/counting/activity.hpp"
+#include "probe/counting/holdings.hpp"
 
 namespace heapsoak::probe {
 namespace {
@@ -74,26 +73,34 @@ long accepts(Hooked& function, const Words& words) {
   return result;
 }
 
-iovec first_of(const iovec* buffers) {
-  // Something was sent, so one is not empty.
-  while (buffers->iov_len == 0) ++buffers;
-  return *buffers;
-}
+enum class Buffers { none, one, listed, in_message };
 
-iovec one_buffer(const Words& words) {
-  return {reinterpret_cast<void*>(words[1]), static_cast<std::size_t>(words[2])};
-}
-iovec several_buffers(const Words& words) { return first_of(reinterpret_cast<const iovec*>(words[1])); }
-iovec buffers_of_message(const Words& words) {
-  return first_of(reinterpret_cast<const msghdr*>(words[1])->msg_iov);
-}
-iovec no_buffer(const Words&) { return {}; }
-
-template <iovec (*first_buffer)(const Words&)>
+template <Buffers form>
 long sends(Hooked& function, const Words& words) {
   const long result = function(words);
-  if (result > 0) note_sent(static_cast<int>(words[0]), result, first_buffer(words));
+  if (result <= 0) return result;
+  const iovec one{reinterpret_cast<void*>(words[1]), static_cast<std::size_t>(result)};
+  std::span<const iovec> buffers(&one, form == Buffers::one ? 1 : 0);
+  if (form == Buffers::listed)
+    buffers = {static_cast<const iovec*>(one.iov_base), static_cast<unsigned>(words[2])};
+  if (const auto* message = static_cast<const msghdr*>(one.iov_base); form == Buffers::in_message)
+    buffers = {message->msg_iov, message->msg_iovlen};
+  note_sent(static_cast<int>(words[0]), result, buffers);
   return result;
+}
+
+// The C library's own writes pass no hook, so what a stream is about to send is read from its buffer.
+void note_unsent(const FILE* stream) {
+  if (stream == nullptr || !is_accepted(stream->_fileno) || stream->_IO_write_ptr <= stream->_IO_write_base)
+    return;
+  const iovec unsent{stream->_IO_write_base,
+                     static_cast<std::size_t>(stream->_IO_write_ptr - stream->_IO_write_base)};
+  note_sent(stream->_fileno, unsent.iov_len, {&unsent, 1});
+}
+
+long flushes(Hooked& function, const Words& words) {
+  note_unsent(reinterpret_cast<const FILE*>(words[0]));
+  return function(words);
 }
 
 template <std::size_t place>
@@ -122,6 +129,14 @@ long opens_file_stream(Hooked& function, const Words& words) {
   return result;
 }
 
+// It keeps its descriptor.
+long reopens_stream(Hooked& function, const Words& words) {
+  const long result = function(words);
+  if (result != 0 && words[0] != 0)
+    note_file(AT_FDCWD, text_in(words[0]), std::strpbrk(text_in(words[1]), "wa+") != nullptr);
+  return result;
+}
+
 long closes(Hooked& function, const Words& words) {
   forget_accepted(static_cast<int>(words[0]));
   note_closing(static_cast<int>(words[0]));
@@ -130,6 +145,7 @@ long closes(Hooked& function, const Words& words) {
 
 template <typename Stream>
 long closes_stream(Hooked& function, const Words& words) {
+  if constexpr (std::is_same_v<Stream, FILE>) note_unsent(reinterpret_cast<const FILE*>(words[0]));
   if (words[0] != 0) {
     const int descriptor = descriptor_of(reinterpret_cast<Stream*>(words[0]));
     forget_accepted(descriptor);
@@ -174,19 +190,22 @@ HOOK(pipe2, opens_pair<0>)
 HOOK(socketpair, opens_pair<3>)
 HOOK(fopen, opens_file_stream)
 HOOK(fopen64, opens_file_stream)
+HOOK(freopen, reopens_stream)
+HOOK(freopen64, reopens_stream)
+HOOK(fflush, flushes)
 HOOK(opendir, opens_stream<DIR>)
 HOOK(mkostemp, makes_file<AT_FDCWD>)
 HOOK(mkostemp64, makes_file<AT_FDCWD>)
 HOOK(rename, renames<1>)
 HOOK(renameat, renames<3>)
 HOOK(renameat2, renames<3>)
-HOOK(write, sends<one_buffer>)
-HOOK(send, sends<one_buffer>)
-HOOK(sendto, sends<one_buffer>)
-HOOK(writev, sends<several_buffers>)
-HOOK(sendmsg, sends<buffers_of_message>)
-HOOK(sendfile, sends<no_buffer>)
-HOOK(sendfile64, sends<no_buffer>)
+HOOK(write, sends<Buffers::one>)
+HOOK(send, sends<Buffers::one>)
+HOOK(sendto, sends<Buffers::one>)
+HOOK(writev, sends<Buffers::listed>)
+HOOK(sendmsg, sends<Buffers::in_message>)
+HOOK(sendfile, sends<Buffers::none>)
+HOOK(sendfile64, sends<Buffers::none>)
 HOOK(close, closes)
 HOOK(fclose, closes_stream<FILE>)
 HOOK(closedir, closes_stream<DIR>)

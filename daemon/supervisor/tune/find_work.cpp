@@ -15,6 +15,10 @@ bool could_not_pause(const TrialRunner& runner) {
   return runner.last_state().program.value_or(ProgramState{}).could_not_pause;
 }
 
+bool load_has_failed(const TrialRunner& runner) {
+  return runner.last_state().program.value_or(ProgramState{}).load_failures.value_or(0) > 0;
+}
+
 // Work that is done takes longer if the program stands still meanwhile. `wrk -d 10s` does not.
 bool may_end_by_the_clock(TrialRunner& runner, const Candidate& candidate, const Work& work) {
   if (work.seconds_per_unit < shortest_tested_seconds) return false;
@@ -46,6 +50,9 @@ Work find_work_of_command(TrialRunner& runner, Tuning& tuning, Duration longest)
     if (took)
       why = work.unit == WorkUnit::load_runs ? "its load ends by the clock, however much is done"
                                              : "it ends by the clock, however much is done";
+    if (took && load_has_failed(runner))
+      why =
+          "its load failed while the program was paused for a moment, to tell fixed work from a fixed time. Give it a longer timeout";
     if (took && work.unit == WorkUnit::whole_runs)
       by_the_clock.most = std::llround(work.seconds_per_unit * 1000);
     if (could_not_pause(runner)) {

@@ -78,7 +78,7 @@ void make_watched(MadeCell& it) {
   it.program().memory_limit_bytes = 4 * gib;
 }
 
-void compare_with(MadeCell& it, MadeCell&& before) {
+void compare_with(MadeCell& it, const MadeCell& before) {
   change_plan(it.run, [](Plan& plan) { plan.checks.regression = true; });
   const CellResult old = before.judge();
   it.run.gate = {
@@ -161,7 +161,7 @@ std::vector<Example> about_working() {
       doubts("work_served", {},
              [](MadeCell& it) {
                MadeCell before;
-               compare_with(serve(it, 40, 0), std::move(serve(before, 100, 0)));
+               compare_with(serve(it, 40, 0), serve(before, 100, 0));
              }),
       doubts("whole_run", {}, [](MadeCell& it) { it.run.state = RunState::interrupted; }),
       doubts("engine_client", {}, [](MadeCell& it) { it.program().engine_client = "docker"; }),
@@ -318,6 +318,24 @@ TEST(Programs, AreJudgedApart_AndAFindingNamesItsOwn) {
   EXPECT_EQ(result.findings[0].process, "redis-server");
   EXPECT_EQ(result.findings[0].part, Part::anonymous);
   EXPECT_THAT(result.findings[0].advice, testing::Not(testing::HasSubstr("ython")));
+}
+
+TEST(Baseline, IsNotExceededByALargerShareOfCleanPages) {
+  MadeCell cell({{.files = flat(40)}});
+  compare_with(cell, MadeCell({{.files = flat(10)}}));
+  EXPECT_THAT(decisions_of(cell.judge()), testing::Contains("baseline pass"));
+}
+
+TEST(WorkServed, IsHeldAgainstTheOldestNightToo) {
+  MadeCell cell;
+  MadeCell before;
+  compare_with(serve(cell, 40, 0), serve(before, 60, 0));
+  std::vector<gate::Reference>& references = cell.run.gate->cells.front().references;
+  EXPECT_EQ(cell.judge().verdict, Verdict::pass);
+  references.push_back(references.front());
+  references.back().is_anchor = true;
+  references.back().profile.served.replies_per_second = 100;
+  EXPECT_EQ(cell.judge().verdict, Verdict::inconclusive);
 }
 
 TEST(Filling, LastsForAServicesFirstHourUnlessItsLimitIsNear) {

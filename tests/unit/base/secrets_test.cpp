@@ -1,5 +1,7 @@
 #include "base/secrets.hpp"
 
+#include "base/masked_words.hpp"
+
 #include <gmock/gmock.h>
 
 namespace heapsoak {
@@ -28,6 +30,9 @@ TEST(SecretsInText, AreMaskedOnceAndForAll) {
            {"curl -H 'Authorization: Bearer abc' -u me:pw h", "curl -H 'Authorization: ***' -u *** h"},
            {R"({"user": "me", "password": "abc"})", R"({"user": "me", "password": "***"})"},
            {"/usr/bin/redis-cli -p 1 -a abc ping", "/usr/bin/redis-cli -p 1 -a *** ping"},
+           {R"(app --password "a\"b" --pass=c\ d x)", R"(app --password "***" --pass=*** x)"},
+           {R"(app --secret 'a'"'"'b' x)", "app --secret '***' x"},
+           {"app --secret \\\n abc x", "app --secret \\\n *** x"},
            {"mysql -u me -pabc shop", "mysql -u me -p*** shop"}}) {
     EXPECT_EQ(mask_secrets(text), masked);
     EXPECT_EQ(mask_secrets(masked), masked);
@@ -43,6 +48,18 @@ TEST(SecretsInWords, MayBeTheNextWord) {
   EXPECT_THAT(mask_secrets({"app", "--password", "a b&c", "--api-key=d e", "--port", "1"}, &found),
               ElementsAre("app", "--password", "***", "--api-key=***", "--port", "1"));
   EXPECT_THAT(found, ElementsAre("a b&c", "d e"));
+}
+
+TEST(SecretFilter, MasksAPlainWordOnlyWhereItStandsAlone) {
+  EXPECT_EQ(SecretFilter({"test", "q7Zx"}).mask("test of the latest aq7Zxb"), "*** of the latest a***b");
+}
+
+TEST(SecretFilter, MasksAPasswordAsAShellPassesItAndAsCurlSendsIt) {
+  const SecretFilter filter(
+      mask_words({"sh", "-c", R"(curl -v -u admin:hunter h; app --password "sword\$fish")"},
+                 FirstWord::program)
+          .secrets);
+  EXPECT_EQ(filter.mask("sword$fish Basic YWRtaW46aHVudGVy"), "*** Basic ***");
 }
 
 TEST(SecretFilter, MasksAValueWhereverTheStreamIsCut) {

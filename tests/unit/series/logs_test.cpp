@@ -142,6 +142,13 @@ TEST(Logs, AFigureAfterATimeIsNoDateThoughItLooksLikeOne) {
       "memory in use: 0=0 60=1024");
 }
 
+TEST(Logs, NamelessColumnsThatMayBeIdsOrTimesAreRefused) {
+  EXPECT_THAT(
+      refusal_of("2026-12-31 10:00:00 root 71 70 2 ./app 100\n2026-12-31 10:01:00 root 71 70 0 ./app 100\n"),
+      HasSubstr("--value"));
+  EXPECT_THAT(refusal_of("1798758268 21764 0\n1798758328 21764 60\n"), HasSubstr("--value"));
+}
+
 TEST(Logs, AMachinesLogThatCannotShowItsMemoryInUseIsRefused) {
   const std::string row = "1 0 0 9000 40 800 0 0 0 0 1 1 1 1 98 0 0";
   EXPECT_THAT(refusal_of(loop_of("r b swpd free inact active si so bi bo in cs us sy id wa st\n" + row)),

@@ -49,7 +49,7 @@ TEST(WorkerEnds, CountThoseThatLivedHalfASecond) {
                                           {"worker", 900ms, SIGTERM},
                                           {"worker", 900ms, W_EXITCODE(143, 0)},
                                           {"worker", 900ms, 0}}) {
-    ends.see_alive(++pid, name, age, 1s);
+    ends.see_alive(++pid, name, true, age, 1s);
     ends.note_status(pid, status);
     ends.note_gone(pid, 1s);
   }
