@@ -28,6 +28,7 @@ inside() {
 libraries=/usr/lib/x86_64-linux-gnu
 cp "$libraries"/lib{jemalloc,mimalloc,tbbmalloc,tbbmalloc_proxy,tcmalloc_minimal}.so.? "$tree$libraries/"
 cp /usr/bin/sqlite3 "$tree/usr/bin/"
+cp "$libraries/libsqlite3.so.0" "$tree/usr/local/lib/"  # it runs only with its own version
 ldd build/heapsoak build/lib/heapsoak/heapsoak-{watcher,worker} build/tests/integration_test /usr/bin/sqlite3 |
   awk '$2 == "=>" { print $3 }' | sort -u | while read -r library; do
   [[ -e $tree$libraries/${library##*/} ]] || cp "$library" "$tree/usr/local/lib/"

@@ -1,4 +1,5 @@
 // How stacks are printed, and the files that give them to other tools.
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <csignal>

@@ -1,5 +1,9 @@
 #include "supervisor/process/worker_census.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "base/clock.hpp"
 #include "base/files.hpp"
 #include "inspect/guard_pages.hpp"
