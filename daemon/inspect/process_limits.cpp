@@ -24,7 +24,7 @@ Figure room_to_map(pid_t pid) {
     const Figure limit = soft_limit_of(pid, row);
     if (!limit) continue;
     const std::string status = try_read_file(fmt::format("/proc/{}/status", pid)).value_or("");
-    const std::int64_t used = 1024 * std::atoll(std::string(proc_field(status, field).value_or("")).c_str());
+    const std::int64_t used = proc_bytes(status, field).value_or(0);
     least = std::clamp<std::int64_t>(*limit - used, 0, least.value_or(*limit));
   }
   return least;

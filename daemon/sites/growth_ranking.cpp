@@ -89,21 +89,34 @@ void GrowthRanking::drop_replacements(std::vector<StackGrowth>& growing,
                                       const SameOrigin& same_origin) const {
   constexpr double least_likeness = 0.6;
   constexpr double deviations_of_a_match = 3;
+  const auto has_freed = [&](const StackGrowth& each) {
+    return snapshots_.back().level_of(each.key).freed_variance > 0;
+  };
   for (const auto& drained : drained_stacks()) {
     const auto lost = static_cast<double>(drained.first);
-    const auto fit = [&](const StackGrowth& each) {
+    const auto likeness = [&](const StackGrowth& each) {
       const auto gained = static_cast<double>(each.growth_bytes);
-      const double likeness = std::min(lost, gained) / std::max(lost, gained);
-      if (!same_origin(each.key, drained.second)) return likeness;
+      return std::min(lost, gained) / std::max(lost, gained);
+    };
+    const auto agrees = [&](const StackGrowth& each) {
+      const auto gained = static_cast<double>(each.growth_bytes);
       // A gain that came out low by chance has too few samples to show its own variance.
       const double deviation = std::sqrt(variance_of_change(each.key) * std::max(1.0, lost / gained) +
                                          variance_of_change(drained.second));
-      const bool agrees =
-          likeness >= least_likeness || std::abs(gained - lost) <= deviations_of_a_match * deviation;
-      return agrees ? 1 + likeness : likeness;
+      return likeness(each) >= least_likeness || std::abs(gained - lost) <= deviations_of_a_match * deviation;
     };
-    const auto closest = std::ranges::max_element(growing, {}, fit);
-    if (closest != growing.end() && fit(*closest) >= least_likeness) growing.erase(closest);
+    const auto fit = [&](const StackGrowth& each) {
+      if (each.score <= 0) return 0.0;
+      return likeness(each) + (same_origin(each.key, drained.second) && agrees(each) ? 1 : 0);
+    };
+    auto closest = std::ranges::max_element(growing, {}, fit);
+    if (closest == growing.end() || fit(*closest) < least_likeness) continue;
+    // A leak may have the same amount by chance, but what renews a cache comes to free its own blocks too.
+    const auto renewing = std::ranges::max_element(growing, {}, [&](const StackGrowth& each) {
+      return has_freed(each) && agrees(each) ? likeness(each) : 0;
+    });
+    if (!has_freed(*closest) && has_freed(*renewing) && agrees(*renewing)) closest = renewing;
+    growing.erase(closest);
   }
 }
 
@@ -124,9 +137,10 @@ std::vector<StackGrowth> GrowthRanking::ranked(const SameOrigin& same_origin) co
     const auto lately =
         static_cast<double>(end.live_bytes - floor_between(key, late_from, late_to).live_bytes);
     const double score = std::min(clear, std::max(clear * weight_if_stopped, 4 * lately));
-    if (score > 0) growing.push_back({key, growth, std::max(end.live_bytes, entry.second.live_bytes), score});
+    growing.push_back({key, growth, std::max(end.live_bytes, entry.second.live_bytes), score});
   }
   drop_replacements(growing, same_origin);
+  std::erase_if(growing, [](const StackGrowth& each) { return each.score <= 0; });
   std::ranges::stable_sort(growing, std::greater(), &StackGrowth::score);
   return growing;
 }

@@ -44,7 +44,7 @@ std::int64_t place_of_reader(const fs::path& descriptor) {
   const std::string info =
       try_read_file(descriptor.parent_path().parent_path() / "fdinfo" / descriptor.filename()).value_or("");
   const auto field = [&](const char* name, int base) {
-    return std::strtoll(std::string(proc_field("\n" + info, name).value_or("")).c_str(), nullptr, base);
+    return std::strtoll(std::string(proc_field(info, name).value_or("")).c_str(), nullptr, base);
   };
   return (field("flags", 8) & O_ACCMODE) == O_RDONLY ? field("pos", 10) : 0;
 }

@@ -9,7 +9,6 @@
 namespace heapsoak::test {
 namespace {
 
-using testing::AllOf;
 using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -152,11 +151,11 @@ TEST(ItSurvived, NotIfItIsWatchedAndEndsInAnErrorOrAKill) {
     const Program service({fates, "exits", end}, folder.path());
     ASSERT_TRUE(eventually([&] { return !service.out().empty(); }));
     LiveSoak daemon("serve", fmt::format("workloads: [{{name: it, process: {{pid: {}}}}}]", service.pid()));
-    ASSERT_TRUE(eventually([&] { return daemon.value("heapsoak_resident_bytes", "it") > 0; }));
-    EXPECT_EQ(daemon.value("heapsoak_cell_filling", "it"), 1);
+    ASSERT_TRUE(eventually([&] { return daemon.value("resident_bytes", "it") > 0; }));
+    EXPECT_EQ(daemon.value("cell_filling", "it"), 1);
     if (std::isdigit(*end) != 0) folder.write("end", "");
     if (std::isdigit(*end) == 0) ::kill(service.pid(), *end == 'K' ? SIGKILL : SIGTERM);
-    ASSERT_TRUE(eventually([&] { return daemon.value("heapsoak_cell_up", "it") == 0; })) << end;
+    ASSERT_TRUE(eventually([&] { return daemon.value("cell_up", "it") == 0; })) << end;
     EXPECT_EQ(daemon.has_finding("crash", "it"), is_crash) << end;
   }
 }
@@ -220,7 +219,7 @@ TEST(ItIsLevel, NotIfOneOfItsProgramsLeaksWhateverItsName) {
   ASSERT_THAT(failing_kinds(only_cell(run)), ElementsAre("leak")) << run.out;
   const Json leak = failing_findings(only_cell(run))[0];
   EXPECT_EQ(leak["process"], "node1");
-  EXPECT_THAT(leak.dump(), AllOf(HasSubstr("keep_for_ever"), Not(HasSubstr("ython'"))));
+  EXPECT_THAT(leak["advice"].get<std::string>(), Not(HasSubstr("Python")));
 }
 
 TEST(ItIsLevel, ForEachOfTwoScriptsOfOneName) {

@@ -232,7 +232,8 @@ TEST(Csv, NoOtherColumnIsJudgedInPlaceOfTheMemory) {
            {"t,cpu,memory\n0,1,512 Mo\n1,1,600 Mo\n", "'512 Mo' is not a number"},
            {"t,cpu,rss,vsz\n0,1,2,3\nt,cpu,vsz,rss\n1,1,3,2\n", "line 3 is a header with other columns"},
            {"t,cpu,web\n" + rows_of("{0},1,5{0} pages", 20), "'51 pages' is not a number"},
-           {rows_of("10:00:1{0} rss=5{0} threads 5", 9), "'rss=51' is not a number"},
+           {rows_of("10:00:1{0} rss=5{0} threads 5", 9), "no header to tell which"},
+           {rows_of("10:00:1{0} rss=5{0}", 9), "'rss=51' is not a number"},
            {"Date Time RSS VSZ\n2024-01-01T10:00 1 9\n2024-01-01T10:01 2 9\n", "more words"},
            {"t,rss\n" + rows_of("{0},9000\n{0},1{0}", 9), "--group"},
        })

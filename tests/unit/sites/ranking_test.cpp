@@ -62,6 +62,15 @@ TEST(Ranking, LeavesOutACacheThatOneStackFilledAndAnotherRenews) {
   EXPECT_THAT(order_of({renewer, slow_leak}), ElementsAre(0, 1));
 }
 
+TEST(Ranking, TakesNoLeakForTheRenewalThoughItsAmountFitsBetter) {
+  const Course filler = [](std::int64_t age) { return StackLevel{1000 * (2000 - age)}; };
+  const Course renewer = [](std::int64_t age) {
+    return StackLevel{800 * age, 1e9, 1e7 * static_cast<double>(age)};
+  };
+  EXPECT_THAT(order_of({[](std::int64_t) { return StackLevel{1}; }, filler, renewer, slow_leak}),
+              ElementsAre(3));
+}
+
 TEST(Ranking, MatchesARenewalByItsPlaceAsFarAsSamplingBlursIt) {
   const Course filler = [](std::int64_t age) { return StackLevel{1000 * (2000 - age)}; };
   const auto thrice_as_fast = [](double variance_of_a_step) -> Course {
