@@ -9,7 +9,8 @@ namespace heapsoak {
 
 CgroupFiles::CgroupFiles(std::span<const ProcessStat> members) {
   if (members.empty()) return;
-  const Cgroups::Folders folders = Cgroups::of_this_system().of_process(std::to_string(members.front().pid), "memory");
+  const Cgroups::Folders folders =
+      Cgroups::of_this_system().of_process(std::to_string(members.front().pid), "memory");
   if (folders.empty()) return;
   std::ifstream processes(folders.back() / "cgroup.procs");
   for (pid_t pid = 0; processes >> pid;) {
