@@ -5,7 +5,7 @@ Python imports this by itself, since its folder is first on PYTHONPATH.
 
 from __future__ import annotations
 
-import _signal
+import _signal  # type: ignore[import]
 import _thread
 import _tracemalloc
 import ast
