@@ -152,14 +152,15 @@ class JvmProfile : public RuntimeProfile {
   JvmProfile(fs::path profilers, const fs::path& run_folder, Duration expected)
       : profilers_(std::move(profilers)), folder_(run_folder), times_(expected) {}
 
-  // An object is sampled only when its thread takes a new buffer, so those are kept small. In the
-  // usual queue of 256 samples, short-lived objects leave no room for a slow leak.
-  // Unless it listens from the start, `jcmd` would wake the JVM with a signal.
+  // An object is sampled only when its thread takes a new buffer, so those are as small as can be: a loop
+  // that fills them evenly could keep a leak from ever coming first. In the usual queue of 256 samples,
+  // short-lived objects leave no room for a slow leak. Unless it listens from the start, `jcmd` would wake
+  // the JVM with a signal.
   Variables variables(const Variables&) const override {
     const std::vector<std::string> options{
         fmt::format(R"(-XX:FlightRecorderOptions=repository="{}",old-object-queue-size=4096)",
                     folder_.path().string()),
-        "-XX:+StartAttachListener", "-XX:TLABSize=8k", "-XX:-ResizeTLAB"};
+        "-XX:+StartAttachListener", "-XX:TLABSize=2k", "-XX:-ResizeTLAB"};
     return {{profile_request::folder_variable, folder_.path()},
             {profile_request::jvm_options_variable, join(options, "\n")}};
   }
@@ -211,6 +212,7 @@ class JvmProfile : public RuntimeProfile {
     const auto is_new = [&](const OldObject& each) { return each.age_seconds < span_seconds_; };
     const std::int64_t new_objects = std::ranges::count_if(objects_, is_new);
     if (gain < least_gain_of_heap) return {};
+    if (rises_steadily(levels_)) explanation.steady_heap_gain_bytes = gain;
     if (new_objects == 0) {
       explanation.notes.push_back(fmt::format(
           "Java's heap gained {} after full collections, but the flight recorder sampled none of those objects. A longer profile may.",
@@ -231,7 +233,6 @@ class JvmProfile : public RuntimeProfile {
       scored.score = static_cast<double>(scored.leak.growth_bytes);
       if (scored.score > 0) leaks.push_back(scored);
     }
-    if (rises_steadily(levels_)) explanation.steady_heap_gain_bytes = gain;
     explanation.notes.emplace_back(
         "The flight recorder gives no sizes, so the bytes of a Java site are its share of the samples, times what the heap has gained.");
     return leaks;

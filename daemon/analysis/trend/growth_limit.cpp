@@ -28,18 +28,6 @@ struct View {
   double upper = HUGE_VAL;
 };
 
-double least_squares_slope(ObservationView levels) {
-  double mean_time = 0;
-  for (const Observation& level : levels) mean_time += level.time / static_cast<double>(levels.size());
-  double squares = 0;
-  double products = 0;
-  for (const Observation& level : levels) {
-    squares += (level.time - mean_time) * (level.time - mean_time);
-    products += (level.time - mean_time) * (level.value - levels.front().value);
-  }
-  return squares > 0 ? products / squares : 0;
-}
-
 // Steady growth is in every window, so the lowest limit holds. Only growth that began late is in the last
 // alone.
 View weigh_view(View view) {

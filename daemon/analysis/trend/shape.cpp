@@ -34,6 +34,8 @@ Straight fit_straight(ObservationView levels) {
 
 }  // namespace
 
+double least_squares_slope(ObservationView levels) { return fit_straight(levels).slope; }
+
 double count_rises(ObservationView levels) {
   double squares = 0;
   for (std::size_t i = 1; i < levels.size(); ++i) {

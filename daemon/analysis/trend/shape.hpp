@@ -7,6 +7,8 @@
 // How growth is spread over time.
 namespace heapsoak::trend {
 
+double least_squares_slope(ObservationView levels);
+
 // How many equal rises would be as concentrated as these: 1 for a single step, whatever else is there.
 double count_rises(ObservationView levels);
 
