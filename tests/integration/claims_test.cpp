@@ -1,4 +1,5 @@
 // A pass needs evidence that a program worked, survived, was seen and is level.
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <csignal>

@@ -1,5 +1,6 @@
 // Judges every record of tests/corpus, and the generated series. The rates that docs/benchmarks.md gives must
 // be the ones that come out.
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "analysis/judge.hpp"
