@@ -9,7 +9,7 @@
 namespace heapsoak {
 namespace {
 
-constexpr std::string_view digits = "0123456789";
+constexpr std::string_view decimals = "0123456789";
 constexpr std::size_t most_digits = 20;
 // Any letters may make a word this short, as in "httpd".
 constexpr std::size_t longest_abbreviation = 5;
@@ -45,7 +45,7 @@ constexpr std::array<std::string_view, 26> usual_followers{"bcdefghijklmnprstuvw
                                                            "aceilmnopst",
                                                            "aeioyz"};
 
-bool is_digit(char letter) { return digits.find(letter) != std::string_view::npos; }
+bool is_decimal(char letter) { return decimals.find(letter) != std::string_view::npos; }
 bool is_letter(char letter) { return std::isalpha(static_cast<unsigned char>(letter)) != 0; }
 bool is_capital(char letter) { return std::isupper(static_cast<unsigned char>(letter)) != 0; }
 
@@ -105,7 +105,7 @@ bool is_quantity(std::string_view text) {
     return text.size() <= 10 && text.find_first_not_of("0123456789abcdefABCDEF", 2) == std::string_view::npos;
   if (text.ends_with('%')) text.remove_suffix(1);
   for (int part = 0; part < 3; ++part) {
-    const std::string_view number = take_while(text, is_digit);
+    const std::string_view number = take_while(text, is_decimal);
     const std::string unit = lowercase(take_while(text, is_letter));
     if (number.empty() || number.size() > most_digits) return false;
     if (text.empty()) {
@@ -121,7 +121,7 @@ bool is_quantity(std::string_view text) {
 // As "python3", "utf8" and "sha256". Most words with digits after them are passwords.
 bool is_numbered_name(std::string_view text) {
   const std::string_view stem = take_while(text, is_letter);
-  const bool is_short_number = (text.size() <= 2 && std::ranges::all_of(text, is_digit)) ||
+  const bool is_short_number = (text.size() <= 2 && std::ranges::all_of(text, is_decimal)) ||
                                is_among(text, {"128", "256", "384", "512"});
   return is_short_number && humps_of(stem).size() == 1 &&
          (stem.size() <= 4 ||
@@ -157,7 +157,7 @@ bool is_harmless_value(std::string_view text) {
 bool is_harmless_flag(std::string_view flag) {
   const auto is_name = [&](std::string_view name, bool may_have_capitals) {
     return flag.size() <= longest_flag && std::ranges::all_of(name, [&](char letter) {
-             return is_digit(letter) || letter == '-' || letter == '_' || letter == '.' || letter == '+' ||
+             return is_decimal(letter) || letter == '-' || letter == '_' || letter == '.' || letter == '+' ||
                     (is_letter(letter) && (may_have_capitals || !is_capital(letter)));
            });
   };

@@ -12,8 +12,8 @@
 namespace heapsoak {
 namespace {
 
-constexpr std::size_t nowhere = std::string_view::npos;
-constexpr std::string_view blanks = " \t\r\n";
+constexpr std::size_t not_found = std::string_view::npos;
+constexpr std::string_view white_space = " \t\r\n";
 // What a shell, JSON or a sentence puts around a word.
 constexpr std::string_view openers = "\"'`(<>&|;!#{[\\";
 constexpr std::string_view closers = "\"'`)<>&|;!,:}]\\?";
@@ -22,7 +22,7 @@ constexpr std::string_view structure = ":=,/?&;@#\"'`()[]{}<>|\\ \t\r\n";
 constexpr std::size_t shortest_token_in_path = 8;
 
 bool is_alphanumeric(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0; }
-bool is_in_structure(char letter) { return structure.find(letter) != nowhere; }
+bool is_in_structure(char letter) { return structure.find(letter) != not_found; }
 
 // The stretches of `text` between the letters for which `separates` holds.
 template <typename Test>
@@ -37,9 +37,9 @@ std::vector<std::string_view> stretches_of(std::string_view text, Test separates
 
 // A word with blanks is a script, a header or the like, and is judged token by token.
 std::vector<std::string_view> tokens_of(std::string_view word) {
-  if (word.find_first_of(blanks) == nowhere) return {word};
+  if (word.find_first_of(white_space) == not_found) return {word};
   std::vector<std::string_view> tokens =
-      stretches_of(word, [](char letter) { return blanks.find(letter) != nowhere; });
+      stretches_of(word, [](char letter) { return white_space.find(letter) != not_found; });
   for (std::string_view& token : tokens) {
     if (token.starts_with("$(") || token.starts_with("2>") || token.starts_with("1>")) token.remove_prefix(2);
     token.remove_prefix(std::min(token.find_first_not_of(openers), token.size()));
@@ -87,19 +87,19 @@ void add_other_forms(std::string_view secret, std::vector<std::string>& secrets)
 
 // Its value is "user:password", however plain both are.
 bool takes_login(std::string_view flag) {
-  if (flag.size() == 2) return flag[0] == '-' && std::string_view("uUAaP").find(flag[1]) != nowhere;
+  if (flag.size() == 2) return flag[0] == '-' && std::string_view("uUAaP").find(flag[1]) != not_found;
   return flag.starts_with("--") &&
          (flag.ends_with("user") || flag.ends_with("login") || flag.ends_with("auth"));
 }
 
 bool is_place(std::string_view authority) {
-  const std::size_t colon = authority.ends_with(']') ? nowhere : authority.rfind(':');
-  const std::string_view port = colon != nowhere ? authority.substr(colon + 1) : "";
+  const std::size_t colon = authority.ends_with(']') ? not_found : authority.rfind(':');
+  const std::string_view port = colon != not_found ? authority.substr(colon + 1) : "";
   const auto is_in_host = [](char letter) {
-    return is_alphanumeric(letter) || std::string_view(".-_[]:${}*").find(letter) != nowhere;
+    return is_alphanumeric(letter) || std::string_view(".-_[]:${}*").find(letter) != not_found;
   };
   return std::ranges::all_of(authority, is_in_host) &&
-         (port.find_first_not_of("0123456789") == nowhere || port.find_first_of("{$") == 0);
+         (port.find_first_not_of("0123456789") == not_found || port.find_first_of("{$") == 0);
 }
 
 class WordMasker {
@@ -127,7 +127,7 @@ class WordMasker {
 
   std::string hide_login(std::string_view login) {
     const std::size_t colon = login.find(':');
-    if (colon != nowhere && login.find_first_not_of(":0123456789") != nowhere)
+    if (colon != not_found && login.find_first_not_of(":0123456789") != not_found)
       add_other_forms(login.substr(colon + 1), result_.secrets);
     return hide(login);
   }
@@ -142,26 +142,27 @@ class WordMasker {
 
   std::string token(std::string_view text) {
     const std::string scheme = lowercase(before_.substr(before_.rfind(':') + 1));
-    if (scheme == "bearer" || (scheme == "basic" && before_.find(':') != nowhere)) return hide(text);
+    if (scheme == "bearer" || (scheme == "basic" && before_.find(':') != not_found)) return hide(text);
     const std::size_t equals = text.find('=');
-    const std::string_view name = equals != nowhere ? text.substr(0, equals) : "";
-    if (!name.empty() && name.find_first_of("/?") == nowhere && is_plainly_harmless(name))
+    const std::string_view name = equals != not_found ? text.substr(0, equals) : "";
+    if (!name.empty() && name.find_first_of("/?") == not_found && is_plainly_harmless(name))
       return std::string(name) + "=" + value(text.substr(equals + 1), name);
     if (text.size() <= 2 || text[0] != '-' || text[1] == '-') return value(text, before_);
     // A value may be attached to a flag of one letter.
     const std::string_view flag = text.substr(0, 2);
-    const bool is_login = takes_login(flag) && text.find(':') != nowhere && !text.starts_with("-agent");
+    const bool is_login = takes_login(flag) && text.find(':') != not_found && !text.starts_with("-agent");
     if (is_plainly_harmless(text) && !is_login) return std::string(text);
     add_unclear_parts(text.substr(1), result_.secrets);
     return std::string(flag) + value(text.substr(2), flag);
   }
 
   std::string value(std::string_view text, std::string_view flag) {
-    if (const std::size_t scheme = text.find("://"); scheme != nowhere && is_harmless(text.substr(0, scheme)))
+    if (const std::size_t scheme = text.find("://");
+        scheme != not_found && is_harmless(text.substr(0, scheme)))
       return std::string(text.substr(0, scheme + 3)) + url(text.substr(scheme + 3));
     const std::size_t colon = text.find(':');
-    const std::string_view rest = colon != nowhere ? text.substr(colon + 1) : "";
-    const bool is_host = rest.size() <= 6 && is_place(text) && text.find('.') != nowhere;
+    const std::string_view rest = colon != not_found ? text.substr(colon + 1) : "";
+    const bool is_host = rest.size() <= 6 && is_place(text) && text.find('.') != not_found;
     if (!rest.empty() && rest != secret_mask && takes_login(flag) && !is_host && rest != "{port}")
       return hide_login(text);
     if (!rest.empty() && lowercase(rest) != "bearer" && lowercase(rest) != "basic" &&
@@ -169,7 +170,8 @@ class WordMasker {
       return std::string(text.substr(0, colon + 1)) + hide(rest);
     if (is_harmless(text)) return std::string(text);
     const std::size_t query = text.find('?');
-    if (query == nowhere || !text.starts_with('/') || !is_harmless(text.substr(0, query))) return hide(text);
+    if (query == not_found || !text.starts_with('/') || !is_harmless(text.substr(0, query)))
+      return hide(text);
     return std::string(text.substr(0, query + 1)) + hide(text.substr(query + 1));
   }
 
@@ -178,7 +180,7 @@ class WordMasker {
     const std::size_t query = std::min(text.find_first_of("?#"), text.size());
     std::string_view rest = text.substr(0, query);
     std::string masked;
-    if (const std::size_t at = rest.rfind('@'); at != nowhere) {
+    if (const std::size_t at = rest.rfind('@'); at != not_found) {
       const std::string_view login = rest.substr(0, at);
       const bool is_masked = login.ends_with(":***") && is_plainly_harmless(login);
       masked = (is_masked ? std::string(login) : hide_login(login)) + "@";
@@ -218,7 +220,7 @@ MaskedWords mask_words(const std::vector<std::string>& words, FirstWord first,
     result.words.push_back(first == FirstWord::program && result.words.empty() ? word : masker.word(word));
   std::ranges::sort(result.secrets);
   result.secrets.erase(std::unique(result.secrets.begin(), result.secrets.end()), result.secrets.end());
-  std::erase_if(result.secrets, [](const std::string& each) { return each.find(secret_mask) != nowhere; });
+  std::erase_if(result.secrets, [](const std::string& each) { return each.find(secret_mask) != not_found; });
   return result;
 }
 

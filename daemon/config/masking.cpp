@@ -2,6 +2,7 @@
 
 #include <openssl/evp.h>
 #include <yaml-cpp/emitter.h>
+#include <algorithm>
 
 #include "base/error.hpp"
 #include "base/masked_words.hpp"

@@ -63,8 +63,8 @@ void WorkerEnds::count(const Life& life, std::int64_t age_ms) {
     tally.failures /= 2;
   }
   ++tally.count;
-  if (!is_failed_exit(status) && !(life.is_fork && WIFSIGNALED(status) && WTERMSIG(status) == SIGPIPE))
-    return;
+  const bool has_lost_its_client = life.is_fork && WIFSIGNALED(status) && WTERMSIG(status) == SIGPIPE;
+  if (!is_failed_exit(status) && !has_lost_its_client) return;
   ++tally.failures;
   std::tie(tally.last_wait_status, tally.last_failure_ms) = std::pair(status, age_ms);
 }

@@ -33,7 +33,7 @@ Words outcomes_of(const SoakOutcome& run, const std::string& rule) {
   return outcomes;
 }
 
-const std::string requests = "sh -c 'while curl -s http://127.0.0.1:{port}/; do :; done'";
+const std::string curl_loop = "sh -c 'while curl -s http://127.0.0.1:{port}/; do :; done'";
 
 SoakOutcome serve(const std::string& how, const std::string& load) {
   return exec("--allocators glibc --duration 4s", {test_program("prefork"), "{port}", how}, {"--load", load});
@@ -54,11 +54,11 @@ TEST(APass, StatesItsBoundAndItsDecisions) {
 
 TEST(ItWorked, NotIfItsRepliesAreErrors) {
   for (const char* how : {"errors", "split", "stream"}) {
-    const SoakOutcome run = serve(how, requests);
+    const SoakOutcome run = serve(how, curl_loop);
     EXPECT_EQ(run.status, 3) << run.out;
     EXPECT_THAT(outcomes_of(run, "replies"), ElementsAre("inconclusive")) << how;
   }
-  EXPECT_THAT(outcomes_of(serve("ok", requests), "replies"), ElementsAre("pass"));
+  EXPECT_THAT(outcomes_of(serve("ok", curl_loop), "replies"), ElementsAre("pass"));
 }
 
 TEST(ItWorked, NotIfItsLoadNeverConnects) {
@@ -105,7 +105,7 @@ TEST(ItWorked, NotIfItServesUnderHalfOfItsBaselinesWork) {
         "soak.yaml",
         fmt::format(
             "allocators: [glibc]\nworkloads: [{{name: web, command: 'sh serve.sh {{port}}', load: {}}}]",
-            Json(requests).dump()));
+            Json(curl_loop).dump()));
     return heapsoak_in(folder, "run soak.yaml --duration 4s --history nights --listen off");
   };
   night("ok");

@@ -90,7 +90,7 @@ bool has_older_process(const CellRecord& cell) {
 
 bool defers_to_older_process(const CellRecord& cell, const TrendJudgement& trends) {
   // Each life of a watched process has its own load, and perhaps its own build.
-  return has_older_process(cell) && !(cell.workload.traits.is_only_watched && !trends.findings.empty());
+  return has_older_process(cell) && (!cell.workload.traits.is_only_watched || trends.findings.empty());
 }
 
 void rules::older_process(ClosingCase& it) {

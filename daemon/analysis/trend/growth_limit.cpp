@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "analysis/trend/drift.hpp"
 #include "analysis/trend/levels.hpp"
@@ -130,10 +131,10 @@ std::optional<GrowthLimit> limit_growth_of_tops(std::span<const Point> points) {
 }
 
 bool ends_level(std::span<const Point> points, double slope) {
-  constexpr std::size_t fewest_points = 8;
+  constexpr std::size_t fewest_at_end = 8;
   return std::ranges::any_of(std::array<std::size_t, 3>{3, 6, 12}, [&](std::size_t parts) {
     const std::span<const Point> end = points.last(points.size() / parts);
-    if (end.size() < fewest_points) return false;
+    if (end.size() < fewest_at_end) return false;
     const auto [lowest, highest] = std::ranges::minmax(end, {}, &Point::value);
     return highest.value - lowest.value < slope * (end.back().time - end.front().time) / 2;
   });

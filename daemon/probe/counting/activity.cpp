@@ -77,7 +77,7 @@ void note_sent(int descriptor, std::size_t bytes, std::span<const iovec> buffers
   if (activity == nullptr) return;
   const char status = class_of_reply(descriptor, bytes, buffers);
   const bool is_reply = status != 0;
-  if (!is_accepted(descriptor) && !(is_reply && descriptor > 2)) return;
+  if (!is_accepted(descriptor) && (!is_reply || descriptor <= 2)) return;
   activity->served.bytes.fetch_add(static_cast<std::int64_t>(bytes), std::memory_order_relaxed);
   if (is_reply) activity->served.replies.fetch_add(1, std::memory_order_relaxed);
   if (status == '5') activity->served.error_replies.fetch_add(1, std::memory_order_relaxed);
