@@ -165,6 +165,8 @@ void take_off(CallPieces& pieces, std::uint64_t done) {
 
 }  // namespace
 
+// Such as epoll_wait, sigtimedwait, semop, io_getevents, or a socket's call with a timeout. It gets its whole
+// timeout again.
 void restart_interrupted_call(pid_t thread) {
   std::optional<user_regs_struct> registers = registers_of(thread);
   // A descriptor is closed whatever the result.

@@ -62,6 +62,7 @@ bool ReadyCheck::passes() {
     return give_up_attempt(fmt::format("nothing listened on {}", place_), {});
   if (outcome->code != CURLE_OPERATION_TIMEDOUT)
     return give_up_attempt(fmt::format("{} did not answer in HTTP", printable(mask_unclear(url_))));
+  // A server that is starting may never answer an early request, and a slow one needs longer for each.
   patience_ *= 2;
   return give_up_attempt(fmt::format("{} had not answered", printable(mask_unclear(url_))));
 }

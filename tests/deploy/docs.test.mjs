@@ -1,4 +1,4 @@
-// The manual's links.
+// The manual's links, and its table of thresholds.
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
@@ -6,9 +6,12 @@ import { test } from "node:test";
 
 import { filesIn, inSource, readText } from "../support/project.mjs";
 
-const pages = [inSource("README.md"), inSource("CONTRIBUTING.md"), ...filesIn("docs")].filter((file) =>
-  file.endsWith(".md"),
-);
+const pages = [
+  inSource("README.md"),
+  inSource("CONTRIBUTING.md"),
+  inSource("CHANGELOG.md"),
+  ...filesIn("docs"),
+].filter((file) => file.endsWith(".md"));
 
 const proseOf = (page) => readText(page).replace(/^```[^]*?^```/gm, "");
 
@@ -41,5 +44,27 @@ test("the README leads to every page", () => {
   assert.deepEqual(
     others.filter((page) => !targets.includes(page)),
     [],
+  );
+});
+
+const units = { kib: "KiB", mib: "MiB", seconds: "s", minutes: "min", hours: "h" };
+
+/**
+ * A constant as the manual writes it. Any other expression stays as it is, and so matches no row.
+ * @param {string} expression
+ */
+const inWords = (expression) =>
+  expression
+    .replace(/^(\S+) \* (\w+)$/, (_, amount, unit) => `${amount} ${units[unit]}`)
+    .replace(/^std::chrono::(\w+)\((\d+)\)$/, (_, unit, amount) => `${amount} ${units[unit]}`);
+
+test("the table of thresholds has the name and the value of each in the code", () => {
+  const code = readText("daemon/analysis/verdict/thresholds.hpp").replace(/\/\/.*/g, "");
+  const constants = [...code.matchAll(/(\w+)\s*=\s*([^;]+);/g)];
+  assert.equal(constants.length, code.match(/\bconstexpr\b/g)?.length);
+  const rows = [...readText("docs/thresholds.md").matchAll(/^\| `(\w+)` \| ([^|]+) \|/gm)];
+  assert.deepEqual(
+    rows.map(([, name, value]) => `${name}: ${value}`).sort(),
+    constants.map(([, name, expression]) => `${name}: ${inWords(expression)}`).sort(),
   );
 });

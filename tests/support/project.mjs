@@ -20,7 +20,11 @@ export function temporaryFolder() {
   return folder;
 }
 
-// Gives the standard output, and throws unless the exit status is one of those allowed.
+/**
+ * Gives the standard output, and throws unless the exit status is one of those allowed.
+ * @param {string[]} command
+ * @param {import("node:child_process").SpawnSyncOptions & {statuses?: number[], encoding?: "utf8"}} options
+ */
 export function run([program, ...words], { statuses = [0], ...options } = {}) {
   const result = spawnSync(program, words, { encoding: "utf8", cwd: sourceDir, ...options });
   if (statuses.includes(result.status)) return result.stdout;

@@ -168,6 +168,7 @@ void hook_other_entries() {
   // A library in between would hand each request to a stand-in, to be counted twice.
   if (!is_in_serving_library(reinterpret_cast<const void*>(real().free))) return;
   const auto* provider = reinterpret_cast<const void*>(resolved.malloc);
+  // Exporting these names instead would mislead folly and BoringSSL, which call sdallocx wherever it exists.
   add_detours(provider, provider, choose_stand_in);
   // tbb's proxy exports only the usual names. Its own way to the library behind it stays short.
   Dl_info proxy{};
