@@ -96,6 +96,29 @@ void slow_rise(MemoryCase& it) {
   }
 }
 
+// Their growth is measured over about the later half of each life.
+void worker_turns(MemoryCase& it) {
+  const std::optional<ProgramState>& program = it.cell.process.state.program;
+  if (!program || !program->recycling || program->recycling->leaking_lives < threshold::fewest_failed_workers)
+    return;
+  const Recycling& workers = *program->recycling;
+  if (!it.process.empty() && it.process != workers.name) return;
+  const Series processes = series_of_figure(it.cell.process.samples.all(), &Sample::processes);
+  const double at_once = processes.empty() ? 1 : std::max(1.0, processes.back().value - 1);
+  const double most =
+      2 * at_once * static_cast<double>(workers.growth_bytes) / static_cast<double>(workers.leaking_lives);
+  for (Course& course : it.courses) {
+    if (course.is_settled || !course.is_of_bytes() || !course.limit) continue;
+    const auto [lowest, highest] = std::ranges::minmax(course.series, {}, &Point::value);
+    const double swing = highest.value - lowest.value;
+    if (swing > most || course.limit->upper * course.length() <= room_left_to_noise(it)) continue;
+    it.excuse({Unit::bytes, swing, most, course.part});
+    const double slope = std::min(course.limit->upper, swing / course.length());
+    course.limit = {.upper = slope, .sure = slope};
+    course.is_settled = true;
+  }
+}
+
 void noise(MemoryCase& it) {
   Course* noisiest = nullptr;
   for (Course& course : it.courses) {

@@ -44,6 +44,7 @@
   RULE(resource_counts,  level,    MemoryCase,  "Do descriptors, mappings, threads or processes keep rising?") \
   RULE(raised_before,    level,    MemoryCase,  "Is growth that was found earlier shown to have ended?") \
   RULE(slow_rise,        level,    MemoryCase,  "Would a steady rise count at ten times the age?") \
+  RULE(worker_turns,     level,    MemoryCase,  "Is the swing that of workers which grow and are replaced?") \
   RULE(noise,            level,    MemoryCase,  "Does noise leave room for growth of a quarter?") \
   RULE(bound,            level,    MemoryCase,  "What steady growth is ruled out?") \
   RULE(samples,          level,    TrendCase,   "Has it run beyond its warm-up, or made enough laps?") \

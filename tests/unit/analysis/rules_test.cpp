@@ -244,6 +244,10 @@ std::vector<Example> about_excuses() {
               {.live = doubles,
                .slack = [=](double time) { return 1 + 53 * std::min(time, 0.61) - doubles(time); }}),
       tables,
+      excuses("worker_turns", {.live = flat(2) + teeth(40, 3.3) + noise(40)},
+              [](MadeCell& it) {
+                it.program().recycling = {"server", 9, 9, 450 * mib, 9000};
+              }),
       excuses("clean_files", {.files = line(0, 100)}),
       excuses("fixed_segment", {.shared = line(0, 50), .shared_capacity = flat(128)}),
       excuses("runtime_room", {.runtime = "jvm", .jvm_room = line(50, 200), .jvm_kept = flat(20)}),
