@@ -15,7 +15,7 @@ enum class ExitStatus { pass = 0, fail = 1, could_not_run = 2, inconclusive = 3 
 struct Option {
   std::string name;        // "--calls", "-o,--output", or "CONFIG" for a positional argument
   std::string value_name;  // "N"; empty for a switch or a positional argument
-  std::string help;
+  std::string help;        // without any, it is accepted but not listed
   bool required = false;
   bool repeats = false;
   bool takes_the_rest = false;  // every word after "--", as it is

@@ -85,8 +85,8 @@ Plan plan_of_either(const Arguments& arguments) {
 
 std::vector<Option> rerun_options(std::map<std::string, std::string> own_help,
                                   const std::vector<Option>& more) {
-  own_help.insert({{"--calls", "The most calls that one run makes; by default the config's"},
-                   {"--listen", "No effect: it serves no metrics"}});
+  own_help.insert(
+      {{"--calls", "The most calls that one run makes; by default the config's"}, {"--listen", ""}});
   std::vector<Option> options;
   for (Option& option : soak_options()) {
     if (option.name == "--shard" || option.name == "--resume" || option.name == "--allow-host" ||

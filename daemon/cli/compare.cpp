@@ -29,7 +29,7 @@ Command compare_command() {
   options.push_back(
       {"--checks", "A,B", "As for run, but no trend is judged; without budget, no budget is either"});
   options.push_back({"--out", "DIR", "The comparison's folder; by default heapsoak-runs/<time>"});
-  options.push_back({"--listen", "off", "A comparison serves no metrics"});
+  options.push_back({"--listen", "off", ""});
   return {"compare", "Time allocators and variants against each other, and say which fix pays", options,
           "About 5 s for each cell: heapsoak compare soak.yaml\n"
           "Narrower intervals:      heapsoak compare soak.yaml --duration 10m\n"

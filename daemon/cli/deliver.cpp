@@ -3,10 +3,7 @@
 #include <unistd.h>
 
 #include "base/text.hpp"
-#include "export/compare/reports.hpp"
-#include "export/explain/reports.hpp"
 #include "export/reports.hpp"
-#include "export/tune/reports.hpp"
 
 namespace heapsoak::cli {
 namespace {
@@ -22,13 +19,13 @@ ExitStatus write_and_print(auto result, const fs::path& folder, const Plan* type
   // The files come first, since standard output may be a pipe that nobody reads.
   std::optional<Error> unwritten;
   try {
-    write_reports(result, folder);
+    write_reports(document_of(result), render_json(result), folder);
   } catch (const Error& error) {
     unwritten = error;
   }
   // Anywhere else it may end up in a log that others read.
   if (typed != nullptr && ::isatty(STDOUT_FILENO) != 0) disclose(*typed, run_in(result));
-  std::fputs(render_text(result).c_str(), stdout);
+  std::fputs(doc::as_text(document_of(result), doc::terminal_width()).c_str(), stdout);
   if (unwritten) fail("{}", unwritten->what());
   std::fputs(fmt::format("Results: {}\n", printable(folder.string())).c_str(), stdout);
   return status_of(run_in(result).verdict);

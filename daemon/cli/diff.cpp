@@ -13,9 +13,12 @@ ExitStatus diff(const Arguments& arguments) {
   const RunResult result = judge_run(run);
   if (const auto out = arguments.text("--out")) {
     make_folder(*out);
-    write_reports(result, *out);
+    write_reports(document_of(result), render_json(result), *out);
   }
-  std::fputs((arguments.has("--json") ? render_json(result) : render_text(result)).c_str(), stdout);
+  std::fputs((arguments.has("--json") ? render_json(result)
+                                      : doc::as_text(document_of(result), doc::terminal_width()))
+                 .c_str(),
+             stdout);
   return status_of(result.verdict);
 }
 

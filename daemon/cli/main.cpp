@@ -23,6 +23,7 @@ void declare(CLI::App& app, const Command& command) {
       continue;
     }
     CLI::Option* declared = parser->add_option(option.name)->description(option.help);
+    if (option.help.empty()) declared->group("");
     declared->type_name(option.value_name)->required(option.required);
     if (option.repeats) declared->take_all();
     if (option.repeats && !option.name.starts_with('-')) declared->expected(1, -1)->allow_extra_args();

@@ -55,10 +55,12 @@ ExitStatus report(const Arguments& arguments) {
   RunRecord whole;
   if (merges) return conclude(merge_shards(runs, whole));
   const tune::Tunings tunings = tune::read_tunings(folder);
-  if (const std::optional<compare::Timings> timings = compare::read_timings(folder))
-    return conclude(compare::judge_comparison(run, *timings, tunings));
-  if (!tunings.empty()) return conclude(tune::judge_tunings(run, tunings));
-  if (const explain::Explanations explanations = explain::read_explanations(folder); !explanations.empty())
+  const explain::Explanations explanations = explain::read_explanations(folder);
+  const compare::Timings timings = compare::read_timings(folder).value_or(compare::Timings{});
+  if (run.job == JobKind::compare) return conclude(compare::judge_comparison(run, timings, tunings));
+  // A job that was killed in its first soak has only that to show.
+  if (run.job == JobKind::tune && !tunings.empty()) return conclude(tune::judge_tunings(run, tunings));
+  if (run.job == JobKind::explain && !explanations.empty())
     return conclude(explain::judge_explanations(run, explanations));
   return conclude(judge_run(run));
 }

@@ -49,7 +49,7 @@ std::vector<Option> tune_options() {
   return rerun_options(
       {{"--duration", "The time for everything; by default 10m"},
        {"--allocators", "The allocators to try. The first is the one that it has now"},
-       {"--checks", "No effect: the first soak judges trends, and no budget"}},
+       {"--checks", ""}},
       {{"--goal", "memory|time", "What to lower; by default memory"},
        {"--max-slowdown", "SHARE", "The time that less memory may cost; by default 5%"},
        {"--max-growth", "SHARE", "The memory that less time may cost; by default 10%"},

@@ -106,8 +106,7 @@ std::vector<Option> watch_options() {
                                     "--allocators", "--resume",    "--no-rerun"};
   for (Option& option : run_options()) {
     if (option.name == "--duration") option.help = "How long to watch; by default until it is stopped";
-    if (option.name == "--memory-limit")
-      option.help = "No effect: it stops nothing, and forecasts go by the cgroup's limit";
+    if (option.name == "--memory-limit") option.help.clear();
     if (!unfit.contains(option.name)) options.push_back(std::move(option));
   }
   return options;

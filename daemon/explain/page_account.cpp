@@ -43,11 +43,11 @@ class PageAccountant {
   }
 
  private:
-  struct Page {
-    std::uintptr_t address = 0;
-    std::uint32_t holder = 0;
-    std::uint16_t holders_bytes = 0;
-    std::uint16_t live_bytes = 0;
+  // Bytes of one stack's blocks in one of `pages_`.
+  struct Holding {
+    std::uint32_t page = 0;
+    std::uint32_t stack = 0;
+    std::uint32_t bytes = 0;
   };
 
   // With the part of the range that lies in each.
@@ -56,14 +56,13 @@ class PageAccountant {
     for (std::uintptr_t start = range.begin / page_bytes * page_bytes;
          start < range.end && range.begin < range.end; start += page_bytes) {
       if (!snapshot_.memory.is_resident(start)) continue;
-      if (pages_.empty() || pages_.back().address != start) pages_.push_back({start});
-      visit(pages_.back(),
-            AddressRange{std::max(start, range.begin), std::min(start + page_bytes, range.end)});
+      if (pages_.empty() || pages_.back() != start) pages_.push_back(start);
+      visit(AddressRange{std::max(start, range.begin), std::min(start + page_bytes, range.end)});
     }
   }
 
   void add_gap(AddressRange gap, std::uintptr_t end_of_slack, PageAccount::SiteShare* above) {
-    each_resident_page(gap, [&](const Page&, AddressRange part) {
+    each_resident_page(gap, [&](AddressRange part) {
       result_.waste_bytes += static_cast<std::int64_t>(part.end - part.begin);
       const auto empty = static_cast<std::int64_t>(part.end - std::clamp(end_of_slack, part.begin, part.end));
       if (above != nullptr) above->pinned_bytes += empty;
@@ -79,20 +78,12 @@ class PageAccountant {
     ++share.blocks;
     share.summed_age_seconds += census::seconds_in(
         std::max(0.0, static_cast<double>(snapshot_.now) - static_cast<double>(block.birth)));
-    each_resident_page({block.begin(), std::min(block.end(), end_of_range)},
-                       [&](Page& page, AddressRange part) {
-                         const auto bytes = static_cast<std::uint16_t>(part.end - part.begin);
-                         page.live_bytes += bytes;
-                         // A majority vote by bytes.
-                         if (page.holder == block.stack) {
-                           page.holders_bytes += bytes;
-                         } else if (bytes > page.holders_bytes) {
-                           page.holder = block.stack;
-                           page.holders_bytes = bytes - page.holders_bytes;
-                         } else {
-                           page.holders_bytes -= bytes;
-                         }
-                       });
+    each_resident_page({block.begin(), std::min(block.end(), end_of_range)}, [&](AddressRange part) {
+      const auto page = static_cast<std::uint32_t>(pages_.size() - 1);
+      if (holdings_.empty() || holdings_.back().page != page || holdings_.back().stack != block.stack)
+        holdings_.push_back({page, static_cast<std::uint32_t>(block.stack)});
+      holdings_.back().bytes += static_cast<std::uint32_t>(part.end - part.begin);
+    });
   }
 
   void sum_up_sites() {
@@ -106,30 +97,34 @@ class PageAccountant {
     }
   }
 
+  // Sites that are mixed all through the heap take turns: a square goes to that one in it which has so far
+  // been shown least for its bytes.
   void draw_squares() {
     const std::size_t pages_of_square =
         std::bit_ceil(std::max<std::size_t>(1, (pages_.size() + most_squares - 1) / most_squares));
     result_.bytes_of_square = static_cast<std::int64_t>(pages_of_square * page_bytes);
+    std::vector<double> unshown_bytes(shares_.size());
+    auto next = holdings_.begin();
     for (std::size_t first = 0; first < pages_.size(); first += pages_of_square) {
-      const std::span<const Page> pages =
-          std::span(pages_).subspan(first, std::min(pages_of_square, pages_.size() - first));
-      std::map<std::uint32_t, std::size_t> bytes_by_holder;
+      const std::size_t end = std::min(first + pages_of_square, pages_.size());
+      std::uint32_t holder = 0;
       double live = 0;
-      for (const Page& page : pages) {
-        bytes_by_holder[page.holder] += page.live_bytes;
-        live += page.live_bytes;
+      for (; next != holdings_.end() && next->page < end; ++next) {
+        unshown_bytes[next->stack] += next->bytes;
+        if (live == 0 || unshown_bytes[next->stack] > unshown_bytes[holder]) holder = next->stack;
+        live += next->bytes;
       }
-      const std::uint32_t holder =
-          std::ranges::max_element(bytes_by_holder, {}, [](const auto& each) { return each.second; })->first;
+      unshown_bytes[holder] -= live;
       result_.squares.push_back(
-          {snapshot_.stacks[holder].fingerprint, live / static_cast<double>(pages.size() * page_bytes)});
+          {snapshot_.stacks[holder].fingerprint, live / static_cast<double>((end - first) * page_bytes)});
     }
   }
 
   HeapSnapshot& snapshot_;
   std::vector<PageAccount::SiteShare> shares_;  // by the number of the stack
   std::vector<census::HoleMaker> hole_makers_;
-  std::vector<Page> pages_;
+  std::vector<std::uintptr_t> pages_;  // their addresses
+  std::vector<Holding> holdings_;
   PageAccount result_;
 };
 

@@ -15,7 +15,7 @@ struct PageAccount {
   };
 
   struct Square {
-    Fingerprint holder = 0;  // with the most bytes there, if there are any
+    Fingerprint holder = 0;  // one that has bytes there, if any has
     double fullness = 0;
   };
 

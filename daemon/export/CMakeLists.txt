@@ -17,16 +17,10 @@ macro(embed name)
     string(APPEND embedded ",${name}=${file}")
   endforeach()
 endmacro()
-embed(html_template report.mustache)
+embed(html_template page.mustache)
 embed(style report.css sheet.css sites.css)
 embed(chart_library ${DYGRAPHS_SCRIPT})
-embed(script data.js units.js legend.js chart.js cell_charts.js overlays.js nights.js patch.js live.js main.js)
-embed(frame_template frame.mustache)
-embed(frame_style frame.css plots.css heaps.css)
-embed(sheet_template sheet.mustache)
-embed(compare_template compare.mustache)
-embed(tune_template tune.mustache)
-embed(explain_template explain.mustache)
+embed(script data.js units.js legend.js chart.js cell_charts.js overlays.js nights.js plots.js patch.js live.js main.js)
 add_custom_command(OUTPUT page_files.cpp
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=page_files.cpp -DFILES=${embedded} -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
   DEPENDS ${page_files} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake

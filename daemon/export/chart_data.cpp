@@ -150,12 +150,6 @@ Json size_bars_json(const CellRecord& cell) {
   return classes;
 }
 
-// An allocator has the same colour in every chart.
-std::ptrdiff_t allocator_index(const CellRecord& cell) {
-  const std::vector<const AllocatorPlan*> all = cell.run.plan->distinct_allocators();
-  return std::ranges::find(all, cell.allocator.name, &AllocatorPlan::name) - all.begin();
-}
-
 Json cell_charts_json(const CellResult& cell) {
   const double nanoseconds_per_tick = cell.record.run.clock.seconds_per_tick * 1e9;
   Json latency = Json::array();
@@ -169,7 +163,7 @@ Json cell_charts_json(const CellResult& cell) {
   for (const ReloadMark& mark : cell.record.process.state.reloads.marks)
     reloads.push_back({{"calls", mark.calls}, {"newBuild", mark.new_build}});
   return {{"allocator", wording::name(cell.record.allocator.name)},
-          {"allocatorIndex", allocator_index(cell.record)},
+          {"allocatorIndex", wording::colour_of(*cell.record.run.plan, cell.record.allocator.name)},
           {"hasCalls", cell.record.workload.has_calls()},
           {"memoryLimit", memory_limit_of(cell.record)},
           {"warmUpCalls", cell.measures.warm_up_calls},

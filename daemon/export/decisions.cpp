@@ -37,7 +37,7 @@ json_values::Json decisions_json(const CellResult& cell) {
   return list;
 }
 
-wording::Table decisions_table(const CellResult& cell) {
+doc::Sheet decisions_table(const CellResult& cell) {
   wording::Table table{{"claim", "rule", "about", "outcome", "measured", "threshold"}};
   for (const Decision& decision : cell.decisions) {
     const Measurement& measurement = decision.measurement;
@@ -48,15 +48,15 @@ wording::Table decisions_table(const CellResult& cell) {
                      std::string(name_of(decision.outcome)), in_unit(measurement.measured, measurement.unit),
                      in_unit(measurement.threshold, measurement.unit)});
   }
-  return table;
+  return {table, "llllrr"};
 }
 
 std::string render_why(const RunResult& result) {
   std::string text;
   std::set<const Rule*> applied;
   for (const CellResult& cell : result.cells) {
-    text += fmt::format("{}: {}\n{}\n", wording::cell_name(cell), name_of(cell.verdict),
-                        format_table(decisions_table(cell), "llllrr"));
+    text += fmt::format("{}: {}\n{}", wording::cell_name(cell), name_of(cell.verdict),
+                        doc::as_text({decisions_table(cell)}, 0));
     for (const Decision& decision : cell.decisions) applied.insert(decision.rule);
   }
   wording::Table questions{{"rule", "what it asks"}};

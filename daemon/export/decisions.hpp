@@ -1,5 +1,6 @@
 #pragma once
 
+#include "export/document/document.hpp"
 #include "export/json_values.hpp"
 #include "export/wording.hpp"
 
@@ -8,8 +9,7 @@ namespace heapsoak {
 
 json_values::Json decisions_json(const CellResult& cell);
 
-// A header and a row for each.
-wording::Table decisions_table(const CellResult& cell);
+doc::Sheet decisions_table(const CellResult& cell);
 
 // Each cell's, and then what each of those rules asks.
 std::string render_why(const RunResult& result);

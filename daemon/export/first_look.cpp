@@ -9,22 +9,14 @@
 
 namespace heapsoak {
 
-std::string render_first_look(const CellRecord& cell) {
-  const Sample& sample = cell.process.samples.all().back();
-  const ProgramState program = cell.process.state.program.value_or(ProgramState{});
+doc::Sheet where_memory_is(const CellRecord& cell) {
+  const Sample* full = last_with_parts(cell.process.samples.all());
+  const Sample& sample = full != nullptr ? *full : cell.process.samples.all().back();
   const ResidentAccountParts heap = account_of(sample, sample.live_bytes);
-  std::string allocator = cell.allocator.name;
-  for (const auto& [name, value] : masked_settings(cell.allocator.env))
-    allocator += fmt::format(" {}={}", name, value);
-  std::string text = wording::wrapped(
-      fmt::format("{} on {}: {} resident in {}, of a limit of {}.", cell.workload.name, allocator,
-                  wording::bytes(sample.resident_bytes),
-                  program.processes == 1 ? "1 process" : format_count(program.processes) + " processes",
-                  format_bytes(static_cast<double>(memory_limit_of(cell)))));
-  wording::Table rows;
+  wording::Table rows{{"where", "size", ""}};
   std::int64_t rest = sample.resident_bytes.value_or(0);
   const auto add = [&](const std::string& name, Figure bytes, const std::string& remark = "") {
-    if (bytes.value_or(0) > 0) rows.push_back({"  " + name, wording::bytes(bytes), remark});
+    if (bytes.value_or(0) > 0) rows.push_back({name, wording::bytes(bytes), remark});
     rest -= bytes.value_or(0);
   };
   add("heap, in use", heap.live);
@@ -38,14 +30,31 @@ std::string render_first_look(const CellRecord& cell) {
   add(heap.live ? "other mappings" : "heap and other mappings", rest);
   add("swapped out", sample.swapped_bytes, "not resident");
   add("unmapped shared memory", sample.unmapped_shared_bytes, "not resident");
-  add("its whole cgroup", program.cgroup_bytes, "with the page cache and the kernel's own");
-  text += format_table(rows, "lrl");
-  if (!program.uncounted_because.empty())
-    text += wording::wrapped(fmt::format("Its heap is not read, since {}.", program.uncounted_because));
-  if (program.uncounted_because.empty() && !heap.live)
-    text += "Its heap could not be read at the first look, which has a second.\n";
-  for (const std::string& note : program.notes) text += wording::wrapped(note);
-  return text + '\n';
+  add("its whole cgroup", cell.process.state.program.value_or(ProgramState{}).cgroup_bytes,
+      "with the page cache and the kernel's own");
+  return {rows, "lrl"};
+}
+
+std::string render_first_look(const CellRecord& cell) {
+  const Sample& sample = cell.process.samples.all().back();
+  const ProgramState program = cell.process.state.program.value_or(ProgramState{});
+  std::string allocator = cell.allocator.name;
+  for (const auto& [name, value] : masked_settings(cell.allocator.env))
+    allocator += fmt::format(" {}={}", name, value);
+  const std::string summary =
+      fmt::format("{} on {}: {} resident at first, in {}, of a limit of {}.", cell.workload.name, allocator,
+                  wording::bytes(sample.resident_bytes),
+                  program.processes == 1 ? "1 process" : format_count(program.processes) + " processes",
+                  format_bytes(static_cast<double>(memory_limit_of(cell))));
+  std::vector<std::string> notes = program.notes;
+  if (!program.uncounted_because.empty()) {
+    notes.push_back(fmt::format("Its heap is not read, since {}.", program.uncounted_because));
+  } else if (!account_of(sample, sample.live_bytes).live) {
+    notes.emplace_back("Its heap could not be read at the first look, which has a second.");
+  }
+  return doc::as_text({doc::Sentence{wording::name(summary)}, where_memory_is(cell), doc::Items{notes}},
+                      doc::terminal_width()) +
+         (notes.empty() ? "" : "\n");
 }
 
 }  // namespace heapsoak

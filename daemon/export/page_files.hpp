@@ -9,11 +9,5 @@ extern const std::string_view html_template;
 extern const std::string_view style;
 extern const std::string_view chart_library;
 extern const std::string_view script;
-extern const std::string_view compare_template;
-extern const std::string_view tune_template;
-extern const std::string_view explain_template;
-extern const std::string_view frame_template;
-extern const std::string_view frame_style;
-extern const std::string_view sheet_template;
 
 }  // namespace heapsoak::page_files

@@ -2,11 +2,12 @@
 #include "base/text.hpp"
 #include "config/masking.hpp"
 #include "export/decisions.hpp"
+#include "export/findings/next_steps.hpp"
+#include "export/findings/sentences.hpp"
 #include "export/gate/baseline_table.hpp"
 #include "export/json_values.hpp"
 #include "export/kinds/descriptions.hpp"
 #include "export/kinds/wasm_tables.hpp"
-#include "export/next_steps.hpp"
 #include "export/reports.hpp"
 #include "export/wording.hpp"
 
@@ -31,7 +32,10 @@ Json sites_json(const std::optional<std::vector<Site>>& sites) {
   if (!sites) return nullptr;
   Json list = Json::array();
   for (const Site& site : *sites) {
-    Json json{{"bytes", site.growth_bytes}, {"live_bytes", site.live_bytes}, {"frames", site.frames}};
+    Json json{{"bytes", site.growth_bytes},
+              {"error_bytes", known(site.growth_error)},
+              {"live_bytes", site.live_bytes},
+              {"frames", site.frames}};
     if (site.kind == SiteKind::descriptors)
       json.update({{"bytes", nullptr},
                    {"live_bytes", nullptr},
@@ -98,8 +102,8 @@ Json finding_json(const Finding& finding, const CellResult& cell) {
       {"kind", name_of(finding.kind)},
       {"process", known(finding.process)},
       {"allowed", finding.allowed},
-      {"message", finding.message},
-      {"advice", known(join(wording::advice(finding, cell), "\n"))},
+      {"message", wording::message_of(finding)},
+      {"advice", known(join(wording::with_steps({finding.advice}, finding.next_steps, cell), "\n"))},
       {"growth_bytes_per_call", known(finding.growth_bytes_per_call)},
       {"growth_bytes_per_hour", known(finding.growth_bytes_per_hour)},
       {"seconds_to_limit", known(finding.seconds_to_limit)},
@@ -236,7 +240,7 @@ Json cell_json(const CellResult& cell) {
        {"inconclusive_because", cell.inconclusive_because()},
        {"growth_bound_bytes_per_hour", known(cell.growth_bound_bytes_per_hour())},
        {"decisions", decisions_json(cell)},
-       {"notes", wording::notes_with_steps(cell)},
+       {"notes", wording::with_steps(cell.notes, cell.next_steps, cell)},
        {"memory_trend", cell.trends ? Json(trend_name(cell.trends->memory)) : Json()},
        {"time_trend", cell.trends ? Json(trend_name(cell.trends->time)) : Json()},
        {"resident_growth_bytes_per_hour", cell.trends ? known(cell.trends->resident_bytes_per_hour) : Json()},
@@ -298,6 +302,8 @@ std::string render_json(const RunResult& result) {
             {"heapsoak_version", run.heapsoak_version},
             {"started_at", run.started_at},
             {"elapsed_seconds", to_seconds(run.elapsed)},
+            {"job", name_of(run.job)},
+            {"job_seconds", to_seconds(run.elapsed + run.further_time)},
             {"earlier_seconds", to_seconds(run.elapsed_earlier)},
             {"clock", run.clock.name()},
             {"host",

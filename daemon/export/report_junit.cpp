@@ -4,7 +4,9 @@
 #include <sstream>
 
 #include "base/text.hpp"
-#include "export/next_steps.hpp"
+#include "export/findings/next_steps.hpp"
+#include "export/findings/sections.hpp"
+#include "export/findings/sentences.hpp"
 #include "export/reports.hpp"
 #include "export/wording.hpp"
 
@@ -25,14 +27,12 @@ std::string seconds_in(Duration time) { return fmt::format("{:.3f}", to_seconds(
 
 void add_test_case(pugi::xml_node suite, const CellResult& cell) {
   std::vector<std::string> failures;
-  std::vector<std::string> remarks = wording::notes_with_steps(cell);
+  std::vector<std::string> remarks = wording::with_steps(cell.notes, cell.next_steps, cell);
   const Finding* first_failure = nullptr;
   for (const Finding& finding : cell.findings) {
-    std::vector<std::string> lines = wording::follow_up(finding, cell);
-    lines.insert(lines.begin(), fmt::format("{}: {}", wording::label(finding), finding.message));
-    std::ranges::move(wording::site_lines(finding), std::back_inserter(lines));
-    if (!finding.last_output.empty()) lines.push_back(finding.last_output);
-    (finding.allowed ? remarks : failures).push_back(join(lines, "\n"));
+    (finding.allowed ? remarks : failures)
+        .push_back(fmt::format("{}: {}", wording::label(finding),
+                               trim(doc::as_text(doc::account_of(finding, cell), 0))));
     if (!finding.allowed && first_failure == nullptr) first_failure = &finding;
   }
   const pugi::xml_node test =
@@ -42,7 +42,8 @@ void add_test_case(pugi::xml_node suite, const CellResult& cell) {
                    {"time", seconds_in(Duration(cell.record.process.state.latest.running_ns))}});
   if (first_failure != nullptr) {
     add_element(test, "failure",
-                {{"type", std::string(name_of(first_failure->kind))}, {"message", first_failure->message}},
+                {{"type", std::string(name_of(first_failure->kind))},
+                 {"message", wording::message_of(*first_failure)}},
                 join(failures, "\n\n"));
   } else if (cell.verdict == Verdict::inconclusive) {
     add_element(test, "skipped", {{"message", "inconclusive: " + join(cell.inconclusive_because(), " ")}});

@@ -5,22 +5,8 @@
 #include "export/heap_profile.hpp"
 
 namespace heapsoak {
+
 namespace {
-
-struct ReportFormat {
-  const char* file;
-  std::string (*render)(const RunResult&);
-};
-
-constexpr std::array<ReportFormat, 5> formats{{
-    {"report.json", render_json},
-    {"report.html", render_html},
-    {"report.md", render_markdown},
-    {"junit.xml", render_junit},
-    {"bencher.json", render_bencher},
-}};
-
-}  // namespace
 
 void write_measurements(const RunResult& result, const fs::path& folder) {
   const auto has_samples = [](const CellResult& cell) { return !cell.record.process.samples.all().empty(); };
@@ -42,9 +28,17 @@ void write_measurements(const RunResult& result, const fs::path& folder) {
   }
 }
 
-void write_reports(const RunResult& result, const fs::path& folder) {
-  for (const ReportFormat& format : formats) replace_file(folder / format.file, format.render(result));
-  write_measurements(result, folder);
+}  // namespace
+
+void write_reports(const doc::Document& document, const std::string& json, const fs::path& folder) {
+  replace_file(folder / "report.json", json);
+  replace_file(folder / "report.html", doc::as_html(document));
+  replace_file(folder / "report.md", doc::as_markdown(document));
+  replace_file(folder / "junit.xml", render_junit(document.run));
+  // A comparison does not soak.
+  if (document.run.record.job == JobKind::compare) return;
+  replace_file(folder / "bencher.json", render_bencher(document.run));
+  write_measurements(document.run, folder);
 }
 
 }  // namespace heapsoak

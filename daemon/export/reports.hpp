@@ -1,30 +1,34 @@
 #pragma once
 
-#include "analysis/result.hpp"
+#include "analysis/compare/result.hpp"
+#include "analysis/explained.hpp"
+#include "analysis/tune/answer.hpp"
+#include "export/document/document.hpp"
 
+// Each job has a document for people, and its report.json.
 namespace heapsoak {
 
+doc::Document document_of(const RunResult& result, bool is_live = false);
+doc::Document document_of(const compare::CompareResult& result);
+doc::Document document_of(const tune::TuneResult& result);
+doc::Document document_of(const explain::ExplainResult& result);
+
 std::string render_json(const RunResult& result);
-std::string render_markdown(const RunResult& result);
+// These are that of the run, with `comparisons`, `tunings` or `explanations` added.
+std::string render_json(const compare::CompareResult& result);
+std::string render_json(const tune::TuneResult& result);
+std::string render_json(const explain::ExplainResult& result);
+
 std::string render_junit(const RunResult& result);
 std::string render_bencher(const RunResult& result);
 std::string render_samples(const RunResult& result);
-std::string render_html(const RunResult& result);
-// The same page, which goes on fetching itself.
-std::string render_live_html(const RunResult& result);
-// For a terminal.
-std::string render_text(const RunResult& result);
 
-// The parts that a comparison's reports have too: findings in Markdown, and all that follows a terminal's
-// table.
-std::string markdown_findings(const RunResult& result);
-std::string text_of_findings(const RunResult& result);
-std::string render_text_ending(const RunResult& result);
-
-// samples.csv and the heap profiles, which every job that has soaked leaves.
-void write_measurements(const RunResult& result, const fs::path& folder);
+inline std::string render_html(const RunResult& result) { return doc::as_html(document_of(result)); }
+inline std::string render_live_html(const RunResult& result) {
+  return doc::as_html(document_of(result, true));
+}
 
 // Writes every report file into a folder.
-void write_reports(const RunResult& result, const fs::path& folder);
+void write_reports(const doc::Document& document, const std::string& json, const fs::path& folder);
 
 }  // namespace heapsoak

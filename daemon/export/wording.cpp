@@ -5,18 +5,16 @@
 #include <cmath>
 
 #include "analysis/kinds/command.hpp"
-#include "base/frames.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "config/masking.hpp"
 #include "export/kinds/descriptions.hpp"
-#include "export/next_steps.hpp"
 
 namespace heapsoak::wording {
 namespace {
 
 std::vector<std::string> notes_on(const CellResult& cell) {
-  std::vector<std::string> lines = notes_with_steps(cell);
+  std::vector<std::string> lines = cell.notes;
   if (const Figure used = cell.record.process.state.latest.inputs_used) {
     lines.push_back(fmt::format("It used {} of {}.", format_count(*used),
                                 format_count(cell.record.workload.input_count, "input")));
@@ -88,38 +86,6 @@ std::string reach_of_pass(const RunResult& result) {
          (lacks_speed ? "; too short to judge speed" : "");
 }
 
-struct OverviewColumn {
-  const char* heading;
-  std::string (*read)(const CellResult&);
-};
-
-// Only those that some workload of the run can have.
-std::vector<OverviewColumn> overview_columns(const RunResult& result) {
-  using Cell = const CellResult&;
-  const std::vector<WorkloadPlan>& workloads = result.record.plan->workloads;
-  std::vector<OverviewColumn> columns;
-  if (std::ranges::any_of(workloads, &WorkloadPlan::has_calls)) {
-    columns = {{"calls", [](Cell cell) { return count(calls_of(cell.record)); }},
-               {"allocs/call", [](Cell cell) { return number(cell.measures.allocations_per_call); }},
-               {"p50", [](Cell cell) { return seconds(cell.measures.latency.p50); }},
-               {"p99", [](Cell cell) { return seconds(cell.measures.latency.p99); }}};
-  }
-  if (!std::ranges::all_of(workloads, &WorkloadPlan::has_calls)) {
-    columns.insert(columns.end(),
-                   {{"allocations", [](Cell cell) { return count(cell.measures.totals.allocations); }},
-                    {"malloc p99", [](Cell cell) { return seconds(cell.measures.malloc_latency.p99); }},
-                    {"live", [](Cell cell) { return bytes(cell.counts().live_bytes); }}});
-  }
-  const auto wasm = std::ranges::count_if(workloads, &WorkloadPlan::has_linear_memory);
-  const char* size = wasm == 0                       ? "resident"
-                     : wasm == std::ssize(workloads) ? "linear memory"
-                                                     : "resident or linear";
-  columns.insert(columns.end(),
-                 {{size, [](Cell cell) { return bytes(cell.record.process.state.latest.resident_bytes); }},
-                  {"peak", [](Cell cell) { return bytes(cell.measures.totals.peak_resident_bytes); }}});
-  return columns;
-}
-
 }  // namespace
 
 std::string bytes(Figure figure) { return figure ? format_bytes(*figure.number()) : "-"; }
@@ -158,30 +124,21 @@ std::string tally(const RunResult& result, bool live) {
                        : state == RunState::interrupted ? "interrupted after"
                                                         : "stopped after";
   return fmt::format("of {}, {} ({} {}){}{}", format_count(result.cells.size(), "cell"), join(parts, ", "),
-                     ending, format_seconds(to_seconds(result.record.elapsed)), early_exit(result),
-                     reach_of_pass(result));
+                     ending, format_seconds(to_seconds(result.record.elapsed + result.record.further_time)),
+                     early_exit(result), reach_of_pass(result));
 }
 
 std::string headline(const RunResult& result) {
   return fmt::format("{}: {}", name_of(result.verdict), tally(result));
 }
 
-Table overview(const RunResult& result) {
-  const std::vector<OverviewColumn> columns = overview_columns(result);
-  Table table{{"workload", "allocator", "verdict"}};
-  for (const OverviewColumn& column : columns) table.back().emplace_back(column.heading);
-  table.back().emplace_back("findings");
-  for (const CellResult& cell : result.cells) {
-    table.push_back({name(cell.record.workload.name), name(cell.record.allocator.name),
-                     std::string(name_of(cell.verdict))});
-    for (const OverviewColumn& column : columns) table.back().push_back(column.read(cell));
-    table.back().push_back(labels(cell));
-  }
-  return table;
+std::string job_title(const RunRecord& run) {
+  return run.job == JobKind::soak ? "heapsoak" : fmt::format("heapsoak {}", name_of(run.job));
 }
 
-std::string overview_alignment(const RunResult& result) {
-  return "lll" + std::string(overview_columns(result).size(), 'r') + "l";
+std::size_t colour_of(const Plan& plan, const std::string& allocator) {
+  const std::vector<const AllocatorPlan*> all = plan.distinct_allocators();
+  return std::ranges::find(all, allocator, &AllocatorPlan::name) - all.begin();
 }
 
 std::string label(const Finding& finding) {
@@ -196,103 +153,8 @@ std::string labels(const CellResult& cell) {
   return join(distinct, ", ");
 }
 
-std::vector<std::string> follow_up(const Finding& finding, const CellResult& cell) {
-  std::vector<std::string> lines;
-  // That another cell has yet to show a leak is no reason to change allocators.
-  if (!finding.unaffected_allocators.empty() && !finding.is_the_programs_own()) {
-    lines.push_back(fmt::format("Not affected: {}.", name(join(finding.unaffected_allocators, ", "))));
-  }
-  std::ranges::move(advice(finding, cell), std::back_inserter(lines));
-  return lines;
-}
-
-std::string wrapped(const std::string& paragraph) {
-  constexpr std::size_t terminal_columns = 110;
-  std::string text;
-  std::string line;
-  for (const std::string& word : split(name(paragraph), ' ')) {
-    if (line.size() + word.size() > terminal_columns && !trim(line).empty()) {
-      line.back() = '\n';
-      text += std::exchange(line, "  ");
-    }
-    line += word + ' ';
-  }
-  line.back() = '\n';
-  return text + line;
-}
-
 std::string site_amount(SiteKind kind, std::int64_t amount) {
   return kind == SiteKind::descriptors ? format_count(amount, "descriptor") : bytes(amount);
-}
-
-std::string site_growth(const Site& site) {
-  return fmt::format("grew by {}, to {}", site_amount(site.kind, site.growth_bytes),
-                     site_amount(site.kind, site.live_bytes));
-}
-
-std::string_view what_sites_make(const std::vector<Site>& sites) {
-  const SiteKind kind = sites.empty() ? SiteKind::heap : sites.front().kind;
-  return kind == SiteKind::heap          ? "live bytes"
-         : kind == SiteKind::descriptors ? "open descriptors"
-                                         : "mapped bytes";
-}
-
-std::string site_count(const CountSite& site, bool of_live_blocks) {
-  const double blocks = site.change_per_call.value_or(0);
-  const double size = site.bytes_change_per_call.value_or(0);
-  const auto differ = [](double change, const std::string& amount) {
-    return fmt::format("{} {}", amount, change > 0 ? "more" : "fewer");
-  };
-  std::vector<std::string> changes;
-  if (blocks != 0) changes.push_back(differ(blocks, format_number(std::abs(blocks))));
-  // More blocks are more bytes, which needs no saying.
-  if (size != 0 && blocks * size <= 0) changes.push_back(differ(size, format_bytes(std::abs(size))));
-  const std::string trend =
-      changes.empty() ? "as in the baseline" : join(changes, " and ") + " than in the baseline";
-  return fmt::format("{} a call: {}, of {} in all{}", of_live_blocks ? "blocks left live" : "allocations",
-                     format_number(site.allocations_per_call), format_bytes(site.bytes_per_call),
-                     site.change_per_call ? ", " + trend : "");
-}
-
-std::vector<std::string> frame_lines(const std::vector<std::string>& frames, std::size_t most) {
-  std::vector<std::string> lines;
-  std::size_t left = frames.size();
-  for (const FoldedFrame& each : fold_frames(frames, most)) {
-    if (lines.size() == most) break;
-    left -= each.frames;
-    lines.push_back(each.frames > 1
-                        ? fmt::format("   from {} frames in {}", each.frames, name(each.text))
-                        : fmt::format("   {} {}", lines.empty() ? "in  " : "from", name(each.text)));
-  }
-  if (left > 0) lines.push_back("   and " + format_count(left, "more caller"));
-  return lines;
-}
-
-std::vector<std::string> site_lines(const Finding& finding) {
-  constexpr std::size_t most_sites = 3;
-  constexpr std::size_t most_frames = 6;
-  std::vector<std::string> lines;
-  const auto add_frames = [&](const std::vector<std::string>& frames, std::size_t most) {
-    std::ranges::move(frame_lines(frames, most), std::back_inserter(lines));
-  };
-  const auto add_sites = [&](const std::string& title, const auto& sites, const auto& describe) {
-    if (!sites || sites->empty()) return;
-    lines.emplace_back(title);
-    for (std::size_t index = 0; index < std::min(most_sites, sites->size()); ++index) {
-      lines.push_back(fmt::format("{}. {}", index + 1, describe((*sites)[index])));
-      add_frames((*sites)[index].frames, most_frames);
-    }
-  };
-  if (!finding.scene.stack.empty()) lines.emplace_back("Its stack:");
-  add_frames(finding.scene.stack, finding.scene.stack.size());
-  add_sites(fmt::format("Where {} grew in the later half of its life, from sampled stacks:",
-                        what_sites_make(finding.sites.value_or(std::vector<Site>{}))),
-            finding.sites, site_growth);
-  add_sites(finding.is_about_live_blocks() ? "Where calls leave blocks live, from an untimed rerun:"
-                                           : "Where a call allocates, from an untimed rerun:",
-            finding.count_sites,
-            [&](const CountSite& site) { return site_count(site, finding.is_about_live_blocks()); });
-  return lines;
 }
 
 std::vector<std::string> doubts(const RunResult& result) {
@@ -313,12 +175,6 @@ std::vector<std::string> warnings(const RunRecord& run) {
 std::vector<std::string> notes(const RunResult& result) {
   std::vector<std::string> lines = warnings(result.record);
   std::ranges::move(gathered(result, notes_on), std::back_inserter(lines));
-  return lines;
-}
-
-std::vector<std::string> remarks(const RunResult& result) {
-  std::vector<std::string> lines = doubts(result);
-  std::ranges::move(notes(result), std::back_inserter(lines));
   return lines;
 }
 

@@ -1,6 +1,7 @@
 #include "inspect/census.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <numeric>
@@ -35,8 +36,9 @@ std::string sort_of_file(std::string_view path) {
   return "files in " + without_serial_numbers(fs::path(path).parent_path().native());
 }
 
-std::string sort_of_descriptor(std::string_view target) {
-  if (target.starts_with("/dev/") && !target.starts_with("/dev/shm/"))
+std::string sort_of_descriptor(std::string_view target, std::int64_t times_open) {
+  const bool is_opened_again = times_open > 2 && target.starts_with('/') && !target.starts_with("/memfd:");
+  if (is_opened_again || (target.starts_with("/dev/") && !target.starts_with("/dev/shm/")))
     return "descriptors of " + printable(target);
   if (target.starts_with('/')) return sort_of_file(target);
   // As "socket:[123]", or "anon_inode:[eventfd]".
@@ -131,6 +133,7 @@ void Census::add_detached_segment(ino_t id, std::int64_t size, std::int64_t fill
 Figure Census::add_descriptors(pid_t pid) {
   Count& count = counts_["descriptors"];
   std::int64_t open = 0;
+  std::map<std::string, std::int64_t> times_open;
   std::error_code error;
   for (fs::directory_iterator entry(fmt::format("/proc/{}/fd", pid), error);
        !error && entry != fs::directory_iterator(); entry.increment(error)) {
@@ -138,13 +141,14 @@ Figure Census::add_descriptors(pid_t pid) {
     const std::string target = fs::read_symlink(entry->path(), closed);
     if (closed) continue;
     ++open;
-    ++count.tally[sort_of_descriptor(target)];
+    ++times_open[target];
     const std::optional<MemoryFile> file =
         target.starts_with('/') && !is_heapsoaks(target) ? memory_file_at(entry->path()) : std::nullopt;
     if (!file) continue;
     SharedFile& shared = shared_files_[file->id];
     shared = {sort_of_file(target), shared.mapped_bytes, file->size, file->filled_bytes, file->has_name};
   }
+  for (const auto& [target, times] : times_open) count.tally[sort_of_descriptor(target, times)] += times;
   count.is_partial = count.is_partial || error == std::errc::permission_denied;
   count.note_use(open, soft_limit_of(pid, "Max open files"));
   return error ? Figure() : Figure(open);

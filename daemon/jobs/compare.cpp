@@ -37,6 +37,7 @@ CompareOutcome run_comparison(const Plan& plan, const CompareOptions& options, c
       (!adapted.duration && !std::ranges::all_of(adapted.workloads, &WorkloadPlan::has_calls)))
     choose_length(adapted);
   Job job(adapted, options, requests, LaunchStyle::stepped);
+  job.run.job = JobKind::compare;
   job.run.warnings.insert(job.run.warnings.end(), warnings.begin(), warnings.end());
   for (const WorkloadPlan& workload : adapted.workloads) {
     if (workload.threads <= job.run.machine.cores) continue;

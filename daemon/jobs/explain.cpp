@@ -7,6 +7,7 @@
 #include "jobs/restarts.hpp"
 #include "jobs/soak.hpp"
 #include "store/explanation_store.hpp"
+#include "store/job_time.hpp"
 #include "supervisor/explain/cell_explainer.hpp"
 
 namespace heapsoak {
@@ -44,6 +45,7 @@ ExplainOutcome run_explanation(const Plan& asked, const ExplainOptions& options,
   const Duration end = monotonic_now() + options.time;
   SoakOptions soak_options{options};
   soak_options.keeps_build = false;
+  soak_options.job = JobKind::explain;
   Plan plan = plan_for_explaining(asked, soak_options.warnings);
   plan.duration = std::max<Duration>(from_seconds(share_for_soak * to_seconds(options.time)),
                                      std::chrono::milliseconds(1));
@@ -72,6 +74,7 @@ ExplainOutcome run_explanation(const Plan& asked, const ExplainOptions& options,
       outcome.not_stored_because = error.what();
     }
   }
+  note_further_time(folder.path(), outcome.run, monotonic_now() - (end - options.time) - outcome.run.elapsed);
   return outcome;
 }
 

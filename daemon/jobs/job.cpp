@@ -19,7 +19,8 @@ Job::Job(const Plan& plan, const JobOptions& options, const JobRequests& asked, 
           .clock = choose_call_clock(),
           .started_at = format_timestamp(std::time(nullptr)),
           .warnings = options.warnings,
-          .processes = plan_processes(plan)},
+          .processes = plan_processes(plan),
+          .job = options.job},
       destination(options.destination, plan.serving),
       launcher{*run.plan, options.private_folder, run.clock, style} {}
 

@@ -14,6 +14,7 @@ struct JobOptions {
   DestinationRequest destination;
   std::vector<std::string> warnings;  // for the report
   fs::path private_folder = private_dir();
+  JobKind job = JobKind::soak;  // of which the soak is a part
 };
 
 struct JobOutcome {

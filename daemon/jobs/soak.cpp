@@ -6,6 +6,7 @@
 #include "config/read_plan.hpp"
 #include "jobs/gate.hpp"
 #include "jobs/resume.hpp"
+#include "store/job_time.hpp"
 #include "supervisor/gate/keep_build.hpp"
 #include "supervisor/kinds/command.hpp"
 #include "supervisor/serve/reloader.hpp"
@@ -104,8 +105,12 @@ JobOutcome run_soak(const Plan& plan, const SoakOptions& options, const JobReque
     fail("exec: workload '{}': {}", plan.workloads.front().name, describe(*end));
   }
   refuse_if_no_cell_can_run(job);
-  if (outcome.not_stored_because.empty() && outcome.run.state == RunState::completed && !outcome.run.gate)
+  if (outcome.not_stored_because.empty() && outcome.run.state == RunState::completed && !outcome.run.gate) {
+    const Duration start = monotonic_now();
+    const bool has_baseline = gate.has_baseline;
     run_gate(outcome, std::move(gate), job, options.reruns_for_time);
+    if (has_baseline) note_further_time(outcome.folder, outcome.run, monotonic_now() - start);
+  }
   return outcome;
 }
 

@@ -8,6 +8,7 @@
 #include "config/read_plan.hpp"
 #include "jobs/restarts.hpp"
 #include "jobs/soak.hpp"
+#include "store/job_time.hpp"
 #include "store/schema.hpp"
 #include "store/tuning_store.hpp"
 #include "supervisor/tune/workload_tuner.hpp"
@@ -80,6 +81,7 @@ TuneOutcome run_tuning(const Plan& asked, const TuneOptions& options, const JobR
   const Duration end = monotonic_now() + options.time;
   SoakOptions soak_options{options};
   soak_options.keeps_build = false;
+  soak_options.job = JobKind::tune;
   const Plan plan = plan_for_tuning(asked, soak_options.warnings);
   RunFolder::check(options.destination.out, false);
   warn_of_restarts(plan, "tune");
@@ -111,6 +113,7 @@ TuneOutcome run_tuning(const Plan& asked, const TuneOptions& options, const JobR
     if (!not_stored_because.empty()) outcome.not_stored_because = not_stored_because;
   }
   if (outcome.not_stored_because.empty()) outcome.tunings = tune::read_tunings(folder.path());
+  note_further_time(folder.path(), outcome.run, monotonic_now() - (end - options.time) - outcome.run.elapsed);
   return outcome;
 }
 

@@ -116,7 +116,8 @@ void fields(ProcessEnd& it, auto visit) {
 }
 
 void fields(Site& it, auto visit) {
-  visit(FIELD(growth_bytes), FIELD(live_bytes), FIELD(frames), FIELD(kind), FIELD(process));
+  visit(FIELD(growth_bytes), FIELD(live_bytes), FIELD(frames), FIELD(kind), FIELD(process),
+        FIELD(growth_error));
 }
 
 void fields(CrashTally& it, auto visit) {
@@ -167,12 +168,19 @@ void fields(WatchNews& it, auto visit) {
 
 void fields(FailureScene& it, auto visit) { visit(FIELD(signal), FIELD(call), FIELD(input), FIELD(stack)); }
 
+void fields(GrowthFigures& it, auto visit) {
+  visit(FIELD(what), FIELD(from), FIELD(to), FIELD(seconds), FIELD(calls), FIELD(swings), FIELD(is_remainder),
+        FIELD(is_of_all_processes), FIELD(cause), FIELD(cause_bytes), FIELD(pile_up), FIELD(piles),
+        FIELD(piles_span_ms), FIELD(further_resources), FIELD(limit), FIELD(cost_bytes_per_hour),
+        FIELD(is_curved));
+}
+
 void fields(Finding& it, auto visit) {
   visit(FIELD(kind), FIELD(message), FIELD(advice), FIELD(growth_bytes_per_call),
         FIELD(growth_bytes_per_hour), FIELD(slowdown_factor), FIELD(part), FIELD(resource),
         FIELD(growth_per_hour), FIELD(last_output), FIELD(scene), FIELD(before_restart), FIELD(sites),
         FIELD(measure), FIELD(value), FIELD(limit), FIELD(process), FIELD(runtime), FIELD(is_advisory),
-        FIELD(is_hidden_by_noise));
+        FIELD(is_hidden_by_noise), FIELD(growth));
 }
 
 void fields(Fingerprint& it, auto visit) { visit(FIELD(setting), FIELD(build)); }
@@ -320,7 +328,14 @@ void fields(explain::Explanation& it, auto visit) {
 
 inline constexpr std::array<std::string_view, 2> age_unit_names{"calls", "milliseconds"};
 inline constexpr std::array<std::string_view, 2> gauge_names{"resident_size", "linear_memory"};
+inline constexpr std::array<std::string_view, 13> grown_names{
+    "live_bytes", "low_points", "live_blocks", "resident",     "linear",   "touched", "waste",
+    "outside",    "stacks",     "shared",      "copied_pages", "jvm_heap", "resource"};
+inline constexpr std::array<std::string_view, 9> cause_names{
+    "none", "steps", "touching", "array", "swapping", "passing_processes", "uncounted", "peak", "copying"};
 
+constexpr const auto& names_for(Grown) { return grown_names; }
+constexpr const auto& names_for(GrowthCause) { return cause_names; }
 constexpr const auto& names_for(AgeUnit) { return age_unit_names; }
 constexpr const auto& names_for(MemoryGauge) { return gauge_names; }
 constexpr const auto& names_for(SiteKind) { return site_kind_names; }

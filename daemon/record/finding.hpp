@@ -58,9 +58,59 @@ constexpr std::string_view name_of(Part part) { return part_names.at(static_cast
 // A command of heapsoak's that takes a finding further. All but the last are `explain`.
 enum class NextStep { learn_why, find_holder, name_script_line, name_pin, tune };
 
+// What a finding of growth has measured. `resource` is the one that its finding names.
+enum class Grown {
+  live_bytes,
+  low_points,
+  live_blocks,
+  resident,
+  linear,
+  touched,
+  waste,
+  outside,
+  stacks,
+  shared,
+  copied_pages,
+  jvm_heap,
+  resource
+};
+
+enum class GrowthCause {
+  none,
+  steps,
+  touching,
+  array,
+  swapping,
+  passing_processes,
+  uncounted,
+  peak,
+  copying
+};
+
+// `from` and `to` lie on the trend that gives the finding its rate, so each figure follows from the others.
+struct GrowthFigures {
+  Grown what = Grown::resident;
+  double from = 0;
+  double to = 0;
+  double seconds = 0;
+  std::optional<double> calls;
+  bool swings = false;               // so that its last value is far from the trend
+  bool is_remainder = false;         // other rules have accounted for the rest of its changes
+  bool is_of_all_processes = false;  // and of no one program
+  GrowthCause cause = GrowthCause::none;
+  double cause_bytes = 0;  // that are swapped out, or still shared
+  std::string pile_up;
+  std::vector<Pile> piles;
+  std::int64_t piles_span_ms = 0;
+  std::vector<Part> further_resources;
+  std::optional<double> limit;                // that it would reach; of a resource, also one that it has
+  std::optional<double> cost_bytes_per_hour;  // to the resident size, where that is more than its own rate
+  bool is_curved = false;
+};
+
 struct Finding {
   FindingKind kind = FindingKind::error;
-  std::string message;
+  std::string message;  // empty if it has `growth`
   std::string advice;
   std::string process;  // the name of the program that it is about; empty for a module
   std::string runtime;  // of that program
@@ -88,6 +138,7 @@ struct Finding {
   std::string baseline_run;
   bool is_advisory = false;  // its evidence is too weak to fail a run, so it is allowed
   std::optional<std::vector<CountSite>> count_sites;
+  std::optional<GrowthFigures> growth;
 
   bool is_about_rising_memory() const {
     return kind <= FindingKind::growth && kind != FindingKind::resource_leak;

@@ -15,6 +15,7 @@ struct Site {
   std::vector<std::string> frames;  // innermost first
   SiteKind kind = SiteKind::heap;   // for descriptors, the two figures are counts
   std::string process;              // the program that has most of it, if that is known
+  Figure growth_error;              // two standard deviations of the sampling
 
   bool operator==(const Site&) const = default;
 };

@@ -150,6 +150,8 @@ enum class RunState {
   stopped,  // the way that `serve` ends
 };
 
+enum class JobKind { soak, compare, tune, explain };
+
 struct RunRecord {
   std::string heapsoak_version;
   CheckedPlan plan;
@@ -165,6 +167,8 @@ struct RunRecord {
   std::list<ProcessRecord> processes;
   DaemonHealth health;
   std::optional<gate::Gate> gate;  // once the soak of a run has ended
+  JobKind job = JobKind::soak;
+  Duration further_time{};  // that the job took beside its soak, for trials and reruns
 
   // The span that a SampleHistory keeps in detail: all of a run, or the window of a daemon.
   Duration detailed_span() const { return plan->serving ? plan->window : Duration::max() / 2; }
@@ -227,9 +231,11 @@ inline constexpr std::array<std::string_view, 7> end_names{"finished", "stopped"
                                                            "hang",     "memory_limit", "unable"};
 inline constexpr std::array<std::string_view, 4> run_state_names{"running", "completed", "interrupted",
                                                                  "stopped"};
+inline constexpr std::array<std::string_view, 4> job_names{"soak", "compare", "tune", "explain"};
 inline constexpr std::array<std::string_view, 2> schedule_names{"rounds", "free"};
 
 constexpr std::string_view name_of(Role role) { return role_names.at(static_cast<std::size_t>(role)); }
+constexpr std::string_view name_of(JobKind job) { return job_names.at(static_cast<std::size_t>(job)); }
 constexpr std::string_view name_of(EndKind kind) { return end_names.at(static_cast<std::size_t>(kind)); }
 constexpr std::string_view name_of(RunState state) {
   return run_state_names.at(static_cast<std::size_t>(state));

@@ -7,14 +7,17 @@ namespace heapsoak {
 
 std::vector<std::string> name_frames(const CodeStack& stack) {
   constexpr std::size_t most_named_frames = 64;
-  auto end = std::ranges::find_if(
-      stack, [](const CodeAddress& each) { return each.file->file_name() == "heapsoak-worker"; });
+  const auto is_workers = [](const CodeAddress& each) { return each.file->file_name() == "heapsoak-worker"; };
   const auto starts_threads = [](const std::string& file) {
     return file == "libc.so.6" || file.starts_with("libstdc++");
   };
-  while (end - stack.begin() > 1 && starts_threads((end - 1)->file->file_name())) --end;
+  // A module's mmap is the worker's own, whose frames then come before the module's.
+  auto begin = std::ranges::find_if_not(stack, is_workers);
+  if (begin == stack.end() || starts_threads(begin->file->file_name())) begin = stack.begin();
+  auto end = std::find_if(begin, stack.end(), is_workers);
+  while (end - begin > 1 && starts_threads((end - 1)->file->file_name())) --end;
   std::vector<NamedFrame> frames;
-  for (const CodeAddress& address : std::span(stack.begin(), end)) {
+  for (const CodeAddress& address : std::span(begin, end)) {
     std::ranges::copy(address.file->at(address.in_file), std::back_inserter(frames));
     if (frames.back().is_main) break;
   }

@@ -137,7 +137,8 @@ std::vector<StackGrowth> GrowthRanking::ranked(const SameOrigin& same_origin) co
     const auto lately =
         static_cast<double>(end.live_bytes - floor_between(key, late_from, late_to).live_bytes);
     const double score = std::min(clear, std::max(clear * weight_if_stopped, 4 * lately));
-    growing.push_back({key, growth, std::max(end.live_bytes, entry.second.live_bytes), score});
+    growing.push_back({key, growth, std::max(end.live_bytes, entry.second.live_bytes), score,
+                       std::abs(end.variance - middle.variance) + 2 * replaced});
   }
   drop_replacements(growing, same_origin);
   std::erase_if(growing, [](const StackGrowth& each) { return each.score <= 0; });

@@ -21,7 +21,8 @@ struct StackGrowth {
   std::uint64_t key = 0;
   std::int64_t growth_bytes = 0;
   std::int64_t live_bytes = 0;
-  double score = 0;  // the growth that neither chance nor the past explains
+  double score = 0;     // the growth that neither chance nor the past explains
+  double variance = 0;  // of the growth
 };
 
 // Says which stacks' live bytes grow, from about 30 snapshots of the later part of a process's life.

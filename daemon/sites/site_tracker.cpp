@@ -162,6 +162,10 @@ std::vector<Site> SiteTracker::sites_of(SiteKind kind) {
     same->first += stack.score;
     same->second.growth_bytes += stack.growth_bytes;
     same->second.live_bytes += stack.live_bytes;
+    Figure& error = same->second.growth_error;
+    if (kind == SiteKind::heap)
+      error =
+          static_cast<std::int64_t>(std::hypot(error.number().value_or(0), 2 * std::sqrt(stack.variance)));
   }
   std::ranges::stable_sort(scored, std::greater(), [](const auto& each) { return each.first; });
   std::vector<Site> sites;

@@ -79,11 +79,17 @@ void mask_stored_secrets(RunRecord& run) {
   }
 }
 
+// Earlier releases did not store the kind of a job, which then shows only in the tables that it has filled.
+constexpr const char* job_of_start =
+    "coalesce(job, CASE WHEN id IN (SELECT start FROM compare_starts) THEN 'compare' "
+    "WHEN id IN (SELECT start FROM tunings) THEN 'tune' "
+    "WHEN id IN (SELECT start FROM explanations) THEN 'explain' ELSE 'soak' END)";
+
 RunRecord read_latest_start(sqlite::Database& database) {
-  sqlite::Statement start = database.prepare(
+  sqlite::Statement start = database.prepare(fmt::format(
       "SELECT id, heapsoak_version, plan, host, clock, seconds_per_tick, started_at, elapsed_ns, state, "
-      "warnings, config "
-      "FROM starts ORDER BY id DESC LIMIT 1");
+      "warnings, config, {}, further_ns FROM starts ORDER BY id DESC LIMIT 1",
+      job_of_start));
   if (!start.next_row()) fail("it holds no start of a run");
   const bool by_cycles = start.text(4) == CallClock{ClockKind::cycle_counter}.name();
   RunRecord run{.heapsoak_version = start.text(1),
@@ -92,7 +98,9 @@ RunRecord read_latest_start(sqlite::Database& database) {
                 .started_at = start.text(6),
                 .elapsed = Duration(start.integer(7)),
                 .state = enum_named<RunState>(run_state_names, start.text(8)),
-                .warnings = decode<std::vector<std::string>>(start.text(9))};
+                .warnings = decode<std::vector<std::string>>(start.text(9)),
+                .job = enum_named<JobKind>(job_names, start.text(11)),
+                .further_time = Duration(start.figure(12).value_or(0))};
   Plan plan = encoding::decode_plan(start.text(2), run.facts);
   plan.config_text = start.text(10);
   run.plan = std::move(plan);

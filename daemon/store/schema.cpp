@@ -35,7 +35,8 @@ const std::vector<Table>& tables() {
       {"starts",
        "id INTEGER PRIMARY KEY, started_at TEXT NOT NULL, heapsoak_version TEXT NOT NULL, "
        "config TEXT NOT NULL, plan TEXT NOT NULL, host TEXT NOT NULL, clock TEXT NOT NULL, "
-       "seconds_per_tick REAL NOT NULL, state TEXT NOT NULL, elapsed_ns INTEGER NOT NULL, warnings TEXT NOT NULL"},
+       "seconds_per_tick REAL NOT NULL, state TEXT NOT NULL, elapsed_ns INTEGER NOT NULL, warnings TEXT NOT NULL, "
+       "job TEXT, further_ns INTEGER"},
       {"processes",
        "id INTEGER PRIMARY KEY, start INTEGER NOT NULL REFERENCES starts, workload TEXT NOT NULL, "
        "allocator TEXT NOT NULL, role TEXT NOT NULL, generation INTEGER NOT NULL, state TEXT NOT NULL",

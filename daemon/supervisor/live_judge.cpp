@@ -17,6 +17,18 @@ bool has_same(const std::vector<Finding>& findings, const Finding& one) {
       findings, [&](const Finding& each) { return each.kind == one.kind && each.part == one.part; });
 }
 
+// The reports, which word a finding of growth in full, are a layer above.
+std::string line_for_log(const Finding& finding) {
+  if (!finding.growth) return finding.message;
+  const std::string pace = finding.growth_bytes_per_hour > 0
+                               ? fmt::format("gains {} an hour", format_bytes(*finding.growth_bytes_per_hour))
+                           : finding.growth_per_hour
+                               ? fmt::format("gains {} {} an hour", format_number(*finding.growth_per_hour),
+                                             name_of(finding.resource))
+                               : "keeps growing";
+  return fmt::format("{} {}.", finding.process.empty() ? "It" : finding.process, pace);
+}
+
 }  // namespace
 
 LiveJudge::CellWatch& LiveJudge::watch_of(const CellRecord& cell) {
@@ -67,7 +79,7 @@ void LiveJudge::judge(const CellRecord& cell) {
   for (const Finding& finding : fresh.findings) {
     if (is_final || has_same(watch.trends.findings, finding)) continue;
     log::info(fmt::format("{} on {}: {}: {}", cell.workload.name, cell.allocator.name, name_of(finding.kind),
-                          finding.message));
+                          line_for_log(finding)));
   }
   watch.trends = std::move(fresh);
   // One look at a process that was stopped young must not outlive the daemon.

@@ -159,7 +159,7 @@ for (const [service, [nightly, request, accept]] of Object.entries(services)) {
     setAllocations(cwd, 4);
     expect(request, 1, /allocations_per_call is 4, up from 3/);
     assert.equal(history(), before);
-    expect(nightly, 1, /1 more than in the baseline\n +in +decode \(codec.c:8\)/);
+    expect(nightly, 1, /1 more than in the baseline\.\n +in +decode \(codec.c:8\)/);
     expect(accept, 0, /is now the baseline/);
     expect(request, 0, /Against the baseline/);
     expect(nightly, 0, /Against the baseline/);

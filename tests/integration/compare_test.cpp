@@ -156,7 +156,7 @@ TEST(Compare, IsRebuiltByReportFromItsStoreAlone) {
       "--calls 50");
   fs::create_directory(folder / "moved");
   fs::copy(folder / "out/run.db", folder / "moved/run.db");
-  const Outcome again = run_program(heapsoak_command({"report", "moved"}), folder.path());
+  const Outcome again = heapsoak_in(folder, "report moved");
   EXPECT_EQ(again.status, 1);
   EXPECT_EQ(again.out.substr(0, again.out.find("Results:")), first.out.substr(0, first.out.find("Results:")));
   for (const std::string file : {"report.json", "report.html", "report.md", "junit.xml"})

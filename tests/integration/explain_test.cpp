@@ -86,7 +86,7 @@ workloads:
   EXPECT_EQ(run.first("pins")["confirmed"], true) << run.out;
   EXPECT_EQ(frame(run.first("holes"), 0), "rows (pool)");
   const std::string first = folder.read("out/report.json");
-  EXPECT_EQ(run_program(heapsoak_command({"report", "out"}), folder.path()).out, run.out);
+  EXPECT_EQ(heapsoak_in(folder, "report out").out, run.out);
   EXPECT_EQ(folder.read("out/report.json"), first);
 }
 

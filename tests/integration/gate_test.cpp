@@ -101,7 +101,7 @@ TEST_F(Gate, CatchesMemoryThatCreepsUpInSmallStepsUntilItIsAccepted) {
     const SoakOutcome crept = night("--calls 1500");
     EXPECT_EQ(crept.status, 1);
     EXPECT_THAT(first_finding(crept, "hold")["message"],
-                AllOf(HasSubstr("resident is"), HasSubstr("crept up")));
+                AllOf(HasSubstr("Its own memory is"), HasSubstr("crept up")));
   }
   EXPECT_THAT(folder.read("h/latest/report.html"), HasSubstr("nightlyMemory"));
   EXPECT_EQ(status_of("accept h/latest"), 0);
@@ -309,7 +309,7 @@ TEST_F(Gate, NamesTheSiteWhoseBytesHaveDoubled) {
   build(2048);
   EXPECT_THAT(night().out,
               testing::ContainsRegex(
-                  "1\\. [^\n]*1.00 KiB more than in the baseline\n +in +heapsoak_call \\(m.c:4\\)"));
+                  "1\\. [^\n]*1.00 KiB more than in the baseline\\.\n +in +heapsoak_call \\(m.c:4\\)"));
 }
 
 TEST_F(Gate, AKeptBuildThatCannotStartIsNoPass) {

@@ -80,7 +80,8 @@ TEST(Holdings, PagesCopiedAfterAForkStopAtOneCopy) {
 }
 
 TEST(Holdings, CleanFilePagesAndAFixedSegmentFailNothing) {
-  for (const auto& [way, note] : {std::pair("file", "Clean pages"), {"segment", "Its size is fixed"}}) {
+  for (const auto& [way, note] :
+       {std::pair("file", "Clean pages"), {"segment", "from the start, so that is no finding"}}) {
     const SoakOutcome run = alone(way, "--duration 4s");
     EXPECT_THAT(failing_kinds(run.cell("holdings")), IsEmpty()) << run.out;
     EXPECT_THAT(run.out, HasSubstr(note));

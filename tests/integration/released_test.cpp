@@ -34,7 +34,13 @@ class SecondRelease : public StoredRuns {
 };
 
 // Fields may be added, and sentences reworded.
-void expect_every_figure(const Json& then, const Json& now, const std::string& run) {
+void expect_every_figure(Json then, const Json& now, const std::string& run) {
+  // That note is now only for workloads whose calls are timed.
+  for (Json& cell : then.at("cells")) {
+    if (cell["calls"].is_null())
+      std::erase(cell["notes"].get_ref<Json::array_t&>(),
+                 Json("Allocations are counted in this process, so its times include the counting."));
+  }
   const Json figures = then.flatten();
   const Json present = now.flatten();
   for (const auto& [path, value] : figures.items()) {

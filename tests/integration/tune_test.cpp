@@ -75,7 +75,7 @@ TEST(Tune, FindsTheSettingOfACommandAndItsLinesWorkWithoutHeapsoak) {
   EXPECT_LT(configured.cell("job", "tuned")["resident_bytes"], 8 * megabyte);
 
   const std::string first = folder.read("out/report.json");
-  EXPECT_EQ(run_program(heapsoak_command({"report", "out"}), folder.path()).out, outcome.out);
+  EXPECT_EQ(heapsoak_in(folder, "report out").out, outcome.out);
   EXPECT_EQ(folder.read("out/report.json"), first);
 }
 
@@ -158,7 +158,7 @@ Json compared(const Words& more, const std::string& duration = "2s") {
   words.insert(words.end(), more.begin(), more.end());
   const SoakOutcome outcome = with_report(run_program(heapsoak_command(words), folder.path()), folder);
   EXPECT_EQ(outcome.status, 0) << outcome.err;
-  EXPECT_EQ(run_program(heapsoak_command({"report", "out"}), folder.path()).out, outcome.out);
+  EXPECT_EQ(heapsoak_in(folder, "report out").out, outcome.out);
   return outcome.report.at("comparisons").at(0);
 }
 

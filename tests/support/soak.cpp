@@ -21,9 +21,30 @@ Words command_line(const Sandbox& folder, const std::string& command, const std:
 
 }  // namespace
 
+namespace {
+
+// Joins the lines of each wrapped paragraph, which are indented by two more than its first.
+Outcome unwrapped(Outcome outcome) {
+  constexpr std::size_t shortest_full_line = 45;
+  std::vector<std::string> lines;
+  std::size_t last_size = 0;
+  for (const std::string& line : split(outcome.out, '\n')) {
+    const bool goes_on = last_size >= shortest_full_line &&
+                         trim(lines.back()).find("  ") == std::string::npos &&
+                         line.find_first_not_of(' ') == lines.back().find_first_not_of(' ') + 2;
+    if (goes_on) lines.back() += fmt::format(" {}", trim(line));
+    if (!goes_on) lines.push_back(line);
+    last_size = line.size();
+  }
+  outcome.out = join(lines, "\n");
+  return outcome;
+}
+
+}  // namespace
+
 SoakOutcome with_report(const Outcome& outcome, const Sandbox& folder) {
   const bool written = fs::exists(folder / "out/report.json");
-  return {outcome, written ? Json::parse(folder.read("out/report.json")) : Json()};
+  return {unwrapped(outcome), written ? Json::parse(folder.read("out/report.json")) : Json()};
 }
 
 std::string test_module(const std::string& name) { return build_dir() / "test-modules" / (name + ".so"); }
@@ -58,7 +79,7 @@ std::string nightly_scenario(const std::string& name, const std::string& more) {
 }
 
 SoakOutcome heapsoak_in(const Sandbox& folder, const std::string& line) {
-  SoakOutcome outcome{run_program(heapsoak_command(split(trim(line), ' ')), folder.path())};
+  SoakOutcome outcome{unwrapped(run_program(heapsoak_command(split(trim(line), ' ')), folder.path()))};
   const std::string label = "Results: ";
   if (const std::size_t at = outcome.out.rfind(label); at != std::string::npos)
     outcome.report = Json::parse(

@@ -24,7 +24,10 @@ test("bars are as long as the medians, and names are only text", async () => {
   try {
     const url = pathToFileURL(path.join(folder, "out/report.html")).href;
     const { page, complaints } = await openPage(browser, url, { javaScriptEnabled: false });
-    assert.deepEqual(await page.locator(".bars h4").allTextContents(), [odd, "blocks", "wrong_at"]);
+    assert.deepEqual(
+      await page.locator("tr:has(.bar) td:first-child").allTextContents(),
+      [odd, "blocks", "wrong_at"].flatMap((name) => [name, name]),
+    );
     assert.deepEqual(
       await page.locator(".advice li").allTextContents(),
       table.advice.map(({ message }) => message),
@@ -35,9 +38,11 @@ test("bars are as long as the medians, and names are only text", async () => {
     assert.equal(widths.length, 6);
     const scale = Math.max(...widths) / Math.max(...medians);
     medians.forEach((median, row) => assert.ok(Math.abs(widths[row] - median * scale) < 1.5, `row ${row}`));
-    assert.deepEqual(await page.locator(".unfit em").allTextContents(), ["error", "error"]);
+    assert.deepEqual(await page.locator("tr.fail td:last-child").allTextContents(), ["error", "error"]);
     await page.setViewportSize({ width: 360, height: 700 });
     assert.ok((await page.locator("main").boundingBox()).width <= 360);
+    for (const sheet of await page.locator(".sheet").all())
+      assert.ok(await sheet.evaluate((it) => it.scrollWidth <= it.clientWidth));
     assert.deepEqual(complaints, []);
   } finally {
     await browser.close();

@@ -1,11 +1,12 @@
 // What the pages show beside a regression or a crash.
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
 
-import { run } from "../support/project.mjs";
+import { run, temporaryFolder } from "../support/project.mjs";
 import { drawnSeries, heapsoak, launchBrowser, openPage, writeConfig } from "./browser.mjs";
 
 const browser = await launchBrowser();
@@ -34,7 +35,9 @@ test("a night has its table, and a chart on which a small rise in bytes shows", 
   };
   await night(10240, 0);
   const page = await night(11776, 1);
-  assert.match(await page.locator("#baseline tbody").textContent(), /10.0 KiB -> 11.5 KiB/);
+  assert.match(await page.locator("#baseline tr.fail").textContent(), /10.0 KiB -> 11.5 KiB/);
+  const [{ nights }] = JSON.parse(await page.locator("#chart-data").textContent());
+  assert.ok(nights[0].isBaseline);
   const figure = page.locator("#findings figure");
   assert.deepEqual(
     (await drawnSeries(figure)).requested.map(({ y }) => y),
@@ -56,4 +59,18 @@ test("each allocator's own crash has its stack, in a comparison too", async () =
     const text = await (await pageOf(cwd, 1, line)).locator("#findings").innerText();
     assert.ok(text.includes("one_way (m.c:3)") && text.includes("other_way (m.c:4)"), text);
   }
+});
+
+test("a watched process has a table of where its memory is, and no chart of times", async (context) => {
+  const cwd = temporaryFolder();
+  const sleeper = spawn("sleep", ["60"]);
+  context.after(() => sleeper.kill());
+  run([heapsoak, "watch", `${sleeper.pid}`, "--duration", "2s", "--listen", "off", "--out", "out"], {
+    cwd,
+    statuses: [0, 3],
+  });
+  const { page } = await openPage(browser, pathToFileURL(path.join(cwd, "out/report.html")).href);
+  assert.match(await page.locator("[data-key=where]").innerText(), /stacks\s+\d/);
+  const charts = await page.locator("figure").evaluateAll((all) => all.map(({ dataset }) => dataset.chart));
+  assert.deepEqual(charts, ["memory", "account", "parts", "resources"]);
 });

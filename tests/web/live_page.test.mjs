@@ -77,7 +77,7 @@ test("its charts grow, and on a narrow screen it says in full when it is stale",
     calls,
   );
 
-  daemon.kill();
+  daemon.kill("SIGKILL");
   await once(daemon, "exit");
   const status = page.getByText("heapsoak no longer answers");
   assert.ok(
@@ -100,4 +100,13 @@ test("it shows how a run has ended", async (context) => {
   daemon.kill();
   await page.getByText("The run has ended: inconclusive").waitFor();
   assert.match(await page.locator(".tally").textContent(), /interrupted after/);
+});
+
+test("a daemon that is stopped leaves its report", async (context) => {
+  const { url, daemon } = await startSoak(context, "serve", { allocators: ["glibc"], workloads: [steady] });
+  const { page } = await openPage(browser, url);
+  await nextRefresh(page);
+  daemon.kill();
+  await page.getByText("The run has ended").waitFor();
+  assert.match(await page.locator(".tally").textContent(), /stopped after/);
 });

@@ -48,7 +48,7 @@ pageTest(
   async (page) => {
     assert.equal(await page.locator("h1").textContent(), "fail");
     assert.match(
-      await page.locator("header li").textContent(),
+      await page.locator(".headlines p").textContent(),
       /^leak leaks memory under every allocator: .* an hour$/,
     );
     const evidence = await page.locator("#findings .plot").boundingBox();
@@ -273,6 +273,40 @@ pageTest(
   },
 );
 
+pageTest(
+  "a chart zooms by keyboard",
+  () => failed,
+  async (page) => {
+    const figure = page.locator("#findings figure");
+    const width = () => figure.evaluate(({ graph }) => graph.xAxisRange()[1] - graph.xAxisRange()[0]);
+    const whole = await width();
+    await figure.locator(".plot").focus();
+    for (const [key, share] of [
+      ["+", 0.5],
+      ["+", 0.25],
+      ["-", 0.5],
+      ["Escape", 1],
+    ]) {
+      await page.keyboard.press(key);
+      assertNear(await width(), share * whole, 0.02);
+    }
+  },
+);
+
+pageTest(
+  "the next command is copied by its button",
+  () => failed,
+  async (page) => {
+    await page.getByRole("button", { name: "Copy" }).click();
+    await page.getByRole("button", { name: "Copied" }).waitFor();
+    assert.match(
+      await page.evaluate(() => navigator.clipboard.readText()),
+      /^heapsoak explain .* --workloads leak$/,
+    );
+  },
+  { permissions: ["clipboard-read", "clipboard-write"] },
+);
+
 // The lowest WCAG contrast between any text and what lies behind it.
 function lowestContrast() {
   const luminance = (colour) => {
@@ -311,7 +345,7 @@ pageTest(
   "the verdict and the grid need no JavaScript",
   () => failed,
   async (page) => {
-    assert.match(await page.locator("#findings").innerText(), /Live bytes rose from/);
+    assert.match(await page.locator("#findings").innerText(), /Live bytes rose by .* an hour: from/);
     assert.equal(await page.locator(".tile").count(), 4);
   },
   { javaScriptEnabled: false },

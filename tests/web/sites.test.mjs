@@ -26,7 +26,7 @@ test("the flame graph has each site on its caller, as wide as its growth", async
   assert.ok(Math.abs(large.width / main.width - first / (first + second)) < 0.01);
   assert.ok(Math.abs(large.x + large.width - small.x) < 1 && large.y === small.y && large.y < main.y);
   assert.deepEqual(
-    await page.locator(".sites details").first().locator("code").allTextContents(),
+    await page.locator(".stack").first().locator("li code").allTextContents(),
     sites[0].frames,
   );
 });
@@ -42,7 +42,7 @@ test("a command's charts are of malloc, and by time", async () => {
   assert.deepEqual(complaints, []);
 });
 
-test("on a narrow screen a box keeps its line, and opens by tap and by key", async () => {
+test("on a narrow screen a box keeps its function, and opens by tap and by key", async () => {
   const { page } = await openPage(browser, soaked.url, {
     hasTouch: true,
     viewport: { width: 390, height: 700 },
@@ -52,14 +52,14 @@ test("on a narrow screen a box keeps its line, and opens by tap and by key", asy
     box.evaluate(
       (it) => it.offsetWidth === it.parentElement.offsetWidth && it.scrollHeight <= it.clientHeight,
     );
-  const showsItsEnd = (it) => {
-    const [text, end] = [it.querySelector("bdi").firstChild, new Range()];
-    end.setStart(text, text.data.lastIndexOf(":"));
-    end.setEnd(text, text.length);
+  const showsItsFunction = (it) => {
+    const end = new Range();
+    end.setStart(it.firstChild, 0);
+    end.setEnd(it.firstChild, "leak_small".length);
     const [inner, outer] = [end.getBoundingClientRect(), it.getBoundingClientRect()];
     return inner.left >= outer.left && inner.right <= outer.right;
   };
-  assert.ok(!(await isWhole()) && (await box.evaluate(showsItsEnd)));
+  assert.ok(!(await isWhole()) && (await box.evaluate(showsItsFunction)));
   await box.tap();
   assert.ok(await isWhole());
   assert.match(await box.innerText(), /leak_small \(behaviours.c:\d+\).*of the growth/s);

@@ -6,9 +6,9 @@ import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 
 import { buildDir, run, temporaryFolder } from "../support/project.mjs";
-import { heapsoak, launchBrowser, openPage } from "./browser.mjs";
+import { drawnSeries, heapsoak, launchBrowser, openPage } from "./browser.mjs";
 
-test("every trial is a dot at its height, and every confirming run is a line", async () => {
+test("every trial is a dot at its height, and the winner is a line below the baseline", async () => {
   const odd = "<img src=x> & *b*";
   const folder = temporaryFolder();
   const flags = ["--duration", "15s", "--allocators", "glibc", "--name", odd, "--out", "out"];
@@ -19,12 +19,21 @@ test("every trial is a dot at its height, and every confirming run is a line", a
   const browser = await launchBrowser();
   try {
     const url = pathToFileURL(path.join(folder, "out/report.html")).href;
-    const { page, complaints } = await openPage(browser, url, { javaScriptEnabled: false });
-    assert.equal(await page.locator(".tuning h2").textContent(), odd);
-    const top = async (selector) => (await page.locator(selector).first().boundingBox()).y;
-    assert.equal(await page.locator(".field .dot").count(), tuning.trials.length);
-    assert.ok((await top(".field .dot.before")) < (await top(".field .dot.after")) - 50);
-    assert.equal(await page.locator("polyline.dashed").count(), tuning.recommendation.runs);
+    const { page, complaints } = await openPage(browser, url);
+    assert.equal(await page.locator(".chapter h2").textContent(), odd);
+    const dots = await drawnSeries(page.locator("[data-chart=trials]"));
+    const inOrder = (sizes) => sizes.map(Math.round).sort((a, b) => a - b);
+    assert.deepEqual(
+      inOrder(
+        Object.values(dots)
+          .flat()
+          .map(({ y }) => y),
+      ),
+      inOrder(tuning.trials.map((trial) => trial.resident_bytes)),
+    );
+    assert.ok(dots["glibc, as it stands"][0].y > 2 * dots["glibc, recommended"][0].y);
+    const [before, after] = Object.values(await drawnSeries(page.locator("[data-chart=courses]")));
+    assert.ok(before.at(-1).y > 2 * after.at(-1).y);
     assert.deepEqual(
       await page.locator(".paste pre").allTextContents(),
       Object.values(tuning.recommendation.paste),

@@ -118,8 +118,7 @@ std::string advice_for(FindingKind kind, const CellRecord& cell, std::string_vie
   switch (kind) {
     case FindingKind::leak:
       return "No allocator will help. "
-             "Look for blocks that are never freed, or a container that is never emptied. "
-             "If this is a cache that has yet to fill, run for longer.";
+             "Look for blocks that are never freed, or a cache that is still filling.";
     case FindingKind::fragmentation:
       return "In the code, keep long-lived blocks apart from short-lived ones, or use fewer sizes.";
     case FindingKind::bloat:

@@ -20,6 +20,30 @@ std::optional<SiteKind> kind_behind(const Finding& finding, const CellResult& re
   return what == PileUp::anonymous_mappings ? SiteKind::anonymous_mappings : SiteKind::other_mappings;
 }
 
+// The sites' figures are estimates from samples, and the heap's are exact.
+void fit_into_heap(std::vector<Site>& sites, std::span<const Sample> counts) {
+  std::optional<std::int64_t> lowest;
+  std::int64_t highest = 0;
+  for (const Sample& sample : counts) {
+    // A site's growth is reckoned from a little before the middle of the life.
+    if (!sample.live_bytes || sample.age < counts.back().age / 5 * 2) continue;
+    lowest = std::min(lowest.value_or(*sample.live_bytes), *sample.live_bytes);
+    highest = std::max(highest, *sample.live_bytes);
+  }
+  // A run that was stored without their errors keeps the figures that it gave then.
+  if (!lowest || highest == *lowest || sites.empty() || !sites.front().growth_error) return;
+  for (const auto& [figure, most] :
+       {std::pair{&Site::growth_bytes, highest - *lowest}, {&Site::live_bytes, highest}}) {
+    double sum = 0;
+    for (const Site& site : sites) sum += static_cast<double>(site.*figure);
+    if (sum <= static_cast<double>(most)) continue;
+    for (Site& site : sites)
+      site.*figure =
+          static_cast<std::int64_t>(static_cast<double>(site.*figure) * static_cast<double>(most) / sum);
+  }
+  for (Site& site : sites) site.growth_bytes = std::min(site.growth_bytes, site.live_bytes);
+}
+
 }  // namespace
 
 std::optional<std::vector<Site>> growing_sites(const CellRecord& cell, SiteKind kind,
@@ -40,8 +64,10 @@ void add_sites(CellResult& result) {
     const bool has_own = finding.sites && !finding.sites->empty() && !finding.is_hidden_by_noise;
     const bool is_of_one_program =
         std::ranges::count(result.decisions, finding.process, &Decision::process) > 0;
-    if (kind && !has_own)
-      finding.sites = growing_sites(result.record, *kind, is_of_one_program ? finding.process : "");
+    if (!kind || has_own) continue;
+    finding.sites = growing_sites(result.record, *kind, is_of_one_program ? finding.process : "");
+    if (finding.sites && finding.kind == FindingKind::leak)
+      fit_into_heap(*finding.sites, result.record.counting->samples.all());
   }
 }
 

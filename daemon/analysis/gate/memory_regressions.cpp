@@ -51,7 +51,7 @@ void ReferenceJudge::judge_peak_of_job() {
       *(seen_.resident_bytes = {*reference_.profile.peak.number(),
                                 *now_.peak.number() - excess_of_clean_pages(reference_.profile, now_)});
   if (now - before > tolerated_memory(before)) {
-    report_memory("peak_resident", before, now, "over its whole life and without the harness",
+    report_memory("peak_resident", before, now, "over its whole life and without heapsoak's share",
                   result_.record.process.state.latest.age);
   }
 }
@@ -69,17 +69,17 @@ void ReferenceJudge::judge_memory() {
   // What an allocator holds beyond the live bytes also follows the clock and the scheduler.
   const bool is_clear =
       change->slack_excess < change->excess / 2 || is_repeated || change->excess > 2 * limit;
-  const std::string without_harness = evidence + " and without the harness";
+  const std::string of_its_own = evidence + " and without heapsoak's share";
   if (change->excess > limit && change->least_excess > limit / 2 && is_clear) {
     if (pages_are_alike() || is_repeated || !workload_.traits.may_be_rerun)
-      return report_memory("resident", change->before, change->before + change->excess, without_harness,
+      return report_memory("resident", change->before, change->before + change->excess, of_its_own,
                            change->age);
-    report("resident", change->before, change->before + change->excess, format_bytes, without_harness,
+    report("resident", change->before, change->before + change->excess, format_bytes, of_its_own,
            "that host had other cores or huge pages, and no rerun shows it");
   } else if (std::min(change->peak_excess, change->peak_live_excess) >
              tolerated_memory(change->peak_before)) {
-    report_memory("peak_resident", change->peak_before, change->peak_before + change->peak_excess,
-                  without_harness, change->age);
+    report_memory("peak_resident", change->peak_before, change->peak_before + change->peak_excess, of_its_own,
+                  change->age);
   }
 }
 

@@ -31,7 +31,12 @@ void ReferenceJudge::report(const char* measure, double before, double now, std:
   const auto show = [&](double value) {
     return format(before) != format(now) ? format(value) : fmt::format("{:.10g}", value);
   };
-  std::string message = fmt::format("{} is {}, up from {} in {}, {}.", measure, show(now), show(before),
+  // The report's own "resident" and "peak" include heapsoak's share, and so have other values.
+  const std::string_view name = measure;
+  const std::string_view subject = name == "resident"        ? "Its own memory"
+                                   : name == "peak_resident" ? "The peak of its own memory"
+                                                             : name;
+  std::string message = fmt::format("{} is {}, up from {} in {}, {}.", subject, show(now), show(before),
                                     reference_.run, evidence);
   if (reference_.is_anchor) message += " It has crept up over several runs.";
   if (!changes_.lines.empty()) message += fmt::format(" Since then {}.", join(changes_.lines, "; "));

@@ -6,10 +6,11 @@
 namespace heapsoak {
 namespace {
 
-constexpr Gauge resident_size{memory_series, "The resident size", "The allocator's resident memory"};
-constexpr Gauge linear_memory{memory_series, "Linear memory", "Linear memory"};
+constexpr Gauge resident_size{memory_series, "The resident size", "The allocator's resident memory",
+                              Grown::resident};
+constexpr Gauge linear_memory{memory_series, "Linear memory", "Linear memory", Grown::linear};
 constexpr Gauge touched_memory{touched_memory_series, "The touched part of linear memory",
-                               "The touched part of linear memory"};
+                               "The touched part of linear memory", Grown::touched};
 
 double last_size_in(std::span<const Sample> samples) {
   const Series resident =

@@ -23,21 +23,14 @@ Series live_with_headers(const MemoryCase& it) {
 // A leak may not show in the resident size yet, and may cost more there than its own size.
 void add_pace(const MemoryCase& it, const Rising& rising, Finding& finding) {
   const double slope = *rising.slope;
-  finding.message += fmt::format(" That is {}{} an hour at this run's pace.",
-                                 it.has_calls() ? format_bytes(slope) + " a call, or " : "",
-                                 format_bytes(*finding.growth_bytes_per_hour));
   const bool costs_more = it.resident.trend == Trend::rising && it.resident.slope > 1.05 * slope;
-  if (costs_more)
-    finding.message +=
-        fmt::format(" {} rises by {} an hour.", it.gauge.size, format_bytes(*it.per_hour(it.resident.slope)));
   const bool adds_headers =
       rising.kind == FindingKind::leak && !costs_more && &rising.series == &it.measured.live;
   const Series with_headers = adds_headers ? live_with_headers(it) : rising.series;
   const double taken = slope * std::max(1.0, gain_of(with_headers) / std::max(1.0, gain_of(rising.series)));
   const bool takes_more = taken > 1.05 * slope;
-  if (takes_more)
-    finding.message +=
-        fmt::format(" With the allocator's headers it takes {} an hour.", format_bytes(*it.per_hour(taken)));
+  if (costs_more || takes_more)
+    finding.growth->cost_bytes_per_hour = it.per_hour(costs_more ? *it.resident.slope : taken);
   add_outlook(finding, it.cell,
               {costs_more ? it.measured.resident : with_headers, it.work(),
                costs_more   ? *it.resident.slope
@@ -117,13 +110,16 @@ Finding* MemoryCase::report(Course& course, const Rising& rising) {
     return nullptr;
   }
   Finding finding{.kind = rising.kind,
-                  .message = about_subject(rising.evidence),
                   .advice = advice_for(rising.kind, cell, subject.group.runtime),
                   .runtime = subject.group.runtime,
                   .growth_bytes_per_call = has_calls() ? rising.slope : std::nullopt,
-                  .growth_bytes_per_hour = per_hour(rising.slope)};
+                  .growth_bytes_per_hour = per_hour(rising.slope),
+                  .growth = rising.figures};
   if (finding.growth_bytes_per_hour > 0) add_pace(*this, rising, finding);
-  if (rising.kind == FindingKind::leak) finding.message += what_piles_up(cell);
+  if (const auto& program = cell.process.state.program; program && rising.kind == FindingKind::leak) {
+    finding.growth->piles = program->piles;
+    finding.growth->piles_span_ms = program->piles_span_ms;
+  }
   trends.memory = Trend::rising;
   return &fail(std::move(finding), growth);
 }
@@ -151,6 +147,37 @@ void MemoryCase::leave_to_detector(Course& course) {
 std::optional<double> MemoryCase::per_hour(std::optional<double> per_age) const {
   if (!per_age || !ages_per_second) return std::nullopt;
   return *per_age * *ages_per_second * 3600;
+}
+
+GrowthFigures MemoryCase::figures_of(Grown what, const Series& series, const TrendResult& trend,
+                                     GrowthCause cause) const {
+  GrowthFigures figures{.what = what, .is_of_all_processes = !has_parts(), .cause = cause};
+  if (series.empty()) return figures;
+  TrendResult fitted = trend;
+  if (fitted.fitted_to <= fitted.fitted_from) {
+    fitted.fitted_from = series.front().time;
+    fitted.fitted_to = series.back().time;
+  }
+  const double last = series.back().value;
+  // Sites are told over about the later half, so the stretch takes that in if the rate holds for it.
+  const Point& middle = *std::ranges::lower_bound(series, 0.4 * series.back().time, {}, &Point::time);
+  const double expected = trend.slope.value_or(0) * (series.back().time - middle.time);
+  if (std::abs(last - middle.value - expected) < expected / 10)
+    fitted.fitted_from = std::min(fitted.fitted_from, middle.time);
+  double ages = series.back().time - series.front().time;
+  figures.from = series.front().value;
+  figures.to = last;
+  if (const std::optional<FittedLine> line = trend.slope > 0 ? fit_line(series, fitted) : std::nullopt) {
+    const double gain = line->to.value - line->from.value;
+    figures.swings = std::abs(line->to.value - last) > gain / 5 && line->to.value > 0;
+    if (figures.swings) figures.to = line->to.value;
+    // The line can start below nothing.
+    figures.from = std::max(0.0, figures.to - gain);
+    ages = (figures.to - figures.from) / *trend.slope;
+  }
+  if (has_calls()) figures.calls = ages;
+  figures.seconds = ages_per_second > 0 ? ages / *ages_per_second : 0;
+  return figures;
 }
 
 std::string MemoryCase::length_of(const Series& series) const {

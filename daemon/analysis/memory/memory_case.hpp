@@ -27,6 +27,7 @@ struct Gauge {
   MemorySeries (*series)(std::span<const Sample>, std::span<const Sample>);
   std::string_view size;
   std::string_view held;
+  Grown grown;
 };
 
 // The evidence about one part of one subject.
@@ -50,7 +51,7 @@ struct Course {
 // What keeps rising, for a finding.
 struct Rising {
   FindingKind kind;
-  std::string evidence;  // a sentence
+  GrowthFigures figures;
   const Series& series;
   std::optional<double> slope;
   std::optional<double> most_further_bytes;  // that it can add to the resident size, if that is known
@@ -105,6 +106,9 @@ struct MemoryCase : Ruling {
   void leave_to_detector(Course& course);
 
   std::optional<double> per_hour(std::optional<double> per_age) const;
+  // Of the stretch that the trend's slope was fitted to, or else of the whole series.
+  GrowthFigures figures_of(Grown what, const Series& series, const TrendResult& trend,
+                           GrowthCause cause = GrowthCause::none) const;
   std::string length_of(const Series& series) const;
   // "from 1.00 MiB to 2.00 MiB in 10.0 s"
   std::string span_of(const Series& series) const;

@@ -1,6 +1,5 @@
 #include "analysis/memory/outlook.hpp"
 
-#include <fmt/format.h>
 #include <algorithm>
 
 #include "analysis/trend/forecast.hpp"
@@ -26,11 +25,7 @@ void add_outlook(Finding& finding, const CellRecord& cell, const Rise& rise, dou
                                   .low = resident(later.low),
                                   .high = resident(later.high)});
     }
-    const SizeForecast& size = finding.forecast.back();
-    finding.message +=
-        fmt::format(" {} ten times its age, which is {}, it would likely hold {} ({} to {}).",
-                    is_straight ? "At" : "It follows a curve, not a line. At", format_seconds(size.seconds),
-                    format_bytes(size.likely), format_bytes(size.low), format_bytes(size.high));
+    finding.growth->is_curved = !is_straight;
   }
   const auto limit = static_cast<double>(memory_limit_of(cell));
   const double room = std::max(0.0, limit - resident_bytes);
@@ -40,8 +35,7 @@ void add_outlook(Finding& finding, const CellRecord& cell, const Rise& rise, dou
   finding.seconds_to_limit = *wait / ages_per_second;
   const std::optional<ProcessEnd>& end = cell.process.state.end;
   if (room == 0 || (end && end->kind == EndKind::memory_limit)) return;
-  finding.message += fmt::format(" The limit of {} would be reached in {}.", format_bytes(limit),
-                                 format_seconds(*finding.seconds_to_limit));
+  finding.growth->limit = limit;
 }
 
 }  // namespace heapsoak

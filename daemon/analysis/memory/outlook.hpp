@@ -13,7 +13,7 @@ struct Rise {
   std::optional<double> most_further_bytes;  // that it can add to the resident size, if that is known
 };
 
-// Adds the forecast and the time to the limit, as figures and in words. `ages_per_second` is the cell's pace.
+// Adds the forecast and the time to the limit to a finding of growth. `ages_per_second` is the cell's pace.
 void add_outlook(Finding& finding, const CellRecord& cell, const Rise& rise, double resident_bytes,
                  double ages_per_second);
 

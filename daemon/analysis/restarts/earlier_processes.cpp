@@ -133,7 +133,7 @@ EarlierProcesses earlier_processes_after(const CellResult& cell, const Fingerpri
       cell.trends && !cell.trends->open_doubt.empty() ? cell.trends->open_doubt : state.past.open_doubt;
   for (Finding finding : cell.findings) {
     if (std::exchange(finding.before_restart, true)) continue;
-    finding.message.insert(0, "Before a restart: ");
+    if (!finding.growth) finding.message.insert(0, "Before a restart: ");
     finding.seconds_to_limit.reset();
     finding.forecast.clear();
     finding.unaffected_allocators.clear();

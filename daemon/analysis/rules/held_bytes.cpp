@@ -87,8 +87,9 @@ void array(MemoryCase& it) {
   it.account_for(held.series);
   if (it.cell_bytes + untouched > static_cast<double>(memory_limit_of(it.cell))) {
     if (!held.rises()) return it.leave_to_detector(held);
-    it.report(held, {FindingKind::growth, rose + " They do not fit its memory limit.", it.measured.resident,
-                     held.trend.slope, untouched});
+    it.report(held, {FindingKind::growth,
+                     it.figures_of(it.gauge.grown, it.measured.resident, held.trend, GrowthCause::array),
+                     it.measured.resident, held.trend.slope, untouched});
     return;
   }
   held.is_settled = true;
@@ -123,12 +124,11 @@ void fragmentation(MemoryCase& it) {
   if (it.is_whole()) it.trends.lines.held = fit_line(measured.held, held);
   const double live_slope = std::max(0.0, detect_trend(measured.peak_live).slope.value_or(0));
   if (!has_settled(it, Part::live)) it.account_for(it.rest.held);
-  it.report(excess,
-            {FindingKind::fragmentation,
-             fmt::format("{} rose {}, and keeps rising, while live bytes went from {} to {}.", it.gauge.held,
-                         it.span_of(measured.held), format_bytes(measured.live.front().value),
-                         format_bytes(measured.live.back().value)),
-             measured.held, std::max(0.0, *held.slope - live_slope)});
+  TrendResult beyond = held;
+  beyond.slope = std::max(0.0, *held.slope - live_slope);
+  const Series waste = less_multiple_of(measured.held, 1, measured.live);
+  it.report(excess, {FindingKind::fragmentation, it.figures_of(Grown::waste, waste, beyond), measured.held,
+                     beyond.slope});
 }
 
 void resident_size(MemoryCase& it) {
@@ -146,21 +146,21 @@ void resident_size(MemoryCase& it) {
   }
   const std::string rose =
       fmt::format("{} rose {}, and keeps rising", it.gauge.size, it.span_of(it.measured.resident));
-  const auto report = [&](const std::string& cause) {
-    it.report(rest, {FindingKind::growth, rose + cause, it.measured.resident, rest.trend.slope});
+  const auto report = [&](GrowthCause cause, double bytes = 0) {
+    GrowthFigures figures = it.figures_of(it.gauge.grown, rest.series, rest.trend, cause);
+    figures.is_remainder = is_reduced;
+    figures.cause_bytes = bytes;
+    it.report(rest, {FindingKind::growth, figures, it.measured.resident, rest.trend.slope});
   };
   const bool is_doubtful = std::ranges::count(it.judgement.doubts, Claim::level, &Doubt::claim) > 0;
   if (it.detect(it.measured.swapped, threshold::held_growth).trend == Trend::rising)
-    return report(fmt::format(". That includes {} that is swapped out.",
-                              format_bytes(it.measured.swapped.back().value)));
-  if (!it.has_parts()) return report(", in processes that come and go.");
-  if (!knows_heap(it) || it.measured.live.empty()) return report("; this cell has no counts to say why.");
-  if (peak_rises(it) && !is_doubtful)
-    return report(
-        fmt::format(", along with the most that is live at once{}.", it.has_calls() ? " inside a call" : ""));
+    return report(GrowthCause::swapping, it.measured.swapped.back().value);
+  if (!it.has_parts()) return report(GrowthCause::passing_processes);
+  if (!knows_heap(it) || it.measured.live.empty()) return report(GrowthCause::uncounted);
+  if (peak_rises(it) && !is_doubtful) return report(GrowthCause::peak);
   if (holds_less_than(it, it.measured.peak_live) &&
       it.detect(it.rest.held, threshold::held_growth).trend == Trend::rising)
-    return report(", as more of the blocks that are already allocated gets touched.");
+    return report(GrowthCause::touching);
   it.doubt_about(rest, rose + ", but no part of it rises clearly yet. A longer run will tell which.",
                  rest.length(), rest.growth());
 }

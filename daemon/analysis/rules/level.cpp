@@ -64,7 +64,7 @@ void raised_before(MemoryCase& it) {
       continue;
     }
     Finding kept = raised;
-    if (!std::exchange(kept.is_hidden_by_noise, true))
+    if (!std::exchange(kept.is_hidden_by_noise, true) && !kept.growth)
       kept.message = "Found earlier, and not ruled out by the noisier samples since: " + kept.message;
     it.fail(std::move(kept), rates);
     it.trends.memory = Trend::rising;

@@ -149,16 +149,15 @@ void leak(MemoryCase& it) {
   const Series& blocks = it.measured.live_blocks;
   const TrendResult& trend = course->trend;
   if (course->rises()) {
-    it.report(*course, {FindingKind::leak,
-                        fmt::format("Live bytes rose {}, {}.", it.span_of(live),
-                                    trend.last_step ? "in steps, as a container does that keeps growing"
-                                                    : "and keep rising"),
-                        live, trend.slope});
+    const GrowthCause cause = trend.last_step ? GrowthCause::steps : GrowthCause::none;
+    it.report(*course,
+              {FindingKind::leak, it.figures_of(Grown::live_bytes, live, trend, cause), live, trend.slope});
   } else if (it.blocks_creep && trend.trend != Trend::falling && trend.slope_high.value_or(0) > 0) {
+    const bool has_rate = trend.slope_low > 0;
     it.report(*course, {FindingKind::leak,
-                        fmt::format("The number of live blocks rose by {} in {}, and keeps rising.",
-                                    format_number(gain_of(blocks)), it.length_of(blocks)),
-                        live, trend.slope_low > 0 ? trend.slope : std::nullopt});
+                        has_rate ? it.figures_of(Grown::live_bytes, live, trend)
+                                 : it.figures_of(Grown::live_blocks, blocks, {}),
+                        live, has_rate ? trend.slope : std::nullopt});
   } else {
     return;
   }
@@ -178,9 +177,7 @@ void low_points(MemoryCase& it) {
   if (rise.slope * live->length() < live->least_growth) return it.leave_to_detector(*live);
   // The sawtooth's own slope says nothing.
   it.resident = {};
-  it.report(*live, {FindingKind::leak,
-                    fmt::format("The low points of its live bytes rose {}, and keep rising.",
-                                it.span_of(rise.levels)),
+  it.report(*live, {FindingKind::leak, it.figures_of(Grown::low_points, rise.levels, {.slope = rise.slope}),
                     rise.levels, rise.slope});
   settle(it, *live);
 }

@@ -7,17 +7,16 @@
 namespace heapsoak::rules {
 namespace {
 
-void report_part(MemoryCase& it, Course& course, const std::string& remark = "",
-                 std::optional<double> most_further_bytes = std::nullopt) {
-  const std::string evidence =
-      fmt::format("{} rose {}, and {} rising.{}", course.title, it.span_of(course.series),
-                  course.part == Part::copy_on_write ? "keep" : "keeps", remark);
-  Finding* finding = it.report(course, {FindingKind::off_heap_growth, evidence, course.series,
-                                        course.trend.slope, most_further_bytes});
-  if (finding == nullptr) return;
+Finding* report_part(MemoryCase& it, Course& course, Grown what,
+                     std::optional<double> most_further_bytes = std::nullopt) {
+  Finding* finding =
+      it.report(course, {FindingKind::off_heap_growth, it.figures_of(what, course.series, course.trend),
+                         course.series, course.trend.slope, most_further_bytes});
+  if (finding == nullptr) return nullptr;
   // A run that was stored without its parts cannot tell which it is.
   if (!it.measured.files.empty()) finding->part = course.part;
   finding->advice = advice_on_part(course.part, it);
+  return finding;
 }
 
 // Of a few collections: the heap is rising if each of the last two left clearly more than the one before.
@@ -83,9 +82,11 @@ void fixed_segment(MemoryCase& it) {
 void shared_memory(MemoryCase& it) {
   Course* shared = it.course_of(Part::shared);
   if (shared == nullptr) return;
-  const std::string& what = it.cell.process.state.holdings.shared_memory.what;
-  if (shared->rises())
-    return report_part(it, *shared, what.empty() ? "" : fmt::format(" It is in {}.", what));
+  if (shared->rises()) {
+    if (Finding* finding = report_part(it, *shared, Grown::shared))
+      finding->growth->pile_up = it.cell.process.state.holdings.shared_memory.what;
+    return;
+  }
   if (gain_of(shared->series) < shared->least_growth) return it.pass(shared->growth());
   it.leave_to_detector(*shared);
 }
@@ -121,9 +122,8 @@ void runtime_heap(MemoryCase& it) {
   }
   Course& course = it.follow(std::move(kept));
   if (!course.rises()) return it.leave_to_detector(course);
-  course.title = "What the JVM's heap holds after a collection";
   // It fills pages that may be resident already, and meets -Xmx before any limit of ours.
-  report_part(it, course, "", 0);
+  report_part(it, course, Grown::jvm_heap, 0);
 }
 
 // Each page that is copied is one less that the processes share.
@@ -138,11 +138,13 @@ void copied_pages(MemoryCase& it) {
   const TrendResult rise = it.detect(copied, threshold::outside_growth);
   const TrendResult whole = it.detect(it.measured.resident, threshold::outside_growth);
   if (rise.trend != Trend::rising || whole.trend != Trend::rising || *rise.slope < *whole.slope / 2) return;
-  report_part(
-      it,
+  Course& course =
       it.follow(Part::copy_on_write, "The pages that its processes have copied since they were forked",
-                copied, threshold::outside_growth),
-      fmt::format(" They still share {}.", format_bytes(shared.back().value)), shared.back().value);
+                copied, threshold::outside_growth);
+  if (Finding* finding = report_part(it, course, Grown::copied_pages, shared.back().value)) {
+    finding->growth->cause = GrowthCause::copying;
+    finding->growth->cause_bytes = shared.back().value;
+  }
   // They may lie on either side.
   for (Series* part : {&it.rest.held, &it.rest.outside, &it.rest.resident})
     *part = held_at_last_value(*part, copied);
@@ -154,7 +156,7 @@ void stacks(MemoryCase& it) {
   Course& course =
       it.follow(Part::stacks, "The resident size of its threads' stacks", stacks, threshold::outside_growth);
   if (!course.rises()) return it.pass(course.growth());
-  report_part(it, course);
+  report_part(it, course, Grown::stacks);
   it.rest.outside = held_at_last_value(it.rest.outside, stacks);
   it.account_for(stacks);
 }
@@ -178,7 +180,7 @@ void private_mappings(MemoryCase& it) {
   if (!course.rises()) return it.pass(course.growth());
   if (it.is_whole() && course.series == it.measured.outside)
     it.trends.lines.outside = fit_line(course.series, course.trend);
-  report_part(it, course);
+  report_part(it, course, Grown::outside);
   it.account_for(course.series);
 }
 

@@ -46,21 +46,17 @@ std::optional<Finding> judge_resource(MemoryCase& it, Course& course, const Reso
   }
   course.is_settled = true;
   Finding leak{.kind = FindingKind::resource_leak,
-               .message = it.about_subject(rose + (is_at_limit ? "." : ", and keep rising.")),
                .advice = std::string(advice_on(course.part, state.pile_up)),
-               .resource = course.part};
-  if (!state.pile_up.what.empty()) leak.message += fmt::format(" What piles up is {}.", state.pile_up.what);
+               .resource = course.part,
+               .growth = it.figures_of(Grown::resource, counts, is_at_limit ? TrendResult{} : course.trend)};
+  leak.growth->pile_up = state.pile_up.what;
   if (is_at_limit) {
     leak.seconds_to_limit = 0;
-    leak.message += fmt::format(" The limit of {} has been reached.", format_count(*state.limit));
   } else if (const std::optional<double> hourly = it.per_hour(course.trend.slope); hourly > 0) {
     leak.growth_per_hour = hourly;
-    leak.message += fmt::format(" That is {} an hour at this run's pace.", format_number(*hourly));
-    if (std::isinf(room)) return leak;
-    leak.seconds_to_limit = room / (*hourly / 3600);
-    leak.message += fmt::format(" The limit of {} would be reached in {}.", format_count(*state.limit),
-                                format_seconds(*leak.seconds_to_limit));
+    if (!std::isinf(room)) leak.seconds_to_limit = room / (*hourly / 3600);
   }
+  if (leak.seconds_to_limit) leak.growth->limit = state.limit.number();
   return leak;
 }
 
@@ -100,7 +96,7 @@ void resource_counts(MemoryCase& it) {
                            [](const auto& each) { return each.first.seconds_to_limit.value_or(HUGE_VAL); });
   Finding& first = it.fail(leaks.front().first, leaks.front().second);
   for (const auto& [other, growth] : std::span(leaks).subspan(1)) {
-    first.message += fmt::format(" Its {} keep rising too.", name_of(other.resource));
+    first.growth->further_resources.push_back(other.resource);
     it.decide(Outcome::fail, growth);
   }
 }

@@ -31,7 +31,7 @@ std::vector<std::string> notes_on_counts(const CellRecord& cell) {
   } else if (cell.counting == nullptr) {
     notes.push_back(
         fmt::format("Allocations are not counted: {}.", cell.workload.traits.uncountable_because));
-  } else if (cell.counting == &cell.process) {
+  } else if (cell.counting == &cell.process && cell.workload.has_calls()) {
     notes.emplace_back("Allocations are counted in this process, so its times include the counting.");
   }
   if (cell.workload.has_calls() && state.end && state.counts &&

@@ -71,7 +71,11 @@ void note_waste(TrendCase& it) {
   it.note(fmt::format("For {}% of the run the allocator held about {} beyond the {} that was live.{}",
                       100 * wasteful.size() / known, usual(&ResidentAccountParts::held_not_live),
                       usual(&ResidentAccountParts::live), what_a_purge_returned(cell)));
-  it.judgement.next_steps.push_back(NextStep::tune);
+  if (cell.workload.has_linear_memory()) {
+    it.judgement.notes.emplace_back("Try another build.");
+  } else {
+    it.judgement.next_steps.push_back(NextStep::tune);
+  }
 }
 
 }  // namespace

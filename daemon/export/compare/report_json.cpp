@@ -1,5 +1,4 @@
-#include "export/compare/reports.hpp"
-#include "export/compare/wording.hpp"
+#include "export/compare/budgets.hpp"
 #include "export/json_values.hpp"
 #include "export/reports.hpp"
 
@@ -134,8 +133,10 @@ Json command_json(const CommandTable& table) {
 }
 
 }  // namespace
+}  // namespace heapsoak::compare
 
-std::string render_json(const CompareResult& result) {
+std::string heapsoak::render_json(const compare::CompareResult& result) {
+  using namespace compare;
   Json json = Json::parse(heapsoak::render_json(result.run));
   Json tables = Json::array();
   for (const Table& table : result.tables) tables.push_back(table_json(table, result, json.at("cells")));
@@ -143,5 +144,3 @@ std::string render_json(const CompareResult& result) {
   json["comparisons"] = std::move(tables);
   return json_values::as_file(json);
 }
-
-}  // namespace heapsoak::compare

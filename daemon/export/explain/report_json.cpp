@@ -1,5 +1,3 @@
-#include "export/explain/reports.hpp"
-
 #include "export/explain/wording.hpp"
 #include "export/json_values.hpp"
 #include "export/reports.hpp"
@@ -50,13 +48,13 @@ Json explanation_json(const Explanation& each, const CellResult* cell) {
 }
 
 }  // namespace
+}  // namespace heapsoak::explain
 
-std::string render_json(const ExplainResult& result) {
+std::string heapsoak::render_json(const explain::ExplainResult& result) {
+  using namespace explain;
   Json json = Json::parse(heapsoak::render_json(result.run));
   json["explanations"] = Json::array();
   for (const Explanation& each : result.explanations)
     json["explanations"].push_back(explanation_json(each, result.cell_of(each)));
   return json_values::as_file(json);
 }
-
-}  // namespace heapsoak::explain

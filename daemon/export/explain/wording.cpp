@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "export/next_steps.hpp"
 #include "export/wording.hpp"
 
 namespace heapsoak::explain {
@@ -80,26 +79,28 @@ std::string label_of(const std::vector<std::string>& frames,
                           : fmt::format("{} from {}", frames[first], frames[depth]);
 }
 
-std::vector<Section> sections_of(const Explanation& explanation) {
-  std::vector<Section> sections;
-  if (!explanation.leaks.empty()) sections.push_back({"Where memory grows, or is lost:"});
-  for (const Leak& leak : explanation.leaks)
-    sections.back().suspects.push_back({summary_of(leak), leak.frames});
-  if (!explanation.pins.empty())
-    sections.push_back({waste_sentence(explanation) + " These blocks lie just above empty memory:"});
-  for (const Pin& pin : explanation.pins) {
-    sections.back().suspects.push_back(
-        {fmt::format("{} of blocks, {} old on average, {} {}. {}", bytes(pin.live_bytes),
-                     format_seconds(pin.mean_age_seconds), pin.confirmed ? "pin" : "lie above",
-                     bytes(pin.pinned_bytes), outcome_of(pin, "them")),
-         pin.frames});
-  }
-  if (!explanation.holes.empty())
-    sections.push_back({(explanation.pins.empty() ? waste_sentence(explanation) + " " : "") +
-                        "The empty memory was last used by blocks from:"});
-  for (const Hole& hole : explanation.holes)
-    sections.back().suspects.push_back({fmt::format("{} of it.", bytes(hole.bytes)), hole.frames});
-  return sections;
+void add_suspects(const Explanation& explanation, doc::Blocks& blocks) {
+  const auto add = [&](const std::string& heading, const auto& suspects, const auto& summary) {
+    constexpr std::size_t most_printed = 3;
+    doc::Blocks stacks;
+    for (const auto& suspect : suspects) {
+      const std::size_t rank = stacks.size() + 1;
+      stacks.emplace_back(
+          doc::Stack{fmt::format("{}. {}", rank, summary(suspect)), suspect.frames, rank == 1, 8},
+          rank <= most_printed ? doc::everywhere : doc::files);
+    }
+    if (!stacks.empty()) blocks.emplace_back(doc::Section{.title = heading, .blocks = stacks});
+  };
+  const bool has_waste = !explanation.pins.empty() || !explanation.holes.empty();
+  const std::string waste = has_waste ? waste_sentence(explanation) + " " : "";
+  add("Where memory grows, or is lost", explanation.leaks, summary_of);
+  add(waste + "These blocks lie just above empty memory", explanation.pins, [](const Pin& pin) {
+    return fmt::format("{} of blocks, {} old on average, {} {}. {}", bytes(pin.live_bytes),
+                       format_seconds(pin.mean_age_seconds), pin.confirmed ? "pin" : "lie above",
+                       bytes(pin.pinned_bytes), outcome_of(pin, "them"));
+  });
+  add((explanation.pins.empty() ? waste : "") + "The empty memory was last used by blocks from",
+      explanation.holes, [](const Hole& hole) { return fmt::format("{} of it.", bytes(hole.bytes)); });
 }
 
 std::string headline_of(const Explanation& explanation, const CellResult* cell) {
@@ -140,7 +141,7 @@ std::string headline_of(const Explanation& explanation, const CellResult* cell) 
                 : "So far there is nothing to blame, but the soak is inconclusive.";
 }
 
-std::vector<std::string> remarks_on(const Explanation& explanation, const CellResult* cell) {
+std::vector<std::string> remarks_on(const Explanation& explanation) {
   std::vector<std::string> remarks = explanation.notes;
   if (explanation.live_blocks) {
     remarks.push_back(fmt::format(
@@ -148,8 +149,6 @@ std::vector<std::string> remarks_on(const Explanation& explanation, const CellRe
         *explanation.live_blocks == 1 ? "was" : "were", format_count(*explanation.live_blocks, "live block"),
         bytes(explanation.live_bytes), what_is_lost(explanation)));
   }
-  if (cell != nullptr && !(explanation.pins.empty() && explanation.holes.empty()))
-    remarks.push_back(wording::next_step(NextStep::tune, *cell));
   return remarks;
 }
 

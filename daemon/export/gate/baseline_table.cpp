@@ -3,32 +3,42 @@
 #include <fmt/core.h>
 
 #include "analysis/gate/profile.hpp"
+#include "base/text.hpp"
 
 namespace heapsoak {
 
 using json_values::Json;
 using json_values::known;
 
-wording::Table baseline_table(const RunResult& result) {
+doc::Sheet baseline_table(const RunResult& result) {
   const auto show = [](const std::optional<Change>& change, std::string (*format)(double)) {
     if (!change) return std::string("-");
     const std::string before = format(change->before);
     const std::string now = format(change->now);
     return before == now ? now : fmt::format("{} -> {}", before, now);
   };
-  wording::Table rows{{"workload", "allocator", "allocs/call", "bytes/call", "resident", "time", "baseline"}};
+  doc::Sheet sheet{
+      {{"workload", "allocator", "worse in", "allocs/call", "bytes/call", "own memory", "time", "baseline"}},
+      "lllrrrrl"};
   for (const CellResult& cell : result.cells) {
     if (!cell.baseline) continue;
     const BaselineComparison& seen = *cell.baseline;
-    rows.push_back({wording::name(cell.record.workload.name), wording::name(cell.record.allocator.name),
-                    show(seen.allocations_per_call, format_number), show(seen.bytes_per_call, format_bytes),
-                    show(seen.resident_bytes, format_bytes),
-                    seen.time_ratio        ? fmt::format("{:.2f}x", *seen.time_ratio)
-                    : seen.changes.empty() ? "same build"
-                                           : "-",
-                    wording::name(seen.run)});
+    std::vector<std::string> worse;
+    for (const Finding& finding : cell.findings) {
+      if (finding.kind == FindingKind::regression && !finding.allowed) worse.push_back(finding.measure);
+    }
+    if (!worse.empty()) sheet.failed.insert(sheet.rows.size());
+    // Of a command only the program is known, and not the scripts that it reads.
+    const bool is_same_build = seen.changes.empty() && cell.record.workload.has_calls();
+    sheet.rows.push_back({cell.record.workload.name, cell.record.allocator.name, join(worse, ", "),
+                          show(seen.allocations_per_call, format_number),
+                          show(seen.bytes_per_call, format_bytes), show(seen.resident_bytes, format_bytes),
+                          seen.time_ratio ? fmt::format("{:.2f}x", *seen.time_ratio)
+                          : is_same_build ? "same build"
+                                          : "-",
+                          seen.run});
   }
-  return rows.size() > 1 ? rows : wording::Table{};
+  return sheet;
 }
 
 Json baseline_json(const CellResult& cell) {
@@ -52,10 +62,13 @@ Json nights_json(const CellResult& cell) {
   const RunRecord& run = cell.record.run;
   if (!run.gate || run.gate->nights.empty()) return nullptr;
   Json nights = Json::array();
+  const auto* own = gate::find_cell(run.gate->cells, cell.record.workload.name, cell.record.allocator.name);
   const auto add = [&](const std::string& started_at, std::string_view verdict,
                        const gate::NightPoint& point) {
     nights.push_back({{"startedAt", started_at},
                       {"verdict", verdict},
+                      {"isBaseline", own != nullptr && std::ranges::count(own->references, started_at,
+                                                                          &gate::Reference::started_at) > 0},
                       {"allocations", known(point.allocations_per_call)},
                       {"bytes", known(point.bytes_per_call)},
                       {"resident", known(point.resident_bytes)},

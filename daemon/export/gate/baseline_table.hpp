@@ -1,16 +1,13 @@
 #pragma once
 
+#include "export/document/document.hpp"
 #include "export/json_values.hpp"
-#include "export/wording.hpp"
 
 // A run beside its baseline.
 namespace heapsoak {
 
-inline constexpr std::string_view baseline_table_title = "Against the baseline";
-inline constexpr std::string_view baseline_table_alignment = "llrrrrl";
-
-// Empty if no cell has one.
-wording::Table baseline_table(const RunResult& result);
+// A row for each cell that has one.
+doc::Sheet baseline_table(const RunResult& result);
 
 json_values::Json baseline_json(const CellResult& cell);
 

@@ -48,10 +48,9 @@ constexpr std::array<Topic, 3> topics{{{"WebAssembly: memory", memory_facts},
 
 }  // namespace
 
-std::vector<WasmTable> wasm_tables(const RunResult& result) {
-  std::vector<WasmTable> tables;
+void add_wasm_tables(const RunResult& result, doc::Blocks& blocks) {
   for (const Topic& topic : topics) {
-    WasmTable table{topic.title, {{"workload", "build"}}, "ll"};
+    doc::Sheet table{{{"workload", "build"}}, "ll"};
     for (const auto& fact : topic.facts({}, {})) {
       table.rows.front().emplace_back(fact.first);
       table.alignment += 'r';
@@ -59,14 +58,13 @@ std::vector<WasmTable> wasm_tables(const RunResult& result) {
     for (const CellResult& cell : result.cells) {
       const std::optional<WasmMeasures> wasm = measure_wasm(cell.record, cell.measures);
       if (!wasm) continue;
-      table.rows.push_back(
-          {wording::name(cell.record.workload.name), wording::name(cell.record.allocator.name)});
+      table.rows.push_back({cell.record.workload.name, cell.record.allocator.name});
       for (const auto& fact : topic.facts(cell.record.process.state.latest, *wasm))
         table.rows.back().push_back(fact.second);
     }
-    if (table.rows.size() > 1) tables.push_back(std::move(table));
+    if (table.rows.size() > 1)
+      blocks.emplace_back(doc::Section{.title = std::string(topic.title), .blocks = {table}}, doc::off_page);
   }
-  return tables;
 }
 
 Facts wasm_facts(const CellResult& cell) {

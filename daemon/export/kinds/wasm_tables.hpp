@@ -2,19 +2,14 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include "export/document/document.hpp"
 #include "export/wording.hpp"
 
 // What reports say of WebAssembly cells alone.
 namespace heapsoak {
 
-struct WasmTable {
-  std::string_view title;
-  wording::Table rows;  // the first is the heading
-  std::string alignment;
-};
-
 // None if no cell is WebAssembly.
-std::vector<WasmTable> wasm_tables(const RunResult& result);
+void add_wasm_tables(const RunResult& result, doc::Blocks& blocks);
 
 // The columns of those tables for one cell. None if its process has not started.
 wording::Facts wasm_facts(const CellResult& cell);

@@ -122,7 +122,7 @@ function account(cell, axis) {
     { label: "held, not live", colour: "line-0", x, y: notLive },
     { label: "live", colour: "line-1", x, y: course.heldLive },
     { label: "outside the allocator", colour: "line-2", x, y: course.outside },
-    { label: "harness", colour: "line-6", x, y: course.harness },
+    { label: "heapsoak's share", colour: "line-6", x, y: course.harness.map((bytes) => bytes || null) },
   ]);
   return {
     ...chart,

@@ -15,6 +15,7 @@ import { colourOf, element, makeLegend } from "./legend.js";
  * @property {Column} [low] With `high`, a band around the line.
  * @property {Column} [high]
  * @property {number[]} [dash]
+ * @property {number} [dotSize] It is drawn as dots, with no line.
  * @property {boolean} [isGuide] Not measured, so it has no value to show.
  */
 
@@ -131,7 +132,8 @@ function optionsOf(chart) {
   const styles = chart.series.map((series) => ({
     color: colourOf(series.colour),
     strokePattern: series.dash ?? [],
-    strokeWidth: chart.form || series.isGuide ? 1 : 1.8,
+    ...(series.dotSize && { drawPoints: true, pointSize: series.dotSize }),
+    strokeWidth: series.dotSize ? 0 : chart.form || series.isGuide ? 1 : 1.8,
     highlightCircleSize: series.isGuide ? 0 : 3,
   }));
   return {
@@ -171,6 +173,25 @@ function rowAfterKey(key, row, rows) {
 }
 
 /**
+ * Around the chosen place, and no further out than all of it.
+ * @param {HTMLElement} plot
+ * @param {() => {all: number[], shown?: number[], chosen?: number}} view
+ * @param {(zoom: Zoom | undefined) => void} onZoom
+ */
+function zoomByKeys(plot, view, onZoom) {
+  plot.addEventListener("keydown", (event) => {
+    const factor = { "+": 0.5, "=": 0.5, "-": 2, Escape: Infinity }[event.key];
+    if (!factor || event.ctrlKey || event.metaKey) return;
+    const { all, shown, chosen } = view();
+    const [first, last] = [all[0], all[all.length - 1]];
+    const [from, to] = shown ?? [first, last];
+    const width = (to - from) * factor;
+    const start = Math.min(Math.max((chosen ?? (from + to) / 2) - width / 2, first), last - width);
+    onZoom(width < 0.999 * (last - first) ? { x: [start, start + width] } : undefined);
+  });
+}
+
+/**
  * @param {HTMLElement} figure
  * @param {Zoom | undefined} zoom
  * @param {(zoom: Zoom | undefined) => void} onZoom
@@ -207,6 +228,7 @@ export function chartIn(figure, zoom, onZoom) {
   };
 
   plot.setAttribute("role", "application");
+  zoomByKeys(plot, () => ({ all: span ?? places, shown: zoom?.x, chosen }), onZoom);
   plot.addEventListener("keydown", (event) => {
     const row = rowAfterKey(event.key, chosenRow(), places.length);
     if (row === undefined || event.altKey) return;
@@ -238,7 +260,7 @@ export function chartIn(figure, zoom, onZoom) {
         return;
       }
       if (!plot.isConnected) figure.replaceChildren(caption, plot, legend.list);
-      plot.setAttribute("aria-label", `${chart.title}. The arrow keys give its values.`);
+      plot.setAttribute("aria-label", `${chart.title}. The arrow keys give its values, and + and - zoom.`);
       places = rows.map(([x]) => Number(x));
       span = chart.span;
       legend.take(chart);

@@ -26,6 +26,7 @@
  * @typedef {object} Night
  * @property {string} startedAt
  * @property {string} verdict
+ * @property {boolean} isBaseline
  * @property {number | null} allocations
  * @property {number | null} bytes
  * @property {number | null} resident

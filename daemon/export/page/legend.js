@@ -28,6 +28,12 @@ function swatch(series, filled) {
   pen.strokeStyle = colourOf(series.colour);
   pen.lineWidth = filled ? 10 : 2;
   pen.setLineDash(filled ? [] : (series.dash ?? []));
+  if (series.dotSize) {
+    pen.fillStyle = pen.strokeStyle;
+    pen.arc(12, 5, series.dotSize * 0.7, 0, 2 * Math.PI);
+    pen.fill();
+    return canvas;
+  }
   pen.moveTo(0, 5);
   pen.lineTo(24, 5);
   pen.stroke();

@@ -56,5 +56,5 @@ export function followSoak(adopt) {
   }
 
   keepCurrent();
-  if (figures().ends !== undefined) awaitEnd();
+  awaitEnd();
 }

@@ -7,6 +7,7 @@ import { followSoak } from "./live.js";
 import { nightCharts } from "./nights.js";
 import { overlayCharts } from "./overlays.js";
 import { keepingPlace, patch } from "./patch.js";
+import { plotCharts } from "./plots.js";
 
 /** @import { DrawnChart, Zoom } from "./chart.js" */
 /** @import { Axis } from "./data.js" */
@@ -44,25 +45,37 @@ function resetZooms() {
   for (const group of [...zooms.keys()]) zoomGroup(group, undefined);
 }
 
-/** Draws it, or gives it its present data. @param {HTMLElement} figure */
-function drawFigure(figure) {
-  const { chart: name = "", cells: indexes = "", group = "" } = figure.dataset;
+/** @param {HTMLElement} figure */
+function chartOf(figure) {
+  const { chart: name = "", cells: indexes = "", plot } = figure.dataset;
+  if (plot) return plotCharts[name](JSON.parse(plot));
   const shown = indexes.split(",").map((index) => cells[Number(index)]);
   const axis = shown[0].hasCalls ? chosenAxis() : "seconds";
   const chart = overlayCharts[name]?.(shown, axis) ?? (nightCharts[name] ?? cellCharts[name])(shown[0], axis);
   if (figure.closest(".problem")) chart.title += ` under ${shown[0].allocator}`;
+  return chart;
+}
+
+/** Draws it, or gives it its present data. @param {HTMLElement} figure */
+function drawFigure(figure) {
+  const { group = "" } = figure.dataset;
   const drawing = drawn.get(figure) ?? chartIn(figure, zooms.get(group), (zoom) => zoomGroup(group, zoom));
   drawn.set(figure, drawing);
-  drawing.show(chart);
+  drawing.show(chartOf(figure));
 }
 
 /** @param {string} [within] */
 function drawOpenFigures(within = "main") {
   for (const figure of document.querySelector(within)?.querySelectorAll("figure") ?? []) {
-    if (figure.closest("details:not([open])") || (drawn.has(figure) && !stale.delete(figure))) continue;
+    if (
+      !figure.dataset.chart ||
+      figure.closest("details:not([open])") ||
+      (drawn.has(figure) && !stale.delete(figure))
+    )
+      continue;
     drawFigure(figure);
   }
-  if (within === "main") find("#hint").hidden = false;
+  if (within === "main") document.getElementById("hint")?.removeAttribute("hidden");
 }
 
 /** @param {() => void} [change] */
@@ -94,7 +107,16 @@ function adopt(page) {
   });
 }
 
-find("#axis").hidden = !cells.some(({ hasCalls }) => hasCalls);
+/** Only a secure page has the clipboard, and a live one may come from another host. @param {Element} button */
+async function copyCommand(button) {
+  const code = find("pre", button.parentElement ?? document);
+  getSelection()?.selectAllChildren(code);
+  if (navigator.clipboard) await navigator.clipboard.writeText(code.textContent ?? "");
+  else document.execCommand("copy");
+  button.textContent = "Copied";
+}
+
+find("#axis").hidden = !cells.some(({ hasCalls }) => hasCalls) || !find("[data-cells]");
 find("#axis").addEventListener("change", () => {
   resetZooms();
   redraw();
@@ -102,7 +124,9 @@ find("#axis").addEventListener("change", () => {
 find("#reset-zoom").addEventListener("click", resetZooms);
 document.addEventListener("toggle", () => painted.then(() => drawOpenFigures()), true);
 document.addEventListener("click", ({ target }) => {
-  if (target instanceof Element) openTarget(target.closest("a")?.hash ?? "");
+  if (!(target instanceof Element)) return;
+  openTarget(target.closest("a")?.hash ?? "");
+  if (target.matches(".command button")) copyCommand(target);
 });
 window.addEventListener("hashchange", () => openTarget(location.hash));
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => redraw());

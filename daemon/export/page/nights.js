@@ -6,7 +6,7 @@ import { scales, wholeTicks } from "./units.js";
 /** @import { Axis, Cell, Night } from "./data.js" */
 
 /**
- * @param {Exclude<keyof Night, "startedAt" | "verdict">} figure @param {string} label
+ * @param {Exclude<keyof Night, "startedAt" | "verdict" | "isBaseline">} figure @param {string} label
  * @param {Pick<Chart, "title" | "subtitle" | "y">} rest @returns {(cell: Cell) => Chart}
  */
 function overNights(figure, label, rest) {
@@ -24,8 +24,9 @@ function overNights(figure, label, rest) {
           y: nights.map((night) => night[figure]),
         },
       ],
-      marks: nights.flatMap(({ verdict }, x) => {
+      marks: nights.flatMap(({ verdict, isBaseline }, x) => {
         if (x === nights.length - 1) return [{ x, label: "this night" }];
+        if (isBaseline) return [{ x, label: "baseline" }];
         return verdict === "fail" ? [{ x, label: "failed" }] : [];
       }),
       hasDots: true,

@@ -7,7 +7,7 @@ import { scales, wholeTicks } from "./units.js";
 /** @import { Chart, Series } from "./chart.js" */
 /** @import { Axis, Cell } from "./data.js" */
 
-const lineColours = 7;
+export const lineColours = 7;
 
 /** An allocator looks the same in every chart. @param {Cell} cell */
 function styleOf({ allocator, allocatorIndex }) {

@@ -1,5 +1,3 @@
-#include "export/tune/reports.hpp"
-
 #include "base/text.hpp"
 #include "export/json_values.hpp"
 #include "export/reports.hpp"
@@ -90,12 +88,12 @@ Json answer_json(const Answer& answer) {
 }
 
 }  // namespace
+}  // namespace heapsoak::tune
 
-std::string render_json(const TuneResult& result) {
+std::string heapsoak::render_json(const tune::TuneResult& result) {
+  using namespace tune;
   Json json = Json::parse(heapsoak::render_json(result.run));
   json["tunings"] = Json::array();
   for (const Answer& answer : result.answers) json["tunings"].push_back(answer_json(answer));
   return json_values::as_file(json);
 }
-
-}  // namespace heapsoak::tune

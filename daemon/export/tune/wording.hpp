@@ -5,8 +5,6 @@
 
 namespace heapsoak::tune {
 
-// What the reports of `tune` for people have in common.
-
 // "2,000 calls", "3 runs of its load"
 std::string length_text(WorkUnit unit, std::int64_t length);
 
@@ -15,7 +13,6 @@ std::string headline_of(const Answer& answer);
 
 // A header, and rows for before, after, and the best that keeps the allocator. Empty without a trial.
 wording::Table before_and_after(const Answer& answer);
-inline constexpr std::string_view before_and_after_alignment = "llrlrl";
 
 // Where those figures come from.
 std::string method_of(const Answer& answer);

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "analysis/judge.hpp"
-#include "export/problems.hpp"
+#include "export/findings/problems.hpp"
 #include "export/reports.hpp"
 #include "support/chart_data.hpp"
 #include "support/made_run.hpp"
@@ -86,6 +86,8 @@ TEST(Page, GathersAFindingOverAllocatorsAndPutsWhatFailsFirst) {
   result.cells[5].findings.push_back({.kind = FindingKind::fragmentation, .growth_bytes_per_call = 9});
   result.cells[4].findings.push_back({.kind = FindingKind::budget, .measure = "p99"});
   result.cells[4].findings.push_back({.kind = FindingKind::budget, .measure = "bytes_per_call"});
+  EXPECT_EQ(problems_of(result).at(1).cell().record.allocator.name, "a0") << "while it runs, the first stays";
+  run.state = RunState::completed;
   std::vector<std::string> told;
   for (const Problem& problem : problems_of(result)) {
     told.push_back(fmt::format("{} {}; {} of {}", problem.predicate(), problem.scope(), problem.evidence(),
@@ -105,8 +107,34 @@ TEST(Page, KeepsAProcessesOutputAsText) {
   const RunResult result = judged_without_trends(run);
   EXPECT_THAT(render_html(result), HasSubstr("<pre>&lt;/pre&gt;&lt;u&gt;{{verdict}}\n\uFFFD```</pre>"));
   EXPECT_THAT(render_html(result), Not(HasSubstr("<u>")));
-  EXPECT_THAT(render_markdown(result), HasSubstr("said \\<u\\>no\\</u\\>"));
-  EXPECT_THAT(render_markdown(result), HasSubstr("\n\n    </pre><u>{{verdict}}\n    \uFFFD```\n"));
+  EXPECT_THAT(doc::as_markdown(document_of(result)), HasSubstr("said \\<u\\>no\\</u\\>"));
+  EXPECT_THAT(doc::as_markdown(document_of(result)),
+              HasSubstr("\n\n    </pre><u>{{verdict}}\n    \uFFFD```\n"));
+}
+
+TEST(Page, OfALiveRunIsHeadedByHowItsCellsStand) {
+  RunRecord run = planned_run(1, 2);
+  RunResult result = judged_without_trends(run);
+  result.cells[0].verdict = Verdict::pass;
+  EXPECT_EQ(document_of(result, true).heading, "inconclusive");
+  result.cells[1].verdict = Verdict::pass;
+  EXPECT_EQ(document_of(result, true).heading, "passing so far");
+  EXPECT_EQ(document_of(result).heading, "inconclusive");
+}
+
+TEST(Page, ShowsARegressionBesideTheChartOfItsMeasure) {
+  RunRecord run = planned_run(1, 1);
+  RunResult result = judged_without_trends(run);
+  run.gate.emplace().nights.emplace_back();
+  result.cells[0].baseline = {.time_ratio = 1.5};
+  for (const auto& [measure, chart] :
+       std::map<std::string, std::string>{{"allocations_per_call", "nightlyCount"},
+                                          {"peak_resident", "memory"},
+                                          {"mean", "nightlyRatio"},
+                                          {"live_blocks_per_call", ""}}) {
+    result.cells[0].findings = {{.kind = FindingKind::regression, .measure = measure}};
+    EXPECT_EQ(problems_of(result).at(0).evidence(), chart) << measure;
+  }
 }
 
 TEST(Page, MayFetchItselfOnlyWhenLive) {

@@ -1,0 +1,50 @@
+#include "export/findings/next_steps.hpp"
+
+#include <fmt/format.h>
+
+#include "config/masking.hpp"
+#include "config/shell_words.hpp"
+#include "export/kinds/run_again.hpp"
+
+namespace heapsoak::wording {
+namespace {
+
+// In the order of NextStep.
+constexpr std::array<std::string_view, 5> purposes_of_steps{
+    "learn why, and at which line", "learn whether its blocks are lost or held", "name the line of script",
+    "name the line whose blocks pin the memory", "find and test the allocator and settings that hold least"};
+
+// Empty, or with a space after it.
+std::string allocator_flag(const std::string& flag, const CellRecord& cell) {
+  if (!cell.workload.traits.is_only_watched) return join_shell_words({flag, cell.allocator.name}) + ' ';
+  std::vector<std::string> words;
+  if (!cell.allocator.base.empty()) words = {flag, cell.allocator.base};
+  for (const auto& [name, value] : masked_settings(cell.allocator.env))
+    words.insert(words.end(), {"--env", fmt::format("{}={}", name, value)});
+  return words.empty() ? "" : join_shell_words(words) + ' ';
+}
+
+}  // namespace
+
+doc::Verbatim next_step(NextStep step, const CellResult& cell) {
+  const WorkloadPlan& workload = cell.record.workload;
+  const bool tunes = step == NextStep::tune;
+  return {fmt::format("To {}, run{}", purposes_of_steps.at(static_cast<std::size_t>(step)),
+                      workload.traits.is_only_watched ? " a copy under your own load" : ""),
+          fmt::format("heapsoak {} {}{}", tunes ? "tune" : "explain",
+                      allocator_flag(tunes ? "--from" : "--allocators", cell.record),
+                      arguments_to_run_again(cell)),
+          true};
+}
+
+std::vector<std::string> with_steps(std::vector<std::string> lines, std::span<const NextStep> steps,
+                                    const CellResult& cell) {
+  std::erase(lines, "");
+  for (const NextStep step : steps) {
+    const doc::Verbatim command = next_step(step, cell);
+    lines.push_back(fmt::format("{}: {}", command.caption, command.text));
+  }
+  return lines;
+}
+
+}  // namespace heapsoak::wording
