@@ -142,15 +142,6 @@ groups:
           runbook: docs/alerts.md#heapsoakbloat
           runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakbloat'
 
-      - alert: HeapsoakRetention
-        expr: last_over_time(heapsoak_finding{kind="retention", allowed="false"}[2m]) == 1
-        for: 5m
-        labels: {severity: warning}
-        annotations:
-          summary: "{{ $labels.workload }} on {{ $labels.allocator }} still holds the memory of its peak."
-          runbook: docs/alerts.md#heapsoakretention
-          runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakretention'
-
       - alert: HeapsoakSlowdown
         expr: last_over_time(heapsoak_finding{kind="slowdown", allowed="false"}[2m]) == 1
         for: 5m

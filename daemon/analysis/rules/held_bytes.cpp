@@ -29,16 +29,17 @@ bool peak_rises(const MemoryCase& it) {
 // Empty if its pages in use may be rising. On a busy machine the allocator is seldom asked for those.
 Series waiting_pages(const MemoryCase& it) {
   const Series& active = it.measured.active;
-  const bool is_sparse = 2 * active.size() < it.rest.held.size();
+  const Trend trend = it.detect(active, threshold::held_growth).trend;
+  const bool is_dense = 10 * active.size() >= 9 * it.rest.held.size();
   const double most = std::ranges::max(active, {}, &Point::value).value;
-  if (is_sparse && !it.measured.peak_live.empty() && 10 * active.back().time > 9 * it.rest.held.back().time &&
+  if ((!is_dense || trend == Trend::inconclusive) && !it.measured.peak_live.empty() &&
+      10 * active.back().time > 9 * it.rest.held.back().time &&
       most <= threshold::cost_of_a_live_byte * it.measured.peak_live.back().value) {
     Series waiting = it.rest.held;
-    for (Point& point : waiting) point.value = std::max(0.0, point.value - most);
+    for (Point& point : waiting) point.value -= most;
     return waiting;
   }
-  const bool is_steady = it.detect(active, threshold::held_growth).trend == Trend::steady;
-  return is_steady ? less_multiple_of(it.rest.held, 1, active) : Series();
+  return trend == Trend::steady ? less_multiple_of(it.rest.held, 1, active) : Series();
 }
 
 }  // namespace

@@ -109,7 +109,8 @@ void worker_turns(MemoryCase& it) {
       2 * at_once * static_cast<double>(workers.growth_bytes) / static_cast<double>(workers.leaking_lives);
   for (Course& course : it.courses) {
     if (course.is_settled || !course.is_of_bytes() || !course.limit) continue;
-    const auto [lowest, highest] = std::ranges::minmax(course.series, {}, &Point::value);
+    const auto [lowest, highest] =
+        std::ranges::minmax(course.part == Part::held ? it.rest.held : course.series, {}, &Point::value);
     const double swing = highest.value - lowest.value;
     if (swing > most || course.limit->upper * course.length() <= room_left_to_noise(it)) continue;
     it.excuse({Unit::bytes, swing, most, course.part});

@@ -52,7 +52,10 @@ Course* open_live_bytes(MemoryCase& it) {
 // What the allocator holds for those bytes is left to the rule of fragmentation.
 void settle(MemoryCase& it, Course& live) {
   live.is_settled = true;
-  it.account_for(it.measured.held.empty() ? it.measured.resident : it.measured.held);
+  const Series& held = it.measured.held;
+  // Of a large program on a busy machine, only the last samples may have their parts.
+  const bool is_known = !held.empty() && held.back().time - held.front().time > 0.9 * live.length();
+  it.account_for(is_known ? held : held.empty() || live.rises() ? it.measured.resident : live.series);
 }
 
 Measurement amount_of_live(double bytes) { return {Unit::bytes, bytes, std::nullopt, Part::live}; }

@@ -171,12 +171,6 @@ void private_mappings(MemoryCase& it) {
   Course& course =
       it.follow(is_runtimes ? Part::runtime_heap : Part::anonymous, "Resident memory outside the allocator",
                 it.rest.outside, std::max(threshold::outside_growth, beside_stacks));
-  // The parts add up, so a rise of the whole that is all in this part is this part's, though it has fewer
-  // samples.
-  if (course.trend.trend == Trend::inconclusive && it.resident.trend == Trend::rising &&
-      it.judgement.findings.empty() &&
-      course.trend.slope > threshold::share_of_rise_in_one_part * *it.resident.slope)
-    course.trend.trend = Trend::rising;
   if (!course.rises()) return it.pass(course.growth());
   if (it.is_whole() && course.series == it.measured.outside)
     it.trends.lines.outside = fit_line(course.series, course.trend);

@@ -25,8 +25,6 @@ inline constexpr std::int64_t fewest_failed_workers = 3;
 inline constexpr double held_growth = 4 * mib;
 // What lies outside them moves by a few pages.
 inline constexpr double outside_growth = 512 * kib;
-// The other parts drift by less than the rest of a clear rise.
-inline constexpr double share_of_rise_in_one_part = 0.8;
 // Garbage that waits for a full collection adds about this much.
 inline constexpr double kept_heap_growth = 4 * mib;
 // Counts are exact.

@@ -104,23 +104,6 @@ tests:
               runbook: docs/alerts.md#heapsoakbloat
               runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakbloat
 
-  - name: retention
-    interval: 1m
-    input_series:
-      - {series: 'heapsoak_finding{job="j", instance="a", workload="w", allocator="m", kind="retention", allowed="false"}', values: 0x2 1x6 stale 1x2 0x3}
-      - {series: 'heapsoak_finding{job="j", instance="a", workload="v", allocator="m", kind="retention", allowed="true"}', values: 1x17}
-    alert_rule_test:
-      - {eval_time: 7m, alertname: HeapsoakRetention, exp_alerts: []}
-      - {eval_time: 14m, alertname: HeapsoakRetention, exp_alerts: []}
-      - eval_time: 11m
-        alertname: HeapsoakRetention
-        exp_alerts:
-          - exp_labels: {job: j, instance: a, workload: w, allocator: m, kind: retention, allowed: "false", severity: warning}
-            exp_annotations:
-              summary: w on m still holds the memory of its peak.
-              runbook: docs/alerts.md#heapsoakretention
-              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakretention
-
   - name: slowdown
     interval: 1m
     input_series:

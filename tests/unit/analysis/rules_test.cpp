@@ -244,7 +244,7 @@ std::vector<Example> about_excuses() {
               {.live = doubles,
                .slack = [=](double time) { return 1 + 53 * std::min(time, 0.61) - doubles(time); }}),
       tables,
-      excuses("worker_turns", {.live = flat(2) + teeth(40, 3.3) + noise(40)},
+      excuses("worker_turns", {.live = flat(2) + teeth(20, 1.5) + noise(60)},
               [](MadeCell& it) {
                 it.program().recycling = {"server", 9, 9, 450 * mib, 9000};
               }),
@@ -322,6 +322,15 @@ TEST(Programs, AreJudgedApart_AndAFindingNamesItsOwn) {
   EXPECT_EQ(result.findings[0].process, "redis-server");
   EXPECT_EQ(result.findings[0].part, Part::anonymous);
   EXPECT_THAT(result.findings[0].advice, testing::Not(testing::HasSubstr("ython")));
+}
+
+TEST(ALeak, IsNoGrowthTooWhereOnlyTheLastSamplesHaveTheirParts) {
+  MadeCell cell({{.live = line(20, 80)}});
+  cell.change_samples([](Sample& sample) {
+    if (sample.age < 59'700) sample.held_bytes = {};
+  });
+  ASSERT_EQ(cell.judge().findings.size(), 1);
+  EXPECT_TRUE(cell.judge().has(FindingKind::leak));
 }
 
 TEST(Baseline, IsNotExceededByALargerShareOfCleanPages) {

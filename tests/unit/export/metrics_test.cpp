@@ -164,6 +164,8 @@ TEST_F(Metrics, IncludeAllThatTheRulesUseAndEveryKindHasAnAlert) {
     EXPECT_TRUE(rules[at - 1] == ':' || has("{") || has(" ")) << name;
   }
   for (const std::string_view kind : finding_names) {
+    // It is always allowed.
+    if (kind == "retention") continue;
     EXPECT_TRUE(rules.find(fmt::format(R"({{kind="{}", allowed="false"}})", kind)) != std::string::npos)
         << kind;
   }
