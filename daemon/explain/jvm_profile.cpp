@@ -158,9 +158,9 @@ class JvmProfile : public RuntimeProfile {
   // the JVM with a signal.
   Variables variables(const Variables&) const override {
     const std::vector<std::string> options{
-        fmt::format(R"(-XX:FlightRecorderOptions=repository="{}",old-object-queue-size=16384)",
+        fmt::format(R"(-XX:FlightRecorderOptions=repository="{}",old-object-queue-size=4096)",
                     folder_.path().string()),
-        "-XX:+StartAttachListener", "-XX:TLABSize=2k", "-XX:-ResizeTLAB"};
+        "-XX:+StartAttachListener", "-XX:TLABSize=4k", "-XX:-ResizeTLAB"};
     return {{profile_request::folder_variable, folder_.path()},
             {profile_request::jvm_options_variable, join(options, "\n")}};
   }

@@ -102,8 +102,8 @@ std::string advice_on_part(Part part, const MemoryCase& it) {
   const std::span<const Sample> samples = it.subject.samples;
   const Figure halfway = samples.empty() ? Figure() : samples[samples.size() / 2].allocations;
   if (halfway && halfway == samples.back().allocations) {
-    return "The program no longer calls malloc, so it has an allocator of its own, and those under test are never used. "
-           "Look for the leak there, or build it with the system's allocator to have its blocks counted here.";
+    return "The program does not call malloc, so the allocators under test are never used. Look for mmap without munmap. "
+           "If it has an allocator of its own, build it with the system's to have its blocks counted.";
   }
   return "No allocator will help. Look for mmap without munmap, or for an arena that is never reset.";
 }

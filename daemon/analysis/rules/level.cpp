@@ -162,7 +162,7 @@ void bound(MemoryCase& it) {
   }
   it.trends.growth_bound_bytes_per_hour =
       it.trends.growth_bound_bytes_per_hour.value_or(0) + *it.per_hour(slope);
-  it.pass({Unit::bytes_per_hour, it.per_hour(slope)});
+  if (it.judgement.findings.empty()) it.pass({Unit::bytes_per_hour, it.per_hour(slope)});
 }
 
 void samples(TrendCase& it) {

@@ -1,9 +1,14 @@
 #include "analysis/verdict/cases.hpp"
 
+#include <cmath>
+
 namespace heapsoak {
 
 void Ruling::decide(Outcome outcome, const Measurement& measurement) {
-  judgement.decisions.push_back({rule, outcome, process, measurement});
+  Measurement& kept =
+      judgement.decisions.emplace_back(Decision{rule, outcome, process, measurement}).measurement;
+  // A fit to a level series leaves a trace of rounding.
+  if (kept.unit == Unit::bytes && kept.measured) kept.measured = std::round(*kept.measured) + 0.0;
 }
 
 Finding& Ruling::fail(Finding finding, const Measurement& measurement) {

@@ -134,6 +134,9 @@ std::string headline_of(const Explanation& explanation, const CellResult* cell) 
     return "There was no time to test who pins the memory. Give it a longer --duration.";
   if (cell != nullptr && cell->verdict == Verdict::fail) {
     const Finding& failure = *std::ranges::find(cell->findings, false, &Finding::allowed);
+    if (failure.sites && !failure.sites->empty())
+      return fmt::format("Its {} is from {}.", name_of(failure.kind),
+                         label_of(failure.sites->front().frames, {}));
     return fmt::format("No site could be named for its {}.", name_of(failure.kind));
   }
   if (!explanation.has_looked() || explanation.failure) return "No site could be named.";

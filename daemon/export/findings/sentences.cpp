@@ -117,9 +117,10 @@ FindingSentences sentences_of(const Finding& finding) {
         fmt::format("What piled up in {}: {}.", format_age(finding.growth->piles_span_ms), join(piles, "; "));
   if (finding.forecast.empty()) return sentences;
   const SizeForecast& size = finding.forecast.back();
-  sentences.forecast = fmt::format("At ten times its age, which is {}, it would likely hold {} ({} to {}).",
-                                   format_seconds(size.seconds), format_bytes(size.likely),
-                                   format_bytes(size.low), format_bytes(size.high));
+  sentences.forecast =
+      fmt::format("At ten times its age, which is {}, its whole size would likely be {} ({} to {}).",
+                  format_seconds(size.seconds), format_bytes(size.likely), format_bytes(size.low),
+                  format_bytes(size.high));
   return sentences;
 }
 

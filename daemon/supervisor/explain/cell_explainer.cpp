@@ -114,6 +114,9 @@ class CellExplainer {
         {.preload = census::library_name, .variables = {{census::mode_variable, "all"}}});
     CensusTaker::Result result = census.conclude(explanation_, is_known_to_grow());
     add_leaks(list_leaks(std::move(result.leaks)));
+    if (explanation_.pins.empty() && explanation_.live_blocks && soaked_.has(FindingKind::fragmentation))
+      explanation_.notes.emplace_back(
+          "The census ended before there was enough waste to blame on a site. Give it a longer --duration.");
     if (!explanation_.pins.empty() && !explanation_.is_interrupted)
       test_pins(reruns_, length, result.stacks_of_pins, explanation_);
   }

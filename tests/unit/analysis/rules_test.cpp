@@ -324,6 +324,16 @@ TEST(Programs, AreJudgedApart_AndAFindingNamesItsOwn) {
   EXPECT_THAT(result.findings[0].advice, testing::Not(testing::HasSubstr("ython")));
 }
 
+TEST(Decisions, HaveWholeBytesAndNoBoundBesideAFinding) {
+  const MadeCell cell({{.live = line(20, 40)}});
+  const CellResult result = cell.judge();
+  EXPECT_THAT(decisions_of(result), testing::Not(testing::Contains("bound pass")));
+  for (const Decision& each : result.decisions) {
+    const double measured = each.measurement.measured.value_or(0);
+    EXPECT_TRUE(each.measurement.unit != Unit::bytes || measured == std::round(measured)) << each.rule->name;
+  }
+}
+
 TEST(ALeak, IsNoGrowthTooWhereOnlyTheLastSamplesHaveTheirParts) {
   MadeCell cell({{.live = line(20, 80)}});
   cell.change_samples([](Sample& sample) {
