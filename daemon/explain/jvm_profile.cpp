@@ -152,10 +152,10 @@ class JvmProfile : public RuntimeProfile {
   JvmProfile(fs::path profilers, const fs::path& run_folder, Duration expected)
       : profilers_(std::move(profilers)), folder_(run_folder), times_(expected) {}
 
-  // An object is sampled only when its thread takes a new buffer, so those are as small as can be: a loop
-  // that fills them evenly could keep a leak from ever coming first. In the usual queue of 256 samples,
-  // short-lived objects leave no room for a slow leak. Unless it listens from the start, `jcmd` would wake
-  // the JVM with a signal.
+  // An object is sampled only when its thread takes a new buffer. A loop can fill large ones so evenly that
+  // a leak never comes first, and the smallest would flood the queue between two collections. The usual
+  // queue of 256 has no room for a slow leak. Unless it listens from the start, `jcmd` would wake the JVM
+  // with a signal.
   Variables variables(const Variables&) const override {
     const std::vector<std::string> options{
         fmt::format(R"(-XX:FlightRecorderOptions=repository="{}",old-object-queue-size=4096)",
