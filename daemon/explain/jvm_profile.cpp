@@ -152,15 +152,15 @@ class JvmProfile : public RuntimeProfile {
   JvmProfile(fs::path profilers, const fs::path& run_folder, Duration expected)
       : profilers_(std::move(profilers)), folder_(run_folder), times_(expected) {}
 
-  // An object is sampled only when its thread takes a new buffer. A loop can fill large ones so evenly that
-  // a leak never comes first, and the smallest would flood the queue between two collections. The usual
-  // queue of 256 has no room for a slow leak. Unless it listens from the start, `jcmd` would wake the JVM
-  // with a signal.
+  // An object is sampled only when it does not fit its thread's buffer. A loop can fill large ones so evenly
+  // that a leak always fits, so they are as small as can be. The queue must then hold all the samples between
+  // two collections, and a longer one is slow to print. Unless it listens from the start, `jcmd` would wake
+  // the JVM with a signal.
   Variables variables(const Variables&) const override {
     const std::vector<std::string> options{
-        fmt::format(R"(-XX:FlightRecorderOptions=repository="{}",old-object-queue-size=4096)",
+        fmt::format(R"(-XX:FlightRecorderOptions=repository="{}",old-object-queue-size=8192)",
                     folder_.path().string()),
-        "-XX:+StartAttachListener", "-XX:TLABSize=4k", "-XX:-ResizeTLAB"};
+        "-XX:+StartAttachListener", "-XX:TLABSize=2k", "-XX:-ResizeTLAB"};
     return {{profile_request::folder_variable, folder_.path()},
             {profile_request::jvm_options_variable, join(options, "\n")}};
   }

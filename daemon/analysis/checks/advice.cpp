@@ -66,6 +66,11 @@ std::string with_option(std::string_view advice, const CellRecord& cell, std::st
 
 std::vector<NextStep> next_steps_of(const Finding& finding, const CellRecord& cell) {
   if (cell.workload.has_linear_memory()) return {};
+  // Of a watched cell only the largest program's path is known.
+  const std::optional<ProgramState>& program = cell.process.state.program;
+  if (cell.workload.traits.is_only_watched && program && !program->groups.empty() &&
+      finding.process != program->name)
+    return {};
   std::vector<NextStep> steps;
   const bool is_waste = finding.kind == FindingKind::fragmentation || finding.kind == FindingKind::bloat ||
                         finding.kind == FindingKind::retention;

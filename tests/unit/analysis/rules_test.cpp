@@ -324,6 +324,16 @@ TEST(Programs, AreJudgedApart_AndAFindingNamesItsOwn) {
   EXPECT_THAT(result.findings[0].advice, testing::Not(testing::HasSubstr("ython")));
 }
 
+TEST(Programs, ThatAreWatchedGetNoCommandForAnotherOne) {
+  const auto steps_beside = [](double size) {
+    MadeCell cell({{.name = "other", .outside = flat(size)}, {.name = "leaky", .live = line(20, 40)}});
+    make_watched(cell);
+    return cell.judge().findings.at(0).next_steps;
+  };
+  EXPECT_THAT(steps_beside(1), testing::ElementsAre(NextStep::find_holder));
+  EXPECT_THAT(steps_beside(900), testing::IsEmpty());
+}
+
 TEST(Decisions, HaveWholeBytesAndNoBoundBesideAFinding) {
   const MadeCell cell({{.live = line(20, 40)}});
   const CellResult result = cell.judge();
