@@ -24,6 +24,10 @@ target_link_libraries(test_support PUBLIC heapsoak_base GTest::gmock nlohmann_js
 
 # One program for each folder of unit/, linked to the layer of the same name.
 add_custom_target(unit_tests)
+set(unit_timeout 120)
+if(HEAPSOAK_SANITIZE)
+  set(unit_timeout 600)
+endif()
 file(GLOB layers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
 foreach(layer ${layers})
   file(GLOB sources CONFIGURE_DEPENDS unit/${layer}/*.cpp)
@@ -31,7 +35,7 @@ foreach(layer ${layers})
   target_link_libraries(${layer}_test PRIVATE heapsoak_${layer} test_support rapidcheck GTest::gmock_main)
   compile_as_test(${layer}_test)
   add_dependencies(unit_tests ${layer}_test)
-  gtest_discover_tests(${layer}_test TEST_PREFIX ${layer}. DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
+  gtest_discover_tests(${layer}_test TEST_PREFIX ${layer}. DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT ${unit_timeout})
 endforeach()
 
 if(HEAPSOAK_SANITIZE)
