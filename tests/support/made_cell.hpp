@@ -75,6 +75,7 @@ struct MadeProcess {
     sample.lowest_live_bytes = bytes(lowest_live);
     sample.frees = 1'000'000 * index;
     sample.allocations = *sample.frees + *sample.live_bytes / 500;
+    sample.allocated_bytes = 500 * *sample.allocations;
     return sample;
   }
 };
@@ -139,6 +140,7 @@ struct MadeCell {
     }
     finish(whole, peaks.back());
     process().add(state().latest = whole, run.detailed_span());
+    whole.skipped_allocations = whole.skipped_allocated_bytes = whole.max_allocations_per_call = 0;
     if (whole.live_bytes) state().counts = Counts{whole};
   }
 
