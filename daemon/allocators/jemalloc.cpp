@@ -65,6 +65,8 @@ constinit const KnownAllocator jemalloc_allocator{
     .libraries = {"libjemalloc.so.2"},
     .debian_package = "libjemalloc2",
     .own_functions = {"mallocx", "je_malloc", "_rjem_malloc"},
+    .built_in_text = "<jemalloc>: Error in munmap",
+    .prefixed_symbol = "malloc_message",
     .setting_prefixes = {"MALLOC_CONF", "JE_MALLOC_CONF", "_RJEM_MALLOC_CONF"},
     .complaints = {"<jemalloc>: Invalid conf", "<jemalloc>: Malformed conf", "<jemalloc>: Conf string ends"},
     .syntax = {.variable = "MALLOC_CONF",

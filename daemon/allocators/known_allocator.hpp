@@ -39,7 +39,11 @@ struct KnownAllocator {
   std::array<std::string_view, 2> libraries;  // the first that exists is preloaded
   std::string_view core_library;              // how the name of a second one starts, if that does the work
   std::string_view debian_package;
-  std::array<std::string_view, 3> own_functions;     // by which code can allocate past malloc
+  std::array<std::string_view, 3> own_functions;  // by which code can allocate past malloc
+  // For one that programs build in: a text that stays in a stripped file, and how the name of a symbol ends
+  // whose start is the prefix of its functions.
+  std::string_view built_in_text;
+  std::string_view prefixed_symbol;
   std::array<std::string_view, 3> setting_prefixes;  // of its variables, whose values are no secrets
   std::array<std::string_view, 3> complaints;        // what it prints at a wrong setting, before it goes on
   SettingSyntax syntax;

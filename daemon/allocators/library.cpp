@@ -45,6 +45,7 @@ std::optional<Library> Library::containing(const void* address) {
 }
 
 void* Library::find_symbol(const char* name) const {
+  if (own_symbol != nullptr) return own_symbol(name);
   void* handle = ::dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
   void* symbol = handle != nullptr ? ::dlsym(handle, name) : nullptr;
   forget_loader_error();

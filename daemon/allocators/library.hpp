@@ -17,7 +17,8 @@ inline void forget_loader_error() {
 struct Library {
   const char* path = "";
   AddressRange extent;
-  AddressRange zeroed_data;  // the part of its .bss that no file backs
+  AddressRange zeroed_data;                         // the part of its .bss that no file backs
+  void* (*own_symbol)(const char* name) = nullptr;  // for code that the loader has no names of
 
   static std::optional<Library> containing(const void* address);
 

@@ -35,6 +35,7 @@ constinit const KnownAllocator mimalloc_allocator{
     .libraries = {"libmimalloc.so.2", "libmimalloc.so.3"},
     .debian_package = "libmimalloc2.0",
     .own_functions = {"mi_malloc", "mi_malloc_aligned"},
+    .built_in_text = "mimalloc: warning: ",
     .setting_prefixes = {"MIMALLOC_", "mimalloc_"},
     .syntax = {.variable = "MIMALLOC_",
                .listing_switch = "MIMALLOC_VERBOSE",

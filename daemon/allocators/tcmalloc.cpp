@@ -63,6 +63,7 @@ constinit const KnownAllocator tcmalloc_allocator{
     .libraries = {"libtcmalloc_minimal.so.4", "libtcmalloc.so.4"},
     .debian_package = "libtcmalloc-minimal4",
     .own_functions = {"tc_malloc"},
+    .built_in_text = "src/tcmalloc.cc",
     .setting_prefixes = {"TCMALLOC_"},
     .syntax =
         {.variable = "TCMALLOC_",

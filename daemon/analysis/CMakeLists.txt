@@ -1,1 +1,1 @@
-heapsoak_layer(analysis USES record LINKS Boost::headers)
+heapsoak_layer(analysis USES record runtimes LINKS Boost::headers)

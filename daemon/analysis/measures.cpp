@@ -176,7 +176,8 @@ Measures measure(const CellRecord& cell) {
     measures.last_statistics = *known;
   if (const Sample* full = last_with_parts(samples))
     measures.account = account_of(*full, live_bytes_at(cell, full->age));
-  for (const FigureColumn& column : figures_shown_as<Shown::outside, Shown::resource, Shown::counter>()) {
+  for (const FigureColumn& column :
+       figures_shown_as<Shown::outside, Shown::runtime, Shown::resource, Shown::counter>()) {
     if (const Sample* known = last_with(samples, column.member))
       measures.last_known.*column.member = known->*column.member;
   }

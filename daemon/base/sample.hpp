@@ -69,16 +69,26 @@ struct Sample {
   Figure unmapped_shared_bytes;  // in memfd and tmpfs files that are open, and not mapped
   Figure shared_capacity_bytes;  // the size of all shared memory that it maps or has open, touched or not
   Figure swapped_bytes;
-  Figure fork_shared_bytes;   // what its processes would take on top, if each had its own copy of what forks
-                              // share
-  Figure runtime_heap_bytes;  // what a JVM's heap holds, in the first sample after each collection
-  Figure runtime_room_bytes;  // of what lies outside the allocator, so much may be what a JVM has set aside
+  // What its processes would take on top, if each had its own copy of what forks share.
+  Figure fork_shared_bytes;
+
+  // What a language runtime says of its own heap.
+  Figure runtime_heap_bytes;      // these three are as the latest reading has left them, without garbage
+  Figure runtime_external_bytes;  // that its objects hold outside it
+  Figure class_metadata_bytes;
+  Figure runtime_readings;    // it changes with each
+  Figure runtime_used_bytes;  // now, with garbage
+  Figure runtime_heap_limit_bytes;
+  Figure class_metadata_limit_bytes;
+  Figure runtime_collections;  // of the whole heap
+  Figure runtime_room_bytes;   // of what lies outside the allocator, so much is what it has set aside
 
   // Over all of its processes.
   Figure descriptors;
   Figure mappings;
   Figure threads;
   Figure processes;  // zombies included
+  Figure goroutines;
 
   // For WebAssembly, resident_bytes and its peak are the size of linear memory, and these are known too.
   Figure touched_bytes;  // the part of it that is resident

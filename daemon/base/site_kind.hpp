@@ -6,10 +6,18 @@
 
 namespace heapsoak {
 
-// What a sampled stack has made. Descriptors are counted, and the others are measured in bytes.
-enum class SiteKind : std::uint8_t { heap, descriptors, anonymous_mappings, other_mappings };
+// What a sampled stack has made. Descriptors and goroutines are counted, and the others are measured in
+// bytes. The last two come from a language runtime, and not from the probe.
+enum class SiteKind : std::uint8_t {
+  heap,
+  descriptors,
+  anonymous_mappings,
+  other_mappings,
+  runtime_heap,
+  goroutines
+};
 
-inline constexpr std::array<std::string_view, 4> site_kind_names{"heap", "descriptors", "anonymous_mappings",
-                                                                 "other_mappings"};
+inline constexpr std::array<std::string_view, 6> site_kind_names{
+    "heap", "descriptors", "anonymous_mappings", "other_mappings", "runtime_heap", "goroutines"};
 
 }  // namespace heapsoak

@@ -12,7 +12,7 @@ Plan plan_of_exec(const Arguments& arguments) {
   Plan plan = apply_flags(plan_of_command(arguments), arguments);
   plan.duration_is_default = !plan.duration;
   if (!plan.duration) plan.longest_duration = longest_default_time;
-  if (!plan.duration) plan.duration = default_time_per_allocator * plan.allocators.size();
+  if (!plan.duration) plan.duration = default_time_per_allocator * plan.cell_count();
   return plan;
 }
 

@@ -91,6 +91,12 @@ bool is_allocator_setting(std::string_view variable) {
   return false;
 }
 
+SettingSyntax syntax_of(const AllocatorPlan& allocator, const KnownAllocator& kind) {
+  SettingSyntax syntax = kind.syntax;
+  if (!allocator.setting_variable.empty()) syntax.variable = allocator.setting_variable;
+  return syntax;
+}
+
 std::vector<GivenSetting> settings_in(const Settings& variables, const SettingSyntax& syntax) {
   std::vector<GivenSetting> given;
   for (const auto& [variable, text] : variables) {

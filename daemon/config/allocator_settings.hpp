@@ -10,6 +10,9 @@ namespace heapsoak {
 // True if the variable is for any known allocator.
 bool is_allocator_setting(std::string_view variable);
 
+// It refers to the plan.
+SettingSyntax syntax_of(const AllocatorPlan& allocator, const KnownAllocator& kind);
+
 struct GivenSetting {
   std::string name;  // as in SettingSyntax
   std::string value;

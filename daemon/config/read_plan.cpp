@@ -144,8 +144,21 @@ void apply(const Overrides& overrides, Plan& plan) {
   if (overrides.first_allocator) put_first(*overrides.first_allocator, nameable, plan);
   plan.is_selection = overrides.workloads || overrides.allocators;
   if (overrides.shard) take_shard(*overrides.shard, plan);
+}
+
+void drop_unused_allocators(Plan& plan) {
   if (std::ranges::all_of(plan.workloads, [](const WorkloadPlan& each) { return each.builds.has_value(); }))
     plan.allocators.clear();
+}
+
+// No other can take its place, but the settings that the plan has for its kind still apply.
+void settle_built_in_allocator(WorkloadPlan& workload, const Plan& plan) {
+  if (!workload.builds || workload.has_own_builds() || workload.traits.is_only_watched) return;
+  AllocatorPlan& own = workload.builds->timed.front();
+  const auto alike = std::ranges::find(plan.allocators, own.base, &AllocatorPlan::base);
+  if (alike != plan.allocators.end()) own.env = alike->env;
+  log::info(
+      fmt::format("{} has {} built in, and runs under that alone.", printable(workload.name), own.name));
 }
 
 // Four fifths of the memory, shared by the processes that are alive together.
@@ -184,6 +197,7 @@ Plan read_config(const fs::path& file) { return parse_config(read_file(file, yam
 Plan complete_plan(Plan plan, const Overrides& overrides, const Machine& machine,
                    const fs::path& private_folder) {
   apply(overrides, plan);
+  drop_unused_allocators(plan);
   if (const std::size_t cells = plan.cell_count(); cells > most_cells) {
     fail("{}: the config has {}, and the limit is {}", plan.config_file.string(), format_count(cells, "cell"),
          format_count(most_cells));
@@ -192,7 +206,9 @@ Plan complete_plan(Plan plan, const Overrides& overrides, const Machine& machine
   for (WorkloadPlan& workload : plan.workloads) {
     resolve(workload, private_folder);
     if (!overrides.leaves_modules_unread) inspect_code(workload);
+    settle_built_in_allocator(workload, plan);
   }
+  drop_unused_allocators(plan);
   if (plan.jobs == 0) plan.jobs = std::max(2U, machine.cores) - 1;
   if (plan.memory_limit == 0) plan.memory_limit = default_memory_limit(plan, machine);
   for (const WorkloadPlan& workload : plan.workloads)
@@ -218,7 +234,7 @@ void check_for_soak(const Plan& plan) {
       fail("{}: '{}' is a {}, and has no calls to count; use a duration in place of `calls` or --calls",
            workload.where, workload.name, keys_of(workload.kind).name);
     }
-    if (plan.serving && plan.allocators.size() > 1 && workload.traits.must_run_alone) {
+    if (plan.serving && plan.allocators_of(workload).size() > 1 && workload.traits.must_run_alone) {
       fail(
           "{}: `serve` runs '{}' under every allocator at once, and its load or readiness check could not tell the copies apart; "
           "pass {{port}} to the program, or choose one allocator",

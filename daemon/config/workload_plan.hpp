@@ -22,10 +22,14 @@ struct AllocatorPlan {
   std::string base;   // the known allocator, or empty for a user's library
   fs::path library;   // empty for glibc
   Settings env;
+  std::string setting_variable;  // of one that is built into a program, if a prefix has changed it
+
+  // Then nothing is preloaded in its place.
+  bool is_built_in() const { return library.empty() && !base.empty() && base != "glibc"; }
 };
 
 // Code that comes with its allocator. Each build stands for one, and its `library` is the code. A process
-// that is only watched has one with no library.
+// that is only watched, and a program with an allocator built in, have one with no library.
 struct Builds {
   std::vector<AllocatorPlan> timed;
   std::optional<AllocatorPlan> twin;
@@ -95,13 +99,15 @@ struct WorkloadPlan {
   bool allows(const std::string& allocator, FindingKind finding) const;
   bool has_calls() const { return traits.age_unit == AgeUnit::calls; }
   bool has_linear_memory() const { return traits.memory == MemoryGauge::linear_memory; }
+  // Its code differs from cell to cell.
+  bool has_own_builds() const { return builds && has_calls(); }
   bool makes_laps() const { return traits.calls_per_lap > 0; }
   bool is_countable() const { return traits.uncountable_because.empty(); }
   bool reloads_itself() const { return reload_calls || reload_interval; }
   bool runs_flat_out() const { return schedule == Schedule::free && !rate && !traits.is_only_watched; }
   // A free, unpaced cell goes at its own speed, so no twin would line up with it.
   bool counted_in_place() const {
-    return traits.is_only_watched || (!builds && is_countable() && runs_flat_out());
+    return traits.is_only_watched || (!has_own_builds() && is_countable() && runs_flat_out());
   }
   bool has_twin() const { return builds ? builds->twin.has_value() : is_countable() && !counted_in_place(); }
 };

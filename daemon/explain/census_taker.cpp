@@ -17,8 +17,6 @@ constexpr int most_attempts_to_freeze = 50;
 constexpr Duration longest_wait_for_purge = 1s;
 constexpr Duration longest_wait_for_other_threads = 100ms;
 constexpr std::int64_t fewest_lately_lost_blocks = 3;
-// What is lost is surely a leak, and what is held may be a cache.
-constexpr double weight_of_lost_bytes = 100;
 
 void release_from_exit(pid_t pid, std::uintptr_t root) {
   const auto released = census::ExitStage::released;
@@ -189,7 +187,7 @@ std::vector<ScoredLeak> CensusTaker::leaks(bool is_known_to_grow) const {
   for (const auto& [lost, stack] : losing) {
     StackGrowth& suspect = suspects[stack];
     suspect.growth_bytes = std::max(suspect.growth_bytes, lost);
-    suspect.score = std::max(suspect.score, weight_of_lost_bytes * static_cast<double>(lost));
+    suspect.score = std::max(suspect.score, static_cast<double>(lost));
   }
   std::vector<ScoredLeak> scored;
   for (const auto& [stack, suspect] : suspects) {

@@ -20,10 +20,20 @@ class Reach {
         graph_(graph),
         states_(snapshot.blocks.size(), State::unseen),
         parents_(snapshot.blocks.size(), no_block) {
-    // One kind after another, so that a global is named though a thread has a pointer too.
-    for (const Anchor::Kind kind : {Anchor::Kind::global, Anchor::Kind::thread, Anchor::Kind::mapping}) {
+    // A thread's stack points to whatever it has lately used, so it is the owner only of what nothing else
+    // holds.
+    std::vector<bool> is_pointed_to(snapshot.blocks.size());
+    for (const std::uint32_t target : graph.targets) is_pointed_to[target] = true;
+    const auto rank_of = [&](const PointerGraph::Entry& entry) {
+      const Anchor::Kind kind = entry.anchor.kind;
+      return kind == Anchor::Kind::global   ? 0
+             : is_pointed_to[entry.block]   ? (kind == Anchor::Kind::thread ? 3 : 4)
+             : kind == Anchor::Kind::thread ? 1
+                                            : 2;
+    };
+    for (int rank = 0; rank <= 4; ++rank) {
       for (const PointerGraph::Entry& entry : graph.entries) {
-        if (entry.anchor.kind == kind) reach(entry.block, no_block, State::held);
+        if (rank_of(entry) == rank) reach(entry.block, no_block, State::held);
       }
       spread(State::held);
     }

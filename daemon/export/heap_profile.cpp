@@ -5,8 +5,8 @@
 #include <map>
 #include <protozero/pbf_writer.hpp>
 
+#include "analysis/frames.hpp"
 #include "base/error.hpp"
-#include "base/frames.hpp"
 #include "export/wording.hpp"
 
 namespace heapsoak {

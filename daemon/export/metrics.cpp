@@ -4,10 +4,10 @@
 
 #include <limits>
 
+#include "analysis/frames.hpp"
 #include "analysis/kinds/wasm.hpp"
 #include "analysis/restarts/earlier_processes.hpp"
 #include "analysis/restarts/standing_findings.hpp"
-#include "base/frames.hpp"
 #include "base/text.hpp"
 #include "export/metric_families.hpp"
 
@@ -71,6 +71,8 @@ void add_program(Families& families, const CellResult& cell) {
                    program.load_failures.number());
   for (const FigureColumn& counter : figures_shown_as<Shown::counter>())
     families.counter(counter.label, counter.meaning, (cell.measures.last_known.*counter.member).number());
+  for (const FigureColumn& gauge : figures_shown_as<Shown::runtime>())
+    families.gauge(gauge.label, gauge.meaning, (cell.measures.last_known.*gauge.member).number());
 }
 
 // Only while a leak holds, and only the first few, since every name makes a series.
@@ -197,7 +199,7 @@ void add_memory(Families& families, const CellResult& cell) {
     families.gauge("heapsoak_outside_heap_bytes", "Memory outside the allocator, by what it is.",
                    (cell.measures.last_known.*part.member).number(), {{"part", part.label}});
   for (const FigureColumn& resource : resources) {
-    families.gauge("heapsoak_resources", "Descriptors, mappings, threads and processes.",
+    families.gauge("heapsoak_resources", "Descriptors, mappings, threads, processes and goroutines.",
                    (cell.measures.last_known.*resource.member).number(), {{"resource", resource.name}});
   }
   for (const auto& [name, state] : cell.record.process.state.holdings.resources)

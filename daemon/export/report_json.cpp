@@ -41,6 +41,11 @@ Json sites_json(const std::optional<std::vector<Site>>& sites) {
                    {"live_bytes", nullptr},
                    {"descriptors", site.growth_bytes},
                    {"open_descriptors", site.live_bytes}});
+    if (site.kind == SiteKind::goroutines)
+      json.update({{"bytes", nullptr},
+                   {"live_bytes", nullptr},
+                   {"goroutines", site.growth_bytes},
+                   {"live_goroutines", site.live_bytes}});
     list.push_back(std::move(json));
   }
   return list;
@@ -154,6 +159,15 @@ Json outside_json(const Measures& measures) {
   return json;
 }
 
+Json runtime_heap_json(const Sample& known_last) {
+  if (!known_last.runtime_heap_bytes && !known_last.runtime_used_bytes) return nullptr;
+  return {{"live_bytes", known(known_last.runtime_heap_bytes)},
+          {"used_bytes", known(known_last.runtime_used_bytes)},
+          {"external_bytes", known(known_last.runtime_external_bytes)},
+          {"limit_bytes", known(known_last.runtime_heap_limit_bytes)},
+          {"collections", known(known_last.runtime_collections)}};
+}
+
 Json resources_json(const CellResult& cell) {
   std::map<std::string, ResourceState> states = cell.record.process.state.holdings.resources;
   Json json;
@@ -256,6 +270,7 @@ Json cell_json(const CellResult& cell) {
        {"allocation_sizes", sizes_json(cell.record)},
        {"waste_bytes", known(cell.measures.account.held_not_live)},
        {"outside_heap", outside_json(cell.measures)},
+       {"runtime_heap", runtime_heap_json(cell.measures.last_known)},
        {"resources", resources_json(cell)},
        {"resident_history", history_json(cell.record)}});
   return json;

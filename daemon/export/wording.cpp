@@ -154,6 +154,7 @@ std::string labels(const CellResult& cell) {
 }
 
 std::string site_amount(SiteKind kind, std::int64_t amount) {
+  if (kind == SiteKind::goroutines) return format_count(amount, "goroutine");
   return kind == SiteKind::descriptors ? format_count(amount, "descriptor") : bytes(amount);
 }
 
@@ -182,7 +183,7 @@ std::vector<std::string> setting(const RunRecord& run) {
   std::vector<std::string> allocators;
   std::vector<AllocatorPlan> plans = run.plan->allocators;
   for (const WorkloadPlan& workload : run.plan->workloads) {
-    if (workload.traits.is_only_watched && !workload.builds->timed.front().base.empty())
+    if (workload.builds && !workload.has_own_builds() && !workload.builds->timed.front().base.empty())
       plans.push_back(workload.builds->timed.front());
   }
   for (const AllocatorPlan& allocator : plans) {

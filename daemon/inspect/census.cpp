@@ -130,7 +130,7 @@ void Census::add_detached_segment(ino_t id, std::int64_t size, std::int64_t fill
   shared_files_[{0, id}] = {sort_of_file("/SYSV"), 0, size, filled_bytes};
 }
 
-Figure Census::add_descriptors(pid_t pid) {
+Figure Census::add_descriptors(pid_t pid, std::string_view heap_file) {
   Count& count = counts_["descriptors"];
   std::int64_t open = 0;
   std::map<std::string, std::int64_t> times_open;
@@ -142,8 +142,9 @@ Figure Census::add_descriptors(pid_t pid) {
     if (closed) continue;
     ++open;
     ++times_open[target];
+    const bool is_left_out = is_heapsoaks(target) || (!heap_file.empty() && target.starts_with(heap_file));
     const std::optional<MemoryFile> file =
-        target.starts_with('/') && !is_heapsoaks(target) ? memory_file_at(entry->path()) : std::nullopt;
+        target.starts_with('/') && !is_left_out ? memory_file_at(entry->path()) : std::nullopt;
     if (!file) continue;
     SharedFile& shared = shared_files_[file->id];
     shared = {sort_of_file(target), shared.mapped_bytes, file->size, file->filled_bytes, file->has_name};
@@ -154,7 +155,7 @@ Figure Census::add_descriptors(pid_t pid) {
   return error ? Figure() : Figure(open);
 }
 
-Figure Census::add_holdings(pid_t pid, std::span<const MemoryArea> areas) {
+Figure Census::add_holdings(pid_t pid, std::span<const MemoryArea> areas, std::string_view heap_file) {
   static const Figure most_mappings = setting_in("/proc/sys/vm/max_map_count");
   Count& count = counts_["mappings"];
   count.is_partial = count.is_partial || areas.empty();
@@ -168,7 +169,7 @@ Figure Census::add_holdings(pid_t pid, std::span<const MemoryArea> areas) {
     shared.mapped_bytes =
         std::max(shared.mapped_bytes, mapped_bytes[{area.device, area.inode}] += area.size());
   }
-  return add_descriptors(pid);
+  return add_descriptors(pid, heap_file);
 }
 
 void Census::add_threads(const ProcessStat& process) {

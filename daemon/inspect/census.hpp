@@ -18,8 +18,9 @@ class Census {
 
   static bool is_memory_file(const fs::path& path);
 
-  // Gives the number of its descriptors. The memory that it may have from heapsoak is left out.
-  Figure add_holdings(pid_t pid, std::span<const MemoryArea> areas);
+  // Gives the number of its descriptors. The memory that it may have from heapsoak is left out, and so is
+  // the file whose name starts with `heap_file`.
+  Figure add_holdings(pid_t pid, std::span<const MemoryArea> areas, std::string_view heap_file = {});
   // It stands for `weight` such files. False if it has gone.
   bool add_closed_file(const fs::path& path, std::int64_t weight);
   void add_detached_segment(ino_t id, std::int64_t size, std::int64_t filled_bytes);
@@ -51,7 +52,7 @@ class Census {
   };
   using FileId = std::pair<dev_t, ino_t>;
 
-  Figure add_descriptors(pid_t pid);
+  Figure add_descriptors(pid_t pid, std::string_view heap_file);
 
   std::map<std::string_view, Count> counts_;  // by resource
   std::map<FileId, SharedFile> shared_files_;

@@ -16,7 +16,7 @@ namespace {
 constexpr double share_for_soak = 0.33;
 
 std::string why_unexplained(const WorkloadPlan& workload) {
-  if (workload.builds) return "has its allocator built in, where no census can be taken";
+  if (workload.has_own_builds()) return "has its allocator built in, where no census can be taken";
   return workload.makes_laps() ? "is a trace, which has no stacks" : "";
 }
 
@@ -64,8 +64,10 @@ ExplainOutcome run_explanation(const Plan& asked, const ExplainOptions& options,
     tune::TrialRunner runner(launcher, *prepared.at(cell.record.workload.name), requests,
                              folder.path() / "logs");
     // The record's allocator has its secrets masked.
+    const WorkloadPlan& workload =
+        *std::ranges::find(plan.workloads, cell.record.workload.name, &WorkloadPlan::name);
     const AllocatorPlan& allocator =
-        *std::ranges::find(plan.allocators, cell.record.allocator.name, &AllocatorPlan::name);
+        *std::ranges::find(plan.allocators_of(workload), cell.record.allocator.name, &AllocatorPlan::name);
     const explain::Explanation& explanation =
         outcome.explanations.emplace_back(explain::explain_cell(runner, allocator, cell, time));
     try {

@@ -22,7 +22,7 @@ constexpr double share_for_second_soak = 0.35;
 
 Plan plan_for_tuning(Plan plan, std::vector<std::string>& warnings) {
   leave_out_watched(plan, warnings);
-  const auto has_builds = [](const WorkloadPlan& each) { return each.builds.has_value(); };
+  const auto has_builds = [](const WorkloadPlan& each) { return each.has_own_builds(); };
   if (std::ranges::all_of(plan.workloads, has_builds)) {
     fail(
         "{}: there is nothing to tune: workload '{}' has its allocator built in. `heapsoak compare` ranks its builds",
@@ -43,6 +43,7 @@ Plan plan_for_tuning(Plan plan, std::vector<std::string>& warnings) {
 // So that a mistake in any of them shows before the time is spent. The soak tries the first one itself.
 void try_other_allocators(Plan plan, const JobOptions& options, const JobRequests& requests,
                           std::vector<std::string>& warnings) {
+  if (plan.allocators.empty()) return;
   plan.allocators.erase(plan.allocators.begin());
   plan.workloads.clear();
   PlanFacts facts;
@@ -53,7 +54,7 @@ void try_other_allocators(Plan plan, const JobOptions& options, const JobRequest
 }
 
 JobOutcome soak_as_it_stands(Plan plan, SoakOptions options, Duration time, const JobRequests& requests) {
-  plan.allocators.resize(1);
+  plan.allocators.resize(std::min<std::size_t>(1, plan.allocators.size()));
   plan.duration =
       std::max<Duration>(from_seconds(share_for_first_soak * to_seconds(time)), std::chrono::milliseconds(1));
   plan.duration_is_default = true;

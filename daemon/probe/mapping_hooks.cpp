@@ -35,7 +35,8 @@ void tell_witness(heapsoak::AddressRange range, std::optional<heapsoak::SiteKind
 void note(const void* address, std::size_t length, std::uintptr_t caller) {
   edit_table([&](heapsoak::MappingTable& table) {
     if (caller == 0) return table.remove(pages_at(address, length));
-    table.add({pages_at(address, length), caller});
+    table.add({pages_at(address, length),
+               heapsoak::mapping_owner != nullptr ? heapsoak::mapping_owner(caller) : caller});
   });
   tell_witness(pages_at(address, length),
                caller != 0 ? heapsoak::SiteKind::anonymous_mappings : heapsoak::SiteKind::other_mappings);

@@ -56,6 +56,10 @@ MappingTable* followed_mappings();
 using MappingWitness = void (*)(AddressRange range, std::optional<SiteKind> kind);
 inline constinit MappingWitness mapping_witness = nullptr;
 
+// Gives the address by which a caller's mappings are to go.
+using MappingOwner = std::uintptr_t (*)(std::uintptr_t caller);
+inline constinit MappingOwner mapping_owner = nullptr;
+
 // A worker's table.
 MappingTable& process_mappings();
 

@@ -10,6 +10,7 @@
 #include "probe/activity.hpp"
 #include "probe/crashed_children.hpp"
 #include "probe/mapping_table.hpp"
+#include "probe/runtime_report.hpp"
 #include "probe/sampled_blocks.hpp"
 #include "probe/shared_statistics.hpp"
 #include "probe/token.hpp"
@@ -91,7 +92,8 @@ struct CodeFile {
 // Known once the library's constructor has run.
 struct Identity {
   std::uint64_t family;  // kept by a fork, and not by an exec
-  bool is_bypassed;      // the program has a malloc of its own
+  bool is_bypassed;      // the program has a malloc of its own, which cannot be counted
+  bool has_built_in;     // an allocator in the program is counted, beside any that serves malloc
   bool knows_usable_sizes;
   bool is_glibc;
   std::array<char, 1024> provider_path;
@@ -142,6 +144,7 @@ struct Region {
   Activity activity;
   PurgeRequest purge;
   Crossing crossing;
+  RuntimeReport runtime;
 
   SpinLock sample_lock;
   // What the sampled blocks stood for whose addresses were handed out again, though no free was seen.

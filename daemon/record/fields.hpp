@@ -132,7 +132,7 @@ void fields(Recycling& it, auto visit) {
   visit(FIELD(name), FIELD(lives), FIELD(leaking_lives), FIELD(growth_bytes), FIELD(growth_ms), FIELD(sites));
 }
 
-void fields(ProcessGroup& it, auto visit) { visit(FIELD(name), FIELD(runtime), FIELD(has_heap_counters)); }
+void fields(ProcessGroup& it, auto visit) { visit(FIELD(name), FIELD(runtime), FIELD(heap_unread_because)); }
 
 void fields(LockCycle& it, auto visit) { visit(FIELD(process), FIELD(threads), FIELD(seen_at_ms)); }
 
@@ -144,7 +144,7 @@ void fields(ProgramState& it, auto visit) {
   visit(FIELD(processes), FIELD(processes_seen), FIELD(runtime), FIELD(uncounted_because), FIELD(notes),
         FIELD(load_starts), FIELD(load_failures), FIELD(load_fault), FIELD(load_output),
         FIELD(frees_unknown_because), FIELD(worker_crashes), FIELD(stalled_ms), FIELD(bytes_left_at_exit),
-        FIELD(stop_fault), FIELD(has_heap_counters), FIELD(work_wall_ns), FIELD(work_cpu_ns),
+        FIELD(stop_fault), FIELD(heap_unread_because), FIELD(work_wall_ns), FIELD(work_cpu_ns),
         FIELD(could_not_pause), FIELD(allocator), FIELD(memory_limit_bytes), FIELD(cgroup_bytes),
         FIELD(memory_kills), FIELD(last_memory_kill_ms), FIELD(has_exited_cleanly), FIELD(is_server),
         FIELD(piles), FIELD(piles_span_ms), FIELD(name), FIELD(first_name), FIELD(groups),
@@ -172,7 +172,7 @@ void fields(GrowthFigures& it, auto visit) {
   visit(FIELD(what), FIELD(from), FIELD(to), FIELD(seconds), FIELD(calls), FIELD(swings), FIELD(is_remainder),
         FIELD(is_of_all_processes), FIELD(cause), FIELD(cause_bytes), FIELD(pile_up), FIELD(piles),
         FIELD(piles_span_ms), FIELD(further_resources), FIELD(limit), FIELD(cost_bytes_per_hour),
-        FIELD(is_curved));
+        FIELD(is_curved), FIELD(is_runtimes_limit));
 }
 
 void fields(Finding& it, auto visit) {
@@ -328,9 +328,9 @@ void fields(explain::Explanation& it, auto visit) {
 
 inline constexpr std::array<std::string_view, 2> age_unit_names{"calls", "milliseconds"};
 inline constexpr std::array<std::string_view, 2> gauge_names{"resident_size", "linear_memory"};
-inline constexpr std::array<std::string_view, 13> grown_names{
-    "live_bytes", "low_points", "live_blocks", "resident",     "linear",   "touched", "waste",
-    "outside",    "stacks",     "shared",      "copied_pages", "jvm_heap", "resource"};
+inline constexpr std::array<std::string_view, 14> grown_names{
+    "live_bytes", "low_points", "live_blocks", "resident",     "linear",       "touched",        "waste",
+    "outside",    "stacks",     "shared",      "copied_pages", "runtime_heap", "class_metadata", "resource"};
 inline constexpr std::array<std::string_view, 9> cause_names{
     "none", "steps", "touching", "array", "swapping", "passing_processes", "uncounted", "peak", "copying"};
 

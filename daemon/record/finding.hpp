@@ -43,15 +43,18 @@ enum class Part {
   shared,
   copy_on_write,
   runtime_heap,
+  class_metadata,
   descriptors,
   mappings,
   threads,
-  processes
+  processes,
+  goroutines
 };
 
-inline constexpr std::array<std::string_view, 14> part_names{
-    "",       "resident",      "live",         "held",        "files",    "anonymous", "stacks",
-    "shared", "copy_on_write", "runtime_heap", "descriptors", "mappings", "threads",   "processes"};
+inline constexpr std::array<std::string_view, 16> part_names{
+    "",         "resident", "live",          "held",         "files",          "anonymous",
+    "stacks",   "shared",   "copy_on_write", "runtime_heap", "class_metadata", "descriptors",
+    "mappings", "threads",  "processes",     "goroutines"};
 
 constexpr std::string_view name_of(Part part) { return part_names.at(static_cast<std::size_t>(part)); }
 
@@ -71,7 +74,8 @@ enum class Grown {
   stacks,
   shared,
   copied_pages,
-  jvm_heap,
+  runtime_heap,
+  class_metadata,
   resource
 };
 
@@ -106,6 +110,7 @@ struct GrowthFigures {
   std::optional<double> limit;                // that it would reach; of a resource, also one that it has
   std::optional<double> cost_bytes_per_hour;  // to the resident size, where that is more than its own rate
   bool is_curved = false;
+  bool is_runtimes_limit = false;
 };
 
 struct Finding {

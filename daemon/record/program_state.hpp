@@ -13,7 +13,7 @@ struct Site {
   std::int64_t growth_bytes = 0;  // lately: over the last half of the process's life, or a part of that
   std::int64_t live_bytes = 0;
   std::vector<std::string> frames;  // innermost first
-  SiteKind kind = SiteKind::heap;   // for descriptors, the two figures are counts
+  SiteKind kind = SiteKind::heap;   // for descriptors and goroutines, the two figures are counts
   std::string process;              // the program that has most of it, if that is known
   Figure growth_error;              // two standard deviations of the sampling
 
@@ -57,7 +57,7 @@ struct Recycling {
 struct ProcessGroup {
   std::string name;
   std::string runtime;
-  bool has_heap_counters = false;
+  std::string heap_unread_because;  // a clause, if that runtime's own figure cannot be had
 
   bool operator==(const ProcessGroup&) const = default;
 };
@@ -87,14 +87,6 @@ struct Pile {
   bool operator==(const Pile&) const = default;
 };
 
-// Whether `explain` can name the lines of its scripts.
-inline bool has_profiler(std::string_view runtime) {
-  return runtime == "python" || runtime == "node" || runtime == "jvm";
-}
-
-// Perl takes its values from malloc.
-inline bool has_own_heap(std::string_view runtime) { return !runtime.empty() && runtime != "perl"; }
-
 // What is known of a command beyond its samples.
 struct ProgramState {
   std::int64_t processes = 0;         // now
@@ -102,7 +94,7 @@ struct ProgramState {
   std::string runtime;                // "python", "node" or the like, if the largest process is one
   std::string uncounted_because;      // empty if the counts stand for the program
   std::string frees_unknown_because;  // empty unless its figures contradict each other
-  bool has_heap_counters = false;     // its runtime publishes them, as a JVM does
+  std::string heap_unread_because;    // as for a group
   std::vector<std::string> notes;
   std::string name;                  // of the largest process
   std::string first_name;            // of the one whose end is the cell's

@@ -14,7 +14,7 @@ struct CounterColumn {
 };
 
 enum class Sum { none, of_processes };
-enum class Shown { by_itself, outside, resource, counter };
+enum class Shown { by_itself, outside, runtime, resource, counter };
 
 // A figure's row gives its column in run.db and samples.csv, its sum for each program, its series in metrics
 // and report.json, and its line in a chart.
@@ -23,7 +23,7 @@ struct FigureColumn {
   Figure Sample::*member = nullptr;
   Sum sum = Sum::none;
   Shown shown = Shown::by_itself;
-  const char* label = nullptr;  // of its series, or a counter's metric
+  const char* label = nullptr;  // of its series, or else its own metric
   const char* meaning = nullptr;
 };
 
@@ -72,8 +72,8 @@ inline constexpr auto figure_columns = std::to_array<FigureColumn>({
     {"shared_capacity_bytes", &Sample::shared_capacity_bytes},
     {"swapped_bytes", &Sample::swapped_bytes, Sum::of_processes, Shown::outside, "swapped", "swapped out"},
     {"fork_shared_bytes", &Sample::fork_shared_bytes, Sum::of_processes},
-    {"runtime_heap_bytes", &Sample::runtime_heap_bytes, Sum::none, Shown::outside, "runtime_heap",
-     "the JVM's heap after a collection"},
+    {"runtime_heap_bytes", &Sample::runtime_heap_bytes, Sum::of_processes, Shown::outside, "runtime_heap",
+     "a runtime's heap after a collection"},
     {"descriptors", &Sample::descriptors, Sum::of_processes, Shown::resource, "descriptors", "descriptors"},
     {"mappings", &Sample::mappings, Sum::of_processes, Shown::resource, "mappings", "mappings"},
     {"threads", &Sample::threads, Sum::of_processes, Shown::resource, "threads", "threads"},
@@ -87,6 +87,19 @@ inline constexpr auto figure_columns = std::to_array<FigureColumn>({
      "Replies in HTTP/1 that a command has sent."},
     {"error_replies", &Sample::error_replies, Sum::none, Shown::counter, "heapsoak_http_error_replies_total",
      "Those of its replies that had a status of 5xx."},
+    {"goroutines", &Sample::goroutines, Sum::of_processes, Shown::resource, "goroutines", "goroutines"},
+    {"class_metadata_bytes", &Sample::class_metadata_bytes, Sum::of_processes, Shown::outside,
+     "class_metadata", "class metadata"},
+    {"runtime_used_bytes", &Sample::runtime_used_bytes, Sum::of_processes, Shown::runtime,
+     "heapsoak_runtime_used_bytes", "What a language runtime's heap holds now, with garbage."},
+    {"runtime_external_bytes", &Sample::runtime_external_bytes, Sum::of_processes, Shown::runtime,
+     "heapsoak_runtime_external_bytes", "What its objects held outside that heap after a collection."},
+    {"runtime_heap_limit_bytes", &Sample::runtime_heap_limit_bytes, Sum::of_processes, Shown::runtime,
+     "heapsoak_runtime_heap_limit_bytes", "A language runtime's own limit on its heap."},
+    {"class_metadata_limit_bytes", &Sample::class_metadata_limit_bytes, Sum::of_processes},
+    {"runtime_readings", &Sample::runtime_readings, Sum::of_processes},
+    {"runtime_collections", &Sample::runtime_collections, Sum::of_processes, Shown::counter,
+     "heapsoak_runtime_collections_total", "Collections of the whole of a language runtime's heap."},
 });
 
 // In the order of their columns.
@@ -103,7 +116,7 @@ inline constexpr auto parts_outside_heap = figures_shown_as<Shown::outside>();
 // Things of which the system gives a process only so many.
 inline constexpr auto resources = figures_shown_as<Shown::resource>();
 // Charts show the highest of each.
-inline constexpr auto charted_figures = figures_shown_as<Shown::outside, Shown::resource>();
+inline constexpr auto charted_figures = figures_shown_as<Shown::outside, Shown::runtime, Shown::resource>();
 
 inline void add_process_to(Sample& sum, const Sample& process) {
   for (const FigureColumn& column : figure_columns) {

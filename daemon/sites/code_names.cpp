@@ -41,12 +41,17 @@ bool is_named_as_plumbing(std::string_view function) {
   // Rust's "<u8 as Trait>::method" goes by the trait, and "<crate::Type as Trait>::method" by the type.
   const std::size_t as = function.find(" as ");
   if (function.starts_with('<')) function.remove_prefix(as < function.find("::") ? as + 4 : 1);
-  return std::ranges::any_of(
-      std::array{"std::", "__gnu_cxx::", "operator new", "hashbrown::", "__rust", "__rdl_",
-                 "alloc::alloc::", "alloc::boxed::", "alloc::collections::", "alloc::fmt::",
-                 "alloc::raw_vec::", "alloc::rc::", "alloc::slice::", "alloc::string::", "alloc::sync::",
-                 "alloc::vec::", "core::fmt::", "core::iter::", "core::ops::"},
-      [&](const char* start) { return function.starts_with(start); });
+  return std::ranges::any_of(std::array{"std::",           "__gnu_cxx::",
+                                        "operator new",    "hashbrown::",
+                                        "__rust",          "__rdl_",
+                                        "_cgo_",           "alloc::alloc::",
+                                        "alloc::boxed::",  "alloc::collections::",
+                                        "alloc::fmt::",    "alloc::raw_vec::",
+                                        "alloc::rc::",     "alloc::slice::",
+                                        "alloc::string::", "alloc::sync::",
+                                        "alloc::vec::",    "core::fmt::",
+                                        "core::iter::",    "core::ops::"},
+                             [&](const char* start) { return function.starts_with(start); });
 }
 
 // The folder of a crate that cargo or Debian has fetched, as "serde-1.0.1", or else nothing.
@@ -138,6 +143,7 @@ Dwfl_Module* CodeNames::module() {
                                         .section_address = dwfl_offline_section_address};
   Descriptor file = std::move(file_);
   if (!file) return module_;
+  go_code_ = GoCode::open(fmt::format("/proc/self/fd/{}", file.get()));
   session_.reset(dwfl_begin(&callbacks));
   Dwfl_Module* found = dwfl_report_elf(session_.get(), "", shown_as_.c_str(), file.get(), 0, true);
   if (found == nullptr) return nullptr;
@@ -159,6 +165,8 @@ std::string CodeNames::symbol_at(std::uint64_t address) {
 std::vector<NamedFrame> CodeNames::look_up(std::uint64_t address) {
   const std::string offset = fmt::format("{}+{:#x}", file_name(), address);
   if (module() == nullptr) return {frame_of("", {}, offset, "")};
+  if (const std::optional<NamedFrame> frame = go_code_ ? go_code_->frame_at(address) : std::nullopt)
+    return {*frame};
   const std::string library = is_system_library(shown_as_) ? file_name() : "";
   Dwarf_Addr bias = 0;
   Place place;
@@ -181,6 +189,8 @@ std::vector<NamedFrame> CodeNames::look_up(std::uint64_t address) {
   const bool prefers_symbol = functions.empty() || symbol.find("::") != std::string::npos;
   frames.push_back(
       frame_of(prefers_symbol ? symbol : function_name(functions.back()), place, offset, library));
+  // In a stripped Go program, this is most likely the C that cgo has written.
+  if (go_code_ && functions.empty() && symbol.empty()) frames.back().is_plumbing = true;
   return frames;
 }
 

@@ -6,18 +6,12 @@
 #include <vector>
 
 #include "base/files.hpp"
+#include "sites/go_code.hpp"
 #include "sites/symbol_table.hpp"
 
 struct Dwfl;
 
 namespace heapsoak {
-
-// One function at an address. With inlining an address has several.
-struct NamedFrame {
-  std::string text;          // "function (file:line)", "function (library+0x1f)" or "library+0x1f"
-  bool is_plumbing = false;  // of C++'s or Rust's library, or operator new
-  bool is_main = false;
-};
 
 // Names the addresses of one program or library, from its symbols and its debug information.
 class CodeNames {
@@ -42,6 +36,7 @@ class CodeNames {
   std::string build_id_;
   std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
   Dwfl_Module* module_ = nullptr;
+  std::unique_ptr<GoCode> go_code_;
   std::optional<SymbolTable> symbols_;
   std::map<std::uint64_t, std::vector<NamedFrame>> known_;
 };

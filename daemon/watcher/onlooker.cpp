@@ -41,21 +41,32 @@ void Onlooker::tend() {
   end_ = family_.end();
 }
 
-glibc::Reading Onlooker::read_heap(Member& member, pid_t thread, std::span<const MemoryArea> areas,
-                                   Look& look) {
+std::variant<AddressRanges, UnreadCause> Onlooker::read_heap(Member& member, pid_t thread,
+                                                             std::span<const MemoryArea> areas, Look& look,
+                                                             HeapFigures& figures) {
   if (areas.empty() || member.allocator == "unknown") return cause_of_refusal();
-  if (member.allocator != "glibc") return UnreadCause::other_allocator;
+  if (member.allocator != "glibc" && member.allocator != "jemalloc") return UnreadCause::other_allocator;
   ResidentMemory memory(thread);
   if (!memory.is_open()) return cause_of_refusal();
   const Duration deadline = monotonic_now() + look.time_for_heaps + time_for_each_heap;
-  glibc::Reading reading = member.reader.read(memory, areas, [&] { return monotonic_now() > deadline; });
-  look.time_for_heaps = std::max(deadline - monotonic_now(), Duration{});
-  if (const auto* heap = std::get_if<glibc::Heap>(&reading); heap != nullptr && look.tallies) {
+  const auto is_overdue = [&] { return monotonic_now() > deadline; };
+  const auto take = [&](const auto& reading, const auto& tally) -> std::variant<AddressRanges, UnreadCause> {
+    look.time_for_heaps = std::max(deadline - monotonic_now(), Duration{});
+    const auto* heap = std::get_if<0>(&reading);
+    if (heap == nullptr) return std::get<UnreadCause>(reading);
+    figures.in_use = static_cast<std::int64_t>(heap->bytes_in_use);
     const Duration before = own_cpu_time();
-    piles_.add(glibc::tally_blocks(memory, *heap, areas, most_tallied_bytes), thread, memory, areas);
+    if (look.tallies) piles_.add(tally(*heap), thread, memory, areas);
     look.cpu_of_tally += own_cpu_time() - before;
-  }
-  return reading;
+    return heap->extent;
+  };
+  if (member.allocator == "glibc")
+    return take(member.reader.read(memory, areas, is_overdue), [&](const glibc::Heap& heap) {
+      return glibc::tally_blocks(memory, heap, areas, most_tallied_bytes);
+    });
+  const auto reading = member.extent_reader.read(memory, areas, is_overdue);
+  if (const auto* heap = std::get_if<jemalloc::Heap>(&reading)) figures.active = heap->active_bytes;
+  return take(reading, [](const jemalloc::Heap& heap) { return heap.tally; });
 }
 
 std::optional<AddressRanges> Onlooker::find_heap(pid_t pid, pid_t thread, std::span<const MemoryArea> areas,
@@ -67,11 +78,8 @@ std::optional<AddressRanges> Onlooker::find_heap(pid_t pid, pid_t thread, std::s
     member.allocator = allocator_of_process(thread).name;
     member.named_at = monotonic_now();
   }
-  const glibc::Reading reading = read_heap(member, thread, areas, look);
-  if (const auto* heap = std::get_if<glibc::Heap>(&reading)) {
-    figures.in_use = static_cast<std::int64_t>(heap->bytes_in_use);
-    return heap->extent;
-  }
+  const std::variant<AddressRanges, UnreadCause> reading = read_heap(member, thread, areas, look, figures);
+  if (const auto* extent = std::get_if<AddressRanges>(&reading)) return *extent;
   // The files of a thread that has exited meanwhile cannot be opened either.
   const UnreadCause cause =
       living_thread_of(pid) == thread ? std::get<UnreadCause>(reading) : UnreadCause::inconsistent;
@@ -81,6 +89,7 @@ std::optional<AddressRanges> Onlooker::find_heap(pid_t pid, pid_t thread, std::s
 
 void Onlooker::note_largest(pid_t pid, const ProcessMemory& memory, const HeapFigures& heap) {
   program_.runtime = memory.runtime;
+  program_.heap_unread_because = memory.heap_unread_because;
   program_.allocator = members_[pid].allocator;
   // The heaps that were read before stay in the verdict, unless the right or the allocator has changed.
   const bool is_for_good =
@@ -94,7 +103,6 @@ void Onlooker::note_largest(pid_t pid, const ProcessMemory& memory, const HeapFi
     program_.notes.emplace_back(
         "Its cgroup is out of heapsoak's sight, so its limit may be lower than the host's memory, which stands "
         "in for it. In a container, mount the host's /sys/fs/cgroup.");
-  collections_.follow(memory);
 }
 
 std::optional<Sample> Onlooker::measure(Look& look) {
@@ -108,10 +116,12 @@ std::optional<Sample> Onlooker::measure(Look& look) {
   std::vector<ProgramGroups::Member> measured;
   for (const ProcessStat& process : family_.members()) {
     HeapFigures heap;
-    std::optional<ProcessMemory> memory =
-        measure_from_outside(process.pid, look.census, [&](pid_t thread, std::span<const MemoryArea> areas) {
+    std::optional<ProcessMemory> memory = measure_from_outside(
+        process.pid, look.census,
+        [&](pid_t thread, std::span<const MemoryArea> areas) {
           return find_heap(process.pid, thread, areas, look, heap);
-        });
+        },
+        runtimes_);
     if (!memory || read_again(process).value_or(ProcessStat{.is_dead = true}).is_dead) continue;
     Member& member = members_[process.pid];
     if (heap.in_use && !memory->figures.held_bytes)
@@ -151,12 +161,12 @@ std::optional<Sample> Onlooker::measure(Look& look) {
     program_.memory_limit_bytes = std::min(*program_.memory_limit_bytes, *sample.resident_bytes + *room);
   sample.peak_resident_bytes = std::max(peak, *sample.resident_bytes);
   sample.peak_live_bytes = last_.peak_live_bytes;
-  sample.runtime_heap_bytes = collections_.take_heap();
   last_unread_because_ = unread.describe();
   if (std::get<HeapFigures>(*largest).unread || unread.main_obstacle()) return sample;
   has_read_heap_ = true;
   sample.held_bytes = held.value_or(0);
   sample.live_bytes = live_bytes;
+  if (family_.members().size() == 1) sample.allocator_active_bytes = std::get<HeapFigures>(*largest).active;
   sample.peak_live_bytes = std::max(live_bytes, last_.peak_live_bytes.value_or(0));
   return sample;
 }
@@ -172,6 +182,7 @@ std::optional<Sample> Onlooker::sample(Depth depth) {
   };
   std::erase_if(members_, is_gone);
   std::erase_if(faults_, is_gone);
+  runtimes_.keep_only(family_.members());
   Look look{.tallies = depth == Depth::in_full || (age_ms() >= next_tally_ms_ && for_tallies_.has_some()),
             .time_for_heaps =
                 last_.resident_bytes && depth == Depth::as_affordable ? longest_look : longest_first_look};
@@ -183,6 +194,7 @@ std::optional<Sample> Onlooker::sample(Depth depth) {
         program_.is_server || std::ranges::any_of(family_.members(), is_listening, &ProcessStat::pid);
     next_tally_ms_ = age + std::min<std::int64_t>(age / 4, Duration(10min) / 1ms);
   }
+  runtimes_.look_at_stacks(age);
   for_tallies_.spend(look.cpu_of_tally);
   for_looks_.spend(own_cpu_time() - cpu_before - look.cpu_of_tally);
   // A process that dies meanwhile shows only a part of its memory.
@@ -215,7 +227,7 @@ WatchNews Onlooker::news(bool) {
   piles_.describe(news.program);
   groups_.describe(news.program);
   news.program.lock_cycle = deadlocks_.proved();
-  news.program.has_heap_counters = collections_.has_counters();
+  runtimes_.add_sites(news.sites);
   if (end_) news.program.processes = 0;
   if (!has_read_heap_ && program_.uncounted_because.empty())
     news.program.uncounted_because = last_unread_because_;

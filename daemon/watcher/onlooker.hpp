@@ -1,5 +1,6 @@
 #pragma once
 
+#include "inspect/jemalloc/extent_reader.hpp"
 #include "watcher/allowance.hpp"
 #include "watcher/cgroup_files.hpp"
 #include "watcher/deadlock_watch.hpp"
@@ -35,6 +36,7 @@ class Onlooker : public Subject {
  private:
   struct Member {
     glibc::HeapReader reader;
+    jemalloc::ExtentReader extent_reader;
     std::string allocator;
     fs::path program;
     Duration met_at = monotonic_now();
@@ -46,6 +48,7 @@ class Onlooker : public Subject {
   // Of one process in one look.
   struct HeapFigures {
     Figure in_use;
+    Figure active;
     std::optional<UnreadHeap> unread;
   };
 
@@ -56,7 +59,9 @@ class Onlooker : public Subject {
     Duration cpu_of_tally{};
   };
 
-  glibc::Reading read_heap(Member& member, pid_t thread, std::span<const MemoryArea> areas, Look& look);
+  std::variant<AddressRanges, UnreadCause> read_heap(Member& member, pid_t thread,
+                                                     std::span<const MemoryArea> areas, Look& look,
+                                                     HeapFigures& figures);
   std::optional<AddressRanges> find_heap(pid_t pid, pid_t thread, std::span<const MemoryArea> areas,
                                          Look& look, HeapFigures& figures);
   std::optional<Sample> measure(Look& look);
@@ -75,7 +80,7 @@ class Onlooker : public Subject {
   ProgramState program_;
   HoldingsTracker holdings_;
   PileTracker piles_;
-  JvmCollections collections_;
+  RuntimeHeaps runtimes_{false};
   DetachedSegments segments_;
   ProgramGroups groups_;
   DeadlockWatch deadlocks_;

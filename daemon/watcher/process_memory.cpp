@@ -11,21 +11,10 @@
 #include "base/living_thread.hpp"
 #include "base/proc.hpp"
 #include "inspect/guard_pages.hpp"
-#include "inspect/jvm_counters.hpp"
-#include "inspect/runtime_code.hpp"
+#include "runtimes/recognition.hpp"
 
 namespace heapsoak {
 namespace {
-
-// Beside its heap and its classes, a JVM sets aside this much for its collector's tables and compiled code.
-constexpr double jvm_tables_per_heap_byte = 0.15;
-constexpr std::int64_t jvm_room_for_code = 256 * mib;
-
-std::string counter_file_of(const ProcessMemory& memory) {
-  return memory.jvm_counter_file.empty()
-             ? ""
-             : fmt::format("/proc/{}/root{}", memory.thread, memory.jvm_counter_file);
-}
 
 std::optional<MemoryStatus> status_of_thread(pid_t thread) {
   return parse_memory_status(try_read_file(fmt::format("/proc/{}/status", thread)).value_or(""));
@@ -132,17 +121,24 @@ std::int64_t bytes_within(const std::vector<MemoryArea>& areas, const AddressRan
   return bytes;
 }
 
-// Without the probe it is not known who has mapped what, but only how much of it can be the JVM's.
-std::int64_t most_room_of_jvm(const ProcessMemory& memory) {
-  const Sample& parts = memory.figures;
-  std::int64_t outside = memory.proportional;
+// Without the probe it is not known who has mapped what.
+std::int64_t bytes_of_no_known_part(const Sample& parts) {
+  std::int64_t outside = *parts.resident_bytes;
   for (const Figure part : {parts.held_bytes, parts.harness_bytes, parts.code_bytes, parts.stack_bytes,
                             parts.file_bytes, parts.shared_bytes})
     outside -= part.value_or(0);
-  const std::optional<JvmHeap> heap = parse_jvm_counters(try_read_file(counter_file_of(memory)).value_or(""));
-  if (!heap || !parts.held_bytes) return outside;
-  const double committed = (1 + jvm_tables_per_heap_byte) * static_cast<double>(heap->committed_bytes);
-  return std::min(outside, static_cast<std::int64_t>(committed) + jvm_room_for_code);
+  return outside;
+}
+
+// A file in memory that backs a runtime's heap is that heap, and no shared memory.
+AddressRanges claim_heap_file(std::string_view name, std::vector<MemoryArea>& areas) {
+  AddressRanges ranges;
+  for (MemoryArea& area : areas) {
+    if (name.empty() || !area.name.starts_with(name)) continue;
+    area.kind = AreaKind::anonymous;
+    ranges.push_back(area.range);
+  }
+  return ranges;
 }
 
 bool is_region(const MemoryArea& area) {
@@ -179,7 +175,7 @@ void sort_out_parts(const std::vector<MemoryArea>& areas, AddressRange probe, Sa
 }
 
 std::optional<ProcessMemory> measure_with(pid_t pid, const probe::Region* region, Census& census,
-                                          const FindHeap& find_heap) {
+                                          const FindHeap& find_heap, RuntimeHeaps* runtimes) {
   pid_t thread = pid;
   const std::optional<MemoryStatus> status = status_of_living(thread);
   if (!status) return std::nullopt;
@@ -196,20 +192,20 @@ std::optional<ProcessMemory> measure_with(pid_t pid, const probe::Region* region
   std::vector<MemoryArea> areas = text ? parse_smaps(*text) : std::vector<MemoryArea>();
   if (memory.is_readable && areas.empty()) return std::nullopt;
   mark_guarded_stacks(folder, areas);
-  AddressRange runtimes_code;
+  const auto [runtime, code] = runtimes::find_runtime_code(thread, areas);
+  if (runtime != nullptr) memory.runtime = runtime->name;
+  const std::string_view heap_file = runtime != nullptr ? runtime->heap_file : "";
+  const AddressRanges in_heap_file = claim_heap_file(heap_file, areas);
   for (const MemoryArea& area : areas) {
     memory.resident += area.resident;
     memory.proportional += area.proportional;
     if (area.permissions.starts_with("rw") && area.permissions.ends_with('p'))
       memory.mapped += static_cast<std::int64_t>(area.range.end - area.range.begin);
-    if (memory.runtime.empty())
-      std::tie(memory.runtime, runtimes_code) = std::pair(runtime_of_area(thread, area), area.range);
-    if (is_jvm_counter_file(area.name)) memory.jvm_counter_file = area.name;
     memory.has_region = memory.has_region || is_region(area);
   }
   Sample& figures = memory.figures;
   figures.resident_bytes = memory.proportional;
-  figures.descriptors = census.add_holdings(thread, areas);
+  figures.descriptors = census.add_holdings(thread, areas, heap_file);
   if (!memory.is_readable) return memory;
   figures.mappings = std::ssize(areas);
   sort_out_parts(areas, region != nullptr ? region->identity.own_extent : AddressRange{}, figures);
@@ -218,32 +214,29 @@ std::optional<ProcessMemory> measure_with(pid_t pid, const probe::Region* region
   if (find_heap) share_out(areas, page_map, find_heap(thread, areas), {}, figures);
   if (is_probed)
     share_out(areas, page_map, ranges_of_allocator(*region), region->identity.own_extent, figures);
-  if (memory.runtime != "jvm") return memory;
-  const std::optional<AddressRanges> room =
-      is_probed ? ranges_mapped_by(*region, {runtimes_code}) : std::nullopt;
-  figures.runtime_room_bytes = room ? bytes_within(areas, *room, page_map) : most_room_of_jvm(memory);
+  if (runtimes == nullptr || runtime == nullptr || !runtime->has_own_heap()) return memory;
+  runtimes::RuntimeProcess process{.pid = pid, .thread = thread, .areas = areas, .code = code};
+  if (is_probed) process.report = &region->runtime;
+  if (is_probed && runtime->uses_libc)
+    process.mapped_by_runtime = ranges_mapped_by(*region, {code.range}, in_heap_file);
+  figures.runtime_room_bytes = process.mapped_by_runtime
+                                   ? bytes_within(areas, *process.mapped_by_runtime, page_map)
+                                   : bytes_of_no_known_part(figures);
+  memory.heap_unread_because =
+      runtimes->look(*runtime, std::move(process), is_probed ? probe::live_bytes_in(*region) : 0, figures);
   return memory;
 }
 
 }  // namespace
 
-std::optional<ProcessMemory> measure_process(pid_t pid, const probe::Region* region, Census& census) {
-  return measure_with(pid, region, census, {});
+std::optional<ProcessMemory> measure_process(pid_t pid, const probe::Region* region, Census& census,
+                                             RuntimeHeaps* runtimes) {
+  return measure_with(pid, region, census, {}, runtimes);
 }
 
-std::optional<ProcessMemory> measure_from_outside(pid_t pid, Census& census, const FindHeap& find_heap) {
-  return measure_with(pid, nullptr, census, find_heap);
-}
-
-void JvmCollections::follow(const ProcessMemory& memory) { file_ = counter_file_of(memory); }
-
-Figure JvmCollections::take_heap() {
-  if (file_.empty()) return {};
-  const std::optional<JvmHeap> heap = parse_jvm_counters(try_read_file(file_).value_or(""));
-  has_counters_ = has_counters_ || heap;
-  if (!heap || heap->is_collecting || std::exchange(collections_, heap->collections) == heap->collections)
-    return {};
-  return heap->kept_bytes;
+std::optional<ProcessMemory> measure_from_outside(pid_t pid, Census& census, const FindHeap& find_heap,
+                                                  RuntimeHeaps& runtimes) {
+  return measure_with(pid, nullptr, census, find_heap, &runtimes);
 }
 
 MemoryStatus memory_status_of(pid_t pid) { return status_of_living(pid).value_or(MemoryStatus{}); }

@@ -8,6 +8,7 @@
 #include "inspect/census.hpp"
 #include "inspect/memory_map.hpp"
 #include "probe/region.hpp"
+#include "watcher/runtime_heaps.hpp"
 
 namespace heapsoak {
 
@@ -19,35 +20,24 @@ struct ProcessMemory {
   std::int64_t anonymous_resident = 0;
   std::int64_t mapped = 0;  // private and writable, as a heap is
   Sample figures;           // that add up over processes; its resident size there is `proportional`
-  std::string jvm_counter_file;
 
   bool is_readable = true;  // if not, `proportional` is the resident size
   bool has_region = false;
   std::string runtime;
+  std::string heap_unread_because;
 };
 
-// Nothing once it has died. Without its region, what the allocator holds is unknown.
-std::optional<ProcessMemory> measure_process(pid_t pid, const probe::Region* region, Census& census);
+// Nothing once it has died. Without its region, what the allocator holds is unknown, and without `runtimes`
+// their own figures.
+std::optional<ProcessMemory> measure_process(pid_t pid, const probe::Region* region, Census& census,
+                                             RuntimeHeaps* runtimes = nullptr);
 
 // For a process that has no probe. `find_heap` gives what its allocator has from the kernel, if that is
 // known.
 using AddressRanges = std::vector<AddressRange>;  // in order, and apart
 using FindHeap = std::function<std::optional<AddressRanges>(pid_t thread, std::span<const MemoryArea>)>;
-std::optional<ProcessMemory> measure_from_outside(pid_t pid, Census& census, const FindHeap& find_heap);
-
-// Follows the counters of a JVM.
-class JvmCollections {
- public:
-  void follow(const ProcessMemory& memory);
-  // What its heap holds, if it has finished a collection since the last call.
-  Figure take_heap();
-  bool has_counters() const { return has_counters_; }
-
- private:
-  std::string file_;
-  bool has_counters_ = false;
-  std::int64_t collections_ = 0;
-};
+std::optional<ProcessMemory> measure_from_outside(pid_t pid, Census& census, const FindHeap& find_heap,
+                                                  RuntimeHeaps& runtimes);
 
 // Far cheaper. All is 0 once it has died.
 MemoryStatus memory_status_of(pid_t pid);

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "config/files/find_process.hpp"
 #include "config/files/preloadable.hpp"
 
 namespace heapsoak {
@@ -136,7 +137,8 @@ std::optional<std::vector<ProcessTree::Measured>> ProcessTree::measure_each(bool
   census_ = {};
   for (const pid_t pid : oldest_first_) {
     const probe::Region* region = counts_.region_of(pid);
-    const std::optional<ProcessMemory> memory = measure_process(pid, region, census_);
+    const std::optional<ProcessMemory> memory =
+        measure_process(pid, region, census_, has_probe_ ? &runtimes_ : nullptr);
     if (!memory && gives_up_at_death) return std::nullopt;
     if (!memory) continue;
     if (memory->is_readable && !memory->has_region) counts_.retire(pid);
@@ -154,8 +156,13 @@ std::optional<std::vector<ProcessTree::Measured>> ProcessTree::measure_each(bool
 
 // Empty if it is counted, and nothing if it is too early to say.
 std::optional<std::string> ProcessTree::why_uncounted(pid_t pid, const ProcessMemory& memory, Duration now) {
-  if (const probe::Region* region = counts_.region_of(pid))
+  if (const probe::Region* region = counts_.region_of(pid)) {
+    if (const KnownAllocator* own =
+            region->identity.has_built_in ? nullptr : built_in_allocator_of(memory.thread))
+      return fmt::format("{} has {} built in, which can be counted only by its symbols, on x86-64",
+                         name_of_process(pid), own->name);
     return region->identity.is_bypassed ? name_of_process(pid) + " has an allocator built in" : "";
+  }
   std::string cause = why_not_preloadable(fmt::format("/proc/{}/exe", pid));
   if (cause.empty() && pid == first_) cause = why_not_preloadable(program_);
   if (!cause.empty()) return cause;
@@ -175,6 +182,7 @@ void ProcessTree::measure() {
     all = measure_each(false);
   }
   if (all->empty()) return;
+  runtimes_.keep_only(found_);
   const Duration now = monotonic_now();
   std::int64_t resident = 0;
   std::int64_t largest = 0;
@@ -192,7 +200,7 @@ void ProcessTree::measure() {
       largest = memory.proportional;
       shared_bytes_ = memory.resident - memory.proportional;
       runtime_ = memory.runtime;
-      collections_.follow(memory);
+      heap_unread_because_ = memory.heap_unread_because;
     }
     const std::optional<std::string> cause =
         has_probe_ ? why_uncounted(process.pid, memory, now) : std::nullopt;
@@ -282,7 +290,7 @@ void ProcessTree::describe(ProgramState& state) const {
   state.processes = std::ssize(processes_);
   state.processes_seen = processes_seen_;
   state.runtime = runtime_;
-  state.has_heap_counters = collections_.has_counters();
+  state.heap_unread_because = heap_unread_because_;
   crashes_.describe(state);
   groups_.describe(state);
   state.frees_unknown_because = counts_.frees_unknown_because();

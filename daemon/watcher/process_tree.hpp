@@ -46,8 +46,7 @@ class ProcessTree {
   // What can be had without reading any memory map. The resident size is that of the last measure, with what
   // the processes' own pages have changed by since.
   Sample cheap_figures() const;
-  // Of a JVM, if it has finished a collection since the last call.
-  Figure take_heap_after_collection() { return collections_.take_heap(); }
+  RuntimeHeaps& runtimes() { return runtimes_; }
   // As of the last update, oldest first.
   const std::vector<ProcessStat>& processes() const { return found_; }
   // After the counts of `whole` have been filled in.
@@ -99,8 +98,9 @@ class ProcessTree {
   bool is_introduced_ = false;
   bool has_unreadable_ = false;
   std::string runtime_;
+  std::string heap_unread_because_;
 
-  JvmCollections collections_;
+  RuntimeHeaps runtimes_{true};
   Sample memory_;
   Census census_;
   std::vector<pid_t> measured_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "runtimes/list.hpp"
 #include "watcher/worker_ends.hpp"
 
 namespace heapsoak {
@@ -23,12 +24,15 @@ fs::path link_of(pid_t process, const char* name) {
 }
 
 // Its whole path. Only a file that exists is taken, since any other argument may be a secret.
-std::string script_among(const std::vector<std::string>& words, pid_t process) {
+std::string script_among(const std::vector<std::string>& words, const ProcessMemory& memory) {
+  const pid_t process = memory.thread;
+  const std::vector<std::string> extensions =
+      split(runtimes::find_runtime(memory.runtime)->script_extensions, ' ');
   for (const std::string& word : words) {
     const fs::path path = word;
     std::error_code missing;
-    const bool is_typed = is_listed(
-        path.extension(), {".py", ".js", ".mjs", ".cjs", ".ts", ".pl", ".rb", ".php", ".jar", ".java"});
+    const bool is_typed =
+        path.has_extension() && std::ranges::count(extensions, path.extension().native()) > 0;
     if (is_typed &&
         fs::is_regular_file(fmt::format("/proc/{}/{}/{}", process, path.is_absolute() ? "root" : "cwd", word),
                             missing))
@@ -66,12 +70,13 @@ std::optional<ProgramGroups::Known> ProgramGroups::identify(const Member& member
   const ProcessStat& process = member.stat;
   const auto parent = known_.find(process.parent);
   const bool is_like_parent = parent != known_.end() && parent->second.file == file;
-  const bool has_runtime = !member.memory.runtime.empty();
+  const runtimes::KnownRuntime* runtime = runtimes::find_runtime(member.memory.runtime);
+  const bool has_runtime = runtime != nullptr && !runtime->script_extensions.empty();
   if (is_like_parent && !has_runtime) return Known{process.start_ticks, file, "", parent->second.group};
   if (age_of_process(process) < shortest_life_of_worker && !is_like_parent) return std::nullopt;
   const std::string line = try_read_file(fmt::format("/proc/{}/cmdline", member.memory.thread)).value_or("");
   const std::vector<std::string> words = split(line, '\0');
-  const std::string script = has_runtime ? script_among(words, member.memory.thread) : "";
+  const std::string script = has_runtime ? script_among(words, member.memory) : "";
   if (is_like_parent && (script.empty() || script == parent->second.script))
     return Known{process.start_ticks, file, parent->second.script, parent->second.group};
   if (age_of_process(process) < shortest_life_of_worker) return std::nullopt;
@@ -134,7 +139,6 @@ std::vector<protocol::GroupSample> ProgramGroups::take_samples(
     Sample sample;
     std::int64_t uncounted_bytes = 0;
     const ProcessMemory* largest = nullptr;
-    const ProcessMemory* oldest_jvm = nullptr;
   };
   std::map<std::size_t, Total> sums;
   for (const Member& member : members_) {
@@ -149,7 +153,6 @@ std::vector<protocol::GroupSample> ProgramGroups::take_samples(
       sum.uncounted_bytes += member.memory.proportional;
     if (sum.largest == nullptr || member.memory.proportional > sum.largest->proportional)
       sum.largest = &member.memory;
-    if (sum.oldest_jvm == nullptr && !member.memory.jvm_counter_file.empty()) sum.oldest_jvm = &member.memory;
     groups_[number].peak_live_bytes =
         std::max(groups_[number].peak_live_bytes, counts.peak_live_bytes.value_or(0));
   }
@@ -165,10 +168,8 @@ std::vector<protocol::GroupSample> ProgramGroups::take_samples(
           Figure();
     if (sample.live_bytes)
       sample.peak_live_bytes = group.peak_live_bytes = std::max(group.peak_live_bytes, *sample.live_bytes);
-    if (sum.oldest_jvm != nullptr) group.collections.follow(*sum.oldest_jvm);
-    sample.runtime_heap_bytes = group.collections.take_heap();
     group.about.runtime = sum.largest->runtime;
-    group.about.has_heap_counters = group.collections.has_counters();
+    group.about.heap_unread_because = sum.largest->heap_unread_because;
     samples.push_back({static_cast<std::int64_t>(number), sample});
   }
   return samples;

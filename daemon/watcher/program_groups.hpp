@@ -45,7 +45,6 @@ class ProgramGroups {
   struct Group {
     std::string key;
     ProcessGroup about;
-    JvmCollections collections;
     std::int64_t peak_live_bytes = 0;
   };
 

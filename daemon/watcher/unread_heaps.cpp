@@ -32,13 +32,14 @@ std::string describe(const UnreadHeap& heap) {
              "module such as AppArmor or SELinux, or a user namespace around heapsoak";
     case UnreadCause::other_allocator:
       if (heap.allocator == "other")
-        return "it is linked statically or has an allocator of its own, and only a shared glibc's heap can be read";
-      return fmt::format("it has {}, and only glibc's heap can be read from outside. {}", heap.allocator,
-                         remedy);
+        return "it is linked statically or has an allocator of its own, whose heap cannot be read";
+      return fmt::format("it has {}, and only the heaps of glibc and jemalloc can be read from outside. {}",
+                         heap.allocator, remedy);
     case UnreadCause::no_heap:
       return "it has taken no heap from glibc's allocator";
     case UnreadCause::unknown_layout:
-      return fmt::format("its glibc lays out the heap in a way that is unknown to heapsoak. {}", remedy);
+      return fmt::format("its {} lays out the heap in a way that is unknown to heapsoak. {}", heap.allocator,
+                         remedy);
     case UnreadCause::in_parts:
       return fmt::format(
           "glibc could not extend its main heap in one piece, and keeps no list of the parts. {}", remedy);

@@ -328,7 +328,7 @@ std::optional<Sample> WatchedProgram::sample(Depth depth) {
   const std::optional<Sample> memory = end_ ? std::nullopt : read_memory(depth);
   if (!memory) return std::nullopt;
   Sample sample = read_figures(*memory).reading;
-  sample.runtime_heap_bytes = tree_.take_heap_after_collection();
+  if (order_.wants_sites) tree_.runtimes().look_at_stacks(sample.age);
   // A program that is counted may run beside a larger one that is not.
   Sample counts = sample;
   if (!order_.trial && !sample.allocations) tree_.counts().fill(counts);
@@ -380,9 +380,11 @@ WatchNews WatchedProgram::news(bool is_last) {
   news.program.recycling = tree_.recycling();
   news.program.first_name = printable(fs::path(order_.command.program_word()).filename().string());
   if (end_) news.program.processes = 0;
+  if (!is_counted()) tree_.runtimes().add_sites(news.sites);
   if (!is_counted()) return news;
   // One that is busy without malloc has an allocator of its own, or needs none.
-  if (allocations_ > 0 && age_ms() > 1000 && last_allocation_ms_ < age_ms() / 4 && is_idle()) {
+  if (allocations_ > 0 && !tree_.memory().runtime_used_bytes && age_ms() > 1000 &&
+      last_allocation_ms_ < age_ms() / 4 && is_idle()) {
     news.program.notes.emplace_back(
         order_.command.load.empty()
             ? "The program has not called malloc since its start. If it is idle, give it a load."
@@ -390,6 +392,7 @@ WatchNews WatchedProgram::news(bool is_last) {
   }
   if (!order_.wants_sites) return news;
   news.sites = sites_.current(is_last);
+  tree_.runtimes().add_sites(news.sites);
   news.profile = sites_.take_profile(is_last);
   return news;
 }

@@ -11,57 +11,11 @@
 namespace heapsoak {
 namespace {
 
-// What to do about growth in a language runtime's objects, by where they are kept.
-struct RuntimeHeap {
-  std::string_view runtime;
-  std::string_view outside_malloc;
-  std::string_view inside_malloc;
-};
-
-constexpr std::array<RuntimeHeap, 6> runtime_heaps{{
-    {"python",
-     "No allocator will help: Python keeps its small objects in arenas of its own, which tracemalloc follows.",
-     "Python takes its larger objects and its containers' tables from malloc, so the sites name the interpreter or an extension. "
-     "Compare two tracemalloc snapshots to find the Python line."},
-    {"node",
-     "No allocator will help: Node keeps JavaScript objects in V8's own heap. "
-     "Start it with --heapsnapshot-signal=SIGUSR2, and compare an early snapshot with a late one. "
-     "If V8 is only using the room that it has, a lower --max-old-space-size ends the growth.",
-     "Node takes Buffers and add-ons' memory from malloc. "
-     "Compare an early heap snapshot with a late one to find what holds on to them."},
-    {"perl", "",
-     "Perl takes its values from malloc, so the sites name the interpreter or an XS module. "
-     "Look for a global hash or array that only grows, and for circular references, which Scalar::Util::weaken breaks."},
-    {"ruby",
-     "No allocator will help: Ruby keeps its objects in pages of its own. "
-     "Compare two dumps from ObjectSpace.dump_all.",
-     "Ruby takes the contents of strings, arrays and hashes from malloc. "
-     "Compare two dumps from ObjectSpace.dump_all."},
-    {"php", "No allocator will help: PHP has a heap of its own.",
-     "PHP takes persistent data and extensions' memory from malloc; the sites tell which."},
-    {"jvm",
-     "No allocator will help. Compare two runs of jcmd GC.class_histogram, which also collects all garbage first.",
-     "The JVM and its native libraries take direct buffers, compressors and their own tables from malloc. "
-     "Look for an object that is never closed, and so keeps its native memory until it is collected."},
-}};
-
 // By the allocator's own `env`, or by a command's.
 std::optional<std::string> variable_of(const CellRecord& cell, const std::string& name) {
   const Settings& terms = cell.run.facts.of(cell.workload).terms;
   if (cell.allocator.env.contains(name)) return cell.allocator.env.at(name);
   return terms.contains("env." + name) ? std::optional(terms.at("env." + name)) : std::nullopt;
-}
-
-bool is_set(const CellRecord& cell, std::string_view setting) {
-  return variable_of(cell, std::string(setting.substr(0, setting.find('=')))).has_value();
-}
-
-std::string with_option(std::string_view advice, const CellRecord& cell, std::string_view runtime) {
-  const std::string_view setting = runtime == "python" ? "PYTHONMALLOC=malloc"
-                                   : runtime == "php"  ? "USE_ZEND_ALLOC=0"
-                                                       : "";
-  if (setting.empty() || is_set(cell, setting)) return std::string(advice);
-  return fmt::format("{} With {} its objects are counted here.", advice, setting);
 }
 
 std::vector<NextStep> next_steps_of(const Finding& finding, const CellRecord& cell) {
@@ -77,7 +31,9 @@ std::vector<NextStep> next_steps_of(const Finding& finding, const CellRecord& ce
   if (finding.kind == FindingKind::growth && cell.workload.traits.is_only_watched)
     steps.push_back(NextStep::learn_why);
   if (finding.kind == FindingKind::leak) steps.push_back(NextStep::find_holder);
-  if (finding.part == Part::runtime_heap && has_profiler(finding.runtime))
+  const runtimes::KnownRuntime* runtime = runtimes::find_runtime(finding.runtime);
+  if ((finding.part == Part::runtime_heap || finding.part == Part::class_metadata) && runtime != nullptr &&
+      runtime->make_profile != nullptr)
     steps.push_back(NextStep::name_script_line);
   if (is_waste) steps.push_back(NextStep::name_pin);
   // A trace has no lines.
@@ -92,10 +48,21 @@ void add_next_steps(CellResult& result) {
   for (Finding& finding : result.findings) finding.next_steps = next_steps_of(finding, result.record);
 }
 
+bool takes_objects_from_malloc(const CellRecord& cell, const runtimes::KnownRuntime& runtime) {
+  const std::string_view setting = runtime.malloc_setting;
+  return !setting.empty() && variable_of(cell, std::string(setting.substr(0, setting.find('='))));
+}
+
 std::string advice_on_part(Part part, const MemoryCase& it) {
-  const std::string& runtime = it.subject.group.runtime;
-  const auto* heap = std::ranges::find(runtime_heaps, runtime, &RuntimeHeap::runtime);
-  if (part == Part::runtime_heap) return with_option(heap->outside_malloc, it.cell, runtime);
+  if (part == Part::runtime_heap) {
+    const bool has_option =
+        !it.runtime->malloc_setting.empty() && !takes_objects_from_malloc(it.cell, *it.runtime);
+    return fmt::format(
+        "No allocator will help. {}{}", it.runtime->advice_on_heap,
+        has_option ? fmt::format(" With {} its objects are counted here.", it.runtime->malloc_setting) : "");
+  }
+  if (part == Part::class_metadata)
+    return "No allocator will help. Classes go only with their loader, which any one of their objects keeps.";
   if (part == Part::stacks)
     return "No allocator will help. Look for threads that never end, or that end and are neither joined nor detached.";
   if (part == Part::shared)
@@ -115,10 +82,9 @@ std::string advice_on_part(Part part, const MemoryCase& it) {
 
 std::string advice_for(FindingKind kind, const CellRecord& cell, std::string_view runtime) {
   if (const std::string_view own = wasm_advice(kind, cell); !own.empty()) return std::string(own);
-  const auto* heap = std::ranges::find(runtime_heaps, runtime, &RuntimeHeap::runtime);
-  if (heap != runtime_heaps.end()) {
-    if (kind == FindingKind::leak) return fmt::format("No allocator will help. {}", heap->inside_malloc);
-  }
+  if (const runtimes::KnownRuntime* own = runtimes::find_runtime(runtime);
+      own != nullptr && kind == FindingKind::leak)
+    return fmt::format("No allocator will help. {}", own->advice_on_malloc);
   const KnownAllocator* known = find_known_allocator(cell.allocator.base);
   switch (kind) {
     case FindingKind::leak:

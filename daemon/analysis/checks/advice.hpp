@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/result.hpp"
+#include "runtimes/known_runtime.hpp"
 
 namespace heapsoak {
 
@@ -14,5 +15,8 @@ std::string advice_on_part(Part part, const MemoryCase& it);
 
 // Gives each finding the commands that take it further.
 void add_next_steps(CellResult& result);
+
+// Whether the cell has the setting for that.
+bool takes_objects_from_malloc(const CellRecord& cell, const runtimes::KnownRuntime& runtime);
 
 }  // namespace heapsoak

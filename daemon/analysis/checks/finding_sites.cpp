@@ -11,6 +11,10 @@ std::optional<SiteKind> kind_behind(const Finding& finding, const CellResult& re
       2 * result.counts().live_bytes.value_or(0) > state.latest.resident_bytes.value_or(0))
     return SiteKind::heap;
   if (finding.resource == Part::descriptors) return SiteKind::descriptors;
+  if (finding.resource == Part::goroutines) return SiteKind::goroutines;
+  if (finding.part == Part::runtime_heap && state.sites &&
+      std::ranges::count(*state.sites, SiteKind::runtime_heap, &Site::kind) > 0)
+    return SiteKind::runtime_heap;
   if (finding.part == Part::anonymous) return SiteKind::anonymous_mappings;
   if (finding.part == Part::shared) return SiteKind::other_mappings;
   if (finding.resource != Part::mappings || !state.holdings.resources.contains("mappings"))
@@ -48,8 +52,8 @@ void fit_into_heap(std::vector<Site>& sites, std::span<const Sample> counts) {
 
 std::optional<std::vector<Site>> growing_sites(const CellRecord& cell, SiteKind kind,
                                                const std::string& process) {
-  std::optional<std::vector<Site>> sites =
-      cell.counting != nullptr ? cell.counting->state.sites : std::nullopt;
+  const ProcessRecord* source = kind >= SiteKind::runtime_heap ? &cell.process : cell.counting;
+  std::optional<std::vector<Site>> sites = source != nullptr ? source->state.sites : std::nullopt;
   if (sites)
     std::erase_if(*sites, [&](const Site& site) {
       return site.kind != kind || (!process.empty() && !site.process.empty() && site.process != process);
@@ -58,13 +62,12 @@ std::optional<std::vector<Site>> growing_sites(const CellRecord& cell, SiteKind 
 }
 
 void add_sites(CellResult& result) {
-  if (result.record.counting == nullptr) return;
   for (Finding& finding : result.findings) {
     const std::optional<SiteKind> kind = kind_behind(finding, result);
     const bool has_own = finding.sites && !finding.sites->empty() && !finding.is_hidden_by_noise;
     const bool is_of_one_program =
         std::ranges::count(result.decisions, finding.process, &Decision::process) > 0;
-    if (!kind || has_own) continue;
+    if (!kind || has_own || (result.record.counting == nullptr && kind < SiteKind::runtime_heap)) continue;
     finding.sites = growing_sites(result.record, *kind, is_of_one_program ? finding.process : "");
     if (finding.sites && finding.kind == FindingKind::leak)
       fit_into_heap(*finding.sites, result.record.counting->samples.all());

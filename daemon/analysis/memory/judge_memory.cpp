@@ -44,7 +44,7 @@ std::vector<Judged> programs_in(const CellRecord& cell, std::span<const Sample> 
 ProcessGroup as_one_program(const CellRecord& cell) {
   const std::optional<ProgramState>& program = cell.process.state.program;
   if (!program) return {};
-  return {.runtime = program->runtime, .has_heap_counters = program->has_heap_counters};
+  return {.runtime = program->runtime, .heap_unread_because = program->heap_unread_because};
 }
 
 TrendJudgement judge_subjects(const CellRecord& cell, std::span<const Sample> samples,

@@ -23,7 +23,8 @@ Series live_with_headers(const MemoryCase& it) {
 // A leak may not show in the resident size yet, and may cost more there than its own size.
 void add_pace(const MemoryCase& it, const Rising& rising, Finding& finding) {
   const double slope = *rising.slope;
-  const bool costs_more = it.resident.trend == Trend::rising && it.resident.slope > 1.05 * slope;
+  const bool costs_more =
+      !rising.own_limit && it.resident.trend == Trend::rising && it.resident.slope > 1.05 * slope;
   const bool adds_headers =
       rising.kind == FindingKind::leak && !costs_more && &rising.series == &it.measured.live;
   const Series with_headers = adds_headers ? live_with_headers(it) : rising.series;
@@ -36,7 +37,7 @@ void add_pace(const MemoryCase& it, const Rising& rising, Finding& finding) {
                costs_more   ? *it.resident.slope
                : takes_more ? taken
                             : slope,
-               rising.most_further_bytes},
+               rising.most_further_bytes, rising.own_limit.number()},
               it.cell_bytes, *it.ages_per_second);
 }
 
@@ -51,11 +52,13 @@ MemoryCase::MemoryCase(const CellRecord& record, TrendJudgement& result, Judged 
     : Ruling{record, result, whose.scope == Judged::Scope::program ? whose.group.name : ""},
       trends(result),
       subject(std::move(whose)),
+      runtime(runtimes::find_runtime(subject.group.runtime)),
       gauge(by),
       measured(gauge.series(subject.samples, subject.counts)),
       ages_per_second(call_rate(subject.samples)) {
-  // A run that was stored without the figure has a JVM's room for all that is outside its allocator.
-  if (measured.runtime_room.empty() && subject.group.runtime == "jvm" && !measured.files.empty())
+  // Release 0.2.0 stored a heap without its room, which is then all that is outside the allocator.
+  if (measured.runtime_room.empty() && !measured.files.empty() &&
+      !series_of_figure(subject.samples, &Sample::runtime_heap_bytes).empty())
     measured.runtime_room = measured.outside;
   measured.resident = held_at_last_value(measured.resident, measured.runtime_room);
   rest = {measured.resident, measured.held, held_at_last_value(measured.outside, measured.runtime_room)};

@@ -5,6 +5,7 @@
 #include "analysis/memory/memory_series.hpp"
 #include "analysis/trend/growth_limit.hpp"
 #include "analysis/verdict/cases.hpp"
+#include "runtimes/list.hpp"
 
 namespace heapsoak {
 
@@ -55,6 +56,7 @@ struct Rising {
   const Series& series;
   std::optional<double> slope;
   std::optional<double> most_further_bytes;  // that it can add to the resident size, if that is known
+  Figure own_limit;                          // that a runtime sets on it
 };
 
 // One subject over one stretch of its life. A rule that finds or excuses growth takes that amount out of
@@ -64,6 +66,7 @@ struct MemoryCase : Ruling {
 
   TrendJudgement& trends;
   Judged subject;
+  const runtimes::KnownRuntime* runtime;  // null if it has none
   const Gauge& gauge;
   MemorySeries measured;
   struct {
@@ -78,12 +81,13 @@ struct MemoryCase : Ruling {
   double cell_bytes = 0;          // what counts against the limit now, with all other processes
   bool is_below_ceiling = false;  // then the ceiling explains what would be a finding or a doubt
   bool blocks_creep = false;
+  bool has_garbage_in_malloc = false;  // then what the allocator holds is out of `rest.resident`
 
   bool has_parts() const { return subject.scope != Judged::Scope::rest; }
   bool is_whole() const { return subject.scope != Judged::Scope::program; }
   bool is_counted() const { return cell.counting != nullptr || !measured.live.empty(); }
   bool has_calls() const { return cell.workload.has_calls(); }
-  bool has_own_heap() const { return heapsoak::has_own_heap(subject.group.runtime); }
+  bool has_own_heap() const { return runtime != nullptr && runtime->has_own_heap(); }
   double laxity() const { return has_calls() ? 1 : threshold::laxity_for_programs; }
   // Frees, since a cache that fills is all allocations.
   std::span<const Point> work() const { return has_calls() ? std::span<const Point>() : measured.frees; }

@@ -11,6 +11,7 @@ struct Rise {
   std::span<const Point> work;  // what the program has done by each age, unless its age tells
   double slope;
   std::optional<double> most_further_bytes;  // that it can add to the resident size, if that is known
+  std::optional<double> own_limit;           // on the series itself
 };
 
 // Adds the forecast and the time to the limit to a finding of growth. `ages_per_second` is the cell's pace.

@@ -1,8 +1,8 @@
 // The rules about growth that the course of a cell's own samples cannot show.
 #include <fmt/core.h>
 
+#include "analysis/frames.hpp"
 #include "analysis/verdict/cases.hpp"
-#include "base/frames.hpp"
 
 namespace heapsoak::rules {
 

@@ -145,8 +145,8 @@ void bound(MemoryCase& it) {
   const Course* resident = it.course_of(Part::resident);
   const double length = resident->length();
   if (length <= 0 || !it.ages_per_second) return;
-  const bool sees_live_bytes =
-      !it.measured.live.empty() && (!it.has_own_heap() || !it.measured.runtime_room.empty());
+  const bool sees_live_bytes = (!it.measured.live.empty() || (it.has_own_heap() && !it.runtime->uses_libc)) &&
+                               (!it.has_own_heap() || !it.measured.runtime_room.empty());
   const double unseen =
       sees_live_bytes || !it.has_parts() ? 0 : threshold::share_of_unseen_room * most_held(it);
   double slope = 0;

@@ -2,19 +2,22 @@
 #include <fmt/core.h>
 
 #include "analysis/checks/finding_sites.hpp"
+#include "analysis/frames.hpp"
 #include "analysis/memory/batches.hpp"
+#include "analysis/memory/collections.hpp"
 #include "analysis/memory/memory_case.hpp"
 #include "analysis/trend/forecast.hpp"
-#include "base/frames.hpp"
 #include "base/median.hpp"
 
 namespace heapsoak::rules {
 namespace {
 
 // A compiler and a collector allocate in their own time, so only what matters to the whole counts there.
+bool has_runtime_in_malloc(const MemoryCase& it) { return it.has_own_heap() && it.runtime->uses_libc; }
+
 double least_leak(const MemoryCase& it) {
-  return it.has_own_heap() ? std::max(it.least_growth, threshold::outside_growth)
-                           : it.laxity() * threshold::leaked_bytes;
+  return has_runtime_in_malloc(it) ? std::max(it.least_growth, threshold::outside_growth)
+                                   : it.laxity() * threshold::leaked_bytes;
 }
 
 // Counts are exact, so growth far below `min_growth` is a leak too if it never gives anything back. Where
@@ -26,7 +29,7 @@ Course& follow_live_bytes(MemoryCase& it) {
   const double least = least_leak(it);
   const TrendResult bytes = detect_trend(live, {min_growth, least});
   if (it.is_whole()) it.trends.lines.live = fit_line(live, bytes);
-  it.blocks_creep = !it.has_own_heap() && floor_climbs(blocks) &&
+  it.blocks_creep = !has_runtime_in_malloc(it) && floor_climbs(blocks) &&
                     detect_trend(blocks, {0, it.laxity() * threshold::leaked_blocks}).trend == Trend::rising;
   const bool never_falls =
       std::ranges::is_sorted(std::span(live).subspan(live.size() / 4), {}, &Point::value);
@@ -52,6 +55,7 @@ Course* open_live_bytes(MemoryCase& it) {
 // What the allocator holds for those bytes is left to the rule of fragmentation.
 void settle(MemoryCase& it, Course& live) {
   live.is_settled = true;
+  if (it.has_garbage_in_malloc) return;
   const Series& held = it.measured.held;
   // Of a large program on a busy machine, only the last samples may have their parts.
   const bool is_known = !held.empty() && held.back().time - held.front().time > 0.9 * live.length();
@@ -78,6 +82,21 @@ std::string doubt_about_steady_site(const MemoryCase& it) {
 }
 
 }  // namespace
+
+// What dead objects keep from malloc goes with them, so the low point after each collection is what counts.
+void runtime_garbage(MemoryCase& it) {
+  if (!it.has_parts() || !has_runtime_in_malloc(it) || it.measured.live.empty()) return;
+  const Series floors = floors_between_collections(it.subject.samples, it.subject.counts);
+  if (!is_enough_to_judge(floors, it.measured.live)) return;
+  const double garbage =
+      std::ranges::max(less_multiple_of(it.measured.live, 1, floors), {}, &Point::value).value;
+  if (garbage < least_leak(it) / threshold::age_factor) return;
+  it.excuse(amount_of_live(garbage));
+  it.account_for(it.measured.held);
+  it.has_garbage_in_malloc = true;
+  it.measured.live = floors;
+  it.follow(course_of_collections({Part::live, "Live bytes", floors, least_leak(it)}));
+}
 
 void batch(MemoryCase& it) {
   Course* course = open_live_bytes(it);
@@ -135,9 +154,13 @@ void filled_container(MemoryCase& it) {
 
 void runtime_tables(MemoryCase& it) {
   Course* live = open_live_bytes(it);
-  if (live == nullptr || !it.has_own_heap() || (!live->rises() && !(live->limit && live->limit->steady)))
+  if (live == nullptr || !has_runtime_in_malloc(it) ||
+      (!live->rises() && !(live->limit && live->limit->steady)))
     return;
-  const TrendResult heap = it.detect(it.measured.outside, threshold::outside_growth);
+  TrendResult heap = it.detect(it.measured.outside, threshold::outside_growth);
+  if (heap.trend != Trend::rising)
+    heap = detect_trend(series_of_readings(it.subject.samples, &Sample::runtime_heap_bytes),
+                        {0, threshold::kept_heap_growth});
   if (heap.trend != Trend::rising || live->trend.slope >= threshold::runtime_tables * *heap.slope) return;
   Measurement amount = live->growth();
   amount.threshold = threshold::runtime_tables * *heap.slope * live->length();

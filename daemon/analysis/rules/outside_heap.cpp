@@ -19,29 +19,6 @@ Finding* report_part(MemoryCase& it, Course& course, Grown what,
   return finding;
 }
 
-// Of a few collections: the heap is rising if each of the last two left clearly more than the one before.
-Course course_of_few(Course course) {
-  const Series& kept = course.series;
-  const std::span<const Point> last = std::span(kept).last(threshold::fewest_collections);
-  const Point& halfway = kept[(kept.size() - 1) / 2];
-  const double gain = last[2].value - halfway.value;
-  const double span = last[2].time - halfway.time;
-  const double slope = gain / span;
-  const auto keeps_pace = [&](std::size_t at) {
-    return last[at].value - last[at - 1].value > slope * (last[at].time - last[at - 1].time) / 2;
-  };
-  course.trend = gain < course.least_growth ? TrendResult{.trend = Trend::steady, .slope = slope}
-                 : keeps_pace(1) && keeps_pace(2)
-                     ? TrendResult{.trend = Trend::rising, .slope = slope}
-                     : TrendResult{.more_time_needed = course.length(),
-                                   .reason = "it has grown, but not from each collection to the next"};
-  course.limit = limit_growth(kept);
-  if (!course.limit)
-    course.limit = {std::max(slope, 0.0), std::max(slope, 0.0),
-                    std::max(slope, 0.0) + course.least_growth / span};
-  return course;
-}
-
 }  // namespace
 
 void clean_files(MemoryCase& it) {
@@ -89,41 +66,6 @@ void shared_memory(MemoryCase& it) {
   }
   if (gain_of(shared->series) < shared->least_growth) return it.pass(shared->growth());
   it.leave_to_detector(*shared);
-}
-
-// A JVM touches its heap bit by bit whatever it keeps. The case has taken that out of the rest already.
-void runtime_room(MemoryCase& it) {
-  if (!it.has_parts() || gain_of(it.measured.runtime_room) <= 0) return;
-  it.excuse({Unit::bytes, gain_of(it.measured.runtime_room), std::nullopt, Part::anonymous});
-}
-
-void runtime_heap(MemoryCase& it) {
-  if (!it.has_parts() || it.subject.group.runtime != "jvm" || it.measured.runtime_room.empty()) return;
-  const double min_growth = it.cell.run.plan->min_growth;
-  Course kept{Part::runtime_heap, "The JVM's heap",
-              series_of_figure(it.subject.samples, &Sample::runtime_heap_bytes)};
-  const std::size_t collections = kept.series.size();
-  kept.least_growth =
-      std::max(threshold::kept_heap_growth, collections > 0 ? min_growth * kept.series.back().value : 0);
-  if (!it.subject.group.has_heap_counters) {
-    kept.trend.reason =
-        "it publishes no counters. Run it without -XX:-UsePerfData and -XX:+PerfDisableSharedMem";
-  } else if (collections >= threshold::ample_collections) {
-    kept.trend = detect_trend(kept.series, {min_growth, threshold::kept_heap_growth});
-  } else if (collections >= threshold::fewest_collections) {
-    kept = course_of_few(std::move(kept));
-  } else {
-    kept.trend.reason = fmt::format(
-        "it has been collected {} of the {} times needed. Run for longer, or give it a smaller heap",
-        collections, threshold::fewest_collections);
-    if (collections > 0)
-      kept.trend.more_time_needed =
-          static_cast<double>(it.subject.samples.back().age) * 3 / static_cast<double>(collections);
-  }
-  Course& course = it.follow(std::move(kept));
-  if (!course.rises()) return it.leave_to_detector(course);
-  // It fills pages that may be resident already, and meets -Xmx before any limit of ours.
-  report_part(it, course, Grown::jvm_heap, 0);
 }
 
 // Each page that is copied is one less that the processes share.

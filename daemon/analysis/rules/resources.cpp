@@ -1,4 +1,4 @@
-// The rule about descriptors, mappings, threads and processes.
+// The rule about descriptors, mappings, threads, processes and goroutines.
 #include <fmt/core.h>
 
 #include <cmath>
@@ -8,14 +8,16 @@
 namespace heapsoak::rules {
 namespace {
 
-constexpr std::array<std::string_view, 4> titles_of_resources{"Its descriptors", "Its mappings",
-                                                              "Its threads", "Its processes"};
+constexpr std::array<std::string_view, 5> titles_of_resources{
+    "Its descriptors", "Its mappings", "Its threads", "Its processes", "Its goroutines"};
 
 std::string_view advice_on(Part resource, const PileUp& pile_up) {
   if (resource == Part::descriptors)
     return "No allocator will help. Look for a path, often that of an error, on which they are not closed.";
   if (resource == Part::threads)
     return "No allocator will help. Look for threads that wait for ever, or for a pool that has no bound.";
+  if (resource == Part::goroutines)
+    return "No allocator will help. Look for a channel whose other end has given up, or a context that is never cancelled.";
   if (pile_up.is_of_zombies())
     return "No allocator will help. Their parent must wait for each child that has ended, or ignore SIGCHLD.";
   if (resource == Part::processes)
@@ -70,24 +72,24 @@ void resource_counts(MemoryCase& it) {
   std::vector<std::pair<Finding, Measurement>> leaks;
   for (std::size_t index = 0; index < resources.size(); ++index) {
     const auto part = static_cast<Part>(static_cast<std::size_t>(Part::descriptors) + index);
-    const auto state = known.find(std::string(name_of(part)));
+    const std::string name(name_of(part));
+    const ResourceState state = known.contains(name) ? known.at(name) : ResourceState{};
     // Only the whole has the zombies, and a program's other counts rise with its processes.
-    if (state == known.end() || !(part == Part::processes ? it.is_whole() : it.has_parts())) continue;
+    if (!(part == Part::processes ? it.is_whole() : it.has_parts())) continue;
     const Series counts = series_of_figure(it.subject.samples, resources.at(index).member);
     const double least = part == Part::mappings ? threshold::mapping_growth : threshold::resource_growth;
     if (counts.empty()) continue;
     const double gain = counts.back().value - std::ranges::min(counts, {}, &Point::value).value;
     if (gain < least / threshold::age_factor) {
       it.pass({Unit::count, gain, least, part});
-    } else if (state->second.pile_up.what == PileUp::anonymous_mappings &&
-               it.trends.memory == Trend::rising) {
+    } else if (state.pile_up.what == PileUp::anonymous_mappings && it.trends.memory == Trend::rising) {
       // A heap that grows takes more mappings, and that is no second fault.
       it.excuse({Unit::count, gain, std::nullopt, part});
     } else {
       Course& course = it.follow({part, titles_of_resources.at(index), counts,
                                   std::max(least, min_growth * counts.front().value),
                                   detect_trend(counts, {min_growth, least})});
-      if (auto leak = judge_resource(it, course, state->second))
+      if (auto leak = judge_resource(it, course, state))
         leaks.emplace_back(std::move(*leak), course.growth());
     }
   }

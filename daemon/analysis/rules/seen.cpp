@@ -4,9 +4,17 @@
 #include "analysis/kinds/trace.hpp"
 #include "analysis/kinds/wasm.hpp"
 #include "analysis/verdict/cases.hpp"
+#include "runtimes/list.hpp"
 
 namespace heapsoak::rules {
 namespace {
+
+// As a static Go program, which has no malloc.
+bool has_only_runtimes_heap(const CellRecord& cell) {
+  const std::optional<ProgramState>& program = cell.process.state.program;
+  const runtimes::KnownRuntime* runtime = program ? runtimes::find_runtime(program->runtime) : nullptr;
+  return runtime != nullptr && !runtime->uses_libc && program->heap_unread_because.empty();
+}
 
 std::vector<std::string> notes_on_watched_heap(const CellRecord& cell) {
   std::vector<std::string> notes;
@@ -15,7 +23,7 @@ std::vector<std::string> notes_on_watched_heap(const CellRecord& cell) {
     notes.push_back(
         fmt::format("Its allocator is now {}. The cell takes that name when the config is next read.",
                     program->allocator));
-  if (cell.counting == nullptr)
+  if (cell.counting == nullptr && !has_only_runtimes_heap(cell))
     notes.push_back(fmt::format("Its heap is not read, since {}.", program->uncounted_because));
   return notes;
 }
@@ -24,10 +32,11 @@ std::vector<std::string> notes_on_counts(const CellRecord& cell) {
   const ProcessState& state = cell.process.state;
   std::vector<std::string> notes;
   if (cell.counting == nullptr && state.program) {
-    notes.push_back(
-        fmt::format("Allocations are not counted, and this cell's allocator does not serve the program: {}. "
-                    "Only its resident size is judged.",
-                    state.program->uncounted_because));
+    notes.push_back(fmt::format(
+        "Allocations are not counted{}: {}. {} is judged.",
+        cell.allocator.is_built_in() ? "" : ", and this cell's allocator does not serve the program",
+        state.program->uncounted_because,
+        has_only_runtimes_heap(cell) ? "Its runtime's own heap" : "Only its resident size"));
   } else if (cell.counting == nullptr) {
     notes.push_back(
         fmt::format("Allocations are not counted: {}.", cell.workload.traits.uncountable_because));

@@ -13,7 +13,7 @@ Offer make_offer(const Candidate& plain, Goal goal, const CellResult& evidence, 
   Offer offer{plain, {}};
   const KnownAllocator* kind = find_known_allocator(plain.kind);
   if (kind == nullptr) return offer;
-  const std::vector<GivenSetting> given = settings_in(plain.allocator.env, kind->syntax);
+  const std::vector<GivenSetting> given = settings_in(plain.allocator.env, syntax_of(plain.allocator, *kind));
   for (const Knob& knob : kind->knobs) {
     const Sign sign = sign_of(knob.symptom, evidence);
     // Another allocator may keep free memory where the baseline keeps none.
@@ -28,7 +28,8 @@ Offer make_offer(const Candidate& plain, Goal goal, const CellResult& evidence, 
         offer.choices.push_back(choice);
     }
   }
-  if (const Sign sign = sign_of(Symptom::free_memory, evidence); goal == Goal::memory && sign != Sign::absent)
+  if (const Sign sign = sign_of(Symptom::free_memory, evidence);
+      goal == Goal::memory && sign != Sign::absent && !plain.allocator.is_built_in())
     offer.choices.push_back(
         {std::string(purge_choice), fmt::format("{}", purge_every_seconds), sign == Sign::present});
   std::ranges::stable_partition(offer.choices, &Choice::is_indicated);
@@ -41,8 +42,8 @@ Candidate with_choice(Candidate candidate, const Choice& choice) {
     return candidate;
   }
   candidate.choices[choice.name] = choice.value;
-  put_setting(candidate.allocator.env, find_known_allocator(candidate.kind)->syntax, choice.name,
-              choice.value);
+  put_setting(candidate.allocator.env, syntax_of(candidate.allocator, *find_known_allocator(candidate.kind)),
+              choice.name, choice.value);
   return candidate;
 }
 

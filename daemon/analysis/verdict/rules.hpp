@@ -23,6 +23,7 @@
   RULE(counts,           seen,     CellCase,    "Are its allocations counted, or is only its size seen?") \
   RULE(budgets,          budget,   CellCase,    "Is a figure over its budget?") \
   RULE(ceiling,          level,    MemoryCase,  "Is it below the ceiling that it was given?") \
+  RULE(runtime_garbage,  level,    MemoryCase,  "Do collections free live bytes?") \
   RULE(batch,            level,    MemoryCase,  "Were the live bytes a batch that was freed?") \
   RULE(cache,            level,    MemoryCase,  "Do the live bytes close on a ceiling?") \
   RULE(filled_container, level,    MemoryCase,  "Has a container that doubled stopped filling?") \
@@ -32,8 +33,9 @@
   RULE(clean_files,      level,    MemoryCase,  "Is the growth in pages that the kernel can drop?") \
   RULE(fixed_segment,    level,    MemoryCase,  "Is shared memory of a fixed size being touched?") \
   RULE(shared_memory,    level,    MemoryCase,  "Does shared memory keep rising?") \
-  RULE(runtime_room,     level,    MemoryCase,  "Is a JVM touching what it has set aside?") \
+  RULE(runtime_room,     level,    MemoryCase,  "Is a runtime touching what it has set aside?") \
   RULE(runtime_heap,     level,    MemoryCase,  "Does each collection leave more?") \
+  RULE(class_metadata,   level,    MemoryCase,  "Does each collection leave more classes?") \
   RULE(copied_pages,     level,    MemoryCase,  "Do forked processes keep copying what they share?") \
   RULE(stacks,           level,    MemoryCase,  "Do the stacks keep rising?") \
   RULE(private_mappings, level,    MemoryCase,  "Does other memory outside the allocator keep rising?") \
@@ -41,7 +43,7 @@
   RULE(array,            level,    MemoryCase,  "Are blocks that it already has being touched?") \
   RULE(fragmentation,    level,    MemoryCase,  "Does the allocator hold ever more than is live?") \
   RULE(resident_size,    level,    MemoryCase,  "Does the rest of its size keep rising?") \
-  RULE(resource_counts,  level,    MemoryCase,  "Do descriptors, mappings, threads or processes keep rising?") \
+  RULE(resource_counts,  level,    MemoryCase,  "Do descriptors, mappings, threads, processes or goroutines keep rising?") \
   RULE(raised_before,    level,    MemoryCase,  "Is growth that was found earlier shown to have ended?") \
   RULE(slow_rise,        level,    MemoryCase,  "Would a steady rise count at ten times the age?") \
   RULE(worker_turns,     level,    MemoryCase,  "Is the swing that of workers which grow and are replaced?") \

@@ -25,8 +25,10 @@ inline constexpr std::int64_t fewest_failed_workers = 3;
 inline constexpr double held_growth = 4 * mib;
 // What lies outside them moves by a few pages.
 inline constexpr double outside_growth = 512 * kib;
-// Garbage that waits for a full collection adds about this much.
-inline constexpr double kept_heap_growth = 4 * mib;
+// A runtime's heap gains about this much as its code is compiled and its caches fill.
+inline constexpr double kept_heap_growth = 1 * mib;
+// A few collections may all be from that time.
+inline constexpr double growth_of_few_collections = 4 * mib;
 // Counts are exact.
 inline constexpr double leaked_bytes = 1 * kib;
 inline constexpr double leaked_blocks = 8;
@@ -50,8 +52,10 @@ inline constexpr double share_left_to_noise = 0.25;
 inline constexpr double share_of_unseen_room = 0.2;
 // Two collections make a line, and a third tells whether it goes on.
 inline constexpr std::size_t fewest_collections = 3;
-// With as many, the detector can tell a floor that rises from garbage that waits for a full collection.
-inline constexpr std::size_t ample_collections = 20;
+// The detector needs as many.
+inline constexpr std::size_t ample_collections = 10;
+// Collections that ended more than this share of a run ago say nothing of the present.
+inline constexpr double share_without_collection = 0.33;
 // A program that has run for less is still starting, and is judged only as a part of the whole.
 inline constexpr double share_of_run_for_own_verdict = 0.5;
 inline constexpr std::size_t samples_for_own_verdict = 10;

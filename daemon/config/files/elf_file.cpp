@@ -46,6 +46,18 @@ const GElf_Dyn* ElfFile::entry(GElf_Sxword tag) const {
   return found != dynamic.end() ? &*found : nullptr;
 }
 
+std::optional<GElf_Shdr> ElfFile::section(std::string_view name) const {
+  std::size_t names = 0;
+  if (elf_getshdrstrndx(handle(), &names) != 0) return std::nullopt;
+  for (Elf_Scn* each = nullptr; (each = elf_nextscn(handle(), each)) != nullptr;) {
+    GElf_Shdr found{};
+    const char* own =
+        gelf_getshdr(each, &found) != nullptr ? elf_strptr(handle(), names, found.sh_name) : nullptr;
+    if (own != nullptr && own == name) return found;
+  }
+  return std::nullopt;
+}
+
 std::string_view ElfFile::text_of(const GElf_Dyn& named) const {
   return strings.c_str() + std::min<std::uint64_t>(named.d_un.d_val, strings.size());
 }

@@ -2,6 +2,7 @@
 
 #include <gelf.h>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "base/files.hpp"
@@ -18,6 +19,7 @@ class ElfFile {
   // Null if there is none.
   GElf_Phdr* segment(GElf_Word type);
   const GElf_Dyn* entry(GElf_Sxword tag) const;
+  std::optional<GElf_Shdr> section(std::string_view name) const;
   // The text that an entry such as DT_NEEDED stands for.
   std::string_view text_of(const GElf_Dyn& named) const;
   Elf* handle() const { return elf_.get(); }

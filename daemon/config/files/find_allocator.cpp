@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include "allocators/list.hpp"
+#include "allocators/program_file.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "config/files/elf_file.hpp"
@@ -53,6 +54,12 @@ const KnownAllocator* allocator_linked_by(const fs::path& program) {
     }
   }
   return nullptr;
+}
+
+const KnownAllocator* allocator_built_into(const fs::path& program) {
+  ProgramFile file(program.c_str());
+  const KnownAllocator* named = file.built_in_allocator().kind;
+  return named != nullptr ? named : file.allocator_by_texts();
 }
 
 std::string how_to_install(const KnownAllocator& allocator) {

@@ -16,4 +16,7 @@ std::string how_to_install(const KnownAllocator& allocator);
 // The one whose library the program names as needed, or null.
 const KnownAllocator* allocator_linked_by(const fs::path& program);
 
+// By its symbols or, if it is stripped, by its texts. Null if there is none.
+const KnownAllocator* allocator_built_into(const fs::path& program);
+
 }  // namespace heapsoak

@@ -14,6 +14,7 @@
 #include "base/proc.hpp"
 #include "base/text.hpp"
 #include "config/allocator_settings.hpp"
+#include "config/files/find_allocator.hpp"
 #include "config/files/module_symbols.hpp"
 #include "tabular/decode.hpp"
 
@@ -190,6 +191,18 @@ fs::path program_of(pid_t pid) {
   return printable(path.substr(0, path.size() - (path.ends_with(replaced) ? replaced.size() : 0)));
 }
 
+const KnownAllocator* built_in_allocator_of(pid_t thread) {
+  constexpr std::size_t most_remembered_files = 4096;
+  static std::map<std::tuple<dev_t, ino_t, time_t>, const KnownAllocator*> known;
+  const std::string program = fmt::format("/proc/{}/exe", thread);
+  struct stat file {};
+  if (::stat(program.c_str(), &file) != 0) return nullptr;
+  if (known.size() == most_remembered_files) known.clear();
+  const auto [entry, is_new] = known.try_emplace({file.st_dev, file.st_ino, file.st_ctime});
+  if (is_new) entry->second = allocator_built_into(program);
+  return entry->second;
+}
+
 AllocatorPlan allocator_of_process(pid_t pid) {
   const pid_t thread = living_thread_of(pid);
   const std::string map = file_of_process(thread, "maps");
@@ -205,6 +218,7 @@ AllocatorPlan allocator_of_process(pid_t pid) {
   for (const KnownAllocator* known : known_allocators) {
     if (std::ranges::any_of(known->libraries, maps)) name = known->name;
   }
+  if (const KnownAllocator* own = built_in_allocator_of(thread)) name = own->name;
   return {.name = name.empty() ? "other" : name, .base = name, .env = allocator_settings_of(thread)};
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "allocators/known_allocator.hpp"
 #include "base/descendants.hpp"
 #include "config/workload_plan.hpp"
 
@@ -17,6 +18,9 @@ pid_t largest_of_family(const std::vector<ProcessStat>& processes);
 
 // Empty without the right to know.
 fs::path program_of(pid_t pid);
+
+// Null if its program has none. Each file is read once.
+const KnownAllocator* built_in_allocator_of(pid_t thread);
 
 // A known one with its settings, and none of the process's other variables. Otherwise its name is "other", or
 // "unknown" without the right to know.

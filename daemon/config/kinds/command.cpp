@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <charconv>
 
+#include "allocators/program_file.hpp"
 #include "base/log.hpp"
 #include "base/process.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"
+#include "config/files/find_allocator.hpp"
 #include "config/files/find_program.hpp"
 #include "config/files/preloadable.hpp"
 #include "config/masking.hpp"
@@ -211,6 +213,13 @@ void CommandPlan::resolve(WorkloadPlan& workload, const fs::path&) {
   program = find_program(words.front(), *this, workload.source_where);
   if (const std::string sanitizer = sanitizer_of(program); !sanitizer.empty())
     fail("{}: {} is built with {}. {}", workload.source_where, program.string(), sanitizer, sanitizer_advice);
+  if (const KnownAllocator* own = allocator_built_into(program)) {
+    const std::string name(own->name);
+    AllocatorPlan built_in{.name = name, .where = workload.source_where, .base = name};
+    if (!own->prefixed_symbol.empty())
+      built_in.setting_variable = ProgramFile(program.c_str()).word_ending_in(own->syntax.variable).data();
+    workload.builds = Builds{{built_in}};
+  }
   if (!load.empty()) load_program = find_program(load.front(), *this, load_where);
   if (ready.kind == ReadyKind::command)
     ready.words.front() = find_program(ready.words.front(), *this, ready_where);

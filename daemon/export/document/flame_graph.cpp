@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/frames.hpp"
+#include "analysis/frames.hpp"
 
 namespace heapsoak {
 namespace {

@@ -5,7 +5,7 @@
 #include <pugixml.hpp>
 #include <sstream>
 
-#include "base/frames.hpp"
+#include "analysis/frames.hpp"
 #include "base/text.hpp"
 #include "export/chart_data.hpp"
 #include "export/document/document.hpp"

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "base/frames.hpp"
+#include "analysis/frames.hpp"
 #include "base/text.hpp"
 #include "export/document/document.hpp"
 #include "export/wording.hpp"

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/frames.hpp"
 #include "export/wording.hpp"
 
 namespace heapsoak::explain {
@@ -69,9 +70,7 @@ std::string label_of(const std::vector<std::string>& frames,
                         other.begin());
     });
   };
-  const auto has_line = [](const std::string& frame) { return frame.find("+0x") == std::string::npos; };
-  const auto own = std::ranges::find_if(frames, has_line);
-  const std::size_t first = own != frames.end() ? own - frames.begin() : 0;
+  const std::size_t first = frames.empty() ? 0 : &first_own_frame(frames) - frames.data();
   std::size_t depth = first;
   while (depth + 1 < frames.size() && is_shared(depth)) ++depth;
   return frames.empty()   ? ""

@@ -11,8 +11,9 @@ namespace {
 
 // In the order of NextStep.
 constexpr std::array<std::string_view, 5> purposes_of_steps{
-    "learn why, and at which line", "learn whether its blocks are lost or held", "name the line of script",
-    "name the line whose blocks pin the memory", "find and test the allocator and settings that hold least"};
+    "learn why, and at which line", "learn whether its blocks are lost or held",
+    "name the line, and what holds its objects", "name the line whose blocks pin the memory",
+    "find and test the allocator and settings that hold least"};
 
 // Empty, or with a space after it.
 std::string allocator_flag(const std::string& flag, const CellRecord& cell) {

@@ -44,6 +44,8 @@ bool belongs_to(const Problem& problem, const CellResult& cell, const Finding& f
 
 std::string Problem::predicate() const {
   if (finding().resource != Part::none) return fmt::format("leaks {}", name_of(finding().resource));
+  if (finding().part == Part::runtime_heap) return "keeps growing in its runtime's heap";
+  if (finding().part == Part::class_metadata) return "keeps loading classes";
   const std::string& measure = finding().measure;
   return fmt::format("{}{}{}", telling_of(finding().kind).predicate, measure.empty() ? "" : " for ", measure);
 }
@@ -74,6 +76,9 @@ std::string_view Problem::evidence() const {
       return cell().baseline && cell().baseline->time_ratio ? "nightlyRatio" : "nightlyTime";
   }
   if (finding().part == Part::copy_on_write) return "memory";
+  if (finding().growth &&
+      (finding().growth->what == Grown::runtime_heap || finding().growth->what == Grown::class_metadata))
+    return "runtime";
   if (finding().part != Part::none && cell().trends && !cell().trends->lines.outside) return "parts";
   if (finding().measure == "peak_resident") return "memory";
   if (finding().kind == FindingKind::slowdown && !cell().record.workload.has_calls()) return "time";

@@ -11,7 +11,7 @@ namespace heapsoak::wording {
 namespace {
 
 // In the order of Grown.
-constexpr std::array<std::string_view, 12> things_grown{"live bytes",
+constexpr std::array<std::string_view, 13> things_grown{"live bytes",
                                                         "the low points of live bytes",
                                                         "the number of live blocks",
                                                         "the resident size",
@@ -22,7 +22,8 @@ constexpr std::array<std::string_view, 12> things_grown{"live bytes",
                                                         "the threads' stacks",
                                                         "shared memory",
                                                         "the pages copied since a fork",
-                                                        "what the JVM's heap holds after a collection"};
+                                                        "what its runtime's heap holds after a collection",
+                                                        "class metadata"};
 
 // In the order of GrowthCause. Each may name `cause_bytes`.
 constexpr std::array<std::string_view, 9> causes_of_growth{
@@ -97,7 +98,8 @@ std::string limit_of(const Finding& finding) {
       : growth.cost_bytes_per_hour
           ? fmt::format("In all it gains {} an hour, so the", format_bytes(*growth.cost_bytes_per_hour))
           : "The";
-  return fmt::format("{} limit of {} would be reached in {}.", lead, limit,
+  return fmt::format("{} {}limit of {} would be reached in {}.", lead,
+                     growth.is_runtimes_limit ? "runtime's own " : "", limit,
                      format_seconds(*finding.seconds_to_limit));
 }
 

@@ -272,10 +272,21 @@ function partsOutside(cell, axis) {
     shared_bytes: "shared, mapped",
     unmapped_shared_bytes: "shared, only open",
     swapped_bytes: "swapped out",
-    runtime_heap_bytes: "the JVM's heap after a collection",
   };
   const chart = bytesChart(cell, axis, "Outside the heap", otherSeries(cell, axis, labels));
   return { ...chart, absent: "It has no stacks, files or shared memory to speak of." };
+}
+
+/** @param {Cell} cell @param {Axis} axis @returns {Chart} */
+function runtime(cell, axis) {
+  const labels = {
+    runtime_heap_bytes: "after a collection",
+    runtime_used_bytes: "with garbage",
+    runtime_external_bytes: "held outside it",
+    class_metadata_bytes: "class metadata",
+  };
+  const chart = bytesChart(cell, axis, "The runtime's heap", otherSeries(cell, axis, labels));
+  return { ...chart, absent: "Its runtime has given no figures." };
 }
 
 /** @param {Cell} cell @param {Axis} axis @returns {Chart} */
@@ -285,6 +296,7 @@ function resources(cell, axis) {
     mappings: "mappings",
     threads: "threads",
     processes: "processes",
+    goroutines: "goroutines",
   };
   const chart = bytesChart(cell, axis, "Resources", otherSeries(cell, axis, labels));
   return { ...chart, y: scales.calls, absent: "They were not counted." };
@@ -316,6 +328,7 @@ export const cellCharts = {
   slowdown,
   account,
   parts: partsOutside,
+  runtime,
   resources,
   forecast,
   latency,

@@ -28,6 +28,9 @@ Facts facts_of_program(const CellResult& cell) {
           {"allocations", wording::count(cell.measures.totals.allocations)},
           {"frees", wording::count(cell.measures.totals.frees)},
           {"requested", bytes(cell.measures.totals.allocated_bytes)},
+          {"runtime's heap", bytes(cell.measures.last_known.runtime_heap_bytes)},
+          {"its limit", bytes(cell.measures.last_known.runtime_heap_limit_bytes)},
+          {"full collections", wording::count(cell.measures.last_known.runtime_collections)},
           {"malloc p50", seconds(latency.p50)},
           {"malloc p99", seconds(latency.p99)},
           {"slowest malloc", seconds(latency.max)}};
@@ -95,6 +98,8 @@ doc::Section charts_of(const CellResult& cell, const std::string& place, const s
   add(true, {"memory"}, "cell ");
   add(workload.has_calls(), {"slowdown"}, "cell ");
   add(!workload.has_linear_memory(), {"account", "parts", "resources"}, "cell ");
+  add(cell.measures.last_known.runtime_heap_bytes || cell.measures.last_known.runtime_used_bytes, {"runtime"},
+      "cell ");
   add(!cell.largest_forecast().empty(), {"forecast"}, "forecast ");
   add(is_timed, {"latency"}, "latency ");
   add(is_timed, {"sizes"}, "sizes ");

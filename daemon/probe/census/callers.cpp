@@ -23,6 +23,7 @@ struct Walk {
   // Where the return addresses above `depth` lie, with those of this library.
   std::array<const std::uintptr_t*, Frames().size() + 4> places{};
   std::size_t place_count = 0;
+  bool is_of_goroutine = false;  // whose stack moves, so that its places cannot be remembered
 };
 
 _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* state) {
@@ -44,6 +45,11 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* state) {
   walk.places[walk.place_count++] = place;
   // A return address may already belong to the next line.
   if (!walk.own.contains(address)) walk.frames[walk.frame_count++] = address - 1;
+  for (place = probe::first_go_frame(context); place != nullptr && walk.frame_count < walk.frames.size();
+       place = probe::next_go_frame(place)) {
+    walk.frames[walk.frame_count++] = *place - 1;
+    walk.is_of_goroutine = true;
+  }
   return walk.frame_count < walk.frames.size() && walk.place_count < walk.places.size() ? _URC_NO_REASON
                                                                                         : _URC_END_OF_STACK;
 }
@@ -110,6 +116,7 @@ std::uint32_t learn_callers(FixedTables& tables, std::uintptr_t depth) {
     probe::unwind(add_frame, &walk);
     if (walk.frame_count == 0) return;
     number = number_of(tables, walk.frames);
+    if (walk.is_of_goroutine) return;
     std::uint64_t key = probe::mix(0, depth);
     for (const std::uintptr_t* place : std::span(walk.places).first(walk.place_count)) {
       remember(tables, key, reinterpret_cast<std::uintptr_t>(place));

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "allocators/known_allocator.hpp"
+#include "probe/built_in/built_in.hpp"
 #include "probe/census/apart_heap.hpp"
 #include "probe/census/callers.hpp"
 #include "probe/hooks/displaced_jemalloc.hpp"
@@ -98,6 +99,11 @@ void read_request() {
     own.provider = allocator->provider.extent;
     own.core = allocator->core.extent;
     if (allocator->adapter != nullptr) purge = allocator->adapter->purge;
+  }
+  if (const probe::HookedAllocator built_in = probe::hook_built_in_allocator(); built_in.kind != nullptr) {
+    own.is_glibc = false;
+    own.core = {};
+    purge = built_in.adapter != nullptr ? built_in.adapter->purge : nullptr;
   }
   probe::mend_displaced_jemalloc();
   probe::hook_other_entries();

@@ -1,7 +1,5 @@
-// The usual ways to open, write to and close a descriptor. All of their arguments are words, so each is
-// passed on without its prototype, which varies with the features that a program is compiled for.
+// The usual ways to open, write to and close a descriptor.
 #include <dirent.h>
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/socket.h>
 
@@ -12,24 +10,11 @@
 #include "probe/activity.hpp"
 #include "probe/counting/activity.hpp"
 #include "probe/counting/holdings.hpp"
+#include "probe/moments/moment.hpp"
+#include "probe/word_hook.hpp"
 
 namespace heapsoak::probe {
 namespace {
-
-using Function = long (*)(long, ...);
-using Words = std::array<long, 6>;
-
-struct Hooked {
-  const char* name;
-  Function next = nullptr;
-
-  void find() { next = reinterpret_cast<Function>(::dlsym(RTLD_NEXT, name)); }
-
-  long operator()(const Words& words) {
-    if (next == nullptr) find();
-    return next(words[0], words[1], words[2], words[3], words[4], words[5]);
-  }
-};
 
 // Through the result.
 long opens(Hooked& function, const Words& words) {
@@ -43,6 +28,7 @@ const char* text_in(long word) { return reinterpret_cast<const char*>(word); }
 // `place` is that of the path, which follows its folder and comes before its flags.
 template <std::size_t place>
 long opens_file(Hooked& function, const Words& words) {
+  at_moment(Moment::opening);
   const long result = opens(function, words);
   if (static_cast<int>(result) >= 0)
     note_file(place == 0 ? AT_FDCWD : static_cast<int>(words[0]), text_in(words[place]),
@@ -68,6 +54,7 @@ long renames(Hooked& function, const Words& words) {
 }
 
 long accepts(Hooked& function, const Words& words) {
+  at_moment(Moment::wait);
   const long result = opens(function, words);
   note_accepted(static_cast<int>(result));
   return result;
@@ -155,15 +142,6 @@ long closes_stream(Hooked& function, const Words& words) {
 }
 
 }  // namespace
-
-// It is looked up early, since a signal handler or the child of a fork must not call dlsym.
-#define HOOK(name, way)                                                                           \
-  static constinit Hooked real_##name{#name};                                                     \
-  [[gnu::constructor]] static void find_##name() { real_##name.find(); }                          \
-  [[gnu::visibility("default")]] long hook_##name(long, long, long, long, long, long) asm(#name); \
-  long hook_##name(long first, long second, long third, long fourth, long fifth, long sixth) {    \
-    return way(real_##name, {first, second, third, fourth, fifth, sixth});                        \
-  }
 
 HOOK(open, opens_file<0>)
 HOOK(open64, opens_file<0>)

@@ -10,7 +10,8 @@ using probe::Request;
 
 void* probe::allocate_for_new(size_t size, size_t align, size_t requested) {
   // A program with a malloc of its own frees there too.
-  if (process.region != nullptr && process.region->identity.is_bypassed)
+  if (process.region != nullptr &&
+      (process.region->identity.is_bypassed || process.region->identity.has_built_in))
     return align == 0 ? ::malloc(size) : ::aligned_alloc(align, size);
   const Request request(nullptr);
   return request.aligned_to(align).allocated(
@@ -36,6 +37,7 @@ void* count_resize(const Request& request, void* old_block, size_t size, Resize 
 
 void probe::pass_on(OtherRequest& other, const void* caller) {
   const Request request(caller);
+  if (other.is_of_built_in()) return request.pass_to_built_in(other);
   if (other.effect() != Effect::frees) {
     count_resize(request.may_be_offset(), other.old_block(), other.size(), [&] { return other.perform(); });
     return;

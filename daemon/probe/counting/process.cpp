@@ -7,8 +7,10 @@
 #include <utility>
 
 #include "allocators/known_allocator.hpp"
+#include "probe/built_in/built_in.hpp"
 #include "probe/counting/ledger.hpp"
 #include "probe/counting/own_allocator.hpp"
+#include "probe/counting/page_sizes.hpp"
 #include "probe/counting/request.hpp"
 #include "probe/counting/sampling.hpp"
 #include "probe/hooks/displaced_jemalloc.hpp"
@@ -95,18 +97,23 @@ bool requests_arrive_here() {
 }
 
 void describe_allocator(Identity& identity) {
-  identity.is_bypassed = !requests_arrive_here();
   const auto allocator = ServingAllocator::behind(reinterpret_cast<const void*>(real().malloc));
+  // After that, since it may attach the same adapter.
+  const HookedAllocator built_in = hook_built_in_allocator();
+  identity.has_built_in = built_in.kind != nullptr && page_sizes::set_up();
+  identity.is_bypassed = !requests_arrive_here();
   if (!allocator) return;
   std::snprintf(identity.provider_path.data(), identity.provider_path.size(), "%s", allocator->provider.path);
   identity.provider = allocator->provider.extent;
   identity.core = allocator->core.extent;
-  if (allocator->adapter != nullptr) process.purge = allocator->adapter->purge;
+  const AllocatorAdapter* adapter = identity.has_built_in ? built_in.adapter : allocator->adapter;
+  if (adapter != nullptr) process.purge = adapter->purge;
+  // glibc's would walk the whole heap inside one of the program's calls.
+  if (adapter != nullptr && (identity.has_built_in || !allocator->is_glibc()))
+    read_statistics = adapter->read_statistics;
   if (allocator->is_glibc()) return;
   if (const KnownAllocator* kind = allocator->kind()) trust_size_classes(kind->size_classes);
   identity.core_data = allocator->core.zeroed_data;
-  // glibc's would walk the whole heap inside one of the program's calls.
-  if (allocator->adapter != nullptr) read_statistics = allocator->adapter->read_statistics;
 }
 
 bool read_request() {

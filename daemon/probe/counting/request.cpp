@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "probe/counting/own_allocator.hpp"
+#include "probe/counting/page_sizes.hpp"
 #include "probe/counting/size_memory.hpp"
 
 namespace heapsoak::probe {
@@ -131,12 +132,34 @@ void* Request::allocated(void* block, std::size_t requested) const {
   if (account_ == nullptr || block == nullptr) return block;
   const std::size_t usable = usable_size_of(block);
   if (fast_path == FastPath::size_classes) size_memory::note_any(block, usable);
+  if (resolved.is_glibc) note_glibc_pages(block);
+  count(block, requested, usable);
+  return block;
+}
+
+void Request::count(void* block, std::size_t requested, std::size_t usable) const {
   account_->sizes[size_class_of(requested)].add(1);
   account_->requested_bytes.add(requested);
   if (ledger::count_live(*account_, usable)) ledger::settle(*account_);
-  if (resolved.is_glibc) note_glibc_pages(block);
   if (ledger::sample_is_due(*account_)) sample_block(*account_, block, requested, usable);
-  return block;
+}
+
+void Request::pass_to_built_in(OtherRequest& other) const {
+  if (account_ == nullptr || !process.region->identity.has_built_in)
+    return static_cast<void>(other.perform());
+  void* old_block = other.old_block();
+  const std::optional<std::size_t> old_size =
+      old_block != nullptr ? page_sizes::take_out(old_block) : std::nullopt;
+  const std::optional<SampledBlock> sampled = old_size ? unsample_block(old_block) : std::nullopt;
+  const bool is_timed = other.effect() == Effect::allocates && --account_->calls_until_timed <= 0;
+  void* block = is_timed ? timed_request(*account_, other) : other.perform();
+  // Null means that it failed and kept the old block, unless the size is 0.
+  const bool is_kept = other.effect() == Effect::resizes && block == nullptr && other.size() != 0;
+  if (old_size && is_kept) ledger::count_live(*account_, page_sizes::enter(old_block, *old_size) - *old_size);
+  if (sampled && is_kept) resample_block(*account_, old_block, *sampled);
+  if (old_size && !is_kept) freed({*old_size});
+  if (other.effect() != Effect::frees && block != nullptr)
+    count(block, other.size(), page_sizes::enter(block, other.size()));
 }
 
 Departure Request::departing(void* block) const {

@@ -3,6 +3,7 @@
 #include "allocators/known_allocator.hpp"
 #include "probe/counting/ledger.hpp"
 #include "probe/counting/sampling.hpp"
+#include "probe/hooks/other_entries.hpp"
 
 namespace heapsoak::probe {
 
@@ -54,7 +55,12 @@ class Request {
   void freed(const Departure& departure) const;
   void kept(void* block, const Departure& departure) const;
 
+  // In place of all those, for an allocator that is built into the program.
+  void pass_to_built_in(OtherRequest& other) const;
+
  private:
+  void count(void* block, std::size_t requested, std::size_t usable) const;
+
   bool stepped_aside_;
   Account* account_ = nullptr;  // null if it is not counted
 };

@@ -8,6 +8,7 @@
 #include "probe/counting/process.hpp"
 #include "probe/counting/purge.hpp"
 #include "probe/hooks/real_allocator.hpp"
+#include "probe/moments/moment.hpp"
 
 namespace heapsoak::probe {
 namespace {
@@ -161,8 +162,10 @@ void resample_block(Account& mine, void* block, const SampledBlock& sampled) {
 
 void forget_sampled_addresses() { ::madvise(sampled_spots.data(), sampled_spots.size(), MADV_DONTNEED); }
 
-void* timed_malloc(Account& mine, std::size_t size) {
-  if (!sandbox::allows(sandbox::sampling)) return resolved.malloc(size);
+namespace {
+
+void* timed(Account& mine, auto allocate) {
+  if (!sandbox::allows(sandbox::sampling)) return allocate();
   // A new account's first call sets the allocator's thread up, and would be timed far more than its share.
   const bool is_first = mine.calls_until_timed < 0;
   mine.calls_until_timed = static_cast<std::int64_t>(1 + draw(mine) % (2 * mean_calls_between_timings - 1));
@@ -172,9 +175,9 @@ void* timed_malloc(Account& mine, std::size_t size) {
     mine.affordable_interval /= 2;
     start_sampling_afresh(mine);
   }
-  if (!process.is_program() || is_first) return resolved.malloc(size);
+  if (!process.is_program() || is_first) return allocate();
   const std::uint64_t start = read_own_clock();
-  void* block = resolved.malloc(size);
+  void* block = allocate();
   const std::uint64_t end = read_own_clock();
   const std::uint64_t ticks = end > start ? end - start : 0;
   process.region->malloc_latency[latency_bucket(ticks)].fetch_add(1, std::memory_order_relaxed);
@@ -183,7 +186,18 @@ void* timed_malloc(Account& mine, std::size_t size) {
   refresh_statistics();
   errno = callers_errno;
   purge_if_asked();
+  at_moment(Moment::allocation);
   return block;
+}
+
+}  // namespace
+
+void* timed_malloc(Account& mine, std::size_t size) {
+  return timed(mine, [size] { return resolved.malloc(size); });
+}
+
+void* timed_request(Account& mine, OtherRequest& other) {
+  return timed(mine, [&] { return other.perform(); });
 }
 
 }  // namespace heapsoak::probe

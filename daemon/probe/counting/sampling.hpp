@@ -1,5 +1,6 @@
 #pragma once
 
+#include "probe/hooks/other_entries.hpp"
 #include "probe/region.hpp"
 
 // The rare work of a request: sampling its stack, and timing it. The caller must have stepped aside.
@@ -31,5 +32,6 @@ void forget_sampled_addresses();
 
 // Calls the real malloc, times it if this is a program, and chooses the next call to be timed.
 void* timed_malloc(Account& mine, std::size_t size);
+void* timed_request(Account& mine, OtherRequest& other);
 
 }  // namespace heapsoak::probe

@@ -101,6 +101,9 @@ CapturedStack::CapturedStack() {
     // A return address may already belong to the next line.
     if (!process.region->identity.own_extent.contains(next))
       stack.addresses_[stack.count_++] = is_signal_frame != 0 ? next : next - 1;
+    for (const auto* place = first_go_frame(context); place != nullptr && stack.count_ < most_frames;
+         place = next_go_frame(place))
+      stack.addresses_[stack.count_++] = *place - 1;
     return stack.count_ < most_frames ? _URC_NO_REASON : _URC_END_OF_STACK;
   };
   unwind(add_frame, this);

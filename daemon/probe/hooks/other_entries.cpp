@@ -71,6 +71,7 @@ struct OtherRequest::Entry {
   std::uintptr_t function;
   const Shape* shape;
   int first_argument;
+  bool is_built_in;
 
   int place_of(char letter) const {
     const std::size_t place = shape->arguments.find(letter);
@@ -83,7 +84,7 @@ namespace {
 using Word = std::uintptr_t;
 using AnyFunction = Word(Word, Word, Word, Word, Word, Word);
 
-constinit std::array<OtherRequest::Entry, 160> entries{};
+constinit std::array<OtherRequest::Entry, 224> entries{};
 constinit std::size_t entry_count = 0;
 
 [[gnu::noinline]] Word enter(std::size_t index, const OtherRequest::Words& words, const void* caller) {
@@ -109,8 +110,7 @@ bool is_among(std::string_view name, std::string_view names) {
   return false;
 }
 
-std::uintptr_t choose_stand_in(const char* symbol, std::uintptr_t function) {
-  std::string_view name = symbol;
+std::uintptr_t stand_in_for(std::string_view name, std::uintptr_t function, bool is_built_in) {
   const auto* family =
       std::ranges::find_if(families, [&](std::string_view each) { return name.starts_with(each); });
   if (family != families.end()) name.remove_prefix(family->size());
@@ -127,11 +127,22 @@ std::uintptr_t choose_stand_in(const char* symbol, std::uintptr_t function) {
   while (index < entry_count && (entries[index].function != function || entries[index].shape != shape))
     ++index;
   if (index == entries.size()) return 0;
-  if (index == entry_count) entries[entry_count++] = {function, shape, family == families.begin() ? 1 : 0};
+  if (index == entry_count)
+    entries[entry_count++] = {function, shape, family == families.begin() ? 1 : 0, is_built_in};
   return reinterpret_cast<std::uintptr_t>(stand_ins[index]);
 }
 
+std::uintptr_t choose_stand_in(const char* symbol, std::uintptr_t function) {
+  return stand_in_for(symbol, function, false);
+}
+
 }  // namespace
+
+std::uintptr_t stand_in_for_built_in(std::string_view name, const void* function) {
+  return stand_in_for(name, reinterpret_cast<std::uintptr_t>(function), true);
+}
+
+bool OtherRequest::is_of_built_in() const { return entry_.is_built_in; }
 
 std::uintptr_t OtherRequest::word(int place, std::uintptr_t otherwise) const {
   return place >= 0 ? words_[place] : otherwise;
@@ -156,8 +167,11 @@ bool OtherRequest::zeroes() const {
 }
 
 void* OtherRequest::perform() {
+  const bool was_in_built_in = std::exchange(is_in_built_in, is_in_built_in || entry_.is_built_in);
   result_ = reinterpret_cast<AnyFunction*>(entry_.function)(words_[0], words_[1], words_[2], words_[3],
                                                             words_[4], words_[5]);
+  is_in_built_in = was_in_built_in;
+  if (entry_.is_built_in && !has_used_built_in) has_used_built_in = true;
   if (entry_.shape->answer == Answer::error_code)
     return static_cast<int>(result_) == 0 ? *reinterpret_cast<void**>(words_[0]) : nullptr;
   if (entry_.shape->answer == Answer::new_size) return result_ >= size() ? old_block() : nullptr;

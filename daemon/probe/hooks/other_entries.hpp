@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
+#include <string_view>
 
 // The ways into an allocator that pass no exported hook: its own functions, such as sdallocx and mi_free, and
 // its malloc and free as a plugin that is loaded with RTLD_DEEPBIND finds them.
@@ -22,6 +24,7 @@ class OtherRequest {
   std::size_t size() const;
   std::size_t alignment() const;  // 1 for none
   bool zeroes() const;
+  bool is_of_built_in() const;
 
   // Makes the call, and gives the new block, or null.
   void* perform();
@@ -39,6 +42,11 @@ class OtherRequest {
 
 // Once, before main, with the thread aside.
 void hook_other_entries();
+
+// For a function of an allocator that is built into the program. 0 if the name is of no such function.
+std::uintptr_t stand_in_for_built_in(std::string_view name, const void* function);
+inline constinit thread_local bool is_in_built_in = false;
+inline constinit std::atomic<bool> has_used_built_in{false};
 
 // Each library that has these hooks defines this.
 void pass_on(OtherRequest& request, const void* caller);

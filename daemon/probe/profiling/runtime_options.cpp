@@ -1,5 +1,4 @@
 // Gives a runtime's profiler only to a process that can take it, and without a word on its output.
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -13,6 +12,7 @@
 #include <span>
 #include <string_view>
 
+#include "probe/moments/jvm_launch.hpp"
 #include "probe/profile_request.hpp"
 
 namespace {
@@ -56,7 +56,7 @@ bool has_permission_model(std::span<char*> words, std::string_view options) {
   if (found == nullptr || !has_permission_model({words, static_cast<std::size_t>(count)}, all)) return;
   const int callers_errno = errno;
   std::memset(found, ' ', std::strlen(own));
-  leave_mark(request::node_permission_mark);
+  leave_mark(request::refusal_mark);
   errno = callers_errno;
 }
 
@@ -73,42 +73,16 @@ bool rules_out_recorder(std::string_view word) {
   return word == "-XX:-FlightRecorder" || word.starts_with("--limit-modules");
 }
 
-// The options come first, so that the program's own win. Null if the words are to stay as they are.
-char** with_jvm_options(std::span<char*> words, int& count) {
+}  // namespace
+
+// The JDK's tools, such as javac, are not what is being explained.
+const char* heapsoak::probe::options_for_jvm(std::span<char*> words, int version, bool is_tool) {
   const char* asked = std::getenv(request::jvm_options_variable);
-  if (asked == nullptr || words.empty() || std::ranges::any_of(words, rules_out_recorder) ||
-      !has_flight_recorder())
+  if (asked == nullptr || is_tool || version < first_jdk_to_profile ||
+      std::ranges::any_of(words, rules_out_recorder) || !has_flight_recorder())
     return nullptr;
-  // The launcher may execute itself again with the words that it was given.
-  if (words.size() > 1 && std::string_view(words[1]) == std::string_view(asked, std::strcspn(asked, "\n")))
-    return nullptr;
-  const std::size_t most_words = words.size() + std::ranges::count(std::string_view(asked), '\n') + 2;
-  auto* const all = static_cast<char**>(std::calloc(1, most_words * sizeof(char*) + std::strlen(asked) + 1));
-  if (all == nullptr) return nullptr;
-  char* options = std::strcpy(reinterpret_cast<char*>(all + most_words), asked);
-  char** end = all;
-  *end++ = words.front();
-  while (options != nullptr) *end++ = ::strsep(&options, "\n");
-  count = static_cast<int>(std::ranges::copy(words.subspan(1), end).out - all);
   std::array<char, 16> own_id{};
   std::snprintf(own_id.data(), own_id.size(), "%d", ::getpid());
   leave_mark(own_id.data());
-  return all;
-}
-
-}  // namespace
-
-// The main function of `java` hands its words to this one of the JDK's. JAVA_TOOL_OPTIONS would reach old
-// JVMs too, and makes each print a line. The JDK's tools, such as javac, have words of their own.
-extern "C" [[gnu::visibility("default")]] int JLI_Launch(  // NOLINT(readability-identifier-naming)
-    int count, char** words, int tool_count, const char** tool_words, int class_path_count,
-    const char** class_path, const char* version, const char* short_version, const char* program,
-    const char* launcher, unsigned char is_tool, unsigned char expands_class_path, unsigned char is_windowed,
-    int policy) {
-  if (is_tool == 0 && version != nullptr && std::atoi(version) >= first_jdk_to_profile) {
-    if (char** more = with_jvm_options({words, static_cast<std::size_t>(count)}, count)) words = more;
-  }
-  auto* const launch = reinterpret_cast<decltype(&JLI_Launch)>(::dlsym(RTLD_NEXT, "JLI_Launch"));
-  return launch(count, words, tool_count, tool_words, class_path_count, class_path, version, short_version,
-                program, launcher, is_tool, expands_class_path, is_windowed, policy);
+  return asked;
 }

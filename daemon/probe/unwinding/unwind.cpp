@@ -2,13 +2,46 @@
 
 #include <dlfcn.h>
 
+#include <array>
 #include <csetjmp>
 
 namespace {
 
 constinit thread_local std::jmp_buf* end_of_unwinding = nullptr;
+// A function of Go's runtime that a program exports if it has cgo.
+const void* go_mark = nullptr;
+
+[[gnu::constructor]] void find_go() {
+#if defined(__x86_64__)
+  go_mark = ::dlsym(RTLD_DEFAULT, "_cgo_topofstack");
+  while (::dlerror() != nullptr) continue;
+#endif
+}
 
 }  // namespace
+
+extern "C" const void* __real__Unwind_Find_FDE(void* address, void* bases);
+
+// The function by which Go calls C lies shortly before that one.
+const std::uintptr_t* heapsoak::probe::first_go_frame(_Unwind_Context* context) {
+  constexpr std::uintptr_t most_bytes_apart = 4096;
+  constexpr int number_of_rbp = 6;
+  const std::uintptr_t address = _Unwind_GetIP(context);
+  std::array<void*, 3> bases{};
+  if (go_mark == nullptr || reinterpret_cast<std::uintptr_t>(go_mark) - address > most_bytes_apart ||
+      __real__Unwind_Find_FDE(reinterpret_cast<void*>(address), bases.data()) != nullptr)
+    return nullptr;
+  const auto* frame = reinterpret_cast<const std::uintptr_t*>(_Unwind_GetGR(context, number_of_rbp));
+  return frame != nullptr ? frame + 1 : nullptr;
+}
+
+const std::uintptr_t* heapsoak::probe::next_go_frame(const std::uintptr_t* place) {
+  constexpr std::uintptr_t largest_frame = 1 << 20;
+  const std::uintptr_t callers = place[-1];
+  return callers - reinterpret_cast<std::uintptr_t>(place) < largest_frame
+             ? reinterpret_cast<const std::uintptr_t*>(callers) + 1
+             : nullptr;
+}
 
 void heapsoak::probe::unwind(_Unwind_Trace_Fn visit, void* context) {
   std::jmp_buf end;
@@ -18,7 +51,6 @@ void heapsoak::probe::unwind(_Unwind_Trace_Fn visit, void* context) {
 
 // Where it finds no table, the unwinder reads the code itself. At the top of a coroutine's stack that can be
 // at any address, so the linker leads its search through here.
-extern "C" const void* __real__Unwind_Find_FDE(void* address, void* bases);
 extern "C" const void* __wrap__Unwind_Find_FDE(void* address, void* bases) {
   const void* table = __real__Unwind_Find_FDE(address, bases);
   dl_find_object object;

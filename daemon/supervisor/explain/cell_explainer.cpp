@@ -5,8 +5,9 @@
 #include "analysis/tune/evidence.hpp"
 #include "base/log.hpp"
 #include "explain/census_taker.hpp"
-#include "explain/runtime_profile.hpp"
 #include "probe/profile_request.hpp"
+#include "runtimes/list.hpp"
+#include "runtimes/shared/runtime_profile.hpp"
 #include "supervisor/explain/pin_trials.hpp"
 #include "supervisor/kinds/handler.hpp"
 
@@ -40,22 +41,35 @@ class CellExplainer {
 
   void run() {
     const ProgramState program = soaked_.record.process.state.program.value_or(ProgramState{});
-    const bool can_profile = has_profiler(program.runtime);
-    const bool is_native_to_blame = soaked_.has(FindingKind::leak) ||
-                                    soaked_.has(FindingKind::fragmentation) ||
-                                    soaked_.has(FindingKind::bloat) || soaked_.has(FindingKind::retention);
-    const bool takes_census = program.uncounted_because.empty() && (!can_profile || is_native_to_blame);
-    if (can_profile) profile(program.runtime, takes_census ? share_of_profile : share_of_last_run);
-    if (!can_profile && !program.runtime.empty())
+    const runtimes::KnownRuntime* runtime = runtimes::find_runtime(runtime_to_blame(program));
+    const bool can_profile = runtime != nullptr && runtime->make_profile != nullptr;
+    const bool is_counted = program.uncounted_because.empty();
+    const bool takes_census = is_counted && (!can_profile || !is_only_runtime_to_blame());
+    if (can_profile) profile(*runtime, takes_census ? share_of_profile : share_of_last_run);
+    if (runtime != nullptr && !can_profile)
       explanation_.notes.push_back(fmt::format(
-          "heapsoak has no profiler for {}, so its sites are those of the interpreter.", program.runtime));
-    if (!program.uncounted_because.empty())
+          "heapsoak has no profiler for {}, so its sites are those of the interpreter.", runtime->title));
+    if (!is_counted && (runtime == nullptr || runtime->uses_libc))
       explanation_.notes.push_back(
           fmt::format("No census can be taken, since {}.", program.uncounted_because));
     if (takes_census) take_census();
   }
 
  private:
+  // The largest process need not be the one that grows.
+  std::string runtime_to_blame(const ProgramState& program) const {
+    const auto named =
+        std::ranges::find_if(soaked_.findings, [](const Finding& each) { return !each.runtime.empty(); });
+    return named != soaked_.findings.end() ? named->runtime : program.runtime;
+  }
+
+  bool is_only_runtime_to_blame() const {
+    return !soaked_.findings.empty() && std::ranges::all_of(soaked_.findings, [](const Finding& each) {
+      return each.part == Part::runtime_heap || each.part == Part::class_metadata ||
+             each.resource == Part::goroutines;
+    });
+  }
+
   bool is_known_to_grow() const { return std::ranges::any_of(soaked_.findings, tune::is_leak); }
 
   // Growth that the workload expects, or that may end with the program's job, or that is small beside its
@@ -83,14 +97,14 @@ class CellExplainer {
     return to_seconds(monotonic_now() - start);
   }
 
-  void profile(const std::string& runtime, double share) {
+  void profile(const runtimes::KnownRuntime& runtime, double share) {
     const double seconds = share * reruns_.seconds_left();
     const std::int64_t length = reruns_.length_for(seconds);
     log::info(fmt::format("{} on {}: running it with the profiler of {}, for about {}", explanation_.workload,
-                          allocator_.name, runtime, format_seconds(reruns_.seconds_for(length))));
-    const std::unique_ptr<RuntimeProfile> profile =
-        make_runtime_profile(runtime, runner_.launcher().private_folder, runner_.log_folder().parent_path(),
-                             from_seconds(reruns_.seconds_for(length)));
+                          allocator_.name, runtime.title, format_seconds(reruns_.seconds_for(length))));
+    const std::unique_ptr<runtimes::RuntimeProfile> profile = runtime.make_profile(
+        {runner_.launcher().private_folder / "profilers", runner_.log_folder().parent_path(),
+         from_seconds(reruns_.seconds_for(length)), runner_.launcher().plan.memory_limit});
     explanation_.seconds =
         follow(*profile, length, seconds,
                {.preload = profile_request::library_name,
@@ -121,13 +135,16 @@ class CellExplainer {
       test_pins(reruns_, length, result.stacks_of_pins, explanation_);
   }
 
-  // A runtime takes much of its objects from malloc, so the lines of script come first if they explain as
+  // A runtime takes much of its objects from malloc, so a line of script comes first if it explains half as
   // much.
   void add_leaks(const std::vector<Leak>& native) {
     std::vector<Leak>& leaks = explanation_.leaks;
-    const bool comes_first =
-        !native.empty() && (leaks.empty() || native.front().growth_bytes > 8 * leaks.front().growth_bytes);
-    leaks.insert(comes_first ? leaks.begin() : leaks.end(), native.begin(), native.end());
+    auto place = leaks.begin();
+    for (const Leak& each : native) {
+      place = std::find_if(place, leaks.end(),
+                           [&](const Leak& other) { return 2 * other.growth_bytes < each.growth_bytes; });
+      place = leaks.insert(place, each) + 1;
+    }
   }
 
   tune::TrialRunner& runner_;

@@ -1,5 +1,6 @@
 #include "supervisor/kinds/command.hpp"
 
+#include "allocators/list.hpp"
 #include "base/secrets.hpp"
 #include "config/files/find_allocator.hpp"
 #include "config/shell_words.hpp"
@@ -37,12 +38,15 @@ class CommandHandler : public HandlerOf<CommandPlan> {
 
   Settings variables() const override { return kind_.env; }
 
-  const KnownAllocator* linked_allocator() const override { return allocator_linked_by(kind_.program); }
+  const KnownAllocator* linked_allocator() const override {
+    return workload_.builds ? find_known_allocator(workload_.builds->timed.front().base)
+                            : allocator_linked_by(kind_.program);
+  }
 
   // Without a readiness check there is nothing to wait for, and running the program could do its whole job.
   std::vector<PreflightStart> preflight_starts(const Plan& plan) const override {
     if (kind_.ready.kind == ReadyKind::none || !plan.tries_commands) return {};
-    return {{plan.allocators.front()}};
+    return {{plan.allocators_of(workload_).front()}};
   }
 
   // A second copy of a server could find its port taken.

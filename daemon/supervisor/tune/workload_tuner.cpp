@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "allocators/list.hpp"
 #include "analysis/tune/answer.hpp"
 #include "analysis/tune/confirmation.hpp"
 #include "analysis/tune/search.hpp"
@@ -28,10 +29,11 @@ Duration patience_for(const Work& work, std::int64_t length, bool is_baseline) {
 // to them.
 Candidate plain_candidate(TrialRunner& runner, const AllocatorPlan& allocator) {
   Candidate plain{allocator};
-  const KnownAllocator* kind = runner.list_settings(allocator).kind;
+  const KnownAllocator* kind =
+      allocator.is_built_in() ? find_known_allocator(allocator.base) : runner.list_settings(allocator).kind;
   if (kind == nullptr) return plain;
   plain.kind = kind->name;
-  const std::string variable(kind->syntax.variable);
+  const std::string variable(syntax_of(allocator, *kind).variable);
   const Settings own = handler_of(runner.workload())->variables();
   const char* inherited = std::getenv(variable.c_str());
   if (own.contains(variable) || inherited != nullptr)
@@ -43,12 +45,15 @@ Candidate plain_candidate(TrialRunner& runner, const AllocatorPlan& allocator) {
 std::vector<Offer> gather_offers(TrialRunner& runner, const Plan& plan, Goal goal, const CellResult& evidence,
                                  double purge_every_seconds) {
   const TakesEffect takes_effect = [&](const Candidate& candidate, const Choice& choice) {
+    // Only the program itself has that version. A setting that it lacks saves nothing, and is dropped for
+    // that.
+    if (candidate.allocator.is_built_in()) return true;
     const SettingsListing listing = runner.list_settings(candidate.allocator);
     return listing.kind != nullptr &&
            is_in_force(choice.name, choice.value, listing.kind->syntax, listing.text);
   };
   std::vector<Offer> offers;
-  for (const AllocatorPlan& allocator : plan.allocators) {
+  for (const AllocatorPlan& allocator : plan.allocators_of(runner.workload())) {
     const Candidate plain = plain_candidate(runner, allocator);
     const bool is_variant = std::ranges::any_of(
         offers, [&](const Offer& each) { return each.plain.allocator.library == allocator.library; });
@@ -114,7 +119,7 @@ Tuning untried(const WorkloadPlan& workload, const Plan& plan, const Aim& aim) {
           .aim = aim,
           .unit = workload.has_calls() ? WorkUnit::calls : WorkUnit::milliseconds,
           .linked_allocator = linked != nullptr ? std::string(linked->name) : "",
-          .candidates = {{plan.allocators.front()}}};
+          .candidates = {{plan.allocators_of(workload).front()}}};
 }
 
 Tuning tune_workload(TrialRunner& runner, const Plan& plan, const Aim& aim, const CellResult& evidence,
@@ -130,7 +135,7 @@ Tuning tune_workload(TrialRunner& runner, const Plan& plan, const Aim& aim, cons
   }
   if (const std::string why =
           evidence.record.process.state.program.value_or(ProgramState{}).uncounted_because;
-      !why.empty()) {
+      !why.empty() && !evidence.record.allocator.is_built_in()) {
     tuning.notes.push_back(fmt::format("No allocator can be preloaded into it, since {}.", why));
     tuning.is_screened = true;
     return tuning;
@@ -168,12 +173,13 @@ Tuning time_command(TrialRunner& runner, const Plan& plan, Duration time,
     Laboratory laboratory(
         tuning, work, means_of(runner, tuning, work, end, [&] { after_trial(tuning, runner.last_state()); }));
     std::vector<std::size_t> others;
-    for (const AllocatorPlan& allocator : std::span(plan.allocators).subspan(1))
+    const std::vector<AllocatorPlan>& allocators = plan.allocators_of(runner.workload());
+    for (const AllocatorPlan& allocator : std::span(allocators).subspan(1))
       others.push_back(laboratory.enter({allocator}));
     const std::size_t fewest = tuning.judges_time() ? compare::fewest_heats : fewest_confirming_runs;
     const std::int64_t length =
-        work.length_for(laboratory.seconds_left() / static_cast<double>((tuning.judges_time() ? 2 : 1) *
-                                                                        fewest * plan.allocators.size()));
+        work.length_for(laboratory.seconds_left() /
+                        static_cast<double>((tuning.judges_time() ? 2 : 1) * fewest * allocators.size()));
     double seconds_of_round = 0;
     for (std::size_t round = 0;
          round < fewest || (round < most_rounds && laboratory.seconds_left() > seconds_of_round); ++round) {

@@ -1,0 +1,71 @@
+#include "analysis/memory/collections.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace heapsoak {
+
+Series series_of_readings(std::span<const Sample> samples, Figure Sample::*figure) {
+  std::vector<Sample> fresh;
+  Figure readings;
+  for (const Sample& each : samples) {
+    // Release 0.2.0 stored the figure only where it was new.
+    if (each.*figure &&
+        (std::exchange(readings, each.runtime_readings) != each.runtime_readings || !readings))
+      fresh.push_back(each);
+  }
+  return series_of_figure(fresh, figure);
+}
+
+Series floors_between_collections(std::span<const Sample> samples, std::span<const Sample> counts) {
+  Series floors;
+  Figure collections;
+  for (const Sample& each : counts) {
+    if (samples.empty() || each.age < samples.front().age || !each.live_bytes) continue;
+    const Point low{static_cast<double>(each.age),
+                    *(each.lowest_live_bytes ? each.lowest_live_bytes : each.live_bytes).number()};
+    const bool is_new = each.runtime_collections && collections && collections != each.runtime_collections;
+    if (each.runtime_collections) collections = each.runtime_collections;
+    if (is_new) floors.push_back(low);
+    if (!floors.empty()) floors.back().value = std::min(floors.back().value, low.value);
+  }
+  return floors;
+}
+
+bool is_enough_to_judge(const Series& collections, const Series& whole) {
+  if (collections.size() < threshold::fewest_collections || whole.empty()) return false;
+  const double last_interval = collections.back().time - collections[collections.size() - 2].time;
+  return whole.back().time - collections.back().time <=
+         std::max(2 * last_interval,
+                  threshold::share_without_collection * (whole.back().time - whole.front().time));
+}
+
+// A few are rising if each of the last two left clearly more than the one before.
+Course course_of_collections(Course course) {
+  const Series& kept = course.series;
+  course.limit = limit_growth(kept);
+  if (kept.size() >= threshold::ample_collections) {
+    course.trend = detect_trend(kept, {0, course.least_growth});
+    return course;
+  }
+  const std::span<const Point> last = std::span(kept).last(threshold::fewest_collections);
+  const Point& halfway = kept[(kept.size() - 1) / 2];
+  const double gain = last[2].value - halfway.value;
+  const double span = last[2].time - halfway.time;
+  const double slope = gain / span;
+  const auto keeps_pace = [&](std::size_t at) {
+    return last[at].value - last[at - 1].value > slope * (last[at].time - last[at - 1].time) / 2;
+  };
+  course.trend = gain < course.least_growth / 2 ? TrendResult{.trend = Trend::steady, .slope = slope}
+                 : gain >= std::max(course.least_growth, threshold::growth_of_few_collections) &&
+                         keeps_pace(1) && keeps_pace(2)
+                     ? TrendResult{.trend = Trend::rising, .slope = slope}
+                     : TrendResult{.more_time_needed = course.length(),
+                                   .reason = "it has grown, over too few collections to be sure"};
+  if (!course.limit)
+    course.limit = {std::max(slope, 0.0), std::max(slope, 0.0),
+                    std::max(slope, 0.0) + course.least_growth / span};
+  return course;
+}
+
+}  // namespace heapsoak

@@ -1,0 +1,69 @@
+#include "runtimes/inside/agent.hpp"
+
+#include <cerrno>
+#include <utility>
+
+#include "allocators/library.hpp"
+#include "base/clock.hpp"
+#include "probe/counting/process.hpp"
+
+namespace heapsoak::probe {
+namespace inside {
+namespace {
+
+constinit Agent* offered = nullptr;
+constinit std::atomic<Agent*> bound{nullptr};
+constinit std::atomic<bool> has_searched_again{false};
+constinit thread_local bool is_tending = false;
+
+void try_to_bind(Agent& agent) {
+  if (bound != nullptr) return;
+  const bool stepped_aside = step_aside();
+  if (agent.bind()) bound = &agent;
+  forget_loader_error();
+  if (stepped_aside) step_back();
+}
+
+}  // namespace
+
+void offer(Agent& agent) {
+  const int callers_errno = errno;
+  agent.next = std::exchange(offered, &agent);
+  try_to_bind(agent);
+  errno = callers_errno;
+}
+
+RuntimeReport& report() { return process.region->runtime; }
+
+void answer_with(RuntimeReport::Heap& heap, void (*collect)()) {
+  const std::uint32_t asked = report().collections_asked;
+  const Duration start = monotonic_now();
+  collect();
+  heap.collection_ns = (monotonic_now() - start).count();
+  heap.live_bytes = heap.used_bytes.load();
+  heap.answered = asked;
+}
+
+}  // namespace inside
+
+// A watcher looks only where it has seen a runtime, which a server may have loaded as a plugin.
+void at_moment(Moment moment) {
+  if (!process.is_program()) return;
+  const inside::Agent* agent = inside::bound;
+  const bool may_search = agent == nullptr && moment < Moment::opening && !inside::has_searched_again &&
+                          inside::report().looks > 0;
+  if ((agent == nullptr && !may_search) || !sandbox::allows(sandbox::sampling) ||
+      std::exchange(inside::is_tending, true))
+    return;
+  const int callers_errno = errno;
+  if (agent != nullptr) {
+    agent->tend(moment);
+  } else if (!inside::has_searched_again.exchange(true)) {
+    for (inside::Agent* each = inside::offered; each != nullptr; each = each->next)
+      inside::try_to_bind(*each);
+  }
+  errno = callers_errno;
+  inside::is_tending = false;
+}
+
+}  // namespace heapsoak::probe

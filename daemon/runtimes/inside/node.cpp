@@ -1,0 +1,111 @@
+// Each thread of Node that runs scripts has a heap of its own, and answers for it.
+#include <pthread.h>
+
+#include <utility>
+
+#include "runtimes/inside/agent.hpp"
+
+namespace heapsoak::probe::inside::node {
+namespace {
+
+struct Isolate;
+// V8 only ever adds to its end.
+struct Statistics {
+  std::int64_t reserved, executable, physical, available, used, limit, own_malloc, external;
+  std::array<std::int64_t, 32> further;
+};
+
+constexpr int full_collection = 4;
+constexpr int every_collection = 31;
+
+Isolate* (*current_isolate)();
+void (*read_statistics)(Isolate*, Statistics*);
+void (*collect_all)(Isolate*);
+void (*call_after_collections)(Isolate*, void (*call)(Isolate*, int type, int flags, void*), void*,
+                               int types);
+void (*interrupt)(Isolate*, void (*call)(Isolate*, void*), void*);
+pthread_key_t end_of_thread;
+
+struct Own {
+  Isolate* isolate = nullptr;
+  int place = -1;
+  std::uint32_t looks = UINT32_MAX;
+  bool was_asked = false;  // at the look before
+  bool is_collecting = false;
+};
+constinit thread_local Own own;
+
+RuntimeReport::Heap& heap() { return report().heaps[own.place]; }
+
+void tell() {
+  Statistics statistics{};
+  read_statistics(own.isolate, &statistics);
+  heap().used_bytes = statistics.used;
+  heap().committed_bytes = statistics.reserved;
+  heap().limit_bytes = statistics.limit;
+  heap().known_malloc_bytes = statistics.external;
+  heap().has_told = true;
+}
+
+void collect_if_asked(Isolate* = nullptr, void* = nullptr) {
+  if (!is_asked_to_collect(heap()) || std::exchange(own.is_collecting, true)) return;
+  answer_with(heap(), [] {
+    collect_all(own.isolate);
+    tell();
+    heap().external_bytes = heap().known_malloc_bytes.load();
+  });
+  own.is_collecting = own.was_asked = false;
+}
+
+bool is_new_look() { return std::exchange(own.looks, report().looks) != report().looks; }
+
+// For a script that does not come back to its event loop.
+void after_collection(Isolate* isolate, int type, int, void*) {
+  if (type == full_collection) ++heap().collections;
+  if (own.is_collecting || !is_new_look()) return;
+  tell();
+  if (std::exchange(own.was_asked, is_asked_to_collect(heap())) && own.was_asked)
+    interrupt(isolate, collect_if_asked, nullptr);
+}
+
+void give_up_heap(void*) {
+  heap().has_told = false;
+  heap().answered = 0;
+  heap().is_taken = false;
+}
+
+void take_heap(Isolate* isolate) {
+  for (int place = 0; own.place < 0 && place < std::ssize(report().heaps); ++place) {
+    if (!report().heaps[place].is_taken.exchange(true)) own.place = place;
+  }
+  if (own.place < 0) return;
+  own.isolate = isolate;
+  ::pthread_setspecific(end_of_thread, isolate);
+  call_after_collections(isolate, after_collection, nullptr, every_collection);
+}
+
+void tend(Moment moment) {
+  if (moment != Moment::event_loop && moment != Moment::opening) return;
+  Isolate* isolate = current_isolate();
+  if (isolate != nullptr && isolate != own.isolate) take_heap(isolate);
+  if (isolate == nullptr || own.place < 0 || moment != Moment::event_loop) return;
+  if (is_new_look()) tell();
+  collect_if_asked();
+}
+
+bool bind() {
+  void* is_node = nullptr;
+  return find(is_node, "node_module_register") && find(current_isolate, "_ZN2v87Isolate13TryGetCurrentEv") &&
+         find(read_statistics, "_ZN2v87Isolate17GetHeapStatisticsEPNS_14HeapStatisticsE") &&
+         find(collect_all, "_ZN2v87Isolate21LowMemoryNotificationEv") &&
+         find(call_after_collections,
+              "_ZN2v87Isolate21AddGCEpilogueCallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEPvES4_S2_") &&
+         find(interrupt, "_ZN2v87Isolate16RequestInterruptEPFvPS0_PvES2_") &&
+         ::pthread_key_create(&end_of_thread, give_up_heap) == 0;
+}
+
+constinit Agent agent{bind, tend};
+[[gnu::constructor]] void offer_agent() { offer(agent); }
+
+}  // namespace
+}  // namespace heapsoak::probe::inside::node

@@ -1,0 +1,68 @@
+#include "runtimes/shared/followed_heap.hpp"
+
+#include <algorithm>
+
+#include "base/units.hpp"
+
+namespace heapsoak::runtimes {
+namespace {
+
+// Where references are counted, a smaller rise is not worth a collection.
+constexpr std::int64_t unsuspected_rise = 64 * kib;
+// With more in common with its forks, a collection that writes to every object would itself make it grow.
+constexpr std::int64_t most_shared_with_forks = 16 * mib;
+
+}  // namespace
+
+void FollowedHeap::take(const Collected& collected) {
+  latest_ = collected;
+  ++readings_;
+}
+
+void FollowedHeap::look(const RuntimeProcess& process, Duration age, std::int64_t malloc_bytes,
+                        Sample& figures) {
+  const HeapReading reading = gauge_->read(process);
+  const std::int64_t all_bytes = reading.used_bytes.value_or(0) + malloc_bytes;
+  if (reading.collected) {
+    take(*reading.collected);
+    pace_.note_collection(age, reading.collected->cost);
+    bytes_when_collected_ = all_bytes;
+    unanswered_since_.reset();
+    is_held_back_ = false;
+  }
+  const bool may_collect =
+      process.is_ours &&
+      (!runtime_.counts_references || figures.fork_shared_bytes.value_or(0) <= most_shared_with_forks);
+  const bool is_suspect = !runtime_.counts_references || all_bytes > bytes_when_collected_ + unsuspected_rise;
+  const CollectionPace::Step step =
+      pace_.next({age, figures.resident_bytes.value_or(0), malloc_bytes - reading.known_malloc_bytes,
+                  figures.descriptors.value_or(0)});
+  is_held_back_ = is_held_back_ || step == CollectionPace::Step::hold_back;
+  if (step == CollectionPace::Step::collect && may_collect && is_suspect) {
+    gauge_->ask_to_collect(process);
+    unanswered_since_ = unanswered_since_.value_or(age);
+  }
+  // A rise waits for the collection that can tell it from garbage, unless none will come.
+  const bool awaits_collection = is_suspect && may_collect && !is_held_back_ &&
+                                 age - unanswered_since_.value_or(age) < pace_.interval_at(age);
+  if (runtime_.counts_references && reading.used_bytes && !reading.collected && !awaits_collection)
+    take({.live_bytes = *reading.used_bytes});
+
+  unread_because_ = reading.unread_because;
+  if (reading.most_room_bytes) most_room_ = std::max(most_room_.value_or(0), *reading.most_room_bytes);
+  figures.runtime_room_bytes = most_room_ && figures.runtime_room_bytes
+                                   ? Figure(std::min(*most_room_, *figures.runtime_room_bytes))
+                                   : Figure();
+  figures.runtime_used_bytes = reading.used_bytes;
+  figures.runtime_heap_limit_bytes = reading.limit_bytes;
+  figures.class_metadata_limit_bytes = reading.class_metadata_limit_bytes;
+  figures.runtime_collections = reading.collections;
+  figures.goroutines = reading.goroutines;
+  if (!latest_) return;
+  figures.runtime_readings = readings_;
+  figures.runtime_heap_bytes = latest_->live_bytes;
+  figures.runtime_external_bytes = latest_->external_bytes;
+  figures.class_metadata_bytes = latest_->class_metadata_bytes;
+}
+
+}  // namespace heapsoak::runtimes

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "runtimes/heap_gauge.hpp"
+#include "runtimes/known_runtime.hpp"
+#include "runtimes/shared/collection_pace.hpp"
+
+namespace heapsoak::runtimes {
+
+// The heap of one process over its life: it takes the readings, and asks for the collections.
+class FollowedHeap {
+ public:
+  FollowedHeap(const KnownRuntime& runtime, std::unique_ptr<HeapGauge> gauge)
+      : runtime_(runtime), gauge_(std::move(gauge)) {}
+
+  // `figures` has the process's other figures, and gets the runtime's. Its `runtime_room_bytes` comes as all
+  // that could be the runtime's. `age` is since the first look.
+  void look(const RuntimeProcess& process, Duration age, std::int64_t malloc_bytes, Sample& figures);
+
+  HeapGauge& gauge() const { return *gauge_; }
+  const std::string& unread_because() const { return unread_because_; }
+
+ private:
+  void take(const Collected& collected);
+
+  const KnownRuntime& runtime_;
+  std::unique_ptr<HeapGauge> gauge_;
+  CollectionPace pace_;
+  std::optional<Collected> latest_;
+  std::int64_t readings_ = 0;
+  std::int64_t bytes_when_collected_ = 0;  // with those from malloc
+  std::optional<Duration> unanswered_since_;
+  bool is_held_back_ = false;
+  Figure most_room_;
+  std::string unread_because_;
+};
+
+}  // namespace heapsoak::runtimes

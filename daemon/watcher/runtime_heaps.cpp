@@ -1,0 +1,47 @@
+#include "watcher/runtime_heaps.hpp"
+
+#include <algorithm>
+
+namespace heapsoak {
+
+std::string RuntimeHeaps::look(const runtimes::KnownRuntime& runtime, runtimes::RuntimeProcess process,
+                               std::int64_t malloc_bytes, Sample& figures) {
+  process.is_ours = are_ours_;
+  auto known = processes_.find(process.pid);
+  // It may have made an exec.
+  if (known == processes_.end() || known->second.code != process.code.range) {
+    processes_.erase(process.pid);
+    known =
+        processes_
+            .emplace(process.pid,
+                     Process{process.code.range, 0, monotonic_now(), {runtime, runtime.make_gauge(process)}})
+            .first;
+  }
+  Process& own = known->second;
+  own.thread = process.thread;
+  own.heap.look(process, monotonic_now() - own.met_at, malloc_bytes, figures);
+  return own.heap.unread_because();
+}
+
+void RuntimeHeaps::keep_only(std::span<const ProcessStat> living) {
+  std::erase_if(processes_, [&](const auto& entry) {
+    return std::ranges::count(living, entry.first, &ProcessStat::pid) == 0;
+  });
+}
+
+void RuntimeHeaps::look_at_stacks(std::int64_t age_ms) {
+  if (!sites_.wants_look(age_ms)) return;
+  runtimes::RuntimeStacks stacks;
+  for (const auto& [pid, process] : processes_) process.heap.gauge().add_stacks(process.thread, stacks);
+  if (stacks.levels.empty()) return;
+  sites_.add(age_ms, std::move(stacks));
+  growing_ = sites_.sites();
+}
+
+void RuntimeHeaps::add_sites(std::optional<std::vector<Site>>& sites) const {
+  if (!growing_) return;
+  if (!sites) sites.emplace();
+  sites->insert(sites->end(), growing_->begin(), growing_->end());
+}
+
+}  // namespace heapsoak
