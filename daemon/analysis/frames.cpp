@@ -47,14 +47,27 @@ std::set<std::string_view> machinery_in(const std::vector<std::string>& frames) 
   }();
   constexpr std::array system_files{"libc.so", "libstdc++", "libgcc_s", "ld-linux", "libffi", "libheapsoak"};
   std::set<std::string_view> origins;
+  bool has_runtime = false;
   for (const std::string& frame : frames) {
     const Origin origin = origin_of(frame);
     const bool has_own_line = !origin.is_library && frame.find("+0x") == std::string::npos;
-    if (std::ranges::any_of(system_files, [&](const char* each) { return origin.name.starts_with(each); }) ||
-        (!has_own_line && std::ranges::any_of(prefixes, [&](const std::string& each) {
-          return function_of(frame).starts_with(each);
-        })))
+    const bool is_runtimes = !has_own_line && std::ranges::any_of(prefixes, [&](const std::string& each) {
+      return function_of(frame).starts_with(each);
+    });
+    if (is_runtimes ||
+        std::ranges::any_of(system_files, [&](const char* each) { return origin.name.starts_with(each); }))
       origins.insert(origin.name);
+    has_runtime = has_runtime || is_runtimes;
+  }
+  // The few lines that start an interpreter have no name of their own, or only `main`.
+  const auto is_launcher = [](const std::string& each) {
+    return each.find("+0x") != std::string::npos &&
+           (function_of(each).empty() || function_of(each) == "main" || function_of(each) == "_start");
+  };
+  for (auto frame = frames.rbegin(); has_runtime && frame != frames.rend(); ++frame) {
+    if (origin_of(*frame).name.starts_with("libc.so")) continue;
+    if (origin_of(*frame).is_library || !is_launcher(*frame)) break;
+    origins.insert(origin_of(*frame).name);
   }
   return origins;
 }
@@ -79,11 +92,15 @@ const std::string& first_own_frame(const std::vector<std::string>& frames) {
     return *std::ranges::find_if(frames, [&](const std::string& each) {
       return tells(each) && origin_of(each).name == origin_of(*outermost).name;
     });
-  const auto named = std::ranges::find_if(frames, [](const std::string& each) {
-    return !function_of(each).empty() && !wraps_malloc(each) &&
-           !function_of(each).starts_with("__libc_start") && function_of(each) != "_start";
-  });
-  return named != frames.end() ? *named : frames.front();
+  for (const char* shunned : {"alloc", "malloc"}) {
+    const auto named = std::ranges::find_if(frames, [&](const std::string& each) {
+      const std::string function = lowercase(function_of(each));
+      return !function.empty() && !wraps_malloc(each) && function.find(shunned) == std::string::npos &&
+             !function.starts_with("__libc_start") && function != "_start";
+    });
+    if (named != frames.end()) return *named;
+  }
+  return frames.front();
 }
 
 std::vector<FoldedFrame> fold_frames(const std::vector<std::string>& frames, std::size_t most) {

@@ -33,10 +33,10 @@ class Pools : public ReportedHeap {
   HeapReading read(const RuntimeProcess& process) override {
     HeapReading reading = ReportedHeap::read(process);
     if (!process.mapped_by_runtime) return reading;
-    const Duration start = monotonic_now();
-    if (reading.collected || start >= next_count_) {
+    if (reading.collected || monotonic_now() >= next_count_) {
+      const Duration cpu_before = own_cpu_time();
       used_bytes_ = count(process);
-      next_count_ = start + 200 * (monotonic_now() - start);
+      next_count_ = monotonic_now() + 300 * (own_cpu_time() - cpu_before);
     }
     if (!used_bytes_)
       return {.unread_because = "it has none of the pools in which CPython keeps small objects"};

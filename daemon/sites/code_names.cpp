@@ -38,6 +38,7 @@ bool is_of_rusts_library(std::string_view file) {
 // Without debug information, only their names tell. A C++ program may have a namespace `core` or `alloc` of
 // its own.
 bool is_named_as_plumbing(std::string_view function) {
+  if (function.find(" as core::alloc::global::GlobalAlloc>") != std::string_view::npos) return true;
   // Rust's "<u8 as Trait>::method" goes by the trait, and "<crate::Type as Trait>::method" by the type.
   const std::size_t as = function.find(" as ");
   if (function.starts_with('<')) function.remove_prefix(as < function.find("::") ? as + 4 : 1);

@@ -48,9 +48,13 @@ struct MadeProcess {
   Curve shared_capacity = shared;
   Curve fork_shared = flat(0);
   Curve descriptors = flat(10);
-  Curve lowest_live;  // these three may be missing
-  Curve jvm_room;     // beside `outside`
-  Curve jvm_kept;     // at every fifth sample
+  Curve lowest_live;  // these may be missing
+  Curve room;         // of a runtime, beside `outside`
+  Curve kept;         // by its collections, which come at every fifth sample
+  Curve used;
+  Curve classes;
+  Curve goroutines;
+  Figure heap_limit;
   bool is_counted = true;
 
   Sample at(double time, std::int64_t index) const {
@@ -65,9 +69,15 @@ struct MadeProcess {
                   .shared_bytes = bytes(shared),
                   .shared_capacity_bytes = bytes(shared_capacity),
                   .fork_shared_bytes = bytes(fork_shared),
-                  .runtime_heap_bytes = index % 5 == 0 ? bytes(jvm_kept) : Figure(),
-                  .runtime_room_bytes = bytes(jvm_room),
-                  .descriptors = std::llround(descriptors(time))};
+                  .runtime_heap_bytes = bytes(kept),
+                  .class_metadata_bytes = bytes(classes),
+                  .runtime_readings = kept ? Figure(index / 5) : Figure(),
+                  .runtime_used_bytes = bytes(used),
+                  .runtime_heap_limit_bytes = heap_limit,
+                  .runtime_collections = kept ? Figure(index / 5) : Figure(),
+                  .runtime_room_bytes = bytes(room),
+                  .descriptors = std::llround(descriptors(time)),
+                  .goroutines = goroutines ? Figure(std::llround(goroutines(time))) : Figure()};
     sample.resident_bytes += sample.runtime_room_bytes;
     if (!is_counted) return sample;
     sample.held_bytes = bytes(live + slack);
@@ -134,7 +144,6 @@ struct MadeCell {
       add_process_to(whole, own);
       whole.unmapped_shared_bytes = 0;
       whole.shared_capacity_bytes += own.shared_capacity_bytes;
-      whole.runtime_heap_bytes += own.runtime_heap_bytes;
       if (programs.size() > 1)
         process().group_samples[static_cast<std::int64_t>(number)].add(own, run.detailed_span());
     }
@@ -149,11 +158,9 @@ struct MadeCell {
         programs, {}, [](const MadeProcess& each) { return *each.at(1, 1).resident_bytes; });
     state().program = {.runtime = largest.runtime,
                        .uncounted_because = state().counts ? "" : "it is static",
-                       .has_heap_counters = largest.runtime == "jvm",
                        .name = largest.name};
     if (programs.size() == 1) return;
-    for (const MadeProcess& each : programs)
-      program().groups.push_back({each.name, each.runtime, each.runtime == "jvm"});
+    for (const MadeProcess& each : programs) program().groups.push_back({each.name, each.runtime});
   }
 };
 

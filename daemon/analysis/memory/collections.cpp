@@ -1,6 +1,7 @@
 #include "analysis/memory/collections.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace heapsoak {
@@ -40,7 +41,7 @@ bool is_enough_to_judge(const Series& collections, const Series& whole) {
                   threshold::share_without_collection * (whole.back().time - whole.front().time));
 }
 
-// A few are rising if each of the last two left clearly more than the one before.
+// A few are rising if each of their later half left clearly more than the one before.
 Course course_of_collections(Course course) {
   const Series& kept = course.series;
   course.limit = limit_growth(kept);
@@ -48,20 +49,27 @@ Course course_of_collections(Course course) {
     course.trend = detect_trend(kept, {0, course.least_growth});
     return course;
   }
-  const std::span<const Point> last = std::span(kept).last(threshold::fewest_collections);
-  const Point& halfway = kept[(kept.size() - 1) / 2];
-  const double gain = last[2].value - halfway.value;
-  const double span = last[2].time - halfway.time;
+  const std::span<const Point> later =
+      std::span(kept).last(std::max(threshold::fewest_collections, kept.size() / 2 + 1));
+  const double gain = later.back().value - later.front().value;
+  const double span = later.back().time - later.front().time;
   const double slope = gain / span;
-  const auto keeps_pace = [&](std::size_t at) {
-    return last[at].value - last[at - 1].value > slope * (last[at].time - last[at - 1].time) / 2;
-  };
-  course.trend = gain < course.least_growth / 2 ? TrendResult{.trend = Trend::steady, .slope = slope}
-                 : gain >= std::max(course.least_growth, threshold::growth_of_few_collections) &&
-                         keeps_pace(1) && keeps_pace(2)
-                     ? TrendResult{.trend = Trend::rising, .slope = slope}
-                     : TrendResult{.more_time_needed = course.length(),
-                                   .reason = "it has grown, over too few collections to be sure"};
+  const bool keeps_pace = std::ranges::adjacent_find(later, [&](const Point& one, const Point& next) {
+                            return next.value - one.value <= slope * (next.time - one.time) / 2;
+                          }) == later.end();
+  const auto intervals = static_cast<double>(later.size() - 1);
+  if (gain < course.least_growth / 2) {
+    course.trend = {.trend = Trend::steady, .slope = slope};
+  } else if (keeps_pace && gain >= std::max(course.least_growth, threshold::growth_of_few_collections *
+                                                                     std::pow(2 / intervals, 2))) {
+    course.trend = {.trend = Trend::rising,
+                    .slope = slope,
+                    .fitted_from = later.front().time,
+                    .fitted_to = later.back().time};
+  } else {
+    course.trend = {.more_time_needed = course.length(),
+                    .reason = "it has grown, over too few collections to be sure"};
+  }
   if (!course.limit)
     course.limit = {std::max(slope, 0.0), std::max(slope, 0.0),
                     std::max(slope, 0.0) + course.least_growth / span};

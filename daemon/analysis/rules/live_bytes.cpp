@@ -91,9 +91,16 @@ void runtime_garbage(MemoryCase& it) {
   const double garbage =
       std::ranges::max(less_multiple_of(it.measured.live, 1, floors), {}, &Point::value).value;
   if (garbage < least_leak(it) / threshold::age_factor) return;
+  // Then it explains little, and the samples between collections tell more.
+  if (gain_of(floors) > garbage && gain_of(floors) > gain_of(it.measured.live) / 2) return;
   it.excuse(amount_of_live(garbage));
   it.account_for(it.measured.held);
   it.has_garbage_in_malloc = true;
+  // The allocator comes to hold that much more, as collections get fewer.
+  Series room = it.rest.held;
+  for (Point& point : room)
+    point.value = std::clamp(point.value - it.rest.held[room.size() / 4].value, 0.0, garbage);
+  it.rest.held = held_at_last_value(it.rest.held, room);
   it.measured.live = floors;
   it.follow(course_of_collections({Part::live, "Live bytes", floors, least_leak(it)}));
 }

@@ -26,8 +26,8 @@ inline constexpr double held_growth = 4 * mib;
 // What lies outside them moves by a few pages.
 inline constexpr double outside_growth = 512 * kib;
 // A runtime's heap gains about this much as its code is compiled and its caches fill.
-inline constexpr double kept_heap_growth = 1 * mib;
-// A few collections may all be from that time.
+inline constexpr double kept_heap_growth = 512 * kib;
+// Three collections may all be from that time. Each further one asks for less.
 inline constexpr double growth_of_few_collections = 4 * mib;
 // Counts are exact.
 inline constexpr double leaked_bytes = 1 * kib;

@@ -7,6 +7,7 @@
 #include <span>
 
 #include <utility>
+#include "probe/hooks/host.hpp"
 #include "probe/hooks/side_stack.hpp"
 
 namespace heapsoak::census {
@@ -113,6 +114,8 @@ std::uint32_t learn_callers(FixedTables& tables, std::uintptr_t depth) {
   std::uint32_t number = 0;
   probe::on_side_stack([&] {
     Walk walk{.depth = depth};
+    if (probe::stood_in_for != nullptr)
+      walk.frames[walk.frame_count++] = reinterpret_cast<std::uintptr_t>(probe::stood_in_for);
     probe::unwind(add_frame, &walk);
     if (walk.frame_count == 0) return;
     number = number_of(tables, walk.frames);

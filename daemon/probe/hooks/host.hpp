@@ -21,6 +21,9 @@ const ExecEnvironment* environment_to_pass_on();
 bool step_aside();
 void step_back();
 
+// While a hook stands in for a function of the C library that calls malloc: that function.
+inline constinit thread_local const void* stood_in_for = nullptr;
+
 // For operator new, which has rounded the `requested` size as libstdc++ would. `align` is 0 for none.
 void* allocate_for_new(std::size_t size, std::size_t align, std::size_t requested);
 

@@ -4,9 +4,13 @@
 #include <climits>
 #include <cstring>
 
+#include "probe/hooks/host.hpp"
 #include "probe/hooks/real_allocator.hpp"
 
 using heapsoak::probe::real;
+using heapsoak::probe::stood_in_for;
+
+extern "C" char* __strdup(const char* text);
 
 #pragma GCC visibility push(default)
 extern "C" {
@@ -26,7 +30,12 @@ char* strndup(const char* text, size_t limit) noexcept {
   return static_cast<char*>(memcpy(copy, text, length));
 }
 
-char* strdup(const char* text) noexcept { return strndup(text, strlen(text)); }
+char* strdup(const char* text) noexcept {
+  stood_in_for = reinterpret_cast<const void*>(__strdup);
+  char* copy = strndup(text, strlen(text));
+  stood_in_for = nullptr;
+  return copy;
+}
 
 char* realpath(const char* path, char* result) noexcept {
   if (result != nullptr) return real().realpath(path, result);

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <set>
+#include <utility>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -64,6 +66,24 @@ bool is_record_of_collections(std::span<const Word> words) {
   return count > 0 && words[2 + ring_size + (count - 1) % ring_size] == words[0];
 }
 
+// Words that its instructions of x86-64 reach relative to themselves. One may end in a constant of 1 or 4
+// bytes.
+std::set<Word> variables_used_by(const GoCode& program, const char* name) {
+  const AddressRange function = program.runtime_function(name);
+  const std::string code = program.bytes_at(function);
+  std::set<Word> variables;
+  for (std::size_t at = 1; at + 4 <= code.size(); ++at) {
+    if ((code[at - 1] & 0xc7) != 0x05) continue;
+    std::int32_t distance = 0;
+    std::memcpy(&distance, &code[at], sizeof distance);
+    for (const Word rest : {4, 5, 8}) {
+      if (const Word target = function.begin + at + rest + distance; target % sizeof(Word) == 0)
+        variables.insert(target);
+    }
+  }
+  return variables;
+}
+
 bool put_word(pid_t thread, Word address, std::int64_t value) {
   return address != 0 &&
          RemoteMemory(thread, RemoteMemory::Access::write).write(address, &value, sizeof value);
@@ -97,33 +117,27 @@ GoProcess::GoProcess(pid_t thread, const MemoryArea& code) {
   }
   main_function_ = bias_ + code_->runtime_function("runtime.main").begin;
   if (elf.header.e_machine != EM_X86_64) return;
-  profile_rate_ = variable_of({"runtime.nextSample", "runtime.profilealloc"}, usual_profile_rate);
-  collection_period_ = variable_of({"runtime.sysmon"}, usual_collection_period);
-}
-
-// The one variable with that first value to which those functions of the runtime refer, or 0. A program may
-// well have another with the same value. An instruction may end in a constant of one or four bytes.
-Word GoProcess::variable_of(std::initializer_list<const char*> functions, std::int64_t first_value) const {
-  const std::string_view wanted(reinterpret_cast<const char*>(&first_value), sizeof first_value);
-  Word found = 0;
-  for (const char* name : functions) {
-    const AddressRange function = code_->runtime_function(name);
-    const std::string code = code_->bytes_at(function);
-    for (std::size_t at = 1; at + 4 <= code.size(); ++at) {
-      const bool is_relative_to_next = (code[at - 1] & 0xc7) == 0x05;
-      std::int32_t distance = 0;
-      std::memcpy(&distance, &code[at], sizeof distance);
-      for (const Word rest : {4, 5, 8}) {
-        const Word target = function.begin + at + rest + distance;
-        if (!is_relative_to_next || target % sizeof(Word) != 0 ||
-            code_->bytes_at({target, target + sizeof(Word)}) != wanted)
-          continue;
-        if (found != 0 && found != target) return 0;
-        found = target;
-      }
-    }
+  const auto with_first_value = [&](std::set<Word> variables, std::int64_t value) {
+    const std::string_view wanted(reinterpret_cast<const char*>(&value), sizeof value);
+    std::erase_if(variables, [&](Word each) {
+      return code_->bytes_at({each, each + sizeof value}) != wanted;
+    });
+    return variables;
+  };
+  // A program may well have another variable with the same value, and to write to that would do harm.
+  const auto only_one = [&](const std::set<Word>& variables) {
+    return variables.size() == 1 ? bias_ + *variables.begin() : 0;
+  };
+  collection_period_ =
+      only_one(with_first_value(variables_used_by(*code_, "runtime.sysmon"), usual_collection_period));
+  std::set<Word> rates = variables_used_by(*code_, "runtime.profilealloc");
+  // Go 1.19 sets it as it starts, and it is the only one that these two functions share.
+  if (const std::set<Word> others = variables_used_by(*code_, "runtime.allocmcache"); minor_version_ == 19) {
+    std::erase_if(rates, [&](Word each) { return !others.contains(each); });
+  } else {
+    rates = with_first_value(rates, usual_profile_rate);
   }
-  return found != 0 ? bias_ + found : 0;
+  profile_rate_ = only_one(rates);
 }
 
 // The first is the main goroutine, whose id of 1 follows its status.
@@ -156,8 +170,8 @@ void GoProcess::find_variables(MemoryView& memory) {
       pacer_ != 0 && memory.read<Word>(pacer_ + place_of_marked(minor_version_) * sizeof(Word)) > 0;
   const bool lacks_any = pacer_ == 0 || all_goroutines_ == 0 || (has_collected && collection_count_ == 0) ||
                          (may_have_profile && profile_ == 0);
-  const Duration start = monotonic_now();
-  if (!lacks_any || start < next_search_) return;
+  if (!lacks_any || monotonic_now() < next_search_) return;
+  const Duration cpu_before = own_cpu_time();
   for (const AddressRange data : zeroed_data_) {
     const std::vector<Word> all = words_at(memory, data.begin, (data.end - data.begin) / sizeof(Word));
     for (std::span<const Word> rest(all); rest.size() >= 3; rest = rest.subspan(1)) {
@@ -170,7 +184,7 @@ void GoProcess::find_variables(MemoryView& memory) {
       if (profile_ == 0 && may_have_profile && is_profile(memory, rest[0])) profile_ = address;
     }
   }
-  next_search_ = start + ++searches_ * 20 * (monotonic_now() - start);
+  next_search_ = monotonic_now() + ++searches_ * 20 * (own_cpu_time() - cpu_before);
 }
 
 std::optional<std::vector<GoProcess::Goroutine>> GoProcess::goroutines(MemoryView& memory) {
@@ -271,7 +285,7 @@ void GoProcess::add_goroutines(MemoryView& memory, RuntimeStacks& stacks) {
       add_frame(link->back(), frames);
       frame = link->front();
     }
-    frames.push_back("started by " + starter.front());
+    frames.push_back("the go statement of " + starter.front());
     levels[key_of(starter)].live_bytes += std::ssize(started);
     stacks.frames[key_of(starter)] = std::move(frames);
   }

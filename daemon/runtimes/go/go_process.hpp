@@ -36,7 +36,6 @@ class GoProcess : public HeapGauge {
   std::optional<std::vector<Goroutine>> goroutines(MemoryView& memory);
   void add_goroutines(MemoryView& memory, RuntimeStacks& stacks);
   void add_profile(MemoryView& memory, RuntimeStacks& stacks);
-  Word variable_of(std::initializer_list<const char*> functions, std::int64_t first_value) const;
   void add_frame(Word return_address, std::vector<std::string>& frames);
 
   std::unique_ptr<GoCode> code_;

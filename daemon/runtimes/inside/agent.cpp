@@ -1,10 +1,10 @@
 #include "runtimes/inside/agent.hpp"
 
 #include <cerrno>
+#include <ctime>
 #include <utility>
 
 #include "allocators/library.hpp"
-#include "base/clock.hpp"
 #include "probe/counting/process.hpp"
 
 namespace heapsoak::probe {
@@ -15,6 +15,12 @@ constinit Agent* offered = nullptr;
 constinit std::atomic<Agent*> bound{nullptr};
 constinit std::atomic<bool> has_searched_again{false};
 constinit thread_local bool is_tending = false;
+
+std::int64_t threads_cpu_ns() {
+  timespec time{};
+  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
 
 void try_to_bind(Agent& agent) {
   if (bound != nullptr) return;
@@ -37,9 +43,9 @@ RuntimeReport& report() { return process.region->runtime; }
 
 void answer_with(RuntimeReport::Heap& heap, void (*collect)()) {
   const std::uint32_t asked = report().collections_asked;
-  const Duration start = monotonic_now();
+  const std::int64_t start = threads_cpu_ns();
   collect();
-  heap.collection_ns = (monotonic_now() - start).count();
+  heap.collection_ns = threads_cpu_ns() - start;
   heap.live_bytes = heap.used_bytes.load();
   heap.answered = asked;
 }
@@ -52,7 +58,7 @@ void at_moment(Moment moment) {
   const inside::Agent* agent = inside::bound;
   const bool may_search = agent == nullptr && moment < Moment::opening && !inside::has_searched_again &&
                           inside::report().looks > 0;
-  if ((agent == nullptr && !may_search) || !sandbox::allows(sandbox::sampling) ||
+  if ((agent == nullptr && !may_search) || !sandbox::allows(sandbox::no_filter) ||
       std::exchange(inside::is_tending, true))
     return;
   const int callers_errno = errno;

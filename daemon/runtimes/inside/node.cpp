@@ -17,10 +17,11 @@ struct Statistics {
 
 constexpr int full_collection = 4;
 constexpr int every_collection = 31;
+constexpr int critical_pressure = 2;  // it then collects the whole heap at once
 
 Isolate* (*current_isolate)();
 void (*read_statistics)(Isolate*, Statistics*);
-void (*collect_all)(Isolate*);
+void (*tell_of_pressure)(Isolate*, int level);
 void (*call_after_collections)(Isolate*, void (*call)(Isolate*, int type, int flags, void*), void*,
                                int types);
 void (*interrupt)(Isolate*, void (*call)(Isolate*, void*), void*);
@@ -50,7 +51,7 @@ void tell() {
 void collect_if_asked(Isolate* = nullptr, void* = nullptr) {
   if (!is_asked_to_collect(heap()) || std::exchange(own.is_collecting, true)) return;
   answer_with(heap(), [] {
-    collect_all(own.isolate);
+    tell_of_pressure(own.isolate, critical_pressure);
     tell();
     heap().external_bytes = heap().known_malloc_bytes.load();
   });
@@ -97,7 +98,7 @@ bool bind() {
   void* is_node = nullptr;
   return find(is_node, "node_module_register") && find(current_isolate, "_ZN2v87Isolate13TryGetCurrentEv") &&
          find(read_statistics, "_ZN2v87Isolate17GetHeapStatisticsEPNS_14HeapStatisticsE") &&
-         find(collect_all, "_ZN2v87Isolate21LowMemoryNotificationEv") &&
+         find(tell_of_pressure, "_ZN2v87Isolate26MemoryPressureNotificationENS_19MemoryPressureLevelE") &&
          find(call_after_collections,
               "_ZN2v87Isolate21AddGCEpilogueCallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEPvES4_S2_") &&
          find(interrupt, "_ZN2v87Isolate16RequestInterruptEPFvPS0_PvES2_") &&

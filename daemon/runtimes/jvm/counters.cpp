@@ -51,10 +51,14 @@ std::optional<Counters> parse_counters(std::string_view file) {
   const std::int64_t young_limit = number("generation.0.maxCapacity");
   const std::int64_t old_limit = number("generation.1.maxCapacity");
   if (young_limit + old_limit == 0) return std::nullopt;
+  // Generations that share their regions each have the whole limit.
+  const bool shares_regions = !name_in(file, place_of("sun.gc.collector.2.name")).empty() ||
+                              name_in(file, place_of("sun.gc.collector.0.name")).starts_with("G1");
   Counters heap{
       .class_bytes = number("metaspace.used"),
-      // Generations that share their regions each have the whole limit.
-      .limit_bytes = young_limit == old_limit ? old_limit : young_limit + old_limit,
+      .classes = number_in<std::int64_t>(file, place_of("java.cls.loadedClasses")) -
+                 number_in<std::int64_t>(file, place_of("java.cls.unloadedClasses")),
+      .limit_bytes = shares_regions ? std::max(young_limit, old_limit) : young_limit + old_limit,
       .class_limit_bytes = size_after("-XX:MaxMetaspaceSize=", name_in(file, place_of("java.rt.vmArgs")))};
   for (const std::string space : {"generation.1.space.0", "generation.0.space.1", "generation.0.space.2"})
     heap.kept_bytes += number(space + ".used");

@@ -18,6 +18,7 @@ struct Counters {
   bool is_concurrent = false;
   std::int64_t kept_bytes = 0;  // all but the eden, which every collection empties
   std::int64_t class_bytes = 0;
+  std::int64_t classes = 0;
   std::int64_t committed_bytes = 0;  // for the heap and the classes
   Figure limit_bytes;
   Figure class_limit_bytes;

@@ -14,6 +14,7 @@
 #include "probe/profile_request.hpp"
 #include "runtimes/jvm/attach.hpp"
 #include "runtimes/jvm/counters.hpp"
+#include "runtimes/shared/script_profile.hpp"
 
 namespace heapsoak::runtimes::jvm {
 namespace {
@@ -55,13 +56,6 @@ struct OldObject {
   double age_seconds = 0;
   std::vector<std::string> frames;
   std::string held_by;
-  bool is_direct_buffer = false;
-};
-
-// After a collection.
-struct JvmSizes {
-  std::int64_t heap_bytes = 0;  // with its classes
-  std::int64_t direct_bytes = 0;
 };
 
 // The largest that has the options, since a launcher may be a JVM too. It must listen on its socket.
@@ -85,16 +79,11 @@ std::optional<std::string> tell(const Jvm& jvm, const std::vector<std::string>& 
   return Command(jvm.pid, join(words, " ")).answer(longest_tool_run);
 }
 
-// The JVM files its direct buffers under "Other".
-std::optional<JvmSizes> sizes_after_collection(const Jvm& jvm) {
-  const Figure live = live_bytes_in(tell(jvm, {count_live_objects}).value_or(""));
-  if (!live) return std::nullopt;
+// With its classes.
+Figure heap_after_collection(const Jvm& jvm) {
+  Figure live = live_bytes_in(tell(jvm, {count_live_objects}).value_or(""));
   const std::string map = try_read_file(fmt::format("/proc/{}/maps", jvm.pid)).value_or("");
-  const std::string native = tell(jvm, {"VM.native_memory", "summary", "scale=KB"}).value_or("");
-  constexpr std::string_view other = " Other (reserved=";
-  const std::size_t at = native.find(other);
-  return JvmSizes{*live + read_counters(jvm.pid, parse_smaps(map)).value_or(Counters{}).class_bytes,
-                  at != std::string::npos ? std::atoll(&native[at + other.size()]) * std::int64_t{kib} : 0};
+  return live ? live += read_counters(jvm.pid, parse_smaps(map)).value_or(Counters{}).class_bytes : live;
 }
 
 const Json& part_of(const Json& json, std::initializer_list<const char*> keys) {
@@ -128,12 +117,6 @@ std::vector<std::string> frames_in(const Json& sample) {
   return frames;
 }
 
-bool is_direct_buffer(const Json& sample) {
-  return std::ranges::any_of(part_of(sample, {"stackTrace", "frames"}), [](const Json& frame) {
-    return text_in(frame, {"method", "name"}) == "allocateDirect";
-  });
-}
-
 // A class's static fields are on the way from the root, after its Class object.
 std::string holder_in(const Json& sample) {
   for (const Json* referrer = &part_of(sample, {"object", "referrer"}); !referrer->is_null();
@@ -159,24 +142,40 @@ double seconds_in(const std::string& duration) {
   return seconds;
 }
 
+// The recorder sees only the small objects that stand for direct buffers, so probe/profiling/jvm_buffers.cpp
+// notes those.
+constexpr ScriptProfiler buffer_agent{.source = "jvmti",
+                                      .variables = [](const fs::path&, const RuntimeProfile::Variables&) {
+                                        return RuntimeProfile::Variables();
+                                      }};
+
 class JvmProfile : public RuntimeProfile {
  public:
   explicit JvmProfile(const ProfileSetting& setting)
-      : profilers_(setting.profilers), folder_(setting.run_folder), times_(setting.expected) {}
+      : profilers_(setting.profilers),
+        buffers_(make_script_profile(buffer_agent, setting)),
+        folder_(buffers_->variables({}).at(profile_request::folder_variable)),
+        times_(setting.expected) {}
 
   // An object is sampled only when it does not fit its thread's buffer. A loop can fill large ones so evenly
   // that a leak always fits, so they are as small as can be. The queue must then hold all the samples between
   // two collections, and a longer one is slow to print.
-  Variables variables(const Variables&) const override {
+  Variables variables(const Variables& own) const override {
     const std::vector<std::string> options{
         fmt::format(R"(-XX:FlightRecorderOptions=repository="{}",old-object-queue-size=8192)",
-                    folder_.path().string()),
-        "-XX:+StartAttachListener", "-XX:TLABSize=2k", "-XX:-ResizeTLAB", "-XX:NativeMemoryTracking=summary"};
-    return {{profile_request::folder_variable, folder_.path()},
-            {profile_request::jvm_options_variable, join(options, "\n")}};
+                    folder_.string()),
+        "-XX:+StartAttachListener",
+        "-XX:TLABSize=2k",
+        "-XX:-ResizeTLAB",
+        "-agentpath:" + (profilers_.parent_path() / profile_request::library_name).string(),
+        "-Xlog:jni+resolve=off"};
+    Variables added = buffers_->variables(own);
+    added[profile_request::jvm_options_variable] = join(options, "\n");
+    return added;
   }
 
   void look(pid_t first) override {
+    buffers_->look(first);
     if (!heap_before_) times_.look_if_due([&](std::int64_t) { start_recording(first); });
     if (collections_ == shares_at_collections.size() ||
         times_.share_done() < shares_at_collections.at(collections_))
@@ -188,10 +187,11 @@ class JvmProfile : public RuntimeProfile {
     if (jvm_) heap_before_ = collect();
   }
 
-  void last_look(pid_t) override {
+  void last_look(pid_t first) override {
+    buffers_->last_look(first);
     if (!heap_before_) return;
     heap_after_ = collect();
-    const fs::path file = folder_.path() / "heapsoak.jfr";
+    const fs::path file = folder_ / "heapsoak.jfr";
     tell(*jvm_, {"JFR.dump", "name=heapsoak", "path-to-gc-roots=true",
                  fmt::format(R"(filename="{}")", file.string())});
     span_seconds_ = to_seconds(times_.age() - collected_at_);
@@ -202,21 +202,31 @@ class JvmProfile : public RuntimeProfile {
     has_recording_ = json.is_object();
     for (const Json& event : part_of(json, {"recording", "events"})) {
       const Json& sample = part_of(event, {"values"});
-      objects_.push_back({seconds_in(text_in(sample, {"objectAge"})), frames_in(sample), holder_in(sample),
-                          is_direct_buffer(sample)});
+      objects_.push_back({seconds_in(text_in(sample, {"objectAge"})), frames_in(sample), holder_in(sample)});
     }
   }
 
-  std::vector<ScoredLeak> conclude(Explanation& explanation, bool) override {
+  std::vector<ScoredLeak> conclude(Explanation& explanation, bool is_known_to_grow) override {
+    std::vector<ScoredLeak> leaks = old_objects(explanation);
+    for (ScoredLeak& buffers : buffers_->conclude(explanation, is_known_to_grow)) {
+      const auto same = std::ranges::find_if(leaks, [&](const ScoredLeak& each) {
+        return each.leak.frames.front() == buffers.leak.frames.front();
+      });
+      if (same != leaks.end()) buffers.leak.held_by = same->leak.held_by;
+      leaks.insert(leaks.begin(), std::move(buffers));
+    }
+    return leaks;
+  }
+
+ private:
+  std::vector<ScoredLeak> old_objects(Explanation& explanation) {
     if (!has_recording_ || !heap_after_) {
       explanation.notes.emplace_back(
           "The JVM's flight recorder gave nothing, so no line of Java is named. It needs JDK 17 or later, started by `java` with `jfr` beside it, "
           "and a program that runs for as long as the profile.");
       return {};
     }
-    const std::int64_t gain = std::max<std::int64_t>(0, heap_after_->heap_bytes - heap_before_->heap_bytes);
-    const std::int64_t direct_gain =
-        std::max<std::int64_t>(0, heap_after_->direct_bytes - heap_before_->direct_bytes);
+    const std::int64_t gain = *heap_after_ - *heap_before_;
     // A cache that renews its entries has only young objects, and a leak has old ones too.
     std::set<std::vector<std::string>> keeping;
     for (const OldObject& each : objects_) {
@@ -225,14 +235,12 @@ class JvmProfile : public RuntimeProfile {
     std::erase_if(objects_, [&](const OldObject& each) { return !keeping.contains(each.frames); });
     const auto is_new = [&](const OldObject& each) { return each.age_seconds < span_seconds_; };
     const std::int64_t new_objects = std::ranges::count_if(objects_, is_new);
-    const std::int64_t new_buffers = std::ranges::count_if(
-        objects_, [&](const OldObject& each) { return is_new(each) && each.is_direct_buffer; });
-    if (gain + direct_gain < least_gain_of_heap) return {};
+    if (gain < least_gain_of_heap) return {};
     if (rises_steadily(levels_)) explanation.steady_heap_gain_bytes = gain;
     if (new_objects == 0) {
       explanation.notes.push_back(fmt::format(
-          "Java's heap and direct buffers gained {} after full collections, but the flight recorder sampled none of those objects. A longer profile may.",
-          format_bytes(static_cast<double>(gain + direct_gain))));
+          "Java's heap gained {} after full collections, but the flight recorder sampled none of those objects. A longer profile may.",
+          format_bytes(static_cast<double>(gain))));
       return {};
     }
     std::map<std::vector<std::string>, ScoredLeak> by_stack;
@@ -240,10 +248,8 @@ class JvmProfile : public RuntimeProfile {
       ScoredLeak& scored =
           by_stack.try_emplace(each.frames, ScoredLeak{0, {.frames = each.frames, .source = "jfr"}})
               .first->second;
-      const std::int64_t share =
-          gain / new_objects + (each.is_direct_buffer && new_buffers > 0 ? direct_gain / new_buffers : 0);
-      scored.leak.live_bytes += share;
-      scored.leak.growth_bytes += is_new(each) ? share : 0;
+      scored.leak.live_bytes += gain / new_objects;
+      scored.leak.growth_bytes += is_new(each) ? gain / new_objects : 0;
       if (is_new(each) && !each.held_by.empty()) scored.leak.held_by = each.held_by;
     }
     std::vector<ScoredLeak> leaks;
@@ -256,31 +262,31 @@ class JvmProfile : public RuntimeProfile {
     return leaks;
   }
 
- private:
-  std::optional<JvmSizes> collect() {
-    const std::optional<JvmSizes> sizes = sizes_after_collection(*jvm_);
-    if (sizes) levels_.push_back({to_seconds(times_.age()), static_cast<double>(sizes->heap_bytes)});
-    return sizes;
+  Figure collect() {
+    const Figure bytes = heap_after_collection(*jvm_);
+    if (bytes) levels_.push_back({to_seconds(times_.age()), static_cast<double>(*bytes)});
+    return bytes;
   }
 
   // A recording that starts with the JVM prints on its standard output, under some settings of its log.
   void start_recording(pid_t first) {
-    jvm_ = find_jvm(first, folder_.path());
+    jvm_ = find_jvm(first, folder_);
     if (!jvm_ || !recording_.insert(jvm_->pid).second) return;
     tell(*jvm_, {"JFR.start", "name=heapsoak",
                  fmt::format(R"(settings="{}")", (profilers_ / "old_objects.jfc").string())});
   }
 
   fs::path profilers_;
-  ScratchFolder folder_;
+  std::unique_ptr<RuntimeProfile> buffers_;
+  fs::path folder_;
   LookTimes times_;
   std::optional<Jvm> jvm_;
   std::set<pid_t> recording_;
   std::size_t collections_ = 0;
   Duration collected_at_{};  // for the first time
   std::vector<HeapLevel> levels_;
-  std::optional<JvmSizes> heap_before_;
-  std::optional<JvmSizes> heap_after_;
+  Figure heap_before_;
+  Figure heap_after_;
   double span_seconds_ = 0;
   bool has_recording_ = false;
   std::vector<OldObject> objects_;

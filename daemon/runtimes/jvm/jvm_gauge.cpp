@@ -13,6 +13,8 @@ namespace {
 // Beside its heap and its classes, a JVM sets aside this much for its collector's tables and compiled code.
 constexpr double tables_per_heap_byte = 0.15;
 constexpr std::int64_t room_for_code = 256 * mib;
+// At most. The collector runs when classes pile up.
+constexpr std::int64_t malloc_bytes_per_class = 4 * kib;
 // With fewer, what it keeps may all be in the eden.
 constexpr int fewest_young_collections = 3;
 constexpr double counted_bytes_per_second = 300.0 * mib;
@@ -35,6 +37,7 @@ class JvmGauge : public HeapGauge {
           .limit_bytes = counters->limit_bytes,
           .class_metadata_limit_bytes = counters->class_limit_bytes,
           .collections = counters->full_collections,
+          .known_malloc_bytes = malloc_bytes_per_class * counters->classes,
           .most_room_bytes = room_for_code + std::llround((1 + tables_per_heap_byte) *
                                                           static_cast<double>(counters->committed_bytes))};
       if (!counters->is_collecting && !counters->is_concurrent) follow(*counters, reading);

@@ -22,6 +22,7 @@ if ENV['HEAPSOAK_PROFILE_FOLDER'] && RUBY_ENGINE == 'ruby' && (RUBY_VERSION.spli
       def initialize
         @top = Path.new(nil, nil, 0, 0, 0, {})
         @seen = {}.compare_by_identity
+        @seen[self] = @seen[Thread.current] = true
         @waiting = []
       end
 

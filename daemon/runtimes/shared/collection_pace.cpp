@@ -8,12 +8,12 @@
 namespace heapsoak::runtimes {
 namespace {
 
-constexpr Duration shortest_interval = std::chrono::milliseconds(1400);
+constexpr Duration shortest_interval = std::chrono::milliseconds(900);
 constexpr Duration longest_interval = std::chrono::minutes(20);
 constexpr int age_per_interval = 8;
-constexpr int interval_per_cost = 100;
+constexpr int interval_per_cost = 40;
 // Cleaners and finalizers run a little after the collection.
-constexpr Duration time_to_clean_up = std::chrono::seconds(1);
+constexpr Duration time_to_clean_up = std::chrono::milliseconds(500);
 // Less, over a whole life, would be no finding.
 constexpr double telling_share_of_size = 0.03;
 constexpr double telling_bytes = 1 * mib;
@@ -21,10 +21,33 @@ constexpr double telling_descriptors = 16;
 
 }  // namespace
 
-void CollectionPace::Hoard::add(std::int64_t amount) {
-  recent = std::min(std::exchange(last, amount), amount);
-  floor = std::min(floor, amount);
-  next_floor = std::min(next_floor, amount);
+void CollectionPace::Hoard::add(std::int64_t amount, Phase phase) {
+  const std::int64_t fall = std::exchange(last_, amount) - amount;
+  present_.floor = std::min(present_.floor, amount);
+  if (phase == Phase::gathering) present_.largest_fall = std::max(present_.largest_fall, fall);
+  if (phase == Phase::cleaning_up)
+    freed_per_second_.back() =
+        static_cast<double>(before_collection_ - present_.floor) / to_seconds(gathered_for_);
+}
+
+// What falls by itself now and then is in use, as connections are.
+void CollectionPace::Hoard::mark() {
+  before_collection_ = last_ - 2 * std::max(earlier_.largest_fall, present_.largest_fall);
+}
+
+void CollectionPace::Hoard::note_collection(Duration gathered_for) {
+  gathered_for_ = gathered_for;
+  freed_per_second_ = {freed_per_second_.back(), 0};
+  earlier_ = present_ = {};
+}
+
+void CollectionPace::Hoard::begin_interval() { earlier_ = std::exchange(present_, {last_}); }
+
+double CollectionPace::Hoard::per_second(Duration span) const {
+  const std::int64_t rise = last_ - std::min({last_, earlier_.floor, present_.floor}) -
+                            2 * std::max(earlier_.largest_fall, present_.largest_fall);
+  return std::min({freed_per_second_.front(), freed_per_second_.back(),
+                   2 * static_cast<double>(rise) / to_seconds(span)});
 }
 
 Duration CollectionPace::interval_at(Duration age) const {
@@ -32,41 +55,43 @@ Duration CollectionPace::interval_at(Duration age) const {
                   interval_per_cost * cost_);
 }
 
+bool CollectionPace::is_awaited_at(Duration age) const {
+  return asked_at_ && age - *asked_at_ < interval_at(age);
+}
+
 void CollectionPace::note_collection(Duration age, Duration cost) {
-  gathered_for_ = age - collected_at_;
-  collected_at_ = floor_since_ = next_floor_since_ = age;
-  cost_ = cost;
   for (Hoard& hoard : hoards_) {
-    hoard.before_collection = hoard.recent;
-    hoard.floor = hoard.next_floor = INT64_MAX;
+    if (!is_awaited_at(age)) hoard.mark();
+    hoard.note_collection(std::max(age - collected_at_, time_to_clean_up));
   }
+  asked_at_.reset();
+  collected_at_ = earlier_interval_at_ = present_interval_at_ = age;
+  cost_ = cost;
 }
 
 CollectionPace::Step CollectionPace::next(const Look& look) {
-  hoards_[0].add(look.native_bytes);
-  hoards_[1].add(look.descriptors);
-  const std::array telling{
-      std::max(telling_bytes, telling_share_of_size * static_cast<double>(look.resident_bytes)),
-      telling_descriptors};
+  auto& [native, descriptors] = hoards_;
+  const Phase phase = is_awaited_at(look.age) ? Phase::collecting
+                      : collected_at_ > Duration{} && look.age - collected_at_ <= time_to_clean_up
+                          ? Phase::cleaning_up
+                          : Phase::gathering;
+  native.add(look.native_bytes, phase);
+  descriptors.add(look.descriptors, phase);
   const Duration interval = interval_at(look.age);
-  // What has risen once and stayed is no hoard, so the floor is that of the last interval or two.
-  const bool moves_floor = look.age - next_floor_since_ >= interval;
-  bool would_hide = false;
-  for (std::size_t index = 0; index < hoards_.size(); ++index) {
-    Hoard& hoard = hoards_.at(index);
-    if (gathered_for_ > Duration{} && (look.age - collected_at_ <= time_to_clean_up))
-      hoard.freed_per_second =
-          static_cast<double>(hoard.before_collection - hoard.floor) / to_seconds(gathered_for_);
-    if (moves_floor) hoard.floor = std::exchange(hoard.next_floor, hoard.last);
-    const double span = to_seconds(look.age - (moves_floor ? next_floor_since_ : floor_since_));
-    const double rise_per_second = span > 0 ? static_cast<double>(hoard.last - hoard.floor) / span : 0;
-    would_hide |=
-        std::min(hoard.freed_per_second, 2 * rise_per_second) * to_seconds(look.age) >= telling.at(index);
+  if (look.age - present_interval_at_ >= interval) {
+    earlier_interval_at_ = std::exchange(present_interval_at_, look.age);
+    for (Hoard& hoard : hoards_) hoard.begin_interval();
   }
-  if (moves_floor) floor_since_ = std::exchange(next_floor_since_, look.age);
-  if (look.age - std::max(collected_at_, asked_at_) < interval) return Step::wait;
-  if (would_hide) return Step::hold_back;
+  if (look.age - asked_at_.value_or(collected_at_) < interval) return Step::wait;
+  const auto over_life = [&](const Hoard& hoard) {
+    return hoard.per_second(look.age - earlier_interval_at_) * to_seconds(look.age);
+  };
+  if (over_life(native) >=
+          std::max(telling_bytes, telling_share_of_size * static_cast<double>(look.resident_bytes)) ||
+      over_life(descriptors) >= telling_descriptors)
+    return Step::hold_back;
   asked_at_ = look.age;
+  for (Hoard& hoard : hoards_) hoard.mark();
   return Step::collect;
 }
 

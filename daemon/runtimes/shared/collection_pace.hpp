@@ -8,7 +8,7 @@
 
 namespace heapsoak::runtimes {
 
-// When to force a collection in one process: ever more seldom, for a hundredth of the time at most, and not
+// When to force a collection in one process: ever more seldom, for a fortieth of the time at most, and not
 // while that would hide a fault. An object that is never closed keeps its descriptor or its native memory
 // until it is collected, and the collector, which knows of neither, may not run for hours.
 class CollectionPace {
@@ -27,24 +27,40 @@ class CollectionPace {
   Duration interval_at(Duration age) const;
 
  private:
-  // One sort of thing that only a collection frees.
-  struct Hoard {
-    std::int64_t recent = 0;  // the lower of the last two looks
-    std::int64_t last = 0;
-    std::int64_t before_collection = 0;
-    std::int64_t floor = 0;  // since then
-    std::int64_t next_floor = 0;
-    double freed_per_second = 0;
+  enum class Phase { gathering, collecting, cleaning_up };
 
-    void add(std::int64_t amount);
+  // One sort of thing that only a collection frees.
+  class Hoard {
+   public:
+    void add(std::int64_t amount, Phase phase);
+    void mark();
+    void note_collection(Duration gathered_for);
+    void begin_interval();
+    // How fast it piles up, if the last two collections have each freed that. It is over the last interval or
+    // two.
+    double per_second(Duration span) const;
+
+   private:
+    struct Course {
+      std::int64_t floor = INT64_MAX;
+      std::int64_t largest_fall = 0;
+    };
+
+    std::int64_t last_ = 0;
+    Course earlier_;
+    Course present_;
+    std::int64_t before_collection_ = 0;
+    Duration gathered_for_{};
+    std::array<double, 2> freed_per_second_{};
   };
+
+  bool is_awaited_at(Duration age) const;
 
   std::array<Hoard, 2> hoards_;
   Duration collected_at_{};
-  Duration gathered_for_{};  // before that
-  Duration floor_since_{};
-  Duration next_floor_since_{};
-  Duration asked_at_{};
+  Duration earlier_interval_at_{};
+  Duration present_interval_at_{};
+  std::optional<Duration> asked_at_;
   Duration cost_{};
 };
 

@@ -38,7 +38,7 @@ class ScriptProfile : public RuntimeProfile {
   std::vector<ScoredLeak> conclude(Explanation& explanation, bool is_known_to_grow) override {
     if (std::error_code error; fs::exists(folder_.path() / profile_request::refusal_mark, error)) {
       explanation.notes.emplace_back(profiler_.refusal);
-    } else if (frames_.empty()) {
+    } else if (frames_.empty() && !profiler_.silence.empty()) {
       explanation.notes.emplace_back(profiler_.silence);
     }
     std::vector<std::vector<HeapWalk>> heaps;

@@ -135,15 +135,22 @@ class CellExplainer {
       test_pins(reruns_, length, result.stacks_of_pins, explanation_);
   }
 
-  // A runtime takes much of its objects from malloc, so a line of script comes first if it explains half as
-  // much.
+  // A runtime takes much of its objects from malloc, so the lines of script come first if together they
+  // explain half as much.
   void add_leaks(const std::vector<Leak>& native) {
     std::vector<Leak>& leaks = explanation_.leaks;
-    auto place = leaks.begin();
-    for (const Leak& each : native) {
-      place = std::find_if(place, leaks.end(),
-                           [&](const Leak& other) { return 2 * other.growth_bytes < each.growth_bytes; });
-      place = leaks.insert(place, each) + 1;
+    std::int64_t of_scripts = 0;
+    for (const Leak& each : leaks) of_scripts += each.growth_bytes;
+    const auto smaller =
+        std::ranges::find_if(native, [&](const Leak& each) { return each.growth_bytes <= 2 * of_scripts; });
+    // What is lost is no object of theirs.
+    const auto rest = leaks.insert(leaks.begin(), native.begin(), smaller) + (smaller - native.begin());
+    const auto first_of_scripts = rest - leaks.begin();
+    for (const Leak& each : std::span(smaller, native.end())) {
+      const auto place = std::find_if(leaks.begin() + first_of_scripts, leaks.end(), [&](const Leak& other) {
+        return other.growth_bytes < each.lost_bytes.value_or(0) / 2;
+      });
+      leaks.insert(place, each);
     }
   }
 

@@ -188,7 +188,7 @@ std::vector<Example> about_rising() {
                                         (std::fmod(time * 17.3, 1) < 17.3 / MadeCell::samples ? 0 : 50);
                                }}),
       fails("shared_memory", {.shared = line(0, 20)}),
-      fails("runtime_heap", {.runtime = "jvm", .jvm_room = flat(200), .jvm_kept = line(20, 40)}),
+      fails("runtime_heap", {.runtime = "jvm", .room = flat(200), .kept = line(20, 40)}),
       fails("copied_pages", {.outside = line(2, 42), .fork_shared = line(100, 60)}),
       fails("stacks", {.stacks = line(0, 20)}),
       fails("private_mappings", {.outside = line(2, 20)}),
@@ -250,7 +250,7 @@ std::vector<Example> about_excuses() {
               }),
       excuses("clean_files", {.files = line(0, 100)}),
       excuses("fixed_segment", {.shared = line(0, 50), .shared_capacity = flat(128)}),
-      excuses("runtime_room", {.runtime = "jvm", .jvm_room = line(50, 200), .jvm_kept = flat(20)}),
+      excuses("runtime_room", {.runtime = "jvm", .room = line(50, 200), .kept = flat(20)}),
       excuses("decay", {.slack = line(5, 50)}, give_back_late),
       excuses("array", {.live = flat(280), .slack = line(-270, -100)})};
 }

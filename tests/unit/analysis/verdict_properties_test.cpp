@@ -35,8 +35,8 @@ class Draw {
     const double heap = between(100, 2000);
     return {.name = "java",
             .runtime = "jvm",
-            .jvm_room = line(heap / between(1, 4), heap),
-            .jvm_kept = flat(heap / 8) + noise(heap / 100)};
+            .room = line(heap / between(1, 4), heap),
+            .kept = flat(heap / 8) + noise(heap / 100)};
   }
 
   Curve batches() { return teeth(between(2, 100), between(3, 60)); }

@@ -3,7 +3,7 @@
 
 #include "base/descendants.hpp"
 #include "inspect/memory_map.hpp"
-#include "inspect/runtime_code.hpp"
+#include "runtimes/recognition.hpp"
 #include "support/sandbox.hpp"
 #include "watcher/coverage.hpp"
 #include "watcher/load.hpp"

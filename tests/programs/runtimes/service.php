@@ -1,0 +1,17 @@
+<?php
+
+// Makes cycles, which PHP collects ten thousand at a time. Usage: php service.php healthy|objects
+declare(strict_types=1);
+
+$audit = new class {
+    public array $entries = [];
+};
+for ($turn = 0;; ++$turn) {
+    $cycle = new stdClass();
+    $cycle->self = $cycle;
+    $cycle->text = str_repeat('c', 500);
+    if ($argv[1] === 'objects') {
+        $audit->entries["token-$turn"] = str_repeat('k', 1500);
+    }
+    usleep(2000);
+}
