@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks formatting and scripts, lints JavaScript, Python and Rust, and runs clang-tidy on source and
+# Checks formatting and scripts, lints JavaScript, Python, Ruby, PHP, Go and Rust, and runs clang-tidy on source and
 # tests. It needs the build that tests/run.sh makes, and micromamba. Arguments go to clang-tidy.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
@@ -21,6 +21,10 @@ build/linters/bin/actionlint deploy/ci/github.yml
 build/linters/bin/check-jsonschema --builtin-schema vendor.gitlab-ci deploy/ci/gitlab.yml
 files '*.py' | xargs -0 flake8 --max-line-length 110
 files 'daemon/*.py' | xargs -0 mypy --strict --python-version 3.9 --cache-dir build/mypy --no-error-summary
+files '*.rb' '*.ru' | xargs -0 rubocop --config tests/rubocop.yml --cache false --format quiet
+files '*.php' | xargs -0 phpcs -q --standard=PSR12
+files '*.go' | xargs -0 gofmt -l | (! grep .)
+files '*.go' | xargs -0 -n 1 go vet
 tools=tests/node_modules/.bin
 files '*.js' '*.cjs' '*.mjs' '*.ts' '*.css' | xargs -0 "$tools/prettier" --print-width 110 --log-level warn --check
 files '*.js' '*.cjs' '*.mjs' | xargs -0 "$tools/eslint" --config tests/eslint.config.mjs --max-warnings 0
@@ -32,4 +36,4 @@ for feature in slabs counting; do
 done
 examples/wasm/cargo.sh clippy workloads/wasm/rust -- --deny warnings
 tests/tidy.sh "$@"
-echo "Formatting, shellcheck, actionlint, flake8, mypy, eslint, tsc, clippy and clang-tidy are clean."
+echo "Formatting, shellcheck, actionlint, flake8, mypy, rubocop, phpcs, go vet, eslint, tsc, clippy and clang-tidy are clean."

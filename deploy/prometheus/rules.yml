@@ -54,7 +54,7 @@ groups:
             {{- else if eq $kind "fragmentation" }} fragments the heap.
             {{- else if eq $kind "off_heap_growth" }} keeps growing outside the heap.
             {{- else if eq $kind "growth" }} keeps growing.
-            {{- else if eq $kind "resource_leak" }} leaks descriptors, mappings, threads or processes.
+            {{- else if eq $kind "resource_leak" }} leaks descriptors, mappings, threads, processes or goroutines.
             {{- else }} will reach its memory limit in {{ $value | humanizeDuration }}.
             {{- end }}
 

@@ -21,6 +21,8 @@ const std::set<std::string> panels_for_commands{"Time per malloc",     "Median t
                                                 "p99 time per malloc", "Allocations and frees",
                                                 "Processes",           "Starts"};
 
+const std::set<std::string> panels_for_runtimes{"The runtime's heap", "Full collections"};
+
 std::string loopback(int port) { return fmt::format("127.0.0.1:{}", port); }
 
 // Held together, so that they differ.
@@ -56,7 +58,8 @@ std::string config_of(const char* scenario_name) {
 }
 
 std::string healthy_command() {
-  return fmt::format("  - {{name: program, command: ['{}', idle], load: [sh, -c, sleep 1, '{{port}}']}}\n",
+  return fmt::format("  - {{name: program, command: ['{}', idle], load: [sh, -c, sleep 1, '{{port}}']}}\n"
+ "  - {{name: script, command: [node, -e, 'setInterval(() => 1, 100)'], allow: [off_heap_growth]}}\n",
                      test_program("behaviours"));
 }
 
@@ -90,6 +93,7 @@ std::multimap<std::string, std::string> dashboard_queries(const std::string& ins
     for (const Json& panel : dashboard.at("panels")) {
       if (panel.at("type") == "row") of_wasm = panel.at("title") == "WebAssembly";
       values["$workload"] = panels_for_commands.contains(panel.at("title")) ? "program" : "service";
+      if (panels_for_runtimes.contains(panel.at("title"))) values["$workload"] = "script";
       for (const Json& target : panel.value("targets", Json::array()))
         queries.emplace(panel.at("title"), replaced(target.at("expr"), of_wasm ? wasm_values : values));
     }

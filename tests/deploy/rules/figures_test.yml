@@ -177,7 +177,7 @@ tests:
         exp_alerts:
           - exp_labels: {instance: a, workload: w, allocator: m, kind: resource_leak, allowed: "false", severity: warning}
             exp_annotations:
-              summary: w on m leaks descriptors, mappings, threads or processes. Its descriptors rise by 600 an hour. Its descriptors will reach their limit in 2h 0m 0s.
+              summary: w on m leaks descriptors, mappings, threads, processes or goroutines. Its descriptors rise by 600 an hour. Its descriptors will reach their limit in 2h 0m 0s.
               runbook: docs/alerts.md#heapsoakresourceleak
               runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakresourceleak
       - eval_time: 10m
@@ -185,6 +185,6 @@ tests:
         exp_alerts:
           - exp_labels: {instance: a, workload: w, allocator: m, kind: resource_leak, allowed: "false", severity: warning}
             exp_annotations:
-              summary: w on m leaks descriptors, mappings, threads or processes. Its descriptors rise by 600 an hour. Its descriptors have reached their limit.
+              summary: w on m leaks descriptors, mappings, threads, processes or goroutines. Its descriptors rise by 600 an hour. Its descriptors have reached their limit.
               runbook: docs/alerts.md#heapsoakresourceleak
               runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakresourceleak

@@ -66,7 +66,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: j, instance: a, workload: w, allocator: m, kind: resource_leak, allowed: "false", severity: warning}
             exp_annotations:
-              summary: "w on m leaks descriptors, mappings, threads or processes."
+              summary: "w on m leaks descriptors, mappings, threads, processes or goroutines."
               runbook: docs/alerts.md#heapsoakresourceleak
               runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakresourceleak
 
