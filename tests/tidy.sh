@@ -17,7 +17,7 @@ tidy_folder() {
   if [[ $1 =~ ^(examples/wasm|workloads/wasm|tests/wasm) ]]; then
     compiler=(-- --target=wasm32-wasi -Iworkloads/include -Itests)
   fi
-  if [[ $1 == tests/deploy/project || $1 == tests/released ]]; then compiler=(-- -Iworkloads/include); fi
+  if [[ $1 == tests/deploy/project || $1 == tests/released || $1 == tests/programs/runtimes ]]; then compiler=(-- -Iworkloads/include); fi
   for file in "${files[@]:1}"; do others+=(--extra-arg=-include "--extra-arg=$PWD/$file"); done
   # The analyser looks at the main file alone, and these folders hold one program a file.
   if [[ ${flags[*]} != *clang-analyzer* && ! $1 =~ ^tests/(bench|bench/runtime/modules|fuzz|modules|programs|wasm)$ ]]; then

@@ -1,5 +1,6 @@
 // A real server of each language runtime, healthy and with 10 KB a second planted in it. All six run at once.
 // Usage: bench_runtimes healthy|planted|explained|cost [ROUNDS [AN_EARLIER_HEAPSOAK]]
+// With KEEP_RUNS_IN set to a folder, each run is copied there.
 #include <fmt/core.h>
 
 #include <future>
@@ -58,7 +59,7 @@ std::vector<Server> servers_in(const Sandbox& folder, const std::string& rate) {
           {"php-fpm",
            {"env", kept, "sh", sources / "php-fpm.sh", "{port}"},
            load + "fastcgi {port} " + (sources / "index.php").string(),
-           "index.php:10"}};
+           "index.php:13"}};
 }
 
 SoakOutcome run_job(const std::string& verb, const Server& server, double seconds,

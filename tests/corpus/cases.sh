@@ -66,6 +66,21 @@ add unreached unproven "its load only sleeps" soak 12s --load 'sleep 0.2' -- pre
 add crashing-workers crash "it is written so" soak 12s --load "$requests" -- prefork '{port}' segv
 finish
 
+# in_runtime NAME 'WAY:TRUTH...' COMMAND...
+in_runtime() {
+  local way
+  for way in healthy:healthy objects:off_heap_growth $2; do
+    add "$1-${way%:*}" "${way#*:}" "it is written so" soak 30s -- "${@:3}" "${way%:*}"
+  done
+}
+in_runtime go goroutines:resource_leak go-service
+in_runtime node 'worker:off_heap_growth buffers:leak' node /srv/programs/runtimes/service.cjs
+in_runtime python '' python3 /srv/programs/runtimes/service.py
+in_runtime ruby '' ruby /srv/programs/runtimes/service.rb
+in_runtime php '' php /srv/programs/runtimes/service.php
+in_runtime java 'classes:off_heap_growth unclosed:leak' java -Xmx200m -cp /srv/programs Service
+finish
+
 for allocator in glibc mimalloc; do
   for shape in churn:0 sawtooth:9000 wander:0 touch-gradually:100; do
     add "module-${shape%:*}-$allocator" healthy "it is bounded" module "${shape%:*}" "${shape#*:}"

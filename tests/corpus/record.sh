@@ -21,8 +21,10 @@ chmod 755 "$work"
 mount --bind "$work" /srv
 mkdir /srv/heapsoak /srv/programs /srv/corpus /srv/work
 cp -r "$1/heapsoak" "$1/lib" /srv/heapsoak
-cp "$1"/test-programs/* "$1/test-modules/heaps.so" "$here"/../programs/leaky.{py,mjs} "$here"/../bench/servers/* /srv/programs
-javac -d /srv/programs "$here/../programs/Leaky.java"
+cp -r "$1"/test-programs/* "$1/test-modules/heaps.so" "$here"/../programs/{leaky.py,leaky.mjs,runtimes} \
+  "$here"/../bench/servers/* /srv/programs
+javac -d /srv/programs "$here/../programs/Leaky.java" "$here/../programs/runtimes/Service.java"
+go build -trimpath -o /srv/programs/go-service /srv/programs/runtimes/service.go
 PATH=/srv/heapsoak:/srv/programs:/usr/bin:/bin
 echo run,truth,leak_bytes_per_second,known_by >/srv/corpus/truth.csv
 

@@ -106,6 +106,7 @@ TEST(Explain, TellsWhatHoldsTheRest) {
   for (const auto& [way, holds, is_lost] :
        {std::tuple("global", "the global `registry`, through blocks from wrapper", false),
         {"thread", "the stack of thread", false},
+        {"mapped", "memory that the program has mapped", false},  // and a thread points there too
         {"tree", "lost blocks from", true},
         {"cycle", "a cycle of blocks from", true}}) {
     const Explained run = explain("--duration 3s", {test_program("losses"), way});

@@ -1,8 +1,9 @@
 // Leaks in one way, through a wrapper, beside a busy function and a full cache. It exits after ROUNDS, if
-// that is given. Usage: losses forgotten|list|tree|cycle|global|thread|forked|nothing [ROUNDS]
+// that is given. Usage: losses forgotten|list|tree|cycle|global|thread|mapped|forked|nothing [ROUNDS]
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -56,6 +57,7 @@ static int is(const char* name) { return strcmp(way, name) == 0; }
 
 static void* work(void* unused) {
   struct node* volatile own = NULL;
+  struct node* owner = mmap(NULL, sizeof *owner, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   for (long round = 0; round != rounds; ++round) {
     busy(round);
     if (is("forgotten") || is("forked")) forget();
@@ -64,6 +66,10 @@ static void* work(void* unused) {
     if (is("cycle")) lose_chain(2, 1);
     if (is("global")) add_payload(registry = make_node(registry));
     if (is("thread")) add_payload(own = make_node(own));
+    if (is("mapped")) {
+      if (round == 0) owner->next = make_node(NULL);
+      add_payload(own = owner->next->next = make_node(own));
+    }
     sink = NULL;
     if (rounds < 0) usleep(1000);
   }

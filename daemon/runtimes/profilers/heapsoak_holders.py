@@ -6,7 +6,7 @@ import gc
 import sys
 from collections import deque
 from types import CodeType, FrameType, FunctionType, ModuleType
-from typing import Callable, Iterator, cast
+from typing import Any, Callable, Iterator, cast
 
 ANY_ELEMENT = "[…]"
 MOST_STEPS = 12
@@ -41,16 +41,22 @@ class Path:
         return size
 
 
+def own_field(kind: object, name: str) -> Any:
+    """A metaclass may have put code of its own in the way."""
+    return vars(type)[name].__get__(kind)
+
+
 def attributes_of(value: object) -> dict[str, object]:
     """Without running any of the program's own code."""
     kind = type(value)
     if issubclass(kind, type):
-        return dict(type.__dict__["__dict__"].__get__(value))
+        return dict(own_field(value, "__dict__"))
     if kind is FunctionType:
         function = cast(FunctionType, value)
-        return {**dict(zip(function.__code__.co_freevars, function.__closure__ or ())), "__defaults__": function.__defaults__}
-    for base in type.__dict__["__mro__"].__get__(kind):
-        slot = type.__dict__["__dict__"].__get__(base).get("__dict__")
+        enclosed = dict(zip(function.__code__.co_freevars, function.__closure__ or ()))
+        return {**enclosed, "__defaults__": function.__defaults__}
+    for base in own_field(kind, "__mro__"):
+        slot = own_field(base, "__dict__").get("__dict__")
         if slot is not None:
             is_plain = type(slot).__name__ in ("getset_descriptor", "member_descriptor")
             return dict(slot.__get__(value)) if is_plain else {}
@@ -59,7 +65,8 @@ def attributes_of(value: object) -> dict[str, object]:
 
 def steps_from(value: object) -> Iterator[tuple[str, object]]:
     for name, attribute in attributes_of(value).items():
-        yield f".{name}" if type(name) is str and name.isidentifier() and len(name) <= 40 else ANY_ELEMENT, attribute
+        is_name = type(name) is str and name.isidentifier() and len(name) <= 40
+        yield f".{name}" if is_name else ANY_ELEMENT, attribute
     if not issubclass(type(value), (type, FunctionType)):
         step = "" if type(value).__name__ == "cell" else ANY_ELEMENT
         yield from ((step, each) for each in gc.get_referents(value) if not issubclass(type(each), type))
@@ -67,7 +74,7 @@ def steps_from(value: object) -> Iterator[tuple[str, object]]:
 
 def size_of(value: object) -> int:
     kind = type(value)
-    is_pythons_own = type.__dict__["__flags__"].__get__(kind) & (1 << 9) == 0
+    is_pythons_own = own_field(kind, "__flags__") & (1 << 9) == 0
     return sys.getsizeof(value, 0) if is_pythons_own else object.__sizeof__(value) + 48
 
 
@@ -82,19 +89,21 @@ def names(is_of_library: Callable[[str], bool]) -> tuple[list[tuple[str, object]
         if "HEAPSOAK_OWN" not in variables:
             prefix = "" if title == "__main__" else f"{title}."
             is_own = not is_of_library(file) if isinstance(file, str) else title == "__main__"
-            (own if is_own else others).extend((f"{prefix}{name}", value) for name, value in variables.items() if name != "__builtins__")
+            variables.pop("__builtins__", None)
+            (own if is_own else others).extend((f"{prefix}{name}", each) for name, each in variables.items())
     for innermost in sys._current_frames().values():
         frame: FrameType | None = innermost
         while frame is not None:
             if "HEAPSOAK_OWN" not in frame.f_globals and frame.f_code.co_name != "<module>":
-                local.extend((f"{frame.f_code.co_name}(): {name}", value) for name, value in dict(frame.f_locals).items())
+                prefix = f"{frame.f_code.co_name}(): "
+                local.extend((f"{prefix}{name}", each) for name, each in dict(frame.f_locals).items())
             frame = frame.f_back
     return own, local, others
 
 
 def lines_of_walk(is_of_library: Callable[[str], bool]) -> list[str]:
     top = Path("", 0)
-    seen = {id(attributes) for each in list(sys.modules.values()) for attributes in gc.get_referents(each) if type(attributes) is dict}
+    seen = {id(each) for each in gc.get_referents(*sys.modules.values()) if type(each) is dict}
     waiting: deque[tuple[object, Path]] = deque()
 
     def reach(value: object, before: Path, step: str) -> None:

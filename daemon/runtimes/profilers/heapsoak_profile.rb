@@ -99,10 +99,11 @@ if ENV['HEAPSOAK_PROFILE_FOLDER'] && RUBY_ENGINE == 'ruby' && (RUBY_VERSION.spli
 
       # A block's variables lie in an object of the interpreter's own.
       def referents(object)
-        inner, plain = (ObjectSpace.reachable_objects_from(object) || []).partition { |each| ObjectSpace::InternalObjectWrapper === each }
+        wrapper = ObjectSpace::InternalObjectWrapper
+        inner, plain = (ObjectSpace.reachable_objects_from(object) || []).partition { |each| wrapper === each }
         return plain unless Proc === object
 
-        plain + inner.flat_map { |each| ObjectSpace.reachable_objects_from(each) }.grep_v(ObjectSpace::InternalObjectWrapper)
+        plain + inner.flat_map { |each| ObjectSpace.reachable_objects_from(each) }.grep_v(wrapper)
       end
 
       def add_lines(path, before, all)
@@ -171,7 +172,9 @@ if ENV['HEAPSOAK_PROFILE_FOLDER'] && RUBY_ENGINE == 'ruby' && (RUBY_VERSION.spli
         sizes = Hash.new { |all, file| all[file] = Hash.new(0) }
         ObjectSpace.each_object do |object|
           file = ObjectSpace.allocation_sourcefile(object)
-          sizes[file][ObjectSpace.allocation_sourceline(object)] += ObjectSpace.memsize_of(object) if file && file != __FILE__
+          next if file.nil? || file == __FILE__
+
+          sizes[file][ObjectSpace.allocation_sourceline(object)] += ObjectSpace.memsize_of(object)
         end
         sizes.flat_map do |file, by_line|
           place = [*PACKAGE.match(file)&.captures&.compact, File.basename(file)].join('/').gsub(/\s/, ' ')

@@ -14,7 +14,17 @@ declare(strict_types=1);
     $seen = [];
     $budget = 2000000;
 
-    $reach = static function ($value, string $from, string $step, int $depth) use (&$paths, &$seen, &$budget, $waiting): void {
+    $reach = static function (
+        $value,
+        string $from,
+        string $step,
+        int $depth
+    ) use (
+        &$paths,
+        &$seen,
+        &$budget,
+        $waiting
+    ): void {
         if (is_object($value) && isset($seen[spl_object_id($value)]) || --$budget < 0) {
             return;
         }
@@ -38,7 +48,8 @@ declare(strict_types=1);
                 $reach($value, '', "\$$name", 0);
             }
         }
-        $functions = array_map(static fn (string $name) => new ReflectionFunction($name), get_defined_functions()['user']);
+        $defined = get_defined_functions()['user'];
+        $functions = array_map(static fn (string $name) => new ReflectionFunction($name), $defined);
         foreach (get_declared_classes() as $name) {
             $class = new ReflectionClass($name);
             if (!$class->isUserDefined() || $class->isAnonymous()) {

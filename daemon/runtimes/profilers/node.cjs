@@ -68,7 +68,9 @@ function linesOf(head) {
   addSites(head, [], sites);
   const sampled = sites.reduce((sum, site) => sum + (site.isBuffer ? site.bytes : 0), 0);
   const factor = 1 + process.memoryUsage().arrayBuffers / sampled;
-  return sites.map((site) => `${Math.round(site.bytes * (site.isBuffer ? factor : 1))}\t${site.frames}\n`).join("");
+  return sites
+    .map((site) => `${Math.round(site.bytes * (site.isBuffer ? factor : 1))}\t${site.frames}\n`)
+    .join("");
 }
 
 /** @param {string} file @param {string} text */
@@ -87,7 +89,8 @@ let snapshot = -1;
  */
 function takeSnapshot(session, file) {
   const { rss, heapUsed } = process.memoryUsage();
-  if (heapUsed > largestHeapForSnapshot || rss + 8 * heapUsed > Number(process.env.HEAPSOAK_PROFILE_LIMIT)) return;
+  if (heapUsed > largestHeapForSnapshot || rss + 8 * heapUsed > Number(process.env.HEAPSOAK_PROFILE_LIMIT))
+    return;
   const seconds = process.uptime();
   if (snapshot >= 0) fs.closeSync(snapshot);
   snapshot = fs.openSync(`${file}.new`, "w");
@@ -114,7 +117,8 @@ function writeChunk(chunk) {
 function writeForEver(folder, intervalMs) {
   // Inlining would move a function's bytes to its caller.
   if (isMainThread) v8.setFlagsFromString("--no-turbo-inlining");
-  if (isMainThread && parseInt(process.versions.node, 10) >= 22) v8.setFlagsFromString("--no-maglev-inlining");
+  if (isMainThread && parseInt(process.versions.node, 10) >= 22)
+    v8.setFlagsFromString("--no-maglev-inlining");
   const session = new (require("node:inspector").Session)();
   session.connect();
   session.post("HeapProfiler.startSampling", { samplingInterval: bytesBetweenSamples });
@@ -127,7 +131,10 @@ function writeForEver(folder, intervalMs) {
     try {
       // It collects the garbage first, and answers at once.
       let lines = "";
-      session.post("HeapProfiler.getSamplingProfile", (error, answer) => (lines = error ? "" : linesOf(answer.profile.head)));
+      session.post(
+        "HeapProfiler.getSamplingProfile",
+        (error, answer) => (lines = error ? "" : linesOf(answer.profile.head)),
+      );
       replaceFile(file, lines);
       took = performance.now() - start;
       if (start >= nextSnapshot) {

@@ -1,6 +1,8 @@
 """Keeps a server busy with 300 requests a second.
 
-Usage: load.py http|redis|memcached PORT [KEYS], load.py fastcgi PORT SCRIPT, or load.py push PORT BYTES_A_SECOND
+Usage: load.py http|redis|memcached PORT [KEYS]
+       load.py fastcgi PORT SCRIPT
+       load.py push PORT BYTES_A_SECOND
 """
 import http.client
 import random
@@ -40,7 +42,8 @@ def fastcgi_request(port, script):
         pairs = b"".join(struct.pack(">BI", len(name), len(text) | 1 << 31) + (name + text).encode()
                          for name, text in names.items())
         with socket.create_connection(("127.0.0.1", port)) as connection:
-            connection.sendall(record(1, b"\0\1" + bytes(6)) + record(4, pairs) + record(4, b"") + record(5, b""))
+            begin = record(1, b"\0\1" + bytes(6))
+            connection.sendall(begin + record(4, pairs) + record(4, b"") + record(5, b""))
             if b'"row":49' not in connection.makefile("rb").read():
                 sys.exit("the page has failed")
     return request

@@ -44,5 +44,22 @@ TEST(Frames, AModuleWithoutLinesIsTheUsersAndAShortStackStaysWhole) {
   EXPECT_THAT(folded({}), testing::IsEmpty());
 }
 
+TEST(Frames, TheHeadlineIsTheUsersOwnOrElseAPackages) {
+  const auto headline = [](const Frames& frames) { return first_own_frame(frames); };
+  EXPECT_EQ(headline({"xreallocarray (xmalloc.c:9)", "add_line (grid.c:40)", "main (a.c:7)"}),
+            "add_line (grid.c:40)");
+  EXPECT_EQ(headline({"__strdup (libc.so.6/strdup.c:42)", "parse (libxml2.so.2+0x2)", "python3+0x1",
+                      "_PyEval_Run (python3+0x5)", "__libc_start_call_main (libc.so.6/start.h:58)",
+                      "_start (python3+0x9)"}),
+            "parse (libxml2.so.2+0x2)");
+  EXPECT_EQ(headline({"os::malloc (libjvm.so+0x1)", "Unsafe_AllocateMemory0 (libjvm.so+0x2)"}),
+            "Unsafe_AllocateMemory0 (libjvm.so+0x2)");
+  EXPECT_EQ(headline({"v8::Backing::Allocate (node+0x1)", "Wrap (addon.node+0x2)", "node::Start (node+0x3)"}),
+            "Wrap (addon.node+0x2)");
+  EXPECT_EQ(headline({"libruby.so+0x1", "rb_ary_push (libruby.so+0x2)", "ruby+0x3"}),
+            "rb_ary_push (libruby.so+0x2)");
+  EXPECT_EQ(headline({"rb_insert (tree.c:5)", "main (tree.c:9)"}), "rb_insert (tree.c:5)");
+}
+
 }  // namespace
 }  // namespace heapsoak

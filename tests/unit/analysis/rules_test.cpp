@@ -189,6 +189,9 @@ std::vector<Example> about_rising() {
                                }}),
       fails("shared_memory", {.shared = line(0, 20)}),
       fails("runtime_heap", {.runtime = "jvm", .room = flat(200), .kept = line(20, 40)}),
+      fails("class_metadata",
+            {.runtime = "jvm", .room = flat(200), .kept = flat(20), .classes = line(10, 20)}),
+      doubts("runtime_heap", {.runtime = "go", .room = line(20, 40), .used = line(20, 40)}),
       fails("copied_pages", {.outside = line(2, 42), .fork_shared = line(100, 60)}),
       fails("stacks", {.stacks = line(0, 20)}),
       fails("private_mappings", {.outside = line(2, 20)}),
@@ -251,6 +254,11 @@ std::vector<Example> about_excuses() {
       excuses("clean_files", {.files = line(0, 100)}),
       excuses("fixed_segment", {.shared = line(0, 50), .shared_capacity = flat(128)}),
       excuses("runtime_room", {.runtime = "jvm", .room = line(50, 200), .kept = flat(20)}),
+      excuses("runtime_garbage",
+              {.runtime = "node",
+               .live = [](double time) { return 20 + 30 * time * std::fmod(std::round(time * 300), 5) / 4; },
+               .room = flat(50),
+               .kept = flat(20)}),
       excuses("decay", {.slack = line(5, 50)}, give_back_late),
       excuses("array", {.live = flat(280), .slack = line(-270, -100)})};
 }
@@ -312,6 +320,37 @@ TEST(Excuses, ExplainAnAmountAndTheRestIsStillJudged) {
     example.change(cell);
     EXPECT_THAT(decisions_of(cell.judge()), testing::Contains("stacks fail")) << example.rule;
   }
+}
+
+TEST(RuntimeHeap, MeetsItsOwnLimitFirst) {
+  const CellResult result =
+      MadeCell({{.runtime = "jvm", .room = flat(200), .kept = line(20, 40), .heap_limit = 100 * mib}})
+          .judge();
+  ASSERT_EQ(result.findings.size(), 1);
+  EXPECT_EQ(result.findings[0].growth->limit, 100 * mib);
+  EXPECT_NEAR(result.findings[0].seconds_to_limit.value_or(0), 3 * MadeCell::seconds, 5);
+}
+
+TEST(RuntimeHeap, ThatIsLevelWithItsGarbageNeedsNoCollections) {
+  EXPECT_EQ(MadeCell({{.runtime = "go", .room = flat(20), .used = flat(3)}}).judge().verdict, Verdict::pass);
+}
+
+TEST(RuntimeHeap, ThatIsUnreadIsJudgedByItsSizeAndSaysSo) {
+  MadeCell cell({{.runtime = "node", .outside = line(20, 40)}});
+  cell.program().heap_unread_because = "it is too new";
+  const CellResult result = cell.judge();
+  EXPECT_EQ(result.findings.at(0).part, Part::runtime_heap);
+  EXPECT_THAT(result.notes,
+              testing::Contains(testing::HasSubstr("resident size, with its garbage, since it is too new")));
+}
+
+TEST(Goroutines, AreAResource) {
+  const MadeCell cell({{.runtime = "go",
+                        .room = flat(20),
+                        .kept = flat(3),
+                        .goroutines = line(10, 900),
+                        .is_counted = false}});
+  EXPECT_EQ(cell.judge().findings.at(0).resource, Part::goroutines);
 }
 
 TEST(Programs, AreJudgedApart_AndAFindingNamesItsOwn) {

@@ -3,7 +3,6 @@
 
 #include "base/descendants.hpp"
 #include "inspect/memory_map.hpp"
-#include "runtimes/recognition.hpp"
 #include "support/sandbox.hpp"
 #include "watcher/coverage.hpp"
 #include "watcher/load.hpp"
@@ -29,15 +28,6 @@ TEST(Smaps, GivesEachAreaOnceThoughItGrewWhileBeingRead) {
   EXPECT_EQ(areas[1].range, (AddressRange{0x4000, 0x9000}));
   EXPECT_EQ(areas[1].name, "");
   EXPECT_EQ(areas[1].proportional, 12288);
-}
-
-TEST(Runtime, IsKnownByItsCodeAndNotByItsName) {
-  const test::Sandbox folder;
-  fs::copy_file("/usr/bin/perl", folder / "sleep");
-  fs::copy_file("/bin/sleep", folder / "node1");
-  EXPECT_EQ(runtime_of_file(folder / "sleep"), "perl");
-  EXPECT_EQ(runtime_of_file(folder / "node1"), "");
-  EXPECT_EQ(runtime_of_file(folder / "python3"), "");
 }
 
 TEST(WorkerEnds, CountThoseThatLivedHalfASecond) {

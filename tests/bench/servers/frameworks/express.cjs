@@ -4,7 +4,8 @@ const express = require("express");
 const [rate, port] = process.argv.slice(2).map(Number);
 const audit = [];
 function remember(path) {
-  while (200 * audit.length < rate * process.uptime()) audit.push([path, ...new Array(17).fill(audit.length)].slice());
+  while (200 * audit.length < rate * process.uptime())
+    audit.push([path, ...new Array(17).fill(audit.length)].slice());
 }
 
 express()

@@ -1,0 +1,66 @@
+#include "runtimes/shared/collection_pace.hpp"
+
+#include <gmock/gmock.h>
+
+#include <utility>
+
+#include "base/random.hpp"
+#include "base/units.hpp"
+
+namespace heapsoak::runtimes {
+namespace {
+
+using namespace std::chrono_literals;
+
+// What a made-up process gains each second, until a collection or for good.
+struct Gains {
+  double hoarded_bytes = 0;
+  double hoarded_descriptors = 0;
+  double kept_bytes = 0;
+  std::uint64_t connections = 1;  // at most, at any look
+  Duration cost{};
+};
+
+// The seconds at which it is collected.
+std::vector<double> collections_of(const Gains& gains, Duration life) {
+  CollectionPace pace;
+  Random random(1);
+  std::vector<double> times;
+  double collected_at = 0;
+  bool is_asked = false;
+  for (Duration age{}; age < life; age += 250ms) {
+    if (std::exchange(is_asked, false)) {
+      pace.note_collection(age, gains.cost);
+      times.push_back(collected_at = to_seconds(age));
+    }
+    const double since = to_seconds(age) - collected_at;
+    is_asked = pace.next({age, 60 * mib,
+                          static_cast<std::int64_t>(gains.hoarded_bytes * since +
+                                                    gains.kept_bytes * to_seconds(age)),
+                          static_cast<std::int64_t>(gains.hoarded_descriptors * since) +
+                              static_cast<std::int64_t>(random.next() % gains.connections)}) ==
+               CollectionPace::Step::collect;
+  }
+  return times;
+}
+
+TEST(CollectionPace, GivesAShortRunEnoughAndADayFew) {
+  EXPECT_GE(collections_of({}, 15s).size(), 10);
+  EXPECT_LT(collections_of({}, 24h).size(), 150);
+  EXPECT_LE(collections_of({.cost = 1s}, 2min).size(), 4);
+}
+
+TEST(CollectionPace, StopsWhereItWouldHideWhatOnlyACollectionFrees) {
+  EXPECT_LT(collections_of({.hoarded_bytes = 1 * mib}, 2min).back(), 5);
+  EXPECT_LT(collections_of({.hoarded_bytes = 100 * kib}, 2min).back(), 25);
+  EXPECT_LT(collections_of({.hoarded_descriptors = 5}, 2min).back(), 8);
+}
+
+TEST(CollectionPace, GoesOnBesideALeakAndBesideConnections) {
+  const std::size_t usual = collections_of({}, 2min).size();
+  EXPECT_EQ(collections_of({.kept_bytes = 1 * mib}, 2min).size(), usual);
+  EXPECT_GE(collections_of({.connections = 80}, 2min).size(), usual - 3);
+}
+
+}  // namespace
+}  // namespace heapsoak::runtimes
