@@ -44,6 +44,7 @@ struct KnownAllocator {
   // whose start is the prefix of its functions.
   std::string_view built_in_text;
   std::string_view prefixed_symbol;
+  std::string_view text_of_idle_copy;  // of a program that carries it, but takes its memory from malloc
   std::array<std::string_view, 3> setting_prefixes;  // of its variables, whose values are no secrets
   std::array<std::string_view, 3> complaints;        // what it prints at a wrong setting, before it goes on
   SettingSyntax syntax;

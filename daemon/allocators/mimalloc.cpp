@@ -36,6 +36,7 @@ constinit const KnownAllocator mimalloc_allocator{
     .debian_package = "libmimalloc2.0",
     .own_functions = {"mi_malloc", "mi_malloc_aligned"},
     .built_in_text = "mimalloc: warning: ",
+    .text_of_idle_copy = "PYTHONMALLOC",
     .setting_prefixes = {"MIMALLOC_", "mimalloc_"},
     .syntax = {.variable = "MIMALLOC_",
                .listing_switch = "MIMALLOC_VERBOSE",

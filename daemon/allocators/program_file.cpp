@@ -79,6 +79,11 @@ std::string_view ProgramFile::name_of(const Elf64_Sym& symbol) const {
   return {&names_[symbol.st_name], ::strnlen(&names_[symbol.st_name], names_.size() - symbol.st_name)};
 }
 
+bool ProgramFile::has_texts_of(const KnownAllocator& known) const {
+  return !known.built_in_text.empty() && place_among_constants(known.built_in_text) &&
+         (known.text_of_idle_copy.empty() || !place_among_constants(known.text_of_idle_copy));
+}
+
 ProgramFile::BuiltIn ProgramFile::built_in_allocator() {
   Elf64_Shdr table{};
   // It is among the last.
@@ -90,8 +95,8 @@ ProgramFile::BuiltIn ProgramFile::built_in_allocator() {
   for (const KnownAllocator* known : known_allocators) {
     const std::string_view mark =
         known->prefixed_symbol.empty() ? known->own_functions.front() : known->prefixed_symbol;
-    if (known->built_in_text.empty() || !place_of(mark, names) ||
-        !place_among_constants(known->built_in_text) || !map_symbols(table, names))
+    if (known->built_in_text.empty() || !place_of(mark, names) || !has_texts_of(*known) ||
+        !map_symbols(table, names))
       continue;
     for (const Elf64_Sym& symbol : symbols_) {
       const std::string_view name = name_of(symbol);
@@ -106,9 +111,7 @@ ProgramFile::BuiltIn ProgramFile::built_in_allocator() {
 
 // A program that only knows of allocators, as heapsoak does, has the texts of several.
 const KnownAllocator* ProgramFile::allocator_by_texts() const {
-  const auto is_there = [&](const KnownAllocator* each) {
-    return !each->built_in_text.empty() && place_among_constants(each->built_in_text);
-  };
+  const auto is_there = [&](const KnownAllocator* each) { return has_texts_of(*each); };
   const auto* first = std::ranges::find_if(known_allocators, is_there);
   return first != known_allocators.end() && std::none_of(first + 1, known_allocators.end(), is_there)
              ? *first

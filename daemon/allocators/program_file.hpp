@@ -38,6 +38,7 @@ class ProgramFile {
   Elf64_Shdr section(std::size_t number) const;
   std::optional<std::uint64_t> place_of(std::string_view text, const Elf64_Shdr& within) const;
   std::optional<std::uint64_t> place_among_constants(std::string_view text) const;
+  bool has_texts_of(const KnownAllocator& known) const;
   bool map_symbols(const Elf64_Shdr& table, const Elf64_Shdr& names);
 
   int file_;

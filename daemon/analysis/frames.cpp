@@ -79,6 +79,13 @@ std::size_t start_of_place(std::string_view frame) {
   return found != std::string_view::npos ? found + 1 : 0;
 }
 
+bool is_all_machinery(const std::vector<std::string>& frames) {
+  const std::set<std::string_view> machinery = machinery_in(frames);
+  return std::ranges::all_of(frames, [&](const std::string& each) {
+    return each.starts_with('(') || each.starts_with("0x") || machinery.contains(origin_of(each).name);
+  });
+}
+
 const std::string& first_own_frame(const std::vector<std::string>& frames) {
   const std::set<std::string_view> machinery = machinery_in(frames);
   const auto tells = [&](const std::string& each) {

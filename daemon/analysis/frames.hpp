@@ -24,4 +24,7 @@ std::vector<FoldedFrame> fold_frames(const std::vector<std::string>& frames, std
 // Where its place begins: at the parenthesis, or at 0.
 std::size_t start_of_place(std::string_view frame);
 
+// True if all are of a language runtime or of the system, so that none says where to look.
+bool is_all_machinery(const std::vector<std::string>& frames);
+
 }  // namespace heapsoak

@@ -38,9 +38,9 @@ std::string read_file(const fs::path& path, std::uint64_t max_bytes) {
   }
 }
 
-std::optional<std::string> try_read_file(const fs::path& path) {
+std::optional<std::string> try_read_file(const fs::path& path, std::uint64_t max_bytes) {
   try {
-    return read_file(path, 16 * mib);
+    return read_file(path, max_bytes);
   } catch (const Error&) {
     return std::nullopt;
   }

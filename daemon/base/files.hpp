@@ -32,7 +32,7 @@ class Descriptor {
 std::string read_file(const fs::path& path, std::uint64_t max_bytes);
 
 // For small files of the kernel's that may not exist.
-std::optional<std::string> try_read_file(const fs::path& path);
+std::optional<std::string> try_read_file(const fs::path& path, std::uint64_t max_bytes = 16 << 20);
 
 // A file that takes its name only once it is whole, and otherwise leaves nothing. A device or a pipe is
 // written in place. Failures are Errors.

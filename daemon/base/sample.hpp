@@ -80,8 +80,9 @@ struct Sample {
   Figure runtime_used_bytes;  // now, with garbage
   Figure runtime_heap_limit_bytes;
   Figure class_metadata_limit_bytes;
-  Figure runtime_collections;  // of the whole heap
-  Figure runtime_room_bytes;   // of what lies outside the allocator, so much is what it has set aside
+  Figure runtime_collections;     // of the whole heap
+  Figure collected_malloc_bytes;  // the low point of live bytes after the latest
+  Figure runtime_room_bytes;      // of what lies outside the allocator, so much is what it has set aside
 
   // Over all of its processes.
   Figure descriptors;

@@ -26,19 +26,20 @@ class Reach {
     for (const std::uint32_t target : graph.targets) is_pointed_to[target] = true;
     const auto rank_of = [&](const PointerGraph::Entry& entry) {
       const Anchor::Kind kind = entry.anchor.kind;
-      return kind == Anchor::Kind::global   ? 0
-             : is_pointed_to[entry.block]   ? (kind == Anchor::Kind::thread ? 3 : 4)
-             : kind == Anchor::Kind::thread ? 1
-                                            : 2;
+      return kind == Anchor::Kind::global
+                 ? 0
+                 : (is_pointed_to[entry.block] ? 3 : 1) + (kind == Anchor::Kind::thread ? 1 : 0);
     };
     for (int rank = 0; rank <= 4; ++rank) {
       for (const PointerGraph::Entry& entry : graph.entries) {
-        if (rank_of(entry) == rank) reach(entry.block, no_block, State::held);
+        if (rank_of(entry) != rank || states_[entry.block] != State::unseen) continue;
+        reach(entry.block, no_block, State::held);
+        anchors_.emplace_back(entry.block, &entry.anchor);
       }
       spread(State::held);
     }
     find_lost();
-    for (const PointerGraph::Entry& entry : graph.entries) anchors_.emplace_back(entry.block, &entry.anchor);
+
     std::ranges::sort(anchors_);
   }
 

@@ -27,7 +27,7 @@ void each_possible_pointer(std::uintptr_t address, std::span<const std::uintptr_
 class PointerScan {
  public:
   PointerScan(HeapSnapshot& snapshot, const SiteBook::LoadedFiles& files)
-      : snapshot_(snapshot), files_(files), is_entered_(snapshot.blocks.size()) {
+      : snapshot_(snapshot), files_(files), kinds_entered_(snapshot.blocks.size()) {
     starts_.reserve(snapshot.blocks.size());
     for (const census::Block& block : snapshot.blocks) starts_.push_back(block.begin());
     const census::Root& root = *snapshot.root;
@@ -77,8 +77,9 @@ class PointerScan {
 
   void enter(std::uintptr_t address, const Anchor& anchor) {
     const std::optional<std::uint32_t> block = block_at(address);
-    if (!block || is_entered_[*block]) return;
-    is_entered_[*block] = true;
+    const auto kind = static_cast<std::uint8_t>(1 << static_cast<int>(anchor.kind));
+    if (!block || (kinds_entered_[*block] & kind) != 0) return;
+    kinds_entered_[*block] |= kind;
     graph_.entries.push_back({*block, anchor});
   }
 
@@ -139,7 +140,7 @@ class PointerScan {
   const SiteBook::LoadedFiles& files_;
   std::vector<std::uintptr_t> starts_;
   Ranges left_out_;
-  std::vector<bool> is_entered_;
+  std::vector<std::uint8_t> kinds_entered_;  // a bit for each kind of anchor
   PointerGraph graph_;
 };
 

@@ -98,6 +98,7 @@ inline constexpr auto figure_columns = std::to_array<FigureColumn>({
      "heapsoak_runtime_heap_limit_bytes", "A language runtime's own limit on its heap."},
     {"class_metadata_limit_bytes", &Sample::class_metadata_limit_bytes, Sum::of_processes},
     {"runtime_readings", &Sample::runtime_readings, Sum::of_processes},
+    {"collected_malloc_bytes", &Sample::collected_malloc_bytes, Sum::of_processes},
     {"runtime_collections", &Sample::runtime_collections, Sum::of_processes, Shown::counter,
      "heapsoak_runtime_collections_total", "Collections of the whole of a language runtime's heap."},
 });

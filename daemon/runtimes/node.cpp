@@ -13,6 +13,8 @@ namespace {
 
 // The pages that V8 pools, and the idle half of its young generation.
 constexpr std::int64_t spare_bytes = 32 * mib;
+// Of a heap of 200 MiB, in small objects.
+constexpr std::uint64_t most_snapshot_bytes = 1 * gib;
 
 constexpr ScriptProfiler profiler{
     .source = "v8",
@@ -32,9 +34,9 @@ constexpr ScriptProfiler profiler{
     // number.
     .read_walk =
         [](pid_t process, std::string_view text) {
-          return walk_snapshot(
-              try_read_file(fmt::format("/proc/{}/fd/{}", process, std::atoi(std::string(text).c_str())))
-                  .value_or(""));
+          const std::string file =
+              fmt::format("/proc/{}/fd/{}", process, std::atoi(std::string(text).c_str()));
+          return walk_snapshot(try_read_file(file, most_snapshot_bytes).value_or(""));
         }};
 
 }  // namespace

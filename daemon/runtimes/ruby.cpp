@@ -17,7 +17,9 @@ constexpr ScriptProfiler profiler{
               {"RUBYOPT", put_before("-rheapsoak_profile", ' ', "RUBYOPT", own)}};
         },
     .silence =
-        "Ruby's profiler gave nothing, so no line of script is named. It needs Ruby 2.7 or later, with RUBYOPT and RUBYLIB left as they are."};
+        "Ruby's profiler gave nothing, so no line of script is named. It needs Ruby 2.7 or later, with RUBYOPT and RUBYLIB left as they are.",
+    .refusal =
+        "Ruby cannot trace its objects beside a Ractor, so the profile of a process ended when it started one."};
 
 }  // namespace
 }  // namespace ruby

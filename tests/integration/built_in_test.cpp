@@ -78,7 +78,7 @@ Json watch_redis(const std::string& script) {
   };
   EXPECT_TRUE(eventually([&] {
     return run_program(
-               tell({"eval", "for key = 1, 400 do redis.call('setrange', 'ballast' .. key, 16000, 'x') end",
+               tell({"eval", "for key = 1, 700 do redis.call('setrange', 'ballast' .. key, 16000, 'x') end",
                      "0"}))
                .status == 0;
   }));
@@ -94,12 +94,12 @@ TEST(WatchedJemalloc, TellsALeakFromFragmentation) {
       watch_redis("for key = 1, 200 do redis.call('set', turn .. ':' .. key, string.rep('x', 300)) end");
   ASSERT_THAT(failing_kinds(leaking), ElementsAre("leak")) << leaking["findings"];
   EXPECT_THAT(leaking["findings"][0]["message"].get<std::string>(), HasSubstr("more blocks of 320 B"));
-  // One value in 32 stays, in ever new classes of size, and as much ballast goes.
+  // One value in 32 stays, in ever new classes of size, and more ballast goes.
   const Json scattered = watch_redis(
       "local size = 64 * 1.03 ^ turn local count = math.floor(1000000 / size) "
       "for key = 1, count do redis.call('set', turn .. ':' .. key, string.rep('x', size)) end "
       "for key = 1, count do if key % 32 > 0 then redis.call('del', turn .. ':' .. key) end end "
-      "redis.call('del', 'ballast' .. 2 * turn, 'ballast' .. 2 * turn + 1)");
+      "redis.call('del', 'ballast' .. 4 * turn, 'ballast' .. 4 * turn + 1, 'ballast' .. 4 * turn + 2, 'ballast' .. 4 * turn + 3)");
   EXPECT_THAT(failing_kinds(scattered), ElementsAre("fragmentation"))
       << scattered["findings"] << scattered["inconclusive_because"];
 }

@@ -95,7 +95,7 @@ TEST(Profiler, OfPythonTakesNoSignalThatTheProgramWaitsFor) {
                "while True:\n  os.kill(os.getpid(), signal.SIGUSR1)\n  time.sleep(0.01)\n"
                "  signal.sigwait([signal.SIGUSR1])\n");
   const SoakOutcome run = rerun_in(folder, "explain", "--duration 3s", {"python3", "waits.py"});
-  EXPECT_THAT(run.err, HasSubstr("the profiler of python"));
+  EXPECT_THAT(run.err, HasSubstr("the profiler of Python"));
   EXPECT_THAT(run.out, Not(HasSubstr("In the second run")));
 }
 
@@ -108,7 +108,7 @@ TEST(Profiler, OfPythonHasNoThreadWhileTheProgramForks) {
       "while max(threads, default=1) == 1:\n  os.wait() if os.fork() else os._exit(0)\n  time.sleep(0.05)\n"
       "open('disturbed', 'w')\n");
   const SoakOutcome run = rerun_in(folder, "explain", "--duration 4s", {"python3", "forks.py"});
-  EXPECT_THAT(run.err, HasSubstr("the profiler of python"));
+  EXPECT_THAT(run.err, HasSubstr("the profiler of Python"));
   EXPECT_FALSE(fs::exists(folder / "disturbed"));
 }
 

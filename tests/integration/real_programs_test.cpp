@@ -128,13 +128,13 @@ TEST(Runtime, PerlLeaksThroughMalloc) {
 TEST(Runtime, PythonGrowsInItsOwnHeap) {
   const SoakOutcome run = soak_both_ways({"/usr/bin/python3", test_program("handler.py")}, "5s");
   ASSERT_THAT(failing_kinds(run.cell("leaking")), ElementsAre("off_heap_growth")) << run.out;
-  EXPECT_THAT(run.out, HasSubstr("tracemalloc"));
+  EXPECT_THAT(run.out, HasSubstr("Python keeps its small objects"));
 }
 
 TEST(Runtime, NodeGrowsInItsOwnHeapAndItsSawtoothIsNoFinding) {
   const SoakOutcome run = soak_both_ways({"node", test_program("handler.mjs")}, "12s");
   ASSERT_THAT(failing_kinds(run.cell("leaking")), ElementsAre("off_heap_growth")) << run.out;
-  EXPECT_THAT(run.out, HasSubstr("--heapsnapshot-signal"));
+  EXPECT_THAT(run.out, HasSubstr("Node keeps objects"));
 }
 
 TEST(Causes, AProgramsOwnMappingsAreOffHeap) {

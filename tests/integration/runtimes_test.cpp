@@ -62,6 +62,30 @@ INSTANTIATE_TEST_SUITE_P(
         Ways{"Service.java",
              {{"objects", "runtime_heap"}, {"classes", "class_metadata"}, {"unclosed", "leak"}}}));
 
+TEST(Runtimes, WhatIsLiveIsToldFromBatchesStacksAndACollectorThatIsOff) {
+  const Sandbox folder;
+  std::string config =
+      "jobs: 8\nworkloads:\n" + workload("stack", runtime_program(folder, "service.go", {"stack"}));
+  for (const char* way : {"batches", "joined", "uncollected"})
+    config += workload(way, runtime_program(folder, "awkward.py", {way}));
+  const SoakOutcome run = soak_in(folder, config, "--allocators glibc --duration 20s");
+  for (const char* way : {"batches", "joined"})
+    EXPECT_THAT(failing_kinds(run.cell(way)), IsEmpty()) << run.out;
+  // Its garbage alone would be 15 MiB.
+  EXPECT_LT(run.cell("joined")["runtime_heap"]["live_bytes"], 6 * megabyte);
+  for (const char* way : {"stack", "uncollected"})
+    EXPECT_NE(finding_about(run.cell(way), "runtime_heap"), nullptr) << way << run.out;
+}
+
+TEST(Runtimes, RubysProfilerLeavesDeadlocksAndRactorsAsTheyAre) {
+  const Sandbox folder;
+  const SoakOutcome run =
+      rerun_in(folder, "explain", "--duration 15s", runtime_program(folder, "awkward.rb"));
+  EXPECT_THAT(run.out, HasSubstr("beside a Ractor"));
+  EXPECT_THAT(kinds(run.cells().at(0)), Not(Contains("crash")));
+  EXPECT_THAT(folder.read("raised"), testing::MatchesRegex("(fatal )+"));
+}
+
 TEST(Runtimes, AJvmIsJudgedUnderEveryCollectorAgainstItsOwnLimit) {
   const Sandbox folder;
   std::string config = "jobs: 8\nworkloads:\n";
@@ -138,7 +162,7 @@ TEST_P(EachCulprit, IsNamedFirstWithItsHolderAndNoKey) {
   const Json& explanation = run.report["explanations"][0];
   EXPECT_THAT(explanation["message"].get<std::string>(), HasSubstr(culprit.frame)) << run.out;
   EXPECT_THAT(explanation["leaks"][0]["held_by"].dump(), HasSubstr(culprit.holder)) << run.out;
-  EXPECT_THAT(run.report.dump(), Not(HasSubstr("token-")));
+  EXPECT_THAT(run.report.dump(), Not(testing::ContainsRegex("token-|zz_key")));
   EXPECT_THAT(kinds(run.cells().at(0)), Not(Contains("crash")));
 }
 
@@ -149,6 +173,8 @@ INSTANTIATE_TEST_SUITE_P(
                     Culprit{"service.cjs", "worker", "remember (service.cjs:10)", "`state.byRequest`"},
                     Culprit{"service.cjs", "buffers", "keepSlice (service.cjs:14)", "`state.byRequest`"},
                     Culprit{"service.py", "objects", "remember (service.py:19)", "`METRICS.by_request`"},
+                    Culprit{"awkward.cjs", "keys", "record (awkward.cjs:5)", "`tenants[…].events`"},
+                    Culprit{"awkward.py", "keys", "work (awkward.py:18)", "`tenants[…]`"},
                     Culprit{"service.py", "native", "_ctypes", "null"},
                     Culprit{"service.rb", "objects", "service.rb:8", "`Registry::KNOWN`"},
                     Culprit{"service.php", "objects", "service.php:14", "`$audit->entries`"},

@@ -115,11 +115,11 @@ TEST_F(Watch, LeavesTheProcessAsItWasHoweverItEnds) {
 }
 
 TEST_F(Watch, UnderAnotherAllocatorItGivesTheTrendAndSaysWhatIsMissing) {
-  const RunningService service({"env", "LD_PRELOAD=libjemalloc.so.2", test_program("watched"), "sessions"});
+  const RunningService service({"env", "LD_PRELOAD=libmimalloc.so.2", test_program("watched"), "sessions"});
   const SoakOutcome run = watch_in(Sandbox(), {service.id(), "--duration", "12s"});
-  EXPECT_THAT(failing_kinds(run.cell("watched", "jemalloc")), ElementsAre("growth")) << run.out;
+  EXPECT_THAT(failing_kinds(run.cell("watched", "mimalloc")), ElementsAre("growth")) << run.out;
   EXPECT_EQ(run.cells()[0]["live_bytes"], nullptr);
-  EXPECT_THAT(notes_of(run), HasSubstr("it has jemalloc"));
+  EXPECT_THAT(notes_of(run), HasSubstr("it has mimalloc"));
 }
 
 TEST_F(Watch, BeingRefusedIsNoError) {

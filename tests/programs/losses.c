@@ -81,6 +81,9 @@ int main(int count, char** arguments) {
   if (count > 2) rounds = atol(arguments[2]);
   for (long round = 0; round < cache_size; ++round) busy(round);
   if (is("forked") && fork() != 0) return wait(NULL) < 0;
+  // A child has a cache of its own before it starts its work, and from later than the moment of the fork.
+  if (is("forked")) usleep(50000);
+  for (long round = 0; is("forked") && round < cache_size; ++round) busy(round);
   if (!is("thread")) return work(NULL) != NULL;
   pthread_t thread;
   return pthread_create(&thread, NULL, work, NULL) != 0 || pthread_join(thread, NULL) != 0;

@@ -73,7 +73,7 @@ std::string advice_on_part(Part part, const MemoryCase& it) {
   }
   const std::span<const Sample> samples = it.subject.samples;
   const Figure halfway = samples.empty() ? Figure() : samples[samples.size() / 2].allocations;
-  if (halfway && halfway == samples.back().allocations) {
+  if (!it.has_own_heap() && halfway && halfway == samples.back().allocations) {
     return "The program does not call malloc, so the allocators under test are never used. Look for mmap without munmap. "
            "If it has an allocator of its own, build it with the system's to have its blocks counted.";
   }

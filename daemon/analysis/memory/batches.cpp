@@ -39,6 +39,25 @@ bool was_freed_before_exit(const Series& live, double bytes_left) {
          rise * threshold::share_of_batch_that_stays;
 }
 
+Series troughs_of_batches(const Series& live, double least_bytes) {
+  const std::vector<Fall> falls = deep_falls_in(live);
+  if (falls.empty()) return {};
+  const double low = live[falls.back().trough].value;
+  const double batch = live[falls.back().peak].value - low;
+  if (batch < least_bytes || live.back().value - low > batch * threshold::batch_size_factor) return {};
+  // A slow leak may follow a start that was large.
+  const Point& last_trough = live[falls.back().trough];
+  const std::size_t start = falls.size() > 1 ? falls[falls.size() - 2].trough : 0;
+  if (start == falls.back().peak ||
+      (live.back().time > last_trough.time && falls.size() < threshold::fewest_collections &&
+       pace_between(last_trough, live.back()) * threshold::batch_pace_factor <
+           pace_between(live[start], live[falls.back().peak])))
+    return {};
+  Series troughs;
+  for (const Fall& each : falls) troughs.push_back(live[each.trough]);
+  return troughs;
+}
+
 std::optional<double> slope_under_batches(const Series& live, double least_bytes) {
   const std::vector<Fall> falls = deep_falls_in(live);
   if (falls.empty() || falls.size() > threshold::most_batches || falls.front().peak < 10) return std::nullopt;

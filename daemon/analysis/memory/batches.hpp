@@ -14,4 +14,8 @@ bool was_freed_before_exit(const Series& live, double bytes_left);
 // `least_bytes` is no leak.
 std::optional<double> slope_under_batches(const Series& live, double least_bytes);
 
+// The low points after each deep fall. Empty if
+// the series has since risen well above the top of its last batch.
+Series troughs_of_batches(const Series& live, double least_bytes);
+
 }  // namespace heapsoak

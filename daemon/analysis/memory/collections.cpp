@@ -20,6 +20,7 @@ Series series_of_readings(std::span<const Sample> samples, Figure Sample::*figur
 
 Series floors_between_collections(std::span<const Sample> samples, std::span<const Sample> counts) {
   Series floors;
+  Figure summed;
   Figure collections;
   for (const Sample& each : counts) {
     if (samples.empty() || each.age < samples.front().age || !each.live_bytes) continue;
@@ -28,7 +29,11 @@ Series floors_between_collections(std::span<const Sample> samples, std::span<con
     const bool is_new = each.runtime_collections && collections && collections != each.runtime_collections;
     if (each.runtime_collections) collections = each.runtime_collections;
     if (is_new) floors.push_back(low);
-    if (!floors.empty()) floors.back().value = std::min(floors.back().value, low.value);
+    if (floors.empty()) continue;
+    // Several are never all at their low points at once.
+    const bool is_sum = each.processes.value_or(1) > 1 && each.collected_malloc_bytes;
+    if (is_sum) summed = each.collected_malloc_bytes;
+    floors.back().value = summed ? *summed.number() : std::min(floors.back().value, low.value);
   }
   return floors;
 }
@@ -47,7 +52,8 @@ Course course_of_collections(Course course) {
   course.limit = limit_growth(kept);
   if (kept.size() >= threshold::ample_collections) {
     course.trend = detect_trend(kept, {0, course.least_growth});
-    return course;
+    if (course.trend.trend != Trend::inconclusive || kept.size() >= 2 * threshold::ample_collections)
+      return course;
   }
   const std::span<const Point> later =
       std::span(kept).last(std::max(threshold::fewest_collections, kept.size() / 2 + 1));
@@ -58,7 +64,8 @@ Course course_of_collections(Course course) {
                             return next.value - one.value <= slope * (next.time - one.time) / 2;
                           }) == later.end();
   const auto intervals = static_cast<double>(later.size() - 1);
-  if (gain < course.least_growth / 2) {
+  const bool is_ample = kept.size() >= threshold::ample_collections;
+  if (!is_ample && gain < course.least_growth / 2) {
     course.trend = {.trend = Trend::steady, .slope = slope};
   } else if (keeps_pace && gain >= std::max(course.least_growth, threshold::growth_of_few_collections *
                                                                      std::pow(2 / intervals, 2))) {
@@ -66,7 +73,7 @@ Course course_of_collections(Course course) {
                     .slope = slope,
                     .fitted_from = later.front().time,
                     .fitted_to = later.back().time};
-  } else {
+  } else if (!is_ample) {
     course.trend = {.more_time_needed = course.length(),
                     .reason = "it has grown, over too few collections to be sure"};
   }

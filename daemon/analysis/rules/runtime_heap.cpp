@@ -2,8 +2,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "analysis/checks/advice.hpp"
+#include "analysis/memory/batches.hpp"
 #include "analysis/memory/collections.hpp"
 
 namespace heapsoak::rules {
@@ -14,10 +16,31 @@ Figure last_of(const MemoryCase& it, Figure Sample::*figure) {
   return series.empty() ? Figure() : Figure(static_cast<std::int64_t>(series.back().value));
 }
 
+// A heap that has been emptied before, and is no fuller now than it was then, is judged by what stayed.
+bool settle_as_batches(MemoryCase& it, Course& kept) {
+  const Series troughs = troughs_of_batches(kept.series, kept.least_growth);
+  if (troughs.empty()) return false;
+  const std::optional<double> staying = slope_under_batches(kept.series, kept.least_growth);
+  if (!staying && troughs.size() < threshold::fewest_collections) {
+    it.doubt_about(
+        kept, "Its runtime's heap has been emptied, and is filling again. A longer run will tell what stays.",
+        kept.length(), kept.growth());
+  } else if (!staying) {
+    const Course under = course_of_collections({kept.part, kept.title, troughs, kept.least_growth});
+    std::tie(kept.series, kept.trend, kept.limit) = std::tie(under.series, under.trend, under.limit);
+    return false;
+  } else {
+    it.excuse({Unit::bytes, kept.series.back().value - troughs.back().value, std::nullopt, kept.part});
+    kept.limit = {.upper = *staying, .sure = *staying};
+  }
+  return kept.is_settled = true;
+}
+
 void judge_collected(MemoryCase& it, Course course, Grown what, Figure limit) {
   course.least_growth =
       std::max(threshold::kept_heap_growth, it.cell.run.plan->min_growth * course.series.back().value);
   Course& kept = it.follow(course_of_collections(std::move(course)));
+  if (kept.rises() && settle_as_batches(it, kept)) return;
   if (!kept.rises()) return it.leave_to_detector(kept);
   Finding* finding =
       it.report(kept, {FindingKind::off_heap_growth, it.figures_of(what, kept.series, kept.trend),

@@ -31,6 +31,8 @@ constexpr std::size_t most_records = 1 << 22;
 // Places in `gcController`, in words. It starts with GOGC, the memory limit and the smallest goal.
 constexpr std::size_t place_of_marked(int version) { return version == 19 ? 23 : version == 20 ? 16 : 19; }
 constexpr std::size_t used_before_marked = 6;
+constexpr std::size_t scanned_stacks_before_marked = 3;
+constexpr std::size_t stacks_before_marked = 2;
 constexpr std::size_t mapped_after_marked = 20;
 
 // In `memstats`, the time of the last collection, a sum and two rings come before their count.
@@ -233,13 +235,15 @@ HeapReading GoProcess::read(const RuntimeProcess& process) {
   const std::vector<Word> pacer = words_at(memory, pacer_, marked + mapped_after_marked + 1);
   const auto figure = [&](std::size_t place) { return static_cast<std::int64_t>(pacer[place]); };
   if (figure(marked + mapped_after_marked) <= 0) return {};
-  HeapReading reading{.used_bytes = figure(marked - used_before_marked),
-                      .limit_bytes = figure(1) < INT64_MAX ? Figure(figure(1)) : Figure(),
-                      .collections = collections,
-                      .most_room_bytes = figure(marked + mapped_after_marked) + std::int64_t{2 * mib}};
+  HeapReading reading{
+      .used_bytes = figure(marked - used_before_marked) + figure(marked - stacks_before_marked),
+      .limit_bytes = figure(1) < INT64_MAX ? Figure(figure(1)) : Figure(),
+      .collections = collections,
+      .most_room_bytes = figure(marked + mapped_after_marked) + std::int64_t{2 * mib}};
   if (const auto all = goroutines(memory)) reading.goroutines = std::ssize(*all);
   if (std::exchange(collections_, collections) == collections) return reading;
   reading.collected = {.live_bytes = figure(marked),
+                       .external_bytes = figure(marked - scanned_stacks_before_marked),
                        .cost = from_seconds(static_cast<double>(figure(marked)) / marked_bytes_per_second)};
   if (std::exchange(is_forcing_, false))
     put_word(process.thread, collection_period_, usual_collection_period);

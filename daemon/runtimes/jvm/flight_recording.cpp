@@ -255,6 +255,11 @@ class JvmProfile : public RuntimeProfile {
     std::vector<ScoredLeak> leaks;
     for (auto& [frames, scored] : by_stack) {
       scored.score = static_cast<double>(scored.leak.growth_bytes);
+      // The path to a class or its loader ends in the JVM, so they go by what the same statement has made.
+      for (auto caller = frames.begin(); caller != frames.end() && scored.leak.held_by.empty(); ++caller) {
+        if (const auto found = by_stack.find({caller, frames.end()}); found != by_stack.end())
+          scored.leak.held_by = found->second.leak.held_by;
+      }
       if (scored.score > 0) leaks.push_back(scored);
     }
     explanation.notes.emplace_back(

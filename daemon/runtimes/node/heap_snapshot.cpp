@@ -55,7 +55,9 @@ class Graph {
     width_ = std::ranges::count(text.substr(fields, text.find(']', fields) - fields), ',') + 1;
     // V8 writes halves of surrogate pairs, which are no JSON, and only plain names are of use.
     std::string list(text.substr(strings + 10, text.rfind(']') - strings - 9));
-    for (std::size_t at = 0; (at = list.find("\\uD", at)) != std::string::npos; at += 3) list[at + 2] = 'E';
+    for (std::size_t at = 0; (at = list.find("\\u", at)) != std::string::npos; at += 2) {
+      if (list[at + 2] == 'D' || list[at + 2] == 'd') list[at + 2] = 'E';
+    }
     const nlohmann::json parsed = nlohmann::json::parse(list, nullptr, false);
     if (!parsed.is_array() || width_ < 5) return;
     for (const nlohmann::json& each : parsed)
@@ -121,7 +123,7 @@ Root root_in(std::string_view script, std::string_view variable, const Edge& edg
 }
 
 // A variable of which there are several belongs to a call, and is a part of what is held.
-std::vector<Root> roots_of(const Graph& graph) {
+std::vector<Root> roots_of(const Graph& graph, const std::set<std::string_view>& written) {
   std::map<std::pair<std::string_view, std::string_view>, std::vector<const Edge*>> variables;
   std::set<Index> scopes;
   std::vector<Root> roots;
@@ -130,8 +132,11 @@ std::vector<Root> roots_of(const Graph& graph) {
             graph.type_of(node) == NodeType::hidden ? graph.follow(node, "global_object") : none;
         global != none) {
       for (const Edge& edge : graph.edges_of(global)) {
-        if (edge.type == EdgeType::property)
-          roots.push_back({Author::package, "globalThis." + std::string(graph.name_of(edge)), &edge});
+        if (edge.type != EdgeType::property) continue;
+        const std::string name(graph.name_of(edge));
+        roots.push_back({Author::package,
+                         "globalThis" + (written.contains(name) ? "." + name : std::string(any_element)),
+                         &edge});
       }
     }
     const Index script = graph.type_of(node) == NodeType::closure
@@ -152,6 +157,20 @@ std::vector<Root> roots_of(const Graph& graph) {
   return roots;
 }
 
+using Names = std::set<std::string_view>;
+
+// Any other name of a property was made as the program ran, and is the user's data.
+Names names_in_code(const Graph& graph) {
+  Names names;
+  for (Index node = 0; node < graph.size(); ++node) {
+    if (graph.type_of(node) != NodeType::code || graph.name_of(node) != "(constant pool)") continue;
+    for (const Edge& edge : graph.edges_of(node)) {
+      if (graph.type_of(edge.target) == NodeType::string) names.insert(graph.name_of(edge.target));
+    }
+  }
+  return names;
+}
+
 bool is_plain_name(std::string_view name) {
   return !name.empty() && name.size() <= 40 && std::ranges::count_if(name, ::isdigit) <= 2 &&
          std::ranges::all_of(name, [](unsigned char each) {
@@ -160,7 +179,8 @@ bool is_plain_name(std::string_view name) {
 }
 
 // Empty for what is only a part of its owner, and nothing for what is not followed.
-std::optional<std::string> step_along(const Graph& graph, Index from, const Edge& edge) {
+std::optional<std::string> step_along(const Graph& graph, const Names& written, Index from,
+                                      const Edge& edge) {
   const std::string_view name = graph.name_of(edge);
   if (edge.type == EdgeType::weak || name == "__proto__" || graph.type_of(edge.target) == NodeType::code)
     return std::nullopt;
@@ -171,10 +191,15 @@ std::optional<std::string> step_along(const Graph& graph, Index from, const Edge
     return std::string(is_slot && graph.type_of(from) == NodeType::array ? any_element : "");
   }
   constexpr std::string_view symbol = "<symbol ";
-  if (name.starts_with(symbol) && name.size() > symbol.size() + 1)
-    return "[" + std::string(name.substr(symbol.size(), name.size() - symbol.size() - 1)) + "]";
+  if (name.starts_with(symbol) && name.size() > symbol.size() + 1) {
+    const std::string title(name.substr(symbol.size(), name.size() - symbol.size() - 1));
+    return written.contains(title) ? "[" + title + "]" : std::string(any_element);
+  }
   const bool is_map = graph.name_of(from) == "Object" && graph.edges_of(from).size() > most_named_properties;
-  return is_slot || is_map || !is_plain_name(name) ? std::string(any_element) : "." + std::string(name);
+  const bool is_written = (name.starts_with('#') && graph.name_of(from) != "Object") ||
+                          written.contains(name) || edge.type == EdgeType::variable;
+  return is_slot || is_map || !is_written || !is_plain_name(name) ? std::string(any_element)
+                                                                  : "." + std::string(name);
 }
 
 // The paths so far, each as a step from a shorter one.
@@ -220,7 +245,8 @@ class Trie {
 
 std::map<HolderPath, HeapWalk::Reach> walk_snapshot(std::string_view text) {
   const Graph graph(text);
-  const std::vector<Root> roots = roots_of(graph);
+  const Names written = names_in_code(graph);
+  const std::vector<Root> roots = roots_of(graph, written);
   std::set<const Edge*> root_edges;
   for (const Root& root : roots) root_edges.insert(root.edge);
   Trie trie;
@@ -240,7 +266,7 @@ std::map<HolderPath, HeapWalk::Reach> walk_snapshot(std::string_view text) {
     for (; !waiting.empty(); waiting.pop_front()) {
       for (const Edge& edge : graph.edges_of(waiting.front())) {
         if (path_of[edge.target] != none || root_edges.contains(&edge)) continue;
-        if (const std::optional<std::string> step = step_along(graph, waiting.front(), edge))
+        if (const std::optional<std::string> step = step_along(graph, written, waiting.front(), edge))
           reach(edge.target, path_of[waiting.front()], *step);
       }
     }

@@ -63,10 +63,26 @@ def attributes_of(value: object) -> dict[str, object]:
     return {}
 
 
-def steps_from(value: object) -> Iterator[tuple[str, object]]:
+def running_frames() -> Iterator[FrameType]:
+    for innermost in sys._current_frames().values():
+        frame: FrameType | None = innermost
+        while frame is not None:
+            yield frame
+            frame = frame.f_back
+
+
+def names_in_code() -> set[str]:
+    """Any other name of an attribute was made as the program ran, and is the user's data."""
+    codes = [each.__code__ for each in gc.get_objects() if type(each) is FunctionType]
+    written = {"__defaults__"}
+    for code in (*codes, *(frame.f_code for frame in running_frames())):
+        written.update(code.co_names, code.co_freevars)
+    return written
+
+
+def steps_from(value: object, written: set[str]) -> Iterator[tuple[str, object]]:
     for name, attribute in attributes_of(value).items():
-        is_name = type(name) is str and name.isidentifier() and len(name) <= 40
-        yield f".{name}" if is_name else ANY_ELEMENT, attribute
+        yield f".{name}" if type(name) is str and name in written else ANY_ELEMENT, attribute
     if not issubclass(type(value), (type, FunctionType)):
         step = "" if type(value).__name__ == "cell" else ANY_ELEMENT
         yield from ((step, each) for each in gc.get_referents(value) if not issubclass(type(each), type))
@@ -78,7 +94,7 @@ def size_of(value: object) -> int:
     return sys.getsizeof(value, 0) if is_pythons_own else object.__sizeof__(value) + 48
 
 
-def names(is_of_library: Callable[[str], bool]) -> tuple[list[tuple[str, object]], ...]:
+def names(is_of_library: Callable[[str], bool], written: set[str]) -> tuple[list[tuple[str, object]], ...]:
     """The program's own globals, its functions' variables, and the globals of libraries."""
     own: list[tuple[str, object]] = []
     local: list[tuple[str, object]] = []
@@ -90,19 +106,19 @@ def names(is_of_library: Callable[[str], bool]) -> tuple[list[tuple[str, object]
             prefix = "" if title == "__main__" else f"{title}."
             is_own = not is_of_library(file) if isinstance(file, str) else title == "__main__"
             variables.pop("__builtins__", None)
-            (own if is_own else others).extend((f"{prefix}{name}", each) for name, each in variables.items())
-    for innermost in sys._current_frames().values():
-        frame: FrameType | None = innermost
-        while frame is not None:
-            if "HEAPSOAK_OWN" not in frame.f_globals and frame.f_code.co_name != "<module>":
-                prefix = f"{frame.f_code.co_name}(): "
-                local.extend((f"{prefix}{name}", each) for name, each in dict(frame.f_locals).items())
-            frame = frame.f_back
+            for name, each in variables.items():
+                path = f"{prefix}{name}" if name in written else f"{title}{ANY_ELEMENT}"
+                (own if is_own and name in written else others).append((path, each))
+    for frame in running_frames():
+        if "HEAPSOAK_OWN" not in frame.f_globals and frame.f_code.co_name != "<module>":
+            prefix = f"{frame.f_code.co_name}(): "
+            local.extend((f"{prefix}{name}", each) for name, each in dict(frame.f_locals).items())
     return own, local, others
 
 
 def lines_of_walk(is_of_library: Callable[[str], bool]) -> list[str]:
     top = Path("", 0)
+    written = names_in_code()
     seen = {id(each) for each in gc.get_referents(*sys.modules.values()) if type(each) is dict}
     waiting: deque[tuple[object, Path]] = deque()
 
@@ -115,12 +131,12 @@ def lines_of_walk(is_of_library: Callable[[str], bool]) -> list[str]:
             if type(value) not in (str, bytes, int, float):
                 waiting.append((value, path))
 
-    for stage in names(is_of_library):
+    for stage in names(is_of_library, written):
         for name, value in stage:
             reach(value, top, " ".join(name.split()))
         while waiting:
             value, path = waiting.popleft()
-            for step, further in steps_from(value):
+            for step, further in steps_from(value, written):
                 reach(further, path, step)
     lines: list[str] = []
     for each in top.further.values():

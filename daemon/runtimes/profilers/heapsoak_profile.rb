@@ -38,7 +38,8 @@ if ENV['HEAPSOAK_PROFILE_FOLDER'] && RUBY_ENGINE == 'ruby' && (RUBY_VERSION.spli
         end
         Thread.list.each { |each| reach(each, @top, 'Thread.list[…]') }
         spread
-        [].tap { |all| @top.further.each_value { |path| add_lines(path, '', all) } }
+        bytes_beyond(@top)
+        [].tap { |all| add_lines(@top, '', all) }
       end
 
       private
@@ -106,11 +107,25 @@ if ENV['HEAPSOAK_PROFILE_FOLDER'] && RUBY_ENGINE == 'ruby' && (RUBY_VERSION.spli
         plain + inner.flat_map { |each| ObjectSpace.reachable_objects_from(each) }.grep_v(wrapper)
       end
 
+      def bytes_beyond(path)
+        path.bytes += path.further.each_value.sum { |each| bytes_beyond(each) }
+      end
+
       def add_lines(path, before, all)
-        steps = "#{before}\t#{path.step}"
-        bytes = path.bytes + path.further.each_value.sum { |each| add_lines(each, steps, all) }
-        all << "#{bytes}\t#{path.objects}#{steps}\n" if bytes >= 4096
-        bytes
+        path.further.each_value do |each|
+          next if each.bytes < 4096
+
+          steps = "#{before}\t#{each.step.sub(/@\w+\z/) { |name| written?(name[1..]) ? name : '@…' }}"
+          all << "#{each.bytes}\t#{each.objects}#{steps}\n"
+          add_lines(each, steps, all)
+        end
+      end
+
+      # Any other name of a variable was made as the program ran, and is the user's data.
+      def written?(name)
+        @code ||= [$PROGRAM_NAME, *$LOADED_FEATURES.grep(/\.rb\z/), *Thread.main.backtrace_locations&.map(&:path)]
+                  .uniq.filter_map { |file| File.binread(file) if File.file?(file) }
+        @code.any? { |text| text.include?(name.b) }
       end
     end
 
@@ -131,26 +146,48 @@ if ENV['HEAPSOAK_PROFILE_FOLDER'] && RUBY_ENGINE == 'ruby' && (RUBY_VERSION.spli
       attr_reader :thread
 
       def start
+        return if @is_off
+
         @thread = Thread.new do
           Thread.current.report_on_exception = false
-          write_for_ever
+          write_while_others_run
+          Thread.stop
         rescue StandardError
           nil
         end
       end
 
+      # Ruby crashes if it traces allocations beside a Ractor.
+      def give_up
+        @is_off = true
+        @thread&.kill&.join unless Thread.current == @thread
+        ObjectSpace.trace_object_allocations_stop
+        File.write(File.join(FOLDER, 'refused'), '')
+      rescue SystemCallError
+        nil
+      end
+
       private
+
+      # Ruby raises on a deadlock only once this thread waits for ever too.
+      def others_wake_within?(seconds)
+        due = now + seconds
+        while now < due
+          sleep [due - now, 0.5].min.clamp(0..)
+          return false if Thread.list.all? { |each| each.inspect.include?('sleep_forever') }
+        end
+        true
+      end
 
       def now
         Process.clock_gettime(Process::CLOCK_MONOTONIC)
       end
 
-      def write_for_ever
+      def write_while_others_run
         born = now
         next_walk = born + 9 * INTERVAL
         took = 0
-        loop do
-          sleep [INTERVAL, 3 * took].max
+        while others_wake_within?([INTERVAL, 3 * took].max)
           start = now
           write('', lines_of_profile)
           took = now - start
@@ -186,6 +223,12 @@ if ENV['HEAPSOAK_PROFILE_FOLDER'] && RUBY_ENGINE == 'ruby' && (RUBY_VERSION.spli
 
   Thread.singleton_class.prepend(HeapsoakProfile::HiddenThread)
   Process.singleton_class.prepend(HeapsoakProfile::AfterFork) if Process.respond_to?(:_fork)
+  if defined?(Ractor)
+    TracePoint.new(:call) do |trace|
+      trace.disable
+      HeapsoakProfile.give_up
+    end.enable(target: Ractor.method(:new), target_thread: nil)
+  end
   ObjectSpace.trace_object_allocations_start
   HeapsoakProfile.start
 end

@@ -79,7 +79,10 @@ declare(strict_types=1);
         $members = $value instanceof Closure ? (new ReflectionFunction($value))->getStaticVariables() : (array) $value;
         $isMap = is_array($value) || $value instanceof stdClass || $value instanceof ArrayObject;
         foreach ($members as $key => $member) {
-            $reach($member, $path, $isMap ? '[…]' : '->' . preg_replace('/^.*\0|\s/s', '', (string) $key), $depth);
+            // A property that no class declares was named as the program ran, and is the user's data.
+            $isKey = $isMap || !$value instanceof Closure && strncmp((string) $key, "\0", 1) !== 0
+                && !property_exists(get_class($value), (string) $key);
+            $reach($member, $path, $isKey ? '[…]' : '->' . preg_replace('/^.*\0|\s/s', '', (string) $key), $depth);
         }
     }
 

@@ -61,7 +61,8 @@ def name_of(file: str, line: int) -> str:
 
 def bytes_by_stack() -> dict[Stack, int]:
     """From the bare traces, since a Snapshot makes objects for each, and those would be traced too."""
-    gc.collect()
+    if gc.isenabled() and gc.get_threshold()[0] > 0:
+        gc.collect()
     stacks: dict[Stack, int] = {}
     for trace in _tracemalloc._get_traces():
         stack = tuple(trace[2])
@@ -103,10 +104,13 @@ class Writer:
         self.born = time.monotonic()
         self.due = self.born + interval
         self.next_walk = self.born + 9 * interval
+        self.is_off = False
         self.start()
 
     def start(self) -> None:
         """It must take no signal."""
+        if self.is_off:
+            return
         self.task = 0
         self.stop_asked = _thread.allocate_lock()
         self.stop_asked.acquire()
@@ -139,6 +143,12 @@ class Writer:
         self.stop_asked.release()
         while self.task == 0 or os.path.exists(f"/proc/self/task/{self.task}"):
             time.sleep(0.001)
+
+    def audit(self, event: str, arguments: tuple[object, ...]) -> None:
+        """The same calls through ctypes cannot be wrapped, so the thread ends for good."""
+        if event == "ctypes.dlsym" and arguments[1] in ("unshare", "setns") and not self.is_off:
+            self.is_off = True
+            self.stop()
 
     def end_for(self, call: Callable[..., object]) -> Callable[..., object]:
         """For a call that fails, or warns, in a process that has a second thread."""
@@ -174,6 +184,7 @@ if "HEAPSOAK_PROFILE_FOLDER" in os.environ:
     tracemalloc.start(FRAMES)
     writer = Writer(os.environ["HEAPSOAK_PROFILE_FOLDER"], float(os.environ["HEAPSOAK_PROFILE_EVERY"]))
     os.register_at_fork(after_in_child=writer.start)
+    sys.addaudithook(writer.audit)
     for each in ("fork", "forkpty", "unshare", "setns"):
         if hasattr(os, each):
             setattr(os, each, writer.end_for(getattr(os, each)))

@@ -12,8 +12,6 @@ constexpr Duration shortest_interval = std::chrono::milliseconds(900);
 constexpr Duration longest_interval = std::chrono::minutes(20);
 constexpr int age_per_interval = 8;
 constexpr int interval_per_cost = 40;
-// Cleaners and finalizers run a little after the collection.
-constexpr Duration time_to_clean_up = std::chrono::milliseconds(500);
 // Less, over a whole life, would be no finding.
 constexpr double telling_share_of_size = 0.03;
 constexpr double telling_bytes = 1 * mib;

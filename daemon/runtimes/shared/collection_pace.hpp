@@ -20,6 +20,8 @@ class CollectionPace {
     std::int64_t descriptors = 0;
   };
   enum class Step { wait, collect, hold_back };
+  // Cleaners and finalizers run a little after the collection.
+  static constexpr Duration time_to_clean_up = std::chrono::milliseconds(500);
 
   Step next(const Look& look);
   // Forced or not.

@@ -1,6 +1,7 @@
 #include "runtimes/shared/followed_heap.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/units.hpp"
 
@@ -14,9 +15,21 @@ constexpr std::int64_t most_shared_with_forks = 16 * mib;
 
 }  // namespace
 
-void FollowedHeap::take(const Collected& collected) {
+void FollowedHeap::take(const Collected& collected, Duration age) {
+  read_at_ = age;
   latest_ = collected;
   ++readings_;
+}
+
+// The last one stands until the cleaners of a new collection have run.
+Figure FollowedHeap::floor_after(Figure collections, Duration age, std::int64_t malloc_bytes) {
+  if (std::exchange(collections_, collections) != collections) {
+    lowest_ = malloc_bytes;
+    clean_at_ = age + CollectionPace::time_to_clean_up;
+  }
+  lowest_ = std::min(lowest_, malloc_bytes);
+  if (age >= clean_at_) floor_ = lowest_;
+  return collections ? floor_.value_or(lowest_) : malloc_bytes;
 }
 
 void FollowedHeap::look(const RuntimeProcess& process, Duration age, std::int64_t malloc_bytes,
@@ -24,7 +37,7 @@ void FollowedHeap::look(const RuntimeProcess& process, Duration age, std::int64_
   const HeapReading reading = gauge_->read(process);
   const std::int64_t all_bytes = reading.used_bytes.value_or(0) + malloc_bytes;
   if (reading.collected) {
-    take(*reading.collected);
+    take(*reading.collected, age);
     pace_.note_collection(age, reading.collected->cost);
     bytes_when_collected_ = all_bytes;
     unanswered_since_.reset();
@@ -45,8 +58,11 @@ void FollowedHeap::look(const RuntimeProcess& process, Duration age, std::int64_
   // A rise waits for the collection that can tell it from garbage, unless none will come.
   const bool awaits_collection = is_suspect && may_collect && !is_held_back_ &&
                                  age - unanswered_since_.value_or(age) < pace_.interval_at(age);
-  if (runtime_.counts_references && reading.used_bytes && !reading.collected && !awaits_collection)
-    take({.live_bytes = *reading.used_bytes});
+  // A figure that was not read anew would look like a level heap.
+  const bool is_news =
+      !latest_ || reading.used_bytes != latest_->live_bytes || age - read_at_ >= pace_.interval_at(age);
+  if (runtime_.counts_references && reading.used_bytes && !reading.collected && !awaits_collection && is_news)
+    take({.live_bytes = *reading.used_bytes}, age);
 
   unread_because_ = reading.unread_because;
   if (reading.most_room_bytes) most_room_ = std::max(most_room_.value_or(0), *reading.most_room_bytes);
@@ -57,6 +73,7 @@ void FollowedHeap::look(const RuntimeProcess& process, Duration age, std::int64_
   figures.runtime_heap_limit_bytes = reading.limit_bytes;
   figures.class_metadata_limit_bytes = reading.class_metadata_limit_bytes;
   figures.runtime_collections = reading.collections;
+  figures.collected_malloc_bytes = floor_after(reading.collections, age, malloc_bytes);
   figures.goroutines = reading.goroutines;
   if (!latest_) return;
   figures.runtime_readings = readings_;

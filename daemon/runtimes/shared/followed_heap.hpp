@@ -20,17 +20,23 @@ class FollowedHeap {
   const std::string& unread_because() const { return unread_because_; }
 
  private:
-  void take(const Collected& collected);
+  void take(const Collected& collected, Duration age);
+  Figure floor_after(Figure collections, Duration age, std::int64_t malloc_bytes);
 
   const KnownRuntime& runtime_;
   std::unique_ptr<HeapGauge> gauge_;
   CollectionPace pace_;
   std::optional<Collected> latest_;
   std::int64_t readings_ = 0;
+  Duration read_at_{};
   std::int64_t bytes_when_collected_ = 0;  // with those from malloc
   std::optional<Duration> unanswered_since_;
   bool is_held_back_ = false;
   Figure most_room_;
+  Figure collections_;
+  std::int64_t lowest_ = INT64_MAX;
+  Duration clean_at_{};
+  Figure floor_;
   std::string unread_because_;
 };
 

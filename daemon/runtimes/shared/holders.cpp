@@ -40,9 +40,10 @@ std::map<HolderPath, HeapWalk::Reach> parse_paths(std::string_view lines) {
   std::map<HolderPath, HeapWalk::Reach> paths;
   for (const std::string& line : split(lines, '\n')) {
     const std::vector<std::string> fields = split(printable(line), '\t');
-    if (fields.size() > 2)
-      paths[{fields.begin() + 2, fields.end()}] = {std::atoll(fields[0].c_str()),
-                                                   std::atoll(fields[1].c_str())};
+    if (fields.size() <= 2) continue;
+    HeapWalk::Reach& reach = paths[{fields.begin() + 2, fields.end()}];
+    reach.bytes += std::atoll(fields[0].c_str());
+    reach.objects += std::atoll(fields[1].c_str());
   }
   return paths;
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/frames.hpp"
 #include "analysis/tune/evidence.hpp"
 #include "base/log.hpp"
 #include "explain/census_taker.hpp"
@@ -110,6 +111,7 @@ class CellExplainer {
                {.preload = profile_request::library_name,
                 .variables = profile->variables(handler_of(runner_.workload())->variables())});
     explanation_.leaks = list_leaks(profile->conclude(explanation_, is_known_to_grow()));
+    put_own_line_first();
     if (is_left_to_soak(explanation_.steady_heap_gain_bytes)) explanation_.steady_heap_gain_bytes = 0;
   }
 
@@ -128,6 +130,7 @@ class CellExplainer {
         {.preload = census::library_name, .variables = {{census::mode_variable, "all"}}});
     CensusTaker::Result result = census.conclude(explanation_, is_known_to_grow());
     add_leaks(list_leaks(std::move(result.leaks)));
+    put_own_line_first();
     if (explanation_.pins.empty() && explanation_.live_blocks && soaked_.has(FindingKind::fragmentation))
       explanation_.notes.emplace_back(
           "The census ended before there was enough waste to blame on a site. Give it a longer --duration.");
@@ -152,6 +155,17 @@ class CellExplainer {
       });
       leaks.insert(place, each);
     }
+  }
+
+  // What a runtime keeps for the program's objects can outweigh those.
+  void put_own_line_first() {
+    std::vector<Leak>& leaks = explanation_.leaks;
+    const auto own = std::ranges::find_if(leaks, [](const Leak& each) {
+      return each.lost_bytes.value_or(0) > 0 || !is_all_machinery(each.frames);
+    });
+    if (own != leaks.end() && own->source != "census" &&
+        (!own->held_by.empty() || 10 * own->growth_bytes >= leaks.front().growth_bytes))
+      std::rotate(leaks.begin(), own, own + 1);
   }
 
   tune::TrialRunner& runner_;

@@ -1,4 +1,4 @@
-// Makes garbage beside a fixed table. Usage: service healthy|objects|goroutines|tell
+// Makes garbage beside a fixed table. Usage: service healthy|objects|goroutines|stack|tell
 package main
 
 import (
@@ -43,6 +43,13 @@ func tell() {
 	time.Sleep(time.Hour)
 }
 
+func descend(depth int) byte {
+	var frame [4000]byte
+	frame[depth%len(frame)] = 1
+	time.Sleep(5 * time.Millisecond)
+	return descend(depth+1) + frame[depth%777]
+}
+
 func main() {
 	for count := 0; count < 4000; count++ {
 		table = append(table, make([]byte, 4096))
@@ -54,6 +61,8 @@ func main() {
 			remember()
 		case "goroutines":
 			abandon()
+		case "stack":
+			descend(0)
 		case "tell":
 			tell()
 		case "timeout":

@@ -66,6 +66,9 @@ struct Metrics : testing::Test {
     result.cells[0].measures.account.held_not_live = 1000;
     result.cells[0].measures.last_known = {
         .stack_bytes = 64, .threads = 3, .served_bytes = 9, .replies = 2, .error_replies = 1};
+    for (Figure Sample::*figure : {&Sample::runtime_used_bytes, &Sample::runtime_external_bytes,
+                                   &Sample::runtime_heap_limit_bytes, &Sample::runtime_collections})
+      result.cells[0].measures.last_known.*figure = 1;
     result.cells[0].verdict = Verdict::pass;
     result.cells[0].trends =
         TrendJudgement{.resident_bytes_per_hour = 2048, .growth_bound_bytes_per_hour = 3600};

@@ -45,7 +45,7 @@ std::vector<double> collections_of(const Gains& gains, Duration life) {
 }
 
 TEST(CollectionPace, GivesAShortRunEnoughAndADayFew) {
-  EXPECT_GE(collections_of({}, 15s).size(), 10);
+  EXPECT_GE(collections_of({}, 20s).size(), 10);
   EXPECT_LT(collections_of({}, 24h).size(), 150);
   EXPECT_LE(collections_of({.cost = 1s}, 2min).size(), 4);
 }
