@@ -58,9 +58,10 @@ std::string config_of(const char* scenario_name) {
 }
 
 std::string healthy_command() {
-  return fmt::format("  - {{name: program, command: ['{}', idle], load: [sh, -c, sleep 1, '{{port}}']}}\n"
- "  - {{name: script, command: [node, -e, 'setInterval(() => 1, 100)'], allow: [off_heap_growth]}}\n",
-                     test_program("behaviours"));
+  return fmt::format(
+      "  - {{name: program, command: ['{}', idle], load: [sh, -c, sleep 1, '{{port}}']}}\n"
+      "  - {{name: script, command: [node, -e, 'setInterval(() => 1, 100)'], allow: [off_heap_growth]}}\n",
+      test_program("behaviours"));
 }
 
 // The queries of every panel and variable, as Grafana would send them, by where they stand.

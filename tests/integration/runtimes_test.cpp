@@ -178,6 +178,7 @@ INSTANTIATE_TEST_SUITE_P(
                     Culprit{"service.py", "native", "_ctypes", "null"},
                     Culprit{"service.rb", "objects", "service.rb:8", "`Registry::KNOWN`"},
                     Culprit{"service.php", "objects", "service.php:14", "`$audit->entries`"},
+                    Culprit{"service.php", "extension", "service.php:17", "null"},
                     Culprit{"Service.java", "buffers", "Service.keepBuffer (Service.java:20)", ""},
                     Culprit{"Service.java", "classes", "(Service.java:", "`Service.KEPT`"}));
 

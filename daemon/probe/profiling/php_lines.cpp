@@ -6,8 +6,10 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <string_view>
 #include <utility>
 
+#include "probe/hooks/detours.hpp"
 #include "probe/moments/moment.hpp"
 #include "probe/moments/php_state.hpp"
 #include "probe/profile_request.hpp"
@@ -49,6 +51,15 @@ const Next& real() {
   return next;
 }
 
+std::uintptr_t own_function(const char* symbol, std::uintptr_t) {
+  const std::string_view name = symbol;
+  return name == "malloc"    ? reinterpret_cast<std::uintptr_t>(&::malloc)
+         : name == "calloc"  ? reinterpret_cast<std::uintptr_t>(&::calloc)
+         : name == "realloc" ? reinterpret_cast<std::uintptr_t>(&::realloc)
+         : name == "free"    ? reinterpret_cast<std::uintptr_t>(&::free)
+                             : 0;
+}
+
 [[gnu::constructor]] void find_php() {
   const char* script = std::getenv(profile_request::php_script_variable);
   if (script == nullptr) return;
@@ -56,6 +67,8 @@ const Next& real() {
            find_in(RTLD_DEFAULT, running_line, "zend_get_executed_lineno") &&
            find_in(RTLD_DEFAULT, evaluate, "zend_eval_string") && site_table::open();
   while (::dlerror() != nullptr) continue;
+  // PHP binds its extensions straight to the libraries that they need.
+  if (is_php) add_detours(reinterpret_cast<const void*>(real().malloc), &next, own_function);
   std::snprintf(walk_code.data(), walk_code.size(), "include <<<'PATH'\n%s\nPATH;", script);
   born = monotonic_now();
   next_walk = born + 9 * site_table::interval();

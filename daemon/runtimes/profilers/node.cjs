@@ -92,13 +92,20 @@ function takeSnapshot(session, file) {
   if (heapUsed > largestHeapForSnapshot || rss + 8 * heapUsed > Number(process.env.HEAPSOAK_PROFILE_LIMIT))
     return;
   const seconds = process.uptime();
+  if (session.eventNames().length > 0) return;
   if (snapshot >= 0) fs.closeSync(snapshot);
   snapshot = fs.openSync(`${file}.new`, "w");
   fs.unlinkSync(`${file}.new`);
   session.on("HeapProfiler.addHeapSnapshotChunk", ({ params }) => writeChunk(params.chunk));
-  session.post("HeapProfiler.takeHeapSnapshot");
-  session.removeAllListeners();
-  replaceFile(file, `${seconds}\n${snapshot}\n`);
+  // Newer versions answer in a later turn of the loop.
+  session.post("HeapProfiler.takeHeapSnapshot", () => {
+    session.removeAllListeners();
+    try {
+      replaceFile(file, `${seconds}\n${snapshot}\n`);
+    } catch {
+      // The profile is over.
+    }
+  });
 }
 
 /** @param {string} chunk */

@@ -1,6 +1,6 @@
 <?php
 
-// Makes cycles, which PHP collects ten thousand at a time. Usage: php service.php healthy|objects
+// Makes cycles, which PHP collects seldom. Usage: php service.php healthy|objects|extension
 declare(strict_types=1);
 
 $audit = new class {
@@ -12,6 +12,9 @@ for ($turn = 0;; ++$turn) {
     $cycle->text = str_repeat('c', 500);
     if ($argv[1] === 'objects') {
         $audit->entries["token-$turn"] = str_repeat('k', 1500);
+    }
+    if ($argv[1] === 'extension') {
+        ($rows ??= new PDO('sqlite::memory:'))->exec("CREATE TABLE t$turn (a)");
     }
     usleep(2000);
 }
