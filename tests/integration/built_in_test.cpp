@@ -66,6 +66,13 @@ TEST(BuiltInJemalloc, IsExplainedAndTunedByItsOwnSettings) {
   EXPECT_THAT(candidates, testing::Not(testing::AnyOf(HasSubstr("glibc"), HasSubstr("LD_PRELOAD"))));
 }
 
+TEST(BuiltInJemalloc, BlocksThatGoWithTheirArenaAreNoLeak) {
+  const Sandbox folder;
+  const SoakOutcome run = exec_in(folder, "--duration 6s", {with_built_in(folder, "jemalloc"), "arena"});
+  EXPECT_THAT(failing_kinds(run.cells().at(0)), IsEmpty()) << run.out;
+  EXPECT_THAT(run.cells().at(0)["notes"].dump(), HasSubstr("never seen to be freed"));
+}
+
 // A script that runs in Redis itself, again and again.
 Json watch_redis(const std::string& script) {
   const std::string port = std::to_string(hold_port().number);

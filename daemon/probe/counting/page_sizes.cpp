@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "probe/counting/process.hpp"
 #include "probe/pages.hpp"
 
 namespace heapsoak::probe::page_sizes {
@@ -30,7 +31,10 @@ bool set_up() {
 
 std::size_t enter(const void* block, std::size_t requested) {
   const std::size_t size = (std::max<std::size_t>(requested, 1) + 7) / 8 * 8;
-  entry_of(block).fetch_add(size << count_bits | 1, std::memory_order_relaxed);
+  const std::uint64_t before = entry_of(block).fetch_add(size << count_bits | 1, std::memory_order_relaxed);
+  // The page was full already, so its blocks have gone with their arena, or by a free that was inlined.
+  if (before >> count_bits > 4096 + size / 2)
+    process.region->freed_unseen_bytes += static_cast<std::int64_t>(size);
   return size;
 }
 
