@@ -12,6 +12,8 @@ constexpr Duration shortest_interval = std::chrono::milliseconds(900);
 constexpr Duration longest_interval = std::chrono::minutes(20);
 constexpr int age_per_interval = 8;
 constexpr int interval_per_cost = 40;
+// One fall, as when a compiler frees its work, hides a hoard for two.
+constexpr int intervals_to_hold_back = 3;
 // Less, over a whole life, would be no finding.
 constexpr double telling_share_of_size = 0.03;
 constexpr double telling_bytes = 1 * mib;
@@ -63,6 +65,7 @@ void CollectionPace::note_collection(Duration age, Duration cost) {
     hoard.note_collection(std::max(age - collected_at_, time_to_clean_up));
   }
   asked_at_.reset();
+  holds_back_until_ = {};
   collected_at_ = earlier_interval_at_ = present_interval_at_ = age;
   cost_ = cost;
 }
@@ -87,7 +90,8 @@ CollectionPace::Step CollectionPace::next(const Look& look) {
   if (over_life(native) >=
           std::max(telling_bytes, telling_share_of_size * static_cast<double>(look.resident_bytes)) ||
       over_life(descriptors) >= telling_descriptors)
-    return Step::hold_back;
+    holds_back_until_ = look.age + intervals_to_hold_back * interval;
+  if (look.age < holds_back_until_) return Step::hold_back;
   asked_at_ = look.age;
   for (Hoard& hoard : hoards_) hoard.mark();
   return Step::collect;

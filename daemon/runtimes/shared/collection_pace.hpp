@@ -63,6 +63,7 @@ class CollectionPace {
   Duration earlier_interval_at_{};
   Duration present_interval_at_{};
   std::optional<Duration> asked_at_;
+  Duration holds_back_until_{};
   Duration cost_{};
 };
 

@@ -42,7 +42,8 @@ static void use_arena(void) {
 
 int main(int count, char** words) {
   static void* working[WORKING];
-  for (unsigned turn = 0; count > 1; ++turn, usleep(4000)) {
+  if (count < 2) return 2;
+  for (;; usleep(4000)) {
     for (int step = 0; step < 100; ++step) {
       void** slot = &working[random() % WORKING];
       if (*slot != NULL) RELEASE(*slot);
@@ -51,5 +52,4 @@ int main(int count, char** words) {
     if (strcmp(words[1], "leak") == 0) lose();
     if (strcmp(words[1], "arena") == 0) use_arena();
   }
-  return 2;
 }

@@ -19,6 +19,7 @@ struct Gains {
   double kept_bytes = 0;
   std::uint64_t connections = 1;  // at most, at any look
   Duration cost{};
+  double bytes_until_ten_seconds = 0;
 };
 
 // The seconds at which it is collected.
@@ -36,7 +37,8 @@ std::vector<double> collections_of(const Gains& gains, Duration life) {
     const double since = to_seconds(age) - collected_at;
     is_asked = pace.next({age, 60 * mib,
                           static_cast<std::int64_t>(gains.hoarded_bytes * since +
-                                                    gains.kept_bytes * to_seconds(age)),
+                                                    gains.kept_bytes * to_seconds(age) +
+                                                    (age < 10s ? gains.bytes_until_ten_seconds : 0)),
                           static_cast<std::int64_t>(gains.hoarded_descriptors * since) +
                               static_cast<std::int64_t>(random.next() % gains.connections)}) ==
                CollectionPace::Step::collect;
@@ -53,6 +55,7 @@ TEST(CollectionPace, GivesAShortRunEnoughAndADayFew) {
 TEST(CollectionPace, StopsWhereItWouldHideWhatOnlyACollectionFrees) {
   EXPECT_LT(collections_of({.hoarded_bytes = 1 * mib}, 2min).back(), 5);
   EXPECT_LT(collections_of({.hoarded_bytes = 100 * kib}, 2min).back(), 25);
+  EXPECT_LT(collections_of({.hoarded_bytes = 1 * mib, .bytes_until_ten_seconds = 3 * mib}, 2min).back(), 5);
   EXPECT_LT(collections_of({.hoarded_descriptors = 5}, 2min).back(), 8);
 }
 
