@@ -81,7 +81,8 @@ Duration interval() { return between_profiles; }
 void note(const void* block, std::size_t size, void (*write_frames)(Frames&)) {
   if (block == nullptr) return;
   if (size < bytes_between_samples) {
-    if ((until_sample -= static_cast<std::int64_t>(size)) > 0) return;
+    until_sample -= static_cast<std::int64_t>(size);
+    if (until_sample > 0) return;
     random = mix(random, 1);
     until_sample += static_cast<std::int64_t>(random % (2 * bytes_between_samples));
   }

@@ -218,7 +218,8 @@ class Trie {
 
   std::map<HolderPath, HeapWalk::Reach> list() {
     std::map<HolderPath, HeapWalk::Reach> listed;
-    for (auto path = paths_.rbegin(); path != paths_.rend(); ++path) {
+    for (std::size_t place = paths_.size(); place > 0; --place) {
+      const Path* path = &paths_[place - 1];
       if (path->from != none) paths_[path->from].reach.bytes += path->reach.bytes;
       if (path->reach.bytes < least_listed_bytes) continue;
       HolderPath steps{printable(path->step)};

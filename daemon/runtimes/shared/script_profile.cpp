@@ -42,6 +42,7 @@ class ScriptProfile : public RuntimeProfile {
       explanation.notes.emplace_back(profiler_.silence);
     }
     std::vector<std::vector<HeapWalk>> heaps;
+    heaps.reserve(walks_.size());
     for (const auto& [file, walks] : walks_) heaps.push_back(walks);
     const std::vector<Holder> holders = growing_holders(heaps);
     const double later_seconds = static_cast<double>(last_age_ms_) / 2000;

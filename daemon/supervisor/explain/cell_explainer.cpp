@@ -73,6 +73,12 @@ class CellExplainer {
 
   bool is_known_to_grow() const { return std::ranges::any_of(soaked_.findings, tune::is_leak); }
 
+  bool rises_slowly() const {
+    return std::ranges::any_of(soaked_.decisions, [](const Decision& each) {
+      return each.rule->name == "slow_rise" && each.outcome == Outcome::inconclusive;
+    });
+  }
+
   // Growth that the workload expects, or that may end with the program's job, or that is small beside its
   // heap.
   bool is_left_to_soak(std::int64_t gain) const {
@@ -110,7 +116,7 @@ class CellExplainer {
         follow(*profile, length, seconds,
                {.preload = profile_request::library_name,
                 .variables = profile->variables(handler_of(runner_.workload())->variables())});
-    explanation_.leaks = list_leaks(profile->conclude(explanation_, is_known_to_grow()));
+    explanation_.leaks = list_leaks(profile->conclude(explanation_, is_known_to_grow() || rises_slowly()));
     put_own_line_first();
     if (is_left_to_soak(explanation_.steady_heap_gain_bytes)) explanation_.steady_heap_gain_bytes = 0;
   }
