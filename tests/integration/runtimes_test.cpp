@@ -53,14 +53,20 @@ TEST_P(EachRuntime, FailsForWhatItKeepsAndNotForItsGarbage) {
 
 INSTANTIATE_TEST_SUITE_P(
     Runtimes, EachRuntime,
-    testing::Values(
-        Ways{"service.go", {{"objects", "runtime_heap"}, {"goroutines", "goroutines"}}},
-        Ways{"service.cjs", {{"worker", "runtime_heap"}, {"cluster", "runtime_heap"}, {"buffers", "leak"}}},
-        Ways{"service.py", {{"objects", "runtime_heap"}}}, Ways{"service.rb", {{"objects", "runtime_heap"}}},
-        Ways{"service.php", {{"objects", "runtime_heap"}}},
-        // Forced collections would hide the last.
-        Ways{"Service.java",
-             {{"objects", "runtime_heap"}, {"classes", "class_metadata"}, {"unclosed", "leak"}}}));
+    testing::Values(Ways{"service.go", {{"objects", "runtime_heap"}, {"goroutines", "goroutines"}}},
+                    Ways{"service.cjs",
+                         {{"worker", "runtime_heap"}, {"cluster", "runtime_heap"}, {"buffers", "leak"}}},
+                    Ways{"service.py", {{"objects", "runtime_heap"}}},
+                    Ways{"service.rb", {{"objects", "runtime_heap"}}},
+                    Ways{"service.php", {{"objects", "runtime_heap"}}},
+                    Ways{"Service.java", {{"objects", "runtime_heap"}, {"classes", "class_metadata"}}}));
+
+TEST(Runtimes, ForcedCollectionsDoNotHideWhatIsNeverClosed) {
+  const Sandbox folder;
+  const SoakOutcome run = exec_in(folder, "--allocators glibc --duration 20s",
+                                  runtime_program(folder, "Service.java", {"unclosed"}));
+  EXPECT_THAT(failing_kinds(run.cells().at(0)), Contains("leak")) << run.out;
+}
 
 TEST(Runtimes, WhatIsLiveIsToldFromBatchesStacksAndACollectorThatIsOff) {
   const Sandbox folder;

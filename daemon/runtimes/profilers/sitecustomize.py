@@ -9,10 +9,12 @@ import _signal  # type: ignore[import]
 import _thread
 import _tracemalloc
 import ast
+import collections
 import functools
 import gc
 import importlib.machinery
 import importlib.util
+import operator
 import os
 import sys
 import sysconfig
@@ -27,6 +29,7 @@ Stack = Tuple[Tuple[str, int], ...]  # a file and a line for each frame, the inn
 
 # Enough to get from the standard library back to the program. Each frame makes an allocation dearer.
 FRAMES = 8
+LEAST_LISTED_BYTES = 512
 OWN_FILES = (__file__, heapsoak_holders.__file__)
 LIBRARIES = tuple(sysconfig.get_path(name) + os.sep for name in ("stdlib", "platstdlib"))
 
@@ -64,21 +67,25 @@ def bytes_by_stack() -> dict[Stack, int]:
     if gc.isenabled() and gc.get_threshold()[0] > 0:
         gc.collect()
     stacks: dict[Stack, int] = {}
-    for trace in _tracemalloc._get_traces():
-        stack = tuple(trace[2])
-        stacks[stack] = stacks.get(stack, 0) + trace[1]
+    # This counts in C. A loop here would wait its turn behind the program's threads.
+    alike = collections.Counter(map(operator.itemgetter(1, 2), _tracemalloc._get_traces()))
+    for (size, stack), count in alike.items():
+        stacks[stack] = stacks.get(stack, 0) + size * count
     return stacks
 
 
+@functools.lru_cache(maxsize=None)
+def frames_of(stack: Stack) -> str:
+    """They start at the program's own innermost line, if it has one. Imports have none."""
+    if any(file in OWN_FILES or file.startswith("<frozen importlib") for file, _ in stack):
+        return ""
+    own = next((at for at, (file, _) in enumerate(stack) if not is_of_library(file)), 0)
+    return "\t".join(name_of(*frame) for frame in stack[own:])
+
+
 def lines_of_profile() -> list[str]:
-    """A stack starts at the program's own innermost line, if it has one. Imports are left out."""
-    lines = []
-    for stack, size in bytes_by_stack().items():
-        if any(file in OWN_FILES or file.startswith("<frozen importlib") for file, _ in stack):
-            continue
-        own = next((at for at, (file, _) in enumerate(stack) if not is_of_library(file)), 0)
-        lines.append("\t".join([str(size), *(name_of(*frame) for frame in stack[own:])]) + "\n")
-    return lines
+    large = ((stack, size) for stack, size in bytes_by_stack().items() if size >= LEAST_LISTED_BYTES)
+    return [f"{size}\t{frames_of(stack)}\n" for stack, size in large if frames_of(stack)]
 
 
 def lines_of_walk() -> list[str]:

@@ -23,6 +23,8 @@ for turn in range(1 << 60):
     cycle = ["%300d" % turn]
     cycle.append(cycle)
     recent.append(cycle)
+    if turn < recent.maxlen:  # so that it is full from the start, on a busy machine too
+        continue
     if sys.argv[1] == "objects":
         remember(turn)
     if sys.argv[1] == "native" and turn % 20 == 0:
