@@ -15,8 +15,9 @@ constexpr double least_share_of_first_score = 0.01;
 
 }  // namespace
 
-std::vector<StackGrowth> telling_growth(const GrowthRanking& ranking, bool is_known_to_grow) {
-  std::vector<StackGrowth> growing = ranking.ranked([](std::uint64_t, std::uint64_t) { return false; });
+std::vector<StackGrowth> telling_growth(const GrowthRanking& ranking, bool is_known_to_grow,
+                                        const GrowthRanking::SameOrigin& same_origin) {
+  std::vector<StackGrowth> growing = ranking.ranked(same_origin);
   std::erase_if(growing, [&](const StackGrowth& each) {
     const bool is_plain = each.growth_bytes >= std::max(least_plain_growth, each.live_bytes / 5) &&
                           each.score > 0.5 * static_cast<double>(each.growth_bytes);

@@ -11,7 +11,9 @@ struct ScoredLeak {
 };
 
 // The stacks whose growth is worth telling. Where a soak has found none, it must be plain.
-std::vector<StackGrowth> telling_growth(const GrowthRanking& ranking, bool is_known_to_grow);
+std::vector<StackGrowth> telling_growth(
+    const GrowthRanking& ranking, bool is_known_to_grow,
+    const GrowthRanking::SameOrigin& same_origin = [](std::uint64_t, std::uint64_t) { return false; });
 
 // The highest score first. Those with the same frames become one, and those that are noise beside the first
 // are left out.

@@ -58,7 +58,10 @@ class ScriptProfile : public RuntimeProfile {
       if (10 * growth >= scored.front().leak.growth_bytes)
         scored.back().leak.held_by = names_of(holders, static_cast<double>(growth) / later_seconds);
     };
-    for (const StackGrowth& each : explain::telling_growth(ranking_, is_known_to_grow))
+    const auto is_same_line = [&](std::uint64_t one, std::uint64_t other) {
+      return frames_.at(one).front() == frames_.at(other).front();
+    };
+    for (const StackGrowth& each : explain::telling_growth(ranking_, is_known_to_grow, is_same_line))
       add(each.score, frames_.at(each.key), each.growth_bytes, each.live_bytes);
     const double held = holders.empty() ? 0 : holders.front().bytes_per_second * later_seconds;
     if (scored.empty() && is_known_to_grow && held >= least_gain_without_site)

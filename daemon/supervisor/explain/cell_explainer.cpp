@@ -73,9 +73,10 @@ class CellExplainer {
 
   bool is_known_to_grow() const { return std::ranges::any_of(soaked_.findings, tune::is_leak); }
 
-  bool rises_slowly() const {
+  bool may_grow() const {
     return std::ranges::any_of(soaked_.decisions, [](const Decision& each) {
-      return each.rule->name == "slow_rise" && each.outcome == Outcome::inconclusive;
+      return each.outcome == Outcome::inconclusive &&
+             (each.rule->name == "slow_rise" || each.measurement.part == Part::runtime_heap);
     });
   }
 
@@ -116,7 +117,7 @@ class CellExplainer {
         follow(*profile, length, seconds,
                {.preload = profile_request::library_name,
                 .variables = profile->variables(handler_of(runner_.workload())->variables())});
-    explanation_.leaks = list_leaks(profile->conclude(explanation_, is_known_to_grow() || rises_slowly()));
+    explanation_.leaks = list_leaks(profile->conclude(explanation_, is_known_to_grow() || may_grow()));
     put_own_line_first();
     if (is_left_to_soak(explanation_.steady_heap_gain_bytes)) explanation_.steady_heap_gain_bytes = 0;
   }

@@ -22,8 +22,9 @@ public final class Service {
 
   public static void main(String[] words) throws Exception {
     final byte[] code = Service.class.getResourceAsStream("Service$Plugin.class").readAllBytes();
+    final int garbage = words[0].matches("unclosed|classes") ? 0 : 200;
     for (int turn = 0; ; Thread.sleep(5)) {
-      for (int count = 0; count < (words[0].matches("unclosed|classes") ? 0 : 200); ++count) recent[turn++ % recent.length] = new byte[500];
+      for (int count = 0; count < garbage; ++count) recent[turn++ % recent.length] = new byte[500];
       if (words[0].equals("objects")) KEPT.add(new byte[4000]);
       if (words[0].equals("classes")) KEPT.add(new Loader().load(code));
       if (words[0].equals("buffers")) keepBuffer();
