@@ -78,7 +78,9 @@ void copied_pages(MemoryCase& it) {
   for (Point& point : copied) point.value = most - point.value;
   if (copied.back().value < std::max(it.least_growth, threshold::outside_growth)) return;
   const TrendResult rise = it.detect(copied, threshold::outside_growth);
-  const TrendResult whole = it.detect(it.measured.resident, threshold::outside_growth);
+  // With a runtime's room, in which the copies may lie.
+  const TrendResult whole =
+      it.detect(it.gauge.series(it.subject.samples, it.subject.counts).resident, threshold::outside_growth);
   if (rise.trend != Trend::rising || whole.trend != Trend::rising || *rise.slope < *whole.slope / 2) return;
   Course& course =
       it.follow(Part::copy_on_write, "The pages that its processes have copied since they were forked",
@@ -87,6 +89,7 @@ void copied_pages(MemoryCase& it) {
     finding->growth->cause = GrowthCause::copying;
     finding->growth->cause_bytes = shared.back().value;
   }
+  if (gain_of(it.measured.runtime_room) > copied.back().value / 2) return;
   // They may lie on either side.
   for (Series* part : {&it.rest.held, &it.rest.outside, &it.rest.resident})
     *part = held_at_last_value(*part, copied);

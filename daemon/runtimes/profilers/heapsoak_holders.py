@@ -116,7 +116,7 @@ def names(is_of_library: Callable[[str], bool], written: set[str]) -> tuple[list
     return own, local, others
 
 
-def lines_of_walk(is_of_library: Callable[[str], bool]) -> list[str]:
+def lines_of_walk(is_of_library: Callable[[str], bool], meanwhile: Callable[[], None]) -> list[str]:
     top = Path("", 0)
     written = names_in_code()
     seen = {id(each) for each in gc.get_referents(*sys.modules.values()) if type(each) is dict}
@@ -135,6 +135,7 @@ def lines_of_walk(is_of_library: Callable[[str], bool]) -> list[str]:
         for name, value in stage:
             reach(value, top, " ".join(name.split()))
         while waiting:
+            meanwhile()
             value, path = waiting.popleft()
             for step, further in steps_from(value, written):
                 reach(further, path, step)

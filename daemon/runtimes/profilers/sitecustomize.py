@@ -88,10 +88,10 @@ def lines_of_profile() -> list[str]:
     return [f"{size}\t{frames_of(stack)}\n" for stack, size in large if frames_of(stack)]
 
 
-def lines_of_walk() -> list[str]:
+def lines_of_walk(meanwhile: Callable[[], None]) -> list[str]:
     """Whatever an odd object makes of it, the program's output must not show that."""
     try:
-        return heapsoak_holders.lines_of_walk(is_of_library)
+        return heapsoak_holders.lines_of_walk(is_of_library, meanwhile)
     except Exception:
         return []
 
@@ -129,22 +129,27 @@ class Writer:
         finally:
             _signal.pthread_sigmask(_signal.SIG_SETMASK, blocked)
 
+    def write_profile_if_due(self) -> None:
+        """Also during a walk, which can take so long that the heap would seem level."""
+        start = time.monotonic()
+        if start >= self.due:
+            replace_file(os.path.join(self.folder, str(os.getpid())), lines_of_profile())
+            self.due = time.monotonic() + max(self.interval, 2 * (time.monotonic() - start))
+
     def write_until_stopped(self) -> None:
         self.task = _thread.get_native_id()
-        path = os.path.join(self.folder, str(os.getpid()))
+        path = os.path.join(self.folder, f"{os.getpid()}.holders")
         while tracemalloc.is_tracing() and not self.stop_asked.acquire(
             timeout=max(0.0, self.due - time.monotonic())
         ):
-            start = time.monotonic()
             try:
-                replace_file(path, lines_of_profile())
-                took = time.monotonic() - start
+                self.write_profile_if_due()
+                start = time.monotonic()
                 if start >= self.next_walk:
                     self.next_walk = start + (start - self.born) / 2
-                    replace_file(f"{path}.holders", [f"{start}\n", *lines_of_walk()])
+                    replace_file(path, [f"{start}\n", *lines_of_walk(self.write_profile_if_due)])
             except (OSError, RuntimeError):
                 return
-            self.due = time.monotonic() + max(self.interval, 2 * took)
 
     def stop(self) -> None:
         self.stop_asked.release()

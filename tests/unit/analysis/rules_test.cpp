@@ -202,6 +202,8 @@ std::vector<Example> about_rising() {
              .kept = [](double time) { return 20 + 20 * time + 60 * std::fmod(time * 5.9, 1); }}),
       doubts("runtime_heap", {.runtime = "go", .room = line(20, 40), .used = line(20, 40)}),
       fails("copied_pages", {.outside = line(2, 42), .fork_shared = line(100, 60)}),
+      fails("copied_pages",
+            {.runtime = "python", .fork_shared = line(100, 60), .room = line(20, 60), .kept = flat(20)}),
       fails("stacks", {.stacks = line(0, 20)}),
       fails("private_mappings", {.outside = line(2, 20)}),
       fails("array", {.live = flat(8000), .slack = line(-7990, -7900)}),
