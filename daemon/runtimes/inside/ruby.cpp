@@ -72,6 +72,8 @@ void answer(void*) {
 }
 
 void tend(Moment moment) {
+  // While Ruby starts, it has a thread before it has a queue of jobs. The module GC comes after both.
+  if (*collector == 0) return;
   const std::uint32_t now = report().looks;
   if (moment != Moment::opening && now != looks && !has_ended && is_rubys_thread() != 0 &&
       looks.exchange(now) != now)
