@@ -77,7 +77,8 @@ void name_unaffected_allocators(std::span<CellResult> cells_of_workload) {
 
 CellState state_of(const ProcessState& state) {
   if (is_unable(state)) return CellState::unable;
-  if (state.end) return state.end->is_failure() ? CellState::failed : CellState::finished;
+  if (state.end)
+    return state.end->is_failure() && !is_deserted(state) ? CellState::failed : CellState::finished;
   return state.started ? CellState::running : CellState::waiting;
 }
 

@@ -41,7 +41,10 @@ void add_to_whole(const StoredShard& shard, Plan& plan, RunRecord& whole) {
   whole.started_at = std::min(whole.started_at, run.started_at);
   whole.elapsed = std::max(whole.elapsed, run.elapsed);
   if (run.state != RunState::completed) whole.state = run.state;
-  if (plan.allocators.empty()) plan.allocators = run.plan->allocators;
+  std::ranges::copy_if(run.plan->allocators, std::back_inserter(plan.allocators),
+                       [&](const AllocatorPlan& each) {
+                         return std::ranges::count(plan.allocators, each.name, &AllocatorPlan::name) == 0;
+                       });
   whole.facts.allocators.insert(run.facts.allocators.begin(), run.facts.allocators.end());
   whole.facts.workloads.insert(run.facts.workloads.begin(), run.facts.workloads.end());
   add_once(whole.warnings, run.warnings);

@@ -64,7 +64,7 @@ void find_url_passwords(std::string_view text, std::vector<SecretSpan>& spans) {
     const std::string_view up_to_path = url.substr(0, url.find_first_of("/?#", colon));
     const std::string_view port = up_to_path.substr(colon + 1);
     const bool is_port =
-        port == "{port}" || port.starts_with('$') || port.find_first_not_of("0123456789") == nowhere;
+        port.starts_with("{port") || port.starts_with('$') || port.find_first_not_of("0123456789") == nowhere;
     // A password may hold a slash that nobody has escaped.
     const std::size_t at = (is_port || port.find('@') != nowhere ? up_to_path : url).rfind('@');
     if (at != nowhere && at > colon + 1) spans.push_back({scheme + 4 + colon, scheme + 3 + at});

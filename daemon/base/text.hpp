@@ -16,6 +16,9 @@ std::string lowercase(std::string_view text);
 // become U+FFFD.
 std::string printable(std::string_view text);
 
+// Swapping two neighbours counts as one edit, since that is the usual typo.
+std::size_t edit_distance(std::string_view a, std::string_view b);
+
 // The end of a message about an unknown name: "did you mean 'x'?", or else the list of known ones.
 std::string suggest(std::string_view unknown, const std::vector<std::string>& known);
 

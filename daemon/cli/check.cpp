@@ -11,7 +11,7 @@ namespace heapsoak::cli {
 namespace {
 
 std::string counting_of(const WorkloadPlan& workload) {
-  if (workload.traits.is_only_watched) return "from outside";
+  if (workload.traits.is_read_from_outside) return "from outside";
   if (!workload.is_countable()) return "none: " + workload.traits.uncountable_because;
   return workload.has_twin() ? "by a twin" : "in place";
 }

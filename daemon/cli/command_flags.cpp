@@ -4,8 +4,10 @@
 #include "base/text.hpp"
 #include "cli/plan_flags.hpp"
 #include "cli/push_flags.hpp"
+#include "config/command/command_line.hpp"
 #include "config/read_allocator.hpp"
 #include "config/read_plan.hpp"
+#include "config/read_workload.hpp"
 #include "supervisor/kinds/handler.hpp"
 
 namespace heapsoak::cli {
@@ -14,9 +16,10 @@ namespace {
 CommandPlan command_from(const Arguments& arguments) {
   CommandPlan command{.words = arguments.all("CMD"),
                       .directory = fs::current_path(),
-                      .load_where = "--load",
-                      .ready_where = "--ready"};
-  if (command.words.empty() || command.words.front().empty())
+                      .ready_where = "--ready",
+                      .image = arguments.parsed("--image", parse_image),
+                      .has_chosen_signal = arguments.has("--stop-signal")};
+  if (command.words.empty() ? !command.image : command.words.front().empty())
     fail("exec needs a program, as in: heapsoak exec -- ./server");
   for (const std::string& setting : arguments.all("--env")) {
     const std::size_t equals = setting.find('=');
@@ -24,8 +27,9 @@ CommandPlan command_from(const Arguments& arguments) {
       fail("--env: '{}' is not NAME=VALUE", mask_unclear(setting));
     command.env[setting.substr(0, equals)] = setting.substr(equals + 1);
   }
-  command.load = arguments.parsed("--load", parse_command_line).value_or(command.load);
-  command.ready = arguments.parsed("--ready", parse_readiness).value_or(default_readiness(command));
+  if (const auto load = arguments.parsed("--load", parse_command_line))
+    command.loads = {{.words = *load, .where = "--load"}};
+  command.ready = arguments.parsed("--ready", parse_readiness).value_or(Readiness{.is_chosen = false});
   command.ready.timeout =
       arguments.parsed("--ready-timeout", parse_run_length).value_or(command.ready.timeout);
   command.stop.signal = arguments.parsed("--stop-signal", parse_stop_signal).value_or(command.stop.signal);
@@ -41,6 +45,8 @@ std::vector<Option> command_options() {
        .help = "The program and its arguments, after --",
        .repeats = true,
        .takes_the_rest = true},
+      {"--image", "IMAGE",
+       "Run it in a container of this image, through podman or docker; CMD is then optional"},
       {"--load", "'CMD'",
        "A command that keeps the program busy. It runs unmeasured, and again whenever it ends"},
       {"--ready", "CHECK",
@@ -73,7 +79,7 @@ std::vector<Option> with_command_options(std::vector<Option> options) {
 }
 
 Plan plan_of_either(const Arguments& arguments) {
-  const bool has_program = !arguments.all("CMD").empty();
+  const bool has_program = !arguments.all("CMD").empty() || arguments.has("--image");
   if (arguments.has("CONFIG") == has_program) fail("give either a CONFIG, or a program after --");
   if (has_program) return plan_of_command(arguments);
   for (const Option& option : command_options()) {
@@ -107,7 +113,9 @@ Plan plan_for_reruns(const Plan& read, const Arguments& arguments,
   if (!plan.calls) plan.calls = read.calls;
   const KnownAllocator* linked =
       plan.workloads.size() == 1 ? handler_of(plan.workloads.front())->linked_allocator() : nullptr;
-  if (first_allocator || !read.allocators.empty() || linked == nullptr) return plan;
+  if (first_allocator || !read.allocators.empty() || linked == nullptr ||
+      !plan.workloads.front().allocators.empty())
+    return plan;
   std::ranges::stable_partition(plan.allocators,
                                 [&](const AllocatorPlan& each) { return each.base == linked->name; });
   return plan;

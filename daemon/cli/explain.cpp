@@ -16,8 +16,10 @@ ExitStatus explain_cells(const Arguments& arguments) {
   options.destination.out = arguments.text("--out");
   const Plan read = plan_of_either(arguments);
   Plan plan = plan_for_reruns(read, arguments, {});
-  if (read.allocators.empty() && !arguments.has("--allocators"))
-    plan.allocators.resize(std::min<std::size_t>(1, plan.allocators.size()));
+  plan.keep_first_allocator([&](const WorkloadPlan& workload) {
+    return read.allocators.empty() && !arguments.has("--allocators") &&
+           std::ranges::find(read.workloads, workload.name, &WorkloadPlan::name)->allocators.empty();
+  });
   if (arguments.has("--listen") && plan.listen)
     options.warnings.emplace_back("--listen has no effect: explain serves no metrics.");
   const ExplainOutcome outcome = run_explanation(plan, options, requests_from_signals());

@@ -42,6 +42,17 @@ Checks choose_checks(const Arguments& arguments) {
   return checks;
 }
 
+std::vector<std::string> known_sites_from(const Arguments& arguments) try {
+  std::vector<std::string> entries = arguments.all("--known-site");
+  if (!entries.empty() && arguments.has("--no-sites"))
+    fail("with --no-sites no stacks are sampled, so none can be known");
+  if (entries.size() > most_known_sites) fail("the limit is {}", most_known_sites);
+  std::ranges::transform(entries, entries.begin(), parse_known_site);
+  return entries;
+} catch (const Error& error) {
+  fail("--known-site: {}", error.what());
+}
+
 }  // namespace
 
 std::vector<Option> plan_options() {
@@ -63,6 +74,12 @@ std::vector<Option> soak_options() {
        "Judge only these: budget, trend, regression. Crashes, hangs, limits and errors always count"});
   options.push_back({"--warm-up", "TIME", "Growth in each cell's first TIME, or N calls, is no evidence"});
   options.push_back({"--ceiling", "SIZE", "Growth is expected up to this resident size, as of a cache"});
+  options.push_back(
+      {.name = "--known-site",
+       .value_name = "FRAME",
+       .help =
+           "Growth in a stack with this function, file or library is shown, and fails nothing; it can be repeated",
+       .repeats = true});
   options.push_back({"--out", "DIR", "The run's folder; by default heapsoak-runs/<time>"});
   options.push_back({"--listen", "HOST:PORT", "Where to serve metrics, or off; by default 127.0.0.1:19743"});
   options.push_back(
@@ -99,10 +116,12 @@ Plan apply_flags(Plan plan, const Arguments& arguments, Overrides overrides) {
   overrides.memory_limit = arguments.parsed("--memory-limit", parse_memory_limit);
   overrides.shard = arguments.parsed("--shard", parse_shard);
   plan = complete_plan(std::move(plan), overrides, describe_machine(), private_dir());
+  const std::vector<std::string> known_sites = known_sites_from(arguments);
   for (WorkloadPlan& workload : plan.workloads) {
     const auto parse = [&](const std::string& text) { return parse_warm_up(text, workload); };
     workload.warm_up = arguments.parsed("--warm-up", parse).value_or(workload.warm_up);
     if (const auto ceiling = arguments.parsed("--ceiling", parse_size)) workload.ceiling = ceiling;
+    std::ranges::copy(known_sites, std::back_inserter(workload.known_sites));
   }
   plan.checks = choose_checks(arguments);
   if (plan.shard)

@@ -46,7 +46,8 @@ std::string term_of_words(const std::string& term, const std::vector<std::string
 }
 
 bool holds_words(const std::string& term, const std::string& value) {
-  return (term == "command" || term == "load") && value.size() >= 2;
+  const std::string_view head = std::string_view(term).substr(0, term.find('.'));
+  return (head == "command" || head == "load" || head == "setup" || head == "service") && value.size() >= 2;
 }
 
 bool holds_unclear_text(const yaml::Node& node) {
@@ -99,7 +100,10 @@ class ConfigMasker {
         continue;
       }
       out_ << YAML::Key << name << YAML::Value;
-      if (value->kind == yaml::Node::Kind::text && (key == "env" || key == "params")) {
+      if ((key == "loads" || key == "services") && !is_of_allocator) {
+        // Their names are the user's, and say nothing.
+        write(*value, "command", false);
+      } else if (value->kind == yaml::Node::Kind::text && (key == "env" || key == "params")) {
         write_text(value->text, key == "env" && !is_of_allocator
                                     ? masked_variable_of_command(name, value->text)
                                     : masked_value(name, value->text));
@@ -112,7 +116,7 @@ class ConfigMasker {
 
   void write(const yaml::Node& node, const std::string& key, bool is_of_allocator) {
     if (node.kind == yaml::Node::Kind::map) return write_map(node, key, is_of_allocator);
-    if (key == "command" || key == "load") return write_words(node);
+    if (key == "command" || key == "load" || key == "setup") return write_words(node);
     if (node.kind != yaml::Node::Kind::list) {
       const bool is_check = key == "ready" || key == "http" || key == "output" || key == "port";
       return write_text(node.text, is_check ? mask_unclear(node.text) : mask_secrets(node.text));
@@ -158,8 +162,10 @@ Settings terms_without_named_secrets(Settings terms, const std::string& workload
                                      const std::string& program) {
   for (auto& [term, value] : terms) {
     const std::string name = term.substr(term.find('.') + 1);
-    if (holds_words(term, value))
+    if (holds_words(term, value)) {
       value = term_of_words(term, mask_secrets(words_in_term(term, value, program)));
+      continue;
+    }
     if (name == term || is_digest(value)) continue;
     value = masked_value(name, value);
     if (term.starts_with("env.") && !is_allocator_setting(name) && value != secret_mask)
@@ -170,8 +176,8 @@ Settings terms_without_named_secrets(Settings terms, const std::string& workload
 
 Settings masked_terms(Settings terms, const std::string& workload, const std::string& program) {
   terms = terms_without_named_secrets(std::move(terms), workload, program);
-  for (const std::string term : {"command", "load"}) {
-    if (!terms.contains(term) || !holds_words(term, terms[term])) continue;
+  for (const auto& [term, words] : Settings(terms)) {
+    if (!holds_words(term, words)) continue;
     const MaskedWords masked = mask_words(words_in_term(term, terms[term], program), FirstWord::program);
     if (masked.unclear.empty()) continue;
     terms[term] = term_of_words(term, masked.words);
@@ -209,6 +215,7 @@ Plan masked(Plan plan) {
   for (AllocatorPlan& allocator : plan.allocators) allocator.env = masked_settings(allocator.env);
   for (WorkloadPlan& workload : plan.workloads) {
     workload.params = masked_settings(workload.params);
+    for (AllocatorPlan& allocator : workload.allocators) allocator.env = masked_settings(allocator.env);
     std::visit([](auto& kind) { kind.mask(nullptr); }, workload.kind);
   }
   return plan;

@@ -1,5 +1,6 @@
 #include "config/plan.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 #include "base/error.hpp"
@@ -28,6 +29,24 @@ std::vector<const AllocatorPlan*> Plan::distinct_allocators() const {
     if (workload.builds) add(workload.builds->timed);
   }
   return distinct;
+}
+
+void Plan::keep_first_allocator(const std::function<bool(const WorkloadPlan&)>& narrows) {
+  for (WorkloadPlan& workload : workloads) {
+    std::vector<AllocatorPlan>& list = workload.allocators.empty() ? allocators : workload.allocators;
+    if (!workload.builds && narrows(workload)) list.resize(std::min<std::size_t>(1, list.size()));
+  }
+  gather_allocators();
+}
+
+void Plan::gather_allocators() {
+  std::vector<AllocatorPlan> all;
+  for (const WorkloadPlan& workload : workloads) {
+    std::ranges::copy_if(workload.allocators, std::back_inserter(all), [&](const AllocatorPlan& each) {
+      return std::ranges::count(all, each.name, &AllocatorPlan::name) == 0;
+    });
+  }
+  if (!all.empty()) allocators = std::move(all);
 }
 
 std::size_t Plan::cell_count() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -55,13 +56,19 @@ struct Plan {
   std::optional<Shard> shard;
   bool is_selection = false;  // --workloads or --allocators has left cells out
   std::optional<ListenAddress> listen = ListenAddress{};
-  std::vector<AllocatorPlan> allocators;  // of every workload that has no builds
+  std::vector<AllocatorPlan> allocators;  // of the workloads that have no builds
   std::vector<WorkloadPlan> workloads;
 
   // One for each of the workload's cells.
   const std::vector<AllocatorPlan>& allocators_of(const WorkloadPlan& workload) const {
-    return workload.builds ? workload.builds->timed : allocators;
+    return workload.builds               ? workload.builds->timed
+           : workload.allocators.empty() ? allocators
+                                         : workload.allocators;
   }
+  // Leaves each workload that `narrows` picks with the first of its allocators.
+  void keep_first_allocator(const std::function<bool(const WorkloadPlan&)>& narrows);
+  // Makes `allocators` all that the workloads' own lists have, if they have any.
+  void gather_allocators();
   // `allocators` and then the builds, with each name once.
   std::vector<const AllocatorPlan*> distinct_allocators() const;
   std::size_t cell_count() const;

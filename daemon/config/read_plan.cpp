@@ -65,6 +65,21 @@ std::vector<AllocatorPlan> nameable_allocators(const Plan& plan) {
   return all;
 }
 
+// Reports and metrics know an allocator by its name.
+void refuse_clashing_allocators(const Plan& plan) {
+  std::map<std::string, AllocatorPlan> first;
+  for (const AllocatorPlan& each : nameable_allocators(plan)) first.emplace(each.name, each);
+  for (const WorkloadPlan& workload : plan.workloads) {
+    for (const AllocatorPlan& own : workload.allocators) {
+      const AllocatorPlan& other = first.emplace(own.name, own).first->second;
+      if (std::tie(own.base, own.library, own.env) != std::tie(other.base, other.library, other.env))
+        fail(
+            "{}: allocators: '{}' is already the name of an allocator with other settings; give this one another",
+            own.where, own.name);
+    }
+  }
+}
+
 std::set<std::string> chosen_names(const std::vector<std::string>& names, const std::string& list,
                                    const char* flag) {
   const auto exists = [&](std::string_view name) { return std::ranges::find(names, name) != names.end(); };
@@ -88,26 +103,50 @@ void select_allocators(const std::string& list, Plan& plan) {
   plan.allocators = nameable_allocators(plan);
   std::vector<std::string> names;
   for (const AllocatorPlan* allocator : plan.distinct_allocators()) names.push_back(allocator->name);
+  for (const WorkloadPlan& workload : plan.workloads) {
+    std::ranges::copy_if(names_of(workload.allocators), std::back_inserter(names),
+                         [&](const std::string& name) { return std::ranges::count(names, name) == 0; });
+  }
   const std::set<std::string> wanted = chosen_names(names, list, "--allocators");
   keep_only(plan.allocators, wanted);
-  for (WorkloadPlan& workload : plan.workloads) {
+  std::vector<std::string> left_out;
+  std::erase_if(plan.workloads, [&](WorkloadPlan& workload) {
+    const bool has_own_list = !workload.allocators.empty();
+    keep_only(workload.allocators, wanted);
     if (workload.builds && !workload.traits.is_only_watched) keep_only(workload.builds->timed, wanted);
-  }
-  if (plan.cell_count() == 0) fail("--allocators: no workload runs under '{}'", list);
-  std::erase_if(plan.workloads, [&](const WorkloadPlan& workload) {
-    const bool has_no_cell = plan.allocators_of(workload).empty();
-    if (has_no_cell)
-      log::warn(fmt::format("--allocators leaves out the workload {}.", printable(workload.name)));
-    return has_no_cell;
+    if (!(has_own_list ? workload.allocators : plan.allocators_of(workload)).empty()) return false;
+    left_out.push_back(workload.name);
+    return true;
   });
+  if (plan.workloads.empty()) fail("--allocators: no workload runs under '{}'", list);
+  for (const std::string& name : left_out)
+    log::warn(fmt::format("--allocators leaves out the workload {}.", printable(name)));
 }
 
-void put_first(const std::string& name, const std::vector<AllocatorPlan>& nameable, Plan& plan) {
+void put_first(const std::string& name, std::vector<AllocatorPlan> nameable, Plan& plan) {
+  for (const WorkloadPlan& workload : plan.workloads)
+    std::ranges::copy(workload.allocators, std::back_inserter(nameable));
   const auto named = std::ranges::find(nameable, name, &AllocatorPlan::name);
   if (named == nameable.end())
     fail("--from: unknown allocator '{}'; {}", name, suggest(name, names_of(nameable)));
-  std::erase_if(plan.allocators, [&](const AllocatorPlan& each) { return each.name == name; });
-  plan.allocators.insert(plan.allocators.begin(), *named);
+  const auto lead = [&](std::vector<AllocatorPlan>& list) {
+    std::erase_if(list, [&](const AllocatorPlan& each) { return each.name == name; });
+    list.insert(list.begin(), *named);
+  };
+  lead(plan.allocators);
+  for (WorkloadPlan& workload : plan.workloads) {
+    if (!workload.allocators.empty()) lead(workload.allocators);
+  }
+}
+
+// Once one workload has a list of its own, all have, and the plan's is of them all.
+void give_each_its_allocators(Plan& plan) {
+  if (std::ranges::all_of(plan.workloads, [](const WorkloadPlan& each) { return each.allocators.empty(); }))
+    return;
+  for (WorkloadPlan& workload : plan.workloads) {
+    if (!workload.builds && workload.allocators.empty()) workload.allocators = plan.allocators;
+  }
+  plan.gather_allocators();
 }
 
 void take_shard(Shard shard, Plan& plan) {
@@ -143,10 +182,12 @@ void apply(const Overrides& overrides, Plan& plan) {
   }
   if (overrides.first_allocator) put_first(*overrides.first_allocator, nameable, plan);
   plan.is_selection = overrides.workloads || overrides.allocators;
+  give_each_its_allocators(plan);
   if (overrides.shard) take_shard(*overrides.shard, plan);
 }
 
 void drop_unused_allocators(Plan& plan) {
+  plan.gather_allocators();
   if (std::ranges::all_of(plan.workloads, [](const WorkloadPlan& each) { return each.builds.has_value(); }))
     plan.allocators.clear();
 }
@@ -155,8 +196,15 @@ void drop_unused_allocators(Plan& plan) {
 void settle_built_in_allocator(WorkloadPlan& workload, const Plan& plan) {
   if (!workload.builds || workload.has_own_builds() || workload.traits.is_only_watched) return;
   AllocatorPlan& own = workload.builds->timed.front();
-  const auto alike = std::ranges::find(plan.allocators, own.base, &AllocatorPlan::base);
-  if (alike != plan.allocators.end()) own.env = alike->env;
+  const std::vector<AllocatorPlan> listed =
+      workload.allocators.empty() ? plan.allocators : workload.allocators;
+  workload.allocators.clear();
+  if (workload.traits.is_read_from_outside)
+    return log::info(
+        fmt::format("Nothing can be preloaded into {}, so it runs under its own allocator alone.",
+                    printable(workload.name)));
+  const auto alike = std::ranges::find(listed, own.base, &AllocatorPlan::base);
+  if (alike != listed.end()) own.env = alike->env;
   log::info(
       fmt::format("{} has {} built in, and runs under that alone.", printable(workload.name), own.name));
 }
@@ -176,9 +224,10 @@ Plan parse_config(const std::string& text, const fs::path& file) {
   Plan plan{.config_file = file, .config_text = decode_text(text), .jobs = 0};
   read_run_settings(root, plan);
   if (const auto list = root.find("allocators")) plan.allocators = read_named_list(*list, read_allocator);
-  const std::vector<std::string> allocators = names_of(nameable_allocators(plan));
+  const std::vector<AllocatorPlan> allocators = nameable_allocators(plan);
   const Value list = root.require("workloads");
   plan.workloads = read_named_list(list, [&](const Value& item) { return read_workload(item, allocators); });
+  refuse_clashing_allocators(plan);
   const std::vector<std::string> workloads = names_of(plan.workloads);
   for (const Value& item : list.items()) {
     const auto original = item.find("variant_of");
@@ -204,6 +253,7 @@ Plan complete_plan(Plan plan, const Overrides& overrides, const Machine& machine
   }
   for (AllocatorPlan& allocator : plan.allocators) resolve(allocator);
   for (WorkloadPlan& workload : plan.workloads) {
+    for (AllocatorPlan& allocator : workload.allocators) resolve(allocator);
     resolve(workload, private_folder);
     if (!overrides.leaves_modules_unread) inspect_code(workload);
     settle_built_in_allocator(workload, plan);
@@ -237,7 +287,7 @@ void check_for_soak(const Plan& plan) {
     if (plan.serving && plan.allocators_of(workload).size() > 1 && workload.traits.must_run_alone) {
       fail(
           "{}: `serve` runs '{}' under every allocator at once, and its load or readiness check could not tell the copies apart; "
-          "pass {{port}} to the program, or choose one allocator",
+          "pass {{port}} to the program and {{port.NAME}} to each service, or choose one allocator",
           workload.where, workload.name);
     }
   }

@@ -9,9 +9,9 @@ namespace heapsoak {
 namespace {
 
 std::vector<std::string> all_keys() {
-  std::vector<std::string> all{"name",     "params",    "inputs",  "threads", "rate",
-                               "schedule", "arena",     "budget",  "allow",   "variant_of",
-                               "sites",    "tolerance", "warm_up", "ceiling"};
+  std::vector<std::string> all{"name",    "params",  "inputs",     "threads",    "rate",  "schedule",
+                               "arena",   "budget",  "allow",      "variant_of", "sites", "tolerance",
+                               "warm_up", "ceiling", "allocators", "known_sites"};
   for (const WorkloadKind& kind : AllKinds::blanks()) {
     const KindKeys keys = keys_of(kind);
     all.insert(all.end(), keys.sources.begin(), keys.sources.end());
@@ -28,6 +28,8 @@ void read_kind(const Value& item, WorkloadPlan& workload) {
       choices.push_back("`" + key + "`");
       const auto found = item.find(key);
       if (!found) continue;
+      if (source && kind.index() == workload.kind.index() && std::ranges::count(keys_of(kind).own, key) > 0)
+        continue;
       if (source) found->reject(fmt::format("a workload has `{}` or `{}`, not both", source->key(), key));
       source = found;
       workload.kind = kind;
@@ -73,8 +75,31 @@ void read_allow(const Value& value, const std::vector<std::string>& allocators, 
     return;
   }
   value.allow_only(workload.builds && !workload.traits.is_only_watched ? names_of(workload.builds->timed)
-                                                                       : allocators);
+                   : workload.allocators.empty()                       ? allocators
+                                                                       : names_of(workload.allocators));
   for (const Value& entry : value.entries()) workload.allow[entry.key()] = read_findings(entry);
+}
+
+void read_own_allocators(const Value& list, const std::vector<AllocatorPlan>& nameable,
+                         WorkloadPlan& workload) {
+  if (workload.builds)
+    list.reject(fmt::format("a `{}` comes with its allocator", keys_of(workload.kind).name));
+  if (list.items().empty()) list.reject("the list is empty");
+  for (const Value& item : list.items()) {
+    const AllocatorPlan allocator =
+        item.is_map() ? read_allocator(item) : nameable[item.choice(names_of(nameable))];
+    if (std::ranges::count(workload.allocators, allocator.name, &AllocatorPlan::name) > 0)
+      item.reject(fmt::format("the name '{}' is repeated", allocator.name));
+    workload.allocators.push_back(allocator);
+    if (!item.is_map() && allocator.where == "--allocators") workload.allocators.back().where = item.where();
+  }
+}
+
+void read_known_sites(const Value& list, WorkloadPlan& workload) {
+  if (!workload.wants_sites) list.reject("with `sites: false` no stacks are sampled, so none can be known");
+  if (list.items().size() > most_known_sites)
+    list.reject(fmt::format("the limit is {} items", most_known_sites));
+  for (const Value& item : list.items()) workload.known_sites.push_back(item.as(parse_known_site));
 }
 
 void read_pace(const Value& value, WorkloadPlan& workload) {
@@ -136,6 +161,15 @@ void resolve_inputs(WorkloadPlan& workload) {
 
 }  // namespace
 
+std::string parse_known_site(std::string_view text) {
+  std::string entry(trim(text));
+  // As a function is often written.
+  if (entry.ends_with("()") && !entry.ends_with("operator()")) entry.resize(entry.size() - 2);
+  if (entry.find_first_not_of('*') == std::string::npos || entry.size() > 1024)
+    fail("a known site is a function, a file, FILE:LINE or a library, in up to 1,024 bytes");
+  return entry;
+}
+
 WarmUp parse_warm_up(std::string_view text, const WorkloadPlan& workload) {
   if (text.find_first_of("smhd") != std::string_view::npos) return {.time = parse_run_length(text)};
   const std::int64_t calls = parse_calls(text);
@@ -143,7 +177,7 @@ WarmUp parse_warm_up(std::string_view text, const WorkloadPlan& workload) {
   return {.calls = calls};
 }
 
-WorkloadPlan read_workload(const Value& value, const std::vector<std::string>& allocators) {
+WorkloadPlan read_workload(const Value& value, const std::vector<AllocatorPlan>& nameable) {
   value.allow_only(all_keys());
   WorkloadPlan workload{.name = read_name(value.require("name")), .where = value.where()};
   read_pace(value, workload);
@@ -168,8 +202,10 @@ WorkloadPlan read_workload(const Value& value, const std::vector<std::string>& a
     for (const Value& entry : tolerance->entries())
       workload.tolerance[entry.key()] = entry.positive(parse_percentage);
   }
-  if (const auto allow = value.find("allow")) read_allow(*allow, allocators, workload);
+  if (const auto list = value.find("allocators")) read_own_allocators(*list, nameable, workload);
+  if (const auto allow = value.find("allow")) read_allow(*allow, names_of(nameable), workload);
   if (const auto sites = value.find("sites")) workload.wants_sites = sites->boolean();
+  if (const auto list = value.find("known_sites")) read_known_sites(*list, workload);
   if (const auto original = value.find("variant_of")) workload.variant_of = original->text();
   return workload;
 }

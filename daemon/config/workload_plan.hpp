@@ -68,7 +68,10 @@ struct WorkloadPlan {
   WorkloadKind kind;
   WorkloadTraits traits = traits_of(kind);
   std::optional<Builds> builds;  // in place of the plan's allocators
+  // Those of the plan's that it runs under. Empty if every workload runs under all.
+  std::vector<AllocatorPlan> allocators;
   bool wants_sites = true;
+  std::vector<std::string> known_sites;
   Settings params;
   std::vector<fs::path> input_paths;  // as configured
   std::string inputs_where;

@@ -16,14 +16,15 @@ struct WorkloadTraits {
   bool may_be_rerun = true;                         // from a kept copy, by a later run
   bool is_reloadable = false;                       // a new build can be swapped into its process
   bool takes_inputs = false;
-  bool has_load = false;            // another process keeps it busy
-  bool must_run_alone = false;      // two copies of it could be taken for each other
-  bool is_only_watched = false;     // heapsoak did not start it, and may neither kill nor change it
-  bool is_followed = false;         // when it has gone, its successor is watched, in any run
-  std::int64_t calls_per_lap = 0;   // 0 unless its calls repeat in laps, of which only the sum compares
-  Duration time_to_stop{};          // beyond what any process gets
-  std::string uncountable_because;  // empty if its allocations can be counted
-  std::string ages_differ_because;  // empty if a young process is a measure of an old one's speed
+  bool has_load = false;              // another process keeps it busy
+  bool must_run_alone = false;        // two copies of it could be taken for each other
+  bool is_only_watched = false;       // heapsoak did not start it, and may neither kill nor change it
+  bool is_followed = false;           // when it has gone, its successor is watched, in any run
+  bool is_read_from_outside = false;  // it has no probe, and its heap is read through /proc
+  std::int64_t calls_per_lap = 0;     // 0 unless its calls repeat in laps, of which only the sum compares
+  Duration time_to_stop{};            // beyond what any process gets
+  std::string uncountable_because;    // empty if its allocations can be counted
+  std::string ages_differ_because;    // empty if a young process is a measure of an old one's speed
 };
 
 }  // namespace heapsoak

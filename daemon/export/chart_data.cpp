@@ -138,7 +138,7 @@ Json lines_json(const FittedLines& lines) {
 }
 
 Json size_bars_json(const CellRecord& cell) {
-  if (cell.workload.traits.is_only_watched) return nullptr;
+  if (cell.workload.traits.is_read_from_outside) return nullptr;
   if (cell.counting == nullptr || !cell.counting->state.counts) return nullptr;
   Json classes = Json::array();
   for (std::size_t index = 0; index < size_class_count; ++index) {

@@ -56,7 +56,7 @@ void add_times(Families& families, const char* name, const char* help, const Cel
 
 void add_program(Families& families, const CellResult& cell) {
   const ProcessRecord& process = cell.record.process;
-  if (cell.record.counting != nullptr && !cell.record.workload.traits.is_only_watched) {
+  if (cell.record.counting != nullptr && !cell.record.workload.traits.is_read_from_outside) {
     add_times(families, "heapsoak_malloc_duration_seconds",
               "The time of a command's malloc, in a sample of its calls.", cell);
   }

@@ -133,7 +133,7 @@ Json finding_json(const Finding& finding, const CellResult& cell) {
 }
 
 Json sizes_json(const CellRecord& cell) {
-  if (cell.workload.traits.is_only_watched) return nullptr;
+  if (cell.workload.traits.is_read_from_outside) return nullptr;
   if (cell.counting == nullptr || !cell.counting->state.counts) return nullptr;
   const Counts& counts = *cell.counting->state.counts;
   Json classes = Json::array();
@@ -202,7 +202,7 @@ void add_calls(const CellResult& cell, Json& json) {
        {"skipped_calls", call_figure(cell.record, totals.skipped_calls)},
        {"inputs", workload.input_count > 0 ? Json(workload.input_count) : Json()},
        {"inputs_used", known(latest.inputs_used)},
-       {"counted", cell.record.counting == nullptr || workload.traits.is_only_watched
+       {"counted", cell.record.counting == nullptr || workload.traits.is_read_from_outside
                        ? Json()
                        : Json(workload.has_twin() ? "twin" : "in_place")},
        {"counted_calls", totals.counted_calls ? call_figure(cell.record, *totals.counted_calls) : Json()},

@@ -117,12 +117,11 @@ void Census::Count::note_use(std::int64_t in_one_process, Figure its_limit) {
 
 bool Census::is_memory_file(const fs::path& path) { return memory_file_at(path).has_value(); }
 
-bool Census::add_closed_file(const fs::path& path, std::int64_t weight) {
+bool Census::add_closed_file(const fs::path& path, const std::string& shown_as, std::int64_t weight) {
   const std::optional<MemoryFile> file = memory_file_at(path);
   if (!file) return false;
   const auto [entry, is_new] = shared_files_.try_emplace(file->id);
-  if (is_new)
-    entry->second = {sort_of_file(path.native()), 0, weight * file->size, weight * file->filled_bytes};
+  if (is_new) entry->second = {sort_of_file(shown_as), 0, weight * file->size, weight * file->filled_bytes};
   return true;
 }
 

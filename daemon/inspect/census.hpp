@@ -22,7 +22,7 @@ class Census {
   // the file whose name starts with `heap_file`.
   Figure add_holdings(pid_t pid, std::span<const MemoryArea> areas, std::string_view heap_file = {});
   // It stands for `weight` such files. False if it has gone.
-  bool add_closed_file(const fs::path& path, std::int64_t weight);
+  bool add_closed_file(const fs::path& path, const std::string& shown_as, std::int64_t weight);
   void add_detached_segment(ino_t id, std::int64_t size, std::int64_t filled_bytes);
   void add_threads(const ProcessStat& process);
   void add_process(const ProcessStat& process);

@@ -54,7 +54,7 @@ void try_other_allocators(Plan plan, const JobOptions& options, const JobRequest
 }
 
 JobOutcome soak_as_it_stands(Plan plan, SoakOptions options, Duration time, const JobRequests& requests) {
-  plan.allocators.resize(std::min<std::size_t>(1, plan.allocators.size()));
+  plan.keep_first_allocator([](const WorkloadPlan&) { return true; });
   plan.duration =
       std::max<Duration>(from_seconds(share_for_first_soak * to_seconds(time)), std::chrono::milliseconds(1));
   plan.duration_is_default = true;

@@ -35,9 +35,9 @@ HandedPages map_handed_file(pid_t pid, const Descriptor& file, int protection) {
 
 }  // namespace
 
-Mailbox::Mailbox()
+Mailbox::Mailbox(Descriptor socket)
     : token_(random_word() + random_word()),
-      socket_(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
+      socket_(socket ? socket.release() : ::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0)) {
   const int on = 1;
   if (!socket_ || ::setsockopt(socket_.get(), SOL_SOCKET, SO_PASSCRED, &on, sizeof on) != 0 ||
       ::bind(socket_.get(), probe::TokenAddress(token_.c_str()).get(), probe::TokenAddress::length) != 0) {
@@ -57,7 +57,7 @@ std::vector<HandedPages> Mailbox::take(int protection) {
                    .msg_iovlen = 1,
                    .msg_control = control.data(),
                    .msg_controllen = control.size()};
-    if (::recvmsg(socket_.get(), &message, MSG_CMSG_CLOEXEC) < 0) break;
+    if (::recvmsg(socket_.get(), &message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT) < 0) break;
     ucred sender{};
     int number = -1;
     for (cmsghdr* part = CMSG_FIRSTHDR(&message); part != nullptr; part = CMSG_NXTHDR(&message, part)) {

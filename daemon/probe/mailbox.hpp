@@ -17,7 +17,8 @@ struct HandedPages {
 // Receives the pages that processes hand over to its token.
 class Mailbox {
  public:
-  Mailbox();
+  // It listens in the network of that socket, which is an unbound one of Unix datagrams, or else in this one.
+  explicit Mailbox(Descriptor socket = {});
 
   const std::string& token() const { return token_; }
 

@@ -100,6 +100,7 @@ Json write_workload(const WorkloadPlan& workload, const PlanFacts& facts) {
                {keys_of(workload.kind).name, Json::object()}});
   Json& own = place_of(workload.kind, json);
   std::visit([&](const auto& kind) { own.update(write(kind)); }, workload.kind);
+  if (!workload.allocators.empty()) json["allocators"] = names_of(workload.allocators);
   if (!workload.builds) return json;
   const auto with_facts = [&](const AllocatorPlan& build) {
     return write(TriedAllocator{build, facts.of(workload, build)});
@@ -116,7 +117,10 @@ WorkloadPlan read_stored_workload(const Json& json, PlanFacts& all_facts) {
     const Json stored = json.value(keys_of(each).name, Json());
     if (stored.is_string() ? !stored.get<std::string>().empty() : !stored.is_null()) kind = each;
   }
-  const Json& own = place_of(kind, json);
+  Json own = place_of(kind, json);
+  // Up to release 0.2.0, a command had one load.
+  if (!own.value("load", Json()).empty())
+    own["loads"] = Json::array({{{"words", own["load"]}, {"program", own.value("load_program", "")}}});
   std::visit([&](auto& each) { read_fields(own, each); }, kind);
   // A trait that was not stored is what the kind has today.
   WorkloadPlan workload{.kind = std::move(kind)};
@@ -174,7 +178,13 @@ Plan decode_plan(const std::string& text, PlanFacts& facts) {
       plan.allocators.push_back(each);
       facts.allocators[each.name] = each;
     }
-    for (const Json& each : json.at("workloads")) plan.workloads.push_back(read_stored_workload(each, facts));
+    for (const Json& each : json.at("workloads")) {
+      WorkloadPlan& workload = plan.workloads.emplace_back(read_stored_workload(each, facts));
+      for (const std::string& name : each.value("allocators", std::vector<std::string>())) {
+        std::ranges::copy_if(plan.allocators, std::back_inserter(workload.allocators),
+                             [&](const AllocatorPlan& listed) { return listed.name == name; });
+      }
+    }
     return plan;
   });
 }

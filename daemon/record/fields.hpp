@@ -28,8 +28,17 @@ void fields(TriedAllocator& it, auto visit) {
   visit(FIELD(name), FIELD(where), FIELD(base), FIELD(library), FIELD(env), FIELD(version), FIELD(kept));
 }
 
+void fields(NamedLoad& it, auto visit) { visit(FIELD(name), FIELD(words), FIELD(program)); }
+
+void fields(CopiedFile& it, auto visit) { visit(FIELD(name), FIELD(source), FIELD(placeholders)); }
+
+void fields(Image& it, auto visit) {
+  visit(FIELD(name), FIELD(id), FIELD(env), FIELD(exposed_port), FIELD(cannot_load_because));
+}
+
 void fields(CommandPlan& it, auto visit) {
-  visit(FIELD(words), FIELD(load), FIELD(env), FIELD(directory), FIELD(program), FIELD(load_program),
+  visit(FIELD(words), FIELD(loads), FIELD(env), FIELD(directory), FIELD(program), FIELD(image), FIELD(name),
+        FIELD(services), FIELD(setup), FIELD(copies), Field("ready_is_chosen", it.ready.is_chosen),
         FIELD(files), Field("ready", it.ready.kind), Field("ready_words", it.ready.words),
         Field("ready_timeout_ns", it.ready.timeout), Field("stop_signal", it.stop.signal),
         Field("stop_timeout_ns", it.stop.timeout));
@@ -40,14 +49,16 @@ void fields(ProcessPlan& it, auto visit) {
 }
 
 void fields(TrialTerms& it, auto visit) {
-  visit(FIELD(load_runs), FIELD(pause_at), FIELD(pause_for), FIELD(preload), FIELD(variables));
+  visit(FIELD(load_runs), FIELD(pause_at), FIELD(pause_for), FIELD(preload), FIELD(variables),
+        FIELD(script_folder), FIELD(scratch_folder));
 }
 
 void fields(WatchOrder& it, auto visit) {
   visit(FIELD(command), FIELD(probe), FIELD(allocator), FIELD(allocator_env), FIELD(memory_limit),
         FIELD(answer_timeout), Field("signals_ignored", it.signals.ignored),
         Field("signals_blocked", it.signals.blocked), FIELD(descriptors), FIELD(wants_sites),
-        FIELD(is_preflight), FIELD(trial), FIELD(process));
+        FIELD(known_sites), FIELD(private_folder), FIELD(engine), FIELD(is_preflight), FIELD(trial),
+        FIELD(process));
 }
 
 void fields(ModulePlan& it, auto visit) { visit(FIELD(builtin), Field("module", it.file)); }
@@ -80,11 +91,13 @@ void fields(WorkloadPlan& it, auto visit) {
         FIELD(threads), FIELD(arena_bytes), FIELD(rate), FIELD(reload_calls),
         Field("reload_interval_ns", it.reload_interval), FIELD(schedule), FIELD(variant_of), FIELD(budget),
         FIELD(tolerance), FIELD(allow), Field("warm_up_calls", it.warm_up.calls),
-        Field("warm_up_ns", it.warm_up.time), FIELD(ceiling), Field("age_unit", it.traits.age_unit),
-        Field("memory", it.traits.memory), Field("may_be_rerun", it.traits.may_be_rerun),
-        Field("is_reloadable", it.traits.is_reloadable), Field("takes_inputs", it.traits.takes_inputs),
-        Field("has_load", it.traits.has_load), Field("must_run_alone", it.traits.must_run_alone),
+        Field("warm_up_ns", it.warm_up.time), FIELD(ceiling), FIELD(known_sites),
+        Field("age_unit", it.traits.age_unit), Field("memory", it.traits.memory),
+        Field("may_be_rerun", it.traits.may_be_rerun), Field("is_reloadable", it.traits.is_reloadable),
+        Field("takes_inputs", it.traits.takes_inputs), Field("has_load", it.traits.has_load),
+        Field("must_run_alone", it.traits.must_run_alone),
         Field("is_only_watched", it.traits.is_only_watched), Field("is_followed", it.traits.is_followed),
+        Field("is_read_from_outside", it.traits.is_read_from_outside),
         Field("calls_per_lap", it.traits.calls_per_lap), Field("time_to_stop_ns", it.traits.time_to_stop),
         Field("uncountable_because", it.traits.uncountable_because),
         Field("ages_differ_because", it.traits.ages_differ_because));
@@ -149,7 +162,7 @@ void fields(ProgramState& it, auto visit) {
         FIELD(memory_kills), FIELD(last_memory_kill_ms), FIELD(has_exited_cleanly), FIELD(is_server),
         FIELD(piles), FIELD(piles_span_ms), FIELD(name), FIELD(first_name), FIELD(groups),
         FIELD(engine_client), FIELD(worker_exits), FIELD(recycling), FIELD(lock_cycle), FIELD(reach),
-        FIELD(strangers_port), FIELD(earlier_age_ms));
+        FIELD(strangers_port), FIELD(loads_not_run), FIELD(container_process), FIELD(earlier_age_ms));
 }
 
 void fields(PileUp& it, auto visit) { visit(FIELD(what), FIELD(gain)); }
@@ -162,8 +175,18 @@ void fields(HeapProfile::Stack& it, auto visit) { visit(FIELD(bytes), FIELD(bloc
 
 void fields(HeapProfile& it, auto visit) { visit(FIELD(frames), FIELD(stacks)); }
 
+void fields(SampledAmount& it, auto visit) { visit(FIELD(amount), FIELD(variance), FIELD(churn)); }
+
+void fields(KnownLevel& it, auto visit) { visit(FIELD(age), FIELD(known), FIELD(other)); }
+
+void fields(KnownCourse& it, auto visit) {
+  visit(FIELD(part), FIELD(process), FIELD(levels), FIELD(sample_weight), FIELD(frames));
+}
+
+void fields(KnownGrowth& it, auto visit) { visit(FIELD(courses), FIELD(matched_entries)); }
+
 void fields(WatchNews& it, auto visit) {
-  visit(FIELD(program), FIELD(sites), FIELD(end), FIELD(holdings), FIELD(profile));
+  visit(FIELD(program), FIELD(sites), FIELD(known), FIELD(end), FIELD(holdings), FIELD(profile));
 }
 
 void fields(FailureScene& it, auto visit) { visit(FIELD(signal), FIELD(call), FIELD(input), FIELD(stack)); }
@@ -215,10 +238,10 @@ void fields(EarlierProcesses& it, auto visit) {
 
 void fields(ProcessState& it, auto visit) {
   visit(FIELD(started), FIELD(latest), FIELD(latency), FIELD(counts), FIELD(marks), FIELD(first_failure),
-        FIELD(after_purge), FIELD(sites), FIELD(program), FIELD(wasm), FIELD(end), Field("crew", it.group),
-        FIELD(retired), FIELD(fingerprint), FIELD(last_failure_ns), FIELD(standing), FIELD(period),
-        FIELD(reloads), FIELD(past), Field("time_asked_for_ns", it.time_asked_for), FIELD(slowdown_test),
-        FIELD(young_crash), FIELD(young_crash_ns), FIELD(holdings), FIELD(profile));
+        FIELD(after_purge), FIELD(sites), FIELD(known), FIELD(program), FIELD(wasm), FIELD(end),
+        Field("crew", it.group), FIELD(retired), FIELD(fingerprint), FIELD(last_failure_ns), FIELD(standing),
+        FIELD(period), FIELD(reloads), FIELD(past), Field("time_asked_for_ns", it.time_asked_for),
+        FIELD(slowdown_test), FIELD(young_crash), FIELD(young_crash_ns), FIELD(holdings), FIELD(profile));
 }
 
 void fields(Histogram& it, auto visit) { visit(FIELD(total_ticks), FIELD(buckets)); }

@@ -108,6 +108,8 @@ struct ProgramState {
   Figure bytes_left_at_exit;    // by all of its processes, if it has ended by itself
   std::string stop_fault;       // a sentence, if it did not end when it was asked to
 
+  int container_process = 0;  // of an image: the one from which the program descends
+
   // Of a trial that has done its work: of the load's runs, or else of the whole program. The CPU is the
   // program's.
   Figure work_wall_ns;
@@ -118,6 +120,7 @@ struct ProgramState {
   Figure load_failures;
   std::string load_fault;  // a sentence, while the load keeps failing
   std::string load_output;
+  std::vector<std::string> loads_not_run;  // since an earlier one has not ended
   Reach reach = Reach::unknown;
   int strangers_port = 0;
 

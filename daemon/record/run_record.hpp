@@ -10,6 +10,7 @@
 #include "config/plan.hpp"
 #include "record/gate.hpp"
 #include "record/heap_profile.hpp"
+#include "record/known_sites.hpp"
 #include "record/lifetime.hpp"
 #include "record/resources.hpp"
 #include "record/sample_history.hpp"
@@ -27,7 +28,8 @@ enum class EndKind {
   crash,
   hang,
   memory_limit,
-  unable,  // a command that is shown to be unable to run under its cell's allocator
+  unable,    // a command that is shown to be unable to run under its cell's allocator
+  deserted,  // a command that was stopped, or never started, since one of its services or its `setup` failed
 };
 
 struct ProcessEnd {
@@ -77,6 +79,7 @@ struct ProcessState {
   std::optional<ProcessEnd> end;
   std::optional<std::vector<Site>> sites;  // of a counting process that samples stacks; fastest first
   std::optional<ProgramState> program;     // of a command
+  KnownGrowth known;                       // of the same process as the sites
   // Of one that samples stacks: the last before its end, and that of a command which still runs. Only the
   // first is stored.
   std::optional<HeapProfile> profile;
@@ -105,6 +108,10 @@ inline bool has_exited_by_itself(const ProcessState& state) {
 }
 
 inline bool is_unable(const ProcessState& state) { return state.end && state.end->kind == EndKind::unable; }
+
+inline bool is_deserted(const ProcessState& state) {
+  return state.end && state.end->kind == EndKind::deserted;
+}
 
 struct ProcessRecord {
   std::int64_t id = 0;  // in the store
@@ -227,8 +234,8 @@ std::vector<CellRecord> cells_of(const RunRecord& run);
 
 // The names that reports and the store use, in the order of each enum.
 inline constexpr std::array<std::string_view, 3> role_names{"timed", "twin", "young"};
-inline constexpr std::array<std::string_view, 7> end_names{"finished", "stopped",      "refused", "crash",
-                                                           "hang",     "memory_limit", "unable"};
+inline constexpr std::array<std::string_view, 8> end_names{"finished", "stopped",      "refused", "crash",
+                                                           "hang",     "memory_limit", "unable",  "deserted"};
 inline constexpr std::array<std::string_view, 4> run_state_names{"running", "completed", "interrupted",
                                                                  "stopped"};
 inline constexpr std::array<std::string_view, 4> job_names{"soak", "compare", "tune", "explain"};

@@ -13,6 +13,9 @@ struct TrialTerms {
   Duration pause_for{};
   std::string preload;  // one of heapsoak's own libraries, or none
   std::map<std::string, std::string> variables;
+  // Those that the variables name, and that a container must therefore have: to read, and to write in.
+  fs::path script_folder;
+  fs::path scratch_folder;
 };
 
 // All that heapsoak-watcher is told.
@@ -28,15 +31,21 @@ struct WatchOrder {
   SignalState signals;
   std::vector<int> descriptors;
   bool wants_sites = true;
-  bool is_preflight = false;  // then no load is started
+  std::vector<std::string> known_sites;
+  fs::path private_folder;
+  std::vector<std::string> engine;  // its program and flags, if there is an image
+  bool is_preflight = false;        // then no load is started
   std::optional<TrialTerms> trial;
   std::optional<ProcessPlan> process;  // in place of all the rest
+
+  bool has_probe() const { return !trial && !command.is_judged_from_outside(); }
 };
 
 // What a command's watcher tells apart from samples.
 struct WatchNews {
   ProgramState program;
   std::optional<std::vector<Site>> sites;
+  KnownGrowth known;
   std::optional<ProcessEnd> end;
   Holdings holdings;
   std::optional<HeapProfile> profile;  // only if it is new

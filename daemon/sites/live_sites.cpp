@@ -4,6 +4,7 @@ namespace heapsoak {
 
 void LiveSites::look(std::int64_t age, std::span<const probe::Region* const> regions,
                      std::span<const std::string> programs) {
+  if (tracker_.known_sites().wants_look(age)) tracker_.look_at_known_sites(age, regions, programs);
   if (!tracker_.wants_look(age)) return;
   tracker_.look(age, regions, programs);
   is_stale_ = true;

@@ -7,13 +7,17 @@ namespace heapsoak {
 // A SiteTracker whose naming takes a small share of the time.
 class LiveSites {
  public:
-  explicit LiveSites(fs::path subject, fs::path held_copy = {})
-      : tracker_(std::move(subject), std::move(held_copy)) {}
+  explicit LiveSites(SiteTracker tracker, std::vector<std::string> known_sites)
+      : tracker_(std::move(tracker)) {
+    tracker_.follow_known_sites(std::move(known_sites));
+  }
 
   void look(std::int64_t age, std::span<const probe::Region* const> regions,
             std::span<const std::string> programs = {});
   // They may be a few looks old, unless `is_last`.
   const std::vector<Site>& current(bool is_last);
+
+  void add_known_growth_to(KnownGrowth& growth) const { tracker_.known_sites().add_to(growth); }
 
   void note_live_heap(std::span<const probe::Region* const> regions);
   // Of the heap as last noted. Nothing if it has been given already or, unless `is_last`, is not due.

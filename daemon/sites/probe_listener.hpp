@@ -14,6 +14,9 @@ struct ProbedProcess {
 // Receives the region of every process that has loaded the probe with this listener's request.
 class ProbeListener {
  public:
+  // As for a Mailbox.
+  explicit ProbeListener(Descriptor socket = {}) : mailbox_(std::move(socket)) {}
+
   // The value for probe::request_variable.
   std::string request(probe::Purpose purpose, ClockKind clock) const;
 

@@ -1,5 +1,7 @@
 #include "sites/site_tracker.hpp"
 
+#include "base/namespaces.hpp"
+
 #include <cmath>
 #include <cstring>
 
@@ -49,6 +51,38 @@ void SiteTracker::look(std::int64_t age, std::span<const probe::Region* const> r
   std::erase_if(owners_, [&](const auto& entry) { return !stacks_.contains(entry.first); });
   if (files_.size() > probe::Region::most_code_files)
     std::erase_if(files_, [](const auto& entry) { return entry.second.use_count() == 1; });
+}
+
+void SiteTracker::look_at_known_sites(std::int64_t age, std::span<const probe::Region* const> regions,
+                                      std::span<const std::string> programs) {
+  // In the order of SiteKind.
+  constexpr std::array parts{Part::live, Part::descriptors, Part::anonymous, Part::shared};
+  known_.begin_look(age);
+  double bytes = 0;
+  double weighed_bytes = 0;
+  for (std::size_t index = 0; index < regions.size(); ++index) {
+    const probe::Region& region = *regions[index];
+    const std::string process = index < programs.size() ? programs[index] : "";
+    for (std::size_t slot = 0; slot < probe::Region::most_stacks; ++slot) {
+      const probe::StackTotals& totals = region.stacks[slot];
+      const std::uint64_t key = totals.key;
+      const StackLevel level{totals.live_bytes, totals.variance, totals.freed_variance};
+      if (level.live_bytes <= 0 || (key == key_of_the_rest) != (slot == 0)) continue;
+      const probe::Frames frames = region.frames[slot];
+      // The slot may have gone to another stack meanwhile.
+      if (totals.key != key) continue;
+      const auto name = [&] { return name_frames(read_stack(region, frames)); };
+      known_.add(key, parts.at(place_of_kind(key)), process, level, name);
+      if (probe::kind_of_stack(key) >= SiteKind::anonymous_mappings)
+        known_.add(key, Part::mappings, process, {std::llround(totals.live_blocks)}, name);
+    }
+    for (const probe::Account& account : region.open_accounts()) {
+      bytes += static_cast<double>(account.requested_bytes.get());
+      weighed_bytes +=
+          static_cast<double>(account.requested_bytes.get()) * static_cast<double>(account.sample_interval);
+    }
+  }
+  known_.end_look(bytes > 0 ? std::llround(weighed_bytes / bytes) : 0);
 }
 
 void SiteTracker::note_live_heap(std::span<const probe::Region* const> regions) {
@@ -118,9 +152,11 @@ std::shared_ptr<CodeNames> SiteTracker::names_for(const probe::CodeFile& file) {
   const bool is_subject = fs::equivalent(path, subject_, missing) ||
                           fs::read_symlink(path, missing).native().starts_with("/memfd:");
   const std::size_t id_size = std::min<std::size_t>(file.build_id_size, file.build_id.size());
-  return names =
-             std::make_shared<CodeNames>(path, is_subject ? subject_ : fs::path(path),
-                                         std::string(file.build_id.begin(), file.build_id.begin() + id_size));
+  const std::optional<FileInRoot> inside =
+      root_.empty() ? std::nullopt : std::optional(FileInRoot(root_, path));
+  return names = std::make_shared<CodeNames>(
+             inside ? inside->path() : fs::path(path), is_subject ? subject_ : fs::path(path),
+             std::string(file.build_id.begin(), file.build_id.begin() + id_size));
 }
 
 std::map<std::uint64_t, CountSite> SiteTracker::tally(const probe::Region& region) {
@@ -170,6 +206,7 @@ std::vector<Site> SiteTracker::sites_of(SiteKind kind) {
   std::ranges::stable_sort(scored, std::greater(), [](const auto& each) { return each.first; });
   std::vector<Site> sites;
   for (const auto& [score, site] : scored) {
+    if (is_known_site(known_.entries(), site.frames)) continue;
     const bool matters =
         sites.empty() || static_cast<double>(site.growth_bytes) >=
                              least_share_of_first * static_cast<double>(sites.front().growth_bytes);

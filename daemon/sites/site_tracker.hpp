@@ -5,6 +5,7 @@
 #include "record/heap_profile.hpp"
 #include "sites/code_stack.hpp"
 #include "sites/growth_ranking.hpp"
+#include "sites/known_site_tally.hpp"
 
 namespace heapsoak {
 
@@ -17,6 +18,14 @@ class SiteTracker {
   // `held_copy` has the subject's bytes for longer than a process that reloads it does.
   explicit SiteTracker(fs::path subject, fs::path held_copy = {})
       : subject_(std::move(subject)), held_copy_(std::move(held_copy)) {}
+
+  // The processes are in a container, whose root this opens.
+  void look_for_files_in(fs::path root) { root_ = std::move(root); }
+  void follow_known_sites(std::vector<std::string> entries) { known_ = KnownSiteTally(std::move(entries)); }
+  const KnownSiteTally& known_sites() const { return known_; }
+  // It names every stack that it has not met before.
+  void look_at_known_sites(std::int64_t age, std::span<const probe::Region* const> regions,
+                           std::span<const std::string> programs);
 
   bool wants_look(std::int64_t age) const { return rankings_.front().wants_snapshot(age); }
   // `programs` names that of each region, if there are several.
@@ -49,6 +58,8 @@ class SiteTracker {
 
   fs::path subject_;
   fs::path held_copy_;
+  fs::path root_;
+  KnownSiteTally known_;
   std::array<GrowthRanking, site_kind_names.size()> rankings_;
   std::map<std::uint64_t, Stack> stacks_;
   std::map<std::uint64_t, std::string> owners_;  // of the stacks that one program alone has had

@@ -23,10 +23,11 @@ void ClosedFiles::note(pid_t process, const probe::WrittenFiles::Entry& written)
            path;
   }
   path = path.lexically_normal();
-  if (gone || !is_sampled(path) || paths_.contains(path) || !Census::is_memory_file(path)) return;
+  if (gone || !is_sampled(path) || paths_.contains(path) || !Census::is_memory_file(within_root(path)))
+    return;
   paths_.insert(path);
   if (paths_.size() <= most_closed_files) return;
-  std::erase_if(paths_, [](const std::string& each) { return !Census::is_memory_file(each); });
+  std::erase_if(paths_, [](const std::string& each) { return !Census::is_memory_file(within_root(each)); });
   if (paths_.size() < most_closed_files * 3 / 4) return;
   weight_ *= 2;
   std::erase_if(paths_, [&](const std::string& each) { return !is_sampled(each); });
@@ -34,7 +35,7 @@ void ClosedFiles::note(pid_t process, const probe::WrittenFiles::Entry& written)
 
 void ClosedFiles::add_to(Census& census) {
   std::erase_if(paths_, [&](const std::string& each) {
-    return !census.add_closed_file(each, static_cast<std::int64_t>(weight_));
+    return !census.add_closed_file(within_root(each), each, static_cast<std::int64_t>(weight_));
   });
 }
 

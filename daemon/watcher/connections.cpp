@@ -50,8 +50,8 @@ std::int64_t place_of_reader(const fs::path& descriptor) {
 }
 
 // One that has a name, since others can send only to such a one.
-bool has_unix_datagram_socket(const std::set<ino_t>& own) {
-  std::ifstream file("/proc/self/net/unix");
+bool has_unix_datagram_socket(pid_t network, const std::set<ino_t>& own) {
+  std::ifstream file(fmt::format("/proc/{}/net/unix", network));
   for (std::string line; std::getline(file, line);) {
     std::istringstream words(line);
     const std::vector<std::string> columns{std::istream_iterator<std::string>(words), {}};
@@ -109,8 +109,9 @@ tcp_info info_in(nlmsghdr* message) {
 }
 
 template <typename Take>
-void ask_for_sockets(std::uint8_t family, std::uint8_t protocol, unsigned states, Take take) {
-  const Descriptor link(::socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG));
+void ask_for_sockets(const container::Container* network, std::uint8_t family, std::uint8_t protocol,
+                     unsigned states, Take take) {
+  const Descriptor link = make_socket_in(network, AF_NETLINK, SOCK_DGRAM, NETLINK_SOCK_DIAG);
   struct Request {
     nlmsghdr header;
     inet_diag_req_v2 wanted;
@@ -137,7 +138,7 @@ std::optional<Silence> silence_on_connections_of(std::span<const pid_t> processe
   std::optional<Silence> silence;
   if (own.empty()) return silence;
   for (const std::uint8_t family : {AF_INET, AF_INET6}) {
-    ask_for_sockets(family, IPPROTO_TCP, 1 << established | 1 << connecting,
+    ask_for_sockets(nullptr, family, IPPROTO_TCP, 1 << established | 1 << connecting,
                     [&](const inet_diag_msg& socket, const tcp_info& info) {
                       if (!own.contains(socket.idiag_inode)) return;
                       if (!silence) silence = {Duration::max()};
@@ -153,32 +154,53 @@ std::optional<Silence> silence_on_connections_of(std::span<const pid_t> processe
   return silence;
 }
 
+Descriptor make_socket_in(const container::Container* network, int family, int type, int protocol) {
+  return network != nullptr ? network->make_socket(family, type, protocol)
+                            : Descriptor(::socket(family, type | SOCK_CLOEXEC, protocol));
+}
+
+std::set<int> served_ports(const container::Container* network) {
+  std::set<int> ports;
+  for (const std::uint8_t family : {AF_INET, AF_INET6}) {
+    ask_for_sockets(
+        network, family, IPPROTO_TCP, 1 << listening,
+        [&](const inet_diag_msg& socket, const tcp_info&) { ports.insert(ntohs(socket.id.idiag_sport)); });
+  }
+  return ports;
+}
+
 Sockets list_sockets() {
   Sockets sockets;
-  for (const std::uint8_t family : {AF_INET, AF_INET6}) {
-    for (const std::uint8_t protocol : {IPPROTO_TCP, IPPROTO_UDP}) {
-      ask_for_sockets(family, protocol, every_state, [&](const inet_diag_msg& socket, const tcp_info&) {
-        (protocol == IPPROTO_TCP ? sockets.tcp : sockets.udp)
-            .push_back({socket.idiag_state == listening, ntohs(socket.id.idiag_sport),
-                        ntohs(socket.id.idiag_dport), socket.idiag_inode});
-      });
-    }
-  }
+  add_sockets(nullptr, sockets);
   return sockets;
 }
 
-Openings openings_of(std::span<const ProcessStat> processes) {
+void add_sockets(const container::Container* network, Sockets& sockets) {
+  for (const std::uint8_t family : {AF_INET, AF_INET6}) {
+    for (const std::uint8_t protocol : {IPPROTO_TCP, IPPROTO_UDP}) {
+      ask_for_sockets(network, family, protocol, every_state,
+                      [&](const inet_diag_msg& socket, const tcp_info&) {
+                        (protocol == IPPROTO_TCP ? sockets.tcp : sockets.udp)
+                            .push_back({socket.idiag_state == listening, ntohs(socket.id.idiag_sport),
+                                        ntohs(socket.id.idiag_dport), socket.idiag_inode});
+                      });
+    }
+  }
+}
+
+Openings openings_of(std::span<const ProcessStat> processes, pid_t network) {
+  if (network == 0) network = ::getpid();
   Openings openings{.processes = processes.size()};
   std::error_code gone;
-  const fs::path own_network = fs::read_symlink("/proc/self/ns/net", gone);
+  const fs::path own_network = fs::read_symlink(fmt::format("/proc/{}/ns/net", network), gone);
   for (const ProcessStat& process : processes) {
     add_openings(process.pid, openings);
-    const fs::path network = fs::read_symlink(fmt::format("/proc/{}/ns/net", process.pid), gone);
-    openings.is_partial |= !gone && network != own_network;
+    const fs::path theirs = fs::read_symlink(fmt::format("/proc/{}/ns/net", process.pid), gone);
+    openings.is_partial |= !gone && theirs != own_network;
   }
   openings.listens_on_unix_socket =
-      !openings.sockets.empty() && has_listener_in(unix_sockets, ::getpid(), openings.sockets);
-  openings.takes_unix_datagrams = has_unix_datagram_socket(openings.sockets);
+      !openings.sockets.empty() && has_listener_in(unix_sockets, network, openings.sockets);
+  openings.takes_unix_datagrams = has_unix_datagram_socket(network, openings.sockets);
   return openings;
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/descendants.hpp"
 #include "base/units.hpp"
+#include "container/container.hpp"
 
 namespace heapsoak {
 
@@ -32,7 +33,12 @@ struct Sockets {
   std::vector<InetSocket> udp;
 };
 
-// Of this network namespace.
+// For these, null stands for heapsoak's own network.
+Descriptor make_socket_in(const container::Container* network, int family, int type, int protocol);
+void add_sockets(const container::Container* network, Sockets& sockets);
+// On which something listens by TCP.
+std::set<int> served_ports(const container::Container* network);
+
 Sockets list_sockets();
 
 // The ways in which work can come to some processes.
@@ -46,7 +52,8 @@ struct Openings {
   std::int64_t place_in_files = 0;  // the sum over those that they only read
 };
 
-Openings openings_of(std::span<const ProcessStat> processes);
+// In the network of that process, or else in heapsoak's.
+Openings openings_of(std::span<const ProcessStat> processes, pid_t network = 0);
 
 // Whether it waits for connections, by TCP or on a Unix socket, in whichever network namespace it is.
 bool is_listening(pid_t process);

@@ -1,9 +1,6 @@
 #include "watcher/invocations.hpp"
 
-#include <netinet/in.h>
-#include <sys/socket.h>
-
-#include "base/error.hpp"
+#include <fmt/core.h>
 #include "base/protocol.hpp"
 #include "probe/preloads.hpp"
 #include "probe/region.hpp"
@@ -13,17 +10,6 @@ namespace {
 
 constexpr std::string_view preload_variable = "LD_PRELOAD";
 
-std::uint16_t find_free_port() {
-  const Descriptor socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  socklen_t length = sizeof address;
-  if (!socket || ::bind(socket.get(), reinterpret_cast<sockaddr*>(&address), length) != 0 ||
-      ::getsockname(socket.get(), reinterpret_cast<sockaddr*>(&address), &length) != 0) {
-    fail_errno("cannot find a free loopback port");
-  }
-  return ntohs(address.sin_port);
-}
-
 // Any process of the program can open it, whichever descriptors it has closed.
 std::string lasting_preload_name(const fs::path& library) {
   return name_for_preload(
@@ -31,45 +17,45 @@ std::string lasting_preload_name(const fs::path& library) {
 }
 
 std::string preloads_for(const WatchOrder& order) {
-  const auto configured = order.command.env.find(std::string(preload_variable));
-  const char* inherited = std::getenv(preload_variable.data());
-  const std::string others = configured != order.command.env.end() ? configured->second
-                             : inherited != nullptr                ? inherited
-                                                                   : "";
-  const std::string probe = order.probe.empty() ? "" : lasting_preload_name(order.probe);
+  const auto name_of_library = [&](const fs::path& library) {
+    return order.command.image ? library.string() : lasting_preload_name(library);
+  };
+  const std::string others = variable_of(order.command, std::string(preload_variable));
+  const std::string probe = order.probe.empty() ? "" : name_of_library(order.probe);
   // Preloading libc puts it ahead of an allocator that the program links.
-  const std::string allocator = order.allocator.empty() ? "libc.so.6" : lasting_preload_name(order.allocator);
+  const std::string allocator = order.allocator.empty() ? "libc.so.6" : name_of_library(order.allocator);
   std::string room(probe.size() + others.size() + allocator.size() + 3, '\0');
   return std::string(merge_preloads(probe, others, allocator, room));
 }
 
+std::vector<std::string> environment_for(const CommandPlan& command,
+                                         const std::map<std::string, std::string>& settings) {
+  if (!command.image) return environment_with(settings);
+  std::vector<std::string> lines;
+  lines.reserve(settings.size());
+  for (const auto& [name, value] : settings) lines.push_back(fmt::format("{}={}", name, value));
+  return lines;
+}
+
 }  // namespace
 
-int assign_port(CommandPlan& command) {
-  std::string port;
-  const auto fill = [&](std::string& text) {
-    for (std::size_t at = 0; (at = text.find(port_placeholder, at)) != std::string::npos;) {
-      if (port.empty()) port = std::to_string(find_free_port());
-      text.replace(at, port_placeholder.size(), port);
-    }
-  };
-  for (std::vector<std::string>* words : {&command.words, &command.load, &command.ready.words})
-    std::ranges::for_each(*words, fill);
-  for (auto& setting : command.env) fill(setting.second);
-  if (!port.empty()) command.env.emplace("HEAPSOAK_PORT", port);
-  return std::atoi(port.c_str());
+std::string variable_of(const CommandPlan& command, const std::string& name) {
+  if (command.env.contains(name)) return command.env.at(name);
+  if (command.image) return command.image->env.contains(name) ? command.image->env.at(name) : "";
+  const char* inherited = std::getenv(name.c_str());
+  return inherited != nullptr ? inherited : "";
 }
 
 Invocation measured_invocation(const WatchOrder& order, const std::string& request) {
   // The allocator's settings win, since they are what tells its variants apart.
   std::map<std::string, std::string> settings = order.allocator_env;
   settings.insert(order.command.env.begin(), order.command.env.end());
-  settings[std::string(preload_variable)] = preloads_for(order);
-  if (!order.trial) settings[probe::request_variable] = request;
+  if (!order.command.is_judged_from_outside()) settings[std::string(preload_variable)] = preloads_for(order);
+  if (order.has_probe()) settings[probe::request_variable] = request;
   if (order.trial) {
     for (const auto& [name, value] : order.trial->variables) settings[name] = value;
   }
-  Invocation invocation{order.command.program, order.command.words, environment_with(settings),
+  Invocation invocation{order.command.program, order.command.words, environment_for(order.command, settings),
                         order.command.directory, order.signals};
   // A shell has its background jobs ignore SIGINT, and the program could then not be stopped by that.
   if (order.command.stop.signal != SIGTERM)
@@ -77,6 +63,12 @@ Invocation measured_invocation(const WatchOrder& order, const std::string& reque
   int own = protocol::first_free_descriptor;
   for (const int number : order.descriptors) invocation.descriptors[number] = own++;
   return invocation;
+}
+
+Invocation unmeasured_invocation(const CommandPlan& service) {
+  if (!service.image && !service.env.contains(std::string(preload_variable)))
+    return plain_invocation(service, service.program, service.words);
+  return {service.program, service.words, environment_for(service, service.env), service.directory};
 }
 
 Invocation plain_invocation(const CommandPlan& command, const fs::path& program,

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,6 +10,8 @@
 
 #include "base/descendants.hpp"
 #include "base/error.hpp"
+#include "base/namespaces.hpp"
+#include "container/keeper_protocol.hpp"
 
 namespace heapsoak {
 namespace {
@@ -21,12 +22,7 @@ struct StartNotice {
   int error = 0;
 };
 
-struct EndNotice {
-  std::int64_t peak_resident_bytes = 0;
-  Duration cpu_time{};
-  int status = 0;
-  pid_t pid = 0;
-};
+using container::EndNotice;
 
 // The keeper's own descriptors, above all that its process is given.
 int ends_descriptor = -1;
@@ -58,13 +54,8 @@ void notify(int descriptor, const Notice& notice) {
 // False once no child is left.
 bool report_ends() {
   while (true) {
-    EndNotice notice;
-    rusage usage{};
-    notice.pid = ::wait4(-1, &notice.status, WNOHANG | __WALL, &usage);
+    const EndNotice notice = container::reap_child();
     if (notice.pid <= 0) return notice.pid == 0;
-    notice.peak_resident_bytes = usage.ru_maxrss * 1024;
-    for (const timeval& part : {usage.ru_utime, usage.ru_stime})
-      notice.cpu_time += std::chrono::seconds(part.tv_sec) + std::chrono::microseconds(part.tv_usec);
     notify(ends_descriptor, notice);
   }
 }
@@ -118,7 +109,11 @@ Descriptor without_blocking(Descriptor descriptor) {
 
 }  // namespace
 
-KeptProcess::KeptProcess(const Invocation& invocation, Output output) {
+KeptProcess::KeptProcess(const Invocation& invocation, Output output) : container_(invocation.container) {
+  if (container_ != nullptr) {
+    start_in_container(invocation);
+    return;
+  }
   Pipe ends;
   Pipe start;
   Pipe printed;
@@ -132,7 +127,7 @@ KeptProcess::KeptProcess(const Invocation& invocation, Output output) {
   }
   start.write = {};
   for (StartNotice notice; ::read(start.read.get(), &notice, sizeof notice) == sizeof notice;) {
-    first_ = notice.pid;
+    inner_id_of_first_ = first_ = notice.pid;
     if (notice.error == 0) continue;
     stop_keeper();
     fail("cannot start {}: {}", invocation.program.string(), std::strerror(notice.error));
@@ -141,7 +136,32 @@ KeptProcess::KeptProcess(const Invocation& invocation, Output output) {
   if (output == Output::captured) output_ = without_blocking(std::move(printed.read));
 }
 
-KeptProcess::~KeptProcess() { stop_keeper(); }
+void KeptProcess::start_in_container(const Invocation& invocation) {
+  Pipe ends;
+  Pipe printed;
+  const container::Container::Process started =
+      container_->start(invocation.words, invocation.environment, printed.write.get(), ends.write.get());
+  keeper_ = container_->keeper();
+  first_ = started.pid;
+  inner_id_of_first_ = started.inner_id;
+  ends_ = without_blocking(std::move(ends.read));
+  output_ = without_blocking(std::move(printed.read));
+}
+
+KeptProcess::~KeptProcess() {
+  // That keeper ends with its container.
+  if (container_ == nullptr) stop_keeper();
+}
+
+void KeptProcess::signal(pid_t pid, int signal) const {
+  if (container_ == nullptr) ::kill(pid, signal);
+  if (container_ != nullptr) container_->signal(inner_id_of(pid), signal);
+}
+
+void KeptProcess::signal_all(int signal) const {
+  if (container_ == nullptr) signal_descendants(keeper_, signal);
+  if (container_ != nullptr) container_->signal(-1, signal);
+}
 
 void KeptProcess::stop_keeper() {
   // It may be waiting to write.
@@ -163,7 +183,7 @@ std::string KeptProcess::collect() {
       if (!first_status_) first_status_ = last_status_ = SIGKILL;
       break;
     }
-    if (notice.pid == first_ && !first_status_) {
+    if (notice.pid == inner_id_of_first_ && !first_status_) {
       first_status_ = notice.status;
     } else if (WIFSIGNALED(notice.status) && probe::is_crash_signal(WTERMSIG(notice.status))) {
       crashed_orphans_.push_back({notice.pid, WTERMSIG(notice.status)});

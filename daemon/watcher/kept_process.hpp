@@ -5,6 +5,7 @@
 #include "base/inherited.hpp"
 #include "base/process.hpp"
 #include "base/units.hpp"
+#include "container/container.hpp"
 #include "probe/crashed_children.hpp"
 
 namespace heapsoak {
@@ -16,6 +17,8 @@ struct Invocation {
   fs::path directory;
   SignalState signals;
   std::map<int, int> descriptors;  // the caller's, by the numbers that they are to have
+  // In one, only the words and the environment count, and the output is always captured.
+  const container::Container* container = nullptr;
 };
 
 // A process and all that it starts, under a keeper: a subreaper that tells of their ends, and kills them when
@@ -31,6 +34,11 @@ class KeptProcess {
 
   pid_t keeper() const { return keeper_; }
   pid_t first() const { return first_; }
+  // Null on the host.
+  const container::Container* container() const { return container_; }
+  // In a container, they may be another user's.
+  void signal(pid_t pid, int signal) const;
+  void signal_all(int signal) const;
   // One of them is readable when `collect` has something to do.
   std::vector<int> descriptors() const;
   // Notes the ends since the last call, and gives the captured output since then.
@@ -39,7 +47,7 @@ class KeptProcess {
   // Wait statuses: of the process that was started, and of the last one, once none is left.
   std::optional<int> first_status() const { return first_status_; }
   std::optional<int> last_status() const { return ends_ ? std::nullopt : last_status_; }
-  // The orphans that have crashed since the last call.
+  // The orphans that have crashed since the last call, by the ids that they had for themselves.
   std::vector<probe::CrashedChild> take_crashed_orphans() { return std::exchange(crashed_orphans_, {}); }
   // The highest resident size that any of those that have ended had.
   std::int64_t peak_resident_bytes() const { return peak_resident_bytes_; }
@@ -47,10 +55,13 @@ class KeptProcess {
   Duration cpu_time() const { return cpu_time_; }
 
  private:
+  void start_in_container(const Invocation& invocation);
   void stop_keeper();
 
+  const container::Container* container_;
   pid_t keeper_ = 0;
   pid_t first_ = 0;
+  pid_t inner_id_of_first_ = 0;
   Descriptor ends_;
   Descriptor output_;
   std::optional<int> first_status_;

@@ -2,6 +2,8 @@
 
 #include "base/clock.hpp"
 #include "base/error.hpp"
+#include "base/text.hpp"
+#include "watcher/invocations.hpp"
 
 namespace heapsoak {
 
@@ -31,7 +33,7 @@ void LoadRecord::ended(Duration now, const std::string& failure, const std::stri
   last_output_ = output;
 }
 
-void LoadRecord::describe(Duration now, ProgramState& state) const {
+void LoadRecord::describe(Duration now, ProgramState& state, const std::string& title) const {
   state.load_starts = starts_;
   state.load_failures = failures_;
   state.load_output = last_output_;
@@ -40,9 +42,34 @@ void LoadRecord::describe(Duration now, ProgramState& state) const {
   const bool fails_now = failures_in_a_row_ >= 3 && !has_recovered;
   const bool mostly_failed = failures_ >= 2 && 2 * lost_ > now - first_start_;
   state.load_fault = fails_now || mostly_failed
-                         ? fmt::format("The load failed in {} of {}; the last time, it {}.",
+                         ? fmt::format("{} failed in {} of {}; the last time, it {}.", title,
                                        format_count(failures_), format_count(starts_, "start"), last_failure_)
                          : "";
+}
+
+Load::Load(const CommandPlan& command, std::int64_t most_runs)
+    : most_runs_(most_runs), output_(command.secrets()) {
+  for (const NamedLoad& load : command.loads)
+    turns_.push_back({load.name, plain_invocation(command, load.program, load.words)});
+}
+
+bool Load::is_done() const {
+  return most_runs_ > 0 &&
+         std::ranges::all_of(turns_, [&](const Turn& each) { return each.record.successes() >= most_runs_; });
+}
+
+Duration Load::time_in_successes() const {
+  Duration sum{};
+  for (const Turn& each : turns_) sum += each.record.time_in_successes();
+  return sum;
+}
+
+void Load::end_turn(const std::string& failure, const std::string& output) {
+  LoadRecord& record = turns_[present_].record;
+  record.ended(monotonic_now(), failure, output);
+  next_start_ = record.next_start();
+  // In a trial, each makes the same number of runs.
+  if (most_runs_ == 0 || failure.empty()) present_ = (present_ + 1) % turns_.size();
 }
 
 void Load::tend() {
@@ -51,15 +78,15 @@ void Load::tend() {
     const std::optional<int> status = process_->first_status();
     if (!status) return;
     process_.reset();
-    record_.ended(monotonic_now(), *status == 0 ? "" : describe_exit(*status), output_.take());
+    end_turn(*status == 0 ? "" : describe_exit(*status), output_.take());
   }
-  if (is_done() || monotonic_now() < record_.next_start()) return;
-  record_.started(monotonic_now());
+  if (is_done() || monotonic_now() < next_start_) return;
+  turns_[present_].record.started(monotonic_now());
   try {
-    process_.emplace(invocation_, KeptProcess::Output::captured);
+    process_.emplace(turns_[present_].invocation, KeptProcess::Output::captured);
     descendants_.emplace(process_->keeper());
   } catch (const Error& error) {
-    record_.ended(monotonic_now(), "could not be started", error.what());
+    end_turn("could not be started", error.what());
   }
 }
 
@@ -73,13 +100,24 @@ std::optional<Silence> Load::silence() {
 
 bool Load::stop() {
   if (!process_) return true;
-  if (!stopping_) stopping_.emplace(process_->keeper(), load_stop_rule);
+  if (!stopping_) stopping_.emplace(*process_, load_stop_rule);
   process_->collect();
   stopping_->tend();
   if (process_->last_status() || stopping_->is_overdue()) process_.reset();
   return !process_;
 }
 
-void Load::describe(ProgramState& state) const { record_.describe(monotonic_now(), state); }
+void Load::describe(ProgramState& state) const {
+  for (const Turn& turn : turns_) {
+    ProgramState own;
+    turn.record.describe(monotonic_now(), own,
+                         turn.name.empty() ? "The load" : "The load " + printable(turn.name));
+    state.load_starts += own.load_starts;
+    state.load_failures += own.load_failures;
+    if (own.load_starts == 0 && &turn != &turns_[present_]) state.loads_not_run.push_back(turn.name);
+    if (state.load_fault.empty() && own.load_failures > 0)
+      std::tie(state.load_fault, state.load_output) = std::tie(own.load_fault, own.load_output);
+  }
+}
 
 }  // namespace heapsoak

@@ -19,7 +19,8 @@ class LoadRecord {
   std::int64_t successes() const { return successes_; }
   Duration time_in_successes() const { return time_in_successes_; }
   Duration next_start() const { return next_start_; }
-  void describe(Duration now, ProgramState& state) const;
+  // `title` is such as "The load".
+  void describe(Duration now, ProgramState& state, const std::string& title = "The load") const;
 
  private:
   std::int64_t starts_ = 0;
@@ -36,15 +37,14 @@ class LoadRecord {
   std::string last_output_;
 };
 
-// Keeps a load command running.
+// Keeps a command's load running. Several take turns, a run each.
 class Load {
  public:
-  // It is not started again after `most_runs` successes, unless that is 0.
-  Load(Invocation invocation, std::int64_t most_runs, std::vector<std::string> secrets)
-      : invocation_(std::move(invocation)), most_runs_(most_runs), output_(std::move(secrets)) {}
+  // They are not started again after `most_runs` successes of each, unless that is 0.
+  Load(const CommandPlan& command, std::int64_t most_runs);
 
-  bool is_done() const { return most_runs_ > 0 && record_.successes() >= most_runs_; }
-  const LoadRecord& record() const { return record_; }
+  bool is_done() const;
+  Duration time_in_successes() const;
 
   std::vector<int> descriptors() const { return process_ ? process_->descriptors() : std::vector<int>{}; }
   // Notes an end, and starts the load when that is due.
@@ -60,14 +60,23 @@ class Load {
   bool stop();
 
  private:
-  Invocation invocation_;
+  struct Turn {
+    std::string name;
+    Invocation invocation;
+    LoadRecord record;
+  };
+
+  void end_turn(const std::string& failure, const std::string& output);
+
+  std::vector<Turn> turns_;
+  std::size_t present_ = 0;
+  Duration next_start_{};
   std::int64_t most_runs_;
   std::optional<KeptProcess> process_;
   std::optional<Descendants> descendants_;
   std::vector<pid_t> last_processes_;
   std::optional<Stopping> stopping_;
   MaskedTail output_;
-  LoadRecord record_;
 };
 
 }  // namespace heapsoak

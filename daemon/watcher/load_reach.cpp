@@ -41,8 +41,11 @@ bool is_owned_by(const Openings& owner, const std::vector<InetSocket>& sockets, 
 }  // namespace
 
 LoadReach::LoadReach(const CommandPlan& command, int port) {
-  for (const std::string& word : command.load) add_ports_in(word, named_ports_);
-  aims_at_its_port_ = port != 0 && named_ports_.contains(port);
+  for (const NamedLoad& load : command.loads) {
+    for (const std::string& word : load.words) add_ports_in(word, named_ports_);
+  }
+  // A service may be what listens there.
+  aims_at_its_port_ = port != 0 && named_ports_.contains(port) && command.services.empty();
   if (port != 0) named_ports_.insert(port);
 }
 
@@ -66,7 +69,7 @@ int LoadReach::strangers_port_in(const Look& look) const {
   for (const InetSocket& each : look.sockets.tcp) {
     if (!each.is_listening && look.load.sockets.contains(each.inode)) wanted.insert(each.peer_port);
   }
-  for (const Openings* owner : {&look.program, &look.load}) {
+  for (const Openings* owner : {&look.program, &look.load, &look.neighbours}) {
     for (const int port : listening_ports_of(*owner, look.sockets)) wanted.erase(port);
   }
   const auto stranger = std::ranges::find_if(look.sockets.tcp, [&](const InetSocket& each) {

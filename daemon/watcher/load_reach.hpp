@@ -15,9 +15,10 @@ class LoadReach {
   struct Look {
     Duration time{};  // since the program was ready
     Duration cpu{};
-    Sockets sockets;  // of the host
+    Sockets sockets;  // of the host, and of its container
     Openings program;
     Openings load;
+    Openings neighbours;  // its services, and the relays to its container
     // By the probe. Unknown unless it is in every process that matters.
     Figure accepted;
     Figure served_bytes;

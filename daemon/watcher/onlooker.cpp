@@ -227,7 +227,7 @@ WatchNews Onlooker::news(bool) {
   piles_.describe(news.program);
   groups_.describe(news.program);
   news.program.lock_cycle = deadlocks_.proved();
-  runtimes_.add_sites(news.sites);
+  runtimes_.add_sites(news);
   if (end_) news.program.processes = 0;
   if (!has_read_heap_ && program_.uncounted_because.empty())
     news.program.uncounted_because = last_unread_because_;

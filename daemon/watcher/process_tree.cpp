@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "base/namespaces.hpp"
 #include "base/text.hpp"
 #include "config/files/find_process.hpp"
 #include "config/files/preloadable.hpp"
@@ -12,6 +13,8 @@ namespace {
 
 // Between an exec and the probe's constructor, a process has no region yet.
 constexpr Duration longest_loading = std::chrono::seconds(2);
+
+constexpr std::size_t most_remembered_inner_ids = 4096;
 
 std::string name_of_process(pid_t pid) {
   return printable(trim(try_read_file(fmt::format("/proc/{}/comm", pid)).value_or("a process")));
@@ -25,8 +28,10 @@ ProcessTree::ProcessTree(ProbeListener& listener, const KeptProcess& process, co
       first_(process.first()),
       program_(order.command.program),
       allocator_(order.allocator),
-      has_probe_(!order.trial),
-      worker_ages_(order.command.program),
+      root_(process.container() != nullptr ? process.container()->root() : fs::path()),
+      has_probe_(order.has_probe()),
+      worker_ages_(new_site_tracker()),
+      closed_files_(root_),
       is_introduced_(!has_probe_) {
   meet(first_);
   memory_.minor_faults = memory_.major_faults = 0;
@@ -37,10 +42,31 @@ ProcessTree::ProcessTree(ProbeListener& listener, const KeptProcess& process, co
   }
 }
 
+SiteTracker ProcessTree::new_site_tracker() const {
+  SiteTracker tracker(program_);
+  tracker.look_for_files_in(root_);
+  return tracker;
+}
+
+pid_t ProcessTree::own_id_for(pid_t told) const {
+  return root_.empty() ? told : by_inner_id_.contains(told) ? by_inner_id_.at(told) : -told;
+}
+
+void ProcessTree::note_crashes(const std::vector<probe::CrashedChild>& children) {
+  for (const probe::CrashedChild& each : children)
+    crashes_.note(probe::CrashedChild{own_id_for(each.pid), each.signal});
+}
+
 ProcessTree::Process& ProcessTree::meet(pid_t pid) {
   const auto [entry, is_new] = processes_.try_emplace(pid);
   segments_.note_process(pid);
   if (is_new) ++processes_seen_;
+  if (is_new && !root_.empty()) {
+    // The end of one is told soon after it.
+    if (by_inner_id_.size() > processes_.size() + most_remembered_inner_ids)
+      std::erase_if(by_inner_id_, [&](const auto& each) { return !processes_.contains(each.second); });
+    by_inner_id_[inner_id_of(pid)] = pid;
+  }
   if (is_new && pid != first_) crashes_.follow(pid);
   return entry->second;
 }
@@ -63,6 +89,8 @@ void ProcessTree::admit_arrivals() {
   for (ProbedProcess& arrival : listener_.take_arrivals()) {
     check_allocator(arrival);
     meet(arrival.pid).without_region_since.reset();
+    // It may have gone before it was met.
+    if (!root_.empty()) by_inner_id_[arrival.region->pid] = arrival.pid;
     counts_.admit(std::move(arrival));
     is_introduced_ = true;
   }
@@ -91,8 +119,11 @@ void ProcessTree::update() {
   if (!dead.empty()) admit_arrivals();
   follow_lives();
   for (const pid_t pid : dead) note_death(pid);
-  for (const probe::CrashedChild& child : counts_.take_crashed_children()) crashes_.note(child);
-  for (const probe::FailedChild& child : counts_.take_failed_children()) crashes_.note(child);
+  note_crashes(counts_.take_crashed_children());
+  for (probe::FailedChild child : counts_.take_failed_children()) {
+    child.pid = own_id_for(child.pid);
+    crashes_.note(child);
+  }
 }
 
 void ProcessTree::follow_lives() {
@@ -234,7 +265,8 @@ std::vector<protocol::GroupSample> ProcessTree::group_samples(const Sample& whol
 
 std::vector<std::string> ProcessTree::programs_of_regions() const {
   std::vector<std::string> names;
-  for (const probe::Region* region : counts_.regions()) names.push_back(groups_.group_name_of(region->pid));
+  for (const probe::Region* region : counts_.regions())
+    names.push_back(groups_.group_name_of(own_id_for(region->pid)));
   return names;
 }
 

@@ -25,6 +25,7 @@ class ProcessTree {
   // Finds out which processes there are now. The first one's live bytes stay after its end, which is the
   // program's.
   void update();
+  void note_crashes(const std::vector<probe::CrashedChild>& children);
   // The program goes on without its first process.
   void let_first_go() { first_ = 0; }
   // Reads the memory of those that were found. It takes time in proportion to their size.
@@ -46,6 +47,7 @@ class ProcessTree {
   // What can be had without reading any memory map. The resident size is that of the last measure, with what
   // the processes' own pages have changed by since.
   Sample cheap_figures() const;
+  SiteTracker new_site_tracker() const;
   RuntimeHeaps& runtimes() { return runtimes_; }
   // As of the last update, oldest first.
   const std::vector<ProcessStat>& processes() const { return found_; }
@@ -71,6 +73,8 @@ class ProcessTree {
   using Measured = ProgramGroups::Member;
 
   Process& meet(pid_t pid);
+  // Of an id that a process has told. Negative if it is of a container's process that was never met.
+  pid_t own_id_for(pid_t told) const;
   void follow_lives();
   void note_death(pid_t pid);
   void count_tasks(Census& census) const;
@@ -83,6 +87,8 @@ class ProcessTree {
   pid_t first_;
   fs::path program_;
   fs::path allocator_;
+  fs::path root_;  // of its container, or empty
+  std::map<pid_t, pid_t> by_inner_id_;
   bool has_probe_;
   std::map<pid_t, Process> processes_;
   std::vector<ProcessStat> found_;

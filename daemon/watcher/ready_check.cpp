@@ -1,5 +1,6 @@
 #include "watcher/ready_check.hpp"
 
+#include <algorithm>
 #include "base/clock.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -7,7 +8,7 @@
 
 namespace heapsoak {
 
-ReadyCheck::ReadyCheck(const CommandPlan& command)
+ReadyCheck::ReadyCheck(const CommandPlan& command, const std::vector<int>& free_ports)
     : command_(command), patience_(command.ready.timeout / 10), process_output_(command.secrets()) {
   const Readiness& ready = command.ready;
   if (ready.kind == ReadyKind::output)
@@ -22,7 +23,7 @@ ReadyCheck::ReadyCheck(const CommandPlan& command)
   std::optional<net::Attempt::Outcome> outcome;
   while (!outcome) outcome = early.step(10);
   if (outcome->code == CURLE_COULDNT_RESOLVE_HOST) fail("cannot look up {}", place_);
-  if (outcome->code == CURLE_OK)
+  if (outcome->code == CURLE_OK && std::ranges::count(free_ports, std::atoi(ready.words.at(1).c_str())) == 0)
     fail("something listens on {} already, and would be taken for the program", place_);
   last_failure_ = fmt::format("nothing listened on {}", place_);
 }

@@ -11,8 +11,8 @@ namespace heapsoak {
 class ReadyCheck {
  public:
   // Throws an Error if the check names a host that is unknown, or a port that answers before the program
-  // runs.
-  explicit ReadyCheck(const CommandPlan& command);
+  // runs. `free_ports` were just that a moment ago, so only a service of the workload's can have them.
+  ReadyCheck(const CommandPlan& command, const std::vector<int>& free_ports);
 
   void read_output(std::string_view bytes);
   bool passes();

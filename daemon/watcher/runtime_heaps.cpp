@@ -38,10 +38,11 @@ void RuntimeHeaps::look_at_stacks(std::int64_t age_ms) {
   growing_ = sites_.sites();
 }
 
-void RuntimeHeaps::add_sites(std::optional<std::vector<Site>>& sites) const {
+void RuntimeHeaps::add_sites(WatchNews& news) const {
   if (!growing_) return;
-  if (!sites) sites.emplace();
-  sites->insert(sites->end(), growing_->begin(), growing_->end());
+  if (!news.sites) news.sites.emplace();
+  news.sites->insert(news.sites->end(), growing_->begin(), growing_->end());
+  sites_.known_sites().add_to(news.known);
 }
 
 }  // namespace heapsoak

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/descendants.hpp"
+#include "record/watch_order.hpp"
 #include "runtimes/shared/followed_heap.hpp"
 #include "runtimes/shared/runtime_sites.hpp"
 
@@ -18,9 +19,10 @@ class RuntimeHeaps {
                    std::int64_t malloc_bytes, Sample& figures);
   void keep_only(std::span<const ProcessStat> living);
 
+  void follow_known_sites(std::vector<std::string> entries) { sites_.follow_known_sites(std::move(entries)); }
   void look_at_stacks(std::int64_t age_ms);
   // Adds those that a runtime knows of by itself.
-  void add_sites(std::optional<std::vector<Site>>& sites) const;
+  void add_sites(WatchNews& news) const;
 
  private:
   struct Process {

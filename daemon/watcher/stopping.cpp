@@ -18,8 +18,8 @@ bool runs_one_of(pid_t pid, std::initializer_list<std::string_view> programs) {
 
 }  // namespace
 
-Stopping::Stopping(pid_t keeper, const StopRule& rule)
-    : keeper_(keeper), rule_(rule), began_(monotonic_now()), descendants_(keeper) {
+Stopping::Stopping(const KeptProcess& kept, const StopRule& rule)
+    : process_(kept), rule_(rule), began_(monotonic_now()), descendants_(kept.keeper()) {
   for (const ProcessStat& process : descendants_.find()) {
     // At a signal these give their child two seconds, and kill it.
     const bool is_spared = runs_one_of(process.pid, {"su", "runuser"});
@@ -37,10 +37,10 @@ void Stopping::tend() {
     const bool is_under_shell =
         parent != known_.end() && parent->second.is_shell && parent->second.was_signalled;
     const bool is_due =
-        process.parent == keeper_ || (known_.contains(process.pid) && (is_under_shell || is_late));
+        process.parent == process_.keeper() || (known_.contains(process.pid) && (is_under_shell || is_late));
     if (!is_due || std::exchange(known_[process.pid].was_signalled, true)) continue;
-    if (!known_[process.pid].is_spared) ::kill(process.pid, rule_.signal);
-    if (process.is_stopped) ::kill(process.pid, SIGCONT);
+    if (!known_[process.pid].is_spared) process_.signal(process.pid, rule_.signal);
+    if (process.is_stopped) process_.signal(process.pid, SIGCONT);
   }
 }
 

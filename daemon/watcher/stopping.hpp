@@ -4,6 +4,7 @@
 
 #include "base/descendants.hpp"
 #include "config/kinds/command.hpp"
+#include "watcher/kept_process.hpp"
 
 namespace heapsoak {
 
@@ -12,7 +13,7 @@ namespace heapsoak {
 // do.
 class Stopping {
  public:
-  Stopping(pid_t keeper, const StopRule& rule);
+  Stopping(const KeptProcess& process, const StopRule& rule);
 
   // Signals those whose turn has come. It is due every few hundredths of a second.
   void tend();
@@ -25,7 +26,7 @@ class Stopping {
     bool was_signalled = false;
   };
 
-  pid_t keeper_;
+  const KeptProcess& process_;
   StopRule rule_;
   Duration began_;
   Descendants descendants_;

@@ -34,6 +34,8 @@ class Subject {
   virtual std::vector<protocol::GroupSample> group_samples(const Sample& whole) = 0;
   // Its counts now, with its memory as last read.
   virtual protocol::TurnDone reading() = 0;
+  // The first one of its container, or 0.
+  virtual pid_t container_process() const { return 0; }
   // Null without a probe.
   virtual TreeCounts* counts() { return nullptr; }
   // Naming sites takes time, so they are renewed only now and then, unless `is_last`.

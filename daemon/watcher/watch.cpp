@@ -1,7 +1,7 @@
 #include "watcher/watch.hpp"
 
+#include "watcher/deployment.hpp"
 #include "watcher/onlooker.hpp"
-#include "watcher/watched_program.hpp"
 
 namespace heapsoak {
 namespace {
@@ -18,6 +18,7 @@ class Watch {
   void run() {
     try {
       wait_until_ready();
+      tell_of_container();
       if (program_.is_ready()) SupervisorLink::send(protocol::Reply::ready, "");
       while (!program_.end() && follow_command()) continue;
     } catch (const Dismissal& dismissal) {
@@ -74,10 +75,17 @@ class Watch {
     }
   }
 
+  // Whoever follows a trial must know where its processes are.
+  void tell_of_container() {
+    if (program_.container_process() == 0 || std::exchange(has_told_of_container_, true)) return;
+    SupervisorLink::send(WatchNews{.program = {.container_process = program_.container_process()}});
+  }
+
   void wait_until_ready() {
     Duration last_word = monotonic_now();
     while (!program_.is_ready() && !program_.end()) {
       wait(5ms);
+      tell_of_container();
       if (monotonic_now() - last_word < 1s) continue;
       // So that the supervisor does not take a slow start for a hang.
       SupervisorLink::send(program_.news(false));
@@ -131,7 +139,7 @@ class Watch {
     link_.publish(done.reached_call, done.reading.allocations ? program_.counts()->latency() : Histogram{});
     const WatchNews news = program_.news(is_last);
     if (is_last || news.profile || news.program != told_.program || news.sites != told_.sites ||
-        news.holdings != told_.holdings)
+        news.holdings != told_.holdings || news.known != told_.known)
       SupervisorLink::send(news);
     told_ = news;
     told_.profile.reset();
@@ -142,6 +150,7 @@ class Watch {
   Subject& program_;
   Sample last_sample_{.age = -1};
   bool has_wasted_ = false;
+  bool has_told_of_container_ = false;
   WatchNews told_;
 };
 
@@ -151,7 +160,7 @@ void watch(SupervisorLink& link) {
   const WatchOrder order = link.read_order();
   std::unique_ptr<Subject> subject;
   if (order.process) subject = std::make_unique<Onlooker>(*order.process);
-  if (!order.process) subject = std::make_unique<WatchedProgram>(order, link.clock());
+  if (!order.process) subject = std::make_unique<Deployment>(order, link.clock());
   Watch(link, *subject).run();
 }
 

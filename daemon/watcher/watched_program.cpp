@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include <sys/socket.h>
 #include <cmath>
 #include <csignal>
 
@@ -26,19 +27,28 @@ probe::Purpose purpose_of(const WatchOrder& order) {
   return order.wants_sites ? probe::Purpose::program : probe::Purpose::program_without_stacks;
 }
 
+Invocation in_container(Invocation invocation, const container::Container* container) {
+  invocation.container = container;
+  return invocation;
+}
+
 Figure whole_ticks(std::optional<double> ticks) { return ticks ? Figure(std::llround(*ticks)) : Figure(); }
 
 }  // namespace
 
-WatchedProgram::WatchedProgram(WatchOrder order, ClockKind clock)
+WatchedProgram::WatchedProgram(WatchOrder order, ClockKind clock, Surroundings surroundings)
     : order_(std::move(order)),
-      port_(assign_port(order_.command)),
-      ready_check_(order_.command),
-      process_(measured_invocation(order_, listener_.request(purpose_of(order_), clock)),
+      surroundings_(std::move(surroundings)),
+      listener_(make_socket_in(surroundings_.container, AF_UNIX, SOCK_DGRAM, 0)),
+      ready_check_(std::in_place, order_.command, surroundings_.free_ports),
+      process_(in_container(measured_invocation(order_, listener_.request(purpose_of(order_), clock)),
+                            surroundings_.container),
                order_.command.ready.kind == ReadyKind::output ? KeptProcess::Output::captured
                                                               : KeptProcess::Output::inherited),
       tree_(listener_, process_, order_),
-      sites_(order_.command.program) {}
+      sites_(tree_.new_site_tracker(), order_.known_sites) {
+  tree_.runtimes().follow_known_sites(order_.known_sites);
+}
 
 std::vector<int> WatchedProgram::descriptors() const {
   std::vector<int> all = process_.descriptors();
@@ -77,7 +87,7 @@ void WatchedProgram::tend_trial() {
   if (!pauses) pause_.reset();
   if (!is_done) return;
   tree_.update();
-  work_ = {load_->record().time_in_successes(), cpu_time() - cpu_time_when_ready_};
+  work_ = {load_->time_in_successes(), cpu_time() - cpu_time_when_ready_};
   end_with({});
 }
 
@@ -110,8 +120,10 @@ void WatchedProgram::check_reach() {
   if (order_.trial || !reach_.wants_look(age)) return;
   // The sockets come first, so that each listener of the program's is among its descriptors.
   LoadReach::Look look{.time = age, .cpu = tree_.cpu_time(), .sockets = list_sockets()};
+  if (surroundings_.container != nullptr) add_sockets(surroundings_.container, look.sockets);
   tree_.update();
-  look.program = openings_of(tree_.processes());
+  look.program = openings_of(tree_.processes(), surroundings_.container != nullptr ? process_.keeper() : 0);
+  look.neighbours = openings_of(surroundings_.neighbours());
   look.load = openings_of(load_->processes());
   if (is_counted()) {
     const TreeCounts::Served served = tree_.counts().served();
@@ -136,9 +148,8 @@ void WatchedProgram::check_readiness() {
   measure();
   cpu_time_when_ready_ = cpu_time();
   served_when_ready_ = tree_.counts().served();
-  if (command.load.empty() || order_.is_preflight) return;
-  load_.emplace(plain_invocation(command, command.load_program, command.load),
-                order_.trial.value_or(TrialTerms{}).load_runs, command.secrets());
+  if (command.loads.empty() || order_.is_preflight) return;
+  load_.emplace(command, order_.trial.value_or(TrialTerms{}).load_runs);
   check_reach();
 }
 
@@ -176,7 +187,7 @@ void WatchedProgram::check_end() {
 std::optional<ProcessEnd> WatchedProgram::excuse_for(int first_status) {
   if (order_.trial) return std::nullopt;
   tree_.update();
-  for (const probe::CrashedChild& orphan : process_.take_crashed_orphans()) tree_.crashes().note(orphan);
+  tree_.note_crashes(process_.take_crashed_orphans());
   tree_.crashes().tend(age_ms());
   std::vector<pid_t> crashed = tree_.crashes().latest();
   // A daemon's first process has ended well, and the status is that of an orphan.
@@ -210,11 +221,11 @@ void WatchedProgram::check_memory_limit() {
                                      tree_.memory().resident_bytes.value_or(0) + nameless_bytes_);
   if (peak <= limit) return;
   // It would run on while it is looked at. It never runs again, and so cannot notice.
-  signal_descendants(process_.keeper(), SIGSTOP);
+  process_.signal_all(SIGSTOP);
   end_with({EndKind::memory_limit,
             fmt::format("reached {} and was stopped at its memory limit of {}",
                         format_bytes(static_cast<double>(peak)), format_bytes(static_cast<double>(limit)))});
-  signal_descendants(process_.keeper(), SIGKILL);
+  process_.signal_all(SIGKILL);
 }
 
 bool WatchedProgram::has_fresh_measure() const {
@@ -244,7 +255,7 @@ bool WatchedProgram::stop() {
   pause_.reset();
   if (load_ && !load_->stop()) return false;
   if (!stopping_ && !has_processes()) return true;
-  if (!stopping_) stopping_.emplace(process_.keeper(), order_.command.stop);
+  if (!stopping_) stopping_.emplace(process_, order_.command.stop);
   stopping_->tend();
   const bool runs_away = tree_.estimate_resident(ProcessTree::Newcomers::left_out) >
                          static_cast<std::int64_t>(order_.memory_limit);
@@ -279,12 +290,12 @@ void WatchedProgram::note_how_it_stopped() {
           .scene = {.signal = signal_name(WTERMSIG(status))}};
 }
 
-bool WatchedProgram::is_counted() const { return !order_.trial && tree_.is_mostly_counted(); }
+bool WatchedProgram::is_counted() const { return order_.has_probe() && tree_.is_mostly_counted(); }
 
 protocol::TurnDone WatchedProgram::reading() {
   if (last_reading_) return *last_reading_;
   tree_.update();
-  for (const probe::CrashedChild& orphan : process_.take_crashed_orphans()) tree_.crashes().note(orphan);
+  tree_.note_crashes(process_.take_crashed_orphans());
   tree_.crashes().tend(age_ms());
   protocol::TurnDone done = read_figures(tree_.memory());
   // A very large program is measured less often than its size must be told.
@@ -380,19 +391,20 @@ WatchNews WatchedProgram::news(bool is_last) {
   news.program.recycling = tree_.recycling();
   news.program.first_name = printable(fs::path(order_.command.program_word()).filename().string());
   if (end_) news.program.processes = 0;
-  if (!is_counted()) tree_.runtimes().add_sites(news.sites);
+  sites_.add_known_growth_to(news.known);
+  if (!is_counted()) tree_.runtimes().add_sites(news);
   if (!is_counted()) return news;
   // One that is busy without malloc has an allocator of its own, or needs none.
   if (allocations_ > 0 && !tree_.memory().runtime_used_bytes && age_ms() > 1000 &&
       last_allocation_ms_ < age_ms() / 4 && is_idle()) {
     news.program.notes.emplace_back(
-        order_.command.load.empty()
+        order_.command.loads.empty()
             ? "The program has not called malloc since its start. If it is idle, give it a load."
             : "The program has not called malloc since its start. Check that the load reaches it.");
   }
   if (!order_.wants_sites) return news;
   news.sites = sites_.current(is_last);
-  tree_.runtimes().add_sites(news.sites);
+  tree_.runtimes().add_sites(news);
   news.profile = sites_.take_profile(is_last);
   return news;
 }

@@ -14,17 +14,30 @@
 
 namespace heapsoak {
 
+// What a program finds around it.
+struct Surroundings {
+  int port = 0;  // that stands for {port}
+  std::vector<int> free_ports;
+  const container::Container* container = nullptr;
+  std::function<std::vector<ProcessStat>()> neighbours;
+};
+
 // A running program with its load: its life from start to end, and its figures.
 class WatchedProgram : public Subject {
  public:
-  // Throws an Error if it cannot be started.
-  WatchedProgram(WatchOrder order, ClockKind clock);
+  // The order has its placeholders filled in. Throws an Error if it cannot be started.
+  WatchedProgram(WatchOrder order, ClockKind clock, Surroundings surroundings);
 
   std::vector<int> descriptors() const override;
   Duration patience() const override { return std::chrono::milliseconds(20); }
   void tend() override;
   // Ends the load, and then asks the program to stop. Whatever is left is killed when this is destroyed.
   bool stop() override;
+
+  // Its figures end here.
+  void abandon() {
+    if (!end_) end_with({});
+  }
 
   bool is_ready() const override { return ready_at_.has_value(); }
   bool has_processes() const { return !process_.last_status(); }
@@ -63,7 +76,7 @@ class WatchedProgram : public Subject {
   protocol::TurnDone read_figures(const Sample& memory);
 
   WatchOrder order_;
-  int port_;
+  Surroundings surroundings_;
   ProbeListener listener_;
   std::optional<ReadyCheck> ready_check_;
   KeptProcess process_;
@@ -80,7 +93,7 @@ class WatchedProgram : public Subject {
   std::int64_t checked_crashes_ = 0;
   std::vector<std::string> notes_;
   ProgressRecord progress_;
-  LoadReach reach_{order_.command, port_};
+  LoadReach reach_{order_.command, surroundings_.port};
   DeadlockWatch deadlocks_;
   TreeCounts::Served served_when_ready_;
   Figure bytes_left_at_exit_;

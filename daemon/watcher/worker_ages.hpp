@@ -10,7 +10,7 @@ namespace heapsoak {
 // level.
 class WorkerAges {
  public:
-  explicit WorkerAges(fs::path program) : stacks_(std::move(program)) {}
+  explicit WorkerAges(SiteTracker stacks) : stacks_(std::move(stacks)) {}
 
   void look(pid_t pid, const std::string& name, Duration age, const probe::Region& region);
   // `region` is null if it has lost that, in an exec.

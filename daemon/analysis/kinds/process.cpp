@@ -29,7 +29,7 @@ std::string describe(const Pile& pile) {
 bool may_be_freed_at_exit(const CellRecord& cell, FindingKind kind) {
   if (kind != FindingKind::leak && kind != FindingKind::growth) return false;
   const std::optional<ProgramState>& program = cell.process.state.program;
-  return cell.workload.traits.is_only_watched && program && program->has_exited_cleanly &&
+  return cell.workload.traits.is_read_from_outside && program && program->has_exited_cleanly &&
          !program->is_server;
 }
 

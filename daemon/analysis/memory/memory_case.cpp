@@ -69,17 +69,41 @@ MemoryCase::MemoryCase(const CellRecord& record, TrendJudgement& result, Judged 
   if (!measured.unmapped_shared.empty()) cell_bytes += measured.unmapped_shared.back().value;
 }
 
+const KnownShare* MemoryCase::excused_share(Part part) const {
+  const auto found = known_shares.find(part);
+  return found != known_shares.end() && found->second.is_clear() ? &found->second : nullptr;
+}
+
+Series MemoryCase::less_known(Part part, const Series& series) const {
+  const KnownShare* share = excused_share(part);
+  return share != nullptr ? less_multiple_of(series, 1, share->changes) : series;
+}
+
+double MemoryCase::least_beside_known(Part part, double least) const {
+  const KnownShare* share = excused_share(part);
+  return share != nullptr ? std::max(least, share->error) : least;
+}
+
 TrendResult MemoryCase::detect(const Series& series, double least_bytes) const {
   return detect_trend(series, {.min_growth = 0, .min_absolute_growth = std::max(least_growth, least_bytes)});
 }
 
 Course& MemoryCase::follow(Part part, std::string_view title, Series series, double least_bytes) {
+  series = less_known(part, series);
+  least_bytes = least_beside_known(part, least_bytes);
   const TrendResult trend = detect(series, least_bytes);
   return follow({part, title, std::move(series), std::max(least_growth, least_bytes), trend});
 }
 
 Course& MemoryCase::follow(Course course, std::span<const Point> lows) {
   if (!course.limit) course.limit = limit_growth(course.series, lows);
+  // The error of sampling wanders, and so looks like a steady rise.
+  if (const KnownShare* share = excused_share(course.part);
+      share != nullptr && course.limit && course.length() > 0) {
+    const double blur = share->error / course.length();
+    if (course.limit->steady && course.limit->steady->slope < blur) course.limit->steady.reset();
+    course.limit->sure = std::max(course.limit->sure, course.limit->upper + blur);
+  }
   return courses.emplace_back(std::move(course));
 }
 
@@ -104,6 +128,16 @@ Finding* MemoryCase::report(Course& course, const Rising& rising) {
   course.is_settled = true;
   const Measurement growth = course.growth(rising.slope);
   if (is_explained_by_ceiling(course, growth)) return nullptr;
+  if (const auto known = known_shares.find(course.part);
+      known != known_shares.end() && !known->second.is_clear() &&
+      gain_of(known->second.rest) < 2 * known->second.error) {
+    doubt_about(
+        course,
+        fmt::format("{} rose {}, and too few stacks were sampled to tell whether that is at a known site.",
+                    course.title, span_of(course.series)),
+        2 * course.length(), growth);
+    return nullptr;
+  }
   if (may_be_freed_at_exit(cell, rising.kind)) {
     trends.open_doubt = about_subject(fmt::format(
         "{} rose until it exited, and whether it then freed its blocks cannot be seen from outside. "

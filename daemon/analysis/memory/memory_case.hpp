@@ -1,7 +1,9 @@
 #pragma once
 
 #include <list>
+#include <map>
 
+#include "analysis/memory/known_share.hpp"
 #include "analysis/memory/memory_series.hpp"
 #include "analysis/trend/growth_limit.hpp"
 #include "analysis/verdict/cases.hpp"
@@ -77,6 +79,7 @@ struct MemoryCase : Ruling {
   double least_growth = 0;  // `min_growth` of that
   TrendResult resident;
   std::list<Course> courses;
+  std::map<Part, KnownShare> known_shares;
 
   double cell_bytes = 0;          // what counts against the limit now, with all other processes
   bool is_below_ceiling = false;  // then the ceiling explains what would be a finding or a doubt
@@ -91,6 +94,12 @@ struct MemoryCase : Ruling {
   double laxity() const { return has_calls() ? 1 : threshold::laxity_for_programs; }
   // Frees, since a cache that fills is all allocations.
   std::span<const Point> work() const { return has_calls() ? std::span<const Point>() : measured.frees; }
+
+  // Null unless known sites have been excused for some of that part.
+  const KnownShare* excused_share(Part part) const;
+  // The series without their changes, and the least growth that can be told from those.
+  Series less_known(Part part, const Series& series) const;
+  double least_beside_known(Part part, double least) const;
 
   // Parts of the resident size are all held to `min_growth` of the whole.
   TrendResult detect(const Series& series, double least_bytes) const;

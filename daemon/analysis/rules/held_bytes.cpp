@@ -22,6 +22,10 @@ bool has_settled(MemoryCase& it, Part part) {
   return course != nullptr && course->is_settled;
 }
 
+bool has_accounted_for_held(MemoryCase& it) {
+  return has_settled(it, Part::live) || it.excused_share(Part::live) != nullptr;
+}
+
 bool peak_rises(const MemoryCase& it) {
   return it.detect(it.measured.peak_live, threshold::outside_growth).trend == Trend::rising;
 }
@@ -63,7 +67,7 @@ void decay(MemoryCase& it) {
           : fmt::format(
                 "Only freed pages that {} has yet to give back have grown. A run of a minute judges those too.",
                 it.cell.allocator.base));
-  if (!has_settled(it, Part::live)) it.account_for(waiting);
+  if (!has_accounted_for_held(it)) it.account_for(waiting);
   it.rest.held = held_at_last_value(it.rest.held, waiting);
 }
 
@@ -114,7 +118,7 @@ void fragmentation(MemoryCase& it) {
                 threshold::held_growth);
   if (held.trend != Trend::rising || !excess.rises() || holds_less_than(it, measured.peak_live)) {
     it.pass(excess.growth());
-    excess.is_settled = has_settled(it, Part::live);
+    excess.is_settled = has_accounted_for_held(it);
     // The moves of a peak, times their cost, are no noise of the allocator's.
     for (const std::optional<GrowthLimit>& of_all :
          {limit_growth(it.rest.held), limit_growth_of_tops(it.rest.held)}) {
@@ -124,7 +128,7 @@ void fragmentation(MemoryCase& it) {
   }
   if (it.is_whole()) it.trends.lines.held = fit_line(measured.held, held);
   const double live_slope = std::max(0.0, detect_trend(measured.peak_live).slope.value_or(0));
-  if (!has_settled(it, Part::live)) it.account_for(it.rest.held);
+  if (!has_accounted_for_held(it)) it.account_for(it.rest.held);
   TrendResult beyond = held;
   beyond.slope = std::max(0.0, *held.slope - live_slope);
   const Series waste = less_multiple_of(measured.held, 1, measured.live);

@@ -23,16 +23,18 @@ double least_leak(const MemoryCase& it) {
 // Counts are exact, so growth far below `min_growth` is a leak too if it never gives anything back. Where
 // blocks of many sizes come and go, their bytes also creep by chance and by rounding; their number does not.
 Course& follow_live_bytes(MemoryCase& it) {
-  const Series& live = it.measured.live;
+  const Series live = it.less_known(Part::live, it.measured.live);
   const Series& blocks = it.measured.live_blocks;
   const double min_growth = it.cell.run.plan->min_growth;
-  const double least = least_leak(it);
+  const double least = it.least_beside_known(Part::live, least_leak(it));
+  const bool has_known_part = it.excused_share(Part::live) != nullptr;
   const TrendResult bytes = detect_trend(live, {min_growth, least});
-  if (it.is_whole()) it.trends.lines.live = fit_line(live, bytes);
-  it.blocks_creep = !has_runtime_in_malloc(it) && floor_climbs(blocks) &&
+  if (it.is_whole() && !has_known_part) it.trends.lines.live = fit_line(live, bytes);
+  it.blocks_creep = !has_runtime_in_malloc(it) && !has_known_part && floor_climbs(blocks) &&
                     detect_trend(blocks, {0, it.laxity() * threshold::leaked_blocks}).trend == Trend::rising;
   const bool never_falls =
-      std::ranges::is_sorted(std::span(live).subspan(live.size() / 4), {}, &Point::value);
+      std::ranges::is_sorted(std::span(it.measured.live).subspan(live.size() / 4), {}, &Point::value) ||
+      (has_known_part && floor_climbs(live));
   const bool counts_at_any_size = never_falls || (it.blocks_creep && floor_climbs(live));
   return it.follow(
       {.part = Part::live,
@@ -41,7 +43,7 @@ Course& follow_live_bytes(MemoryCase& it) {
        .least_growth =
            counts_at_any_size ? least : std::max(least, min_growth * *median_of(live, &Point::value)),
        .trend = bytes.trend != Trend::rising && counts_at_any_size ? detect_trend(live, {0, least}) : bytes},
-      it.measured.lowest_live);
+      has_known_part ? Series() : it.measured.lowest_live);
 }
 
 // Null if there is nothing left to judge. Every lap of a trace ends with the same blocks live.
@@ -55,7 +57,7 @@ Course* open_live_bytes(MemoryCase& it) {
 // What the allocator holds for those bytes is left to the rule of fragmentation.
 void settle(MemoryCase& it, Course& live) {
   live.is_settled = true;
-  if (it.has_garbage_in_malloc) return;
+  if (it.has_garbage_in_malloc || it.excused_share(Part::live) != nullptr) return;
   const Series& held = it.measured.held;
   // Of a large program on a busy machine, only the last samples may have their parts.
   const bool is_known = !held.empty() && held.back().time - held.front().time > 0.9 * live.length();
@@ -66,8 +68,7 @@ Measurement amount_of_live(double bytes) { return {Unit::bytes, bytes, std::null
 
 // A small leak hides in the sum beside a cache. But its site gains half of its bytes in the later half of a
 // life, and that of a nearly full cache far less. Smaller sites have too few samples to tell.
-std::string doubt_about_steady_site(const MemoryCase& it) {
-  const Series& live = it.measured.live;
+std::string doubt_about_steady_site(const MemoryCase& it, const Series& live) {
   const double later_share = 1 - live[live.size() / 2].value / live.back().value;
   const double least_growth = std::max(live.back().value / 100, it.laxity() * threshold::leaked_bytes);
   for (const Site& site : growing_sites(it.cell, SiteKind::heap, it.process).value_or(std::vector<Site>{})) {
@@ -94,7 +95,7 @@ void runtime_garbage(MemoryCase& it) {
   // Then it explains little, and the samples between collections tell more.
   if (gain_of(floors) > garbage && gain_of(floors) > gain_of(it.measured.live) / 2) return;
   it.excuse(amount_of_live(garbage));
-  it.account_for(it.measured.held);
+  if (it.excused_share(Part::live) == nullptr) it.account_for(it.measured.held);
   it.has_garbage_in_malloc = true;
   // The allocator comes to hold that much more, as collections get fewer.
   Series room = it.rest.held;
@@ -102,7 +103,8 @@ void runtime_garbage(MemoryCase& it) {
     point.value = std::clamp(point.value - it.rest.held[room.size() / 4].value, 0.0, garbage);
   it.rest.held = held_at_last_value(it.rest.held, room);
   it.measured.live = floors;
-  it.follow(course_of_collections({Part::live, "Live bytes", floors, least_leak(it)}));
+  it.follow(course_of_collections({Part::live, "Live bytes", it.less_known(Part::live, floors),
+                                   it.least_beside_known(Part::live, least_leak(it))}));
 }
 
 void batch(MemoryCase& it) {
@@ -143,7 +145,7 @@ void cache(MemoryCase& it) {
   const bool is_full = chance > threshold::chance_of_full_cache &&
                        gain_of(live) > threshold::share_of_full_cache * (ceiling - live.front().value);
   const std::string doubt =
-      is_full ? doubt_about_steady_site(it) : " A longer run will tell whether they stop there.";
+      is_full ? doubt_about_steady_site(it, live) : " A longer run will tell whether they stop there.";
   const std::string text =
       fmt::format("Live bytes rose {}, ever more slowly, as a cache does that is full at about {}.",
                   it.span_of(live), format_bytes(std::max(ceiling, live.back().value)));
@@ -178,7 +180,7 @@ void runtime_tables(MemoryCase& it) {
 void leak(MemoryCase& it) {
   Course* course = open_live_bytes(it);
   if (course == nullptr) return;
-  const Series& live = it.measured.live;
+  const Series& live = it.excused_share(Part::live) != nullptr ? course->series : it.measured.live;
   const Series& blocks = it.measured.live_blocks;
   const TrendResult& trend = course->trend;
   if (course->rises()) {
@@ -205,8 +207,8 @@ void low_points(MemoryCase& it) {
   const SteadyRise& rise = *live->limit->steady;
   const double share =
       std::ranges::is_sorted(rise.levels, {}, &Point::value) ? 0 : it.cell.run.plan->min_growth;
-  live->least_growth =
-      std::max({least_leak(it), threshold::low_point_growth, share * rise.levels.back().value});
+  live->least_growth = std::max({it.least_beside_known(Part::live, least_leak(it)),
+                                 threshold::low_point_growth, share * rise.levels.back().value});
   if (rise.slope * live->length() < live->least_growth) return it.leave_to_detector(*live);
   // The sawtooth's own slope says nothing.
   it.resident = {};

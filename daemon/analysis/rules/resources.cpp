@@ -76,8 +76,10 @@ void resource_counts(MemoryCase& it) {
     const ResourceState state = known.contains(name) ? known.at(name) : ResourceState{};
     // Only the whole has the zombies, and a program's other counts rise with its processes.
     if (!(part == Part::processes ? it.is_whole() : it.has_parts())) continue;
-    const Series counts = series_of_figure(it.subject.samples, resources.at(index).member);
-    const double least = part == Part::mappings ? threshold::mapping_growth : threshold::resource_growth;
+    const Series counts =
+        it.less_known(part, series_of_figure(it.subject.samples, resources.at(index).member));
+    const double least = it.least_beside_known(
+        part, part == Part::mappings ? threshold::mapping_growth : threshold::resource_growth);
     if (counts.empty()) continue;
     const double gain = counts.back().value - std::ranges::min(counts, {}, &Point::value).value;
     if (gain < least / threshold::age_factor) {

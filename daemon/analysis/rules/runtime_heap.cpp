@@ -37,8 +37,10 @@ bool settle_as_batches(MemoryCase& it, Course& kept) {
 }
 
 void judge_collected(MemoryCase& it, Course course, Grown what, Figure limit) {
-  course.least_growth =
-      std::max(threshold::kept_heap_growth, it.cell.run.plan->min_growth * course.series.back().value);
+  course.series = it.less_known(course.part, course.series);
+  course.least_growth = it.least_beside_known(
+      course.part,
+      std::max(threshold::kept_heap_growth, it.cell.run.plan->min_growth * course.series.back().value));
   Course& kept = it.follow(course_of_collections(std::move(course)));
   if (kept.rises() && settle_as_batches(it, kept)) return;
   if (!kept.rises()) return it.leave_to_detector(kept);

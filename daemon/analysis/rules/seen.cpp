@@ -19,7 +19,8 @@ bool has_only_runtimes_heap(const CellRecord& cell) {
 std::vector<std::string> notes_on_watched_heap(const CellRecord& cell) {
   std::vector<std::string> notes;
   const std::optional<ProgramState>& program = cell.process.state.program;
-  if (program && !program->allocator.empty() && program->allocator != cell.allocator.name)
+  if (cell.workload.traits.is_only_watched && program && !program->allocator.empty() &&
+      program->allocator != cell.allocator.name)
     notes.push_back(
         fmt::format("Its allocator is now {}. The cell takes that name when the config is next read.",
                     program->allocator));
@@ -76,7 +77,7 @@ void counts(CellCase& it) {
   it.decide(knows_live_bytes ? Outcome::pass : Outcome::note);
   for (const std::vector<std::string>& notes :
        {it.program() != nullptr ? it.program()->notes : std::vector<std::string>(),
-        cell.workload.traits.is_only_watched ? notes_on_watched_heap(cell) : notes_on_counts(cell),
+        cell.workload.traits.is_read_from_outside ? notes_on_watched_heap(cell) : notes_on_counts(cell),
         notes_on_wasm(cell, it.measures), notes_on_replay(cell)})
     std::ranges::copy(notes, std::back_inserter(it.judgement.notes));
 }

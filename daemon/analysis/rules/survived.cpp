@@ -56,7 +56,9 @@ const char* advice_on_workers(const CellRecord& cell) {
 
 void own_end(CellCase& it) {
   const std::optional<ProcessEnd>& end = it.state().end;
-  if (end && end->is_failure()) {
+  if (is_deserted(it.state())) {
+    it.decide(Outcome::note);
+  } else if (end && end->is_failure()) {
     Finding& finding = it.fail(finding_of(*end, it.cell));
     if (it.program() != nullptr && !it.program()->first_name.empty())
       finding.process = it.program()->first_name;

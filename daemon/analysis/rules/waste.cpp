@@ -39,7 +39,7 @@ void look_for_excess(TrendCase& it) {
             beside(kind == FindingKind::bloat ? counts.peak_live_bytes : counts.live_bytes));
   };
   const std::string peak = format_bytes(*counts.peak_live_bytes.number());
-  if (cell.workload.traits.is_only_watched) {
+  if (cell.workload.traits.is_read_from_outside) {
     // Its peak may have come before the watch, or between two looks.
     if (far_above(*counts.live_bytes))
       report(FindingKind::retention,

@@ -4,6 +4,7 @@
 #include "analysis/gate/profile.hpp"
 #include "analysis/measures.hpp"
 #include "analysis/verdict/cases.hpp"
+#include "base/text.hpp"
 
 namespace heapsoak::rules {
 namespace {
@@ -95,6 +96,17 @@ void started(CellCase& it) {
   it.doubt(it.state().started ? "The program is not ready yet." : "The program has not started.");
 }
 
+void neighbours(CellCase& it) {
+  if (!is_deserted(it.state())) return;
+  const ProcessEnd& end = *it.state().end;
+  const std::string text =
+      fmt::format("The program {}.{}", end.cause,
+                  end.last_output.empty() ? "" : " That last printed:\n" + end.last_output);
+  // A doubt is not shown beside a failure.
+  if (!it.judgement.findings.empty()) it.judgement.notes.push_back(text);
+  it.doubt(text);
+}
+
 void load_runs(CellCase& it) {
   const ProgramState* program = it.program();
   if (program == nullptr || !program->load_starts) return;
@@ -105,6 +117,10 @@ void load_runs(CellCase& it) {
              .advice = "The program may have been idle, so its figures prove little. Try the load by hand.",
              .last_output = program->load_output},
             failures);
+  } else if (!program->loads_not_run.empty()) {
+    it.doubt(fmt::format(
+        "Its loads take turns, and {} had none, since the one before has not ended. Make each a short run.",
+        printable(join(program->loads_not_run, ", "))));
   } else if (failures.measured > 0) {
     it.note(fmt::format("The load failed in {} of {}.", format_count(*program->load_failures),
                         format_count(*program->load_starts, "start")),

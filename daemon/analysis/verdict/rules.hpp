@@ -14,6 +14,7 @@
   RULE(reloads,          worked,   CellCase,    "Could its module be reloaded?") \
   RULE(calls,            worked,   CellCase,    "Were calls made, and did they succeed?") \
   RULE(started,          worked,   CellCase,    "Has the program become ready?") \
+  RULE(neighbours,       worked,   CellCase,    "Has one of its services, or its `setup`, failed?") \
   RULE(load_runs,        worked,   CellCase,    "Does the load keep failing?") \
   RULE(lock_cycle,       worked,   CellCase,    "Do its threads wait for each other's locks?") \
   RULE(load_reaches,     worked,   CellCase,    "Does the load reach the program?") \
@@ -23,6 +24,7 @@
   RULE(counts,           seen,     CellCase,    "Are its allocations counted, or is only its size seen?") \
   RULE(budgets,          budget,   CellCase,    "Is a figure over its budget?") \
   RULE(ceiling,          level,    MemoryCase,  "Is it below the ceiling that it was given?") \
+  RULE(known_sites,      level,    MemoryCase,  "How much of its growth is at sites that are known?") \
   RULE(runtime_garbage,  level,    MemoryCase,  "Do collections free live bytes?") \
   RULE(batch,            level,    MemoryCase,  "Were the live bytes a batch that was freed?") \
   RULE(cache,            level,    MemoryCase,  "Do the live bytes close on a ceiling?") \

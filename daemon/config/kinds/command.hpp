@@ -1,32 +1,14 @@
 #pragma once
 
-#include <array>
 #include <csignal>
 #include <map>
+#include <optional>
 
-#include "base/masked_words.hpp"
+#include "config/command/placeholders.hpp"
+#include "config/command/readiness.hpp"
 #include "config/kinds/kind.hpp"
 
 namespace heapsoak {
-
-inline constexpr std::string_view port_placeholder = "{port}";
-
-enum class ReadyKind { none, port, http, output, command };
-
-inline constexpr std::array<std::string_view, 5> ready_names{"none", "port", "http", "output", "command"};
-
-constexpr std::string_view name_of(ReadyKind kind) { return ready_names.at(static_cast<std::size_t>(kind)); }
-
-// How to tell that a program can take its load.
-struct Readiness {
-  ReadyKind kind = ReadyKind::none;
-  std::vector<std::string> words;  // a host, a port and perhaps a path; a text; or a command
-  Duration timeout = std::chrono::seconds(30);
-
-  FirstWord first_word() const {
-    return kind == ReadyKind::command ? FirstWord::program : FirstWord::argument;
-  }
-};
 
 // How a program is asked to end. After the timeout it is killed.
 struct StopRule {
@@ -38,44 +20,77 @@ struct StopRule {
 
 inline constexpr StopRule load_stop_rule{SIGTERM, std::chrono::seconds(2)};
 
-// An unmodified program to soak. Any of its texts may hold the port's placeholder.
+struct NamedLoad {
+  std::string name;  // empty for a plain `load`
+  std::vector<std::string> words;
+  fs::path program;
+  std::string where;
+};
+
+// It is copied into {dir}, with its placeholders filled in.
+struct CopiedFile {
+  std::string name;
+  fs::path source;
+  std::string where;
+  Placeholders placeholders;
+};
+
+// All but its name are learned from the engine.
+struct Image {
+  std::string name;
+  std::string id;
+  std::map<std::string, std::string> env;
+  int exposed_port = 0;             // the lowest of TCP
+  std::string cannot_load_because;  // a clause, if nothing of heapsoak's can be preloaded in it
+};
+
+// An unmodified program to soak, or a service that it needs. Any of its texts may hold placeholders.
 struct CommandPlan : KindDefaults {
   std::vector<std::string> words;
-  std::vector<std::string> load;
+  std::vector<NamedLoad> loads;  // they take turns
   std::map<std::string, std::string> env;
   Readiness ready;
   StopRule stop;
   fs::path directory;
-  fs::path program;       // the files that the first words name, once found
-  fs::path load_program;  // empty without a load
-  std::string load_where;
+  fs::path program;  // the file that the first word names, once found; empty in an image
   std::string ready_where;
   std::vector<std::string> files;  // that its words name, and that would be masked if they did not exist
+  std::optional<Image> image;
+  bool has_chosen_signal = false;  // otherwise an image's own is taken
+  std::string where;
+
+  std::string name;                   // of a service
+  std::vector<CommandPlan> services;  // in the order of their start
+  std::vector<std::string> setup;
+  std::string setup_where;
+  std::vector<CopiedFile> copies;
 
   static KindKeys keys();
   static CommandPlan read(const Value& item, const Value& source, WorkloadPlan& workload);
   void resolve(WorkloadPlan& workload, const fs::path& private_folder);
   WorkloadTraits traits() const;
   void mask(std::vector<std::string>* secrets);
-  // What must be masked wherever it or its load prints it.
+  // What must be masked wherever it, its services or its load print it.
   std::vector<std::string> secrets() const;
   std::string program_word() const { return words.empty() ? "" : words.front(); }
 
+  // Each text that may hold placeholders, those of its services too, with its place in the config.
+  void for_each_text(const std::function<void(std::string&, const std::string&)>& take);
+  // In any of those, or in a file that is copied.
+  Placeholders placeholders() const;
+  // Those that the program itself is told, in its words, its variables or a file.
+  Placeholders given_placeholders() const;
   // True if the program is told a port, so that several copies can run at once.
-  bool takes_port() const;
+  bool takes_port() const { return given_placeholders().contains(port_placeholder); }
+  bool has_any_image() const;
+  bool is_judged_from_outside() const { return image && !image->cannot_load_because.empty(); }
 };
 
-// Parsers shared by config keys and flags. They throw an Error that quotes the text.
-std::vector<std::string> parse_command_line(std::string_view text);
-Readiness parse_readiness(std::string_view text);
+// Throws an Error that quotes the text.
 int parse_stop_signal(std::string_view text);
-// The opposite of parse_readiness.
-std::string flag_for(const Readiness& ready);
+Image parse_image(std::string_view text);
 
-// A program that is told a port is ready when it listens there.
-Readiness default_readiness(const CommandPlan& command);
-
-// The workload of `exec`, which is named after its program.
-WorkloadPlan workload_of(const CommandPlan& command, bool wants_sites);
+// The workload of `exec`, which is named after its program or its image.
+WorkloadPlan workload_of(CommandPlan command, bool wants_sites);
 
 }  // namespace heapsoak

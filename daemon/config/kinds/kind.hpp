@@ -16,7 +16,7 @@ struct WorkloadPlan;
 struct KindKeys {
   std::string name;
   std::vector<std::string> sources;  // a workload with one of these is of this kind
-  std::vector<std::string> own;      // no other kind takes these
+  std::vector<std::string> own;      // no other kind takes these; a source among them may join another
   std::string own_refusal;           // what another kind is told
 };
 

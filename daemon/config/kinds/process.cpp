@@ -89,6 +89,7 @@ WorkloadTraits ProcessPlan::traits() const {
           .may_be_rerun = false,
           .is_only_watched = true,
           .is_followed = selector != Selector::pid,
+          .is_read_from_outside = true,
           .ages_differ_because = "a process has no calls to repeat"};
 }
 

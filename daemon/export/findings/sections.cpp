@@ -1,8 +1,11 @@
 #include "export/findings/sections.hpp"
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
+#include "analysis/frames.hpp"
 #include "base/text.hpp"
+#include "config/shell_words.hpp"
 #include "export/findings/next_steps.hpp"
 #include "export/findings/problems.hpp"
 #include "export/findings/sentences.hpp"
@@ -38,6 +41,23 @@ std::string site_count(const CountSite& site, bool of_live_blocks) {
   return fmt::format("{} a call: {}, of {} in all{}", of_live_blocks ? "blocks left live" : "allocations",
                      format_number(site.allocations_per_call), format_bytes(site.bytes_per_call),
                      site.change_per_call ? ", " + trend : "");
+}
+
+void add_line_to_accept(const Finding& finding, const CellResult& cell, Blocks& blocks) {
+  if (!finding.sites || finding.sites->empty() || finding.is_advisory ||
+      finding.kind == FindingKind::memory_limit)
+    return;
+  const std::string& frame = first_own_frame(finding.sites->front().frames);
+  if (frame.starts_with('(')) return;
+  std::vector<std::string> entries = cell.record.workload.known_sites;
+  entries.push_back(entry_for(frame));
+  const bool has_config = !cell.record.run.plan->config_file.empty();
+  blocks.emplace_back(Verbatim{
+      fmt::format("To accept this site and judge the rest, {}", has_config ? "give the workload" : "add"),
+      has_config ? "known_sites: " +
+                       nlohmann::json(entries).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)
+                 : join_shell_words({"--known-site", entries.back()}),
+      true});
 }
 
 void add_sites(const Finding& finding, Blocks& blocks) {
@@ -142,6 +162,7 @@ Blocks account_of(const Finding& finding, const CellResult& cell) {
   if (!finding.unaffected_allocators.empty() && !finding.is_the_programs_own())
     say(fmt::format("Not affected: {}.", wording::name(join(finding.unaffected_allocators, ", "))), true);
   say(finding.advice, true);
+  add_line_to_accept(finding, cell, blocks);
   // What an allocator merely keeps is for a setting to cure, and needs no line of code.
   const bool is_kept = finding.kind == FindingKind::bloat || finding.kind == FindingKind::retention;
   for (const NextStep step : finding.next_steps) {

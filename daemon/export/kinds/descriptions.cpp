@@ -71,6 +71,19 @@ Json builds_json(const WorkloadPlan& workload, const PlanFacts& facts) {
           {"engine", known(facts.of(workload, workload.builds->timed.front()).version)}};
 }
 
+const std::vector<std::string>* plain_load_of(const std::optional<CommandPlan>& command) {
+  return command && !command->loads.empty() && command->loads.front().name.empty()
+             ? &command->loads.front().words
+             : nullptr;
+}
+
+// By their names. Null if there are none.
+Json command_lines_json(const auto& named) {
+  Json json;
+  for (const auto& each : named) json[each.name] = each.words;
+  return json;
+}
+
 }  // namespace
 
 std::string describe_before_run(const WorkloadPlan& workload) {
@@ -91,24 +104,35 @@ std::string describe_command(const WorkloadPlan& workload) {
                     process->program.empty() ? "" : ", and runs " + process->program.string()));
   const std::optional<CommandPlan> command = masked_command_of(workload);
   if (!command) return "";
-  return wording::name(
-      fmt::format("{} runs {}{}", workload.name, join_shell_words(command->words),
-                  command->load.empty() ? "" : ", under the load " + join_shell_words(command->load)));
+  std::string text = fmt::format("{} runs {}", workload.name, join_shell_words(command->words));
+  if (command->image) text += " in the image " + command->image->name;
+  if (!command->services.empty()) text += ", beside " + join(names_of(command->services), ", ");
+  if (const std::vector<std::string>* load = plain_load_of(command)) {
+    text += ", under the load " + join_shell_words(*load);
+  } else if (!command->loads.empty()) {
+    text += ", under the loads " + join(names_of(command->loads), ", ");
+  }
+  return wording::name(text);
 }
 
 Json kind_json(const WorkloadPlan& workload, const PlanFacts& facts) {
   const auto* module = workload.as_kind<ModulePlan>();
   const std::optional<CommandPlan> command = masked_command_of(workload);
   const auto* process = workload.as_kind<ProcessPlan>();
-  return {{"process", process != nullptr ? Json{{name_of(process->selector), mask_secrets(process->text)},
-                                                {"program", known(process->program.string())}}
-                                         : Json()},
-          {"builtin", known(module != nullptr ? module->builtin : "")},
-          {"module", known(module != nullptr ? module->file.string() : "")},
-          {"command", command ? Json(command->words) : Json()},
-          {"load", command && !command->load.empty() ? Json(command->load) : Json()},
-          {"wasm", builds_json(workload, facts)},
-          {"trace", trace_json(workload.as_kind<TracePlan>())}};
+  return {
+      {"process", process != nullptr ? Json{{name_of(process->selector), mask_secrets(process->text)},
+                                            {"program", known(process->program.string())}}
+                                     : Json()},
+      {"builtin", known(module != nullptr ? module->builtin : "")},
+      {"module", known(module != nullptr ? module->file.string() : "")},
+      {"command", command ? Json(command->words) : Json()},
+      {"load", plain_load_of(command) != nullptr ? Json(*plain_load_of(command)) : Json()},
+      {"loads", command && plain_load_of(command) == nullptr ? command_lines_json(command->loads) : Json()},
+      {"services", command ? command_lines_json(command->services) : Json()},
+      {"image",
+       command && command->image ? Json{{"name", command->image->name}, {"id", command->image->id}} : Json()},
+      {"wasm", builds_json(workload, facts)},
+      {"trace", trace_json(workload.as_kind<TracePlan>())}};
 }
 
 Json replay_json(const CellResult& cell) {

@@ -4,6 +4,7 @@
 
 #include "base/process.hpp"
 #include "base/secrets.hpp"
+#include "config/command/wiring.hpp"
 #include "config/masking.hpp"
 #include "config/shell_words.hpp"
 
@@ -13,8 +14,9 @@ namespace {
 std::optional<CommandPlan> command_to_show(const WorkloadPlan& workload, const WorkloadPlan* as_typed) {
   if (as_typed == nullptr || as_typed->as_kind<CommandPlan>() == nullptr) return masked_command_of(workload);
   CommandPlan command = *as_typed->as_kind<CommandPlan>();
-  for (std::vector<std::string>* words : {&command.words, &command.load, &command.ready.words})
+  for (std::vector<std::string>* words : {&command.words, &command.ready.words})
     *words = mask_secrets(*words);
+  for (NamedLoad& load : command.loads) load.words = mask_secrets(load.words);
   command.env = masked_settings(command.env);
   return command;
 }
@@ -54,9 +56,10 @@ std::string arguments_to_run_again(const CellResult& cell) {
     if (is_masked) text += fmt::format("--env {0}=\"${0}\" ", join_shell_words({name}));
     if (!is_masked) add("--env", fmt::format("{}={}", name, value));
   }
-  if (!command->load.empty()) add("--load", join_shell_words(command->load));
+  if (command->image) add("--image", command->image->name);
+  for (const NamedLoad& load : command->loads) add("--load", join_shell_words(load.words));
   const Readiness& ready = command->ready;
-  if (const std::string check = flag_for(ready); check != flag_for(default_readiness(*command)))
+  if (const std::string check = flag_for(ready); check != flag_for(default_readiness(*command, *command)))
     add("--ready", check);
   if (ready.timeout != Readiness{}.timeout)
     add("--ready-timeout", fmt::format("{}s", to_seconds(ready.timeout)));
@@ -66,6 +69,7 @@ std::string arguments_to_run_again(const CellResult& cell) {
   if (workload.warm_up.time > Duration{})
     add("--warm-up", fmt::format("{}s", to_seconds(workload.warm_up.time)));
   if (workload.ceiling) add("--ceiling", std::to_string(*workload.ceiling));
+  for (const std::string& entry : workload.known_sites) add("--known-site", entry);
   return text + "-- " + join_shell_words(command->words);
 }
 

@@ -92,7 +92,7 @@ doc::Section charts_of(const CellResult& cell, const std::string& place, const s
       if (applies) charts.blocks.emplace_back(doc::Chart{name, place, group + key});
     }
   };
-  const bool is_timed = !workload.traits.is_only_watched;
+  const bool is_timed = !workload.traits.is_read_from_outside;
   const bool has_nights = cell.record.run.gate && !cell.record.run.gate->nights.empty();
   add(is_timed, {"time"}, "cell ");
   add(true, {"memory"}, "cell ");

@@ -8,11 +8,12 @@
 #include <array>
 #include <sstream>
 
+#include "base/namespaces.hpp"
 #include "base/text.hpp"
 
 namespace heapsoak::runtimes::jvm {
 
-fs::path socket_of(pid_t jvm) { return fmt::format("/tmp/.java_pid{}", jvm); }
+fs::path socket_of(pid_t jvm) { return root_of(jvm) / fmt::format("tmp/.java_pid{}", inner_id_of(jvm)); }
 
 Command::Command(pid_t jvm, const std::string& line)
     : socket_(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {

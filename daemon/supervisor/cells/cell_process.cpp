@@ -39,7 +39,7 @@ void CellProcess::start(const Callback& ready) {
   Launch launch = context_.launcher.launch(prepared_.order_for(allocator_, record_.role));
   record_.state.fingerprint.build = build_asked_for_ = prepared_.build();
   if (is_twin() && !launch.module.named.empty() && workload_.wants_sites && context_.run.plan->checks.trend)
-    sites_ = std::make_unique<TwinSites>(launch);
+    sites_ = std::make_unique<TwinSites>(launch, workload_.known_sites);
   worker_.emplace(context_.loop, launch, record_.state, context_.origin, std::move(events), ready);
 }
 
@@ -76,6 +76,7 @@ void CellProcess::look_for_sites(std::int64_t calls) {
   if (!sites_) return;
   sites_->look(calls);
   record_.state.sites = sites_->current(false);
+  record_.state.known = sites_->known_growth();
 }
 
 void CellProcess::on_sample(const Sample& sample) {

@@ -12,13 +12,16 @@ namespace heapsoak {
 class TwinSites {
  public:
   // Makes `launch` sample stacks for this.
-  explicit TwinSites(Launch& launch) : module_(launch.module), sites_(module_.named, module_.loaded) {
+  TwinSites(Launch& launch, std::vector<std::string> known_sites)
+      : module_(launch.module),
+        known_sites_(std::move(known_sites)),
+        sites_(SiteTracker(module_.named, module_.loaded), known_sites_) {
     launch.env[probe::request_variable] = listener_.request(probe::Purpose::twin, launch.setup.clock);
   }
 
   void begin_period(std::int64_t calls) {
     first_call_ = calls;
-    sites_ = LiveSites(module_.named, module_.loaded);
+    sites_ = LiveSites(SiteTracker(module_.named, module_.loaded), known_sites_);
   }
 
   void look(std::int64_t calls) {
@@ -33,6 +36,15 @@ class TwinSites {
   // Unknown if the twin's stacks never came.
   std::optional<std::vector<Site>> current(bool is_last) {
     return region_ ? std::optional(sites_.current(is_last)) : std::nullopt;
+  }
+
+  KnownGrowth known_growth() const {
+    KnownGrowth growth;
+    sites_.add_known_growth_to(growth);
+    for (KnownCourse& course : growth.courses) {
+      for (KnownLevel& level : course.levels) level.age += first_call_;
+    }
+    return growth;
   }
 
   // Before the module is torn down.
@@ -52,6 +64,7 @@ class TwinSites {
 
  private:
   ModulePaths module_;
+  std::vector<std::string> known_sites_;
   std::int64_t first_call_ = 0;
   bool has_last_heap_ = false;
   ProbeListener listener_;

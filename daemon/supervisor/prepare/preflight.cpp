@@ -127,7 +127,8 @@ std::vector<PreflightCheck> preflights_of(const Launcher& launcher, const Prepar
   for (const PreflightStart& start : handler_of(workload)->preflight_starts(launcher.plan)) {
     const auto take = [&workload, &facts, start, strictness](const PreflightOutcome& outcome) {
       if (outcome.failure && outcome.failure->kind != EndKind::unable &&
-          (outcome.failure->kind == EndKind::refused || strictness == Strictness::any_failure)) {
+          (outcome.failure->kind == EndKind::refused || outcome.failure->kind == EndKind::deserted ||
+           strictness == Strictness::any_failure)) {
         fail("{}: workload '{}': {}", workload.builds ? start.allocator.where : workload.source_where,
              workload.name, describe(*outcome.failure));
       }

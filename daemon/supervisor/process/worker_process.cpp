@@ -271,6 +271,7 @@ void WorkerProcess::take_news(std::string_view text) {
   auto news = encoding::decode<WatchNews>(std::string(text));
   state_->program = std::move(news.program);
   state_->sites = std::move(news.sites);
+  state_->known = std::move(news.known);
   if (news.profile) state_->live_profile = std::move(news.profile);
   state_->holdings = std::move(news.holdings);
   if (!verdict_) verdict_ = std::move(news.end);
@@ -402,7 +403,8 @@ void WorkerProcess::on_exit(const ChildExit& exit) {
 
 void WorkerProcess::end(ProcessEnd how) {
   refresh();
-  if (how.is_failure()) how.last_output = last_output();
+  // The output that tells of a desertion is the service's.
+  if (how.is_failure() && how.kind != EndKind::deserted) how.last_output = last_output();
   // Here it is a script's child, or a module, that links the runtime.
   if (how.last_output.find("ASan runtime does not come first") != std::string::npos) {
     how.kind = EndKind::refused;
