@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "analysis/compare/statistics.hpp"
+#include "analysis/paired.hpp"
 #include "base/sample.hpp"
 
 // In a report, what is not known is null.
@@ -18,7 +18,7 @@ Json known(const std::optional<Value>& value) {
   return value ? Json(*value) : Json();
 }
 
-inline Json estimate_json(const std::optional<compare::Estimate>& estimate) {
+inline Json estimate_json(const std::optional<paired::Estimate>& estimate) {
   if (!estimate) return nullptr;
   return {{"value", estimate->value}, {"low", estimate->low}, {"high", estimate->high}};
 }

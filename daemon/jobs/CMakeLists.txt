@@ -1,1 +1,1 @@
-heapsoak_layer(jobs USES supervisor)
+heapsoak_layer(jobs USES experiments)

@@ -2,9 +2,9 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "experiments/compare/families.hpp"
 #include "jobs/restarts.hpp"
 #include "store/tuning_store.hpp"
-#include "supervisor/compare/families.hpp"
 
 namespace heapsoak {
 namespace {
@@ -52,9 +52,9 @@ CompareOutcome run_comparison(const Plan& plan, const CompareOptions& options, c
   compare::Timings timings;
   tune::Tunings commands;
   std::optional<compare::TimingWriter> timing_writer(std::in_place, folder, timings);
-  compare::CompareContext context{job.loop, requests,       job.run,      timings,        commands,
-                                  writer,   *timing_writer, job.launcher, folder / "logs"};
-  compare::compare_families(context, job.prepared);
+  experiments::Runner runner(job.launcher, job.prepared, requests, folder);
+  compare::CompareContext context{runner, job.run, timings, commands, writer, *timing_writer};
+  compare::compare_families(context);
   JobOutcome outcome = job.finish([&] {
     timing_writer->flush();
     timing_writer.reset();

@@ -4,11 +4,11 @@
 
 #include "analysis/judge.hpp"
 #include "config/read_plan.hpp"
+#include "experiments/explain/cell_explainer.hpp"
 #include "jobs/restarts.hpp"
 #include "jobs/soak.hpp"
 #include "store/explanation_store.hpp"
 #include "store/job_time.hpp"
-#include "supervisor/explain/cell_explainer.hpp"
 
 namespace heapsoak {
 namespace {
@@ -54,22 +54,21 @@ ExplainOutcome run_explanation(const Plan& asked, const ExplainOptions& options,
   ExplainOutcome outcome{run_soak(plan, soak_options, requests), {}};
 
   const RunFolder folder(outcome.folder.string(), true, outcome.run.started_at);
-  const Launcher launcher{plan, options.private_folder, outcome.run.clock, LaunchStyle::stepped};
   const RunResult soaked = judge_run(outcome.run);
   PlanFacts facts;
   const PreparedWorkloads prepared = prepare_workloads(plan, facts);
+  experiments::Runner runner({plan, options.private_folder, outcome.run.clock}, prepared, requests,
+                             folder.path());
   for (const CellResult& cell : soaked.cells) {
     const Duration time = (end - monotonic_now()) /
                           static_cast<std::int64_t>(soaked.cells.size() - outcome.explanations.size());
-    tune::TrialRunner runner(launcher, *prepared.at(cell.record.workload.name), requests,
-                             folder.path() / "logs");
     // The record's allocator has its secrets masked.
     const WorkloadPlan& workload =
         *std::ranges::find(plan.workloads, cell.record.workload.name, &WorkloadPlan::name);
     const AllocatorPlan& allocator =
         *std::ranges::find(plan.allocators_of(workload), cell.record.allocator.name, &AllocatorPlan::name);
     const explain::Explanation& explanation =
-        outcome.explanations.emplace_back(explain::explain_cell(runner, allocator, cell, time));
+        outcome.explanations.emplace_back(explain::explain_cell(runner, workload, allocator, cell, time));
     try {
       explain::write_explanation(folder.path(), explanation);
     } catch (const Error& error) {

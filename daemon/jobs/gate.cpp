@@ -4,8 +4,8 @@
 #include "analysis/judge.hpp"
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "experiments/gate/reruns.hpp"
 #include "store/night_store.hpp"
-#include "supervisor/gate/reruns.hpp"
 
 namespace heapsoak {
 namespace {
@@ -82,16 +82,13 @@ void explain_counts(gate::RerunContext& context, RunRecord& run) {
 void run_gate(JobOutcome& soaked, gate::Gate gate, const Job& job, bool reruns_for_time) {
   RunRecord& stored = soaked.run;
   stored.gate = std::move(gate);
-  EventLoop loop;
-  const auto rerun = [&] {
-    Launcher launcher = job.launcher;
-    launcher.style = LaunchStyle::stepped;
-    gate::RerunContext context{loop, launcher, job.prepared, soaked.folder};
+  try {
+    experiments::Runner runner(job.launcher, job.prepared, job.requests, soaked.folder);
+    gate::RerunContext context{runner};
     recount_where_needed(context, stored);
     time_changed_builds(context, stored, reruns_for_time);
     explain_counts(context, stored);
-  };
-  if (!loop.completes(job.requests, rerun)) {
+  } catch (const experiments::Interruption&) {
     stored.gate.reset();
     return;
   }

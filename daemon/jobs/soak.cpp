@@ -4,10 +4,10 @@
 #include "base/inherited.hpp"
 #include "config/phases.hpp"
 #include "config/read_plan.hpp"
+#include "experiments/gate/keep_build.hpp"
 #include "jobs/gate.hpp"
 #include "jobs/resume.hpp"
 #include "store/job_time.hpp"
-#include "supervisor/gate/keep_build.hpp"
 #include "supervisor/kinds/command.hpp"
 #include "supervisor/serve/reloader.hpp"
 

@@ -6,12 +6,12 @@
 #include "analysis/tune/evidence.hpp"
 #include "base/log.hpp"
 #include "config/read_plan.hpp"
+#include "experiments/tune/workload_tuner.hpp"
 #include "jobs/restarts.hpp"
 #include "jobs/soak.hpp"
 #include "store/job_time.hpp"
 #include "store/schema.hpp"
 #include "store/tuning_store.hpp"
-#include "supervisor/tune/workload_tuner.hpp"
 
 namespace heapsoak {
 namespace {
@@ -90,10 +90,11 @@ TuneOutcome run_tuning(const Plan& asked, const TuneOptions& options, const JobR
   TuneOutcome outcome{soak_as_it_stands(plan, soak_options, options.time, requests), {}};
 
   const RunFolder folder(outcome.folder.string(), true, outcome.run.started_at);
-  const Launcher launcher{plan, options.private_folder, outcome.run.clock, LaunchStyle::stepped};
   const RunResult evidence = judge_run(outcome.run);
   PlanFacts facts;
   const PreparedWorkloads prepared = prepare_workloads(plan, facts);
+  experiments::Runner runner({plan, options.private_folder, outcome.run.clock}, prepared, requests,
+                             folder.path());
   // A disk that is full for a time loses nothing, since each writing has all of the trials.
   std::string not_stored_because;
   const auto store = [&](const tune::Tuning& tuning) {
@@ -108,9 +109,9 @@ TuneOutcome run_tuning(const Plan& asked, const TuneOptions& options, const JobR
   for (const CellResult& cell : evidence.cells) {
     const Duration time =
         (end - monotonic_now()) / static_cast<std::int64_t>(evidence.cells.size() - outcome.tunings.size());
-    tune::TrialRunner runner(launcher, *prepared.at(cell.record.workload.name), requests,
-                             folder.path() / "logs");
-    store(outcome.tunings.emplace_back(tune::tune_workload(runner, plan, options.aim, cell, time, store)));
+    const WorkloadPlan& workload = runner.prepared(cell.record.workload).workload();
+    store(
+        outcome.tunings.emplace_back(tune::tune_workload(runner, workload, options.aim, cell, time, store)));
     if (!not_stored_because.empty()) outcome.not_stored_because = not_stored_because;
   }
   if (outcome.not_stored_because.empty()) outcome.tunings = tune::read_tunings(folder.path());

@@ -12,9 +12,9 @@
 #include "base/text.hpp"
 #include "config/allocator_settings.hpp"
 #include "config/read_plan.hpp"
+#include "experiments/tune/workload_tuner.hpp"
 #include "export/tune/paste.hpp"
 #include "jobs/tune.hpp"
-#include "supervisor/tune/trial_runner.hpp"
 #include "support/soak.hpp"
 
 namespace heapsoak::tune {
@@ -40,7 +40,7 @@ TuneOutcome tuned(const Plan& plan, const test::Sandbox& folder, double seconds,
   return run_tuning(plan, options, no_requests);
 }
 
-std::vector<Candidate> grid_of(TrialRunner& runner, const Plan& plan, double purge_every_seconds) {
+std::vector<Candidate> grid_of(experiments::Runner& runner, const Plan& plan, double purge_every_seconds) {
   std::vector<Candidate> grid;
   for (const AllocatorPlan& allocator : plan.allocators) {
     const KnownAllocator& kind = *find_known_allocator(allocator.base);
@@ -51,7 +51,7 @@ std::vector<Candidate> grid_of(TrialRunner& runner, const Plan& plan, double pur
         const Choice choice{std::string(knob.name), std::string(value)};
         if (value.empty() ||
             !is_in_force(choice.name, value, kind.syntax,
-                         runner.list_settings(with_choice(own.front(), choice).allocator).text))
+                         list_settings(runner, with_choice(own.front(), choice).allocator).text))
           continue;
         for (const Candidate& each : without) own.push_back(with_choice(each, choice));
       }
@@ -105,12 +105,14 @@ bool meets_grid(const std::string& config, double seconds_of_command) {
   const test::Sandbox folder;
   PlanFacts facts;
   const PreparedWorkloads prepared = prepare_workloads(plan, facts);
-  const Launcher launcher{plan, private_dir(), choose_call_clock(), LaunchStyle::stepped};
-  TrialRunner runner(launcher, *prepared.at(workload.name), no_requests, folder.path());
+  experiments::Runner runner({plan, private_dir(), choose_call_clock()}, prepared, no_requests,
+                             folder.path());
+  fs::create_directory(runner.log_folder());
   const Work work{.unit = workload.has_calls() ? WorkUnit::calls : WorkUnit::milliseconds,
                   .seconds_per_unit = 0.001};
   const auto trial_of = [&](const Candidate& candidate) {
-    return runner.run(candidate, work, plan.calls.value_or(std::llround(1000 * seconds_of_command)), 10min);
+    return runner.run(
+        {workload, candidate, work, plan.calls.value_or(std::llround(1000 * seconds_of_command)), 10min});
   };
 
   std::vector<Candidate> grid = grid_of(runner, plan, 1);

@@ -87,7 +87,7 @@ Row measure_row(const CellResult& cell, const Heats& heats) {
           .mean = in_seconds(time_of(heats, Average::mean), clock),
           .average = average,
           .time = in_seconds(time_of(heats, average), clock),
-          .first_call = in_seconds(estimate_from(readings_of(heats, first_call)), clock),
+          .first_call = in_seconds(paired::estimate(readings_of(heats, first_call)), clock),
           .warm_up_calls = median_over(
               heats, [](const HeatProcess& each) { return Figure(each.warm.latest.calls()).number(); }),
           .warm_up_page_faults =

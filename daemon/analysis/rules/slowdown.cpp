@@ -28,22 +28,23 @@ void judge_signs(TrendCase& it, SlowdownSigns signs) {
   it.trends.lines.slowdown = signs.line;
   const std::optional<std::vector<double>>& test = it.cell.process.state.slowdown_test;
   if (!signs.suspicion || (!test && !stands_untested(signs))) return leave_unsuspected(it, signs);
-  const TestOutcome outcome = test                        ? weigh_test(*signs.suspicion, *test)
-                              : it.cell.run.plan->serving ? TestOutcome::confirmed
-                                                          : TestOutcome::undecided;
-  const std::optional<MedianRange> range = test ? median_range(*test) : std::nullopt;
-  if (range && signs.shape == SlowdownShape::unknown && outcome == TestOutcome::confirmed)
-    signs.late = range->median;
-  const Measurement ratio{Unit::ratio, range ? range->median : signs.late, signs.suspicion->bar};
+  const paired::Answer outcome = test                        ? paired::compare(*test, *signs.suspicion)
+                                 : it.cell.run.plan->serving ? paired::Answer::different
+                                                             : paired::Answer::not_known;
+  const std::optional<paired::Estimate> range =
+      test ? paired::estimate(*test, signs.suspicion->confidence, signs.suspicion->method) : std::nullopt;
+  if (range && signs.shape == SlowdownShape::unknown && outcome == paired::Answer::different)
+    signs.late = range->value;
+  const Measurement ratio{Unit::ratio, range ? range->value : signs.late, signs.suspicion->bar};
   const std::string tested =
       range ? fmt::format("In {} further turns each it took {:.2f} times as long ({:.2f} to {:.2f}).",
-                          test->size(), range->median, range->low, range->high)
+                          test->size(), range->value, range->low, range->high)
       : it.cell.process.state.end ? "There was no time for further turns."
                                   : "It is tested when the run ends.";
   const std::string evidence =
       fmt::format("A typical call takes {:.2f} times as long as in a young process, up from {:.2f} at first",
                   signs.late, signs.early);
-  if (outcome == TestOutcome::confirmed) {
+  if (outcome == paired::Answer::different) {
     it.trends.time = Trend::rising;
     it.fail({.kind = FindingKind::slowdown,
              .message = evidence + endings_by_shape.at(static_cast<std::size_t>(signs.shape)) +
@@ -51,7 +52,7 @@ void judge_signs(TrendCase& it, SlowdownSigns signs) {
              .advice = advice_for(FindingKind::slowdown, it.cell),
              .slowdown_factor = signs.late},
             ratio);
-  } else if (outcome == TestOutcome::undecided) {
+  } else if (outcome == paired::Answer::not_known) {
     it.doubt(fmt::format("{}. {} That neither proves a slowdown nor rules it out.", evidence, tested), ratio);
   } else {
     it.trends.time = Trend::steady;

@@ -1,12 +1,18 @@
 #pragma once
 
 #include "analysis/memory/memory_series.hpp"
+#include "analysis/paired.hpp"
 #include "analysis/result.hpp"
-#include "analysis/time/slowdown_proof.hpp"
 
 namespace heapsoak {
 
 inline constexpr std::size_t fewest_comparisons = 12;
+
+// About ratios of the aged process's typical call to a young copy's.
+struct SlowdownSuspicion : paired::Question {
+  SlowdownSuspicion(double least, double surely_above)
+      : Question{.bar = least, .floor = surely_above, .method = paired::Method::ranks} {}
+};
 
 enum class SlowdownShape { rise, step, unknown };
 

@@ -36,14 +36,14 @@ std::vector<double> paired_ratios(const Trials& own, const Trials& before, Read 
 }
 
 std::optional<Estimate> estimate_of(const std::vector<double>& figures) {
-  return figures.size() == 1 ? Estimate{figures[0], figures[0], figures[0]} : compare::estimate_from(figures);
+  return figures.size() == 1 ? Estimate{figures[0], figures[0], figures[0]} : paired::estimate(figures);
 }
 
 void rule_on(Proof& proof, const Aim& aim, const std::vector<double>& goal_ratios,
              double expected_memory_ratio) {
   if (goal_ratios.size() < fewest_confirming_runs) return;
   const bool is_for_memory = aim.goal == Goal::memory;
-  const Estimate gain = *compare::estimate_from(goal_ratios, confidence_of_gain);
+  const Estimate gain = *paired::estimate(goal_ratios, confidence_of_gain);
   const std::optional<Estimate> price = is_for_memory ? proof.time_ratio : proof.memory_ratio;
   const double limit = 1 + (is_for_memory ? aim.max_slowdown : aim.max_growth);
   // A gain must outlast a decay of the baseline's memory, and a creep of its own.

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "analysis/compare/statistics.hpp"
+#include "analysis/paired.hpp"
 #include "record/tuning.hpp"
 
 namespace heapsoak::tune {
 
-using compare::Estimate;
+using paired::Estimate;
 
 inline constexpr std::size_t fewest_confirming_runs = 3;
 // A smaller gain is not worth a change.

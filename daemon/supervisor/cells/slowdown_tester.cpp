@@ -35,7 +35,7 @@ void SlowdownTester::begin_pair() {
   const bool time_is_up =
       pair_began_ - began_ > std::max(usual_longest_test, began_ / run_time_per_test_time);
   if (time_is_up || pairs_++ == most_pairs || aged_.ended() || context_.run.state != RunState::running ||
-      weigh_test(suspicion_, ratios_) != TestOutcome::undecided) {
+      paired::compare(ratios_, suspicion_) != paired::Answer::not_known) {
     aged_.halt();
     return aged_.when_idle(done_);
   }

@@ -33,11 +33,11 @@ std::pair<Heats, Heats> noisy_pair(std::mt19937_64& random, double true_ratio) {
 
 TEST(CompareStatistics, GiveStudentsIntervalOverProcesses) {
   // The logarithms to base 2 are 1 to 5: a mean of 3, and a standard error of 0.7071. t(4) is 2.7764.
-  const Estimate estimate = *estimate_from({2, 4, 8, 16, 32});
+  const Estimate estimate = *paired::estimate({2, 4, 8, 16, 32});
   EXPECT_NEAR(estimate.value, 8, 1e-9);
   EXPECT_NEAR(std::log2(estimate.low), 3 - 1.9632, 1e-3);
   EXPECT_NEAR(std::log2(estimate.high), 3 + 1.9632, 1e-3);
-  EXPECT_FALSE(estimate_from({2}));
+  EXPECT_FALSE(paired::estimate({2}));
   EXPECT_FALSE(ratio_of(heats_of({1000}), heats_of({2000})));
 }
 

@@ -5,28 +5,9 @@
 
 #include "analysis/gate/load_work.hpp"
 #include "analysis/memory/batches.hpp"
-#include "analysis/time/slowdown_proof.hpp"
 
 namespace heapsoak {
 namespace {
-
-TEST(MedianRange, HasTheRanksOfTheSignTest) {
-  for (const auto& [count, rank] : {std::pair{8, 1}, {12, 2}, {20, 4}, {50, 16}}) {
-    std::vector<double> values(count);
-    std::iota(values.begin(), values.end(), 1);
-    const MedianRange range = median_range(values).value();
-    EXPECT_EQ(std::pair(range.low, range.high), (std::pair<double, double>(rank, count + 1 - rank)));
-  }
-  EXPECT_FALSE(median_range(std::vector(7, 3.0)));
-}
-
-TEST(SlowdownProof, IsUndecidedWhileNoiseCouldHideEitherAnswer) {
-  const SlowdownSuspicion suspicion{2.5, 1.7};
-  EXPECT_EQ(weigh_test(suspicion, {3, 2, 3, 4, 3, 3, 2.8, 3}), TestOutcome::confirmed);
-  EXPECT_EQ(weigh_test(suspicion, {1, 2, 1, 0.5, 1, 1, 2.2, 1}), TestOutcome::refuted);
-  EXPECT_EQ(weigh_test(suspicion, {3, 1, 3, 4, 3, 3, 2.8, 3}), TestOutcome::undecided);
-  EXPECT_EQ(weigh_test(suspicion, {}), TestOutcome::undecided);
-}
 
 Series live_series(const std::function<double(int)>& value) {
   Series series;

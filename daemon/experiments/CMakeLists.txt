@@ -1,0 +1,1 @@
+heapsoak_layer(experiments USES supervisor)
