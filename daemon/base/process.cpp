@@ -77,7 +77,7 @@ std::optional<std::string> output_of(const std::vector<std::string>& words,
   ::posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
   pid_t child = 0;
   const int error =
-      ::posix_spawn(&child, words.front().c_str(), &actions, nullptr, pointers_to(words).data(), environ);
+      ::posix_spawnp(&child, words.front().c_str(), &actions, nullptr, pointers_to(words).data(), environ);
   ::posix_spawn_file_actions_destroy(&actions);
   if (error != 0) return std::nullopt;
   printed.write = {};

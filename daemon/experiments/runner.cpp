@@ -38,6 +38,11 @@ std::string failure_in(const ProcessState& state) {
   return program.stalled_ms > 0 ? "stopped working for its load" : "";
 }
 
+pid_t ancestor_in(const ProcessState& state, const WorkerProcess& worker) {
+  return state.program && state.program->container_process != 0 ? state.program->container_process
+                                                                : worker.pid();
+}
+
 void note_times(Trial& trial, const ProcessState& state, const Work& work, const CallClock& clock) {
   const ProgramState program = state.program.value_or(ProgramState{});
   if (work.unit == WorkUnit::calls && state.latency.total_ticks > 0)
@@ -90,7 +95,7 @@ Trial Runner::run(const TrialOrder& order) {
   const std::function<void(WorkerProcess&)> look_soon = [&](WorkerProcess& worker) {
     if (order.observer == nullptr) return;
     looks.after(time_between_looks, [&] {
-      if (!worker.ended()) order.observer->look(worker.pid());
+      if (!worker.ended()) order.observer->look(ancestor_in(state_, worker));
       look_soon(worker);
     });
   };
@@ -109,7 +114,7 @@ Trial Runner::run(const TrialOrder& order) {
   });
   process.take_turn(turn_for(work, order.length));
   deadline.cancel();
-  if (order.observer != nullptr && !worker.ended()) order.observer->last_look(worker.pid());
+  if (order.observer != nullptr && !worker.ended()) order.observer->last_look(ancestor_in(state_, worker));
   process.finish();
   wind_down_ = {};
   if (requests_.count(Request::stop) > 0) throw Interruption{};

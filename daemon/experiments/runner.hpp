@@ -12,7 +12,7 @@ namespace heapsoak::experiments {
 // A request to stop has ended a process, or came before it. The runner runs nothing after that.
 struct Interruption {};
 
-// Looks at a trial from outside. It is given the worker, or the watcher from which a command descends.
+// Looks at a trial from outside. It is given the worker, or the process from which a command descends.
 struct TrialObserver {
   std::function<void(pid_t)> look;  // many times a second
   // Once the work is over, and before anything is torn down. Not if it has ended by itself.

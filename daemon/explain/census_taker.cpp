@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <thread>
 
+#include "base/namespaces.hpp"
 #include "base/proc.hpp"
 
 namespace heapsoak::explain {
@@ -27,7 +28,8 @@ void release_from_exit(pid_t pid, std::uintptr_t root) {
 }  // namespace
 
 std::vector<pid_t> CensusTaker::find_processes(pid_t first) {
-  if (!descendants_) descendants_.emplace(first);
+  // That of a container is known only once it has started.
+  if (std::exchange(ancestor_, first) != first) descendants_.emplace(first);
   std::vector<pid_t> all{first};
   for (const ProcessStat& each : descendants_->find()) all.push_back(each.pid);
   std::erase_if(processes_,
@@ -36,6 +38,7 @@ std::vector<pid_t> CensusTaker::find_processes(pid_t first) {
   for (const pid_t pid : all) {
     const Duration now = monotonic_now();
     Process& process = processes_.try_emplace(pid, Process{.first_seen = now}).first->second;
+    if (process.inner_id == 0) process.inner_id = inner_id_of(pid);
     std::unique_ptr<census::Root> root =
         process.root != 0 ? read_census_root(RemoteMemory(pid), process.root) : nullptr;
     // It may have made an exec, or may yet.
@@ -57,7 +60,8 @@ std::vector<pid_t> CensusTaker::find_processes(pid_t first) {
 }
 
 std::uint32_t CensusTaker::first_own_tick(const HeapSnapshot& snapshot) const {
-  const auto parent = processes_.find(snapshot.root->forked_from);
+  const auto parent = std::ranges::find(processes_, snapshot.root->forked_from,
+                                        [](const auto& each) { return each.second.inner_id; });
   return parent != processes_.end() && parent->second.root != 0 ? snapshot.root->forked_at + 1 : 0;
 }
 

@@ -27,6 +27,7 @@ class CensusTaker {
 
  private:
   struct Process {
+    pid_t inner_id = 0;
     std::uintptr_t root = 0;
     Duration first_seen{};
     Duration next_search{};
@@ -44,6 +45,7 @@ class CensusTaker {
 
   SiteBook book_;
   LookTimes times_;
+  pid_t ancestor_ = 0;
   std::optional<Descendants> descendants_;
   std::map<pid_t, Process> processes_;
   GrowthRanking ranking_;

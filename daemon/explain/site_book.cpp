@@ -2,16 +2,18 @@
 
 #include <set>
 
+#include "base/namespaces.hpp"
 #include "base/text.hpp"
 #include "config/files/elf_file.hpp"
 
 namespace heapsoak::explain {
 
-const SiteBook::KnownFile& SiteBook::known_file(const MemoryArea& area) {
+const SiteBook::KnownFile& SiteBook::known_file(pid_t process, const MemoryArea& area) {
   const auto [entry, is_new] = files_.try_emplace({area.device, area.inode});
   if (!is_new) return entry->second;
   const bool is_module = area.name.starts_with("/memfd:") && !subject_.loaded_module.empty();
-  const fs::path path = is_module ? subject_.loaded_module : fs::path(area.name);
+  const FileInRoot own(root_of(process), area.name);
+  const fs::path path = is_module ? subject_.loaded_module : own ? own.path() : fs::path(area.name);
   AddressRange extent{UINTPTR_MAX, 0};
   for (const GElf_Phdr& segment : ElfFile(path).segments) {
     if (segment.p_type == PT_LOAD)
@@ -19,7 +21,8 @@ const SiteBook::KnownFile& SiteBook::known_file(const MemoryArea& area) {
                 std::max(extent.end, segment.p_vaddr + segment.p_memsz)};
   }
   if (extent.end > 0)
-    entry->second = {extent, std::make_shared<CodeNames>(path, is_module ? subject_.module : path, "")};
+    entry->second = {
+        extent, std::make_shared<CodeNames>(path, is_module ? subject_.module : fs::path(area.name), "")};
   return entry->second;
 }
 
@@ -35,7 +38,7 @@ SiteBook::LoadedFiles SiteBook::files_of(const HeapSnapshot& snapshot) {
     if (area.offset != 0 || !with_code.contains(area.name) ||
         (!files.empty() && files.back().extent.contains(area.range.begin)))
       continue;
-    const KnownFile& known = known_file(area);
+    const KnownFile& known = known_file(snapshot.pid, area);
     const std::uintptr_t bias = area.range.begin - known.extent.begin;
     if (known.names) files.push_back({{area.range.begin, bias + known.extent.end}, bias, known.names});
   }

@@ -43,7 +43,7 @@ class SiteBook {
     std::shared_ptr<CodeNames> names;
   };
 
-  const KnownFile& known_file(const MemoryArea& area);
+  const KnownFile& known_file(pid_t process, const MemoryArea& area);
 
   Subject subject_;
   std::map<std::pair<dev_t, ino_t>, KnownFile> files_;

@@ -27,7 +27,7 @@ void ClosedFiles::note(pid_t process, const probe::WrittenFiles::Entry& written)
     return;
   paths_.insert(path);
   if (paths_.size() <= most_closed_files) return;
-  std::erase_if(paths_, [](const std::string& each) { return !Census::is_memory_file(within_root(each)); });
+  std::erase_if(paths_, [&](const std::string& each) { return !Census::is_memory_file(within_root(each)); });
   if (paths_.size() < most_closed_files * 3 / 4) return;
   weight_ *= 2;
   std::erase_if(paths_, [&](const std::string& each) { return !is_sampled(each); });

@@ -115,7 +115,7 @@ void Load::describe(ProgramState& state) const {
     state.load_starts += own.load_starts;
     state.load_failures += own.load_failures;
     if (own.load_starts == 0 && &turn != &turns_[present_]) state.loads_not_run.push_back(turn.name);
-    if (state.load_fault.empty() && own.load_failures > 0)
+    if (state.load_fault.empty() && own.load_failures.value_or(0) > 0)
       std::tie(state.load_fault, state.load_output) = std::tie(own.load_fault, own.load_output);
   }
 }

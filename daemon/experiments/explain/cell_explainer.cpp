@@ -114,9 +114,12 @@ class CellExplainer {
     const std::unique_ptr<runtimes::RuntimeProfile> profile = runtime.make_profile(
         {runner_.launcher().private_folder / "profilers", runner_.folder(),
          from_seconds(reruns_.seconds_for(length)), runner_.launcher().plan.memory_limit});
-    explanation_.seconds = follow(*profile, length, seconds,
-                                  {.preload = profile_request::library_name,
-                                   .variables = profile->variables(handler_of(workload_)->variables())});
+    TrialTerms terms{.preload = profile_request::library_name,
+                     .variables = profile->variables(handler_of(workload_)->variables()),
+                     .script_folder = runner_.launcher().private_folder};
+    if (terms.variables.contains(profile_request::folder_variable))
+      terms.scratch_folder = terms.variables.at(profile_request::folder_variable);
+    explanation_.seconds = follow(*profile, length, seconds, terms);
     explanation_.leaks = list_leaks(profile->conclude(explanation_, is_known_to_grow() || may_grow()));
     put_own_line_first();
     if (is_left_to_soak(explanation_.steady_heap_gain_bytes)) explanation_.steady_heap_gain_bytes = 0;

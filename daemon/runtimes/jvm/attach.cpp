@@ -13,7 +13,11 @@
 
 namespace heapsoak::runtimes::jvm {
 
-fs::path socket_of(pid_t jvm) { return root_of(jvm) / fmt::format("tmp/.java_pid{}", inner_id_of(jvm)); }
+fs::path socket_of(pid_t jvm) {
+  const pid_t inner_id = inner_id_of(jvm);
+  if (inner_id == jvm || inner_id == 0) return fmt::format("/tmp/.java_pid{}", jvm);
+  return root_of(jvm) / fmt::format("tmp/.java_pid{}", inner_id);
+}
 
 Command::Command(pid_t jvm, const std::string& line)
     : socket_(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {

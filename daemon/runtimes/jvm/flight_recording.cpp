@@ -6,6 +6,7 @@
 #include <array>
 #include <set>
 #include "base/descendants.hpp"
+#include "base/namespaces.hpp"
 #include "base/proc.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
@@ -67,9 +68,12 @@ std::optional<Jvm> find_jvm(pid_t ancestor, const fs::path& marks) {
     const std::int64_t bytes = proc_bytes(try_read_file(own / "status").value_or(""), "RssAnon").value_or(0);
     std::error_code gone;
     if (bytes <= most_bytes || age_of_process(process) < least_age_of_jvm ||
-        !fs::exists(marks / own.filename(), gone) || !fs::exists(socket_of(process.pid), gone))
+        !fs::exists(marks / std::to_string(inner_id_of(process.pid)), gone) ||
+        !fs::exists(socket_of(process.pid), gone))
       continue;
-    largest = {process.pid, fs::read_symlink(own / "exe", gone).parent_path()};
+    // A container's tools are not run on the host, which must have its own.
+    const bool is_on_host = inner_id_of(process.pid) == process.pid;
+    largest = {process.pid, is_on_host ? fs::read_symlink(own / "exe", gone).parent_path() : fs::path()};
     most_bytes = bytes;
   }
   return largest;

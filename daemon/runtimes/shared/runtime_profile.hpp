@@ -15,7 +15,7 @@ using explain::ScoredLeak;
 
 struct ProfileSetting {
   fs::path profilers;   // heapsoak's own scripts
-  fs::path run_folder;  // a profile's files lie in it, where a kill leaves them with the rest
+  fs::path run_folder;  // a profile's files lie in it for a while
   Duration expected{};
   std::uint64_t memory_limit = 0;
 };
@@ -34,19 +34,6 @@ class RuntimeProfile {
   virtual void last_look(pid_t first) = 0;
   // Adds a note if the profiler could not be put in.
   virtual std::vector<ScoredLeak> conclude(Explanation& explanation, bool is_known_to_grow) = 0;
-};
-
-// A new folder in `parent` that only this user can enter, and that is removed with all that it holds.
-class ScratchFolder {
- public:
-  explicit ScratchFolder(const fs::path& parent);
-  ScratchFolder(const ScratchFolder&) = delete;
-  ~ScratchFolder();
-
-  const fs::path& path() const { return path_; }
-
- private:
-  fs::path path_;
 };
 
 // The variable as the program has it, or else as this process does, with `added` before it.

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "base/descendants.hpp"
+#include "base/namespaces.hpp"
+#include "base/passing_folder.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "probe/profile_request.hpp"
@@ -18,7 +21,10 @@ constexpr double least_gain_without_site = 64 * kib;
 class ScriptProfile : public RuntimeProfile {
  public:
   ScriptProfile(const ScriptProfiler& profiler, const ProfileSetting& setting)
-      : profiler_(profiler), setting_(setting), folder_(setting.run_folder), times_(setting.expected) {}
+      : profiler_(profiler),
+        setting_(setting),
+        folder_(PassingFolder::Access::shared, setting.run_folder),
+        times_(setting.expected) {}
 
   Variables variables(const Variables& own) const override {
     Variables added = profiler_.variables(setting_.profilers, own);
@@ -29,11 +35,11 @@ class ScriptProfile : public RuntimeProfile {
     return added;
   }
 
-  void look(pid_t) override {
-    times_.look_if_due([this](std::int64_t age_ms) { read_files(age_ms); });
+  void look(pid_t first) override {
+    times_.look_if_due([&](std::int64_t age_ms) { read_files(first, age_ms); });
   }
 
-  void last_look(pid_t) override { read_files(times_.age() / std::chrono::milliseconds(1)); }
+  void last_look(pid_t first) override { read_files(first, times_.age() / std::chrono::milliseconds(1)); }
 
   std::vector<ScoredLeak> conclude(Explanation& explanation, bool is_known_to_grow) override {
     if (std::error_code error; fs::exists(folder_.path() / profile_request::refusal_mark, error)) {
@@ -81,15 +87,18 @@ class ScriptProfile : public RuntimeProfile {
     return join(names, " or ");
   }
 
-  void read_files(std::int64_t age_ms) {
+  // Each is named after the id that its process has for itself.
+  void read_files(pid_t first, std::int64_t age_ms) {
+    std::map<pid_t, pid_t> living;
+    for (const ProcessStat& each : Descendants(first).find()) living[inner_id_of(each.pid)] = each.pid;
     StackLevels levels;
     std::error_code error;
     for (const fs::directory_entry& file : fs::directory_iterator(folder_.path(), error)) {
-      const pid_t process = std::atoi(file.path().filename().c_str());
-      if (file.path().extension() == ".new" || !fs::exists(fmt::format("/proc/{}", process), error)) continue;
+      const auto process = living.find(std::atoi(file.path().filename().c_str()));
+      if (file.path().extension() == ".new" || process == living.end()) continue;
       const std::string text = try_read_file(file.path()).value_or("");
       if (file.path().extension() == ".holders") {
-        add_walk(process, text, walks_[file.path()]);
+        add_walk(process->second, text, walks_[file.path()]);
       } else {
         add_stacks(text, levels);
       }
@@ -121,7 +130,7 @@ class ScriptProfile : public RuntimeProfile {
 
   const ScriptProfiler& profiler_;
   ProfileSetting setting_;
-  ScratchFolder folder_;
+  PassingFolder folder_;
   LookTimes times_;
   GrowthRanking ranking_;
   std::int64_t last_age_ms_ = 0;

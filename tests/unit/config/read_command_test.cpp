@@ -32,7 +32,7 @@ TEST(Command, IsAListOrALine) {
       command_workload(R"(command: [a, "{port}", "", 010], load: "b -x 'c d'", env: {K: 1})");
   const auto& command = std::get<CommandPlan>(workload.kind);
   EXPECT_EQ(command.words, (Texts{"a", "{port}", "", "010"}));
-  EXPECT_EQ(command.load, (Texts{"b", "-x", "c d"}));
+  EXPECT_EQ(command.loads.at(0).words, (Texts{"b", "-x", "c d"}));
   EXPECT_EQ(command.directory, "/etc/soak");
   EXPECT_EQ(command.ready.kind, ReadyKind::port);
   EXPECT_EQ(workload.schedule, Schedule::free);

@@ -8,10 +8,10 @@ namespace {
 
 TEST(WatchOrder, KeepsBytesThatAreNotUtf8) {
   const CommandPlan command{.words = {"a\xFF", ""},
+                            .loads = {{.program = "/b\xFE"}},
                             .env = {{"K\xE9", "\xC3"}},
                             .ready = {ReadyKind::output, {"up\x80"}, std::chrono::seconds(7)},
-                            .stop = {SIGINT, std::chrono::seconds(9)},
-                            .load_program = "/b\xFE"};
+                            .stop = {SIGINT, std::chrono::seconds(9)}};
   const WatchOrder order = encoding::unpack_watch_order(
       encoding::pack({.command = command, .signals = {.ignored = UINT64_MAX}, .descriptors = {9}}));
   EXPECT_EQ(order.command.words, command.words);
@@ -20,7 +20,7 @@ TEST(WatchOrder, KeepsBytesThatAreNotUtf8) {
   EXPECT_EQ(order.command.ready.words, command.ready.words);
   EXPECT_EQ(order.command.ready.timeout, command.ready.timeout);
   EXPECT_EQ(order.command.stop, command.stop);
-  EXPECT_EQ(order.command.load_program, command.load_program);
+  EXPECT_EQ(order.command.loads.at(0).program, command.loads.at(0).program);
   EXPECT_EQ(order.signals.ignored, UINT64_MAX);
   EXPECT_THAT(order.descriptors, testing::ElementsAre(9));
 }
@@ -36,7 +36,7 @@ TEST(StoredPlan, KeepsEveryKind) {
 }
 
 TEST(StoredPlan, HasTheTraitsOfItsTimeAndTodaysForThoseThatItLacks) {
-  WorkloadPlan workload{.name = "w", .kind = CommandPlan{.words = {"a"}, .load = {"b"}}};
+  WorkloadPlan workload{.name = "w", .kind = CommandPlan{.words = {"a"}, .loads = {{.words = {"b"}}}}};
   workload.traits.must_run_alone = false;
   nlohmann::json stored = nlohmann::json::parse(encoding::encode_plan({.workloads = {workload}}, {}));
   ASSERT_EQ(stored["workloads"][0].erase("age_unit"), 1);
