@@ -50,6 +50,10 @@ part_servers() { bench real_servers; }
 part_runtimes() {
   for way in healthy planted explained; do bench runtimes "$way"; done
 }
+part_services() {
+  bench services unchanged
+  bench services planted
+}
 part_go() { check tests/bench/go_versions.sh 1.20 1.22 1.24 1.26; }
 part_verdicts() {
   bench verdicts planted

@@ -18,6 +18,7 @@ struct WorkloadTraits {
   bool takes_inputs = false;
   bool has_load = false;              // another process keeps it busy
   bool must_run_alone = false;        // two copies of it could be taken for each other
+  bool has_own_data = false;          // each start of it has a new folder, or new services
   bool is_only_watched = false;       // heapsoak did not start it, and may neither kill nor change it
   bool is_followed = false;           // when it has gone, its successor is watched, in any run
   bool is_read_from_outside = false;  // it has no probe, and its heap is read through /proc

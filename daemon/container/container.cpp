@@ -47,8 +47,8 @@ std::string flag_of(const Mount& mount) {
 
 }  // namespace
 
-Container::Container(Words engine, const std::string& image, const fs::path& private_folder,
-                     std::vector<Mount> mounts)
+Container::Container(Words engine, const std::string& image, const std::string& user,
+                     const fs::path& private_folder, std::vector<Mount> mounts)
     : engine_(std::move(engine)),
       name_(fmt::format("{}-{}", folder_.path().parent_path().filename().string(), ::getpid())),
       door_(open_door(folder_.path())),
@@ -57,6 +57,7 @@ Container::Container(Words engine, const std::string& image, const fs::path& pri
   words.insert(words.end(),
                {"run", "--rm", "--name=" + name_, "--init=false", "--no-healthcheck",
                 "--security-opt=label=disable", "--entrypoint=" + (own_folder / "heapsoak-keeper").string()});
+  if (!user.empty()) words.push_back("--user=" + user);
   mounts.insert(mounts.end(), {{private_folder, own_folder}, {folder_.path(), door_folder}});
   std::ranges::transform(mounts, std::back_inserter(words), flag_of);
   // An engine adds the image's own command unless it is given one.

@@ -29,8 +29,8 @@ class Container {
     pid_t inner_id = 0;
   };
 
-  // `engine` is its program's path and its flags.
-  Container(Words engine, const std::string& image, const fs::path& private_folder,
+  // `engine` is its program's path and its flags. Without a `user`, it has the image's.
+  Container(Words engine, const std::string& image, const std::string& user, const fs::path& private_folder,
             std::vector<Mount> mounts);
   Container(const Container&) = delete;
   ~Container();

@@ -74,15 +74,19 @@ std::string reach_of_pass(const RunResult& result) {
   if (result.verdict != Verdict::pass) return "";
   std::optional<double> widest = 0;
   bool lacks_speed = false;
+  bool has_known_sites = false;
   for (const CellResult& cell : result.cells) {
     if (cell.verdict != Verdict::pass) continue;
     const std::optional<double> bound = cell.growth_bound_bytes_per_hour();
     widest = widest && bound ? std::max(widest, bound) : std::nullopt;
     const WorkloadPlan& workload = cell.record.workload;
+    has_known_sites = has_known_sites || !workload.known_sites.empty();
     lacks_speed = lacks_speed || (cell.trends && cell.trends->is_too_short_for_speed &&
                                   workload.traits.ages_differ_because.empty());
   }
-  return (widest > 0 ? fmt::format("; growth over {} an hour is ruled out", format_bytes(*widest)) : "") +
+  return (widest > 0 ? fmt::format("; growth over {} an hour is ruled out{}", format_bytes(*widest),
+                                   has_known_sites ? ", but for known sites" : "")
+                     : "") +
          (lacks_speed ? "; too short to judge speed" : "");
 }
 

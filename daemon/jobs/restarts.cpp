@@ -10,7 +10,7 @@ namespace heapsoak {
 void warn_of_restarts(const Plan& plan, std::string_view job) {
   std::vector<std::string> programs;
   for (const WorkloadPlan& workload : plan.workloads) {
-    if (!workload.has_calls()) programs.push_back(workload.name);
+    if (!workload.has_calls() && !workload.traits.has_own_data) programs.push_back(workload.name);
   }
   if (programs.empty()) return;
   log::warn(

@@ -33,7 +33,7 @@ void fields(NamedLoad& it, auto visit) { visit(FIELD(name), FIELD(words), FIELD(
 void fields(CopiedFile& it, auto visit) { visit(FIELD(name), FIELD(source), FIELD(placeholders)); }
 
 void fields(Image& it, auto visit) {
-  visit(FIELD(name), FIELD(id), FIELD(env), FIELD(exposed_port), FIELD(cannot_load_because));
+  visit(FIELD(name), FIELD(id), FIELD(env), FIELD(exposed_port), FIELD(cannot_load_because), FIELD(user));
 }
 
 void fields(CommandPlan& it, auto visit) {

@@ -57,7 +57,8 @@ bool is_known_site(const std::vector<std::string>& entries, const std::vector<st
 std::string entry_for(std::string_view frame) {
   const auto [function, place] = halves_of_frame(frame);
   // Every other leak is below these too.
-  const bool is_too_wide = function == "main" || function == "main.main" || function.ends_with("::main");
+  const bool is_too_wide = function == "main" || function == "heapsoak_call" || function == "main.main" ||
+                           function.ends_with("::main");
   return function.empty() || is_too_wide ? place : function;
 }
 

@@ -29,7 +29,7 @@ enum class EndKind {
   hang,
   memory_limit,
   unable,    // a command that is shown to be unable to run under its cell's allocator
-  deserted,  // a command that was stopped, or never started, since one of its services or its `setup` failed
+  deserted,  // a command that lacked something: one of its services, its `setup`, or its image's user
 };
 
 struct ProcessEnd {

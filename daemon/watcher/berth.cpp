@@ -28,7 +28,7 @@ std::vector<container::Mount> mounts_of_berth(const WatchOrder& order, const Com
 
 Berth::Berth(const WatchOrder& order, const CommandPlan& program, const Places& places)
     : allocator_(guest_allocator_of(order, program)),
-      container_(order.engine, program.image->id, order.private_folder,
+      container_(order.engine, program.image->id, program.image->user, order.private_folder,
                  mounts_of_berth(order, program, places, allocator_)) {
   const int exposed_as = places.port(placeholder_of_exposed_port(program, order.command));
   std::vector<PortBridges::Ports> ports;

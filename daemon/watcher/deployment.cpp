@@ -83,7 +83,10 @@ void Deployment::settle_end() {
   const std::optional<ProcessEnd> own = program_ ? program_->end() : std::nullopt;
   const auto failed =
       std::ranges::find_if(services_, [](const Service& each) { return each.fault().has_value(); });
-  if (own && (is_programs_own(*own) || filled_.services.empty())) {
+  const bool has_other_user = filled_.image && !filled_.image->user.empty();
+  if (own && has_other_user && own->kind == EndKind::crash && own->scene.signal.empty()) {
+    end_ = {EndKind::deserted, own->cause + ", perhaps since it did not run as its image's user"};
+  } else if (own && (is_programs_own(*own) || filled_.services.empty())) {
     end_ = own;
   } else if (failed != services_.end()) {
     end_ = failed->fault();
@@ -157,6 +160,9 @@ WatchNews Deployment::news(bool is_last) {
   state.container_process = container_process();
   // It could not do without that service either.
   if (end_ && end_->kind == EndKind::deserted) state.load_fault.clear();
+  if (filled_.image && !filled_.image->user.empty())
+    state.notes.emplace_back(
+        "It ran as your user, since heapsoak may not read the processes of the image's. Run heapsoak as root to keep that.");
   if (!filled_.is_judged_from_outside()) return news;
   state.notes.push_back(fmt::format(
       "Nothing can be preloaded into the program, since {}. It runs under its own allocator, and is judged from "

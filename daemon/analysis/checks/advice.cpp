@@ -36,6 +36,10 @@ std::vector<NextStep> next_steps_of(const Finding& finding, const CellRecord& ce
       runtime->make_profile != nullptr)
     steps.push_back(NextStep::name_script_line);
   if (is_waste) steps.push_back(NextStep::name_pin);
+  // In such an image only a runtime that needs no preload can be explained, and nothing can be tuned.
+  const WorkloadTraits& traits = cell.workload.traits;
+  if (traits.is_read_from_outside && !traits.is_only_watched)
+    return runtime != nullptr && !runtime->uses_libc ? steps : std::vector<NextStep>();
   // A trace has no lines.
   if (cell.workload.makes_laps()) steps.clear();
   if (is_waste) steps.push_back(NextStep::tune);

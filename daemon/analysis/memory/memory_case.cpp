@@ -152,7 +152,11 @@ Finding* MemoryCase::report(Course& course, const Rising& rising) {
                   .growth_bytes_per_call = has_calls() ? rising.slope : std::nullopt,
                   .growth_bytes_per_hour = per_hour(rising.slope),
                   .growth = rising.figures};
-  if (finding.growth_bytes_per_hour > 0) add_pace(*this, rising, finding);
+  // A forecast of the rest alone would be too kind.
+  const bool has_known_bytes = std::ranges::any_of(known_shares, [](const auto& each) {
+    return each.first < Part::descriptors && each.second.is_clear();
+  });
+  if (finding.growth_bytes_per_hour > 0 && !has_known_bytes) add_pace(*this, rising, finding);
   if (const auto& program = cell.process.state.program; program && rising.kind == FindingKind::leak) {
     finding.growth->piles = program->piles;
     finding.growth->piles_span_ms = program->piles_span_ms;

@@ -99,9 +99,8 @@ void started(CellCase& it) {
 void neighbours(CellCase& it) {
   if (!is_deserted(it.state())) return;
   const ProcessEnd& end = *it.state().end;
-  const std::string text =
-      fmt::format("The program {}.{}", end.cause,
-                  end.last_output.empty() ? "" : " That last printed:\n" + end.last_output);
+  const std::string text = fmt::format(
+      "The program {}.{}", end.cause, end.last_output.empty() ? "" : " The last output:\n" + end.last_output);
   // A doubt is not shown beside a failure.
   if (!it.judgement.findings.empty()) it.judgement.notes.push_back(text);
   it.doubt(text);

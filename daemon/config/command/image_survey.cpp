@@ -1,5 +1,6 @@
 #include "config/command/image_survey.hpp"
 
+#include <unistd.h>
 #include <nlohmann/json.hpp>
 
 #include "base/clock.hpp"
@@ -95,6 +96,16 @@ std::string why_probe_cannot_load(const container::Container& box) {
   return failure ? fmt::format("the glibc of its image cannot load the probe ({})", *failure) : "";
 }
 
+bool starts_readable(std::optional<container::Container>& box, const Image& image,
+                     const fs::path& private_folder) {
+  box.emplace(ContainerEngine::find().command({}), image.id, image.user, private_folder,
+              std::vector<container::Mount>());
+  for (const Duration deadline = monotonic_now() + longest_start_of_container; !box->is_up(50);) {
+    if (monotonic_now() > deadline) fail("its container did not start");
+  }
+  return !try_read_file(fmt::format("/proc/{}/maps", box->keeper())).value_or("").empty();
+}
+
 void about_image(const CommandPlan& program, const std::function<void()>& work) try {
   work();
 } catch (const Error& error) {
@@ -113,10 +124,11 @@ void survey_image(CommandPlan& program, const fs::path& private_folder,
   std::optional<container::Container> box;
   about_image(program, [&] {
     const fs::path folder = take_settings_of_image(program);
-    box.emplace(ContainerEngine::find().command({}), program.image->id, private_folder,
-                std::vector<container::Mount>());
-    for (const Duration deadline = monotonic_now() + longest_start_of_container; !box->is_up(50);) {
-      if (monotonic_now() > deadline) fail("its container did not start");
+    // Without its memory map, a runtime's garbage would pass for growth.
+    if (!starts_readable(box, *program.image, private_folder)) {
+      program.image->user = fmt::format("{}:{}", ::getuid(), ::getgid());
+      if (!starts_readable(box, *program.image, private_folder))
+        fail("heapsoak may not read the processes of its container; run it as root");
     }
     if (placeholders_in(program.words.front()).empty()) file = program_in(*box, program, folder);
     program.image->cannot_load_because =

@@ -180,6 +180,7 @@ WorkloadTraits CommandPlan::traits() const {
           .may_be_rerun = false,
           .has_load = !loads.empty(),
           .must_run_alone = has_fixed_address(*this),
+          .has_own_data = !services.empty() || placeholders().contains(dir_placeholder),
           .is_read_from_outside = is_judged_from_outside(),
           .time_to_stop = time_to_stop,
           .ages_differ_because = "a command has no calls to repeat"};

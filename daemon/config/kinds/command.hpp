@@ -42,6 +42,7 @@ struct Image {
   std::map<std::string, std::string> env;
   int exposed_port = 0;             // the lowest of TCP
   std::string cannot_load_because;  // a clause, if nothing of heapsoak's can be preloaded in it
+  std::string user;  // "UID:GID" of heapsoak's own, if it may not read the processes of the image's
 };
 
 // An unmodified program to soak, or a service that it needs. Any of its texts may hold placeholders.

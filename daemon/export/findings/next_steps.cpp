@@ -17,6 +17,7 @@ constexpr std::array<std::string_view, 5> purposes_of_steps{
 
 // Empty, or with a space after it.
 std::string allocator_flag(const std::string& flag, const CellRecord& cell) {
+  if (!cell.workload.traits.is_only_watched && cell.workload.traits.is_read_from_outside) return "";
   if (!cell.workload.traits.is_only_watched) return join_shell_words({flag, cell.allocator.name}) + ' ';
   std::vector<std::string> words;
   if (!cell.allocator.base.empty()) words = {flag, cell.allocator.base};

@@ -403,8 +403,9 @@ void WorkerProcess::on_exit(const ChildExit& exit) {
 
 void WorkerProcess::end(ProcessEnd how) {
   refresh();
-  // The output that tells of a desertion is the service's.
-  if (how.is_failure() && how.kind != EndKind::deserted) how.last_output = last_output();
+  // The output that tells of a desertion is the service's, if that has any.
+  if (how.is_failure() && (how.kind != EndKind::deserted || how.last_output.empty()))
+    how.last_output = last_output();
   // Here it is a script's child, or a module, that links the runtime.
   if (how.last_output.find("ASan runtime does not come first") != std::string::npos) {
     how.kind = EndKind::refused;

@@ -147,6 +147,12 @@ std::vector<Example> about_working() {
       fails("reloads", {}, [](MadeCell& it) { it.state().reloads.failure = "it is no library"; }),
       fails("calls", {}, [](MadeCell& it) { make_module(it), it.state().latest.failed_calls = 1; }),
       doubts("started", {}, [](MadeCell& it) { it.process().samples = {}, it.state().end.reset(); }),
+      doubts("neighbours", {},
+             [](MadeCell& it) {
+               it.state().end = {EndKind::deserted, "was stopped"};
+             }),
+      doubts("load_runs", {},
+             [](MadeCell& it) { it.program().load_starts = 1, it.program().loads_not_run = {"buy"}; }),
       fails("load_runs", {},
             [](MadeCell& it) { it.program().load_starts = 9, it.program().load_fault = "It fails."; }),
       fails("lock_cycle", {},
@@ -252,6 +258,10 @@ std::vector<Example> about_excuses() {
   return {
       excuses("ceiling", {.live = line(20, 40)},
               [](MadeCell& it) { it.change_workload([](WorkloadPlan& each) { each.ceiling = gib; }); }),
+      excuses("known_sites", {.live = line(20, 40)},
+              [](MadeCell& it) {
+                it.state().known.courses = {{.levels = {{.age = 0}, {.age = 60'000, .known = {20 * mib}}}}};
+              }),
       excuses("batch", {.live = line(1, 40)}, [](MadeCell& it) { it.program().bytes_left_at_exit = 1000; }),
       excuses("cache", {.live = [](double time) { return 20 - 30 * std::expm1(-time / 0.3); }}),
       excuses("filled_container",
