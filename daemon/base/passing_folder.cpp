@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -52,9 +53,9 @@ PassingFolder::PassingFolder(Access access, const fs::path& parent) {
   lifeline_ = std::move(pipe.write);
   path_ = access == Access::shared ? fs::path(name) / "dir" : fs::path(name);
   fs::create_directory(path_);
-  fs::permissions(path_, access == Access::shared
-                             ? fs::perms::all
-                             : fs::perms::owner_all | fs::perms::group_exec | fs::perms::others_exec);
+  // Root's programs may change their user, as a database has to.
+  const mode_t for_others = ::geteuid() == 0 ? S_ISVTX | 033 : 011;
+  ::chmod(path_.c_str(), access == Access::shared ? 0777 : S_IRWXU | for_others);
 }
 
 PassingFolder::~PassingFolder() {

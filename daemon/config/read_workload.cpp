@@ -163,8 +163,11 @@ void resolve_inputs(WorkloadPlan& workload) {
 
 std::string parse_known_site(std::string_view text) {
   std::string entry(trim(text));
-  // As a function is often written.
-  if (entry.ends_with("()") && !entry.ends_with("operator()")) entry.resize(entry.size() - 2);
+  // A function is often written with its parameters. A frame has a space before its place.
+  if (const std::size_t open = entry.rfind('('); entry.ends_with(')') && open != std::string::npos &&
+                                                 open > 0 && entry[open - 1] != ' ' &&
+                                                 !entry.ends_with("operator()"))
+    entry.resize(open);
   if (entry.find_first_not_of('*') == std::string::npos || entry.size() > 1024)
     fail("a known site is a function, a file, FILE:LINE or a library, in up to 1,024 bytes");
   return entry;

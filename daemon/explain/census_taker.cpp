@@ -210,7 +210,8 @@ std::vector<ScoredLeak> CensusTaker::leaks(bool is_known_to_grow) const {
       continue;
     }
     leak.frames = book_.frames_of(stack);
-    scored.push_back({suspect.score, std::move(leak)});
+    scored.push_back({suspect.score, std::move(leak), book_.names_to_match_of(stack),
+                      fates_.contains(stack) ? fates_.at(stack).lately_lost_bytes : 0});
   }
   return scored;
 }

@@ -8,6 +8,8 @@ namespace heapsoak::explain {
 struct ScoredLeak {
   double score = 0;
   Leak leak;
+  std::vector<std::string> names;  // that a known site may match, if there are more than its frames
+  std::int64_t lately_lost_bytes = 0;
 };
 
 // The stacks whose growth is worth telling. Where a soak has found none, it must be plain.

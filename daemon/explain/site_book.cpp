@@ -66,6 +66,10 @@ void SiteBook::note_stacks(const HeapSnapshot& snapshot) {
   }
 }
 
+std::vector<std::string> SiteBook::names_to_match_of(Fingerprint stack) const {
+  return names_to_match(stacks_.contains(stack) ? stacks_.at(stack) : CodeStack{});
+}
+
 std::vector<std::string> SiteBook::frames_of(Fingerprint stack) const {
   if (pools_.contains(stack)) return {printable(pools_.at(stack)) + " (pool)"};
   return name_frames(stacks_.contains(stack) ? stacks_.at(stack) : CodeStack{});

@@ -36,6 +36,7 @@ class SiteBook {
   void note_stacks(const HeapSnapshot& snapshot);
 
   std::vector<std::string> frames_of(Fingerprint stack) const;
+  std::vector<std::string> names_to_match_of(Fingerprint stack) const;
 
  private:
   struct KnownFile {

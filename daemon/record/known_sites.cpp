@@ -19,27 +19,41 @@ std::pair<std::string, std::string> halves_of_frame(std::string_view frame) {
 }
 
 bool fits_entry(const std::string& entry, const std::string& text) {
-  // In Go's "(*Conn).Read" it is no wildcard, but there it matches itself too.
   std::string pattern;
-  for (const char letter : entry) pattern += letter == '*' ? std::string("*") : std::string{'\\', letter};
+  for (std::size_t at = 0; at < entry.size(); ++at) {
+    const std::string_view before = std::string_view(entry).substr(0, at);
+    // It is a part of the name in "operator*", and in Go's "(*Conn).Read".
+    if (entry[at] != '*' || before.ends_with("operator") || before.ends_with('(')) pattern += '\\';
+    pattern += entry[at];
+  }
   return !text.empty() && ::fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+}
+
+// Its file with or without the line, and its library. A program's own name could be a function's too.
+std::vector<std::string> names_of_place(const std::string& place) {
+  const std::string file = place.substr(0, std::min(place.rfind("+0x"), place.rfind(':')));
+  const std::size_t slash = file.rfind('/');
+  std::vector<std::string> names{place, place.substr(slash + 1), file, file.substr(slash + 1),
+                                 file.substr(0, file.find('/'))};
+  std::erase_if(names,
+                [](const std::string& each) { return each.find_first_of(".+-:") == std::string::npos; });
+  return names;
 }
 
 }  // namespace
 
 bool entry_matches(const std::string& entry, std::string_view frame) {
   const auto [function, place] = halves_of_frame(frame);
-  const std::string file = place.substr(0, std::min(place.rfind("+0x"), place.rfind(':')));
-  const std::size_t slash = place.rfind('/');
-  std::vector<std::string> names{std::string(frame),
-                                 function,
-                                 place,
-                                 place.substr(slash + 1),
-                                 file,
-                                 file.substr(std::min(slash + 1, file.size())),
-                                 file.substr(0, file.find('/'))};
+  std::vector<std::string> names = names_of_place(place);
+  // A frame has no folders.
+  const std::string file = entry.substr(entry.rfind('/') + 1);
+  if (std::ranges::count(names, file) > 0) return true;
+  names.emplace_back(frame);
   std::string plain = function;
-  for (std::size_t at = 0; (at = plain.find("<>")) != std::string::npos;) plain.erase(at, 2);
+  for (const std::string_view sign : {"<>", "(*", ")."}) {
+    for (std::size_t at = 0; (at = plain.find(sign)) != std::string::npos;)
+      plain.erase(at, sign == ")." ? 1 : 2);
+  }
   for (const std::string& name : {function, plain}) {
     names.push_back(name);
     for (std::size_t at = 0; (at = name.find_first_of(":./", at)) != std::string::npos;)

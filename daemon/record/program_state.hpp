@@ -121,6 +121,7 @@ struct ProgramState {
   std::string load_fault;  // a sentence, while the load keeps failing
   std::string load_output;
   std::vector<std::string> loads_not_run;  // since an earlier one has not ended
+  std::vector<std::string> idle_loads;     // that give it no work, beside others that do
   Reach reach = Reach::unknown;
   int strangers_port = 0;
 

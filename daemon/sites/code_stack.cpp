@@ -29,4 +29,15 @@ std::vector<std::string> name_frames(const CodeStack& stack) {
   return texts;
 }
 
+std::vector<std::string> names_to_match(const CodeStack& stack) {
+  std::vector<std::string> names = name_frames(stack);
+  for (const CodeAddress& address : stack) {
+    const std::string file = address.file->file_name();
+    // Every stack begins in the C library.
+    if (file.find(".so") != std::string::npos && file != "libc.so.6" && names.back() != file)
+      names.push_back(file);
+  }
+  return names;
+}
+
 }  // namespace heapsoak

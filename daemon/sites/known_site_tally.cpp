@@ -75,7 +75,8 @@ void KnownSiteTally::add_to(KnownGrowth& growth) const {
   growth.matched_entries.insert(matched_entries_.begin(), matched_entries_.end());
   for (const auto& [subject, course] : courses_) {
     // A small leak on the heap may have had no sample yet.
-    if (!course.frames.empty() || course.part == Part::live) growth.courses.push_back(course);
+    if (!course.frames.empty() || course.part == Part::live || course.part == Part::runtime_heap)
+      growth.courses.push_back(course);
   }
 }
 

@@ -71,7 +71,7 @@ void SiteTracker::look_at_known_sites(std::int64_t age, std::span<const probe::R
       const probe::Frames frames = region.frames[slot];
       // The slot may have gone to another stack meanwhile.
       if (totals.key != key) continue;
-      const auto name = [&] { return name_frames(read_stack(region, frames)); };
+      const auto name = [&] { return names_to_match(read_stack(region, frames)); };
       known_.add(key, parts.at(place_of_kind(key)), process, level, name);
       if (probe::kind_of_stack(key) >= SiteKind::anonymous_mappings)
         known_.add(key, Part::mappings, process, {std::llround(totals.live_blocks)}, name);
@@ -190,6 +190,8 @@ std::vector<Site> SiteTracker::sites_of(SiteKind kind) {
   // Unrolled loops, and a container's several ways to grow, give one site several stacks.
   std::vector<std::pair<double, Site>> scored;
   for (const StackGrowth& stack : growing) {
+    if (!known_.entries().empty() && is_known_site(known_.entries(), names_to_match(stacks_[stack.key])))
+      continue;
     std::vector<std::string> frames = name_frames(stacks_[stack.key]);
     auto same = std::ranges::find_if(scored, [&](const auto& each) { return each.second.frames == frames; });
     if (same == scored.end())
@@ -206,7 +208,6 @@ std::vector<Site> SiteTracker::sites_of(SiteKind kind) {
   std::ranges::stable_sort(scored, std::greater(), [](const auto& each) { return each.first; });
   std::vector<Site> sites;
   for (const auto& [score, site] : scored) {
-    if (is_known_site(known_.entries(), site.frames)) continue;
     const bool matters =
         sites.empty() || static_cast<double>(site.growth_bytes) >=
                              least_share_of_first * static_cast<double>(sites.front().growth_bytes);

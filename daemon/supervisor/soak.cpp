@@ -194,7 +194,10 @@ void Soak::close(const std::vector<Runner*>& runners, const Callback& done) {
   };
   const Callback test = [this, members, finish] { test_slowdowns(members, finish); };
   const Callback one_idle = after_all(members.size(), [this, groups, test] { align(groups, test); });
-  for (CellProcess* member : members) member->when_idle(one_idle);
+  for (CellProcess* member : members) {
+    member->give_up_start();
+    member->when_idle(one_idle);
+  }
 }
 
 void Soak::align(std::vector<CellGroup*> groups, const Callback& done) {

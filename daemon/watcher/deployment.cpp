@@ -41,6 +41,13 @@ void Deployment::start_what_is_due() {
   }
 }
 
+void Deployment::give_up_start() {
+  if (program_ || end_) return;
+  const bool awaits_service = !services_.empty() && !services_.back().is_ready();
+  end_ = {EndKind::deserted, fmt::format("was not started, since the run ended while it waited for {}",
+                                         awaits_service ? services_.back().title() : "its container")};
+}
+
 void Deployment::start_program() {
   WatchOrder own = order_;
   own.command = filled_;

@@ -20,6 +20,8 @@ class Deployment : public Subject {
   void tend() override;
   bool stop() override;
 
+  void give_up_start() override;
+
   bool is_ready() const override { return program_ && program_->is_ready(); }
   const std::optional<ProcessEnd>& end() const override { return end_; }
   std::int64_t age_ms() const override { return program_ ? program_->age_ms() : 0; }

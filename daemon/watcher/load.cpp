@@ -72,15 +72,18 @@ void Load::end_turn(const std::string& failure, const std::string& output) {
   if (most_runs_ == 0 || failure.empty()) present_ = (present_ + 1) % turns_.size();
 }
 
-void Load::tend() {
+std::optional<std::string> Load::tend() {
   if (process_) {
     output_.append(process_->collect());
     const std::optional<int> status = process_->first_status();
-    if (!status) return;
+    if (!status) return std::nullopt;
     process_.reset();
+    const std::string name = turns_[present_].name;
     end_turn(*status == 0 ? "" : describe_exit(*status), output_.take());
+    // The next starts with the next call, so that the two can be told apart.
+    if (turns_.size() > 1) return name;
   }
-  if (is_done() || monotonic_now() < next_start_) return;
+  if (is_done() || monotonic_now() < next_start_) return std::nullopt;
   turns_[present_].record.started(monotonic_now());
   try {
     process_.emplace(turns_[present_].invocation, KeptProcess::Output::captured);
@@ -88,6 +91,7 @@ void Load::tend() {
   } catch (const Error& error) {
     end_turn("could not be started", error.what());
   }
+  return std::nullopt;
 }
 
 std::optional<Silence> Load::silence() {

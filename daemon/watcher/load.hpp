@@ -48,7 +48,8 @@ class Load {
 
   std::vector<int> descriptors() const { return process_ ? process_->descriptors() : std::vector<int>{}; }
   // Notes an end, and starts the load when that is due.
-  void tend();
+  // Gives the name of a load whose turn has ended, if there are several.
+  std::optional<std::string> tend();
   void describe(ProgramState& state) const;
   // Nothing if its processes are not those of the last call, since it has then moved on.
   std::optional<Silence> silence();

@@ -51,8 +51,13 @@ std::string Places::fill(std::string_view text) const {
 CommandPlan Places::fill(CommandPlan command) const {
   command.for_each_text([&](std::string& text, const std::string&) { text = fill(text); });
   command.program = fill(command.program.native());
+  // Its random name is no secret.
+  if (folder_) command.files.push_back(folder());
   for (NamedLoad& load : command.loads) load.program = fill(load.program.native());
-  for (CommandPlan& service : command.services) service.program = fill(service.program.native());
+  for (CommandPlan& service : command.services) {
+    service.program = fill(service.program.native());
+    if (folder_) service.files.push_back(folder());
+  }
   if (const int own = port(port_placeholder); own != 0)
     command.env.emplace("HEAPSOAK_PORT", std::to_string(own));
   return command;

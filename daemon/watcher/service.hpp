@@ -21,6 +21,7 @@ class Service {
   // In place of `tend`, until it gives true.
   bool stop();
 
+  const std::string& title() const { return title_; }
   // One that ends is ready when it has.
   bool is_ready() const { return is_ready_; }
   // Its cause is a clause such as "its service cache exited with status 1".

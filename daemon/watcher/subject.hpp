@@ -22,6 +22,9 @@ class Subject {
   // Call it beside `tend` until it gives true.
   virtual bool stop() = 0;
 
+  // The run is over. It ends at once if its program has yet to be started.
+  virtual void give_up_start() {}
+
   virtual bool is_ready() const = 0;
   virtual const std::optional<ProcessEnd>& end() const = 0;
   // Since it was ready.

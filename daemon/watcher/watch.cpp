@@ -84,7 +84,9 @@ class Watch {
   void wait_until_ready() {
     Duration last_word = monotonic_now();
     while (!program_.is_ready() && !program_.end()) {
-      wait(5ms);
+      link_.wait(program_.descriptors(), 5ms);
+      if (link_.has_halted({.turn = 1})) program_.give_up_start();
+      if (!program_.end()) program_.tend();
       tell_of_container();
       if (monotonic_now() - last_word < 1s) continue;
       // So that the supervisor does not take a slow start for a hang.

@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "base/error.hpp"
+#include "base/proc.hpp"
 #include "base/text.hpp"
 #include "watcher/invocations.hpp"
 
@@ -72,11 +73,30 @@ void WatchedProgram::tend() {
   if (!end_) check_end();
   if (!end_) check_workers();
   if (!end_) check_memory_limit();
-  if (!end_ && load_) load_->tend();
+  if (!end_ && load_) tend_load();
   if (!end_ && order_.trial && is_ready()) tend_trial();
   if (!end_ && load_) check_progress();
   if (!end_ && load_) check_reach();
   if (!end_ && is_ready() && !order_.trial) deadlocks_.look(tree_.processes(), age_ms());
+}
+
+LoadShares::Look WatchedProgram::look_for_shares() {
+  tree_.update();
+  const TreeCounts::Served served = tree_.counts().served();
+  LoadShares::Look look{monotonic_now(), cpu_time(), served.connections + served.bytes};
+  // The probe sees no system call that a program makes by itself, as Go's do.
+  for (const ProcessStat& each : served.connections == 0 ? tree_.processes() : std::vector<ProcessStat>()) {
+    const std::string counts = try_read_file(fmt::format("/proc/{}/io", each.pid)).value_or("");
+    look.traffic += std::atoll(std::string(proc_field(counts, "rchar").value_or("")).c_str());
+  }
+  return look;
+}
+
+void WatchedProgram::tend_load() {
+  if (!shares_ && order_.command.loads.size() > 1 && !order_.trial) shares_.emplace(look_for_shares());
+  const std::optional<std::string> ended = load_->tend();
+  if (ended && shares_) shares_->end_turn(*ended, look_for_shares());
+  if (ended) load_->tend();
 }
 
 void WatchedProgram::tend_trial() {
@@ -387,6 +407,7 @@ WatchNews WatchedProgram::news(bool is_last) {
   tree_.describe(news.program);
   if (load_) load_->describe(news.program);
   reach_.describe(news.program);
+  if (shares_) news.program.idle_loads = shares_->idle_loads();
   news.program.lock_cycle = deadlocks_.proved();
   news.program.recycling = tree_.recycling();
   news.program.first_name = printable(fs::path(order_.command.program_word()).filename().string());

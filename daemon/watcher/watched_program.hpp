@@ -7,6 +7,7 @@
 #include "watcher/deadlock_watch.hpp"
 #include "watcher/load.hpp"
 #include "watcher/load_reach.hpp"
+#include "watcher/load_shares.hpp"
 #include "watcher/process_tree.hpp"
 #include "watcher/progress_record.hpp"
 #include "watcher/ready_check.hpp"
@@ -61,6 +62,8 @@ class WatchedProgram : public Subject {
   void check_memory_limit();
   void check_progress();
   void check_reach();
+  void tend_load();
+  LoadShares::Look look_for_shares();
   void tend_trial();
   void keep_paused();
   Duration cpu_time() const { return tree_.cpu_time() + process_.cpu_time(); }
@@ -94,6 +97,7 @@ class WatchedProgram : public Subject {
   std::vector<std::string> notes_;
   ProgressRecord progress_;
   LoadReach reach_{order_.command, surroundings_.port};
+  std::optional<LoadShares> shares_;
   DeadlockWatch deadlocks_;
   TreeCounts::Served served_when_ready_;
   Figure bytes_left_at_exit_;

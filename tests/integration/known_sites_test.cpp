@@ -58,5 +58,30 @@ TEST(KnownSite, ThatAFindingOffersMakesItPassAndOneThatMatchesNothingIsNoted) {
   EXPECT_EQ(exec("--allocators jemalloc --duration 5s --known-site keep_one", command).status, 0);
 }
 
+TEST(KnownSite, MayBeALibraryWithLinesAndExplainLeavesItOut) {
+  const Sandbox folder;
+  compile_library(folder, {"-g", "-O1", "-fno-builtin", "-o", "libvendor.so", "-Dmain=run",
+                           source_dir() / "tests/programs/two_leaks.c"});
+  folder.write("user.c",
+               "int run(int, char**);\nint main(int count, char** words) { return run(count, words); }\n");
+  ASSERT_EQ(run_program({"cc", "user.c", "-o", "user", folder / "libvendor.so"}, folder.path()).status, 0);
+  const SoakOutcome run = rerun_in(folder, "explain", "--duration 15s --known-site libvendor.so",
+                                   {"./user", "blocks", "1000", "0"});
+  EXPECT_EQ(run.status, 0) << run.out;
+  EXPECT_THAT(run.report["explanations"][0]["leaks"], testing::IsEmpty());
+}
+
+TEST(KnownSites, ThatAReloadTakesAwayExcuseNothingMore) {
+  const std::string config =
+      fmt::format("allocators: [glibc]\nworkloads:\n  - name: w\n    command: [{}, blocks, 1000, 0]\n",
+                  test_program("two_leaks"));
+  LiveSoak live("serve", config + "    known_sites: [accepted]\n");
+  ASSERT_TRUE(eventually(
+      [&] { return live.cell("w")["notes"].dump().find("Known sites gained") != std::string::npos; }));
+  live.folder().write("soak.yaml", config);
+  ASSERT_TRUE(live.reload());
+  EXPECT_TRUE(eventually([&] { return live.has_finding("leak", "w"); }));
+}
+
 }  // namespace
 }  // namespace heapsoak::test

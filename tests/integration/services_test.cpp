@@ -136,21 +136,48 @@ TEST(Services, AndTheirFolderDoNotOutliveAKill) {
   }
 }
 
-TEST(Loads, TakeTurnsAndOneThatNeverGetsItsTurnIsADoubt) {
+// The outcome under two loads, which note their turns.
+SoakOutcome under_two_loads(const Sandbox& folder, const std::string& first, const std::string& second) {
+  const std::string loads =
+      fmt::format(R"(loads: {{first: "sh -c 'echo a >>turns; {}'", second: "sh -c 'echo b >>turns; {}'"}})",
+                  first, second);
+  return soak_in(folder, front_config("    services: {cache: '" + redis_service + "'}\n", loads),
+                 "--duration 5s --checks budget");
+}
+
+TEST(Loads, TakeTurns) {
   const Sandbox folder;
-  const auto config = [](const std::string& first) {
-    return front_config(
-        "    services: {cache: '" + redis_service + "'}\n",
-        fmt::format(R"(loads: {{first: "sh -c 'echo a >>turns; {}'", second: "sh -c 'echo b >>turns'"}})",
-                    first));
-  };
-  EXPECT_EQ(soak_in(folder, config(asking_load), "--duration 4s --checks budget").status, 0);
+  EXPECT_EQ(under_two_loads(folder, asking_load, asking_load).status, 0);
   EXPECT_THAT(join(lines_of(folder, "turns"), ""), testing::MatchesRegex("(ab){2,}a?"));
-  const SoakOutcome stuck =
-      soak(config("while " + asking_load + "; do :; done"), "--duration 3s --checks budget");
+}
+
+TEST(Loads, OfWhichOneHasNoTurnOrGivesNoWorkAreADoubt) {
+  const SoakOutcome stuck = under_two_loads(Sandbox(), "while " + asking_load + "; do :; done", asking_load);
   EXPECT_THAT(stuck.cell("front")["inconclusive_because"], ElementsAre(HasSubstr("second had none")));
-  const SoakOutcome failing = soak(config("exit 7"), "--duration 3s --checks budget");
-  EXPECT_THAT(failing.out, HasSubstr("The load first failed"));
+  const SoakOutcome astray =
+      under_two_loads(Sandbox(), asking_load, "redis-cli -p {port.cache} -r 5 -i 0.05 ping");
+  EXPECT_THAT(astray.cell("front")["inconclusive_because"],
+              ElementsAre(HasSubstr("turns of the load second")));
+}
+
+TEST(Loads, AreNamedWhenTheyFail) {
+  EXPECT_THAT(under_two_loads(Sandbox(), "exit 7", asking_load).out, HasSubstr("The load first failed"));
+}
+
+TEST(ASetup, IsCutShortByTheEndOfTheRun) {
+  const SoakOutcome run = soak(
+      "allocators: [glibc]\nworkloads: [{name: w, command: 'true', setup: sleep 1000}]", "--duration 1s");
+  EXPECT_EQ(run.status, 3);
+  EXPECT_THAT(run.cell("w")["inconclusive_because"], ElementsAre(HasSubstr("while it waited for its setup")));
+}
+
+TEST(ASetup, IsCutShortByAnInterruptionOfTheTrialStart) {
+  const Sandbox folder;
+  folder.write("c.yaml",
+               "workloads: [{name: w, command: 'true {port}', setup: sh -c 'touch begun; exec sleep 1000'}]");
+  Program run(heapsoak_command(split("run c.yaml --duration 1h --listen off", ' ')), folder.path());
+  ASSERT_TRUE(eventually([&] { return fs::exists(folder / "begun"); }));
+  EXPECT_EQ(run.stop(SIGINT).status, 3);
 }
 
 TEST(Explain, GivesEachRunItsOwnServicesAndFolder) {

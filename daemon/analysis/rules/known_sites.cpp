@@ -46,13 +46,29 @@ void excuse_known_share(MemoryCase& it, const KnownCourse& course, const Series&
     it.resident = it.detect(less_multiple_of(it.measured.resident, 1, share.changes), threshold::held_growth);
 }
 
+// What the runtime takes for each is allocated in no stack of the program's.
+void excuse_heap_of_goroutines(MemoryCase& it) {
+  const KnownShare* goroutines = it.excused_share(Part::goroutines);
+  const Series heap = it.less_known(Part::runtime_heap, series_of_part(it, Part::runtime_heap));
+  if (goroutines == nullptr || gain_of(heap) <= 0) return;
+  const double each = std::min(threshold::heap_of_a_goroutine, gain_of(heap) / goroutines->amount);
+  const KnownShare* sampled = it.excused_share(Part::runtime_heap);
+  KnownShare share = sampled != nullptr ? *sampled : KnownShare{.changes = less_multiple_of(heap, 1, heap)};
+  share.changes = less_multiple_of(share.changes, -each, goroutines->changes);
+  share.amount += each * goroutines->amount;
+  share.error += each * goroutines->amount / 4;
+  it.excuse({Unit::bytes, each * goroutines->amount, std::nullopt, Part::runtime_heap});
+  it.known_shares[Part::runtime_heap] = std::move(share);
+}
+
 void note_idle_entries(MemoryCase& it, const KnownGrowth& growth) {
   for (const std::string& entry : it.cell.workload.known_sites) {
     if (growth.matched_entries.contains(entry)) continue;
-    it.note(fmt::format("The known site '{}' matches no stack that was sampled.{}", printable(entry),
-                        it.has_own_heap() && it.runtime->uses_libc
-                            ? fmt::format(" A soak has no stacks of the heap of {}.", it.runtime->title)
-                            : " If its leak has been fixed, remove it."));
+    it.note(fmt::format(
+        "The known site '{}' matches no stack that was sampled.{}", printable(entry),
+        it.has_own_heap() && std::ranges::count(growth.courses, Part::runtime_heap, &KnownCourse::part) == 0
+            ? fmt::format(" This soak has no stacks of the heap of {}.", it.runtime->title)
+            : " If its leak has been fixed, remove it."));
   }
 }
 
@@ -71,6 +87,7 @@ void known_sites(MemoryCase& it) {
     it.known_shares[course.part] = *share;
     if (share->is_clear()) excuse_known_share(it, course, whole, *share);
   }
+  excuse_heap_of_goroutines(it);
 }
 
 }  // namespace heapsoak::rules

@@ -40,11 +40,7 @@ void recycled_workers(TrendCase& it) {
 void explained_sites(ClosingCase& it) {
   const explain::Explanation* explanation = it.later.explanation;
   if (explanation == nullptr || !it.cell.run.plan->checks.trend) return;
-  std::int64_t lately_lost = explanation->lately_lost_bytes;
-  for (const explain::Leak& leak : explanation->leaks) {
-    if (is_known_site(it.cell.workload.known_sites, leak.frames)) lately_lost -= leak.growth_bytes;
-  }
-  const Measurement lost{Unit::bytes, static_cast<double>(std::max<std::int64_t>(lately_lost, 0)),
+  const Measurement lost{Unit::bytes, static_cast<double>(explanation->lately_lost_bytes),
                          threshold::lost_bytes, Part::live};
   if (lost.measured >= lost.threshold && !it.result.has(FindingKind::leak)) {
     it.fail(

@@ -73,7 +73,9 @@ void resource_counts(MemoryCase& it) {
   for (std::size_t index = 0; index < resources.size(); ++index) {
     const auto part = static_cast<Part>(static_cast<std::size_t>(Part::descriptors) + index);
     const std::string name(name_of(part));
-    const ResourceState state = known.contains(name) ? known.at(name) : ResourceState{};
+    // What piles up, and how near the limit is, would be the known sites' doing.
+    const ResourceState state =
+        known.contains(name) && it.excused_share(part) == nullptr ? known.at(name) : ResourceState{};
     // Only the whole has the zombies, and a program's other counts rise with its processes.
     if (!(part == Part::processes ? it.is_whole() : it.has_parts())) continue;
     const Series counts =

@@ -148,6 +148,9 @@ void lock_cycle(CellCase& it) {
 void load_reaches(CellCase& it) {
   const ProgramState* program = it.program();
   if (program == nullptr || !program->load_starts) return;
+  if (!program->idle_loads.empty())
+    return it.doubt(fmt::format("The program does no work during the turns of the load {}. Try that by hand.",
+                                printable(join(program->idle_loads, " or "))));
   if (program->reach == Reach::shown) return it.pass();
   const Duration age = std::chrono::milliseconds(it.state().latest.age);
   if (age < threshold::time_to_reach) return it.decide(Outcome::note);

@@ -27,6 +27,8 @@ inline constexpr double held_growth = 4 * mib;
 inline constexpr double outside_growth = 512 * kib;
 // A runtime's heap gains about this much as its code is compiled and its caches fill.
 inline constexpr double kept_heap_growth = 512 * kib;
+// Its record, its closure, and the channel that it waits on.
+inline constexpr double heap_of_a_goroutine = 1 * kib;
 // Three collections may all be from that time. Each further one asks for less.
 inline constexpr double growth_of_few_collections = 4 * mib;
 // Counts are exact.

@@ -5,6 +5,7 @@
 #include "config/command/command_line.hpp"
 #include "config/plan.hpp"
 #include "config/read_allocator.hpp"
+#include "config/shell_words.hpp"
 
 namespace heapsoak {
 namespace {
@@ -31,7 +32,8 @@ CommandPlan read_program(const Value& item, const fs::path& directory) {
     program.words = read_command_line(*command);
     program.where = command->where();
   }
-  if (const auto folder = item.find("folder")) program.directory = folder->path();
+  program.has_own_folder = item.find("folder").has_value();
+  if (program.has_own_folder) program.directory = item.require("folder").path();
   if (const auto env = item.find("env")) {
     for (const Value& entry : env->entries()) text_for_program(entry);
     program.env = read_settings(*env);
@@ -90,6 +92,10 @@ CommandPlan read_command(const Value& item) {
   for (const Value& entry : named_parts_in(item.find("services")))
     command.services.push_back(read_service(entry, command.directory));
   if (const auto setup = item.find("setup")) {
+    // Half of a set-up would go unnoticed.
+    if (!setup->is_list() && !text_for_program(*setup).empty() &&
+        (setup->as(has_several_commands) || std::ranges::count(setup->as(split_shell_words), "&&") > 0))
+      setup->reject("it is one command, and no shell is used; for several, write sh -ec '...'");
     command.setup = read_command_line(*setup);
     command.setup_where = setup->where();
   }

@@ -57,6 +57,7 @@ struct CommandPlan : KindDefaults {
   std::string ready_where;
   std::vector<std::string> files;  // that its words name, and that would be masked if they did not exist
   std::optional<Image> image;
+  bool has_own_folder = false;     // in place of the config's
   bool has_chosen_signal = false;  // otherwise an image's own is taken
   std::string where;
 

@@ -120,7 +120,8 @@ class CellExplainer {
     if (terms.variables.contains(profile_request::folder_variable))
       terms.scratch_folder = terms.variables.at(profile_request::folder_variable);
     explanation_.seconds = follow(*profile, length, seconds, terms);
-    explanation_.leaks = list_leaks(profile->conclude(explanation_, is_known_to_grow() || may_grow()));
+    explanation_.leaks =
+        list_leaks(without_known(profile->conclude(explanation_, is_known_to_grow() || may_grow())));
     put_own_line_first();
     if (is_left_to_soak(explanation_.steady_heap_gain_bytes)) explanation_.steady_heap_gain_bytes = 0;
   }
@@ -139,13 +140,28 @@ class CellExplainer {
         census, length, std::max(seconds, std::min(2 * reruns_.seconds_for(length), reruns_.seconds_left())),
         {.preload = census::library_name, .variables = {{census::mode_variable, "all"}}});
     CensusTaker::Result result = census.conclude(explanation_, is_known_to_grow());
-    add_leaks(list_leaks(std::move(result.leaks)));
+    add_leaks(list_leaks(without_known(std::move(result.leaks))));
     put_own_line_first();
     if (explanation_.pins.empty() && explanation_.live_blocks && soaked_.has(FindingKind::fragmentation))
       explanation_.notes.emplace_back(
           "The census ended before there was enough waste to blame on a site. Give it a longer --duration.");
     if (!explanation_.pins.empty() && !explanation_.is_interrupted)
       test_pins(reruns_, length, result.stacks_of_pins, explanation_);
+  }
+
+  std::vector<ScoredLeak> without_known(std::vector<ScoredLeak> leaks) {
+    std::int64_t growth = 0;
+    std::erase_if(leaks, [&](const ScoredLeak& each) {
+      if (!is_known_site(workload_.known_sites, each.names.empty() ? each.leak.frames : each.names))
+        return false;
+      growth += each.leak.growth_bytes;
+      explanation_.lately_lost_bytes -= std::min(explanation_.lately_lost_bytes, each.lately_lost_bytes);
+      return true;
+    });
+    if (growth > 0)
+      explanation_.notes.push_back(fmt::format("Known sites grew by {}, and are not listed.",
+                                               format_bytes(static_cast<double>(growth))));
+    return leaks;
   }
 
   // A runtime takes much of its objects from malloc, so the lines of script come first if together they

@@ -207,6 +207,10 @@ void CellProcess::halt_all() {
   if (comparing_) young_->halt();
 }
 
+void CellProcess::give_up_start() {
+  if (alive()) worker_->give_up_start();
+}
+
 void CellProcess::when_idle(const Callback& done) {
   if (comparing_) return comparison_waiters_.push_back(done);
   if (started()) return worker_->when_idle(done);

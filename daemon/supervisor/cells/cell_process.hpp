@@ -27,6 +27,7 @@ class CellProcess {
   void halt_turn();
   // Halts the young copy too.
   void halt_all();
+  void give_up_start();
   void when_idle(const Callback& done);
   void finish(const Callback& done);
   // Ends the process for good. After `at_rest`, no callback that it was given is still to come.

@@ -96,6 +96,11 @@ class CommandHandler : public HandlerOf<CommandPlan> {
     digest.add(name_of(ready.kind)).add(ready.timeout.count());
     if (secrets == Secrets::included && kind_.stop != StopRule{})
       digest.add(kind_.stop.signal).add(kind_.stop.timeout.count());
+    if (kind_.has_own_folder) digest.add(kind_.directory.native());
+    for (const CommandPlan& service : kind_.services) {
+      digest.add(service.directory.native()).add(service.image.value_or(Image{}).id);
+      if (secrets == Secrets::included) digest.add(flag_for(service.ready)).add(service.stop.signal);
+    }
   }
 
   void add_fixed_code(Digest& digest) const override {

@@ -43,7 +43,10 @@ class KindHandler {
   // What the config asks of it, by name and with no path.
   virtual Settings terms(std::uint64_t seed) const;
   // What else a process is started with.
-  virtual void add_definition(Digest& digest, Secrets) const { digest.add("").add(workload_.wants_sites); }
+  virtual void add_definition(Digest& digest, Secrets) const {
+    digest.add("").add(workload_.wants_sites);
+    for (const std::string& entry : workload_.known_sites) digest.add(entry);
+  }
   // The code that cannot be swapped in a running process, but for its builds.
   virtual void add_fixed_code(Digest&) const {}
 

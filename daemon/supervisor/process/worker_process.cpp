@@ -114,6 +114,10 @@ void WorkerProcess::halt() {
   page_.halt(turns_done_ + 1);
 }
 
+void WorkerProcess::give_up_start() {
+  if (is_watcher() && stage_ == Stage::starting) page_.halt(1);
+}
+
 void WorkerProcess::finish(Callback done) {
   // By the time that its last sample comes, it may have let go of what it held.
   if (census_ && pid_ != 0) census_->look(pid_, state_->latest.age);

@@ -39,6 +39,8 @@ class WorkerProcess {
   void take_turn(protocol::Command turn, Callback done);
   // Ends the present turn after the calls in progress.
   void halt();
+  // A command whose services or `setup` are still under way is then not started.
+  void give_up_start();
   void finish(Callback done);
   // What it is doing is added to the cause.
   void kill(EndKind kind, const std::string& cause);

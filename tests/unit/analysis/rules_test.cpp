@@ -160,6 +160,8 @@ std::vector<Example> about_working() {
               it.program().lock_cycle = {"server", 2};
             }),
       doubts("load_reaches", {},
+             [](MadeCell& it) { it.program().load_starts = 9, it.program().idle_loads = {"buy"}; }),
+      doubts("load_reaches", {},
              [](MadeCell& it) { it.program().load_starts = 9, it.program().reach = Reach::never; }),
       doubts("replies", {}, [](MadeCell& it) { serve(it, 100, 0.6); }),
       {"replies", pass, Verdict::pass, {}, [](MadeCell& it) { serve(it, 100, 0.4); }},

@@ -68,6 +68,8 @@ TEST_F(Neighbours, RefusesWhatCannotBeSetUp) {
       {"files: {a: nothing.in}", "nothing.in: No such file"},
       {"files: {../a: c.yaml}", "within {dir}"},
       {"setup: ./absent", "absent does not exist"},
+      {R"(setup: "true a\ntrue b")", "it is one command"},
+      {"setup: true && true", "it is one command"},
       {"services: {a: absent}", "no program 'absent'"},
       {"services: {'a b': 'true'}", "a service's name"},
       {"services: {a: {ready: none}}", "needs `command` or `image`"},
