@@ -1,3 +1,4 @@
+#include "base/units.hpp"
 #include "runtimes/go/go_process.hpp"
 #include "runtimes/go/go_profile.hpp"
 #include "runtimes/list.hpp"
@@ -9,6 +10,8 @@ constinit const KnownRuntime go_runtime{
     .title = "Go",
     .section = ".go.buildinfo",
     .uses_libc = false,
+    // It collects when its heap has doubled, and at least every 2 minutes.
+    .garbage = {.heap_bytes = 8 * mib, .burst_share = 1.5},
     .advice_on_heap =
         "Go has a heap of its own. Look for a map or a slice that only grows, and for goroutines that never end.",
     .advice_on_malloc =

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string_view>
 
@@ -9,6 +10,17 @@ class HeapGauge;
 class RuntimeProfile;
 struct RuntimeProcess;
 struct ProfileSetting;
+
+// The most that one process holds, under its runtime's default settings. It is needed where the heap is not
+// read.
+struct Garbage {
+  std::int64_t heap_bytes = 0;
+  std::int64_t malloc_bytes = 0;  // 0 if dead objects keep nothing there
+  // These come on top, as shares of the process's size: one for any time, and one for a few minutes.
+  double lasting_share = 0;
+  double burst_share = 0;
+  bool is_collected_under_probe = false;  // whether or not its heap is read
+};
 
 // All that heapsoak knows of one language runtime. Each has a file in this folder, and a row in list.hpp.
 // Lists are words between spaces.
@@ -26,6 +38,7 @@ struct KnownRuntime {
   bool uses_libc = true;
   // Then it has little garbage at any time, and a collection writes to every object.
   bool counts_references = false;
+  Garbage garbage;
   std::string_view heap_file;  // how the name starts, if a file in memory can back its heap
 
   std::string_view advice_on_heap;

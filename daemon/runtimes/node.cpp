@@ -49,6 +49,9 @@ constinit const KnownRuntime node_runtime{
     .symbol = "node_module_register",
     .script_extensions = ".js .mjs .cjs .ts",
     .function_prefixes = "v8:: node:: Builtins_",
+    // From Node 24, each half of the young generation grows to 64 MiB. V8 lets the old one grow to 4 times
+    // what is live, and to 1.3 times once it is calm. It collects after 64 MiB of Buffers, young ones aside.
+    .garbage = {.heap_bytes = 144 * mib, .malloc_bytes = 96 * mib, .lasting_share = 0.5, .burst_share = 2.5},
     .advice_on_heap =
         "Node keeps objects in V8's own heap. Look for a Map, an array or a list of listeners that only grows.",
     .advice_on_malloc =

@@ -29,6 +29,8 @@ constinit const KnownRuntime php_runtime{
     .script_extensions = ".php",
     .function_prefixes = "zend_ _zend_ __zend_ php_",
     .counts_references = true,
+    // Only cycles wait, until there are 10,000.
+    .garbage = {.heap_bytes = 16 * mib},
     .advice_on_heap = "PHP has a heap of its own. Look for a global or static array that only grows.",
     .advice_on_malloc = "PHP takes what outlasts a request, and extensions' memory, from malloc.",
     .malloc_setting = "USE_ZEND_ALLOC=0",

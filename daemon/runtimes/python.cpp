@@ -91,6 +91,12 @@ constinit const KnownRuntime python_runtime{
     .script_extensions = ".py",
     .function_prefixes = "Py _Py",
     .counts_references = true,
+    // Only cycles wait: old ones for 90,000 new containers, or 270,000 from Python 3.13, and until those are
+    // a quarter of all.
+    .garbage = {.heap_bytes = 48 * mib,
+                .malloc_bytes = 48 * mib,
+                .lasting_share = 0.25,
+                .is_collected_under_probe = true},
     .advice_on_heap =
         "Python keeps its small objects in arenas of its own. Look for a dict, a list or a cache that only grows.",
     .advice_on_malloc =

@@ -30,6 +30,9 @@ constinit const KnownRuntime ruby_runtime{
     .symbol = "ruby_init_loadpath",
     .script_extensions = ".rb .ru",
     .function_prefixes = "rb_ ruby_",
+    // It collects old objects when they have doubled, or have taken 128 MiB from malloc, and young ones after
+    // 32 MiB.
+    .garbage = {.heap_bytes = 8 * mib, .malloc_bytes = 160 * mib, .lasting_share = 1, .burst_share = 1},
     .advice_on_heap =
         "Ruby keeps its objects in pages of its own. Look for a constant, a class variable or a cache that only grows.",
     .advice_on_malloc =

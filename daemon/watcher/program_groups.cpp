@@ -149,6 +149,7 @@ std::vector<protocol::GroupSample> ProgramGroups::take_samples(
     add_process_to(sum.sample, member.memory.figures);
     add_process_to(sum.sample, counts);
     sum.sample.threads += member.stat.threads;
+    sum.sample.processes += 1;
     if (!member.memory.figures.held_bytes || !counts.live_bytes)
       sum.uncounted_bytes += member.memory.proportional;
     if (sum.largest == nullptr || member.memory.proportional > sum.largest->proportional)

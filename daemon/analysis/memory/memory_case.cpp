@@ -9,6 +9,7 @@
 #include "analysis/kinds/process.hpp"
 #include "analysis/measures.hpp"
 #include "analysis/memory/outlook.hpp"
+#include "analysis/memory/unseen_garbage.hpp"
 #include "base/median.hpp"
 
 namespace heapsoak {
@@ -103,7 +104,8 @@ bool MemoryCase::is_explained_by_ceiling(const Course& course, const Measurement
 Finding* MemoryCase::report(Course& course, const Rising& rising) {
   course.is_settled = true;
   const Measurement growth = course.growth(rising.slope);
-  if (is_explained_by_ceiling(course, growth)) return nullptr;
+  if (is_explained_by_ceiling(course, growth) || doubt_as_unseen_garbage(*this, course, rising))
+    return nullptr;
   if (may_be_freed_at_exit(cell, rising.kind)) {
     trends.open_doubt = about_subject(fmt::format(
         "{} rose until it exited, and whether it then freed its blocks cannot be seen from outside. "

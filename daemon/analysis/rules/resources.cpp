@@ -27,6 +27,18 @@ std::string_view advice_on(Part resource, const PileUp& pile_up) {
   return "No allocator will help. Look for mmap without munmap.";
 }
 
+// V8 maps each page of its heap apart, for garbage too. The rules about those bytes judge them.
+double mappings_of_runtimes_heap(const MemoryCase& it, const PileUp& pile_up) {
+  if (!it.has_own_heap() || (!pile_up.what.empty() && pile_up.what != PileUp::anonymous_mappings)) return 0;
+  const MemorySeries& measured = it.measured;
+  const Series& heap = !measured.runtime_room.empty() ? measured.runtime_room
+                       : !measured.outside.empty()    ? measured.outside
+                                                      : measured.resident;
+  if (heap.empty()) return 0;
+  return (heap.back().value - std::ranges::min(heap, {}, &Point::value).value) /
+         threshold::bytes_of_heap_mapping;
+}
+
 std::optional<Finding> judge_resource(MemoryCase& it, Course& course, const ResourceState& state) {
   const Series& counts = course.series;
   const double room = state.limit && state.used ? static_cast<double>(*state.limit - *state.used) : HUGE_VAL;
@@ -85,6 +97,9 @@ void resource_counts(MemoryCase& it) {
     } else if (state.pile_up.what == PileUp::anonymous_mappings && it.trends.memory == Trend::rising) {
       // A heap that grows takes more mappings, and that is no second fault.
       it.excuse({Unit::count, gain, std::nullopt, part});
+    } else if (const double of_heap = mappings_of_runtimes_heap(it, state.pile_up);
+               part == Part::mappings && gain <= of_heap) {
+      it.excuse({Unit::count, gain, std::floor(of_heap), part});
     } else {
       Course& course = it.follow({part, titles_of_resources.at(index), counts,
                                   std::max(least, min_growth * counts.front().value),

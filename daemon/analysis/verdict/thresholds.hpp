@@ -67,6 +67,13 @@ inline constexpr double cost_of_a_live_byte = 2;
 inline constexpr double cost_of_a_moving_byte = 8;
 // A runtime's tables grow with its own heap, by up to this share of that.
 inline constexpr double runtime_tables = 0.1;
+// A collector lets its heap grow most while garbage comes fast, and then collects within 2 minutes. The
+// detector needs as long again to see that.
+inline constexpr Duration burst_of_garbage = std::chrono::minutes(4);
+// A leak also raises the size that the garbage is a share of, so it takes this many times as long to pass it.
+inline constexpr double time_to_outgrow_garbage = 1.75;
+// Half of one of V8's pages, which are not all touched.
+inline constexpr double bytes_of_heap_mapping = 128 * kib;
 // The C and C++ runtimes never free up to about this much.
 inline constexpr double usually_left_at_exit = 128 * kib;
 // Beyond that, this share of a batch may stay.

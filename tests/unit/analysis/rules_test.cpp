@@ -346,10 +346,79 @@ TEST(RuntimeHeap, ThatIsLevelWithItsGarbageNeedsNoCollections) {
   EXPECT_EQ(MadeCell({{.runtime = "go", .room = flat(20), .used = flat(3)}}).judge().verdict, Verdict::pass);
 }
 
-TEST(RuntimeHeap, ThatIsUnreadIsJudgedByItsSizeAndSaysSo) {
-  MadeCell cell({{.runtime = "node", .outside = line(20, 40)}});
+MadeCell unread(const MadeProcess& process, std::int64_t times_as_long = 1, std::int64_t processes = 1) {
+  MadeCell cell({process});
+  make_watched(cell);
   cell.program().heap_unread_because = "it is too new";
-  const CellResult result = cell.judge();
+  cell.change_samples([&](Sample& sample) {
+    sample.age *= times_as_long;
+    sample.time_ns = sample.running_ns = 1'000'000 * sample.age;
+    sample.processes = processes;
+  });
+  return cell;
+}
+
+Verdict verdict_of(const MadeCell& cell) { return cell.judge().verdict; }
+
+TEST(UnseenGarbage, IsADoubtWhereverItCanLieAndMoreIsAFinding) {
+  for (const char* runtime : {"node", "ruby", "python", "php", "go"}) {
+    SCOPED_TRACE(runtime);
+    for (const bool is_counted : {true, false}) {
+      const auto rising_to = [&](double size) {
+        return verdict_of(unread({.runtime = runtime, .outside = line(20, size), .is_counted = is_counted}));
+      };
+      EXPECT_EQ(rising_to(20), Verdict::pass);
+      EXPECT_EQ(rising_to(32), Verdict::inconclusive);
+      EXPECT_EQ(rising_to(900), Verdict::fail);
+    }
+  }
+  EXPECT_EQ(verdict_of(unread({.runtime = "ruby", .live = line(20, 120)})), Verdict::inconclusive);
+  EXPECT_EQ(verdict_of(unread({.runtime = "ruby", .live = line(20, 900)})), Verdict::fail);
+}
+
+TEST(UnseenGarbage, ExplainsNoOtherPart) {
+  EXPECT_EQ(verdict_of(unread({.runtime = "php", .live = line(20, 30)})), Verdict::fail);
+  EXPECT_EQ(verdict_of(unread({.runtime = "node", .outside = line(20, 60), .stacks = line(0, 20)})),
+            Verdict::fail);
+  MadeCell soaked({{.runtime = "python", .live = line(20, 30)}});
+  soaked.program().heap_unread_because = "it has no pools";
+  EXPECT_EQ(verdict_of(soaked), Verdict::fail);
+}
+
+TEST(UnseenGarbage, ExplainsTheMappingsOfItsPagesAndNoMore) {
+  const auto gaining = [](std::int64_t mappings) {
+    MadeCell cell = unread({.runtime = "node", .outside = line(20, 120)});
+    cell.change_samples([&](Sample& sample) { sample.mappings = 300 + mappings * sample.age / 60'000; });
+    return verdict_of(cell);
+  };
+  EXPECT_EQ(gaining(400), Verdict::inconclusive);
+  EXPECT_EQ(gaining(4000), Verdict::fail);
+}
+
+TEST(UnseenGarbage, IsMoreInABurstAndInSeveralProcesses) {
+  const MadeProcess doubling{.runtime = "node", .outside = line(500, 1200)};
+  EXPECT_EQ(verdict_of(unread(doubling)), Verdict::inconclusive);
+  EXPECT_EQ(verdict_of(unread(doubling, 60)), Verdict::fail);
+  EXPECT_EQ(verdict_of(unread(doubling, 60, 8)), Verdict::inconclusive);
+}
+
+TEST(UnseenGarbage, IsOutgrownByALeakInTheTimeThatItAsksFor) {
+  for (const char* runtime : {"node", "ruby", "python", "php", "go"}) {
+    for (const double gain : {5, 12}) {
+      const auto after = [&](std::int64_t minutes) {
+        const double size = 20 + gain * static_cast<double>(minutes);
+        return unread({.runtime = runtime, .outside = line(20, size)}, minutes);
+      };
+      const MadeCell first = after(1);
+      const double seconds = first.judge().doubts.at(0).more_seconds.value();
+      EXPECT_EQ(verdict_of(after(1 + std::llround(std::ceil(seconds / 60)))), Verdict::fail)
+          << runtime << gain;
+    }
+  }
+}
+
+TEST(RuntimeHeap, ThatIsUnreadIsJudgedByItsSizeAndSaysSo) {
+  const CellResult result = unread({.runtime = "node", .outside = line(20, 800)}).judge();
   EXPECT_EQ(result.findings.at(0).part, Part::runtime_heap);
   EXPECT_THAT(result.notes,
               testing::Contains(testing::HasSubstr("resident size, with its garbage, since it is too new")));
