@@ -21,24 +21,35 @@ constexpr double telling_descriptors = 16;
 
 }  // namespace
 
-void CollectionPace::Hoard::add(std::int64_t amount, Phase phase) {
+bool CollectionPace::Hoard::add(std::int64_t amount, Phase phase) {
   const std::int64_t fall = std::exchange(last_, amount) - amount;
   present_.floor = std::min(present_.floor, amount);
-  if (phase == Phase::gathering) present_.largest_fall = std::max(present_.largest_fall, fall);
-  if (phase == Phase::cleaning_up)
-    freed_per_second_.back() =
-        static_cast<double>(before_collection_ - present_.floor) / to_seconds(gathered_for_);
+  lowest_ = std::min(lowest_, amount);
+  if (phase == Phase::collecting) return false;
+  const bool is_late_cleaning = amount < before_collection_ && fall > std::max<std::int64_t>(2 * fallen_, 0);
+  if (phase == Phase::cleaning_up || is_late_cleaning) {
+    fallen_ = phase == Phase::cleaning_up ? before_collection_ - lowest_ : fall;
+    freed_per_second_.back() = static_cast<double>(fallen_ - usual_swing_) / to_seconds(gathered_for_);
+    return false;
+  }
+  present_.largest_fall = std::max(present_.largest_fall, fall);
+  if (fallen_ <= usual_swing_ || 2 * fall < fallen_ || 4 * (amount - lowest_) > fall) return false;
+  freed_per_second_ = {};
+  return true;
 }
 
 // What falls by itself now and then is in use, as connections are.
 void CollectionPace::Hoard::mark() {
-  before_collection_ = last_ - 2 * std::max(earlier_.largest_fall, present_.largest_fall);
+  before_collection_ = last_;
+  usual_swing_ = 2 * std::max(earlier_.largest_fall, present_.largest_fall);
 }
 
 void CollectionPace::Hoard::note_collection(Duration gathered_for) {
   gathered_for_ = gathered_for;
   freed_per_second_ = {freed_per_second_.back(), 0};
   earlier_ = present_ = {};
+  fallen_ = 0;
+  lowest_ = INT64_MAX;
 }
 
 void CollectionPace::Hoard::begin_interval() { earlier_ = std::exchange(present_, {last_}); }
@@ -76,8 +87,8 @@ CollectionPace::Step CollectionPace::next(const Look& look) {
                       : collected_at_ > Duration{} && look.age - collected_at_ <= time_to_clean_up
                           ? Phase::cleaning_up
                           : Phase::gathering;
-  native.add(look.native_bytes, phase);
-  descriptors.add(look.descriptors, phase);
+  if (native.add(look.native_bytes, phase)) holds_back_until_ = {};
+  if (descriptors.add(look.descriptors, phase)) holds_back_until_ = {};
   const Duration interval = interval_at(look.age);
   if (look.age - present_interval_at_ >= interval) {
     earlier_interval_at_ = std::exchange(present_interval_at_, look.age);

@@ -20,7 +20,7 @@ class CollectionPace {
     std::int64_t descriptors = 0;
   };
   enum class Step { wait, collect, hold_back };
-  // Cleaners and finalizers run a little after the collection.
+  // Cleaners and finalizers run a little after the collection, and on a busy machine later still.
   static constexpr Duration time_to_clean_up = std::chrono::milliseconds(500);
 
   Step next(const Look& look);
@@ -34,7 +34,8 @@ class CollectionPace {
   // One sort of thing that only a collection frees.
   class Hoard {
    public:
-    void add(std::int64_t amount, Phase phase);
+    // True if it has all gone without a collection, and so was in use.
+    bool add(std::int64_t amount, Phase phase);
     void mark();
     void note_collection(Duration gathered_for);
     void begin_interval();
@@ -52,7 +53,10 @@ class CollectionPace {
     Course earlier_;
     Course present_;
     std::int64_t before_collection_ = 0;
-    Duration gathered_for_{};
+    std::int64_t usual_swing_ = 0;
+    std::int64_t fallen_ = 0;  // through the last collection
+    std::int64_t lowest_ = 0;  // since then
+    Duration gathered_for_ = time_to_clean_up;
     std::array<double, 2> freed_per_second_{};
   };
 

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <cmath>
 #include <utility>
 
 #include "base/random.hpp"
@@ -20,6 +21,8 @@ struct Gains {
   std::uint64_t connections = 1;  // at most, at any look
   Duration cost{};
   double bytes_until_ten_seconds = 0;
+  double seconds_to_clean_up = 0;
+  double batch_seconds = 0;  // after which it frees the MiB a second that it has gathered
 };
 
 // The seconds at which it is collected.
@@ -32,11 +35,15 @@ std::vector<double> collections_of(const Gains& gains, Duration life) {
   for (Duration age{}; age < life; age += 250ms) {
     if (std::exchange(is_asked, false)) {
       pace.note_collection(age, gains.cost);
-      times.push_back(collected_at = to_seconds(age));
+      times.push_back(to_seconds(age));
+    }
+    for (const double each : times) {
+      if (each + gains.seconds_to_clean_up <= to_seconds(age)) collected_at = each;
     }
     const double since = to_seconds(age) - collected_at;
+    const double batch = gains.batch_seconds > 0 ? mib * std::fmod(to_seconds(age), gains.batch_seconds) : 0;
     is_asked = pace.next({age, 60 * mib,
-                          static_cast<std::int64_t>(gains.hoarded_bytes * since +
+                          static_cast<std::int64_t>(gains.hoarded_bytes * since + batch +
                                                     gains.kept_bytes * to_seconds(age) +
                                                     (age < 10s ? gains.bytes_until_ten_seconds : 0)),
                           static_cast<std::int64_t>(gains.hoarded_descriptors * since) +
@@ -57,6 +64,23 @@ TEST(CollectionPace, StopsWhereItWouldHideWhatOnlyACollectionFrees) {
   EXPECT_LT(collections_of({.hoarded_bytes = 100 * kib}, 2min).back(), 25);
   EXPECT_LT(collections_of({.hoarded_bytes = 1 * mib, .bytes_until_ten_seconds = 3 * mib}, 2min).back(), 5);
   EXPECT_LT(collections_of({.hoarded_descriptors = 5}, 2min).back(), 8);
+}
+
+// It takes three intervals that are longer than the delay.
+TEST(CollectionPace, StopsThoughTheCleanersComeLate) {
+  for (const double seconds : {0.75, 1.0, 1.25})
+    EXPECT_LT(collections_of({.hoarded_bytes = 1 * mib, .seconds_to_clean_up = seconds}, 2min).back(),
+              15 * seconds)
+        << seconds;
+}
+
+TEST(CollectionPace, GoesOnBesideBatchesThatLookLikeLateCleaning) {
+  const std::size_t usual = collections_of({}, 2min).size();
+  for (double seconds = 0.7; seconds < 30; seconds *= 1.2) {
+    const std::vector<double> times = collections_of({.batch_seconds = seconds}, 2min);
+    EXPECT_GE(times.size(), usual * 3 / 4) << seconds;
+    EXPECT_GT(times.back(), 80) << seconds;
+  }
 }
 
 TEST(CollectionPace, GoesOnBesideALeakAndBesideConnections) {
