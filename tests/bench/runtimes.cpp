@@ -1,6 +1,7 @@
 // A real server of each language runtime, healthy and with 10 KB a second planted in it. All six run at once.
 // Usage: bench_runtimes healthy|planted|explained|cost [ROUNDS [AN_EARLIER_HEAPSOAK]]
-// With KEEP_RUNS_IN set to a folder, each run is copied there.
+// With KEEP_RUNS_IN set to a folder, each run is copied there. With ONLY_SERVER set to a name, the others are
+// left out.
 #include <fmt/core.h>
 
 #include <future>
@@ -153,7 +154,10 @@ int main(int count, char** arguments) try {
   if (part == "cost" && count < 4)
     throw std::runtime_error("`cost` needs an earlier heapsoak to compare with");
   const Sandbox folder;
-  const std::vector<Server> servers = servers_in(folder, part == "healthy" || part == "cost" ? "0" : "10000");
+  std::vector<Server> servers = servers_in(folder, part == "healthy" || part == "cost" ? "0" : "10000");
+  if (const char* only = std::getenv("ONLY_SERVER"))
+    std::erase_if(servers, [&](const Server& each) { return each.name != only; });
+  if (servers.empty()) throw std::runtime_error("ONLY_SERVER names none of the servers");
   return (part == "cost" ? compare_cost(servers, rounds, arguments[3])
                          : count_outcomes(part, servers, rounds))
              ? 0

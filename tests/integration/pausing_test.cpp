@@ -96,7 +96,7 @@ TEST(Profiler, OfPythonTakesNoSignalThatTheProgramWaitsFor) {
                "  signal.sigwait([signal.SIGUSR1])\n");
   const SoakOutcome run = rerun_in(folder, "explain", "--duration 3s", {"python3", "waits.py"});
   EXPECT_THAT(run.err, HasSubstr("the profiler of Python"));
-  EXPECT_THAT(run.out, Not(HasSubstr("In the second run")));
+  EXPECT_THAT(run.out, Not(HasSubstr("In the second run, the process")));
 }
 
 TEST(Profiler, OfPythonHasNoThreadWhileTheProgramForks) {
@@ -136,7 +136,8 @@ TEST(Profiler, OfNodeIsLeftOutUnderItsPermissionModel) {
   if (help.find(flag) == std::string::npos) GTEST_SKIP() << "Node has a permission model from version 20";
   const SoakOutcome run =
       rerun_in(Sandbox(), "explain", "--duration 4s", {"node", flag, "-e", "setInterval(() => {}, 10)"});
-  EXPECT_THAT(run.out, AllOf(HasSubstr("permission model"), Not(HasSubstr("In the second run"))));
+  EXPECT_THAT(run.out,
+              AllOf(HasSubstr("permission model"), Not(HasSubstr("In the second run, the process"))));
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
+#include "base/text.hpp"
 #include "support/running_service.hpp"
 #include "support/runtime_programs.hpp"
 
@@ -66,6 +67,41 @@ TEST(Runtimes, ForcedCollectionsDoNotHideWhatIsNeverClosed) {
   const SoakOutcome run = exec_in(folder, "--allocators glibc --duration 20s",
                                   runtime_program(folder, "Service.java", {"unclosed"}));
   EXPECT_THAT(failing_kinds(run.cells().at(0)), Contains("leak")) << run.out;
+}
+
+TEST(Runtimes, ForcedCollectionsDoNotHideWhatIsCleanedUpLate) {
+  const Sandbox folder;
+  const SoakOutcome run = exec_in(folder, "--allocators glibc --duration 20s",
+                                  runtime_program(folder, "LateCleaner.java", {"1000"}));
+  EXPECT_NE(run.cells().at(0)["verdict"], "pass") << run.out;
+}
+
+TEST(Runtimes, NodeIsCollectedWithoutMemoryPressureUnlessItSamplesItsOwnHeap) {
+  const Sandbox folder;
+  std::string config = "workloads:\n";
+  for (const std::string option : {"no-warnings", "heap-prof"}) {
+    Words command = runtime_program(folder, "service.cjs", {"healthy"});
+    command.insert(command.begin() + 1, {"--trace-gc", "--" + option});
+    config += workload(option, command);
+  }
+  const SoakOutcome run = soak_in(folder, "jobs: 2\n" + config, "--allocators glibc --duration 6s");
+  EXPECT_THAT(folder.read("out/logs/no-warnings.glibc.log"), HasSubstr("sampling profiler"));
+  EXPECT_THAT(folder.read("out/logs/no-warnings.glibc.log"), Not(HasSubstr("(reduce)")));
+  EXPECT_THAT(folder.read("out/logs/heap-prof.glibc.log"), HasSubstr("memory pressure"));
+  for (const Json& cell : run.cells()) EXPECT_GT(cell["runtime_heap"]["live_bytes"], 100'000);
+}
+
+TEST(Runtimes, RubyStartsUnharmedWhileItIsAsked) {
+  const Sandbox folder;
+  const fs::path source = source_dir() / "tests/programs/runtimes/napping_start.c";
+  ASSERT_EQ(run_program({"cc", "-shared", "-fPIC", "-o", "naps.so", source}, folder.path()).status, 0);
+  folder.write("start.sh", R"(for _ in $(seq 10); do
+  (LD_PRELOAD="./naps.so:$LD_PRELOAD" ruby --disable-gems -e 'sleep 0.05'; echo $? >>statuses) &
+done
+wait
+)");
+  const SoakOutcome run = exec_in(folder, "--allocators glibc --duration 2m", {"sh", "start.sh"});
+  EXPECT_EQ(split(trim(folder.read("statuses")), '\n'), Words(10, "0")) << run.out;
 }
 
 TEST(Runtimes, WhatIsLiveIsToldFromBatchesStacksAndACollectorThatIsOff) {

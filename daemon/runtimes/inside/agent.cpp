@@ -44,8 +44,9 @@ RuntimeReport& report() { return process.region->runtime; }
 void answer_with(RuntimeReport::Heap& heap, void (*collect)()) {
   const std::uint32_t asked = report().collections_asked;
   const std::int64_t start = threads_cpu_ns();
+  heap.collection_ns = 0;
   collect();
-  heap.collection_ns = threads_cpu_ns() - start;
+  heap.collection_ns += threads_cpu_ns() - start;
   heap.live_bytes = heap.used_bytes.load();
   heap.answered = asked;
 }

@@ -31,7 +31,8 @@ inline bool is_asked_to_collect(const RuntimeReport::Heap& heap) {
   return report().collections_asked != heap.answered;
 }
 
-// `collect` must leave the heap's figures as they are afterwards.
+// `collect` must leave the heap's figures as they are afterwards, and add any work of other threads to its
+// cost.
 void answer_with(RuntimeReport::Heap& heap, void (*collect)());
 
 }  // namespace heapsoak::probe::inside

@@ -1,14 +1,17 @@
 // Each thread of Node that runs scripts has a heap of its own, and answers for it.
 #include <pthread.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "runtimes/inside/agent.hpp"
+#include "runtimes/inside/v8_collection.hpp"
 
 namespace heapsoak::probe::inside::node {
 namespace {
 
-struct Isolate;
+using v8::Isolate;
+
 // V8 only ever adds to its end.
 struct Statistics {
   std::int64_t reserved, executable, physical, available, used, limit, own_malloc, external;
@@ -17,11 +20,13 @@ struct Statistics {
 
 constexpr int full_collection = 4;
 constexpr int every_collection = 31;
-constexpr int critical_pressure = 2;  // it then collects the whole heap at once
+// On a busy machine. An idle one takes half of that.
+constexpr std::int64_t marking_ns_per_byte = 2;
+constexpr std::int64_t least_marking_ns = 25'000'000;
+constexpr std::int64_t rise_to_confirm = 128 << 10;
 
 Isolate* (*current_isolate)();
 void (*read_statistics)(Isolate*, Statistics*);
-void (*tell_of_pressure)(Isolate*, int level);
 void (*call_after_collections)(Isolate*, void (*call)(Isolate*, int type, int flags, void*), void*,
                                int types);
 void (*interrupt)(Isolate*, void (*call)(Isolate*, void*), void*);
@@ -48,11 +53,26 @@ void tell() {
   heap().has_told = true;
 }
 
+void collect() {
+  const std::int64_t before = heap().collections;
+  const std::int64_t marking_ns = marking_ns_per_byte * heap().live_bytes;
+  v8::collect_gently(own.isolate, std::max(marking_ns, least_marking_ns));
+  if (heap().collections == before) {
+    v8::collect_hard(own.isolate);
+  } else {
+    heap().collection_ns += marking_ns / 2;
+  }
+  tell();
+}
+
 void collect_if_asked(Isolate* = nullptr, void* = nullptr) {
   if (!is_asked_to_collect(heap()) || std::exchange(own.is_collecting, true)) return;
   answer_with(heap(), [] {
-    tell_of_pressure(own.isolate, critical_pressure);
-    tell();
+    collect();
+    // Dead Buffers count until the next collection begins, as does what died while V8 was already marking.
+    if (heap().used_bytes > heap().live_bytes + rise_to_confirm ||
+        heap().known_malloc_bytes > heap().external_bytes + rise_to_confirm)
+      collect();
     heap().external_bytes = heap().known_malloc_bytes.load();
   });
   own.is_collecting = own.was_asked = false;
@@ -98,7 +118,7 @@ bool bind() {
   void* is_node = nullptr;
   return find(is_node, "node_module_register") && find(current_isolate, "_ZN2v87Isolate13TryGetCurrentEv") &&
          find(read_statistics, "_ZN2v87Isolate17GetHeapStatisticsEPNS_14HeapStatisticsE") &&
-         find(tell_of_pressure, "_ZN2v87Isolate26MemoryPressureNotificationENS_19MemoryPressureLevelE") &&
+         v8::bind_collection() &&
          find(call_after_collections,
               "_ZN2v87Isolate21AddGCEpilogueCallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEPvES4_S2_") &&
          find(interrupt, "_ZN2v87Isolate16RequestInterruptEPFvPS0_PvES2_") &&
