@@ -36,7 +36,8 @@ struct Own {
   Isolate* isolate = nullptr;
   int place = -1;
   std::uint32_t looks = UINT32_MAX;
-  bool was_asked = false;  // at the look before
+  std::int64_t last_rise = 0;  // of what is live
+  bool was_asked = false;      // at the look before
   bool is_collecting = false;
 };
 constinit thread_local Own own;
@@ -65,14 +66,19 @@ void collect() {
   tell();
 }
 
+// Dead Buffers count until the next collection begins, as does what died while V8 was already marking.
+bool may_have_left_garbage() {
+  return heap().known_malloc_bytes - heap().external_bytes > rise_to_confirm ||
+         (heap().answered != 0 &&
+          heap().used_bytes - heap().live_bytes > 2 * own.last_rise + rise_to_confirm);
+}
+
 void collect_if_asked(Isolate* = nullptr, void* = nullptr) {
   if (!is_asked_to_collect(heap()) || std::exchange(own.is_collecting, true)) return;
   answer_with(heap(), [] {
     collect();
-    // Dead Buffers count until the next collection begins, as does what died while V8 was already marking.
-    if (heap().used_bytes > heap().live_bytes + rise_to_confirm ||
-        heap().known_malloc_bytes > heap().external_bytes + rise_to_confirm)
-      collect();
+    if (may_have_left_garbage()) collect();
+    own.last_rise = std::max<std::int64_t>(0, heap().used_bytes - heap().live_bytes);
     heap().external_bytes = heap().known_malloc_bytes.load();
   });
   own.is_collecting = own.was_asked = false;
