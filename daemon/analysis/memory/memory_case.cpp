@@ -9,6 +9,7 @@
 #include "analysis/kinds/process.hpp"
 #include "analysis/measures.hpp"
 #include "analysis/memory/outlook.hpp"
+#include "analysis/memory/unseen_garbage.hpp"
 #include "base/median.hpp"
 
 namespace heapsoak {
@@ -127,7 +128,8 @@ bool MemoryCase::is_explained_by_ceiling(const Course& course, const Measurement
 Finding* MemoryCase::report(Course& course, const Rising& rising) {
   course.is_settled = true;
   const Measurement growth = course.growth(rising.slope);
-  if (is_explained_by_ceiling(course, growth)) return nullptr;
+  if (is_explained_by_ceiling(course, growth) || doubt_as_unseen_garbage(*this, course, rising))
+    return nullptr;
   if (const auto known = known_shares.find(course.part);
       known != known_shares.end() && !known->second.is_clear() &&
       gain_of(known->second.rest) < 2 * known->second.error) {
