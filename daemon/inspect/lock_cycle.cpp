@@ -10,7 +10,7 @@
 #include <sstream>
 
 #include "base/proc.hpp"
-#include "inspect/resident_memory.hpp"
+#include "inspect/remote_memory.hpp"
 
 namespace heapsoak {
 namespace {
@@ -18,7 +18,7 @@ namespace {
 // A plain mutex is 2 while anyone waits. A robust one holds its owner.
 constexpr std::uint32_t contended = 2;
 
-std::optional<LockWait> wait_of(const fs::path& task, pid_t process, std::optional<ResidentMemory>& memory) {
+std::optional<LockWait> wait_of(const fs::path& task, pid_t process, std::optional<RemoteMemory>& memory) {
   std::istringstream call(try_read_file(task / "syscall").value_or(""));
   long number = -1;
   std::uintptr_t address = 0;
@@ -60,7 +60,7 @@ std::vector<LockWait> cycle_among(const std::vector<LockWait>& waits) {
 
 std::vector<LockWait> lock_waits_in(pid_t process) {
   std::vector<LockWait> waits;
-  std::optional<ResidentMemory> memory;
+  std::optional<RemoteMemory> memory;
   std::error_code gone;
   for (fs::directory_iterator task(fmt::format("/proc/{}/task", process), gone);
        !gone && task != fs::directory_iterator(); task.increment(gone)) {

@@ -4,14 +4,20 @@
 #include <fmt/format.h>
 #include <unistd.h>
 #include <algorithm>
+#include <array>
 
 #include "inspect/page_map.hpp"
 
 namespace heapsoak {
 namespace {
 
-constexpr std::size_t entries_at_once = 4096;
+constexpr std::size_t most_groups = 1 << 16;
 constexpr std::uintptr_t most_pages_at_once = 64;
+
+std::uintptr_t systems_page_of(std::uintptr_t address) {
+  static const auto size = static_cast<std::uintptr_t>(::getpagesize());
+  return address / size;
+}
 
 Descriptor open_of_process(pid_t pid, const char* file, int flags) {
   return Descriptor(::open(fmt::format("/proc/{}/{}", pid, file).c_str(), flags | O_CLOEXEC));
@@ -23,37 +29,52 @@ RemoteMemory::RemoteMemory(pid_t pid, Access access)
     : memory_(open_of_process(pid, "mem", access == Access::write ? O_RDWR : O_RDONLY)),
       page_map_(open_of_process(pid, "pagemap", O_RDONLY)) {}
 
-bool RemoteMemory::read(std::uintptr_t address, void* into, std::size_t bytes) const {
-  for (std::size_t done = 0; done < bytes;) {
+std::size_t RemoteMemory::read_as_far_as_it_goes(std::uintptr_t address, void* into,
+                                                 std::size_t bytes) const {
+  std::size_t done = 0;
+  while (done < bytes) {
     const ssize_t got = ::pread(memory_.get(), static_cast<char*>(into) + done, bytes - done,
                                 static_cast<off_t>(address + done));
-    if (got <= 0) return false;
+    if (got <= 0) break;
     done += got;
   }
-  return true;
+  return done;
+}
+
+bool RemoteMemory::read(std::uintptr_t address, void* into, std::size_t bytes) const {
+  return read_as_far_as_it_goes(address, into, bytes) == bytes;
 }
 
 bool RemoteMemory::write(std::uintptr_t address, const void* from, std::size_t bytes) const {
   return ::pwrite(memory_.get(), from, bytes, static_cast<off_t>(address)) == static_cast<ssize_t>(bytes);
 }
 
-std::uint64_t RemoteMemory::page_entry(std::uintptr_t address) {
-  static const auto systems_page = static_cast<std::uintptr_t>(::getpagesize());
-  const std::uintptr_t page = address / systems_page;
-  if (page - first_mapped_page_ >= page_entries_.size()) {
-    first_mapped_page_ = page;
-    page_entries_.assign(entries_at_once, 0);
-    page_map::read_entries(page_map_, page, page_entries_);
+RemoteMemory::Page RemoteMemory::state_of(std::uintptr_t address) {
+  const std::uintptr_t page = systems_page_of(address);
+  if (groups_.size() == most_groups) groups_.clear();
+  const auto [entry, is_new] = groups_.try_emplace(page / pages_in_a_group);
+  Group& group = entry->second;
+  if (is_new) {
+    std::array<std::uint64_t, pages_in_a_group> entries{};
+    page_map::read_entries(page_map_, entry->first * pages_in_a_group, entries);
+    for (std::size_t index = 0; index < entries.size(); ++index) {
+      group.resident[index] = (entries[index] & page_map::present) != 0;
+      group.swapped[index] = (entries[index] & (page_map::swapped | page_map::guard)) == page_map::swapped;
+    }
   }
-  return page_entries_[page - first_mapped_page_];
+  if (group.resident[page % pages_in_a_group]) return Page::resident;
+  return group.swapped[page % pages_in_a_group] ? Page::swapped : Page::missing;
 }
 
-bool RemoteMemory::is_resident(std::uintptr_t address) {
-  return (page_entry(address) & page_map::present) != 0;
+void RemoteMemory::look_again(std::uintptr_t address) {
+  groups_.erase(systems_page_of(address) / pages_in_a_group);
 }
 
-bool RemoteMemory::is_in_use(std::uintptr_t address) {
-  return (page_entry(address) & (page_map::present | page_map::swapped)) != 0;
+std::size_t RemoteMemory::read_some(std::uintptr_t address, void* into, std::size_t bytes) {
+  std::uintptr_t end = address;
+  while (end - address < bytes && is_resident(end)) end = (end / page_size + 1) * page_size;
+  if (end - address < bytes && state_of(end) == Page::swapped) ++reads_stopped_by_swap_;
+  return read_as_far_as_it_goes(address, into, std::min(bytes, end - address));
 }
 
 void RemoteMemory::each_word_in(AddressRange range, const VisitWords& visit) {
@@ -61,14 +82,13 @@ void RemoteMemory::each_word_in(AddressRange range, const VisitWords& visit) {
   for (std::uintptr_t at = (range.begin + word - 1) / word * word; at + word <= range.end;) {
     if (!window_.contains(at)) {
       window_ = {at / page_size * page_size, at / page_size * page_size};
-      while (window_.end - window_.begin < most_pages_at_once * page_size && is_in_use(window_.end))
+      while (window_.end - window_.begin < most_pages_at_once * page_size &&
+             state_of(window_.end) != Page::missing)
         window_.end += page_size;
       words_.resize((window_.end - window_.begin) / word);
       // A device's pages, say, end what can be read.
-      const ssize_t got = words_.empty() ? 0
-                                         : ::pread(memory_.get(), words_.data(), words_.size() * word,
-                                                   static_cast<off_t>(window_.begin));
-      window_.end = window_.begin + std::max<ssize_t>(got, 0);
+      window_.end =
+          window_.begin + read_as_far_as_it_goes(window_.begin, words_.data(), words_.size() * word);
       if (!window_.contains(at)) {
         at = window_.begin + page_size;
         continue;

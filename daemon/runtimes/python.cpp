@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "base/units.hpp"
-#include "inspect/resident_memory.hpp"
+#include "inspect/remote_memory.hpp"
 #include "runtimes/list.hpp"
 #include "runtimes/shared/reported_heap.hpp"
 #include "runtimes/shared/script_profile.hpp"
@@ -49,7 +49,7 @@ class Pools : public ReportedHeap {
 
  private:
   Figure count(const RuntimeProcess& process) {
-    ResidentMemory memory(process.thread);
+    RemoteMemory memory(process.thread);
     Figure bytes;
     for (const AddressRange range : *process.mapped_by_runtime) {
       for (std::uintptr_t at = (range.begin + stride_ - 1) / stride_ * stride_; at < range.end;

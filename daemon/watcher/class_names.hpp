@@ -3,7 +3,7 @@
 #include <span>
 
 #include "inspect/memory_map.hpp"
-#include "inspect/resident_memory.hpp"
+#include "inspect/memory_view.hpp"
 
 namespace heapsoak {
 

@@ -8,7 +8,9 @@
 #include "base/process.hpp"
 #include "config/files/find_process.hpp"
 #include "inspect/process_limits.hpp"
+#include "inspect/remote_memory.hpp"
 #include "watcher/connections.hpp"
+#include "watcher/family_sum.hpp"
 
 namespace heapsoak {
 namespace {
@@ -46,7 +48,7 @@ std::variant<AddressRanges, UnreadCause> Onlooker::read_heap(Member& member, pid
                                                              HeapFigures& figures) {
   if (areas.empty() || member.allocator == "unknown") return cause_of_refusal();
   if (member.allocator != "glibc" && member.allocator != "jemalloc") return UnreadCause::other_allocator;
-  ResidentMemory memory(thread);
+  RemoteMemory memory(thread);
   if (!memory.is_open()) return cause_of_refusal();
   const Duration deadline = monotonic_now() + look.time_for_heaps + time_for_each_heap;
   const auto is_overdue = [&] { return monotonic_now() > deadline; };
@@ -106,11 +108,8 @@ void Onlooker::note_largest(pid_t pid, const ProcessMemory& memory, const HeapFi
 }
 
 std::optional<Sample> Onlooker::measure(Look& look) {
-  Sample sample{.minor_faults = last_.minor_faults.value_or(0),
-                .major_faults = last_.major_faults.value_or(0),
-                .resident_bytes = 0};
+  Sample so_far = last_;
   std::optional<std::tuple<pid_t, ProcessMemory, HeapFigures>> largest;
-  std::int64_t peak = last_.peak_resident_bytes.value_or(0);
   UnreadHeaps unread;
   std::int64_t live_bytes = 0;
   std::vector<ProgramGroups::Member> measured;
@@ -131,35 +130,26 @@ std::optional<Sample> Onlooker::measure(Look& look) {
     if (heap.unread && member.has_been_read && may_pass(heap.unread->cause))
       memory->figures.runtime_room_bytes = {};
     member.has_been_read = member.has_been_read || member.live_bytes;
-    add_process_to(sample, memory->figures);
     measured.push_back({process, *memory});
-    peak = std::max(peak, memory->peak_resident - (memory->resident - memory->proportional));
     unread.add_process(heap.unread, memory->anonymous_resident);
     live_bytes += heap.in_use.value_or(0);
-    const auto [minor, major] = std::exchange(
-        faults_.try_emplace(process.pid, process.minor_faults, process.major_faults).first->second,
-        {process.minor_faults, process.major_faults});
-    sample.minor_faults = *sample.minor_faults + std::max<std::int64_t>(0, process.minor_faults - minor);
-    sample.major_faults = *sample.major_faults + std::max<std::int64_t>(0, process.major_faults - major);
+    add_faults(so_far, std::exchange(faults_.try_emplace(process.pid, process).first->second, process),
+               process);
     segments_.note_process(process.pid);
-    look.census.add_threads(process);
-    look.census.add_process(process);
+    count_tasks(look.census, {&process, 1}, {});
     if (!largest || memory->anonymous_resident > std::get<1>(*largest).anonymous_resident)
       largest = {process.pid, *memory, heap};
   }
   if (!largest) return std::nullopt;
+  count_tasks(look.census, {}, family_.zombies());
+  segments_.add_to(look.census);
+  Sample sample = sum_of_family(measured, look.census, so_far);
   groups_.take(std::move(measured));
   const Figure held = std::exchange(sample.held_bytes, {});
-  // The census knows whether they are of every process.
-  sample.descriptors = sample.mappings = {};
-  for (const ProcessStat& zombie : family_.zombies()) look.census.add_process(zombie);
-  segments_.add_to(look.census);
-  look.census.fill(sample);
   files_.add_to(sample);
   std::apply([&](const auto&... parts) { note_largest(parts...); }, *largest);
   if (const Figure room = room_to_map(std::get<ProcessMemory>(*largest).thread))
     program_.memory_limit_bytes = std::min(*program_.memory_limit_bytes, *sample.resident_bytes + *room);
-  sample.peak_resident_bytes = std::max(peak, *sample.resident_bytes);
   sample.peak_live_bytes = last_.peak_live_bytes;
   last_unread_because_ = unread.describe();
   if (std::get<HeapFigures>(*largest).unread || unread.main_obstacle()) return sample;

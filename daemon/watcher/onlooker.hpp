@@ -84,7 +84,7 @@ class Onlooker : public Subject {
   DetachedSegments segments_;
   ProgramGroups groups_;
   DeadlockWatch deadlocks_;
-  std::map<pid_t, std::pair<std::int64_t, std::int64_t>> faults_;  // minor and major, at the last look
+  std::map<pid_t, ProcessStat> faults_;  // at the last look
   bool has_read_heap_ = false;
   std::string last_unread_because_;
 };

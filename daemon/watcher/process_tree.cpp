@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "config/files/find_process.hpp"
 #include "config/files/preloadable.hpp"
+#include "watcher/family_sum.hpp"
 
 namespace heapsoak {
 namespace {
@@ -74,11 +75,7 @@ void ProcessTree::update() {
   found_ = descendants_.find();
   oldest_first_.clear();
   for (const ProcessStat& stat : found_) {
-    const ProcessStat before = std::exchange(meet(stat.pid).stat, stat);
-    memory_.minor_faults =
-        *memory_.minor_faults + std::max<std::int64_t>(0, stat.minor_faults - before.minor_faults);
-    memory_.major_faults =
-        *memory_.major_faults + std::max<std::int64_t>(0, stat.major_faults - before.major_faults);
+    add_faults(memory_, std::exchange(meet(stat.pid).stat, stat), stat);
     oldest_first_.push_back(stat.pid);
   }
   const std::set<pid_t> living(oldest_first_.begin(), oldest_first_.end());
@@ -184,18 +181,12 @@ void ProcessTree::measure() {
   if (all->empty()) return;
   runtimes_.keep_only(found_);
   const Duration now = monotonic_now();
-  std::int64_t resident = 0;
   std::int64_t largest = 0;
-  std::int64_t peak = memory_.peak_resident_bytes.value_or(0);
   Figure held;
   bool knows_held = true;
-  Sample sum{.minor_faults = memory_.minor_faults, .major_faults = memory_.major_faults};
   for (const auto& [process, memory] : *all) {
     const Sample& parts = memory.figures;
-    add_process_to(sum, parts);
-    resident += memory.proportional;
     has_unreadable_ = has_unreadable_ || !memory.is_readable;
-    peak = std::max(peak, memory.peak_resident - (memory.resident - memory.proportional));
     if (memory.proportional > largest) {
       largest = memory.proportional;
       shared_bytes_ = memory.resident - memory.proportional;
@@ -213,17 +204,15 @@ void ProcessTree::measure() {
     knows_held = knows_held && parts.held_bytes;
     held += parts.held_bytes;
   }
-  // A trial's size should be what `ps` would show, and not move with other users of its libraries.
-  if (!has_probe_ && all->size() == 1) resident += std::exchange(shared_bytes_, 0);
   last_measure_ = now;
   measured_ = oldest_first_;
-  memory_ = sum;
-  memory_.resident_bytes = resident;
-  memory_.peak_resident_bytes = std::max(peak, resident);
-  // The census knows whether they are of every process.
-  memory_.descriptors = memory_.mappings = {};
-  count_tasks(census_);
-  census_.fill(memory_);
+  count_tasks(census_, found_, descendants_.zombies());
+  memory_ = sum_of_family(*all, census_, memory_);
+  // A trial's size should be what `ps` would show, and not move with other users of its libraries.
+  if (!has_probe_ && all->size() == 1) {
+    memory_.resident_bytes += std::exchange(shared_bytes_, 0);
+    memory_.peak_resident_bytes = std::max(*memory_.peak_resident_bytes, *memory_.resident_bytes);
+  }
   memory_.held_bytes = knows_held ? held : Figure();
   groups_.take(std::move(*all));
 }
@@ -244,15 +233,6 @@ bool ProcessTree::is_mostly_counted() const {
   return state.uncounted_because.empty();
 }
 
-void ProcessTree::count_tasks(Census& census) const {
-  for (const pid_t pid : oldest_first_) {
-    if (!processes_.contains(pid)) continue;
-    census.add_threads(processes_.at(pid).stat);
-    census.add_process(processes_.at(pid).stat);
-  }
-  for (const ProcessStat& zombie : descendants_.zombies()) census.add_process(zombie);
-}
-
 Sample ProcessTree::cheap_figures() const {
   Sample sample{.minor_faults = memory_.minor_faults, .major_faults = memory_.major_faults};
   std::int64_t resident = memory_.resident_bytes.value_or(0);
@@ -264,7 +244,7 @@ Sample ProcessTree::cheap_figures() const {
   sample.peak_resident_bytes =
       std::max(sample.resident_bytes.value_or(0), memory_.peak_resident_bytes.value_or(0));
   Census census;
-  count_tasks(census);
+  count_tasks(census, found_, descendants_.zombies());
   census.fill(sample);
   return sample;
 }

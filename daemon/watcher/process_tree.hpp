@@ -73,7 +73,6 @@ class ProcessTree {
   Process& meet(pid_t pid);
   void follow_lives();
   void note_death(pid_t pid);
-  void count_tasks(Census& census) const;
   void check_allocator(const ProbedProcess& arrival) const;
   std::optional<std::vector<Measured>> measure_each(bool gives_up_at_death);
   std::optional<std::string> why_uncounted(pid_t pid, const ProcessMemory& memory, Duration now);

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "inspect/glibc/layout.hpp"
-#include "inspect/resident_memory.hpp"
+#include "inspect/memory_view.hpp"
 
 namespace heapsoak::glibc {
 

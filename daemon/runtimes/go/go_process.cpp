@@ -224,7 +224,7 @@ std::optional<std::vector<GoProcess::Goroutine>> GoProcess::goroutines(MemoryVie
 
 HeapReading GoProcess::read(const RuntimeProcess& process) {
   if (!unknown_because_.empty()) return {.unread_because = unknown_because_};
-  ResidentMemory memory(process.thread);
+  RemoteMemory memory(process.thread);
   if (!memory.is_open()) return {.unread_because = "heapsoak may not read its memory"};
   find_variables(memory);
   if (pacer_ == 0) return {.unread_because = "its collector's figures were not found"};
@@ -325,7 +325,7 @@ void GoProcess::add_profile(MemoryView& memory, RuntimeStacks& stacks) {
 
 void GoProcess::add_stacks(pid_t thread, RuntimeStacks& stacks) {
   if (pacer_ == 0) return;
-  ResidentMemory memory(thread);
+  RemoteMemory memory(thread);
   add_goroutines(memory, stacks);
   add_profile(memory, stacks);
 }

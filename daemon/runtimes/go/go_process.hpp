@@ -1,6 +1,6 @@
 #pragma once
 
-#include "inspect/resident_memory.hpp"
+#include "inspect/remote_memory.hpp"
 #include "runtimes/heap_gauge.hpp"
 #include "sites/go_code.hpp"
 
