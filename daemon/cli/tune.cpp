@@ -11,8 +11,9 @@ namespace heapsoak::cli {
 namespace {
 
 tune::Goal parse_goal(const std::string& text) {
-  if (text != "memory" && text != "time") fail("'{}' is neither memory nor time", text);
-  return text == "time" ? tune::Goal::time : tune::Goal::memory;
+  const auto* found = std::ranges::find(tune::goal_names, text);
+  if (found == tune::goal_names.end()) fail("'{}' is none of memory, peak and time", text);
+  return static_cast<tune::Goal>(found - tune::goal_names.begin());
 }
 
 std::optional<std::string> first_named_allocator(const Arguments& arguments, const Plan& plan) {
@@ -50,7 +51,7 @@ std::vector<Option> tune_options() {
       {{"--duration", "The time for everything; by default 10m"},
        {"--allocators", "The allocators to try. The first is the one that it has now"},
        {"--checks", ""}},
-      {{"--goal", "memory|time", "What to lower; by default memory"},
+      {{"--goal", "memory|peak|time", "What to lower; by default memory. The peak comes with a limit to set"},
        {"--max-slowdown", "SHARE", "The time that less memory may cost; by default 5%"},
        {"--max-growth", "SHARE", "The memory that less time may cost; by default 10%"},
        {"--from", "ALLOCATOR",
@@ -65,7 +66,7 @@ Command tune_command() {
       "A config's workloads: heapsoak tune soak.yaml\n"
       "A server:             heapsoak tune --load 'ab -n 20000 http://127.0.0.1:{port}/' -- ./server --port {port}\n"
       "Exit status: 0 it has an answer, which may be to change nothing; 1 the workload leaks or fails as it stands;\n"
-      "2 could not run; 3 too short to tell, or interrupted.",
+      "2 could not run; 3 too short or too noisy to tell, or interrupted.",
       tune_workloads};
 }
 

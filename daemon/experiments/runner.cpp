@@ -72,7 +72,7 @@ Trial Runner::run(const TrialOrder& order) {
   terms.load_runs = work.unit == WorkUnit::load_runs ? order.length : 0;
   if (candidate.purge_every_seconds) {
     terms.preload = purge_library;
-    terms.variables[purge_variable] = std::to_string(from_seconds(*candidate.purge_every_seconds).count());
+    terms.variables[purge_variable] = fmt::format("{}", *candidate.purge_every_seconds);
   }
   LaunchOrder launch = prepared(order.workload).order_for(candidate.allocator, Role::timed);
   launch.trial = terms;

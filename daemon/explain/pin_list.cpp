@@ -63,14 +63,13 @@ std::vector<std::vector<Fingerprint>> list_pins(const PageAccount& pages, const 
   for (const NamedSite& site :
        sites_to_blame(pages, &PageAccount::SiteShare::pinned_bytes, most_pins, book)) {
     Pin& pin = explanation.pins.emplace_back(Pin{.frames = site.frames, .pinned_bytes = site.weight});
-    std::int64_t blocks = 0;
     for (const Fingerprint stack : site.stacks) {
       const PageAccount::SiteShare& share = pages.sites.at(stack);
       pin.live_bytes += share.live_bytes;
       pin.mean_age_seconds += share.summed_age_seconds;
-      blocks += share.blocks;
+      pin.live_blocks += share.blocks;
     }
-    pin.mean_age_seconds /= static_cast<double>(blocks);
+    pin.mean_age_seconds /= static_cast<double>(pin.live_blocks);
     stacks.push_back(site.stacks);
   }
   for (const NamedSite& site : sites_to_blame(pages, &PageAccount::SiteShare::hole_bytes, most_holes, book))

@@ -53,7 +53,8 @@ void try_other_allocators(Plan plan, const JobOptions& options, const JobRequest
   });
 }
 
-JobOutcome soak_as_it_stands(Plan plan, SoakOptions options, Duration time, const JobRequests& requests) {
+JobOutcome soak_as_it_stands(Plan plan, SoakOptions options, Duration time, tune::Goal goal,
+                             const JobRequests& requests) {
   plan.allocators.resize(std::min<std::size_t>(1, plan.allocators.size()));
   plan.duration =
       std::max<Duration>(from_seconds(share_for_first_soak * to_seconds(time)), std::chrono::milliseconds(1));
@@ -63,8 +64,9 @@ JobOutcome soak_as_it_stands(Plan plan, SoakOptions options, Duration time, cons
     const ProcessState& state = cell.record.process.state;
     const bool was_cut_short = state.end && state.end->kind == EndKind::finished &&
                                !has_exited_by_itself(state) && plan.calls != state.latest.calls();
-    return was_cut_short && std::ranges::any_of(cell.findings, tune::blocks_tuning) &&
-           std::ranges::any_of(cell.findings, tune::is_leak);
+    return was_cut_short && std::ranges::any_of(cell.findings, [&](const Finding& each) {
+             return tune::is_leak(each) && tune::blocks_tuning(each, goal);
+           });
   };
   if (first.run.state != RunState::completed ||
       std::ranges::none_of(judge_run(first.run).cells, may_be_starting))
@@ -87,7 +89,7 @@ TuneOutcome run_tuning(const Plan& asked, const TuneOptions& options, const JobR
   RunFolder::check(options.destination.out, false);
   warn_of_restarts(plan, "tune");
   try_other_allocators(plan, options, requests, soak_options.warnings);
-  TuneOutcome outcome{soak_as_it_stands(plan, soak_options, options.time, requests), {}};
+  TuneOutcome outcome{soak_as_it_stands(plan, soak_options, options.time, options.aim.goal, requests), {}};
 
   const RunFolder folder(outcome.folder.string(), true, outcome.run.started_at);
   const RunResult evidence = judge_run(outcome.run);
@@ -105,7 +107,8 @@ TuneOutcome run_tuning(const Plan& asked, const TuneOptions& options, const JobR
       not_stored_because = error.what();
     }
   };
-  for (const CellResult& cell : evidence.cells) store(tune::untried(cell.record.workload, plan, options.aim));
+  for (const CellResult& cell : evidence.cells)
+    store(tune::untried(cell.record.workload, runner.launcher(), options.aim));
   for (const CellResult& cell : evidence.cells) {
     const Duration time =
         (end - monotonic_now()) / static_cast<std::int64_t>(evidence.cells.size() - outcome.tunings.size());

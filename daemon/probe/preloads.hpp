@@ -7,8 +7,8 @@
 namespace heapsoak {
 
 inline constexpr const char* purge_library = "libheapsoak-purge.so";
-// The nanoseconds between its purges.
-inline constexpr const char* purge_variable = "HEAPSOAK_PURGE_EVERY";
+// The seconds between its purges. An allocator that has it among its variables gets the library too.
+inline constexpr const char* purge_variable = "HEAPSOAK_PURGE_SECONDS";
 
 // Writes a value for LD_PRELOAD: the probe, the libraries of `others` that are no allocators, and the
 // allocator. That may be libc, which would hide whatever came after it. If it is empty, all others stay.

@@ -14,12 +14,14 @@ namespace heapsoak::explain {
 struct Pin {
   std::vector<std::string> frames;
   std::int64_t live_bytes = 0;
+  std::int64_t live_blocks = 0;
   std::int64_t pinned_bytes = 0;
   double mean_age_seconds = 0;
   // The resident size in reruns as it is, and with these blocks kept apart. Unknown without such reruns.
   Figure usual_bytes;
   Figure apart_bytes;
   bool confirmed = false;
+  bool is_undecided = false;  // the reruns neither show a gain nor rule it out
 
   Figure saved_bytes() const {
     return usual_bytes && apart_bytes ? Figure(*usual_bytes - *apart_bytes) : Figure();

@@ -40,7 +40,7 @@ void fields(ProcessPlan& it, auto visit) {
 }
 
 void fields(TrialTerms& it, auto visit) {
-  visit(FIELD(load_runs), FIELD(pause_at), FIELD(pause_for), FIELD(preload), FIELD(variables));
+  visit(FIELD(load_runs), FIELD(pause_at), FIELD(pause_for), FIELD(preload), FIELD(variables), FIELD(cgroup));
 }
 
 void fields(WatchOrder& it, auto visit) {
@@ -292,18 +292,18 @@ void fields(tune::ResidentAt& it, auto visit) { visit(FIELD(seconds), FIELD(byte
 void fields(tune::Trial& it, auto visit) {
   visit(FIELD(candidate), FIELD(stage), FIELD(round), FIELD(length), FIELD(seconds), FIELD(failure),
         FIELD(reached_limit), FIELD(course), FIELD(peak_resident_bytes), FIELD(wall_seconds),
-        FIELD(cpu_seconds));
+        FIELD(cpu_seconds), FIELD(container_peak_bytes), FIELD(charged), FIELD(limit_bytes));
 }
 
 void fields(tune::Tuning& it, auto visit) {
   visit(FIELD(workload), Field("goal", it.aim.goal), Field("max_slowdown", it.aim.max_slowdown),
         Field("max_growth", it.aim.max_growth), FIELD(unit), FIELD(linked_allocator), FIELD(candidates),
-        FIELD(trials), FIELD(notes), FIELD(is_screened), FIELD(is_interrupted));
+        FIELD(trials), FIELD(notes), FIELD(is_screened), FIELD(is_interrupted), FIELD(purge_library));
 }
 
 void fields(explain::Pin& it, auto visit) {
   visit(FIELD(frames), FIELD(live_bytes), FIELD(pinned_bytes), FIELD(mean_age_seconds), FIELD(usual_bytes),
-        FIELD(apart_bytes), FIELD(confirmed));
+        FIELD(apart_bytes), FIELD(confirmed), FIELD(live_blocks), FIELD(is_undecided));
 }
 
 void fields(explain::Hole& it, auto visit) { visit(FIELD(frames), FIELD(bytes)); }

@@ -10,13 +10,17 @@ namespace heapsoak::tune {
 
 // What `tune` has tried. `compare` keeps the same of a command.
 
-enum class Goal { memory, time };
+enum class Goal { memory, time, peak };
 
 // The limits are shares of the baseline's figure.
 struct Aim {
   Goal goal = Goal::memory;
   double max_slowdown = 0.05;
   double max_growth = 0.10;
+
+  bool lowers_size() const { return goal != Goal::time; }
+  // Of the other figure, over the baseline's.
+  double highest_price() const { return 1 + (lowers_size() ? max_slowdown : max_growth); }
 };
 
 // What a trial's length is counted in. Milliseconds are no measure of work, so time is then not judged.
@@ -36,7 +40,8 @@ struct Candidate {
   }
 };
 
-enum class Stage { screening, race, confirmation };
+// The last is one long run of the answer, under the limit that is to be given.
+enum class Stage { screening, race, confirmation, limit };
 
 struct ResidentAt {
   double seconds = 0;
@@ -57,6 +62,12 @@ struct Trial {
   // Of the work. Calls have no CPU time of their own.
   std::optional<double> wall_seconds;
   std::optional<double> cpu_seconds;
+  // For the goal `peak`: without the cache of files that the kernel can drop. The last two need a cgroup.
+  std::optional<double> container_peak_bytes;
+  std::vector<ResidentAt> charged;
+  std::optional<double> limit_bytes;
+
+  bool is_of_search() const { return stage == Stage::screening || stage == Stage::race; }
 };
 
 inline constexpr std::size_t baseline = 0;
@@ -66,6 +77,7 @@ struct Tuning {
   Aim aim;
   WorkUnit unit = WorkUnit::calls;
   std::string linked_allocator;       // what the workload has without a preload, unless that is glibc
+  std::string purge_library;          // where it is installed
   std::vector<Candidate> candidates;  // the baseline first
   std::vector<Trial> trials;
   std::vector<std::string> notes;
@@ -80,10 +92,10 @@ struct Tuning {
 
 using Tunings = std::vector<Tuning>;
 
-inline constexpr std::array<std::string_view, 2> goal_names{"memory", "time"};
+inline constexpr std::array<std::string_view, 3> goal_names{"memory", "time", "peak"};
 inline constexpr std::array<std::string_view, 4> unit_names{"calls", "load_runs", "whole_runs",
                                                             "milliseconds"};
-inline constexpr std::array<std::string_view, 3> stage_names{"screening", "race", "confirmation"};
+inline constexpr std::array<std::string_view, 4> stage_names{"screening", "race", "confirmation", "limit"};
 
 constexpr std::string_view name_of(Goal goal) { return goal_names.at(static_cast<std::size_t>(goal)); }
 constexpr std::string_view name_of(WorkUnit unit) { return unit_names.at(static_cast<std::size_t>(unit)); }

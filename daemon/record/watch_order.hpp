@@ -13,6 +13,7 @@ struct TrialTerms {
   Duration pause_for{};
   std::string preload;  // one of heapsoak's own libraries, or none
   std::map<std::string, std::string> variables;
+  fs::path cgroup;  // that a command's program joins, and nothing else
 };
 
 // All that heapsoak-watcher is told.

@@ -33,9 +33,11 @@ std::string lasting_preload_name(const fs::path& library) {
 std::string preloads_for(const WatchOrder& order) {
   const auto configured = order.command.env.find(std::string(preload_variable));
   const char* inherited = std::getenv(preload_variable.data());
-  const std::string others = configured != order.command.env.end() ? configured->second
-                             : inherited != nullptr                ? inherited
-                                                                   : "";
+  std::string others = configured != order.command.env.end() ? configured->second
+                       : inherited != nullptr                ? inherited
+                                                             : "";
+  if (order.allocator_env.contains(purge_variable))
+    others += ":" + lasting_preload_name(fs::read_symlink("/proc/self/exe").parent_path() / purge_library);
   const std::string probe = order.probe.empty() ? "" : lasting_preload_name(order.probe);
   // Preloading libc puts it ahead of an allocator that the program links.
   const std::string allocator = order.allocator.empty() ? "libc.so.6" : lasting_preload_name(order.allocator);
@@ -71,6 +73,7 @@ Invocation measured_invocation(const WatchOrder& order, const std::string& reque
   }
   Invocation invocation{order.command.program, order.command.words, environment_with(settings),
                         order.command.directory, order.signals};
+  if (order.trial) invocation.cgroup = order.trial->cgroup;
   // A shell has its background jobs ignore SIGINT, and the program could then not be stopped by that.
   if (order.command.stop.signal != SIGTERM)
     invocation.signals.ignored &= ~(std::uint64_t{1} << (order.command.stop.signal - 1));

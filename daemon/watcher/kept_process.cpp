@@ -47,6 +47,8 @@ void notify(int descriptor, const Notice& notice) {
   ::setsid();
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   apply(invocation.signals);
+  if (!invocation.cgroup.empty())
+    write_all(::open((invocation.cgroup / "cgroup.procs").c_str(), O_WRONLY | O_CLOEXEC), "0");
   const InheritedDescriptorLimit limit;
   if (invocation.directory.empty() || ::chdir(invocation.directory.c_str()) == 0) {
     ::execvpe(invocation.program.c_str(), pointers_to(invocation.words).data(),

@@ -16,6 +16,7 @@ struct Invocation {
   fs::path directory;
   SignalState signals;
   std::map<int, int> descriptors;  // the caller's, by the numbers that they are to have
+  fs::path cgroup;                 // that it joins, if any
 };
 
 // A process and all that it starts, under a keeper: a subreaper that tells of their ends, and kills them when

@@ -86,7 +86,7 @@ bool pasted_lines_agree(const Answer& answer) {
   for (const std::optional<Proof>& proof : proofs) {
     const bool is_repeated =
         &proof != proofs.data() && proof && proof->own.candidate == answer.recommendation->own.candidate;
-    if (!proof || is_repeated || answer.tuning.candidates[proof->own.candidate].purge_every_seconds) continue;
+    if (!proof || is_repeated) continue;
     const std::string line =
         lines_to_paste(answer.tuning, proof->own.candidate, answer.workload).front().text;
     const double resident = resident_in_shell(line, proof->own.trial_seconds);

@@ -60,6 +60,13 @@ TEST_P(PlantedPin, IsFirstAndConfirmedBehindItsWrapper) {
 
 INSTANTIATE_TEST_SUITE_P(Explain, PlantedPin, testing::Values("between", "among", "above", "arenas"));
 
+TEST(Explain, APinThatIsLargerThanWhatItPinsIsConfirmed) {
+  const Explained run = explain("--duration 8s", {test_program("pins"), "large"});
+  const Json& pin = run.first("pins");
+  EXPECT_EQ(pin["confirmed"], true) << run.out;
+  EXPECT_LT(2 * pin["saved_bytes"].get<double>(), pin["live_bytes"].get<double>());
+}
+
 TEST(Explain, AnAllocatorThatKeepsTheMemoryAnywayConfirmsNobody) {
   const Explained run = explain("--duration 8s --allocators tcmalloc", {test_program("pins"), "above"});
   EXPECT_THAT(run.explanation()["pins"].dump(), Not(HasSubstr(R"("confirmed":true)")));

@@ -3,6 +3,7 @@
 
 #include <csignal>
 
+#include "base/proc.hpp"
 #include "base/text.hpp"
 #include "support/soak.hpp"
 
@@ -90,11 +91,62 @@ TEST(Tune, APatternGetsAPurgeWhereNoSettingHelps) {
   EXPECT_THAT(outcome.out, HasSubstr("call malloc_trim(0)"));
 }
 
+TEST(Tune, TrialsLastUntilLateWasteHasAppearedAndAPurgeNeedsNoCode) {
+  const SoakOutcome outcome =
+      tune("--duration 25s --allocators glibc", {test_program("peaks"), "late", "500"});
+  ASSERT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+  const Json& best = tuning_of(outcome)["recommendation"];
+  ASSERT_FALSE(best.is_null()) << outcome.out;
+  EXPECT_LT(best["resident_bytes"], 16 * megabyte);
+  for (const char* place : {"shell", "systemd", "dockerfile", "kubernetes"})
+    EXPECT_THAT(best["paste"][place].get<std::string>(),
+                AllOf(HasSubstr("/libheapsoak-purge.so"), HasSubstr("HEAPSOAK_PURGE_SECONDS")));
+  const Program pasted({"sh", "-c", "exec env " + best["paste"]["shell"].get<std::string>()});
+  EXPECT_TRUE(eventually([&] {
+    const std::string status = try_read_file(fmt::format("/proc/{}/status", pasted.pid())).value_or("");
+    return proc_bytes(status, "VmHWM") > 40 * megabyte && proc_bytes(status, "VmRSS") < 8 * megabyte;
+  }));
+}
+
+TEST(Tune, AnAllocatorOfAConfigCanHaveAPurge) {
+  const std::string allocators = R"(
+allocators:
+  - {name: glibc}
+  - {name: purged, base: glibc, env: {HEAPSOAK_PURGE_SECONDS: "0.05"}}
+  - {name: tc, base: tcmalloc, env: {HEAPSOAK_PURGE_SECONDS: "0.05"}})";
+  const SoakOutcome outcome =
+      soak(fmt::format("{}{}  - {{name: job, command: ['{}', late, '0']}}\n", allocators,
+                       pinned_spike.substr(pinned_spike.find("\nworkloads")), test_program("peaks")),
+           "--duration 3s");
+  for (const char* workload : {"job", "spike"}) {
+    EXPECT_GT(outcome.cell(workload, "glibc")["resident_bytes"], 45 * megabyte) << workload;
+    for (const char* allocator : {"purged", "tc"})
+      EXPECT_LT(outcome.cell(workload, allocator)["resident_bytes"], 25 * megabyte) << workload << allocator;
+  }
+}
+
+TEST(Tune, WasteThatComesAfterTheFirstSoakIsNoReasonToChangeNothing) {
+  const SoakOutcome outcome =
+      tune("--duration 20s --allocators glibc", {test_program("peaks"), "late", "2800"});
+  EXPECT_EQ(outcome.status, 3) << outcome.out;
+  EXPECT_EQ(tuning_of(outcome)["best_so_far"]["purge_every_seconds"], 0.1) << outcome.out;
+}
+
 TEST(Tune, AHealthyProgramChangesNothing) {
   const SoakOutcome outcome = tune("--duration 12s --allocators glibc", {test_program("batches"), "lean"});
   EXPECT_EQ(outcome.status, 0) << outcome.out;
   EXPECT_EQ(tuning_of(outcome)["recommendation"], nullptr);
   EXPECT_THAT(outcome.out, HasSubstr("Change nothing"));
+}
+
+TEST(Tune, AStaticProgramIsNotToldToChangeNothingButStillGetsALimit) {
+  const Words command{test_program("batches_static"), "endless"};
+  const SoakOutcome untried = tune("--duration 5s", command);
+  EXPECT_EQ(untried.status, 3) << untried.out;
+  EXPECT_EQ(tuning_of(untried)["outcome"], "not_known");
+  const SoakOutcome sized = tune("--duration 5s --goal peak", command);
+  EXPECT_EQ(sized.status, 0) << sized.out;
+  EXPECT_GT(tuning_of(sized)["sizing"]["limit_bytes"], 24 * megabyte);
 }
 
 TEST(Tune, NoSettingHelpsALeakOrACrash) {
@@ -141,7 +193,7 @@ TEST(Tune, AFindingEndsWithACommandThatRuns) {
 }
 
 TEST(Tune, RefusesWhatItCannotDo) {
-  for (const auto& [flags, cause] : {std::pair("--goal size", "neither memory nor time"),
+  for (const auto& [flags, cause] : {std::pair("--goal size", "none of memory, peak and time"),
                                      {"--max-slowdown fast", "--max-slowdown"},
                                      {"--from jemaloc", "did you mean 'jemalloc'"},
                                      {"soak.yaml", "either a CONFIG"}}) {

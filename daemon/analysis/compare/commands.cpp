@@ -5,19 +5,6 @@
 namespace heapsoak::compare {
 namespace {
 
-std::optional<Ratio> paired_ratio(const tune::Tuning& tuning, std::size_t candidate,
-                                  std::optional<double> tune::Trial::*time) {
-  std::vector<double> ratios;
-  for (const tune::Trial& own : tuning.trials) {
-    for (const tune::Trial& usual : tuning.trials) {
-      if (own.candidate == candidate && usual.candidate == tune::baseline && own.round == usual.round &&
-          own.*time && usual.*time)
-        ratios.push_back(*(own.*time) / *(usual.*time));
-    }
-  }
-  return ratio_from(ratios);
-}
-
 // One time must be surely less, and the other not surely more.
 std::optional<double> sure_gain_of(const CommandRow& row) {
   std::optional<double> best;
@@ -81,8 +68,8 @@ CommandTable tabulate_command(const tune::Tuning& trials) {
     }
     row.figures = tune::figures_of(sound);
     if (candidate == tune::baseline) continue;
-    row.wall_ratio = paired_ratio(trials, candidate, &tune::Trial::wall_seconds);
-    row.cpu_ratio = paired_ratio(trials, candidate, &tune::Trial::cpu_seconds);
+    row.wall_ratio = ratio_from(tune::paired_ratios(trials, candidate, &tune::Trial::wall_seconds));
+    row.cpu_ratio = ratio_from(tune::paired_ratios(trials, candidate, &tune::Trial::cpu_seconds));
   }
   advise_on(table, trials);
   return table;

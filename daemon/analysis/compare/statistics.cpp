@@ -67,10 +67,11 @@ std::vector<double> ratios_of(const Heats& heats, const Heats& other, Average av
 std::optional<Ratio> ratio_from(const std::vector<double>& ratios) {
   const std::optional<Estimate> estimate = paired::estimate(ratios);
   if (!estimate) return std::nullopt;
-  const bool is_less = estimate->value < 1;
-  const double bar = is_less ? 1 / (1 + finest_difference) : 1 + finest_difference;
-  if (paired::compare(ratios, {bar}) != paired::Answer::different) return Ratio{*estimate, Difference::none};
-  return Ratio{*estimate, is_less ? Difference::faster : Difference::slower};
+  const paired::Answer less = paired::compare(ratios, {1 / (1 + finest_difference)});
+  const paired::Answer more = paired::compare(ratios, {1 + finest_difference});
+  if (less == paired::Answer::different) return Ratio{*estimate, Difference::faster, less};
+  if (more == paired::Answer::different) return Ratio{*estimate, Difference::slower, more};
+  return Ratio{*estimate, Difference::none, less == more ? less : paired::Answer::not_known};
 }
 
 }  // namespace heapsoak::compare

@@ -16,6 +16,7 @@ inline constexpr std::array<std::string_view, 3> difference_names{"none", "faste
 // One time over another, with its 95% interval.
 struct Ratio : Estimate {
   Difference difference = Difference::none;  // decided at 99%
+  paired::Answer answer = paired::Answer::not_known;
 };
 
 enum class Average { median, mean };

@@ -1,15 +1,15 @@
 #pragma once
 
 #include "analysis/result.hpp"
-#include "analysis/tune/proof.hpp"
-#include "analysis/tune/standing.hpp"
+#include "analysis/tune/sizing.hpp"
+#include "analysis/tune/trade_offs.hpp"
 
 namespace heapsoak::tune {
 
-enum class Outcome { change, change_nothing, leaks, fails, too_short };
+enum class Outcome { change, change_nothing, leaks, fails, too_short, not_known };
 
-inline constexpr std::array<std::string_view, 5> outcome_names{"change", "change_nothing", "leaks", "fails",
-                                                               "too_short"};
+inline constexpr std::array<std::string_view, 6> outcome_names{"change", "change_nothing", "leaks",
+                                                               "fails",  "too_short",      "not_known"};
 constexpr std::string_view name_of(Outcome outcome) {
   return outcome_names.at(static_cast<std::size_t>(outcome));
 }
@@ -23,6 +23,9 @@ struct Answer {
   std::optional<Proof> recommendation;
   std::optional<Proof> same_allocator;
   std::optional<Figures> best_so_far;  // from the search alone, if nothing could be confirmed
+  std::vector<TradeOff> trade_offs;
+  std::optional<Proof> undecided;  // the best that noise has kept from being recommended, if nothing is
+  std::optional<Sizing> sizing;
   std::vector<std::string> notes;
 };
 

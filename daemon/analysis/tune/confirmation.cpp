@@ -7,7 +7,8 @@ namespace {
 
 // Times are noisier than sizes.
 constexpr std::size_t fewest_timed_runs = 5;
-constexpr std::size_t most_runs = 20;
+constexpr std::size_t planned_timed_runs = 8;
+constexpr std::size_t most_runs = 40;
 // The rest is for trials that are slower than the baseline's, and for more runs where a ruling is close.
 constexpr double planned_share_if_timed = 0.6;
 constexpr double planned_share = 0.85;
@@ -26,12 +27,13 @@ void confirm(Laboratory& laboratory, std::vector<std::size_t> entrants, double s
   const Tuning& tuning = laboratory.tuning();
   const Work& work = laboratory.work();
   const double reserve = laboratory.seconds_left() - seconds;
-  const std::size_t planned = tuning.judges_time() ? fewest_timed_runs : fewest_confirming_runs;
+  const std::size_t fewest = tuning.judges_time() ? fewest_timed_runs : fewest_confirming_runs;
   const auto length_within = [&](double share, std::size_t rounds) {
     return work.length_for(share * seconds / static_cast<double>(rounds * (entrants.size() + 1)));
   };
   const std::int64_t length =
-      std::max(length_within(tuning.judges_time() ? planned_share_if_timed : planned_share, planned),
+      std::max(tuning.judges_time() ? length_within(planned_share_if_timed, planned_timed_runs)
+                                    : length_within(planned_share, fewest),
                std::min(least_length, length_within(planned_share, fewest_confirming_runs)));
   double seconds_of_round = work.seconds_for(length) * static_cast<double>(entrants.size() + 1);
   for (std::size_t runs = 1; !entrants.empty() && runs <= most_runs; ++runs) {
@@ -42,7 +44,7 @@ void confirm(Laboratory& laboratory, std::vector<std::size_t> entrants, double s
     seconds_of_round = left - laboratory.seconds_left();
     std::erase_if(entrants, [&](std::size_t entrant) {
       const std::optional<Proof> proof = proof_of(tuning, entrant);
-      return !proof || (runs >= planned && !proof->is_close);
+      return !proof || (runs >= fewest && !proof->is_undecided());
     });
   }
 }

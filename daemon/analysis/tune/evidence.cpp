@@ -46,6 +46,35 @@ Sign sign_of_free_memory(const CellResult& cell) {
   return waste && *waste + peak - resident < least_telling_bytes ? Sign::absent : Sign::possible;
 }
 
+double age_at_reaching(const Series& series, double value) {
+  return std::ranges::find_if(series, [&](const Point& point) { return point.value >= value; })->time;
+}
+
+// The age from which a figure shows enough of the level at which it ends; 0 if that is nothing to speak of.
+double age_of_showing(const Series& series) {
+  if (series.empty()) return 0;
+  const double start = series.front().value;
+  const double rise = *median_of(std::span(series).subspan(series.size() * 3 / 4), &Point::value) - start;
+  if (rise <= least_telling_bytes) return 0;
+  // Of a rise that comes at one stroke, what was there before tells nothing.
+  const double half = age_at_reaching(series, start + rise / 2);
+  const bool is_sudden = age_at_reaching(series, start + rise / 4) > 0.75 * half;
+  return is_sudden ? half : age_at_reaching(series, start + std::min(ample_rise, rise / 2));
+}
+
+double age_of_peak(std::span<const Sample> samples) {
+  Series peaks;
+  for (const Sample& each : samples) {
+    if (each.peak_resident_bytes)
+      peaks.push_back(
+          {static_cast<double>(each.age),
+           static_cast<double>(*each.peak_resident_bytes + each.unmapped_shared_bytes.value_or(0))});
+  }
+  if (peaks.empty()) return 0;
+  const double highest = std::ranges::max(peaks, {}, &Point::value).value;
+  return age_at_reaching(peaks, std::min(0.9 * highest, highest - least_telling_bytes));
+}
+
 }  // namespace
 
 Sign sign_of(Symptom symptom, const CellResult& cell) {
@@ -71,10 +100,10 @@ bool is_leak(const Finding& finding) {
          (finding.kind == FindingKind::off_heap_growth && finding.part != Part::copy_on_write);
 }
 
-bool blocks_tuning(const Finding& finding) {
+bool blocks_tuning(const Finding& finding, Goal goal) {
   const bool has_failed = finding.kind == FindingKind::crash || finding.kind == FindingKind::hang ||
                           finding.kind == FindingKind::error;
-  return has_failed || (is_leak(finding) && !finding.allowed);
+  return has_failed || (is_leak(finding) && (!finding.allowed || goal == Goal::peak));
 }
 
 Work work_of_calls(const CellRecord& cell) {
@@ -92,18 +121,22 @@ Work work_of_calls(const CellRecord& cell) {
   return work;
 }
 
-void bound_lengths(Work& work, const CellRecord& cell) {
-  const Series resident = series_of_figure(cell.process.samples.all(), &Sample::resident_bytes);
+void bound_lengths(Work& work, const CellRecord& cell, Goal goal) {
+  const std::span<const Sample> samples = cell.process.samples.all();
+  const Series resident = series_of_figure(samples, &Sample::resident_bytes);
   if (resident.empty()) return;
   const double ages_per_unit = cell.workload.has_calls() ? 1 : work.seconds_per_unit * 1000;
-  const double rise =
-      *median_of(std::span(resident).subspan(resident.size() / 2), &Point::value) - resident.front().value;
-  if (rise > least_telling_bytes) {
-    const auto shows = std::ranges::find_if(resident, [&](const Point& point) {
-      return point.value - resident.front().value >= std::min(ample_rise, rise / 2);
-    });
-    work.least = std::max<std::int64_t>(work.least, std::llround(2.5 * shows->time / ages_per_unit));
-  }
+  // Memory that is freed late becomes waste with no rise at all.
+  const Series waste =
+      cell.counting == nullptr
+          ? Series()
+          : less_multiple_of(series_of_figure(samples, &Sample::held_bytes), 1,
+                             series_of_figure(cell.counting->samples.all(), &Sample::live_bytes));
+  // A size is taken from the later half of a trial.
+  const double shows = goal == Goal::peak
+                           ? std::max(2.5 * age_of_showing(resident), 1.25 * age_of_peak(samples))
+                           : 2.5 * std::max(age_of_showing(resident), age_of_showing(waste));
+  work.least = std::max<std::int64_t>(work.least, std::llround(shows / ages_per_unit));
   const ProcessState& state = cell.process.state;
   if (state.end && state.end->kind == EndKind::memory_limit)
     work.most =

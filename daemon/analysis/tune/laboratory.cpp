@@ -22,9 +22,9 @@ bool Laboratory::has_run(std::size_t candidate) const {
   });
 }
 
-void Laboratory::run(std::size_t candidate) {
+void Laboratory::run(std::size_t candidate, std::optional<double> limit_bytes) {
   if (failed_trial_of(tuning_, candidate) != nullptr || failed_trial_of(tuning_, baseline) != nullptr) return;
-  Trial trial = means_.run(tuning_.candidates.at(candidate), length_);
+  Trial trial = means_.run(tuning_.candidates.at(candidate), length_, limit_bytes);
   trial.candidate = candidate;
   trial.stage = stage_;
   trial.round = round_;

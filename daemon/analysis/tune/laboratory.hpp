@@ -11,7 +11,7 @@ class Laboratory {
  public:
   struct Means {
     // What it throws leaves the search, and loses only that trial.
-    std::function<Trial(const Candidate&, std::int64_t length)> run;
+    std::function<Trial(const Candidate&, std::int64_t length, std::optional<double> limit_bytes)> run;
     std::function<double()> seconds_left;
     std::function<void()> after_trial = [] {};
   };
@@ -33,7 +33,7 @@ class Laboratory {
   std::size_t enter(const Candidate& candidate);
   bool has_run(std::size_t candidate) const;  // in this round
   // It does nothing for one that has failed, or once the baseline has.
-  void run(std::size_t candidate);
+  void run(std::size_t candidate, std::optional<double> limit_bytes = {});
 
  private:
   Tuning& tuning_;

@@ -18,7 +18,7 @@ Offer make_offer(const Candidate& plain, Goal goal, const CellResult& evidence, 
     const Sign sign = sign_of(knob.symptom, evidence);
     // Another allocator may keep free memory where the baseline keeps none.
     if (sign == Sign::absent && knob.symptom != Symptom::free_memory) continue;
-    for (const std::string_view value : goal == Goal::memory
+    for (const std::string_view value : goal != Goal::time
                                             ? std::span<const std::string_view>(knob.to_save_memory)
                                             : std::span(&knob.to_save_time, 1)) {
       const Choice choice{std::string(knob.name), std::string(value), sign == Sign::present};
@@ -29,8 +29,10 @@ Offer make_offer(const Candidate& plain, Goal goal, const CellResult& evidence, 
     }
   }
   if (const Sign sign = sign_of(Symptom::free_memory, evidence);
-      goal == Goal::memory && sign != Sign::absent && !plain.allocator.is_built_in())
-    offer.choices.push_back(
+      goal != Goal::time && sign != Sign::absent && !plain.allocator.is_built_in())
+    // The soak's own purge has shown that it helps, or else it is the last resort.
+    offer.choices.insert(
+        sign == Sign::present ? offer.choices.begin() : offer.choices.end(),
         {std::string(purge_choice), fmt::format("{}", purge_every_seconds), sign == Sign::present});
   std::ranges::stable_partition(offer.choices, &Choice::is_indicated);
   return offer;

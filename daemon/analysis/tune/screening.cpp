@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/tune/standing.hpp"
+#include "analysis/tune/trade_offs.hpp"
 #include "base/log.hpp"
 
 namespace heapsoak::tune {
@@ -62,7 +63,7 @@ class Screening {
   // Endless for one that has failed, has had no trial, or is far past the limit.
   double cost(const Candidate& candidate) const {
     const std::optional<Standing> found = standing(candidate);
-    return found && found->strain <= most_strain_in_one_trial ? found->cost : HUGE_VAL;
+    return found && found->strain <= most_strain_by_chance(laboratory_.tuning()) ? found->cost : HUGE_VAL;
   }
 
   void attempt(const Candidate& candidate) {

@@ -1,12 +1,14 @@
 #include "analysis/tune/search.hpp"
 
 #include <fmt/format.h>
+#include <cmath>
 #include <set>
 
 #include "analysis/tune/confirmation.hpp"
 #include "analysis/tune/proof.hpp"
 #include "analysis/tune/screening.hpp"
 #include "analysis/tune/standing.hpp"
+#include "analysis/tune/trade_offs.hpp"
 #include "base/log.hpp"
 
 namespace heapsoak::tune {
@@ -16,16 +18,16 @@ namespace {
 constexpr double share_for_screening = 0.4;
 constexpr double share_for_race = 0.35;
 constexpr double share_for_pruning = 0.15;
+constexpr double share_for_each_long_run = 0.42;
 
 // The time of so many trials of the race is kept for pruning, and for a confirmation in longer ones.
 constexpr double trials_after_race = 15;
 
 constexpr std::size_t most_survivors = 3;  // of all, and again of those that keep the allocator
 constexpr int most_timed_laps = 3;
-constexpr int most_confirmations = 3;
+constexpr int most_confirmations = 6;
 constexpr double highest_surviving_ratio = 0.98;
 // The search's figures are rough, so a finalist may be a little short of the gain or past the limit.
-constexpr double highest_promising_ratio = 1 - least_gain / 2;
 constexpr double most_strain_of_finalist = 1.05;
 // A setting that saves less than this, beyond the noise, adds nothing.
 constexpr double least_worth_of_setting = 1.02;
@@ -38,6 +40,13 @@ class Search {
   void run() {
     screen(laboratory_, offers_, share_for_screening * laboratory_.seconds_left());
     race();
+    confirm_finalists();
+    if (tuning_.aim.goal == Goal::memory && is_settled(tuning_) && !best_proof(tuning_, Among::all))
+      look_for_late_waste();
+  }
+
+ private:
+  void confirm_finalists() {
     const std::int64_t race_length = laboratory_.length();
     std::vector<std::size_t> entrants = finalists();
     for (std::size_t& entrant : entrants) entrant = without_idle_settings(entrant);
@@ -48,13 +57,27 @@ class Search {
         spent_.insert(entrant);
         log::info(fmt::format("{}: confirming {}", tuning_.workload, describe(tuning_.candidates[entrant])));
       }
-      confirm(laboratory_, entrants, laboratory_.seconds_left(), race_length * 3 / 2);
+      confirm(laboratory_, entrants, laboratory_.seconds_left(), race_length * 5 / 4);
       entrants = finalists();
       if (!has_time_for(fewest_confirming_runs * (entrants.size() + 1), race_length)) return;
     }
   }
 
- private:
+  // Memory may be wasted only later than any run so far has lasted. A purge shows that, if anything does.
+  void look_for_late_waste() {
+    const Candidate& plain = offers_.front().plain;
+    const std::int64_t length =
+        laboratory_.work().length_for(share_for_each_long_run * laboratory_.seconds_left());
+    if (plain.kind.empty() || plain.allocator.is_built_in() || length < 2 * laboratory_.length()) return;
+    laboratory_.begin_round(Stage::race, length);
+    log::info(fmt::format("{}: nothing helps so far; looking for later waste, in trials of about {}",
+                          tuning_.workload, format_seconds(laboratory_.seconds_of_trial())));
+    const double every = laboratory_.seconds_of_trial() < 20 ? 0.1 : 1;
+    laboratory_.run(baseline);
+    laboratory_.run(
+        laboratory_.enter(with_choice(plain, {std::string(purge_choice), fmt::format("{}", every)})));
+  }
+
   bool has_time_for(std::size_t trials, std::int64_t length) const {
     return laboratory_.seconds_left() > static_cast<double>(trials) * laboratory_.work().seconds_for(length);
   }
@@ -71,7 +94,8 @@ class Search {
         if (std::ranges::find(chosen, each.candidate) == chosen.end()) chosen.push_back(each.candidate);
       }
     };
-    const auto may_fit = [](const Standing& each) { return each.strain <= most_strain_in_one_trial; };
+    const double most_strain = most_strain_by_chance(tuning_);
+    const auto may_fit = [&](const Standing& each) { return each.strain <= most_strain; };
     const auto keeps = [&](const Standing& each) { return tuning_.keeps_allocator(each.candidate); };
     take(1, may_fit);
     take(1, [&](const Standing& each) { return may_fit(each) && keeps(each); });
@@ -120,19 +144,26 @@ class Search {
       for (const Standing& each : standings_in(tuning_, decisive_round_)) {
         if (accepted && each.candidate == accepted->own.candidate) break;
         if (among == Among::same_allocator && !tuning_.keeps_allocator(each.candidate)) continue;
-        if (spent_.contains(each.candidate) || each.goal_ratio > highest_promising_ratio ||
+        if (spent_.contains(each.candidate) || !each.promises(least_gain / 2) ||
             each.strain > most_strain_of_finalist)
           continue;
         chosen.push_back(each.candidate);
         break;
       }
     }
+    if (!chosen.empty() || best_proof(tuning_, Among::all)) return chosen;
+    // It may have been noise that put these past the limit, or behind the others.
+    for (const Standing& each : untested_prospects(tuning_)) {
+      if (chosen.size() < 2 && !spent_.contains(each.candidate)) chosen.push_back(each.candidate);
+    }
     return chosen;
   }
 
   // It comes before the confirmation, so that the reported figures are of just what is recommended.
   std::size_t without_idle_settings(std::size_t candidate) {
-    const Standing own = *standing_of(tuning_, candidate, decisive_round_);
+    const std::optional<Standing> found = standing_of(tuning_, candidate, decisive_round_);
+    if (!found) return candidate;
+    const Standing own = *found;
     const Candidate whole = tuning_.candidates[candidate];
     const Offer& offer = *std::ranges::find(offers_, whole.allocator.name,
                                             [](const Offer& each) { return each.plain.allocator.name; });
@@ -149,7 +180,8 @@ class Search {
       const std::optional<Standing> rest = standing_of(tuning_, simpler, decisive_round_);
       if (rest &&
           rest->cost <= own.cost * (least_worth_of_setting + 3 * std::hypot(own.noise, rest->noise)) &&
-          rest->strain <= std::max(own.strain, most_strain_of_finalist)) {
+          rest->strain <=
+              std::max(own.strain, most_strain_of_finalist) * std::sqrt(scatter_of_prices(tuning_))) {
         spent_.insert(candidate);
         return without_idle_settings(simpler);
       }

@@ -26,8 +26,8 @@ double mean_bytes(std::span<const ResidentAt> points) {
 
 // Of one sample of a trial's later part, from how each differs from the one before. A trend or a step adds
 // little to it.
-double deviation_in(const Trial& trial) {
-  const std::span<const ResidentAt> later = std::span(trial.course).subspan(trial.course.size() / 5);
+double deviation_in(std::span<const ResidentAt> course) {
+  const std::span<const ResidentAt> later = course.subspan(course.size() / 5);
   double squares = 0;
   for (std::size_t index = 1; index < later.size(); ++index)
     squares += std::pow(later[index].bytes - later[index - 1].bytes, 2);
@@ -35,7 +35,7 @@ double deviation_in(const Trial& trial) {
 }
 
 std::optional<double> error_of_mean(const Trial& trial) {
-  return deviation_in(trial) / std::sqrt(1 + static_cast<double>(trial.course.size()) / 2);
+  return deviation_in(trial.course) / std::sqrt(1 + static_cast<double>(trial.course.size()) / 2);
 }
 
 template <typename Read>
@@ -68,24 +68,39 @@ std::optional<double> time_ratio_over(const Tuning& tuning, std::span<const Tria
 
 }  // namespace
 
-std::optional<double> later_resident_bytes(const Trial& trial) {
-  if (trial.course.size() < 2 || trial.reached_limit) return trial.peak_resident_bytes;
-  return mean_bytes(std::span(trial.course).subspan(trial.course.size() / 2));
+double later_mean(std::span<const ResidentAt> course) {
+  return mean_bytes(course.subspan(course.size() / 2));
 }
 
-std::optional<double> expected_resident_bytes(const Trial& trial) {
-  const std::size_t part = trial.course.size() / 5;
-  if (part < 2 || trial.reached_limit) return later_resident_bytes(trial);
+double expected_level(std::span<const ResidentAt> course) {
+  const std::size_t part = course.size() / 5;
+  if (part < 2) return later_mean(course);
   // The last four fifths.
   std::array<double, 4> means{};
   for (std::size_t index = 0; index < means.size(); ++index)
-    means[index] = mean_bytes(std::span(trial.course).last((means.size() - index) * part).first(part));
+    means[index] = mean_bytes(course.last((means.size() - index) * part).first(part));
   // A decay may begin late, and a creep is there all along.
   const bool falls = means[1] >= means[2] && means[2] > means[3];
   const bool is_noise =
-      std::abs(means[3] - means[1]) < 4 * deviation_in(trial) / std::sqrt(static_cast<double>(part));
-  if (is_noise || (!falls && !std::ranges::is_sorted(means))) return later_resident_bytes(trial);
+      std::abs(means[3] - means[1]) < 4 * deviation_in(course) / std::sqrt(static_cast<double>(part));
+  if (is_noise || (!falls && !std::ranges::is_sorted(means))) return later_mean(course);
   return std::max(means[3] / 2, means[3] + (means[3] - means[1]));
+}
+
+std::optional<double> later_resident_bytes(const Trial& trial) {
+  if (trial.course.size() < 2 || trial.reached_limit) return trial.peak_resident_bytes;
+  return later_mean(trial.course);
+}
+
+std::optional<double> size_of(const Trial& trial, Goal goal) {
+  return goal == Goal::peak ? trial.container_peak_bytes : later_resident_bytes(trial);
+}
+
+std::optional<double> expected_size_of(const Trial& trial, Goal goal) {
+  const std::optional<double> size = size_of(trial, goal);
+  if (!size || trial.course.size() < 2 || trial.reached_limit) return size;
+  const double drift = expected_level(trial.course) - later_mean(trial.course);
+  return *size + (goal == Goal::peak ? std::max(0.0, drift) : drift);
 }
 
 bool cpu_time_counts(double cpu_ratio, double wall_ratio, const Aim& aim) {
@@ -100,7 +115,7 @@ std::optional<double> time_ratio_of(const Tuning& tuning, const Trial& trial) {
 
 const Trial* failed_trial_of(const Tuning& tuning, std::size_t candidate) {
   const auto failed = std::ranges::find_if(tuning.trials, [&](const Trial& trial) {
-    return trial.candidate == candidate && !trial.failure.empty() &&
+    return trial.candidate == candidate && !trial.failure.empty() && trial.stage != Stage::limit &&
            (candidate != baseline || !trial.reached_limit);
   });
   return failed != tuning.trials.end() ? &*failed : nullptr;
@@ -109,32 +124,49 @@ const Trial* failed_trial_of(const Tuning& tuning, std::size_t candidate) {
 double cost_of(const Tuning& tuning, std::size_t candidate, double resident_bytes, double time_ratio) {
   const Candidate& own = tuning.candidates.at(candidate);
   const bool is_another = own.allocator.name != tuning.candidates.at(baseline).allocator.name;
-  return (tuning.aim.goal == Goal::memory
+  return (tuning.aim.lowers_size()
               ? resident_bytes + size_allowance + (own.purge_every_seconds ? bytes_for_a_purge : 0)
               : time_ratio) *
          std::pow(cost_of_a_setting, static_cast<double>(own.choices.size())) *
          (is_another ? cost_of_another_allocator : 1) * (own.purge_every_seconds ? cost_of_a_purge : 1);
 }
 
+int last_round_of_search(const Tuning& tuning, std::size_t candidate) {
+  int round = 0;
+  for (const Trial& trial : tuning.trials) {
+    if (trial.candidate == candidate && trial.is_of_search()) round = trial.round;
+  }
+  return round;
+}
+
 std::optional<Standing> standing_of(const Tuning& tuning, std::size_t candidate, int round) {
-  const std::optional<double> bytes = median_in_round(tuning, candidate, round, expected_resident_bytes);
-  const std::optional<double> usual_bytes = median_in_round(tuning, baseline, round, expected_resident_bytes);
+  const auto expected = [&](const Trial& trial) { return expected_size_of(trial, tuning.aim.goal); };
+  const std::optional<double> bytes = median_in_round(tuning, candidate, round, expected);
+  const std::optional<double> usual_bytes = median_in_round(tuning, baseline, round, expected);
   if (!bytes || !usual_bytes || failed_trial_of(tuning, candidate) != nullptr) return std::nullopt;
   std::vector<const Trial*> trials;
   for (const Trial& trial : tuning.trials) {
-    if (trial.candidate == candidate && trial.stage != Stage::confirmation) trials.push_back(&trial);
+    if (trial.candidate == candidate && trial.is_of_search()) trials.push_back(&trial);
   }
-  const double time = time_ratio_over(tuning, trials).value_or(1);
+  const std::optional<double> known_time = time_ratio_over(tuning, trials);
+  const double time = known_time.value_or(1);
   const double memory = *bytes / *usual_bytes;
-  const bool is_for_memory = tuning.aim.goal == Goal::memory;
-  return Standing{
-      .candidate = candidate,
-      .goal_ratio = is_for_memory ? memory : time,
-      .strain = is_for_memory ? time / (1 + tuning.aim.max_slowdown) : memory / (1 + tuning.aim.max_growth),
-      .cost = cost_of(tuning, candidate, *bytes, time),
-      .noise = is_for_memory ? median_in_round(tuning, candidate, round, error_of_mean).value_or(0) /
-                                   (*bytes + size_allowance)
-                             : 0};
+  const bool is_for_memory = tuning.aim.lowers_size();
+  return Standing{.candidate = candidate,
+                  .goal_ratio = is_for_memory ? memory : time,
+                  .strain = (is_for_memory ? time : memory) / tuning.aim.highest_price(),
+                  .cost = cost_of(tuning, candidate, *bytes, time),
+                  .noise = is_for_memory
+                               ? median_in_round(tuning, candidate, round, error_of_mean).value_or(0) /
+                                     (*bytes + size_allowance)
+                               : 0,
+                  .size_ratio = memory,
+                  .time_ratio = known_time,
+                  .saves_enough = !is_for_memory || *usual_bytes - *bytes >= least_saved_bytes};
+}
+
+std::optional<Standing> latest_standing_of(const Tuning& tuning, std::size_t candidate) {
+  return standing_of(tuning, candidate, last_round_of_search(tuning, candidate));
 }
 
 std::vector<Standing> standings_in(const Tuning& tuning, int round) {

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <numeric>
 
+#include "allocators/list.hpp"
+#include "analysis/paired.hpp"
 #include "analysis/tune/standing.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
@@ -13,10 +15,17 @@ namespace {
 constexpr std::size_t most_tested_pins = 3;
 constexpr double least_share_saved = 0.1;
 constexpr double least_bytes_saved = 2 * mib;
-// Packing blocks more tightly saves up to this share of them, and is not what is tested.
-constexpr double share_saved_by_packing = 0.5;
+constexpr std::size_t most_pairs = 6;
+// There is time for few pairs.
+constexpr double confidence_of_pin = 0.9;
+// The other heap has no headers and finer classes of size. What that saves is not what is tested.
+constexpr double most_header_bytes = 16;
+constexpr double share_lost_to_classes = 1.0 / 8;
 
+// Of the runs with the blocks of some pins kept apart, or of none.
 struct Sizes {
+  std::vector<Fingerprint> stacks;
+  double packing_bytes = 0;
   std::vector<double> sizes;
   std::string failure;
 
@@ -28,9 +37,10 @@ class PinTrials {
   PinTrials(Reruns& reruns, std::int64_t length)
       : reruns_(reruns), length_(length), seconds_of_run_(reruns.seconds_for(length)) {}
 
-  // It does nothing if there is no time.
-  void run(std::span<const Fingerprint> apart, Sizes& series) {
-    if (reruns_.seconds_left() < 0.8 * seconds_of_run_) return;
+  // It does nothing if there is no time, unless it `is_needed`, or once those runs have failed.
+  void run(Sizes& series, bool is_needed = false) {
+    const std::span<const Fingerprint> apart = series.stacks;
+    if ((!is_needed && reruns_.seconds_left() < 0.8 * seconds_of_run_) || !series.failure.empty()) return;
     std::vector<std::string> words;
     for (const Fingerprint stack : apart.first(std::min(apart.size(), census::most_apart_stacks)))
       words.push_back(fmt::format("{:x}", stack));
@@ -54,20 +64,45 @@ class PinTrials {
   double seconds_of_run_;
 };
 
-// Even the worst rerun with the blocks apart must be well below the best without.
-bool is_real_gain(const Sizes& usual, const Sizes& apart, std::int64_t live_bytes) {
-  if (usual.sizes.empty() || apart.sizes.empty()) return false;
-  const double before = std::ranges::min(usual.sizes);
-  return before - std::ranges::max(apart.sizes) >=
-         std::max({least_share_saved * before, least_bytes_saved,
-                   share_saved_by_packing * static_cast<double>(live_bytes)});
+void add_pin(Sizes& series, const Pin& pin, const std::vector<Fingerprint>& stacks,
+             const AllocatorPlan& allocator) {
+  const KnownAllocator* kind = find_known_allocator(allocator.base);
+  const bool has_classes = kind == nullptr || kind->header_bytes == 0;
+  series.stacks.insert(series.stacks.end(), stacks.begin(), stacks.end());
+  series.packing_bytes += most_header_bytes * static_cast<double>(pin.live_blocks) +
+                          (has_classes ? share_lost_to_classes * static_cast<double>(pin.live_bytes) : 0);
 }
 
-void note_figures(Pin& pin, const Sizes& usual, const Sizes& apart) {
-  if (usual.sizes.empty() || apart.sizes.empty()) return;
-  pin.usual_bytes = std::llround(usual.mean());
-  pin.apart_bytes = std::llround(apart.mean());
-  pin.confirmed = is_real_gain(usual, apart, pin.live_bytes);
+std::vector<double> ratios_over(const Sizes& usual, const Sizes& apart) {
+  std::vector<double> ratios(std::min(usual.sizes.size(), apart.sizes.size()));
+  for (std::size_t pair = 0; pair < ratios.size(); ++pair)
+    ratios[pair] = (apart.sizes[pair] + apart.packing_bytes) / usual.sizes[pair];
+  return ratios;
+}
+
+paired::Question question_about(const Sizes& usual) {
+  return {.bar = 1 - std::max(least_share_saved, least_bytes_saved / usual.mean()),
+          .confidence = confidence_of_pin};
+}
+
+paired::Answer weigh_gain(const Sizes& usual, const Sizes& apart) {
+  return usual.sizes.empty() ? paired::Answer::not_known
+                             : paired::compare(ratios_over(usual, apart), question_about(usual));
+}
+
+bool looks_like_gain(const Sizes& usual, const Sizes& apart) {
+  return !usual.sizes.empty() && std::ranges::any_of(ratios_over(usual, apart), [&](double ratio) {
+    return ratio <= question_about(usual).bar;
+  });
+}
+
+// Adds pairs until the answer is known, or there is no time.
+void settle(PinTrials& trials, Sizes& usual, Sizes& apart) {
+  for (std::size_t pairs = apart.sizes.size() + 1; pairs <= most_pairs; ++pairs) {
+    if (weigh_gain(usual, apart) != paired::Answer::not_known || !apart.failure.empty()) return;
+    if (usual.sizes.size() < pairs) trials.run(usual);
+    trials.run(apart);
+  }
 }
 
 }  // namespace
@@ -76,40 +111,49 @@ void test_pins(Reruns& reruns, std::int64_t longest_length,
                const std::vector<std::vector<Fingerprint>>& stacks, Explanation& explanation) {
   std::vector<Pin>& pins = explanation.pins;
   const std::size_t tested = std::min(most_tested_pins, pins.size());
-  // One run as it is and one for each pin, and then both again for the first that gains.
+  // One run as it is and one for each pin, and then further pairs for the likeliest, or two for all together.
+  const std::size_t planned = tested + (pins.size() > 1 ? 4 : 3);
   PinTrials trials(reruns, std::min(longest_length, reruns.length_for(0.95 * reruns.seconds_left() /
-                                                                      static_cast<double>(tested + 3))));
+                                                                      static_cast<double>(planned))));
   log::info(fmt::format("{} on {}: running it again with the blocks of {} kept apart", explanation.workload,
                         explanation.allocator, format_count(tested, "site")));
   Sizes usual;
   std::vector<Sizes> apart(tested);
-  trials.run({}, usual);
+  Sizes together;
+  for (std::size_t index = 0; index < pins.size(); ++index) {
+    if (index < tested) add_pin(apart[index], pins[index], stacks[index], reruns.allocator());
+    add_pin(together, pins[index], stacks[index], reruns.allocator());
+  }
+  trials.run(usual);
+  for (Sizes& each : apart) trials.run(each);
+  const auto gains = [&](const Sizes& each) { return weigh_gain(usual, each) == paired::Answer::different; };
+  // Without a second pair there is no answer at all, so the likeliest pin gets one even if it is late.
+  const auto likeliest =
+      std::ranges::find_if(apart, [&](const Sizes& each) { return looks_like_gain(usual, each); });
+  if (likeliest != apart.end()) {
+    trials.run(*likeliest, true);
+    trials.run(usual, true);
+  }
+  for (Sizes& each : apart) {
+    if (looks_like_gain(usual, each)) settle(trials, usual, each);
+  }
+  if (pins.size() > 1 && std::ranges::none_of(apart, gains)) settle(trials, usual, together);
+  if (gains(together))
+    explanation.notes.push_back(
+        fmt::format("No one site is confirmed, but keeping the blocks of all {} apart took {} to {}.",
+                    pins.size(), format_bytes(usual.mean()), format_bytes(together.mean())));
+  // If all together gain nothing, none of them does.
+  const bool clears_all = weigh_gain(usual, together) == paired::Answer::same;
   for (std::size_t index = 0; index < tested; ++index) {
-    trials.run(stacks[index], apart[index]);
-    note_figures(pins[index], usual, apart[index]);
+    if (!clears_all) settle(trials, usual, apart[index]);
     if (!apart[index].failure.empty())
       explanation.notes.push_back(fmt::format("With the blocks of {} kept apart, the process {}.",
                                               pins[index].frames.front(), apart[index].failure));
-  }
-  if (std::ranges::any_of(pins, &Pin::confirmed)) trials.run({}, usual);
-  for (std::size_t index = 0; index < tested; ++index) {
-    if (pins[index].confirmed) trials.run(stacks[index], apart[index]);
-    note_figures(pins[index], usual, apart[index]);
-  }
-  if (pins.size() > 1 && std::ranges::none_of(pins, &Pin::confirmed)) {
-    std::vector<Fingerprint> all;
-    std::int64_t live_bytes = 0;
-    for (std::size_t index = 0; index < pins.size(); ++index) {
-      all.insert(all.end(), stacks[index].begin(), stacks[index].end());
-      live_bytes += pins[index].live_bytes;
-    }
-    Sizes together;
-    trials.run(all, together);
-    if (is_real_gain(usual, together, live_bytes)) {
-      explanation.notes.push_back(
-          fmt::format("No one site is to blame, but keeping the blocks of all {} apart took {} to {}.",
-                      pins.size(), format_bytes(usual.mean()), format_bytes(together.mean())));
-    }
+    if (usual.sizes.empty() || apart[index].sizes.empty()) continue;
+    pins[index].usual_bytes = std::llround(usual.mean());
+    pins[index].apart_bytes = std::llround(apart[index].mean());
+    pins[index].confirmed = gains(apart[index]);
+    pins[index].is_undecided = !clears_all && weigh_gain(usual, apart[index]) == paired::Answer::not_known;
   }
   if (!explanation.failure) explanation.failure = trials.failure;
   std::ranges::stable_sort(pins, std::greater(),

@@ -19,6 +19,7 @@ class Reruns {
   // It is ended after `longest`, whatever it has done. Throws an Interruption.
   tune::Trial run(std::int64_t length, double longest, const TrialTerms& terms,
                   const experiments::TrialObserver* observer = nullptr);
+  const AllocatorPlan& allocator() const { return candidate_.allocator; }
   const ProcessState& last_state() const { return runner_.last_state(); }
   // How the last run has failed, if it has.
   std::optional<ProcessEnd> last_failure(const tune::Trial& trial) const;

@@ -9,6 +9,8 @@
 #include "base/log.hpp"
 #include "config/allocator_settings.hpp"
 #include "experiments/tune/find_work.hpp"
+#include "experiments/tune/peak_trials.hpp"
+#include "probe/preloads.hpp"
 #include "record/timings.hpp"
 #include "supervisor/kinds/handler.hpp"
 
@@ -20,6 +22,7 @@ using experiments::Interruption;
 using experiments::Runner;
 
 constexpr Duration time_between_progress_lines = 10s;
+constexpr double share_for_limit = 0.2;
 // A purge each second needs trials of several seconds to show.
 constexpr double least_seconds_for_slow_purge = 2;
 
@@ -87,9 +90,10 @@ class ProgressLog {
     const std::size_t best = leader ? leader->candidate : baseline;
     if (std::exchange(best_, best) == best && monotonic_now() < next_line_) return;
     next_line_ = monotonic_now() + time_between_progress_lines;
-    const std::string gain = leader ? fmt::format(", with about {:.0f}% less {}",
-                                                  100 * (1 - leader->goal_ratio), name_of(tuning.aim.goal))
-                                    : ", as it stands";
+    const std::string gain = leader
+                                 ? fmt::format(", with about {:.0f}% less {}", 100 * (1 - leader->goal_ratio),
+                                               tuning.aim.lowers_size() ? "memory" : "time")
+                                 : ", as it stands";
     log::info(fmt::format("{}: {}, at most {} left; best so far: {}{}", tuning.workload,
                           format_count(tuning.trials.size(), "trial"),
                           format_seconds(std::max(0.0, to_seconds(end_ - monotonic_now()))),
@@ -102,15 +106,17 @@ class ProgressLog {
   std::size_t best_ = baseline;
 };
 
+// It refers to all that it is given. `peaks` may be null.
 Laboratory::Means means_of(Runner& runner, const WorkloadPlan& workload, const Tuning& tuning,
-                           const Work& work, Duration end, std::function<void()> after_trial) {
+                           const Work& work, const Duration& end, PeakTrials* peaks) {
   return {.run =
-              [&runner, &workload, &tuning, &work](const Candidate& candidate, std::int64_t length) {
-                return runner.run({workload, candidate, work, length,
-                                   patience_for(work, length, candidate == tuning.candidates[baseline])});
+              [&, peaks](const Candidate& candidate, std::int64_t length, std::optional<double> limit_bytes) {
+                const experiments::TrialOrder order{
+                    workload, candidate, work, length,
+                    patience_for(work, length, candidate == tuning.candidates[baseline])};
+                return peaks != nullptr ? peaks->run(order, limit_bytes) : runner.run(order);
               },
-          .seconds_left = [end] { return to_seconds(end - monotonic_now()); },
-          .after_trial = std::move(after_trial)};
+          .seconds_left = [&end] { return to_seconds(end - monotonic_now()); }};
 }
 
 }  // namespace
@@ -125,49 +131,61 @@ SettingsListing list_settings(Runner& runner, const AllocatorPlan& allocator) {
   return found;
 }
 
-Tuning untried(const WorkloadPlan& workload, const Plan& plan, const Aim& aim) {
+Tuning untried(const WorkloadPlan& workload, const Launcher& launcher, const Aim& aim) {
   const KnownAllocator* linked = handler_of(workload)->linked_allocator();
   return {.workload = workload.name,
           .aim = aim,
           .unit = workload.has_calls() ? WorkUnit::calls : WorkUnit::milliseconds,
           .linked_allocator = linked != nullptr ? std::string(linked->name) : "",
-          .candidates = {{plan.allocators_of(workload).front()}}};
+          .purge_library = launcher.private_folder / purge_library,
+          .candidates = {{launcher.plan.allocators_of(workload).front()}}};
 }
 
 Tuning tune_workload(Runner& runner, const WorkloadPlan& workload, const Aim& aim, const CellResult& evidence,
                      Duration time, const Store& store) {
-  const Plan& plan = runner.launcher().plan;
   const Duration end = monotonic_now() + time;
-  Tuning tuning = untried(workload, plan, aim);
+  Tuning tuning = untried(workload, runner.launcher(), aim);
   tuning.is_interrupted = evidence.record.run.state != RunState::completed;
-  if (tuning.is_interrupted || std::ranges::any_of(evidence.findings, blocks_tuning)) return tuning;
+  const auto blocks = [&](const Finding& each) { return blocks_tuning(each, aim.goal); };
+  if (tuning.is_interrupted || std::ranges::any_of(evidence.findings, blocks)) return tuning;
   if (const ProcessState& state = evidence.record.process.state; is_unable(state)) {
     tuning.notes.push_back(fmt::format("The program {}. --from chooses another baseline.", state.end->cause));
     tuning.is_screened = true;
     return tuning;
   }
-  if (const std::string why =
-          evidence.record.process.state.program.value_or(ProgramState{}).uncounted_because;
-      !why.empty() && !evidence.record.allocator.is_built_in()) {
+  const std::string why = evidence.record.process.state.program.value_or(ProgramState{}).uncounted_because;
+  const bool has_no_choice = !why.empty() && !evidence.record.allocator.is_built_in();
+  if (has_no_choice) {
     tuning.notes.push_back(fmt::format("No allocator can be preloaded into it, since {}.", why));
     tuning.is_screened = true;
-    return tuning;
+    // It still has a peak.
+    if (aim.goal != Goal::peak) return tuning;
   }
   try {
     Work work = find_work(runner, workload, tuning, evidence.record);
-    bound_lengths(work, evidence.record);
+    bound_lengths(work, evidence.record, aim.goal);
     tuning.unit = work.unit;
     if (aim.goal == Goal::time && !tuning.judges_time()) return tuning;
     const double short_trial = work.seconds_for(work.length_for(to_seconds(time) / 100));
-    const std::vector<Offer> offers = gather_offers(runner, workload, aim.goal, evidence,
-                                                    short_trial >= least_seconds_for_slow_purge ? 1 : 0.1);
+    const std::vector<Offer> offers =
+        has_no_choice ? std::vector<Offer>{{tuning.candidates.front(), {}}}
+                      : gather_offers(runner, workload, aim.goal, evidence,
+                                      short_trial >= least_seconds_for_slow_purge ? 1 : 0.1);
     tuning.candidates = {offers.front().plain};
+    std::optional<PeakTrials> peaks;
+    if (aim.goal == Goal::peak) peaks.emplace(runner, workload, tuning);
+    Duration end_of_step = end - from_seconds(peaks ? share_for_limit * to_seconds(time) : 0);
     ProgressLog progress(end);
-    Laboratory laboratory(tuning, work, means_of(runner, workload, tuning, work, end, [&] {
-                            progress.after_trial(tuning);
-                            store(tuning);
-                          }));
+    Laboratory::Means means =
+        means_of(runner, workload, tuning, work, end_of_step, peaks ? &*peaks : nullptr);
+    means.after_trial = [&] {
+      progress.after_trial(tuning);
+      store(tuning);
+    };
+    Laboratory laboratory(tuning, work, means);
     search(laboratory, offers);
+    end_of_step = end;
+    try_limit(laboratory);
   } catch (const Interruption&) {
     tuning.is_interrupted = true;
   }
@@ -179,14 +197,14 @@ Tuning time_command(Runner& runner, const WorkloadPlan& workload, Duration time,
   constexpr std::size_t most_rounds = 40;
   const Plan& plan = runner.launcher().plan;
   const Duration end = monotonic_now() + time;
-  Tuning tuning = untried(workload, plan, {});
+  Tuning tuning = untried(workload, runner.launcher(), {});
   try {
     const Work work = find_work_of_command(runner, workload, tuning,
                                            std::max<Duration>(time / 3, std::min<Duration>(time, 10s)));
     tuning.unit = work.unit;
-    Laboratory laboratory(tuning, work, means_of(runner, workload, tuning, work, end, [&] {
-                            after_trial(tuning, runner.last_state());
-                          }));
+    Laboratory::Means means = means_of(runner, workload, tuning, work, end, nullptr);
+    means.after_trial = [&] { after_trial(tuning, runner.last_state()); };
+    Laboratory laboratory(tuning, work, means);
     std::vector<std::size_t> others;
     const std::vector<AllocatorPlan>& allocators = plan.allocators_of(workload);
     for (const AllocatorPlan& allocator : std::span(allocators).subspan(1))

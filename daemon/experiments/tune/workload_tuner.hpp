@@ -11,7 +11,7 @@ using Store = std::function<void(const Tuning&)>;
 SettingsListing list_settings(experiments::Runner& runner, const AllocatorPlan& allocator);
 
 // With its baseline, and no trial.
-Tuning untried(const WorkloadPlan& workload, const Plan& plan, const Aim& aim);
+Tuning untried(const WorkloadPlan& workload, const Launcher& launcher, const Aim& aim);
 
 // Searches the plan's allocators for `time`, starting from what a soak under the first one has shown. It logs
 // its progress, and calls `store` after each trial. An interruption gives what there is.

@@ -31,7 +31,9 @@ std::string ratio_text(const Ratio& ratio) {
     return value < 0.1 ? fmt::format("{:#.2g}", value) : fmt::format("{:.{}f}", value, value < 9.995 ? 2 : 0);
   };
   return fmt::format("{} ({} to {})",
-                     ratio.difference == Difference::none ? "no difference" : digits(ratio.value),
+                     ratio.difference != Difference::none   ? digits(ratio.value)
+                     : ratio.answer == paired::Answer::same ? "no difference"
+                                                            : "not known",
                      digits(ratio.low), digits(ratio.high));
 }
 

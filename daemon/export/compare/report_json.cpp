@@ -13,6 +13,7 @@ Json ratio_json(const std::optional<Ratio>& ratio) {
   if (!ratio) return nullptr;
   Json json = estimate_json(*ratio);
   json["difference"] = difference_names.at(static_cast<std::size_t>(ratio->difference));
+  json["ruled_out"] = ratio->answer == paired::Answer::same;
   return json;
 }
 

@@ -30,6 +30,7 @@ Json explanation_json(const Explanation& each, const CellResult* cell) {
                             {"pinned_bytes", pin.pinned_bytes},
                             {"mean_age_seconds", pin.mean_age_seconds},
                             {"confirmed", pin.confirmed},
+                            {"undecided", pin.is_undecided},
                             {"saved_bytes", known(pin.saved_bytes())},
                             {"usual_resident_bytes", known(pin.usual_bytes)},
                             {"apart_resident_bytes", known(pin.apart_bytes)}});

@@ -33,6 +33,9 @@ std::string summary_of(const Leak& leak) {
 
 std::string outcome_of(const Pin& pin, const std::string& blocks) {
   if (!pin.saved_bytes()) return "It was not tested.";
+  if (pin.is_undecided)
+    return fmt::format("Keeping {} apart took {} to {}, but the runs were too few or too uneven to tell.",
+                       blocks, bytes(pin.usual_bytes), bytes(pin.apart_bytes));
   return fmt::format("Keeping {} apart {} {} to {}{}.", blocks, pin.confirmed ? "took" : "only took",
                      bytes(pin.usual_bytes), bytes(pin.apart_bytes),
                      pin.confirmed ? "" : ", so it is not confirmed");
@@ -49,7 +52,8 @@ std::string waste_sentence(const Explanation& explanation) {
 bool allocator_keeps_it_anyway(const Explanation& explanation) {
   const bool is_tested = explanation.pins.empty() ? !explanation.holes.empty()
                                                   : static_cast<bool>(explanation.pins.front().saved_bytes());
-  return is_tested && std::ranges::none_of(explanation.pins, &Pin::confirmed);
+  return is_tested && std::ranges::none_of(explanation.pins, &Pin::confirmed) &&
+         std::ranges::none_of(explanation.pins, &Pin::is_undecided);
 }
 
 std::string what_is_lost(const Explanation& explanation) {
@@ -129,6 +133,8 @@ std::string headline_of(const Explanation& explanation, const CellResult* cell) 
     return fmt::format("No one site is to blame: {} would keep the {} anyway.", explanation.allocator,
                        bytes(explanation.waste_bytes));
   if (explanation.is_interrupted) return "It was interrupted before anything was shown.";
+  if (std::ranges::any_of(explanation.pins, &Pin::is_undecided))
+    return "Who pins the memory is not known: the runs were too few or too uneven. Give it a longer --duration.";
   if (!explanation.pins.empty())
     return "There was no time to test who pins the memory. Give it a longer --duration.";
   if (cell != nullptr && cell->verdict == Verdict::fail) {

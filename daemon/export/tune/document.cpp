@@ -18,7 +18,8 @@ doc::Sheet trials_sheet(const Tuning& tuning) {
     rows.push_back({std::string(name_of(trial.stage)), describe(tuning.candidates[trial.candidate]),
                     length_text(tuning.unit, trial.length),
                     size(trial.failure.empty() ? later_resident_bytes(trial) : std::nullopt),
-                    size(trial.peak_resident_bytes), time ? fmt::format("{:.2f}", *time) : "-",
+                    size(trial.container_peak_bytes ? trial.container_peak_bytes : trial.peak_resident_bytes),
+                    time ? fmt::format("{:.2f}", *time) : "-",
                     trial.failure.empty() ? "" : "dropped: it " + trial.failure});
   }
   return {rows, "llrrrrl"};
@@ -29,15 +30,23 @@ doc::Section chapter_of(const Answer& answer, const RunResult& run) {
                                       [](const CellResult& each) { return &each.record.workload; });
   doc::Blocks blocks;
   if (answer.before) blocks.emplace_back(doc::Sheet{before_and_after(answer), "llrlrl"});
+  if (const wording::Table rows = trade_offs_of(answer); !rows.empty())
+    blocks.emplace_back(doc::Sheet{rows, "llll"});
   if (const doc::Blocks plots = plots_of(answer); !plots.empty())
     blocks.insert(blocks.end(), {doc::Section{.style = "charts", .blocks = plots}, doc::ChartHint{}});
-  for (const auto& [title, proof] : changes_in(answer)) {
-    doc::Section change{.title = title, .style = "paste"};
-    for (const PasteLine& line : lines_to_paste(answer.tuning, proof->own.candidate, answer.workload,
-                                                cell != run.cells.end() ? cell->as_typed : nullptr))
-      change.blocks.emplace_back(doc::Verbatim{std::string(line.place), line.text, true});
-    blocks.emplace_back(change);
-  }
+  const auto add_lines = [&](const std::string& title, const std::vector<PasteLine>& lines) {
+    doc::Section section{.title = title, .style = "paste"};
+    for (const PasteLine& line : lines)
+      section.blocks.emplace_back(doc::Verbatim{std::string(line.place), line.text, true});
+    blocks.emplace_back(section);
+  };
+  for (const auto& [title, proof] : changes_in(answer))
+    add_lines(title, lines_to_paste(answer.tuning, proof->own.candidate, answer.workload,
+                                    cell != run.cells.end() ? cell->as_typed : nullptr));
+  if (answer.sizing && answer.sizing->can_be_given())
+    add_lines("The request and the limit, on " +
+                  wording::name(describe(answer.tuning.candidates[answer.sizing->candidate])),
+              lines_to_paste(*answer.sizing));
   doc::Items remarks{remarks_on(answer)};
   if (!answer.tuning.trials.empty()) remarks.lines.push_back(method_of(answer));
   blocks.emplace_back(remarks);
@@ -60,8 +69,11 @@ heapsoak::doc::Document heapsoak::document_of(const tune::TuneResult& result) {
   const RunRecord& record = result.run.record;
   const bool has_change =
       std::ranges::count(result.answers, tune::Outcome::change, &tune::Answer::outcome) > 0;
+  const bool has_limit =
+      std::ranges::any_of(result.answers, [](const tune::Answer& each) { return each.sizing.has_value(); });
   const std::string outcome = verdict != Verdict::pass ? "not tuned"
                               : has_change             ? "tuned"
+                              : has_limit              ? "sized"
                                                        : "change nothing";
   doc::Document document = doc::begin_document(result.run);
   if (verdict != Verdict::inconclusive) document.heading = outcome;

@@ -28,7 +28,7 @@ Json scatter_of(const Answer& answer) {
   for (const Trial& trial : tuning.trials) {
     const std::optional<double> across =
         is_timed ? time_ratio_of(tuning, trial) : static_cast<double>(&trial - tuning.trials.data() + 1);
-    const std::optional<double> bytes = later_resident_bytes(trial);
+    const std::optional<double> bytes = size_of(trial, tuning.aim.goal);
     if (!trial.failure.empty() || !across || !(bytes > 0)) continue;
     const bool is_chosen = answer.recommendation && answer.recommendation->own.candidate == trial.candidate;
     const std::string role = trial.candidate == baseline ? ", as it stands"
@@ -39,7 +39,7 @@ Json scatter_of(const Answer& answer) {
     dots["size"] = is_chosen ? 7 : trial.candidate == baseline ? 5 : 3;
     dots["points"].push_back({*across, *bytes});
   }
-  const bool has_limit = is_timed && tuning.aim.goal == Goal::memory;
+  const bool has_limit = is_timed && tuning.aim.lowers_size();
   return {{"across", is_timed ? "ratio" : "number"},
           {"limit", has_limit ? Json(1 + tuning.aim.max_slowdown) : Json()},
           {"series", series}};
@@ -57,7 +57,8 @@ Json courses_of(const Answer& answer) {
     // The last runs are those that its figures are from.
     for (auto trial = tuning.trials.rbegin(); trial != tuning.trials.rend() && runs.size() < figures.runs;
          ++trial) {
-      if (trial->candidate != figures.candidate || trial->course.size() < 2) continue;
+      if (trial->candidate != figures.candidate || trial->stage == Stage::limit || trial->course.size() < 2)
+        continue;
       runs.emplace_back();
       for (const ResidentAt& point : trial->course) runs.back().push_back({point.seconds, point.bytes});
     }

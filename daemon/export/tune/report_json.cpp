@@ -30,8 +30,15 @@ Json figures_json(const Tuning& tuning, const Figures& figures, std::optional<do
                              figures.peak_resident_bytes, time_ratio);
   json.update({{"runs", figures.runs},
                {"resident_interval", figures.runs > 1 ? estimate_json(figures.resident_bytes) : Json()},
+               {"container_peak_bytes", estimate_json(figures.container_peak_bytes)},
                {"wall_seconds", estimate_json(figures.wall_seconds)},
                {"cpu_seconds", estimate_json(figures.cpu_seconds)}});
+  return json;
+}
+
+Json paste_json(const std::vector<PasteLine>& lines) {
+  Json json = Json::object();
+  for (const PasteLine& line : lines) json[lowercase(line.place)] = line.text;
   return json;
 }
 
@@ -42,10 +49,30 @@ Json proof_json(const Answer& answer, const std::optional<Proof>& proof) {
   json.update({{"memory_ratio", estimate_json(proof->memory_ratio)},
                {"wall_ratio", estimate_json(proof->wall_ratio)},
                {"cpu_ratio", estimate_json(proof->cpu_ratio)},
-               {"paste", Json::object()}});
-  for (const PasteLine& line : lines_to_paste(answer.tuning, proof->own.candidate, answer.workload))
-    json["paste"][lowercase(line.place)] = line.text;
+               {"paste", paste_json(lines_to_paste(answer.tuning, proof->own.candidate, answer.workload))}});
   return json;
+}
+
+Json trade_off_json(const Answer& answer, const TradeOff& each) {
+  Json json = each.proof ? proof_json(answer, each.proof)
+                         : candidate_json(answer.tuning.candidates[each.candidate], {}, {}, each.time_ratio);
+  json.update(
+      {{"size_ratio", each.size_ratio},
+       {"runs", each.runs},
+       {"ruling", each.proof ? Json(ruling_names.at(static_cast<std::size_t>(each.proof->ruling))) : Json()},
+       {"paste", paste_json(lines_to_paste(answer.tuning, each.candidate, answer.workload))}});
+  return json;
+}
+
+Json sizing_json(const std::optional<Sizing>& sizing) {
+  if (!sizing) return nullptr;
+  const auto if_given = [&](const Json& value) { return sizing->can_be_given() ? value : Json(); };
+  return {{"usual_bytes", whole(sizing->usual_bytes)},
+          {"peak_bytes", whole(sizing->peak_bytes)},
+          {"request_bytes", if_given(sizing->request_bytes)},
+          {"limit_bytes", if_given(sizing->limit_bytes)},
+          {"proof", limit_proof_names.at(static_cast<std::size_t>(sizing->proof))},
+          {"paste", if_given(paste_json(lines_to_paste(*sizing)))}};
 }
 
 Json trial_json(const Tuning& tuning, const Trial& trial) {
@@ -59,6 +86,8 @@ Json trial_json(const Tuning& tuning, const Trial& trial) {
                {"seconds", trial.seconds},
                {"wall_seconds", known(trial.wall_seconds)},
                {"cpu_seconds", known(trial.cpu_seconds)},
+               {"container_peak_bytes", whole(trial.container_peak_bytes)},
+               {"limit_bytes", whole(trial.limit_bytes)},
                {"failure", known(trial.failure)}});
   return json;
 }
@@ -81,8 +110,11 @@ Json answer_json(const Answer& answer) {
       {"recommendation", proof_json(answer, answer.recommendation)},
       {"same_allocator", proof_json(answer, answer.same_allocator)},
       {"best_so_far", answer.best_so_far ? figures_json(tuning, *answer.best_so_far, std::nullopt) : Json()},
+      {"trade_offs", Json::array()},
+      {"sizing", sizing_json(answer.sizing)},
       {"notes", remarks_on(answer)},
       {"trials", Json::array()}};
+  for (const TradeOff& each : answer.trade_offs) json["trade_offs"].push_back(trade_off_json(answer, each));
   for (const Trial& trial : tuning.trials) json["trials"].push_back(trial_json(tuning, trial));
   return json;
 }

@@ -14,13 +14,17 @@ std::string headline_of(const Answer& answer);
 // A header, and rows for before, after, and the best that keeps the allocator. Empty without a trial.
 wording::Table before_and_after(const Answer& answer);
 
+// A header, and a row for each. Empty if there is none.
+wording::Table trade_offs_of(const Answer& answer);
+
 // Where those figures come from.
 std::string method_of(const Answer& answer);
 
 // A sentence for each way in which candidates have failed, and then the answer's notes.
 std::vector<std::string> remarks_on(const Answer& answer);
 
-// The recommendation, and the best that keeps the allocator if that is another. Each with a title.
+// The recommendation, and the best that keeps the allocator if that is another; or else the one that
+// noise has left undecided. Each with a title.
 std::vector<std::pair<std::string, const Proof*>> changes_in(const Answer& answer);
 
 }  // namespace heapsoak::tune

@@ -1,9 +1,11 @@
-// Purges the allocator now and then from a thread of its own, as `tune` may advise a program to do.
+// Purges the allocator now and then from a thread of its own. Users preload it where `tune` advises that.
 #include <dlfcn.h>
 #include <pthread.h>
 
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
 #include "allocators/known_allocator.hpp"
 #include "probe/preloads.hpp"
@@ -31,13 +33,31 @@ void start_thread() {
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
+// A probe in front of this library only passes the calls on.
+std::optional<heapsoak::ServingAllocator> serving_allocator() {
+  const void* first = ::dlsym(RTLD_DEFAULT, "malloc");
+  const std::optional<heapsoak::Library> library = heapsoak::Library::containing(first);
+  const bool is_probe = library && std::strstr(library->path, "libheapsoak-") != nullptr;
+  return heapsoak::ServingAllocator::behind(is_probe ? ::dlsym(RTLD_NEXT, "malloc") : first);
+}
+
 [[gnu::constructor]] void start_purging() {
-  constexpr long long second = 1'000'000'000;
   const char* asked = std::getenv(heapsoak::purge_variable);
-  const auto allocator = heapsoak::ServingAllocator::behind(::dlsym(RTLD_DEFAULT, "malloc"));
-  if (asked == nullptr || !allocator || allocator->adapter == nullptr) return;
+  if (asked == nullptr) return;
+  char* rest = nullptr;
+  const double seconds = std::strtod(asked, &rest);
+  const auto allocator = serving_allocator();
+  const char* problem =
+      *rest != '\0' || !(seconds >= 0.001 && seconds <= 1e6) ? "it must be a number from 0.001 to 1000000"
+      : !allocator || allocator->adapter == nullptr          ? "this program's allocator is not known"
+                                                             : nullptr;
+  if (problem != nullptr) {
+    std::fprintf(stderr, "%s has no effect: %s\n", heapsoak::purge_variable, problem);
+    return;
+  }
   purge = allocator->adapter->purge;
-  interval = {std::atoll(asked) / second, std::atoll(asked) % second};
+  interval.tv_sec = static_cast<time_t>(seconds);
+  interval.tv_nsec = static_cast<long>((seconds - static_cast<double>(interval.tv_sec)) * 1e9);
   start_thread();
   ::pthread_atfork(nullptr, nullptr, start_thread);
 }

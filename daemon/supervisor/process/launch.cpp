@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include "config/masking.hpp"
 #include "probe/census_layout.hpp"
+#include "probe/preloads.hpp"
 #include "supervisor/kinds/handler.hpp"
 
 namespace heapsoak {
@@ -56,6 +57,8 @@ Launch Launcher::worker(const LaunchOrder& order) const {
                   .waits_for_turns = !is_soak || workload.schedule == Schedule::rounds,
                   .has_inputs = order.inputs >= 0,
                   .batches_samples = !plan.calls};
+  if (order.allocator.env.contains(purge_variable))
+    launch.preloads.insert(launch.preloads.begin(), private_folder / purge_library);
   if (launch.setup.counted)
     launch.preloads.insert(launch.preloads.begin(), private_folder / "libheapsoak-count.so");
   if (order.trial && !order.trial->preload.empty()) {

@@ -70,6 +70,8 @@ TEST(CompareStatistics, DecideAtNinetyNinePercent) {
   const Ratio ratio = *ratio_of(heats_of({8e5, 9e5, 7e5, 9.5e5, 8.5e5}), heats_of({1e6, 1e6, 1e6, 1e6, 1e6}));
   EXPECT_LT(ratio.high, 1);
   EXPECT_EQ(ratio.difference, Difference::none);
+  EXPECT_EQ(ratio.answer, paired::Answer::not_known);
+  EXPECT_EQ(ratio_from({1, 1.001, 0.999, 1, 1})->answer, paired::Answer::same);
 }
 
 TEST(CompareStatistics, SeeNoDifferenceInABucketsEdge) {

@@ -1,8 +1,11 @@
 // The search, on workloads whose every figure is made up, with a clock that only trials advance.
 #include <gmock/gmock.h>
 
+#include <cmath>
+
 #include "analysis/tune/answer.hpp"
 #include "analysis/tune/search.hpp"
+#include "analysis/tune/trade_offs.hpp"
 #include "base/random.hpp"
 
 namespace heapsoak::tune {
@@ -16,6 +19,7 @@ struct Behaviour {
   double time = 1;
   double creep = 0;  // MiB a second
   bool crashes = false;
+  double time_noise = 0;  // on top of that of all figures
 };
 
 using Model = std::function<Behaviour(const Candidate&)>;
@@ -43,8 +47,9 @@ Tuning searched(const Model& model, double noise = 0, std::uint64_t seed = 1, Ai
   const std::vector<Offer> offered = offers();
   Tuning tuning{.aim = aim, .candidates = {offered.front().plain}};
   Random random(seed);
-  const auto jitter = [&] { return 1 + noise * (static_cast<double>(random.next() % 2001) / 1000 - 1); };
-  const auto run = [&](const Candidate& candidate, std::int64_t length) {
+  const auto spread = [&] { return static_cast<double>(random.next() % 2001) / 1000 - 1; };
+  const auto jitter = [&] { return 1 + noise * spread(); };
+  const auto run = [&](const Candidate& candidate, std::int64_t length, std::optional<double>) {
     const Behaviour behaviour = model(candidate);
     Trial trial{.length = length,
                 .seconds = behaviour.time * static_cast<double>(length) / 1000,
@@ -54,7 +59,7 @@ Tuning searched(const Model& model, double noise = 0, std::uint64_t seed = 1, Ai
       const double at = trial.seconds * step / 40;
       trial.course.push_back({at, (level + behaviour.creep * at) * mib});
     }
-    trial.wall_seconds = trial.seconds * jitter();
+    trial.wall_seconds = trial.seconds * jitter() * std::exp(behaviour.time_noise * spread());
     seconds -= trial.seconds;
     return trial;
   };
@@ -141,6 +146,39 @@ TEST(Search, NoiseAndSmallGainsAreNoReasonToChange) {
   EXPECT_EQ(
       best_of(searched([](const Candidate& each) { return Behaviour{has(each, "mxfast") ? 92.0 : 100}; })),
       "nothing");
+}
+
+TEST(Search, AGainWhoseCostIsLostInNoiseIsShownAndNeverSettledAsNothing) {
+  int undecided = 0;
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    const Tuning tuning = searched(
+        [](const Candidate& each) {
+          return Behaviour{.mebibytes = has(each, "arena_max") ? 61.0 : 100, .time_noise = 0.35};
+        },
+        0.01, seed);
+    if (best_proof(tuning, Among::all)) continue;
+    EXPECT_FALSE(is_settled(tuning)) << seed;
+    const std::vector<TradeOff> shown = best_trade_offs(tuning, {});
+    ASSERT_FALSE(shown.empty()) << seed;
+    EXPECT_TRUE(has(tuning.candidates[shown.front().candidate], "arena_max")) << seed;
+    undecided += shown.front().proof && shown.front().proof->ruling == Ruling::cost_not_known ? 1 : 0;
+  }
+  EXPECT_GT(undecided, 20);
+}
+
+TEST(Search, AGainThatSurelyCostsTooMuchIsShownAndSettled) {
+  for (const double time : {1.15, 3.0}) {
+    const Tuning tuning = searched(
+        [&](const Candidate& each) {
+          return has(each, "arena_max") ? Behaviour{50, time} : Behaviour{};
+        },
+        0.01);
+    EXPECT_EQ(best_of(tuning), "nothing");
+    EXPECT_TRUE(is_settled(tuning)) << time;
+    const TradeOff shown = best_trade_offs(tuning, {}).at(0);
+    EXPECT_NEAR(shown.size_ratio, 0.5, 0.02);
+    EXPECT_NEAR(shown.time_ratio.value(), time, time / 20);
+  }
 }
 
 TEST(Search, ReportsOnlyFreshRunsThatAreLongerThanAnyOfTheSearch) {
