@@ -77,7 +77,7 @@ Trial Runner::run(const TrialOrder& order) {
   terms.load_runs = work.unit == WorkUnit::load_runs ? order.length : 0;
   if (candidate.purge_every_seconds) {
     terms.preload = purge_library;
-    terms.variables[purge_variable] = std::to_string(from_seconds(*candidate.purge_every_seconds).count());
+    terms.variables[purge_variable] = fmt::format("{}", *candidate.purge_every_seconds);
   }
   LaunchOrder launch = prepared(order.workload).order_for(candidate.allocator, Role::timed);
   launch.trial = terms;
@@ -121,6 +121,7 @@ Trial Runner::run(const TrialOrder& order) {
 
   trial.seconds = to_seconds(monotonic_now() - start);
   trial.failure = failure_in(state_);
+  trial.was_deserted = is_deserted(state_);
   trial.reached_limit = state_.end->kind == EndKind::memory_limit;
   trial.peak_resident_bytes = state_.latest.peak_resident_bytes.number();
   if (trial.failure.empty() && is_late)

@@ -20,13 +20,17 @@ constexpr double share_for_first_soak = 0.12;
 // A short soak can take a start for a leak, and one that does leak has no other use for the time.
 constexpr double share_for_second_soak = 0.35;
 
-Plan plan_for_tuning(Plan plan, std::vector<std::string>& warnings) {
+Plan plan_for_tuning(Plan plan, tune::Goal goal, std::vector<std::string>& warnings) {
   leave_out_watched(plan, warnings);
-  const auto has_builds = [](const WorkloadPlan& each) { return each.has_own_builds(); };
+  // Nothing can be preloaded into such an image, but its peak can still be found.
+  const auto has_builds = [&](const WorkloadPlan& each) {
+    return each.has_own_builds() || (each.traits.is_read_from_outside && goal != tune::Goal::peak);
+  };
   if (std::ranges::all_of(plan.workloads, has_builds)) {
-    fail(
-        "{}: there is nothing to tune: workload '{}' has its allocator built in. `heapsoak compare` ranks its builds",
-        plan.workloads.front().where, plan.workloads.front().name);
+    fail("{}: there is nothing to tune: workload '{}' has its allocator built in. {}",
+         plan.workloads.front().where, plan.workloads.front().name,
+         plan.workloads.front().has_own_builds() ? "`heapsoak compare` ranks its builds"
+                                                 : "`--goal peak` finds its limit");
   }
   for (WorkloadPlan& workload : plan.workloads) {
     if (has_builds(workload))
@@ -53,7 +57,8 @@ void try_other_allocators(Plan plan, const JobOptions& options, const JobRequest
   });
 }
 
-JobOutcome soak_as_it_stands(Plan plan, SoakOptions options, Duration time, const JobRequests& requests) {
+JobOutcome soak_as_it_stands(Plan plan, SoakOptions options, Duration time, tune::Goal goal,
+                             const JobRequests& requests) {
   plan.keep_first_allocator([](const WorkloadPlan&) { return true; });
   plan.duration =
       std::max<Duration>(from_seconds(share_for_first_soak * to_seconds(time)), std::chrono::milliseconds(1));
@@ -63,8 +68,9 @@ JobOutcome soak_as_it_stands(Plan plan, SoakOptions options, Duration time, cons
     const ProcessState& state = cell.record.process.state;
     const bool was_cut_short = state.end && state.end->kind == EndKind::finished &&
                                !has_exited_by_itself(state) && plan.calls != state.latest.calls();
-    return was_cut_short && std::ranges::any_of(cell.findings, tune::blocks_tuning) &&
-           std::ranges::any_of(cell.findings, tune::is_leak);
+    return was_cut_short && std::ranges::any_of(cell.findings, [&](const Finding& each) {
+             return tune::is_leak(each) && tune::blocks_tuning(each, goal);
+           });
   };
   if (first.run.state != RunState::completed ||
       std::ranges::none_of(judge_run(first.run).cells, may_be_starting))
@@ -83,11 +89,11 @@ TuneOutcome run_tuning(const Plan& asked, const TuneOptions& options, const JobR
   SoakOptions soak_options{options};
   soak_options.keeps_build = false;
   soak_options.job = JobKind::tune;
-  const Plan plan = plan_for_tuning(asked, soak_options.warnings);
+  const Plan plan = plan_for_tuning(asked, options.aim.goal, soak_options.warnings);
   RunFolder::check(options.destination.out, false);
   warn_of_restarts(plan, "tune");
   try_other_allocators(plan, options, requests, soak_options.warnings);
-  TuneOutcome outcome{soak_as_it_stands(plan, soak_options, options.time, requests), {}};
+  TuneOutcome outcome{soak_as_it_stands(plan, soak_options, options.time, options.aim.goal, requests), {}};
 
   const RunFolder folder(outcome.folder.string(), true, outcome.run.started_at);
   const RunResult evidence = judge_run(outcome.run);
@@ -105,7 +111,8 @@ TuneOutcome run_tuning(const Plan& asked, const TuneOptions& options, const JobR
       not_stored_because = error.what();
     }
   };
-  for (const CellResult& cell : evidence.cells) store(tune::untried(cell.record.workload, plan, options.aim));
+  for (const CellResult& cell : evidence.cells)
+    store(tune::untried(cell.record.workload, runner.launcher(), options.aim));
   for (const CellResult& cell : evidence.cells) {
     const Duration time =
         (end - monotonic_now()) / static_cast<std::int64_t>(evidence.cells.size() - outcome.tunings.size());

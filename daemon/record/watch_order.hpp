@@ -13,6 +13,7 @@ struct TrialTerms {
   Duration pause_for{};
   std::string preload;  // one of heapsoak's own libraries, or none
   std::map<std::string, std::string> variables;
+  fs::path cgroup;  // that a command's program joins, and nothing else
   // Those that the variables name, and that a container must therefore have: to read, and to write in.
   fs::path script_folder;
   fs::path scratch_folder;

@@ -20,7 +20,10 @@ std::string preloads_for(const WatchOrder& order) {
   const auto name_of_library = [&](const fs::path& library) {
     return order.command.image ? library.string() : lasting_preload_name(library);
   };
-  const std::string others = variable_of(order.command, std::string(preload_variable));
+  std::string others = variable_of(order.command, std::string(preload_variable));
+  if (order.allocator_env.contains(purge_variable))
+    others += ":" + name_of_library((order.command.image ? container::own_folder : order.private_folder) /
+                                    purge_library);
   const std::string probe = order.probe.empty() ? "" : name_of_library(order.probe);
   // Preloading libc puts it ahead of an allocator that the program links.
   const std::string allocator = order.allocator.empty() ? "libc.so.6" : name_of_library(order.allocator);
@@ -57,6 +60,7 @@ Invocation measured_invocation(const WatchOrder& order, const std::string& reque
   }
   Invocation invocation{order.command.program, order.command.words, environment_for(order.command, settings),
                         order.command.directory, order.signals};
+  if (order.trial) invocation.cgroup = order.trial->cgroup;
   // A shell has its background jobs ignore SIGINT, and the program could then not be stopped by that.
   if (order.command.stop.signal != SIGTERM)
     invocation.signals.ignored &= ~(std::uint64_t{1} << (order.command.stop.signal - 1));

@@ -43,6 +43,8 @@ void notify(int descriptor, const Notice& notice) {
   ::setsid();
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   apply(invocation.signals);
+  if (!invocation.cgroup.empty())
+    write_all(::open((invocation.cgroup / "cgroup.procs").c_str(), O_WRONLY | O_CLOEXEC), "0");
   const InheritedDescriptorLimit limit;
   if (invocation.directory.empty() || ::chdir(invocation.directory.c_str()) == 0) {
     ::execvpe(invocation.program.c_str(), pointers_to(invocation.words).data(),
@@ -137,6 +139,10 @@ KeptProcess::KeptProcess(const Invocation& invocation, Output output) : containe
 }
 
 void KeptProcess::start_in_container(const Invocation& invocation) {
+  // The keeper is small, and its children stay where it is.
+  if (!invocation.cgroup.empty())
+    write_all(Descriptor(::open((invocation.cgroup / "cgroup.procs").c_str(), O_WRONLY | O_CLOEXEC)).get(),
+              std::to_string(container_->keeper()));
   Pipe ends;
   Pipe printed;
   const container::Container::Process started =

@@ -17,7 +17,8 @@ struct Invocation {
   fs::path directory;
   SignalState signals;
   std::map<int, int> descriptors;  // the caller's, by the numbers that they are to have
-  // In one, only the words and the environment count, and the output is always captured.
+  fs::path cgroup;                 // that it joins, if any
+  // In one, only the words, the environment and the cgroup count, and the output is always captured.
   const container::Container* container = nullptr;
 };
 

@@ -10,7 +10,7 @@ namespace {
 // In all of the subject's processes, whatever they keep. 0 if no garbage lies in that part.
 double fixed_garbage_in(Part part, const MemoryCase& it) {
   const runtimes::Garbage& garbage = it.runtime->garbage;
-  const bool is_probed = !it.cell.workload.traits.is_only_watched && it.cell.counting != nullptr;
+  const bool is_probed = !it.cell.workload.traits.is_read_from_outside && it.cell.counting != nullptr;
   if (is_probed && garbage.is_collected_under_probe) return 0;
   const bool in_heap = part == Part::runtime_heap || part == Part::resident;
   const bool in_malloc = part == Part::live || part == Part::held || part == Part::resident;

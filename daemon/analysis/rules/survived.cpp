@@ -186,8 +186,9 @@ void trials(ClosingCase& it) {
   if (it.later.tuning == nullptr) return;
   const tune::Trial* failed = tune::failed_trial_of(*it.later.tuning, tune::baseline);
   if (failed == nullptr) return it.pass();
-  it.fail({.kind = FindingKind::error,
-           .message = fmt::format("In a trial of it as it stands, the process {}.", failed->failure)});
+  const std::string text = fmt::format("In a trial of it as it stands, the process {}.", failed->failure);
+  if (failed->was_deserted) return it.doubt(text);
+  it.fail({.kind = FindingKind::error, .message = text});
 }
 
 }  // namespace heapsoak::rules
