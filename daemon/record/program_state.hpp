@@ -89,12 +89,13 @@ struct Pile {
 
 // What is known of a command beyond its samples.
 struct ProgramState {
-  std::int64_t processes = 0;         // now
-  std::int64_t processes_seen = 0;    // ever
-  std::string runtime;                // "python", "node" or the like, if the largest process is one
-  std::string uncounted_because;      // empty if the counts stand for the program
-  std::string frees_unknown_because;  // empty unless its figures contradict each other
-  std::string heap_unread_because;    // as for a group
+  std::int64_t processes = 0;           // now
+  std::int64_t processes_seen = 0;      // ever
+  std::string runtime;                  // "python", "node" or the like, if the largest process is one
+  std::string uncounted_because;        // empty if the counts stand for the program
+  std::string frees_unknown_because;    // empty unless its figures contradict each other
+  std::string heap_unread_because;      // as for a group
+  std::int64_t proven_heap_growth = 0;  // of such heaps: the bytes a second that are surely no garbage
   std::vector<std::string> notes;
   std::string name;                  // of the largest process
   std::string first_name;            // of the one whose end is the cell's

@@ -59,6 +59,8 @@ class HeapGauge {
   virtual HeapReading read(const RuntimeProcess& process) = 0;
   // For a process that is ours. A later reading has the answer.
   virtual void ask_to_collect(const RuntimeProcess& process) = 0;
+  // Of a heap that is not read: the bytes a second by which its collections are known to have left more.
+  virtual double proven_growth() const { return 0; }
   virtual void add_stacks(pid_t /*thread*/, RuntimeStacks& /*stacks*/) {}
 };
 

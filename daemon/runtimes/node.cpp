@@ -4,6 +4,7 @@
 #include "base/units.hpp"
 #include "probe/profile_request.hpp"
 #include "runtimes/list.hpp"
+#include "runtimes/node/collection_log.hpp"
 #include "runtimes/node/heap_snapshot.hpp"
 #include "runtimes/shared/reported_heap.hpp"
 #include "runtimes/shared/script_profile.hpp"
@@ -40,6 +41,21 @@ constexpr ScriptProfiler profiler{
           return walk_snapshot(try_read_file(file, most_snapshot_bytes).value_or(""));
         }};
 
+class NodeHeap : public ReportedHeap {
+ public:
+  NodeHeap() : ReportedHeap("V8 has given no figures, which needs Node 18 or later", spare_bytes) {}
+
+  HeapReading read(const RuntimeProcess& process) override {
+    HeapReading reading = ReportedHeap::read(process);
+    if (process.report == nullptr) log_.look(process, monotonic_now());
+    return reading;
+  }
+  double proven_growth() const override { return log_.proven_growth(monotonic_now()); }
+
+ private:
+  CollectionLog log_;
+};
+
 }  // namespace
 }  // namespace node
 
@@ -57,8 +73,7 @@ constinit const KnownRuntime node_runtime{
     .advice_on_malloc =
         "Node takes Buffers and add-ons' memory from malloc. A slice of a Buffer keeps the whole of it.",
     .make_gauge = [](const RuntimeProcess&) -> std::unique_ptr<HeapGauge> {
-      return std::make_unique<ReportedHeap>("V8 has given no figures, which needs Node 18 or later",
-                                            node::spare_bytes);
+      return std::make_unique<node::NodeHeap>();
     },
     .make_profile =
         [](const ProfileSetting& setting) { return make_script_profile(node::profiler, setting); }};

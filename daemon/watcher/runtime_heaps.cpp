@@ -1,6 +1,7 @@
 #include "watcher/runtime_heaps.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace heapsoak {
 
@@ -39,6 +40,8 @@ void RuntimeHeaps::look_at_stacks(std::int64_t age_ms) {
 }
 
 void RuntimeHeaps::add_sites(WatchNews& news) const {
+  for (const auto& [pid, process] : processes_)
+    news.program.proven_heap_growth += std::llround(process.heap.gauge().proven_growth());
   if (!growing_) return;
   if (!news.sites) news.sites.emplace();
   news.sites->insert(news.sites->end(), growing_->begin(), growing_->end());

@@ -21,7 +21,7 @@ class RuntimeHeaps {
 
   void follow_known_sites(std::vector<std::string> entries) { sites_.follow_known_sites(std::move(entries)); }
   void look_at_stacks(std::int64_t age_ms);
-  // Adds those that a runtime knows of by itself.
+  // Adds the sites and the growth that a runtime knows of by itself.
   void add_sites(WatchNews& news) const;
 
  private:

@@ -36,6 +36,10 @@ bool doubt_as_unseen_garbage(MemoryCase& it, Course& course, const Rising& risin
   if (fixed <= 0) return false;
   const runtimes::Garbage& garbage = it.runtime->garbage;
   const double slope = *rising.slope;
+  const std::optional<ProgramState>& program = it.cell.process.state.program;
+  if (course.part != Part::live && course.part != Part::held && program &&
+      2 * static_cast<double>(program->proven_heap_growth) >= slope * *it.ages_per_second)
+    return false;
   const double kept = std::max(0.0, lowest_after_start(measured.resident) -
                                         (measured.files.empty() ? 0 : measured.files.back().value));
   const double in_burst = slope * *it.ages_per_second * to_seconds(threshold::burst_of_garbage);
