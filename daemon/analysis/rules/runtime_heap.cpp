@@ -7,6 +7,7 @@
 #include "analysis/checks/advice.hpp"
 #include "analysis/memory/batches.hpp"
 #include "analysis/memory/collections.hpp"
+#include "base/median.hpp"
 
 namespace heapsoak::rules {
 namespace {
@@ -36,11 +37,34 @@ bool settle_as_batches(MemoryCase& it, Course& kept) {
   return kept.is_settled = true;
 }
 
+// Requests in flight make a few readings so noisy that the detector finds no rise, though their slope shows
+// one that would count. The heap's start can give that slope too, so the later ones must bear it out.
+bool may_rise_in_noise(const Course& kept) {
+  // A clear rise is left to `slow_rise`.
+  if (!(kept.trend.slope_low > 0) || kept.growth().measured < kept.least_growth ||
+      (kept.limit && kept.limit->steady))
+    return false;
+  const auto level_of_quarter = [&](double quarter) {
+    Series within = kept.series;
+    std::erase_if(within, [&](const Point& each) {
+      const double at = 4 * (each.time - kept.series.front().time) / kept.length();
+      return at < quarter - 1 || at > quarter;
+    });
+    return median_of(within, &Point::value);
+  };
+  const std::optional<double> second = level_of_quarter(2);
+  return second && level_of_quarter(4) >= *second + kept.least_growth / 2;
+}
+
 void judge_collected(MemoryCase& it, Course course, Grown what, Figure limit) {
   course.least_growth =
       std::max(threshold::kept_heap_growth, it.cell.run.plan->min_growth * course.series.back().value);
   Course& kept = it.follow(course_of_collections(std::move(course)));
   if (kept.rises() && settle_as_batches(it, kept)) return;
+  if (kept.trend.trend == Trend::steady && may_rise_in_noise(kept))
+    return it.doubt_about(kept,
+                          fmt::format("{} rose {}, which may be noise.", kept.title, it.span_of(kept.series)),
+                          kept.length(), kept.growth());
   if (!kept.rises()) return it.leave_to_detector(kept);
   Finding* finding =
       it.report(kept, {FindingKind::off_heap_growth, it.figures_of(what, kept.series, kept.trend),

@@ -346,6 +346,20 @@ TEST(RuntimeHeap, ThatIsLevelWithItsGarbageNeedsNoCollections) {
   EXPECT_EQ(MadeCell({{.runtime = "go", .room = flat(20), .used = flat(3)}}).judge().verdict, Verdict::pass);
 }
 
+TEST(RuntimeHeap, ThatRisesInTheNoiseOfFewReadingsIsInDoubt) {
+  const auto doubts_at = [](double gain) {
+    std::string doubts;
+    for (std::uint64_t seed = 1; seed <= 30; ++seed) {
+      MadeCell cell({{.runtime = "node", .room = flat(50), .kept = line(8, 8 + gain) + noise(1, seed)}});
+      cell.change_samples([](Sample& sample) { sample.runtime_readings = sample.age / 2500; });
+      for (const Doubt& each : cell.judge().doubts) doubts += each.text;
+    }
+    return doubts;
+  };
+  EXPECT_THAT(doubts_at(1.2), testing::HasSubstr("which may be noise"));
+  EXPECT_THAT(doubts_at(0), testing::Not(testing::HasSubstr("which may be noise")));
+}
+
 MadeCell unread(const MadeProcess& process, std::int64_t times_as_long = 1, std::int64_t processes = 1) {
   MadeCell cell({process});
   make_watched(cell);
