@@ -55,7 +55,7 @@ int main(int count, char** arguments) {
   for (size_t index = 0; index < 20000 * scale; ++index) decoys[index] = decoy(200);
   if (strcmp(kind, "between") == 0) burst(0, 1000 * scale, 60000, 2, 100);
   if (strcmp(kind, "among") == 0) burst(0, 60000 * scale, 1000, 32, 1000);
-  if (strcmp(kind, "large") == 0) burst(0, 1000 * scale, 30000, 1, 90000);
+  if (strcmp(kind, "large") == 0) burst(0, 250 * scale, 30000, 1, 90000);
   if (strcmp(kind, "above") == 0) burst(0, 100000 * scale, 600, 100000 * scale, 2000);
   for (size_t thread = 0; strcmp(kind, "arenas") == 0 && thread < thread_count; ++thread) {
     pthread_t started;

@@ -18,7 +18,7 @@ namespace {
 constexpr double share_for_screening = 0.4;
 constexpr double share_for_race = 0.35;
 constexpr double share_for_pruning = 0.15;
-constexpr double share_for_each_long_run = 0.42;
+constexpr double share_for_each_long_run = 0.33;
 
 // The time of so many trials of the race is kept for pruning, and for a confirmation in longer ones.
 constexpr double trials_after_race = 15;
@@ -41,7 +41,7 @@ class Search {
     screen(laboratory_, offers_, share_for_screening * laboratory_.seconds_left());
     race();
     confirm_finalists();
-    if (tuning_.aim.goal == Goal::memory && is_settled(tuning_) && !best_proof(tuning_, Among::all))
+    if (tuning_.aim.goal == Goal::memory && is_settled(tuning_) && best_trade_offs(tuning_, {}).empty())
       look_for_late_waste();
   }
 
@@ -74,6 +74,8 @@ class Search {
                           tuning_.workload, format_seconds(laboratory_.seconds_of_trial())));
     const double every = laboratory_.seconds_of_trial() < 20 ? 0.1 : 1;
     laboratory_.run(baseline);
+    // Long runs may be slower than short ones.
+    if (laboratory_.seconds_of_trial() > laboratory_.seconds_left()) return;
     laboratory_.run(
         laboratory_.enter(with_choice(plain, {std::string(purge_choice), fmt::format("{}", every)})));
   }

@@ -25,10 +25,9 @@ std::int64_t limit_for(double peak_bytes) {
 LimitProof proof_by(const Trial& run, bool has_ended) {
   if (!run.failure.empty()) return LimitProof::failed;
   const std::vector<ResidentAt>& course = run.charged.empty() ? run.course : run.charged;
-  const bool is_rising =
-      !has_ended && !course.empty() &&
-      expected_level(course) > (1 + least_gain) * later_mean(course) + 2 * least_saved_bytes &&
-      expected_level(course) > run.container_peak_bytes;
+  const bool is_rising = !has_ended && !course.empty() &&
+                         expected_level(course) > (1 + least_gain) * later_mean(course) + least_saved_bytes &&
+                         expected_level(course) > run.container_peak_bytes;
   if (is_rising) return LimitProof::still_rising;
   return run.limit_bytes ? LimitProof::held : LimitProof::no_cgroup;
 }

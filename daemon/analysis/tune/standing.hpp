@@ -11,7 +11,7 @@ namespace heapsoak::tune {
 
 // A smaller gain is not worth a change.
 inline constexpr double least_gain = 0.1;
-inline constexpr double least_saved_bytes = 1 * mib;
+inline constexpr double least_saved_bytes = 2 * mib;
 
 double later_mean(std::span<const ResidentAt> course);
 // The same, unless it was still rising or falling: then where that would soon take it.

@@ -77,7 +77,7 @@ Trial PeakTrials::run(experiments::TrialOrder order, std::optional<double> limit
   // A container engine, say, moves what it starts. The share of a library's pages that a process has is
   // rough.
   if (peak == 0 || peak < own_pages / 2 - std::int64_t{8 * mib}) {
-    if (trial.failure.empty()) do_without_cgroup("the program did not stay in it");
+    if (trial.failure.empty()) do_without_cgroup("the program ran outside it, as one in an image does");
     return trial;
   }
   trial.container_peak_bytes = static_cast<double>(peak);

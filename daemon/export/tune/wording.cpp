@@ -122,9 +122,11 @@ std::string choice_text(const Answer& answer) {
   if (is_settled(tuning) && tuning.candidates.size() == 1)
     return "No other allocator or setting could be tried.";
   if (is_settled(tuning))
-    return fmt::format("{}no allocator or setting saves {:.0f}% of its {}{}.",
+    return fmt::format("{}no allocator or setting saves {:.0f}% of its {}{}{}.",
                        aim.goal == Goal::peak ? "Keep its allocator: " : "Change nothing: ", 100 * least_gain,
-                       name_of(aim.goal), tuning.judges_time() ? " within " + allowed_price(aim) : "");
+                       name_of(aim.goal),
+                       aim.lowers_size() ? " and " + format_number(least_saved_bytes / mib) + " MiB" : "",
+                       tuning.judges_time() ? " within " + allowed_price(aim) : "");
   if (tuning.is_interrupted) return "It was interrupted before anything was confirmed.";
   if (!aim.lowers_size() && !tuning.judges_time())
     return "Its time cannot be lowered without a measure of work.";
@@ -170,6 +172,7 @@ wording::Table trade_offs_of(const Answer& answer) {
   wording::Table rows{{"trade-off", aim.goal == Goal::peak ? "peak" : "memory", "time", "evidence"}};
   for (const TradeOff& each : answer.trade_offs) {
     if (answer.best_so_far && answer.best_so_far->candidate == each.candidate && !each.time_ratio) continue;
+    if (answer.undecided && answer.undecided->own.candidate == each.candidate) continue;
     const bool has_interval = each.proof && each.runs > 1;
     rows.push_back({wording::name(describe(answer.tuning.candidates[each.candidate])),
                     has_interval ? change_text(each.proof->size_ratio) : change_text(each.size_ratio),
@@ -206,7 +209,7 @@ std::string method_of(const Answer& answer) {
       format_count(tuning.trials.size(), "trial"), format_count(tuning.candidates.size(), "candidate"));
   if (std::ranges::any_of(tuning.trials, [](const Trial& trial) { return !trial.charged.empty(); }))
     text +=
-        " The peak is what a cgroup of its own was charged, with tmpfs files and the kernel's memory, and without the cache of other files.";
+        " The peak is what a cgroup of its own was charged, with tmpfs files and the kernel's memory, and without the cache of other files. The request and the limit also leave room for its code.";
   if (!answer.recommendation) return text;
   const auto last = std::find_if(tuning.trials.rbegin(), tuning.trials.rend(), [&](const Trial& trial) {
     return trial.candidate == answer.recommendation->own.candidate && trial.stage == Stage::confirmation;
