@@ -57,6 +57,10 @@ struct Plan {
   std::optional<ListenAddress> listen = ListenAddress{};
   std::vector<AllocatorPlan> allocators;  // of every workload that has no builds
   std::vector<WorkloadPlan> workloads;
+  // Of a soak: what stands for each service of a host, and gives it a workload while it runs. Only the second
+  // is stored.
+  std::vector<WorkloadPlan> hosts;
+  bool finds_services = false;
 
   // One for each of the workload's cells.
   const std::vector<AllocatorPlan>& allocators_of(const WorkloadPlan& workload) const {

@@ -41,8 +41,9 @@ void read_kind(const Value& item, WorkloadPlan& workload) {
   std::visit([&](auto& kind) { kind = kind.read(item, *source, workload); }, workload.kind);
   workload.traits = traits_of(workload.kind);
   for (const WorkloadKind& other : AllKinds::blanks()) {
-    if (other.index() != workload.kind.index())
-      item.reject_keys(keys_of(other).own, keys_of(other).own_refusal);
+    KindKeys theirs = keys_of(other);
+    for (const std::string& key : keys_of(workload.kind).own) std::erase(theirs.own, key);
+    item.reject_keys(theirs.own, theirs.own_refusal);
   }
 }
 

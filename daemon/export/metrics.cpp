@@ -6,6 +6,7 @@
 
 #include "analysis/frames.hpp"
 #include "analysis/kinds/wasm.hpp"
+#include "analysis/restarts/departures.hpp"
 #include "analysis/restarts/earlier_processes.hpp"
 #include "analysis/restarts/standing_findings.hpp"
 #include "base/text.hpp"
@@ -164,6 +165,7 @@ void add_health(Families& families, const RunRecord& run) {
   families.gauge("heapsoak_config_last_reload_successful", "0 if the latest reload was refused.",
                  health.config_problem.empty() ? 1 : 0);
   for (const WorkloadPlan& workload : run.plan->workloads) {
+    if (!workload.traits.found_by.empty()) continue;
     families.gauge("heapsoak_build_refused",
                    "1 if the latest reload found a broken build, and kept the old one.",
                    health.refused_builds.count(workload.name), {{"workload", workload.name}});
@@ -329,6 +331,7 @@ std::vector<std::string> render_metrics(const RunResult& result) {
                     {"version", cell.record.run.facts.of(cell.record.workload, allocator).version}});
   }
   for (const CellResult& cell : result.cells) {
+    if (has_aged_out(cell)) continue;
     families.label_with({{"workload", cell.record.workload.name}, {"allocator", cell.record.allocator.name}});
     (cell.record.workload.has_calls() ? add_calls : add_program)(families, cell);
     add_counts(families, cell);

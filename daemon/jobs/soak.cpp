@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/inherited.hpp"
+#include "config/kinds/host.hpp"
 #include "config/phases.hpp"
 #include "config/read_plan.hpp"
 #include "jobs/gate.hpp"
@@ -24,9 +25,9 @@ struct Observers {
 };
 
 bool only_watches(const Plan& plan) {
-  return !plan.workloads.empty() && std::ranges::all_of(plan.workloads, [](const WorkloadPlan& each) {
-    return each.traits.is_only_watched;
-  });
+  return (!plan.workloads.empty() || plan.finds_services) &&
+         std::ranges::all_of(plan.workloads,
+                             [](const WorkloadPlan& each) { return each.traits.is_only_watched; });
 }
 
 // Another shard may have the cells that can.
@@ -80,13 +81,14 @@ void soak_to_the_end(Job& job, const SoakOptions& options, const Observers& obse
 
 }  // namespace
 
-JobOutcome run_soak(const Plan& plan, const SoakOptions& options, const JobRequests& requests) {
+JobOutcome run_soak(const Plan& given, const SoakOptions& options, const JobRequests& requests) {
+  const Plan plan = with_services(given);
   if (!plan.serving && !plan.duration && !plan.calls && !only_watches(plan)) {
     fail(
         "{}: the run has no end: set `duration` or `calls`, pass --duration or --calls, or use `heapsoak serve`",
         plan.config_file.string());
   }
-  check_for_soak(plan);
+  check_for_soak(given);
   Job job(plan, options, requests, LaunchStyle::soak);
   const bool has_budget =
       std::ranges::any_of(plan.workloads, [](const WorkloadPlan& each) { return !each.budget.empty(); });

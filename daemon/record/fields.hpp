@@ -36,7 +36,8 @@ void fields(CommandPlan& it, auto visit) {
 }
 
 void fields(ProcessPlan& it, auto visit) {
-  visit(FIELD(selector), FIELD(text), FIELD(start_ticks), FIELD(program));
+  visit(FIELD(selector), FIELD(text), FIELD(start_ticks), FIELD(program), FIELD(found_by), FIELD(service),
+        FIELD(loaded));
 }
 
 void fields(TrialTerms& it, auto visit) {
@@ -95,7 +96,7 @@ void fields(Plan& it, auto visit) {
         FIELD(jobs), FIELD(memory_limit), Field("call_timeout_ns", it.call_timeout), FIELD(min_growth),
         Field("window_ns", it.window), Field("check_budget", it.checks.budget),
         Field("check_trend", it.checks.trend), Field("check_regression", it.checks.regression), FIELD(shard),
-        FIELD(is_selection));
+        FIELD(is_selection), FIELD(finds_services));
 }
 
 void fields(Machine& it, auto visit) {

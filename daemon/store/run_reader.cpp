@@ -120,7 +120,7 @@ RunRecord read_latest_start(sqlite::Database& database) {
   if (const auto text = schema::of_latest_night(database, "gate")) run.gate = decode<gate::Gate>(*text);
   mask_stored_secrets(run);
   const std::size_t planned = run.plan->cell_count();
-  if ((planned == 0 && !run.plan->shard) || cells_of(run).size() != planned)
+  if ((planned == 0 && !run.plan->shard && !run.plan->finds_services) || cells_of(run).size() != planned)
     fail("its processes are not those of its plan");
   return run;
 }

@@ -144,6 +144,11 @@ void RunWriter::write_states(std::span<const ProcessRecord* const> changed) {
     const Plan plan = masked(*run_.plan);
     update.bind(plan.config_text).bind(encoding::encode_plan(plan, run_.facts)).bind(start_).run();
   }
+  if (plan_changed_ && run_.plan->serving && run_.plan->finds_services) {
+    const std::set<std::string> forgotten = thinning_.forget_departed();
+    std::erase_if(generations_,
+                  [&](const auto& each) { return forgotten.contains(std::get<0>(each.first)); });
+  }
   const std::string warnings = encode(run_.warnings);
   sqlite::Statement& start =
       database_.prepared("UPDATE starts SET state = ?, elapsed_ns = ?, warnings = ? WHERE id = ?");

@@ -177,6 +177,24 @@ void Thinning::forget_forebears_of(std::int64_t process) {
   }
 }
 
+std::set<std::string> Thinning::forget_departed() {
+  const std::vector<std::string> names = names_of(run_.plan->workloads);
+  const std::set<std::string> planned(names.begin(), names.end());
+  std::set<std::string> forgotten;
+  std::size_t departed = 0;
+  for (auto rows = database_.prepare("SELECT workload FROM processes GROUP BY 1 ORDER BY max(id) DESC");
+       rows.next_row();) {
+    if (!planned.contains(rows.text(0)) && ++departed > most_departed) forgotten.insert(rows.text(0));
+  }
+  for (const std::string& name : forgotten) {
+    std::vector<std::int64_t> lives;
+    sqlite::Statement rows = database_.prepare("SELECT id FROM processes WHERE workload = ?");
+    for (rows.bind(name); rows.next_row();) lives.push_back(rows.integer(0));
+    for (const std::int64_t life : lives) forget(life);
+  }
+  return forgotten;
+}
+
 void Thinning::forget(std::int64_t process) {
   database_.execute(fmt::format(
       "DELETE FROM samples WHERE process = {0}; DELETE FROM checkpoints WHERE process = {0}; "

@@ -12,6 +12,7 @@ class Thinning {
   // Of one cell, or of one workload's twins. So a crash loop does not push out the long life before it.
   static constexpr std::int64_t most_generations = 1000;
   static constexpr std::int64_t most_short_generations = 20;
+  static constexpr std::size_t most_departed = 1000;
   static constexpr Duration short_life = std::chrono::hours(1);
 
   Thinning(sqlite::Database& database, const RunRecord& run) : database_(database), run_(run) {}
@@ -23,6 +24,8 @@ class Thinning {
   void work();
   // Deletes the generations of a daemon's cell that a new process makes one too many.
   void forget_forebears_of(std::int64_t process);
+  // Deletes a daemon's workloads that have left its plan, but for the latest. Gives their names.
+  std::set<std::string> forget_departed();
 
  private:
   bool is_current(std::int64_t process) const;

@@ -16,16 +16,19 @@ constexpr Duration extension_step = 30s;
 
 Soak::Soak(SoakContext& context, PreparedWorkloads prepared)
     : context_(context),
+      host_watcher_(context),
       scheduler_(context),
       judge_(context.run, context.writer),
       stage_timer_(context.loop),
       tick_timer_(context.loop) {
+  context.host_watcher = &host_watcher_;
   for (const WorkloadPlan& workload : context.run.plan->workloads)
     scheduler_.add(prepared.at(workload.name), 0);
   const Plan& plan = *context.run.plan;
-  if (plan.serving ||
+  if (plan.serving || plan.finds_services ||
       std::ranges::any_of(plan.workloads, [](const WorkloadPlan& each) { return each.traits.is_followed; }))
     reconciler_.emplace(context, scheduler_, judge_, std::move(prepared));
+  if (reconciler_) follower_.emplace(context, *reconciler_, judge_);
   if (plan.serving) {
     stages_.emplace_back();
   } else {
@@ -142,11 +145,11 @@ void Soak::end_or_extend_stage() {
 }
 
 bool Soak::is_watching() {
-  return std::ranges::any_of(scheduler_.groups(), [](CellGroup& group) {
-    const WorkloadTraits& traits = group.workload().traits;
-    return traits.is_followed ||
-           (traits.is_only_watched && std::ranges::any_of(group.members(), &CellProcess::alive));
-  });
+  return context_.run.plan->finds_services || std::ranges::any_of(scheduler_.groups(), [](CellGroup& group) {
+           const WorkloadTraits& traits = group.workload().traits;
+           return traits.is_followed ||
+                  (traits.is_only_watched && std::ranges::any_of(group.members(), &CellProcess::alive));
+         });
 }
 
 void Soak::end_stage_if_done() {
@@ -293,6 +296,7 @@ void Soak::tick(const Callback& each_second) {
   tick_timer_.on_beat(1024ms, [this, each_second] { tick(each_second); });
   refresh();
   const RunawayBrake brake(brake_subjects());
+  if (follower_) follower_->work();
   judge_.work();
   store();
   each_second();

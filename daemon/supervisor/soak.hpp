@@ -1,6 +1,6 @@
 #pragma once
 
-#include "supervisor/serve/cell_reconciler.hpp"
+#include "supervisor/serve/service_follower.hpp"
 
 namespace heapsoak {
 
@@ -50,6 +50,7 @@ class Soak {
   void tick(const Callback& each_second);
 
   SoakContext& context_;
+  HostWatcher host_watcher_;
   TurnScheduler scheduler_;
   std::deque<Stage> stages_;
   // Paced cells mostly sleep, so they run beside every stage, and end with the last.
@@ -61,6 +62,7 @@ class Soak {
   Duration next_store_{};
   LiveJudge judge_;
   std::optional<CellReconciler> reconciler_;
+  std::optional<ServiceFollower> follower_;
   Timer stage_timer_;
   Timer tick_timer_;
   Duration extension_before_stage_{};

@@ -7,6 +7,8 @@
 
 namespace heapsoak {
 
+class HostWatcher;
+
 // What every part of a running soak shares.
 struct SoakContext {
   EventLoop& loop;
@@ -16,6 +18,7 @@ struct SoakContext {
   fs::path log_folder;
   Duration origin = monotonic_now();
   Callback process_ended = [] {};
+  HostWatcher* host_watcher = nullptr;
 
   Duration elapsed() const { return monotonic_now() - origin; }
 

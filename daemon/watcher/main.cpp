@@ -3,10 +3,12 @@
 #include <csignal>
 
 #include "base/descendants.hpp"
+#include "base/host_protocol.hpp"
 #include "base/inherited.hpp"
+#include "watcher/host_watch.hpp"
 #include "watcher/watch.hpp"
 
-int main() {
+int main(int count, char** words) {
   using namespace heapsoak;
   raise_descriptor_limit();
   // For what a keeper leaves, should it be killed.
@@ -14,6 +16,10 @@ int main() {
   int status = 0;
   int stop_signal = 0;
   try {
+    if (count > 1 && words[1] == std::string_view(protocol::host_flag)) {
+      watch_host();
+      return 0;
+    }
     SupervisorLink link;
     try {
       watch(link);

@@ -17,6 +17,7 @@ using namespace std::chrono_literals;
 
 constexpr Allowance::Terms terms_for_looks{0.003, 0.03, 1s};
 constexpr Allowance::Terms terms_for_tallies{0.001, 0.01, 600ms};
+constexpr Allowance::Terms terms_for_tallies_of_service{0.0001, 0.01, 20ms};
 constexpr glibc::Word most_tallied_bytes = 256 * mib;
 constexpr Duration longest_first_look = 1s;
 constexpr Duration longest_loading_of_libraries = 500ms;
@@ -27,10 +28,11 @@ constexpr Duration time_for_each_heap = 2ms;
 }  // namespace
 
 Onlooker::Onlooker(const ProcessPlan& plan)
-    : family_(plan),
-      end_(family_.end()),
+    : family_(family_of(plan)),
+      is_one_of_many_(!plan.service.empty()),
+      end_(family_->end()),
       for_looks_(terms_for_looks),
-      for_tallies_(terms_for_tallies),
+      for_tallies_(is_one_of_many_ ? terms_for_tallies_of_service : terms_for_tallies),
       next_tally_ms_(500) {}
 
 std::int64_t Onlooker::age_ms() const { return end_ ? age_at_end_ : (monotonic_now() - began_) / 1ms; }
@@ -38,7 +40,12 @@ std::int64_t Onlooker::age_ms() const { return end_ ? age_at_end_ : (monotonic_n
 void Onlooker::tend() {
   if (end_) return;
   age_at_end_ = age_ms();
-  end_ = family_.end();
+  end_ = family_->end();
+}
+
+void Onlooker::end_with(ProcessEnd end) {
+  age_at_end_ = age_ms();
+  end_ = std::move(end);
 }
 
 std::variant<AddressRanges, UnreadCause> Onlooker::read_heap(Member& member, pid_t thread,
@@ -114,7 +121,7 @@ std::optional<Sample> Onlooker::measure(Look& look) {
   UnreadHeaps unread;
   std::int64_t live_bytes = 0;
   std::vector<ProgramGroups::Member> measured;
-  for (const ProcessStat& process : family_.members()) {
+  for (const ProcessStat& process : family_->members()) {
     HeapFigures heap;
     std::optional<ProcessMemory> memory = measure_from_outside(
         process.pid, look.census,
@@ -152,7 +159,7 @@ std::optional<Sample> Onlooker::measure(Look& look) {
   const Figure held = std::exchange(sample.held_bytes, {});
   // The census knows whether they are of every process.
   sample.descriptors = sample.mappings = {};
-  for (const ProcessStat& zombie : family_.zombies()) look.census.add_process(zombie);
+  for (const ProcessStat& zombie : family_->zombies()) look.census.add_process(zombie);
   segments_.add_to(look.census);
   look.census.fill(sample);
   files_.add_to(sample);
@@ -166,32 +173,33 @@ std::optional<Sample> Onlooker::measure(Look& look) {
   has_read_heap_ = true;
   sample.held_bytes = held.value_or(0);
   sample.live_bytes = live_bytes;
-  if (family_.members().size() == 1) sample.allocator_active_bytes = std::get<HeapFigures>(*largest).active;
+  if (family_->members().size() == 1) sample.allocator_active_bytes = std::get<HeapFigures>(*largest).active;
   sample.peak_live_bytes = std::max(live_bytes, last_.peak_live_bytes.value_or(0));
   return sample;
 }
 
 std::optional<Sample> Onlooker::sample(Depth depth) {
-  if (end_ || (depth == Depth::as_affordable && !for_looks_.has_some())) return std::nullopt;
+  if (end_ || (depth == Depth::as_affordable && !is_one_of_many_ && !for_looks_.has_some()))
+    return std::nullopt;
   const Duration cpu_before = own_cpu_time();
-  family_.update(age_ms());
-  family_.follow_workers([&](const ProcessStat& each) { return groups_.name_of(each); });
-  deadlocks_.look(family_.members(), age_ms());
+  family_->update(age_ms(), [&](const ProcessStat& each) { return groups_.name_of(each); });
+  deadlocks_.look(family_->members(), age_ms());
   const auto is_gone = [&](const auto& entry) {
-    return std::ranges::count(family_.members(), entry.first, &ProcessStat::pid) == 0;
+    return std::ranges::count(family_->members(), entry.first, &ProcessStat::pid) == 0;
   };
   std::erase_if(members_, is_gone);
   std::erase_if(faults_, is_gone);
-  runtimes_.keep_only(family_.members());
+  runtimes_.keep_only(family_->members());
   Look look{.tallies = depth == Depth::in_full || (age_ms() >= next_tally_ms_ && for_tallies_.has_some()),
-            .time_for_heaps =
-                last_.resident_bytes && depth == Depth::as_affordable ? longest_look : longest_first_look};
+            .time_for_heaps = last_.resident_bytes && depth == Depth::as_affordable && !is_one_of_many_
+                                  ? longest_look
+                                  : longest_first_look};
   const std::int64_t age = age_ms();
   std::optional<Sample> sample = measure(look);
   if (look.tallies) {
     piles_.conclude(sample && sample->live_bytes ? std::optional(age) : std::nullopt);
     program_.is_server =
-        program_.is_server || std::ranges::any_of(family_.members(), is_listening, &ProcessStat::pid);
+        program_.is_server || std::ranges::any_of(family_->members(), is_listening, &ProcessStat::pid);
     next_tally_ms_ = age + std::min<std::int64_t>(age / 4, Duration(10min) / 1ms);
   }
   runtimes_.look_at_stacks(age);
@@ -223,7 +231,7 @@ protocol::TurnDone Onlooker::reading() {
 
 WatchNews Onlooker::news(bool) {
   WatchNews news{.program = program_, .end = end_, .holdings = holdings_.holdings()};
-  family_.describe(news.program);
+  family_->describe(news.program);
   piles_.describe(news.program);
   groups_.describe(news.program);
   news.program.lock_cycle = deadlocks_.proved();

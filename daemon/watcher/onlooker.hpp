@@ -6,11 +6,11 @@
 #include "watcher/deadlock_watch.hpp"
 #include "watcher/detached_segments.hpp"
 #include "watcher/pile_tracker.hpp"
-#include "watcher/process_family.hpp"
 #include "watcher/process_memory.hpp"
 #include "watcher/program_groups.hpp"
 #include "watcher/subject.hpp"
 #include "watcher/unread_heaps.hpp"
+#include "watcher/watched_family.hpp"
 
 namespace heapsoak {
 
@@ -19,7 +19,7 @@ class Onlooker : public Subject {
  public:
   explicit Onlooker(const ProcessPlan& plan);
 
-  std::vector<int> descriptors() const override { return {family_.descriptor()}; }
+  std::vector<int> descriptors() const override { return {family_->descriptor()}; }
   Duration patience() const override { return std::chrono::milliseconds(500); }
   void tend() override;
   bool stop() override { return true; }
@@ -32,6 +32,11 @@ class Onlooker : public Subject {
   std::vector<protocol::GroupSample> group_samples(const Sample& whole) override;
   protocol::TurnDone reading() override;
   WatchNews news(bool is_last) override;
+
+ protected:
+  const std::vector<ProcessStat>& members() const { return family_->members(); }
+  // The watch ends, and the processes go on.
+  void end_with(ProcessEnd end);
 
  private:
   struct Member {
@@ -67,8 +72,9 @@ class Onlooker : public Subject {
   std::optional<Sample> measure(Look& look);
   void note_largest(pid_t pid, const ProcessMemory& memory, const HeapFigures& heap);
 
-  ProcessFamily family_;
-  CgroupFiles files_{family_.members()};
+  std::unique_ptr<WatchedFamily> family_;
+  bool is_one_of_many_;  // then its caller says when there is time for a look
+  CgroupFiles files_{family_->members()};
   Duration began_ = monotonic_now();
   std::optional<ProcessEnd> end_;
   std::int64_t age_at_end_ = 0;

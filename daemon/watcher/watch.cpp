@@ -1,6 +1,6 @@
 #include "watcher/watch.hpp"
 
-#include "watcher/onlooker.hpp"
+#include "watcher/loaded_onlooker.hpp"
 #include "watcher/watched_program.hpp"
 
 namespace heapsoak {
@@ -150,7 +150,10 @@ class Watch {
 void watch(SupervisorLink& link) {
   const WatchOrder order = link.read_order();
   std::unique_ptr<Subject> subject;
-  if (order.process) subject = std::make_unique<Onlooker>(*order.process);
+  if (order.process && order.process->loaded.load.empty())
+    subject = std::make_unique<Onlooker>(*order.process);
+  if (order.process && !subject)
+    subject = std::make_unique<LoadedOnlooker>(*order.process, order.answer_timeout);
   if (!order.process) subject = std::make_unique<WatchedProgram>(order, link.clock());
   Watch(link, *subject).run();
 }

@@ -73,6 +73,9 @@ void compare_settings(const Settings& before, const Settings& now,
 }
 
 void compare_files(const KeptBuild& before, const KeptBuild& now, Changes& changes) {
+  // A watched process has one without a name, or none if it came during the run.
+  const auto has_name = [](const KeptFile& file) { return !file.name.empty(); };
+  if (std::ranges::none_of(before.files, has_name) && std::ranges::none_of(now.files, has_name)) return;
   const auto differ = [&](const std::string& line) {
     changes.lines.push_back(line);
     changes.same_build = false;

@@ -20,19 +20,27 @@ double least_leak(const MemoryCase& it) {
                                    : it.laxity() * threshold::leaked_bytes;
 }
 
+bool is_young_and_watched(const CellRecord& cell) {
+  const ProcessState& state = cell.process.state;
+  return cell.workload.traits.is_only_watched && state.program &&
+         std::chrono::milliseconds(state.program->earlier_age_ms + state.latest.age) <
+             threshold::time_to_fill_thread_cache;
+}
+
 // Counts are exact, so growth far below `min_growth` is a leak too if it never gives anything back. Where
 // blocks of many sizes come and go, their bytes also creep by chance and by rounding; their number does not.
 Course& follow_live_bytes(MemoryCase& it) {
   const Series& live = it.measured.live;
   const Series& blocks = it.measured.live_blocks;
   const double min_growth = it.cell.run.plan->min_growth;
-  const double least = least_leak(it);
+  const bool never_falls =
+      std::ranges::is_sorted(std::span(live).subspan(live.size() / 4), {}, &Point::value);
+  const double least =
+      std::max(least_leak(it), is_young_and_watched(it.cell) && !never_falls ? threshold::thread_cache : 0);
   const TrendResult bytes = detect_trend(live, {min_growth, least});
   if (it.is_whole()) it.trends.lines.live = fit_line(live, bytes);
   it.blocks_creep = !has_runtime_in_malloc(it) && floor_climbs(blocks) &&
                     detect_trend(blocks, {0, it.laxity() * threshold::leaked_blocks}).trend == Trend::rising;
-  const bool never_falls =
-      std::ranges::is_sorted(std::span(live).subspan(live.size() / 4), {}, &Point::value);
   const bool counts_at_any_size = never_falls || (it.blocks_creep && floor_climbs(live));
   return it.follow(
       {.part = Part::live,

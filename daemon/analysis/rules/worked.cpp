@@ -141,10 +141,11 @@ void load_reaches(CellCase& it) {
         "The load makes no connection to the program, so whether it gives it any work is not known.");
   it.doubt(
       program->reach == Reach::stranger
-          ? fmt::format(
-                "The load's port {} is served by a process that heapsoak did not start, and nothing has "
-                "connected to the program. Stop that process, or give both {{port}}.",
-                program->strangers_port)
+          ? fmt::format("The load's port {} is served by {}", program->strangers_port,
+                        it.cell.workload.traits.is_only_watched
+                            ? "a process that is not watched, and nothing has connected to the program."
+                            : "a process that heapsoak did not start, and nothing has "
+                              "connected to the program. Stop that process, or give both {port}.")
           : fmt::format(
                 "The load has not reached the program: in {} nothing has connected to it, and it shows no other work. "
                 "Try the load by hand.",

@@ -36,6 +36,10 @@ inline constexpr double leaked_blocks = 8;
 inline constexpr double laxity_for_programs = 32;
 // The probe knows a low point to within 64 KiB for each busy thread.
 inline constexpr double low_point_growth = 256 * kib;
+// Read from outside, live bytes include a thread's cache, which comes to hold up to this much within this
+// time.
+inline constexpr double thread_cache = 256 * kib;
+inline constexpr Duration time_to_fill_thread_cache = std::chrono::minutes(2);
 // Pools open descriptors and start threads by the dozen.
 inline constexpr double resource_growth = 16;
 // Allocators and runtimes add mappings for a long time.

@@ -14,7 +14,9 @@
 #include "base/proc.hpp"
 #include "base/text.hpp"
 #include "config/allocator_settings.hpp"
+#include "config/files/container_engine.hpp"
 #include "config/files/find_allocator.hpp"
+#include "config/files/find_services.hpp"
 #include "config/files/module_symbols.hpp"
 #include "tabular/decode.hpp"
 
@@ -65,7 +67,9 @@ Pids matching(const std::string& text) {
     // Another heapsoak, or a `sudo` or `timeout` before one, may have been given the same pattern.
     return line.empty() || !pattern.is_in(std::string(trim(line))) ||
            line.find(text, line.find("--match")) != std::string::npos ||
-           file_of_process(pid, "comm").starts_with("heapsoak");
+           file_of_process(pid, "comm").starts_with("heapsoak") ||
+           std::ranges::count(split(file_of_process(pid, "environ"), '\0'),
+                              fmt::format("{}=1", load_variable)) > 0;
   });
   return pids;
 }
@@ -92,20 +96,10 @@ void add_members(const fs::path& cgroup, Pids& pids) {
   }
 }
 
-// By its folder, or by its path as /proc/PID/cgroup gives it in either version.
 Pids in_cgroup(const fs::path& path) {
-  const fs::path inner = path.relative_path();
-  const fs::path mount = "/sys/fs/cgroup";
-  std::vector<fs::path> folders{path, mount / inner, mount / "memory" / inner, mount / "unified" / inner};
-  // Inside a cgroup namespace, /proc has other paths than the host's.
-  for (const char* controller : {"", "memory"}) {
-    if (const Cgroups::Folders found = Cgroups::of_this_system().at(path, controller); !found.empty())
-      folders.push_back(found.back());
-  }
   Pids pids;
-  for (const fs::path& folder : folders) {
-    if (std::error_code none; pids.empty() && fs::exists(folder / "cgroup.procs", none))
-      add_members(folder, pids);
+  for (const fs::path& folder : folders_of_cgroup(path)) {
+    if (pids.empty()) add_members(folder, pids);
     std::erase(pids, 0);
   }
   return pids;
@@ -131,7 +125,9 @@ Pids selected_by(const ProcessPlan& process) {
     case Selector::unit:
       return in_unit(process.text);
     case Selector::cgroup:
-      return in_cgroup(process.text);
+      return process.service.empty() ? in_cgroup(process.text) : processes_of_service(process.text);
+    case Selector::container:
+      return selected_by(present_life_of(process));
     default:
       return matching(process.text);
   }
@@ -156,6 +152,28 @@ Settings allocator_settings_of(pid_t pid) {
 
 }  // namespace
 
+ProcessPlan present_life_of(ProcessPlan container) {
+  std::optional<RunningContainer> running;
+  try {
+    running = ContainerEngine::find().running(container.text, std::chrono::seconds(15));
+  } catch (const Error&) {
+    // An engine is down while it is upgraded.
+    running.reset();
+  }
+  container.selector = Selector::pid;
+  container.text = running ? std::to_string(running->first_process) : "0";
+  container.start_ticks = 0;
+  if (!running) return container;
+  // What `exec` starts in it is no descendant of its first process.
+  for (const fs::path& folder : Cgroups::of_this_system().of_process(container.text, "memory")) {
+    if (folder.filename().native().find(running->id) == std::string::npos) continue;
+    container.selector = Selector::cgroup;
+    container.text = folder;
+    break;
+  }
+  return container;
+}
+
 void check_pattern(const std::string& pattern) { const Pattern compiled(pattern); }
 
 std::vector<ProcessStat> find_processes(const ProcessPlan& process) {
@@ -171,10 +189,10 @@ std::vector<ProcessStat> find_processes(const ProcessPlan& process) {
   return found;
 }
 
-pid_t largest_of_family(const std::vector<ProcessStat>& processes) {
+pid_t largest_of_family(const std::vector<ProcessStat>& processes, bool with_descendants) {
   std::set<pid_t> family;
   for (const ProcessStat& each : processes) family.insert(each.pid);
-  for (const ProcessStat& each : Descendants(family).find()) {
+  for (const ProcessStat& each : with_descendants ? Descendants(family).find() : processes) {
     if (each.pid != ::getpid()) family.insert(each.pid);
   }
   return std::ranges::max(family, {}, [](pid_t pid) {

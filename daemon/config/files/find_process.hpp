@@ -10,11 +10,18 @@ namespace heapsoak {
 // heapsoak, or the shell whose command line holds that pattern because it has started heapsoak.
 std::vector<ProcessStat> find_processes(const ProcessPlan& process);
 
+// It is set for the load of a watched process, which a pattern would often match too.
+inline constexpr const char* load_variable = "HEAPSOAK_LOAD";
+
+// A plan that selects the present life of a container without its engine: by its cgroup, or else by its first
+// process. It selects nothing if the container is not running, or the engine does not answer.
+ProcessPlan present_life_of(ProcessPlan container);
+
 // Throws an Error if it is no extended regular expression.
 void check_pattern(const std::string& pattern);
 
-// By resident size, among them and their descendants.
-pid_t largest_of_family(const std::vector<ProcessStat>& processes);
+// By resident size.
+pid_t largest_of_family(const std::vector<ProcessStat>& processes, bool with_descendants);
 
 // Empty without the right to know.
 fs::path program_of(pid_t pid);

@@ -3,13 +3,14 @@
 #include <array>
 #include <map>
 
-#include "config/kinds/kind.hpp"
+#include "config/kinds/command.hpp"
 
 namespace heapsoak {
 
-enum class Selector { pid, pidfile, unit, cgroup, match };
+enum class Selector { pid, pidfile, unit, cgroup, match, container };
 
-inline constexpr std::array<std::string_view, 5> selector_names{"pid", "pidfile", "unit", "cgroup", "match"};
+inline constexpr std::array<std::string_view, 6> selector_names{"pid",    "pidfile", "unit",
+                                                                "cgroup", "match",   "container"};
 
 constexpr std::string_view name_of(Selector selector) {
   return selector_names.at(static_cast<std::size_t>(selector));
@@ -22,7 +23,12 @@ struct ProcessPlan : KindDefaults {
   // These two are of what was found when the plan was made. With an id, the first tells it from a later
   // process.
   std::uint64_t start_ticks = 0;
-  fs::path program;  // of the largest process
+  fs::path program;   // of the largest process
+  bool each = false;  // it stands for each service below its cgroup
+  // Of one such service, whose `text` is its cgroup's folder: that workload, and such as "unit web".
+  std::string found_by;
+  std::string service;
+  CommandPlan loaded;  // with no words of its own: only its load, if it has one
 
   static KindKeys keys();
   static ProcessPlan read(const Value& item, const Value& source, WorkloadPlan& workload);
@@ -37,6 +43,10 @@ struct ProcessPlan : KindDefaults {
 
 // Throws an Error that quotes the text.
 ProcessPlan parse_process(Selector selector, std::string_view text);
+
+// Throws an Error if the process cannot have it.
+void give_load(ProcessPlan& process, std::vector<std::string> words, const fs::path& folder,
+               const std::string& where);
 
 // A workload of `watch`.
 WorkloadPlan workload_of(const ProcessPlan& process, const std::string& name);

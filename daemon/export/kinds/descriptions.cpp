@@ -6,6 +6,7 @@
 #include "analysis/kinds/trace.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"
+#include "config/files/find_services.hpp"
 #include "config/pattern/compiled_pattern.hpp"
 #include "config/shell_words.hpp"
 #include "export/kinds/run_again.hpp"
@@ -71,11 +72,29 @@ Json builds_json(const WorkloadPlan& workload, const PlanFacts& facts) {
           {"engine", known(facts.of(workload, workload.builds->timed.front()).version)}};
 }
 
+std::vector<std::string> masked_load_of(ProcessPlan process) {
+  process.mask(nullptr);
+  return process.loaded.load;
+}
+
+Json process_json(const ProcessPlan& process) {
+  Json json{{name_of(process.selector), mask_secrets(process.text)},
+            {"program", known(process.program.string())}};
+  if (!process.found_by.empty()) json["found_by"] = process.found_by;
+  return json;
+}
+
 }  // namespace
 
 std::string describe_before_run(const WorkloadPlan& workload) {
   if (const auto* pattern = workload.as_kind<PatternPlan>())
     return describe_pools(workload, *pattern->compiled);
+  if (const auto* process = workload.as_kind<ProcessPlan>(); process != nullptr && process->each) {
+    const std::vector<FoundService> services = ServiceFinder().below(folder_of_cgroup(process->text));
+    return fmt::format("{} stands for each service in {}, which has {} now{}{}\n\n",
+                       wording::name(workload.name), process->describe(), format_count(services.size()),
+                       services.empty() ? "." : ": ", wording::name(join(names_of(services), ", ")));
+  }
   const auto* trace = workload.as_kind<TracePlan>();
   if (trace == nullptr) return "";
   return fmt::format(
@@ -85,10 +104,13 @@ std::string describe_before_run(const WorkloadPlan& workload) {
 }
 
 std::string describe_command(const WorkloadPlan& workload) {
-  if (const auto* process = workload.as_kind<ProcessPlan>())
+  if (const auto* process = workload.as_kind<ProcessPlan>()) {
+    const std::vector<std::string> load = masked_load_of(*process);
     return wording::name(
-        fmt::format("{} is watched by {}{}", workload.name, process->describe(),
-                    process->program.empty() ? "" : ", and runs " + process->program.string()));
+        fmt::format("{} is watched by {}{}{}", workload.name, process->describe(),
+                    process->program.empty() ? "" : ", and runs " + process->program.string(),
+                    load.empty() ? "" : ", under the load " + join_shell_words(load)));
+  }
   const std::optional<CommandPlan> command = masked_command_of(workload);
   if (!command) return "";
   return wording::name(
@@ -100,13 +122,13 @@ Json kind_json(const WorkloadPlan& workload, const PlanFacts& facts) {
   const auto* module = workload.as_kind<ModulePlan>();
   const std::optional<CommandPlan> command = masked_command_of(workload);
   const auto* process = workload.as_kind<ProcessPlan>();
-  return {{"process", process != nullptr ? Json{{name_of(process->selector), mask_secrets(process->text)},
-                                                {"program", known(process->program.string())}}
-                                         : Json()},
+  const std::vector<std::string> load =
+      process != nullptr ? masked_load_of(*process) : command.value_or(CommandPlan{}).load;
+  return {{"process", process != nullptr ? process_json(*process) : Json()},
           {"builtin", known(module != nullptr ? module->builtin : "")},
           {"module", known(module != nullptr ? module->file.string() : "")},
           {"command", command ? Json(command->words) : Json()},
-          {"load", command && !command->load.empty() ? Json(command->load) : Json()},
+          {"load", load.empty() ? Json() : Json(load)},
           {"wasm", builds_json(workload, facts)},
           {"trace", trace_json(workload.as_kind<TracePlan>())}};
 }

@@ -20,8 +20,10 @@ CellProcess::CellProcess(SoakContext& context, const PreparedWorkload& prepared,
       allocator_(std::move(allocator)),
       record_(record),
       changed_(std::move(changed)),
-      log_(context.log_folder / log_name(workload_.name, allocator_.name, is_twin())),
-      end_limit_(context.loop) {}
+      end_limit_(context.loop) {
+  if (workload_.traits.found_by.empty())
+    log_.emplace(context.log_folder / log_name(workload_.name, allocator_.name, is_twin()));
+}
 
 void CellProcess::start(const Callback& ready) {
   WorkerEvents events{
@@ -34,10 +36,16 @@ void CellProcess::start(const Callback& ready) {
           },
       .turn_done = [this](const protocol::TurnDone& done) { on_turn_done(done); },
       .reloaded = [this](const auto& outcome, const auto& problem) { on_reloaded(outcome, problem); },
-      .output = [this](std::string_view bytes) { log_.append(bytes); },
+      .output = [this](std::string_view bytes) { log_->append(bytes); },
       .ended = [this] { on_ended(); }};
   Launch launch = context_.launcher.launch(prepared_.order_for(allocator_, record_.role));
   record_.state.fingerprint.build = build_asked_for_ = prepared_.build();
+  if (!workload_.traits.found_by.empty()) {
+    // Services come and go.
+    record_.state.time_asked_for.reset();
+    seat_.emplace(*context_.host_watcher, launch, record_.state, std::move(events));
+    return;
+  }
   if (is_twin() && !launch.module.named.empty() && workload_.wants_sites && context_.run.plan->checks.trend)
     sites_ = std::make_unique<TwinSites>(launch);
   worker_.emplace(context_.loop, launch, record_.state, context_.origin, std::move(events), ready);
@@ -198,7 +206,7 @@ void CellProcess::test_slowdown(std::int64_t calls, const SlowdownSuspicion& sus
 }
 
 void CellProcess::halt_turn() {
-  if (started()) worker_->halt();
+  if (worker_) worker_->halt();
 }
 
 void CellProcess::halt_all() {
@@ -208,13 +216,14 @@ void CellProcess::halt_all() {
 
 void CellProcess::when_idle(const Callback& done) {
   if (comparing_) return comparison_waiters_.push_back(done);
-  if (started()) return worker_->when_idle(done);
+  if (worker_) return worker_->when_idle(done);
   context_.loop.post(done);
 }
 
 void CellProcess::finish(const Callback& done) {
   if (sites_) sites_->note_last_heap();
-  if (started() && !std::exchange(finishing_, true)) return worker_->finish(done);
+  if (seat_) return seat_->finish(done);
+  if (worker_ && !std::exchange(finishing_, true)) return worker_->finish(done);
   when_idle(done);
 }
 
@@ -230,13 +239,15 @@ void CellProcess::limit_time_to_end() {
 }
 
 void CellProcess::apply_limits() {
-  if (alive()) worker_->set_limits(context_.run.plan->memory_limit, context_.run.plan->call_timeout);
+  if (worker_ && alive())
+    worker_->set_limits(context_.run.plan->memory_limit, context_.run.plan->call_timeout);
 }
 
 void CellProcess::kill() {
   if (comparing_) young_->kill();
   if (tester_) tester_->kill();
-  if (started()) worker_->kill(EndKind::stopped, "was still busy when the soak was stopped, and was killed");
+  if (seat_) seat_->end({});
+  if (worker_) worker_->kill(EndKind::stopped, "was still busy when the soak was stopped, and was killed");
 }
 
 HeapProfile CellProcess::heap_profile() const {
@@ -245,7 +256,7 @@ HeapProfile CellProcess::heap_profile() const {
 }
 
 void CellProcess::refresh() {
-  if (started()) worker_->refresh();
+  if (worker_) worker_->refresh();
 }
 
 }  // namespace heapsoak

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "supervisor/cells/host_watcher.hpp"
 #include "supervisor/cells/slowdown_tester.hpp"
 #include "supervisor/cells/twin_sites.hpp"
 #include "supervisor/cells/young_copy.hpp"
@@ -15,6 +16,7 @@ class CellProcess {
   CellProcess(SoakContext& context, const PreparedWorkload& prepared, AllocatorPlan allocator,
               ProcessRecord& record, Callback changed);
 
+  // A host's service takes no turns, and so is never ready for one.
   void start(const Callback& ready);
   // If the workload has a new build, the next turn swaps it in.
   void notice_build();
@@ -41,14 +43,14 @@ class CellProcess {
   // It may take long.
   HeapProfile heap_profile() const;
 
-  bool started() const { return worker_.has_value(); }
+  bool started() const { return worker_ || seat_; }
   bool dismissed() const { return dismissed_; }
-  bool alive() const { return started() && !worker_->ended() && !dismissed_; }
-  bool busy() const { return alive() && worker_->busy(); }
+  bool alive() const { return (worker_ ? !worker_->ended() : seat_ && !record_.state.end) && !dismissed_; }
+  bool busy() const { return alive() && worker_ && worker_->busy(); }
   bool comparing() const { return comparing_; }
   bool is_twin() const { return record_.role == Role::twin; }
   std::optional<RunawayBrake::Subject> brake_subject() const {
-    return started() ? worker_->brake_subject() : std::nullopt;
+    return worker_ ? worker_->brake_subject() : std::nullopt;
   }
 
   // As of the end of its last turn:
@@ -77,8 +79,9 @@ class CellProcess {
   AllocatorPlan allocator_;
   ProcessRecord& record_;
   Callback changed_;
-  OutputLog log_;
+  std::optional<OutputLog> log_;
   std::optional<WorkerProcess> worker_;
+  std::optional<HostWatcher::Seat> seat_;  // in place of that
   bool dismissed_ = false;
   bool finishing_ = false;
   Timer end_limit_;

@@ -15,6 +15,12 @@ constexpr Duration long_life = 5min;
 // A cell that is due this soon goes with one that is due now, so that they share a twin.
 constexpr Duration company = 500ms;
 constexpr Duration time_between_searches = 1s;
+// Asking an engine takes tens of milliseconds.
+constexpr int time_per_searching_time = 50;
+constexpr Duration longest_between_searches = 15s;
+// A service with a shorter life is in a loop, in which it must not take the time of all the others.
+constexpr Duration short_life_of_service = 10s;
+constexpr int longest_streak_of_service = 5;
 
 }  // namespace
 
@@ -62,8 +68,26 @@ Duration CellReconciler::time_to_restart(const CellName& name, const ProcessReco
   return back_off(streak);
 }
 
+// None if it has a successor.
+Duration CellReconciler::time_to_next_search(const WorkloadPlan& workload) {
+  const Duration start = monotonic_now();
+  if (handler_of(workload)->can_start()) return {};
+  return std::clamp(time_per_searching_time * (monotonic_now() - start), time_between_searches,
+                    longest_between_searches);
+}
+
+bool CellReconciler::is_service_back(const CellName& name, const ProcessRecord& record) {
+  if (!running_services_.contains(name.first)) return false;
+  const Duration since_end = context_.run.elapsed - Duration(record.state.latest.time_ns);
+  const bool was_short = Duration(record.state.latest.running_ns) < short_life_of_service;
+  int& streak = streaks_[name];
+  if (was_short && streak > 0 && since_end < back_off(streak)) return false;
+  streak = was_short ? std::min(streak + 1, longest_streak_of_service) : 0;
+  return true;
+}
+
 void CellReconciler::work() {
-  if (is_stopped_ || context_.run.state != RunState::running) return;
+  if (is_stopped()) return;
   const Duration now = context_.run.elapsed = context_.elapsed();
   const std::map<CellName, Cell> present = cells();
   std::set<std::string> overdue;
@@ -73,9 +97,13 @@ void CellReconciler::work() {
         workload.traits.is_only_watched ? workload.traits.is_followed : context_.run.plan->serving;
     if (!cell.member->record().state.end || !restarts || is_unable(cell.member->record().state)) continue;
     // Until it has a successor, the cell shows the life that has ended.
-    if (workload.traits.is_followed && restart_at_.try_emplace(name, now + company).first->second <= now &&
-        !handler_of(workload)->can_start())
-      restart_at_[name] = now + time_between_searches;
+    if (!workload.traits.found_by.empty()) {
+      if (!is_service_back(name, cell.member->record())) continue;
+      restart_at_[name] = now;
+    } else if (workload.traits.is_followed &&
+               restart_at_.try_emplace(name, now + company).first->second <= now) {
+      restart_at_[name] = now + time_to_next_search(workload);
+    }
     if (!restart_at_.contains(name)) restart_at_[name] = now + time_to_restart(name, cell.member->record());
     if (restart_at_[name] <= now) overdue.insert(name.first);
   }
@@ -92,6 +120,7 @@ void CellReconciler::work() {
     }
     start_group(workload, newcomers);
   }
+  running_services_.clear();
   start_waiting_groups();
   std::optional<Duration> next;
   for (const auto& [name, time] : restart_at_) next = std::min(time, next.value_or(time));
@@ -105,7 +134,7 @@ void CellReconciler::dismiss(CellGroup& group, CellProcess& member) {
   leaving_.splice(leaving_.end(), processes, record);
   scheduler_.stop(member, [this, &group, &member, record] {
     // A soak that is winding down has its own hold on every member.
-    if (is_stopped_ || context_.run.state != RunState::running) return;
+    if (is_stopped()) return;
     if (group.members().size() == 1) waiting_.erase(&group);
     scheduler_.remove(group, member);
     context_.writer.let_go(*record);
@@ -146,6 +175,36 @@ void CellReconciler::start_waiting_groups() {
     waiting_.erase(group);
     scheduler_.start(*group);
   }
+}
+
+void CellReconciler::revise(std::vector<WorkloadPlan> arrivals, const std::set<std::string>& running,
+                            const std::set<std::string>& departures) {
+  RunRecord& run = context_.run;
+  if (!arrivals.empty() || !departures.empty()) {
+    for (const auto& [name, cell] : cells()) {
+      if (!departures.contains(name.first)) continue;
+      streaks_.erase(name);
+      prepared_.erase(name.first);
+      run.facts.workloads.erase(name.first);
+      dismiss(*cell.group, *cell.member);
+    }
+    Plan plan = *run.plan;
+    std::erase_if(plan.workloads, [&](const WorkloadPlan& each) { return departures.contains(each.name); });
+    const std::size_t known = plan.workloads.size();
+    for (WorkloadPlan& workload : arrivals) {
+      const auto prepared = prepared_[workload.name] =
+          std::make_shared<PreparedWorkload>(workload, plan.seed);
+      run.facts.workloads[workload.name].terms = prepared->terms();
+      const auto old = std::ranges::find(plan.workloads, workload.name, &WorkloadPlan::name);
+      (old != plan.workloads.end() ? *old : plan.workloads.emplace_back()) = std::move(workload);
+    }
+    run.plan = std::move(plan);
+    context_.writer.mark_plan_changed();
+    for (const WorkloadPlan& workload : std::span(run.plan->workloads).subspan(known))
+      start_group(workload, {{run.plan->allocators_of(workload).front().name, {}}});
+  }
+  running_services_ = running;
+  work();
 }
 
 void CellReconciler::adopt(Plan plan, PlanFacts facts, PreparedWorkloads prepared) {

@@ -25,8 +25,14 @@ class CellReconciler {
   // processes.
   void adopt(Plan plan, PlanFacts facts, PreparedWorkloads prepared);
 
+  // For a host's services. `arrivals` take the place of any workloads of their names. Those in `running`
+  // whose process has ended are watched again, and those in `departures` leave the run.
+  void revise(std::vector<WorkloadPlan> arrivals, const std::set<std::string>& running,
+              const std::set<std::string>& departures);
+
   // The soak is winding down.
   void stop() { is_stopped_ = true; }
+  bool is_stopped() const { return is_stopped_ || context_.run.state != RunState::running; }
   bool has_replaced_any() const { return last_group_ > 0; }
 
  private:
@@ -40,6 +46,8 @@ class CellReconciler {
   void work();
   std::map<CellName, Cell> cells();
   Duration time_to_restart(const CellName& name, const ProcessRecord& record);
+  static Duration time_to_next_search(const WorkloadPlan& workload);
+  bool is_service_back(const CellName& name, const ProcessRecord& record);
   void dismiss(CellGroup& group, CellProcess& member);
   void start_group(const WorkloadPlan& workload, const std::map<std::string, EarlierProcesses>& newcomers);
   void start_waiting_groups();
@@ -51,8 +59,9 @@ class CellReconciler {
   Timer timer_;
   std::map<CellName, int> streaks_;
   std::map<CellName, Duration> restart_at_;
-  std::list<ProcessRecord> leaving_;  // of members that are being stopped
-  std::set<CellGroup*> waiting_;      // for the processes that they replace, which may hold a port
+  std::set<std::string> running_services_;  // by the search that has just been made
+  std::list<ProcessRecord> leaving_;        // of members that are being stopped
+  std::set<CellGroup*> waiting_;            // for the processes that they replace, which may hold a port
   std::int64_t last_group_ = 0;
   bool is_stopped_ = false;
 };

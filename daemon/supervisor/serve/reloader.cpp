@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include "base/secrets.hpp"
+#include "config/kinds/host.hpp"
 #include "config/read_workload.hpp"
 
 namespace heapsoak {
@@ -32,6 +33,7 @@ std::shared_ptr<PreparedWorkload> Reloader::running_workload(const std::string& 
 
 std::vector<PreflightCheck> Reloader::prepare() {
   Plan& plan = attempt_->plan = read_plan_();
+  set_hosts_apart(plan);
   digest_allocators(plan, attempt_->facts);
   const Launcher launcher{plan, context_.launcher.private_folder, context_.launcher.clock};
   std::vector<PreflightCheck> checks;
@@ -127,6 +129,13 @@ void Reloader::apply() {
       }
       prepared = old;
     }
+  }
+  // Services may have come and gone since the config was read.
+  take_services_of(running, plan);
+  for (const WorkloadPlan& workload : plan.workloads) {
+    if (workload.traits.found_by.empty()) continue;
+    attempt_->prepared[workload.name] = running_workload(workload.name);
+    attempt_->facts.workloads[workload.name] = context_.run.facts.of(workload);
   }
   if (plan.listen != running.listen)
     attempt_->warnings.emplace_back("`listen` changes only when the daemon is started again.");

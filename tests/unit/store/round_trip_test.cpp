@@ -58,6 +58,27 @@ TEST(Store, KeepsRowsThatItCouldNotWriteForTheNextTry) {
   EXPECT_EQ(read_run(folder.path()).processes.front().samples.all().size(), 1);
 }
 
+TEST(Store, ForgetsTheServicesThatHaveBeenGoneLongest) {
+  const test::Sandbox folder;
+  RunRecord run = small_run();
+  test::change_plan(run, [](Plan& plan) { plan.serving = plan.finds_services = true; });
+  RunWriter writer(folder.path(), run);
+  for (std::size_t number = 0; number < Thinning::most_departed + 2; ++number) {
+    ProcessRecord job{
+        .workload = fmt::format("job-{}", number), .allocator = "glibc", .state = {.retired = true}};
+    writer.enter(job);
+    writer.add(job, Sample{.age = 1});
+    writer.let_go(job);
+    if (number % 500 == 0) writer.flush();
+  }
+  writer.mark_plan_changed();
+  writer.flush();
+  sqlite::Database stored(folder / "run.db", sqlite::Database::Access::read);
+  EXPECT_EQ(stored.query_integer("SELECT count(*) FROM samples"), Thinning::most_departed);
+  EXPECT_EQ(stored.query_integer("SELECT count(*) FROM processes WHERE workload IN ('job-0', 'job-1')"), 0);
+  EXPECT_EQ(read_run(folder.path()).processes.size(), 1);
+}
+
 TEST(Store, ThinsOldSamplesAndKeepsEveryPeak) {
   const test::Sandbox folder;
   RunRecord run = small_run();

@@ -1,0 +1,137 @@
+#include "watcher/loaded_onlooker.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <iterator>
+#include <sstream>
+
+#include "config/files/find_process.hpp"
+#include "watcher/invocations.hpp"
+
+namespace heapsoak {
+namespace {
+
+Invocation invocation_of_load(CommandPlan command) {
+  command.env[load_variable] = "1";
+  return plain_invocation(command, command.load_program, command.load);
+}
+
+std::vector<std::vector<std::string>> network_table_of(pid_t pid, const char* name) {
+  std::vector<std::vector<std::string>> rows;
+  std::ifstream file(fmt::format("/proc/{}/net/{}", pid, name));
+  std::string line;
+  for (std::getline(file, line); std::getline(file, line);) {
+    std::istringstream words(line);
+    rows.emplace_back(std::istream_iterator<std::string>(words), std::istream_iterator<std::string>());
+  }
+  return rows;
+}
+
+// The kernel lists only heapsoak's own network for the asking, and a container has another.
+Sockets sockets_around(pid_t pid) {
+  const auto port_in = [](const std::string& address) {
+    return static_cast<int>(std::strtol(&address[address.find(':') + 1], nullptr, 16));
+  };
+  Sockets sockets;
+  for (const char* name : {"tcp", "tcp6", "udp", "udp6"}) {
+    for (const std::vector<std::string>& row : network_table_of(pid, name)) {
+      if (row.size() > 9)
+        (*name == 't' ? sockets.tcp : sockets.udp)
+            .push_back({row[3] == "0A", port_in(row[1]), port_in(row[2]),
+                        std::strtoull(row[9].c_str(), nullptr, 10)});
+    }
+  }
+  return sockets;
+}
+
+void add_unix_sockets_around(pid_t pid, Openings& openings) {
+  for (const std::vector<std::string>& row : network_table_of(pid, "unix")) {
+    if (row.size() < 8 || !openings.sockets.contains(std::atoll(row[6].c_str()))) continue;
+    openings.listens_on_unix_socket |= row[3] == "00010000";
+    openings.takes_unix_datagrams |= row[4] == "0002";
+  }
+}
+
+bool has_own_network(pid_t pid) {
+  std::error_code refused;
+  const fs::path own = fs::read_symlink("/proc/self/ns/net", refused);
+  return fs::read_symlink(fmt::format("/proc/{}/ns/net", pid), refused) != own && !refused;
+}
+
+}  // namespace
+
+LoadedOnlooker::LoadedOnlooker(const ProcessPlan& plan, Duration answer_timeout)
+    : Onlooker(plan),
+      answer_timeout_(answer_timeout),
+      load_(invocation_of_load(plan.loaded), 0, plan.loaded.secrets()),
+      reach_(plan.loaded, 0) {
+  if (!Onlooker::end()) check_reach();
+}
+
+std::vector<int> LoadedOnlooker::descriptors() const {
+  std::vector<int> all = Onlooker::descriptors();
+  std::ranges::copy(load_.descriptors(), std::back_inserter(all));
+  return all;
+}
+
+Duration LoadedOnlooker::cpu_time() const {
+  Duration sum{};
+  for (const ProcessStat& process : members()) {
+    sum += Duration(std::chrono::seconds(process.reaped_cpu_ticks)) / ::sysconf(_SC_CLK_TCK);
+    timespec used{};
+    if (clockid_t clock = 0; ::clock_getcpuclockid(process.pid, &clock) == 0) ::clock_gettime(clock, &used);
+    sum += std::chrono::seconds(used.tv_sec) + Duration(used.tv_nsec);
+  }
+  return sum;
+}
+
+void LoadedOnlooker::check_reach() {
+  const Duration age = std::chrono::milliseconds(Onlooker::age_ms());
+  if (!reach_.wants_look(age)) return;
+  const pid_t first = members().front().pid;
+  const bool is_apart = has_own_network(first);
+  LoadReach::Look look{.time = age,
+                       .cpu = cpu_time(),
+                       .sockets = is_apart ? sockets_around(first) : list_sockets(),
+                       .program = openings_of(members()),
+                       .load = openings_of(load_.processes())};
+  if (is_apart) {
+    add_unix_sockets_around(first, look.program);
+    look.program.is_partial = false;
+  }
+  reach_.add(look);
+}
+
+void LoadedOnlooker::check_progress() {
+  const Duration age = std::chrono::milliseconds(age_ms());
+  if (age - progress_.last_look() < ProgressRecord::interval) return;
+  progress_.add({age, cpu_time()}, [&] { return load_.silence(); });
+  if (progress_.unanswered() >= answer_timeout_)
+    end_with({EndKind::hang, fmt::format("left its load without an answer for {}",
+                                         format_seconds(to_seconds(answer_timeout_)))});
+}
+
+void LoadedOnlooker::tend() {
+  Onlooker::tend();
+  if (end() || is_stopping_) return;
+  load_.tend();
+  check_progress();
+  check_reach();
+}
+
+bool LoadedOnlooker::stop() {
+  is_stopping_ = true;
+  return load_.stop();
+}
+
+WatchNews LoadedOnlooker::news(bool is_last) {
+  WatchNews news = Onlooker::news(is_last);
+  load_.describe(news.program);
+  reach_.describe(news.program);
+  news.program.stalled_ms = progress_.stall() / std::chrono::milliseconds(1);
+  return news;
+}
+
+}  // namespace heapsoak
