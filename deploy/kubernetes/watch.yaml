@@ -1,4 +1,4 @@
-# Watches processes on every node. It needs a config first:
+# Watches each container and service on every node. To choose others, or to give them terms, add a config:
 #   kubectl create configmap heapsoak-watch --from-file=watch.yaml
 # It sees the whole node, so it serves only metrics and health checks. The NetworkPolicy at the end lets in only
 # Prometheus: change its namespace if yours is not in `monitoring`.
@@ -15,7 +15,7 @@ spec:
       containers:
         - name: heapsoak
           image: heapsoak:0.3.0
-          args: [serve, /etc/heapsoak/watch.yaml, --listen, "0.0.0.0:19743", --metrics-only, --out, /var/lib/heapsoak/watch]
+          args: [serve, /etc/heapsoak/watch.yaml, --or-each, --listen, "0.0.0.0:19743", --metrics-only, --out, /var/lib/heapsoak/watch]
           ports: [{name: http, containerPort: 19743}]
           livenessProbe: {httpGet: {path: /-/healthy, port: http}, periodSeconds: 30, timeoutSeconds: 10}
           resources:
@@ -31,10 +31,13 @@ spec:
           volumeMounts:
             - {name: config, mountPath: /etc/heapsoak, readOnly: true}
             - {name: cgroups, mountPath: /sys/fs/cgroup, readOnly: true}
+            # The names of these links are those of the containers. The logs that they lead to are not mounted.
+            - {name: names, mountPath: /var/log/containers, readOnly: true}
             - {name: state, mountPath: /var/lib/heapsoak}
       volumes:
-        - {name: config, configMap: {name: heapsoak-watch}}
+        - {name: config, configMap: {name: heapsoak-watch, optional: true}}
         - {name: cgroups, hostPath: {path: /sys/fs/cgroup}}
+        - {name: names, hostPath: {path: /var/log/containers}}
         - {name: state, emptyDir: {}}
 ---
 apiVersion: v1

@@ -76,8 +76,8 @@ for (const schemaPackage of ["grafana-schema-10", "grafana-schema-latest"]) {
 
 test("their ids stay", () => {
   const ids = dashboards.map(({ uid }) => uid);
-  for (const id of ["heapsoak-overview", "heapsoak-cell", "heapsoak-allocators", "heapsoak-nights"])
-    assert.ok(ids.includes(id), id);
+  for (const id of ["overview", "cell", "allocators", "nights", "host"])
+    assert.ok(ids.includes(`heapsoak-${id}`), id);
   assert.equal(new Set(ids).size, ids.length);
   assert.ok(dashboards.every(({ id, __inputs }) => id === undefined && __inputs === undefined));
 });

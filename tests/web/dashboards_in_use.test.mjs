@@ -52,6 +52,11 @@ const server = await startPrometheus([
   ["heapsoak_allocator_info", { instance: "a:1", allocator: "tbb", base: "tbb", version: "2021.8" }, 1],
   ["heapsoak_allocator_info", { instance: "b:1", allocator: "1.50", base: "glibc", version: "2.40" }, 1],
   ...cells.flatMap(seriesOf),
+  [
+    "heapsoak_time_to_resource_limit_seconds",
+    { instance: "b:1", workload: odd, allocator: "glibc", resource: "descriptors" },
+    600,
+  ],
   ...verdicts("heapsoak_night_verdict", { instance: night.instance }, "fail"),
   ...verdicts("heapsoak_night_cell_verdict", night, "fail"),
   ...findings(night, ["regression"]),
@@ -83,6 +88,8 @@ const starts = [
   ["cell", { ...leaking, workload: odd, allocator: "glibc" }],
   ["allocators", {}],
   ["allocators", { ...leaking, allocator: ["1.50", "glibc"] }],
+  ["host", {}],
+  ["host", { instance: "b:1", workload: odd }],
   ["nights", {}],
   ["nights", night],
 ];
@@ -128,6 +135,7 @@ test("a click on a row or a line opens its cell", async () => {
   const nameOf = ({ instance, workload, allocator }) => `${workload} on ${allocator}, ${instance}`;
   for (const [name, variables, expected] of [
     ["overview", {}, cells],
+    ["host", {}, cells],
     [
       "allocators",
       { instance: "b:1", workload: "4096" },
@@ -163,11 +171,22 @@ test("tables show names as they are, and figures in their units", async () => {
     ["overview", "Rising memory", { ...leaking, kind: "leak", "growth per hour": "4 KiB" }],
     ["overview", "Time to the memory limit", { ...leaking, "time left": "2 hours" }],
     ["overview", "Leak sites", { ...leaking, site: "0x1000", growth: "1 MiB" }],
+    ["host", "Services, by time to their limit", { ...leaking, "time left": "2 hours" }],
     ["cell", "Leak sites", { site: "0x1000", growth: "1 MiB" }],
   ];
   for (const [name, title, row] of expected) assert.deepEqual((await rowsOf(name, title))[0], row, title);
   const tables = dashboards.flatMap(({ panels }) => panels).filter(({ type }) => type === "table");
   assert.equal(tables.length, expected.length, "add the new table to this test");
+});
+
+test("a host's services are all listed, with the soonest limit first", async () => {
+  const dashboard = await open(addressOf("host"));
+  const rows = await dashboard.rows(dashboard.panel("Services, by time to their limit"));
+  assert.deepEqual(
+    rows.map((row) => row["time left"]),
+    ["10 mins", "2 hours", ...Array(3).fill("no limit in sight")],
+  );
+  assert.equal(rows[0].workload, odd);
 });
 
 async function statsOf(name, title, variables) {
