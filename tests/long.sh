@@ -71,6 +71,7 @@ part_watch() {
   for way in accuracy cost mappings throughput; do bench watching "$way"; done
   for suite in trixie sid; do check tests/bench/newer_glibc.sh "$suite"; done
 }
+part_host() { bench host; }
 part_daemon() {
   bench alert_delay
   bench report_size
@@ -93,7 +94,8 @@ part_systems() {
 }
 part_debian_13() { check tests/bench/debian_13.sh build/debian-13; }
 part_debian_sid() { check tests/bench/debian_sid.sh build/debian-sid; }
-part_image() { check tests/bench/image.sh; }
+part_image() { check tests/bench/image.sh build/image; }
+part_kubernetes() { check tests/bench/api_server.sh build/kubernetes; }
 part_fuzz() { check tests/fuzz/run.sh; }
 part_analyser() { check tests/lint.sh --checks='-*,clang-analyzer-*'; }
 
@@ -107,6 +109,7 @@ for part in "${parts[@]:-}"; do
 done
 
 deploy/dependencies.sh build allocators monitoring node wasi emscripten rust tests benchmarks
+tests/node_tools.sh
 cmake -S . -B build -DHEAPSOAK_TESTS=ON
 cmake --build build --target all benchmarks --parallel "$(nproc)"
 for part in "${parts[@]}"; do
