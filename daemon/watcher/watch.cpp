@@ -1,7 +1,7 @@
 #include "watcher/watch.hpp"
 
 #include "watcher/deployment.hpp"
-#include "watcher/onlooker.hpp"
+#include "watcher/loaded_onlooker.hpp"
 
 namespace heapsoak {
 namespace {
@@ -161,7 +161,10 @@ class Watch {
 void watch(SupervisorLink& link) {
   const WatchOrder order = link.read_order();
   std::unique_ptr<Subject> subject;
-  if (order.process) subject = std::make_unique<Onlooker>(*order.process);
+  if (order.process && order.process->loaded.loads.empty())
+    subject = std::make_unique<Onlooker>(*order.process);
+  if (order.process && !subject)
+    subject = std::make_unique<LoadedOnlooker>(*order.process, order.answer_timeout);
   if (!order.process) subject = std::make_unique<Deployment>(order, link.clock());
   Watch(link, *subject).run();
 }

@@ -1,157 +1,127 @@
-// Placeholders, services, loads, files, and the allocators and known sites of one workload.
+// On folders that are laid out as cgroups are.
+#include <fmt/format.h>
 #include <gmock/gmock.h>
+#include <unistd.h>
 
-#include "config/masking.hpp"
+#include "config/files/container_names.hpp"
+#include "config/kinds/host.hpp"
 #include "config/read_plan.hpp"
-#include "support/sandbox.hpp"
+#include "support/program.hpp"
 
-namespace heapsoak {
+namespace heapsoak::test {
 namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::Not;
+using testing::IsEmpty;
+using testing::UnorderedElementsAre;
 
-class Neighbours : public testing::Test {
+const std::string container_id(64, 'a');
+
+class Services : public testing::Test {
  protected:
-  Plan whole(const std::string& text, const Overrides& overrides = {}) const {
-    return complete_plan(parse_config(text, folder / "c.yaml"), overrides, {.cores = 2, .memory_bytes = gib},
-                         {});
+  Services() { tree_.write("cgroup.procs", "7\n"); }
+
+  void fill(const fs::path& cgroup, const std::optional<std::string>& processes = {}) {
+    tree_.write(cgroup / "cgroup.procs", processes.value_or(fmt::format("{}\n", sleeper_.pid())));
   }
-  WorkloadPlan workload(const std::string& keys) const {
-    return whole("allocators: [glibc]\nworkloads:\n  - {name: w, " + keys + "}").workloads.at(0);
-  }
-  CommandPlan command(const std::string& keys) const { return std::get<CommandPlan>(workload(keys).kind); }
-  std::string refusal(const std::string& keys) const {
-    return test::error_of([&] { workload(keys); });
+  std::vector<std::string> names() { return names_of(ServiceFinder().below(tree_.path())); }
+  Plan plan_with(const std::string& more = "") {
+    return with_services(parse_config(
+        fmt::format("workloads:\n- {{name: host, process: {{cgroup: '{}', each: true}}, ceiling: 1GiB}}\n{}",
+                    tree_.path().string(), more),
+        "c.yaml"));
   }
 
-  test::Sandbox folder;
+  Sandbox tree_;
+  Program sleeper_{{"sleep", "600"}};
 };
 
-TEST(Placeholders, AreFilledAndLeaveAShellsAndAScriptsBracesAlone) {
-  const auto filled = [](std::string_view text) {
-    refuse_lookalikes(text, {"cache"}, "here");
-    return fill_placeholders(text, [](const std::string& each) { return "<" + each + ">"; });
-  };
-  EXPECT_EQ(filled(R"({port}:{port.a-1}/{dir} {"p":{port}})"), R"(<port>:<port.a-1>/<dir> {"p":<port>})");
-  EXPECT_EQ(filled(R"(\{dir} \{PORT} \{x})"), R"({dir} {PORT} \{x})");
-  for (const char* text :
-       {"${port} ${dir} ${PORT}", "{port_count} {port:80} { port } {port, host} {rid}", "{", "{}"})
-    EXPECT_EQ(filled(text), text);
+TEST_F(Services, AreUnitsContainersAndPlainCgroupsWithProcesses) {
+  for (const char* cgroup :
+       {"system.slice/web.service", "system.slice/system-getty.slice/getty@tty1.service",
+        "system.slice/_cpu.service", "system.slice/db.service/payload", R"(system.slice/a\x2db c.scope)",
+        "shop/api", "lxc.payload.old/init.scope", "user.slice/user@1000.service/app.slice/web.service",
+        "user.slice/session-3.scope", "libpod_parent/conmon"})
+    fill(cgroup);
+  fill("system.slice/empty.service", "");
+  fill("system.slice/hidden.service", "0\n");
+  fill("system.slice/heapsoak.service", fmt::format("1\n{}\n", ::getpid()));
+  fill(fmt::format("machine.slice/libpod-conmon-{}.scope", container_id));
+  fill(fmt::format("machine.slice/libpod-{}.scope/container/inner.service", container_id));
+  // A container without a name goes by its id, once it has had time to get one.
+  eventually([&] { return names().size() == 9; });
+  EXPECT_THAT(names(), UnorderedElementsAre("web", "getty@tty1", "cpu", "db", R"(a\x2db c)", "shop/api",
+                                            "old", "user@1000/web", "aaaaaaaaaaaa"));
 }
 
-TEST(Placeholders, ThatLookLikeOursAreRefused) {
-  for (const char* text : {"{PORT}", "{ports}", "{prot}", "{port.}", "{port.a.b}", "{Dir}", "{dir.cache}",
-                           "{{port}}", "{port:cache}", "{port_cache}", "{cache.port}", "{ports.cache}"})
-    EXPECT_THAT(test::error_of([&] { refuse_lookalikes(text, {"cache"}, "here"); }),
-                testing::StartsWith("here: "))
-        << text;
+TEST_F(Services, HaveNoProcessInCommon) {
+  fill("ci.service", "11\n");
+  fill("ci.service/workers", "12\n11\n");
+  fill("ci.service/workers/job.scope", "13\n");
+  fill("plain", "14\n");
+  fill("plain/inner", "15\n");
+  std::map<std::string, std::vector<pid_t>> found;
+  for (const FoundService& each : ServiceFinder().below(tree_.path()))
+    found[each.name] = processes_of_service(each.folder);
+  EXPECT_EQ(found,
+            (decltype(found){{"ci", {11, 12}}, {"ci/job", {13}}, {"plain", {14}}, {"plain/inner", {15}}}));
 }
 
-TEST_F(Neighbours, NamesWhereAPlaceholderIsMistyped) {
-  folder.write("a.in", "listen {Port};");
-  EXPECT_THAT(refusal("command: 'true {dir}', files: {a: a.in}"), HasSubstr("a.in: {Port} is none of"));
-  EXPECT_THAT(refusal("command: 'true', env: {URL: ':{port.cahce}'}, services: {cache: 'true {port.cache}'}"),
-              HasSubstr("did you mean {port.cache}?"));
-  EXPECT_THAT(refusal("command: 'true {port}', load: 'true {port.web}'"),
-              HasSubstr("nothing will listen there"));
-  EXPECT_THAT(refusal("command: 'true', services: {a: {command: 'true', ready: {port.a}}}"),
-              HasSubstr("in quotes"));
-  EXPECT_EQ(refusal("command: 'true {port.db1} {port.admin}', services: {db2: 'true {port.db2}'}"),
-            "no error");
+TEST_F(Services, GetDistinctNamesAndTheirHostsTermsUnlessTheConfigHasThem) {
+  for (const char* cgroup : {"a.slice/web.service", "b.slice/web.scope", "web", "db.service"}) fill(cgroup);
+  const Plan plan = plan_with("- {name: db, process: {unit: db}}");
+  EXPECT_THAT(names_of(plan.workloads), ElementsAre("db", "web", "web (2)", "web (3)"));
+  EXPECT_EQ(plan.workloads.front().ceiling, std::nullopt);
+  EXPECT_EQ(plan.workloads.back().ceiling, gib);
 }
 
-TEST_F(Neighbours, RefusesWhatCannotBeSetUp) {
-  const std::vector<std::pair<std::string, std::string>> cases{
-      {"folder: nowhere", "nowhere is missing"},
-      {"files: {a: nothing.in}", "nothing.in: No such file"},
-      {"files: {../a: c.yaml}", "within {dir}"},
-      {"setup: ./absent", "absent does not exist"},
-      {R"(setup: "true a\ntrue b")", "it is one command"},
-      {"setup: true && true", "it is one command"},
-      {"services: {a: absent}", "no program 'absent'"},
-      {"services: {'a b': 'true'}", "a service's name"},
-      {"services: {a: {ready: none}}", "needs `command` or `image`"},
-      {"services: {a: {command: 'true', load: 'true'}}", "load"},
-      {"load: 'true', loads: {a: 'true'}", "not both"},
-      {"known_sites: ['*']", "a known site is"},
-      {"known_sites: [a], sites: false", "no stacks are sampled"},
-      {"allocators: []", "empty"},
-      {"allocators: [glibc, glibc]", "repeated"},
-      {"allocators: [jemaloc]", "did you mean 'jemalloc'"},
-      {"allocators: [{name: glibc, env: {MALLOC_ARENA_MAX: 1}}]", "already the name"}};
-  for (const auto& [keys, cause] : cases) EXPECT_THAT(refusal("command: 'true', " + keys), HasSubstr(cause));
+TEST_F(Services, KeepTheirWorkloadInAnotherCgroupAndGetANewOneOnlyOnceTheyHaveStayed) {
+  fill("a.slice/web.service");
+  const Plan plan = plan_with();
+  fill("a.slice/web.service", "");
+  fill("b.slice/web.service");
+  fill("brief.scope");
+  const Roster::Roll roll = Roster(std::chrono::hours(1)).call(plan);
+  EXPECT_THAT(roll.running, ElementsAre("web"));
+  ASSERT_THAT(names_of(roll.arrivals), ElementsAre("web"));
+  EXPECT_THAT(std::get<ProcessPlan>(roll.arrivals.front().kind).text, HasSubstr("b.slice"));
 }
 
-TEST_F(Neighbours, TakesAProgramAsReadyOnThePortThatItIsTold) {
-  folder.write("site/web.in", "listen {port.web}; pass {port};");
-  const CommandPlan plan = command(
-      "command: 'true {dir}', folder: site, files: {web.conf: site/web.in}, ready: {timeout: 2m}, "
-      "services: {web: 'true {dir}', redis: 'true {port.cache}', mute: 'true', own: {command: 'true {port.own}', ready: port}}");
-  EXPECT_EQ(flag_for(plan.ready), "{port}");
-  EXPECT_EQ(plan.ready.timeout, std::chrono::minutes(2));
-  std::vector<std::string> checks;
-  for (const CommandPlan& service : plan.services)
-    checks.push_back(service.name + " " + flag_for(service.ready));
-  EXPECT_THAT(checks, ElementsAre("web {port.web}", "redis {port.cache}", "mute none", "own {port.own}"));
-  EXPECT_EQ(plan.services.at(0).directory, folder / "site");
+TEST_F(Services, AreLeftOutPastTheLimitOnCells) {
+  Plan plan = plan_with();
+  EXPECT_THAT(plan.workloads, IsEmpty());
+  for (std::size_t number = 0; number < most_cells + 3; ++number) fill(fmt::format("{}.scope", number));
+  const Roster::Roll roll = Roster(Duration{}).call(plan);
+  EXPECT_EQ(roll.arrivals.size(), most_cells);
+  EXPECT_EQ(roll.left_out, 3U);
 }
 
-TEST_F(Neighbours, RunsCellsAloneWhoseServiceHasAFixedAddress) {
-  const auto runs_alone = [&](const std::string& service) {
-    return workload("command: 'true {port}', load: 'true {port}', services: {db: " + service + "}")
-        .traits.must_run_alone;
-  };
-  EXPECT_FALSE(runs_alone("'true {port.db}'"));
-  EXPECT_FALSE(runs_alone("'true {dir}/socket'"));
-  EXPECT_TRUE(runs_alone("'true 5432'"));
-  EXPECT_TRUE(runs_alone("{command: 'true {dir}', ready: 5432}"));
+TEST_F(Services, InContainersAreNamedWithoutTheEngine) {
+  const auto name = [&] { return find_container_name(container_id, {.parent = 40}, tree_.path()); };
+  EXPECT_EQ(name(), "");
+  tree_.write(
+      fmt::format("var/lib/docker/containers/{}/config.v2.json", container_id),
+      R"({"Config":{"Env":["A=,\"Name\":\"/x"]},"LogPath":"","Name":"/shop-web-1","MountPoints":{"/d":{"RW":true,"Name":"data"}}})");
+  EXPECT_EQ(name(), "shop-web-1");
+  tree_.write("proc/40/cmdline", fmt::format("conmon{0}-c{0}{1}{0}-n{0}cache{0}", '\0', container_id));
+  EXPECT_EQ(name(), "cache");
+  tree_.write(fmt::format("var/log/containers/web-0_shop_side-car-{}.log", container_id), "");
+  EXPECT_EQ(name(), "shop/web-0/side-car");
 }
 
-TEST_F(Neighbours, GivesEachWorkloadItsOwnAllocators) {
-  const std::string text = R"(allocators: [glibc, {name: two, base: glibc, env: {MALLOC_ARENA_MAX: 2}}]
-workloads:
-  - {name: usual, command: 'true'}
-  - {name: picky, command: 'true', allocators: [two, jemalloc, {name: one, base: glibc}]})";
-  const auto cells = [](const Plan& plan) {
-    std::string all;
-    for (const WorkloadPlan& each : plan.workloads) {
-      for (const AllocatorPlan& allocator : plan.allocators_of(each))
-        all += each.name + "/" + allocator.name + " ";
-    }
-    return all;
-  };
-  Plan plan = whole(text);
-  EXPECT_EQ(cells(plan), "usual/glibc usual/two picky/two picky/jemalloc picky/one ");
-  EXPECT_THAT(names_of(plan.allocators), ElementsAre("glibc", "two", "jemalloc", "one"));
-  EXPECT_FALSE(plan.allocators_of(plan.workloads[1])[1].library.empty());
-  EXPECT_EQ(cells(whole(text, {.allocators = "glibc"})), "usual/glibc ");
-  EXPECT_EQ(cells(whole(text, {.allocators = "one"})), "picky/one ");
-  plan.keep_first_allocator([](const WorkloadPlan&) { return true; });
-  EXPECT_EQ(cells(plan), "usual/glibc picky/two ");
-  EXPECT_THAT(names_of(plan.allocators), ElementsAre("glibc", "two"));
-}
-
-TEST_F(Neighbours, KeepsNoSecretOfAServiceASetupOrALoad) {
-  const Plan plan = masked(whole(R"(allocators: [glibc]
-workloads:
-  - name: w
-    command: 'true'
-    setup: true --password S3cretOne
-    loads: {env: true --token S3cretTwo}
-    services:
-      allocators: {command: true --password S3cretThree, env: {KEY: S3cretFour}}
-      short: true --password S3cretFive
-)"));
-  EXPECT_THAT(plan.config_text, Not(HasSubstr("S3cret")));
-  CommandPlan stored = std::get<CommandPlan>(plan.workloads.at(0).kind);
-  stored.for_each_text(
-      [](const std::string& text, const std::string&) { EXPECT_THAT(text, Not(HasSubstr("S3cret"))); });
-  for (const char* term : {"setup", "load.buy", "service.cache"})
-    EXPECT_THAT(masked_terms({{term, "[a --password S3cret Xq7zR9kkW]"}}, "w", "a").at(term),
-                "[a --password '***' '***']");
+TEST(WatchedProcess, RefusesWhatItCannotTake) {
+  for (const auto& [keys, cause] : std::map<std::string, std::string>{
+           {"process: {unit: a, each: true}", "`each` looks below a cgroup"},
+           {"process: {each: false}", "it takes one of"},
+           {"process: {each: true}, load: 'true'", "a load is for one service"},
+           {"process: {container: a}, load: 'curl :{port}'", "no port or folder to fill in"},
+           {"process: {container: a}, load: []", "names no program"},
+           {"process: {container: a}, ready: port", "only a command takes this"}})
+    EXPECT_THAT(
+        error_of([config = "workloads: [{name: a, " + keys + "}]"] { parse_config(config, "c.yaml"); }),
+        HasSubstr(cause));
 }
 
 }  // namespace
-}  // namespace heapsoak
+}  // namespace heapsoak::test
