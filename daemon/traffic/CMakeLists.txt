@@ -1,0 +1,1 @@
+heapsoak_layer(traffic USES base LINKS Boost::headers Threads::Threads)
