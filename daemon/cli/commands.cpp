@@ -7,6 +7,7 @@ Command serve_command();
 Command exec_command();
 Command watch_command();
 Command explain_command();
+Command isolate_command();
 Command tune_command();
 Command compare_command();
 Command record_command();
@@ -22,7 +23,7 @@ Command workloads_command();
 
 std::vector<Command> all_commands() {
   return {run_command(),        serve_command(),    exec_command(),   watch_command(),  explain_command(),
-          tune_command(),       compare_command(),  record_command(), import_command(), check_command(),
+          isolate_command(), tune_command(),       compare_command(),  record_command(), import_command(), check_command(),
           report_command(),     diff_command(),     accept_command(), prune_command(),  analyze_command(),
           allocators_command(), workloads_command()};
 }

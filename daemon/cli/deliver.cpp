@@ -46,6 +46,10 @@ ExitStatus deliver(const explain::ExplainResult& result, const fs::path& folder,
   return write_and_print(result, folder, typed);
 }
 
+ExitStatus deliver(const isolate::IsolateResult& result, const fs::path& folder, const Plan* typed) {
+  return write_and_print(result, folder, typed);
+}
+
 ExitStatus deliver(const tune::TuneResult& result, const fs::path& folder, const Plan* typed) {
   return write_and_print(result, folder, typed);
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/compare/result.hpp"
 #include "analysis/explained.hpp"
+#include "analysis/isolated.hpp"
 #include "analysis/tune/answer.hpp"
 #include "cli/command.hpp"
 
@@ -17,6 +18,7 @@ RunResult& run_in(auto& result) { return result.run; }
 ExitStatus deliver(const RunResult& result, const fs::path& folder, const Plan* typed = nullptr);
 ExitStatus deliver(compare::CompareResult result, const fs::path& folder, const Plan* typed = nullptr);
 ExitStatus deliver(const explain::ExplainResult& result, const fs::path& folder, const Plan* typed = nullptr);
+ExitStatus deliver(const isolate::IsolateResult& result, const fs::path& folder, const Plan* typed = nullptr);
 ExitStatus deliver(const tune::TuneResult& result, const fs::path& folder, const Plan* typed = nullptr);
 
 }  // namespace heapsoak::cli

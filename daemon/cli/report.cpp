@@ -7,6 +7,7 @@
 #include "jobs/baselines.hpp"
 #include "jobs/run_folder.hpp"
 #include "store/explanation_store.hpp"
+#include "store/isolation_store.hpp"
 #include "store/run_reader.hpp"
 #include "store/timing_store.hpp"
 #include "store/tuning_store.hpp"
@@ -62,6 +63,8 @@ ExitStatus report(const Arguments& arguments) {
   if (run.job == JobKind::tune && !tunings.empty()) return conclude(tune::judge_tunings(run, tunings));
   if (run.job == JobKind::explain && !explanations.empty())
     return conclude(explain::judge_explanations(run, explanations));
+  const isolate::Isolations isolations = isolate::read_isolations(folder);
+  if (!isolations.empty()) return conclude(isolate::judge_isolations(run, isolations));
   return conclude(judge_run(run));
 }
 

@@ -44,6 +44,7 @@ struct Plan {
   std::optional<std::int64_t> calls;
   bool duration_is_default = false;
   std::optional<Duration> longest_duration;  // up to which it goes on while more time could settle a cell
+  bool seeks_growth = false;                 // then it goes on up to that while nothing is found, too
   // Whether a command is started once before the soak, to see that it becomes ready.
   bool tries_commands = true;
   std::uint64_t seed = 1;

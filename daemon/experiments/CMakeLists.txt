@@ -1,1 +1,1 @@
-heapsoak_layer(experiments USES supervisor)
+heapsoak_layer(experiments USES supervisor traffic)

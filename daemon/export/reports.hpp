@@ -2,6 +2,7 @@
 
 #include "analysis/compare/result.hpp"
 #include "analysis/explained.hpp"
+#include "analysis/isolated.hpp"
 #include "analysis/tune/answer.hpp"
 #include "export/document/document.hpp"
 
@@ -12,12 +13,14 @@ doc::Document document_of(const RunResult& result, bool is_live = false);
 doc::Document document_of(const compare::CompareResult& result);
 doc::Document document_of(const tune::TuneResult& result);
 doc::Document document_of(const explain::ExplainResult& result);
+doc::Document document_of(const isolate::IsolateResult& result);
 
 std::string render_json(const RunResult& result);
-// These are that of the run, with `comparisons`, `tunings` or `explanations` added.
+// These are that of the run, with `comparisons`, `tunings`, `explanations` or `isolations` added.
 std::string render_json(const compare::CompareResult& result);
 std::string render_json(const tune::TuneResult& result);
 std::string render_json(const explain::ExplainResult& result);
+std::string render_json(const isolate::IsolateResult& result);
 
 std::string render_junit(const RunResult& result);
 std::string render_bencher(const RunResult& result);

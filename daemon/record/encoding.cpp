@@ -217,6 +217,8 @@ template std::string encode(const tune::Tuning&);
 template tune::Tuning decode(const std::string&);
 template std::string encode(const explain::Explanation&);
 template explain::Explanation decode(const std::string&);
+template std::string encode(const isolate::Isolation&);
+template isolate::Isolation decode(const std::string&);
 template Lines decode(const std::string&);
 
 }  // namespace heapsoak::encoding

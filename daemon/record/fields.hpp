@@ -1,6 +1,7 @@
 #pragma once
 
 #include "record/explanation.hpp"
+#include "record/isolation.hpp"
 #include "record/sample_columns.hpp"
 #include "record/tuning.hpp"
 #include "record/watch_order.hpp"
@@ -53,12 +54,28 @@ void fields(TrialTerms& it, auto visit) {
         FIELD(script_folder), FIELD(scratch_folder));
 }
 
+void fields(DriveTerms& it, auto visit) { visit(FIELD(relay_port), FIELD(collects)); }
+
+void fields(isolate::Amount& it, auto visit) { visit(FIELD(value), FIELD(low), FIELD(high)); }
+
+void fields(isolate::Cause& it, auto visit) {
+  visit(FIELD(steps), FIELD(proof), FIELD(bytes_per_repeat), FIELD(count_per_repeat), FIELD(repeats),
+        FIELD(needs_new_values), FIELD(needs_early_leave), FIELD(input_bytes), FIELD(shrunk_input_bytes),
+        FIELD(frames), FIELD(held_by), FIELD(reproducer), FIELD(credentials), FIELD(has_unread_bytes));
+}
+
+void fields(isolate::Isolation& it, auto visit) {
+  visit(FIELD(workload), FIELD(allocator), FIELD(outcome), FIELD(step_kind), FIELD(resource), FIELD(causes),
+        FIELD(cleared), FIELD(bounded), FIELD(cleared_share), FIELD(recorded_requests), FIELD(experiments),
+        FIELD(notes), FIELD(is_interrupted));
+}
+
 void fields(WatchOrder& it, auto visit) {
   visit(FIELD(command), FIELD(probe), FIELD(allocator), FIELD(allocator_env), FIELD(memory_limit),
         FIELD(answer_timeout), Field("signals_ignored", it.signals.ignored),
         Field("signals_blocked", it.signals.blocked), FIELD(descriptors), FIELD(wants_sites),
         FIELD(known_sites), FIELD(private_folder), FIELD(engine), FIELD(is_preflight), FIELD(trial),
-        FIELD(process));
+        FIELD(drive), FIELD(process));
 }
 
 void fields(ModulePlan& it, auto visit) { visit(FIELD(builtin), Field("module", it.file)); }
@@ -158,9 +175,9 @@ void fields(ProgramState& it, auto visit) {
         FIELD(load_starts), FIELD(load_failures), FIELD(load_fault), FIELD(load_output),
         FIELD(frees_unknown_because), FIELD(worker_crashes), FIELD(stalled_ms), FIELD(bytes_left_at_exit),
         FIELD(stop_fault), FIELD(heap_unread_because), FIELD(work_wall_ns), FIELD(work_cpu_ns),
-        FIELD(could_not_pause), FIELD(allocator), FIELD(memory_limit_bytes), FIELD(cgroup_bytes),
-        FIELD(memory_kills), FIELD(last_memory_kill_ms), FIELD(has_exited_cleanly), FIELD(is_server),
-        FIELD(piles), FIELD(piles_span_ms), FIELD(name), FIELD(first_name), FIELD(groups),
+        FIELD(could_not_pause), FIELD(own_port), FIELD(allocator), FIELD(memory_limit_bytes),
+        FIELD(cgroup_bytes), FIELD(memory_kills), FIELD(last_memory_kill_ms), FIELD(has_exited_cleanly),
+        FIELD(is_server), FIELD(piles), FIELD(piles_span_ms), FIELD(name), FIELD(first_name), FIELD(groups),
         FIELD(engine_client), FIELD(worker_exits), FIELD(recycling), FIELD(lock_cycle), FIELD(reach),
         FIELD(strangers_port), FIELD(loads_not_run), FIELD(container_process), FIELD(earlier_age_ms));
 }
@@ -362,6 +379,9 @@ constexpr const auto& names_for(GrowthCause) { return cause_names; }
 constexpr const auto& names_for(AgeUnit) { return age_unit_names; }
 constexpr const auto& names_for(MemoryGauge) { return gauge_names; }
 constexpr const auto& names_for(SiteKind) { return site_kind_names; }
+constexpr const auto& names_for(isolate::Proof) { return isolate::proof_names; }
+constexpr const auto& names_for(isolate::Outcome) { return isolate::isolation_outcome_names; }
+constexpr const auto& names_for(isolate::StepKind) { return isolate::step_kind_names; }
 constexpr const auto& names_for(tune::Goal) { return tune::goal_names; }
 constexpr const auto& names_for(tune::WorkUnit) { return tune::unit_names; }
 constexpr const auto& names_for(tune::Stage) { return tune::stage_names; }

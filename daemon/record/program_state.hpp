@@ -116,6 +116,8 @@ struct ProgramState {
   Figure work_cpu_ns;
   bool could_not_pause = false;  // of a trial that was to be paused
 
+  int own_port = 0;  // of one that is driven, while it is seen to listen there
+
   Figure load_starts;  // unknown without a load
   Figure load_failures;
   std::string load_fault;  // a sentence, while the load keeps failing

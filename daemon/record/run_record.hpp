@@ -157,7 +157,7 @@ enum class RunState {
   stopped,  // the way that `serve` ends
 };
 
-enum class JobKind { soak, compare, tune, explain };
+enum class JobKind { soak, compare, tune, explain, isolate };
 
 struct RunRecord {
   std::string heapsoak_version;
@@ -238,7 +238,7 @@ inline constexpr std::array<std::string_view, 8> end_names{"finished", "stopped"
                                                            "hang",     "memory_limit", "unable",  "deserted"};
 inline constexpr std::array<std::string_view, 4> run_state_names{"running", "completed", "interrupted",
                                                                  "stopped"};
-inline constexpr std::array<std::string_view, 4> job_names{"soak", "compare", "tune", "explain"};
+inline constexpr std::array<std::string_view, 5> job_names{"soak", "compare", "tune", "explain", "isolate"};
 inline constexpr std::array<std::string_view, 2> schedule_names{"rounds", "free"};
 
 constexpr std::string_view name_of(Role role) { return role_names.at(static_cast<std::size_t>(role)); }

@@ -18,6 +18,13 @@ struct TrialTerms {
   fs::path scratch_folder;
 };
 
+// How a program is run in an experiment of `isolate`. It gets no load but in a turn whose `until_call` is the
+// number of one, counted from 1, which then runs once. Any other turn gives a reading at rest.
+struct DriveTerms {
+  int relay_port = 0;     // which loads are given in place of the program's, unless it is 0
+  bool collects = false;  // a runtime's garbage, for each reading
+};
+
 // All that heapsoak-watcher is told.
 struct WatchOrder {
   CommandPlan command;
@@ -36,6 +43,7 @@ struct WatchOrder {
   std::vector<std::string> engine;  // its program and flags, if there is an image
   bool is_preflight = false;        // then no load is started
   std::optional<TrialTerms> trial;
+  std::optional<DriveTerms> drive;
   std::optional<ProcessPlan> process;  // in place of all the rest
 
   bool has_probe() const { return !trial && !command.is_judged_from_outside(); }

@@ -19,6 +19,7 @@ struct RuntimeProcess {
   std::span<const MemoryArea> areas;
   MemoryArea code;       // of the runtime
   bool is_ours = false;  // heapsoak has started it, and so may do more than read
+  bool is_urgent = false;  // a collection is waited for
   // These two need the probe.
   const probe::RuntimeReport* report = nullptr;
   std::optional<std::vector<AddressRange>> mapped_by_runtime;

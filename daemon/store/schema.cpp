@@ -58,6 +58,8 @@ const std::vector<Table>& tables() {
       {"explanations",
        "start INTEGER NOT NULL REFERENCES starts, workload TEXT NOT NULL, allocator TEXT NOT NULL, explanation TEXT NOT NULL",
        ", UNIQUE (start, workload, allocator))", true},
+      {"isolations", "start INTEGER NOT NULL REFERENCES starts, workload TEXT NOT NULL, isolation TEXT NOT NULL",
+       ", UNIQUE (start, workload))", true},
       {"compare_starts", "start INTEGER PRIMARY KEY REFERENCES starts", ")", true},
       {"checksums", process + "calls INTEGER NOT NULL, checksum INTEGER NOT NULL", by_age, true},
       {"heats", process + "heat INTEGER NOT NULL, cold TEXT NOT NULL, warm TEXT NOT NULL, last TEXT NOT NULL",

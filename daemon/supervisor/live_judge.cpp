@@ -101,6 +101,7 @@ bool LiveJudge::could_time_settle(const ProcessRecord& process) const {
   if (cell == cells.end() || process.state.end || !run_.plan->checks.trend) return false;
   const TrendJudgement trends = judge_trends(*cell);
   const CellResult result = judge_cell(*cell, &trends);
+  if (run_.plan->seeks_growth && result.verdict == Verdict::pass) return true;
   const auto needs_time = [](const Doubt& each) { return each.more_seconds.has_value(); };
   return result.verdict == Verdict::inconclusive && std::ranges::all_of(result.doubts, needs_time);
 }

@@ -14,7 +14,7 @@ class LiveJudge {
   void work();
 
   RunResult result();
-  // True if its cell is inconclusive, and only for want of time.
+  // True if its cell is inconclusive, and only for want of time, or if it passes and the plan seeks growth.
   bool could_time_settle(const ProcessRecord& process) const;
   // For a cell that is about to get another process.
   CellResult last_word_on(const CellRecord& cell);

@@ -133,7 +133,7 @@ void Soak::end_or_extend_stage() {
                                [&](CellProcess* each) { return judge_.could_time_settle(each->record()); });
   };
   if (step < 1s || std::ranges::none_of(stages_.front().runners, is_in_doubt)) return end_stage();
-  if (run.extension == extension_before_stage_)
+  if (run.extension == extension_before_stage_ && !run.plan->seeks_growth)
     log::info(fmt::format(
         "A cell is still in doubt, so this goes on for up to {} more. --duration sets a fixed time.",
         format_seconds(to_seconds(spare / std::ssize(stages_)))));

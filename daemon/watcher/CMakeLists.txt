@@ -1,4 +1,4 @@
-heapsoak_layer(watcher USES base probe inspect sites runtimes EXCEPT main.cpp)
+heapsoak_layer(watcher USES base probe inspect sites runtimes traffic EXCEPT main.cpp)
 
 if(HEAPSOAK_SANITIZE)
   return()

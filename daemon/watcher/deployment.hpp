@@ -31,6 +31,8 @@ class Deployment : public Subject {
   pid_t container_process() const override { return berth_ ? berth_->container().keeper() : 0; }
   TreeCounts* counts() override { return program_ ? program_->counts() : nullptr; }
   WatchNews news(bool is_last) override;
+  // Once it is ready.
+  WatchedProgram& program() { return *program_; }
 
  private:
   void start_what_is_due();

@@ -29,6 +29,12 @@ void RuntimeHeaps::keep_only(std::span<const ProcessStat> living) {
   });
 }
 
+std::map<pid_t, runtimes::FollowedHeap*> RuntimeHeaps::heaps() {
+  std::map<pid_t, runtimes::FollowedHeap*> all;
+  for (auto& [pid, process] : processes_) all[pid] = &process.heap;
+  return all;
+}
+
 void RuntimeHeaps::look_at_stacks(std::int64_t age_ms) {
   if (!sites_.wants_look(age_ms)) return;
   runtimes::RuntimeStacks stacks;

@@ -19,6 +19,9 @@ class RuntimeHeaps {
                    std::int64_t malloc_bytes, Sample& figures);
   void keep_only(std::span<const ProcessStat> living);
 
+  // By process, for whoever demands collections.
+  std::map<pid_t, runtimes::FollowedHeap*> heaps();
+
   void follow_known_sites(std::vector<std::string> entries) { sites_.follow_known_sites(std::move(entries)); }
   void look_at_stacks(std::int64_t age_ms);
   // Adds those that a runtime knows of by itself.

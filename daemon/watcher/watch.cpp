@@ -1,6 +1,7 @@
 #include "watcher/watch.hpp"
 
 #include "watcher/deployment.hpp"
+#include "watcher/driver.hpp"
 #include "watcher/onlooker.hpp"
 
 namespace heapsoak {
@@ -13,7 +14,8 @@ constexpr std::int64_t least_waste_to_purge = 16 * mib;
 
 class Watch {
  public:
-  Watch(SupervisorLink& link, Subject& program) : link_(link), program_(program) {}
+  Watch(SupervisorLink& link, Subject& program, Driver* driver)
+      : link_(link), program_(program), driver_(driver) {}
 
   void run() {
     try {
@@ -103,6 +105,11 @@ class Watch {
     const protocol::Command turn = commands.front();
     if (turn.order == protocol::Order::finish) return false;
     program_.set_memory_limit(turn.memory_limit);
+    if (driver_ != nullptr) {
+      commands.pop_front();
+      driver_->take_turn(turn);
+      return true;
+    }
     const std::int64_t stride = turn.sample_stride;
     const std::int64_t age = program_.age_ms();
     const bool is_over = link_.has_halted(turn);
@@ -148,6 +155,7 @@ class Watch {
 
   SupervisorLink& link_;
   Subject& program_;
+  Driver* driver_;
   Sample last_sample_{.age = -1};
   bool has_wasted_ = false;
   bool has_told_of_container_ = false;
@@ -161,7 +169,9 @@ void watch(SupervisorLink& link) {
   std::unique_ptr<Subject> subject;
   if (order.process) subject = std::make_unique<Onlooker>(*order.process);
   if (!order.process) subject = std::make_unique<Deployment>(order, link.clock());
-  Watch(link, *subject).run();
+  std::optional<Driver> driver;
+  if (order.drive) driver.emplace(link, static_cast<Deployment&>(*subject), *order.drive);
+  Watch(link, *subject, driver ? &*driver : nullptr).run();
 }
 
 }  // namespace heapsoak

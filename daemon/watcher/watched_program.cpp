@@ -148,7 +148,7 @@ void WatchedProgram::check_readiness() {
   measure();
   cpu_time_when_ready_ = cpu_time();
   served_when_ready_ = tree_.counts().served();
-  if (command.loads.empty() || order_.is_preflight) return;
+  if (command.loads.empty() || order_.is_preflight || order_.drive) return;
   load_.emplace(command, order_.trial.value_or(TrialTerms{}).load_runs);
   check_reach();
 }

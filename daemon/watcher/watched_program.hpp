@@ -53,6 +53,11 @@ class WatchedProgram : public Subject {
   TreeCounts* counts() override { return &tree_.counts(); }
   WatchNews news(bool is_last) override;
 
+  // For a Driver. The order has its placeholders filled in.
+  const WatchOrder& order() const { return order_; }
+  const Surroundings& surroundings() const { return surroundings_; }
+  ProcessTree& tree() { return tree_; }
+
  private:
   void check_readiness();
   void check_end();

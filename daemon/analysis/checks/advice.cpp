@@ -6,6 +6,7 @@
 #include "allocators/list.hpp"
 #include "analysis/kinds/wasm.hpp"
 #include "analysis/memory/memory_case.hpp"
+#include "analysis/tune/evidence.hpp"
 #include "base/text.hpp"
 
 namespace heapsoak {
@@ -36,6 +37,9 @@ std::vector<NextStep> next_steps_of(const Finding& finding, const CellRecord& ce
       runtime->make_profile != nullptr)
     steps.push_back(NextStep::name_script_line);
   if (is_waste) steps.push_back(NextStep::name_pin);
+  const WorkloadPlan& workload = cell.workload;
+  const bool has_steps = workload.traits.has_load || (workload.input_count > 1 && workload.traits.is_reloadable);
+  if (has_steps && tune::is_leak(finding)) steps.push_back(NextStep::isolate);
   // A trace has no lines.
   if (cell.workload.makes_laps()) steps.clear();
   if (is_waste) steps.push_back(NextStep::tune);

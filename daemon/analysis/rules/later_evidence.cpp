@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "analysis/frames.hpp"
+#include "analysis/isolated.hpp"
 #include "analysis/verdict/cases.hpp"
 
 namespace heapsoak::rules {
@@ -84,6 +85,22 @@ void explained_sites(ClosingCase& it) {
                        "A longer run will tell whether that goes on.",
                        first_own_frame(growing->frames), format_bytes(*growth.measured)),
            growth, explanation->seconds);
+}
+
+void isolated_cause(ClosingCase& it) {
+  const isolate::Isolation* isolation = it.later.isolation;
+  if (isolation == nullptr || isolation->outcome != isolate::Outcome::isolated) return;
+  const std::vector<Measurement> rises = isolate::slow_rises_of(it.result);
+  if (rises.empty()) return;
+  const Measurement& rise = rises.front();
+  const bool is_count = rise.part >= Part::descriptors;
+  it.fail({.kind = is_count                  ? FindingKind::resource_leak
+                   : rise.part == Part::live ? FindingKind::leak
+                                             : FindingKind::off_heap_growth,
+           .message = "It rose too slowly for its soak to judge, but went on growing under the reproducer.",
+           .part = is_count || rise.part == Part::live ? Part::none : rise.part,
+           .resource = is_count ? rise.part : Part::none},
+          {rise.unit, rise.measured, std::nullopt, rise.part});
 }
 
 }  // namespace heapsoak::rules

@@ -4,6 +4,7 @@
 #include "analysis/verdict/rules.hpp"
 #include "analysis/verdict/thresholds.hpp"
 #include "record/explanation.hpp"
+#include "record/isolation.hpp"
 #include "record/tuning.hpp"
 
 // What a rule is given. All that it says goes through a Ruling, and so leaves a decision.
@@ -56,6 +57,7 @@ struct LaterRuns {
   bool is_explained = false;
   const explain::Explanation* explanation = nullptr;
   const tune::Tuning* tuning = nullptr;
+  const isolate::Isolation* isolation = nullptr;
 };
 
 // A cell with all that the other rules have found.

@@ -63,6 +63,7 @@
   RULE(memory_kills,     survived, ClosingCase, "Has the kernel killed its processes for want of memory?") \
   RULE(second_run,       survived, ClosingCase, "Did it fail while it was explained?") \
   RULE(explained_sites,  level,    ClosingCase, "Does the explanation show growth that the soak did not?") \
+  RULE(isolated_cause,   level,    ClosingCase, "Has a cause been proved for a rise that was too slow to judge?") \
   RULE(trials,           survived, ClosingCase, "Did it fail in a trial as it stands?") \
   RULE(whole_run,        worked,   ClosingCase, "Was the run interrupted?")
 // clang-format on

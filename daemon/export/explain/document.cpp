@@ -13,8 +13,8 @@ RunResult without_guesses(RunResult run) {
     cell.notes.clear();
     cell.next_steps.clear();
     for (Finding& finding : cell.findings) {
-      if (finding.next_steps.empty() || finding.next_steps.front() == NextStep::tune) continue;
-      finding.next_steps.clear();
+      if (finding.next_steps.empty() || finding.next_steps.front() >= NextStep::tune) continue;
+      std::erase_if(finding.next_steps, [](NextStep each) { return each != NextStep::isolate; });
       finding.sites.reset();
       finding.advice.clear();
     }

@@ -10,10 +10,11 @@ namespace heapsoak::wording {
 namespace {
 
 // In the order of NextStep.
-constexpr std::array<std::string_view, 5> purposes_of_steps{
+constexpr std::array<std::string_view, 6> purposes_of_steps{
     "learn why, and at which line", "learn whether its blocks are lost or held",
     "name the line, and what holds its objects", "name the line whose blocks pin the memory",
-    "find and test the allocator and settings that hold least"};
+    "find and test the allocator and settings that hold least",
+    "find the request, load or input that causes it"};
 
 // Empty, or with a space after it.
 std::string allocator_flag(const std::string& flag, const CellRecord& cell) {
@@ -32,7 +33,7 @@ doc::Verbatim next_step(NextStep step, const CellResult& cell) {
   const bool tunes = step == NextStep::tune;
   return {fmt::format("To {}, run{}", purposes_of_steps.at(static_cast<std::size_t>(step)),
                       workload.traits.is_only_watched ? " a copy under your own load" : ""),
-          fmt::format("heapsoak {} {}{}", tunes ? "tune" : "explain",
+          fmt::format("heapsoak {} {}{}", tunes ? "tune" : step == NextStep::isolate ? "isolate" : "explain",
                       allocator_flag(tunes ? "--from" : "--allocators", cell.record),
                       arguments_to_run_again(cell)),
           true};

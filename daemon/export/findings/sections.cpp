@@ -167,7 +167,8 @@ Blocks account_of(const Finding& finding, const CellResult& cell) {
   const bool is_kept = finding.kind == FindingKind::bloat || finding.kind == FindingKind::retention;
   for (const NextStep step : finding.next_steps) {
     const bool is_first = step == (is_kept ? finding.next_steps.back() : finding.next_steps.front());
-    blocks.emplace_back(wording::next_step(step, cell), is_first ? everywhere : files);
+    blocks.emplace_back(wording::next_step(step, cell),
+                        is_first || step == NextStep::isolate ? everywhere : files);
   }
   return blocks;
 }

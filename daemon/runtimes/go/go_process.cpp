@@ -252,9 +252,8 @@ HeapReading GoProcess::read(const RuntimeProcess& process) {
 
 // The runtime itself forces a collection when the last is older than this period.
 void GoProcess::ask_to_collect(const RuntimeProcess& process) {
-  if (collections_ > 0)
-    is_forcing_ =
-        put_word(process.thread, collection_period_, Duration(std::chrono::milliseconds(500)).count());
+  const Duration period = std::chrono::milliseconds(process.is_urgent ? 1 : 500);
+  if (collections_ > 0) is_forcing_ = put_word(process.thread, collection_period_, period.count());
 }
 
 bool GoProcess::sample_every(pid_t thread, std::int64_t bytes) {

@@ -32,6 +32,13 @@ Figure FollowedHeap::floor_after(Figure collections, Duration age, std::int64_t 
   return collections ? floor_.value_or(lowest_) : malloc_bytes;
 }
 
+void FollowedHeap::follow_demand(RuntimeProcess process, bool has_collected) {
+  if (has_collected && std::exchange(is_demand_made_, false) && owes_collection()) --*demanded_;
+  process.is_urgent = true;
+  if (owes_collection() && (!is_demand_made_ || !latest_)) gauge_->ask_to_collect(process);
+  is_demand_made_ = is_demand_made_ || owes_collection();
+}
+
 void FollowedHeap::look(const RuntimeProcess& process, Duration age, std::int64_t malloc_bytes,
                         Sample& figures) {
   const HeapReading reading = gauge_->read(process);
@@ -43,8 +50,9 @@ void FollowedHeap::look(const RuntimeProcess& process, Duration age, std::int64_
     unanswered_since_.reset();
     is_held_back_ = false;
   }
+  if (demanded_) follow_demand(process, reading.collected.has_value());
   const bool may_collect =
-      process.is_ours &&
+      process.is_ours && !demanded_ &&
       (!runtime_.counts_references || figures.fork_shared_bytes.value_or(0) <= most_shared_with_forks);
   const bool is_suspect = !runtime_.counts_references || all_bytes > bytes_when_collected_ + unsuspected_rise;
   const CollectionPace::Step step =

@@ -16,11 +16,17 @@ class FollowedHeap {
   // that could be the runtime's. `age` is since the first look.
   void look(const RuntimeProcess& process, Duration age, std::int64_t malloc_bytes, Sample& figures);
 
+  // From now on it is collected only on demand. Each look asks, until so many collections have answered.
+  void demand(int collections) { demanded_ = collections; }
+  bool owes_collection() const { return demanded_ > 0; }
+  bool is_current() const { return runtime_.counts_references || !owes_collection(); }
+
   HeapGauge& gauge() const { return *gauge_; }
   const std::string& unread_because() const { return unread_because_; }
 
  private:
   void take(const Collected& collected, Duration age);
+  void follow_demand(RuntimeProcess process, bool has_collected);
   Figure floor_after(Figure collections, Duration age, std::int64_t malloc_bytes);
 
   const KnownRuntime& runtime_;
@@ -31,6 +37,8 @@ class FollowedHeap {
   Duration read_at_{};
   std::int64_t bytes_when_collected_ = 0;  // with those from malloc
   std::optional<Duration> unanswered_since_;
+  std::optional<int> demanded_;
+  bool is_demand_made_ = false;
   bool is_held_back_ = false;
   Figure most_room_;
   Figure collections_;

@@ -40,7 +40,8 @@ class CommandHandler : public HandlerOf<CommandPlan> {
         .private_folder = launcher.private_folder,
         .engine = kind_.has_any_image() ? ContainerEngine::find().command({}) : std::vector<std::string>(),
         .is_preflight = order.is_preflight,
-        .trial = order.trial};
+        .trial = order.trial,
+        .drive = order.drive};
     return {.peer = protocol::Peer::watcher,
             .command = {launcher.private_folder / "heapsoak-watcher",
                         fmt::format("{}/{}", workload_.name, order.allocator.name)},

@@ -18,7 +18,10 @@ std::vector<fs::path> order_inputs(const WorkloadPlan& workload, std::uint64_t s
 
 Descriptor pack_inputs(const WorkloadPlan& workload, std::uint64_t seed) {
   if (workload.input_files.empty()) return {};
-  const std::vector<fs::path> files = order_inputs(workload, seed);
+  return pack_in_order(order_inputs(workload, seed), workload);
+}
+
+Descriptor pack_in_order(const std::vector<fs::path>& files, const WorkloadPlan& workload) {
   Descriptor packed = make_memory_file("heapsoak-inputs");
   std::vector<std::uint64_t> index{files.size()};
   std::uint64_t offset = sizeof(std::uint64_t) + files.size() * sizeof(protocol::InputSpan);

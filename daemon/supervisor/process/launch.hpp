@@ -42,6 +42,7 @@ struct LaunchOrder {
   fs::path held_module;  // a copy to load in place of the module's file
   bool is_preflight = false;
   std::optional<TrialTerms> trial;  // a trial keeps its `rate`, since memory decays by the clock
+  std::optional<DriveTerms> drive;
 };
 
 // `stepped` is for comparisons and reruns: flat out, in turns, and with nothing counted in place.

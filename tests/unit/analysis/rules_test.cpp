@@ -43,6 +43,14 @@ Example excuses(
   return {rule, excuse, Verdict::pass, process, std::move(change)};
 }
 
+Example after_isolating(Example example) {
+  example.judge = [](MadeCell& it) {
+    const isolate::Isolation isolation{.outcome = isolate::Outcome::isolated};
+    return it.judge({.isolation = &isolation});
+  };
+  return example;
+}
+
 Example after(Example example, const std::function<void(explain::Explanation&)>& explain) {
   example.judge = [=](MadeCell& it) {
     explain::Explanation explanation{.seconds = 10, .live_blocks = 1};
@@ -231,6 +239,7 @@ std::vector<Example> about_rising() {
             [](auto& it) {
               it.leaks = {{{"keep (a.c:1)"}, mib, 2 * mib}};
             }),
+      after_isolating(fails("isolated_cause", {.live = line(400, 407)})),
       lasting};
 }
 

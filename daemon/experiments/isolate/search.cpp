@@ -1,0 +1,245 @@
+#include "experiments/isolate/search.hpp"
+
+#include "experiments/isolate/selection.hpp"
+
+namespace heapsoak::isolate {
+namespace {
+
+// Of the time at the start.
+constexpr double share_after_hunt = 0.3;
+constexpr double share_of_proof = 0.1;
+// The suspects' growth over the soak's. A load that is recorded on a busy machine has another pace.
+constexpr double least_accounted = 0.15;
+constexpr double most_accounted = 12;
+constexpr std::size_t most_suspects = 12;
+constexpr std::size_t suspects_before_spread_is_tested = 3;
+constexpr std::size_t groups_to_show_spread = 6;
+constexpr int most_fruitless_hunts = 2;
+
+class Search {
+ public:
+  Search(Laboratory& laboratory, const SearchOrder& order, Found& found)
+      : laboratory_(laboratory),
+        order_(order),
+        material_(order.material),
+        scales_(laboratory, order.material, order.gauge),
+        found_(found),
+        all_seconds_(laboratory.seconds_left()),
+        proof_seconds_(std::min(share_of_proof * all_seconds_, order.proof_seconds)),
+        rest_(material_.steps),
+        expected_(order.gauge == Gauge::bytes ? material_.expected_bytes : material_.expected_count) {
+    for (const std::size_t step : order.left_out) std::erase(rest_, step);
+  }
+  Search(const Search&) = delete;
+  ~Search() { found_.experiments += scales_.experiments(); }
+
+  void run() {
+    for (const Material::Scope& scope : material_.scopes) {
+      scope_ = &scope;
+      hunt();
+      if (found_.outcome != Outcome::not_known || !may_hunt() || accounted() >= least_accounted ||
+          !order_.left_out.empty())
+        break;
+    }
+    if (found_.outcome == Outcome::by_itself) return;
+    const bool is_unlike_soak =
+        accounted() > most_accounted || (accounted() < least_accounted && order_.left_out.empty());
+    if (found_.is_rest_level && is_unlike_soak) {
+      found_ = {.outcome = Outcome::not_reproduced, .bounded = found_.bounded};
+      return;
+    }
+    if (found_.outcome == Outcome::everywhere) found_.suspects.resize(1);
+    prove_all();
+  }
+
+ private:
+  Script script_with(const Steps& steps) const { return script_of(material_, *scope_, steps); }
+  double moves_of(const Steps& steps) const { return static_cast<double>(script_with(steps).moves()); }
+  bool may_hunt() const { return laboratory_.seconds_left() > share_after_hunt * all_seconds_; }
+
+  // 1 if the soak's rate is not known.
+  double accounted() const {
+    if (found_.suspects.empty()) return 0;
+    double sum = 0;
+    for (const Suspect& each : found_.suspects)
+      sum += each.per_move *
+             static_cast<double>(std::ranges::count(material_.items, each.step, &Material::Item::step));
+    return expected_ ? sum / *expected_ : 1;
+  }
+
+  // Takes suspects out of the load until the rest is level.
+  void hunt() {
+    const double share =
+        static_cast<double>(scope_->items.size()) / static_cast<double>(material_.items.size());
+    bar_ = expected_.value_or(0) * share / 4;
+    found_.is_rest_level = false;
+    found_.cleared = found_.astray = {};
+    laboratory_.restart();
+    Growth rest = scales_.weigh(script_with(rest_), bar_);
+    if (rest.grows() && found_.suspects.empty() && scales_.grows_by_itself(rest)) {
+      found_.outcome = Outcome::by_itself;
+      return;
+    }
+    if (!expected_) bar_ = rest.value() / 4;
+    for (int fruitless = 0; !rest.is_level() && may_hunt() && found_.suspects.size() < most_suspects;) {
+      if (rest.grows() && found_.suspects.size() == suspects_before_spread_is_tested && is_spread(rest)) {
+        found_.outcome = Outcome::everywhere;
+        return;
+      }
+      // A noisy rise is worth following, since each half has a larger share of what leaks.
+      const bool is_rising =
+          rest.grows() || (rest.per_repeat && rest.per_repeat->low > 0 && rest.value() > bar_);
+      if (!(is_rising && take_out_one(rest.value())) && ++fruitless > most_fruitless_hunts) break;
+      rest = scales_.weigh(script_with(rest_), bar_);
+    }
+    if (rest_.empty() && found_.suspects.size() >= suspects_before_spread_is_tested) {
+      found_.outcome = Outcome::everywhere;
+      return;
+    }
+    // What no step could be found for is too little to matter.
+    const bool is_slight = !found_.suspects.empty() && rest.per_repeat && rest.per_repeat->high < bar_;
+    if (rest.is_level() || is_slight) clear_rest(rest);
+  }
+
+  // False if it has found nothing.
+  bool take_out_one(double growth) {
+    const std::optional<Suspect> suspect = narrow(growth);
+    if (!suspect) return false;
+    const double own = suspect->per_move * moves_of({suspect->step});
+    const Endurance alone = scales_.endure(script_with({suspect->step}), own, proof_seconds_ / 4, false);
+    // Either it has filled a cache by now, or it grows only beside another step.
+    if (alone.is_level() &&
+        scales_.weigh_against(script_with(joined(suspect->context, {suspect->step})), own / 4).is_level()) {
+      if (std::ranges::count(found_.bounded, suspect->step) > 0) return false;
+      found_.bounded.push_back(suspect->step);
+      return true;
+    }
+    bar_ = std::min(bar_, growth / 4);
+    found_.suspects.push_back(*suspect);
+    std::erase(rest_, suspect->step);
+    laboratory_.restart();
+    return true;
+  }
+
+  // By halves. Where neither half grows, the first stays as the context of the second.
+  std::optional<Suspect> narrow(double growth) {
+    Steps context;
+    Steps group = rest_;
+    double latest = growth;
+    while (group.size() > 1) {
+      if (!may_hunt()) return std::nullopt;
+      const auto [first, second] = halves_of(group);
+      const auto takes = [&](const Steps& steps) {
+        const Growth own = scales_.weigh_against(script_with(joined(context, steps)), growth / 3);
+        const bool grows = own.grows() || (!own.is_level() && own.value() > growth / 2);
+        if (grows) growth = std::min(growth, latest = own.value());
+        return grows;
+      };
+      if (takes(first)) {
+        group = first;
+      } else if (context.empty() && takes(second)) {
+        group = second;
+      } else if (!context.empty() || takes(group)) {
+        context = joined(context, first);
+        group = second;
+      } else {
+        return std::nullopt;
+      }
+    }
+    return Suspect{group.front(), latest / std::max(1.0, moves_of(group)), context};
+  }
+
+  bool is_spread(const Growth& rest) {
+    if (rest_.size() < 2) return false;
+    const std::size_t groups = std::min(groups_to_show_spread, rest_.size());
+    for (std::size_t group = 0; group < groups; ++group) {
+      Steps steps;
+      for (std::size_t place = group; place < rest_.size(); place += groups) steps.push_back(rest_[place]);
+      if (!scales_.weigh_against(script_with(steps), rest.value() * moves_of(steps) / moves_of(rest_) / 4)
+               .grows())
+        return false;
+    }
+    return true;
+  }
+
+  // Each suspect is put back by itself. One that then does nothing had only lacked the step that undoes it.
+  void clear_rest(Growth rest) {
+    found_.is_rest_level = true;
+    std::erase_if(found_.suspects, [&](Suspect& suspect) {
+      const double moves = moves_of({suspect.step});
+      const Growth with =
+          scales_.weigh(script_with(joined(rest_, {suspect.step})), suspect.per_move * moves / 4);
+      if (with.value() > 0 && !with.is_level()) suspect.per_move = with.value() / moves;
+      if (!with.is_level()) return false;
+      rest_.push_back(suspect.step);
+      rest = with;
+      return true;
+    });
+    double growth = 0;
+    for (const Suspect& each : found_.suspects) growth += each.per_move * moves_of({each.step});
+    if (growth > 0) found_.cleared_share = std::max(0.0, rest.per_repeat->high) / growth;
+    for (const std::size_t step : rest_)
+      (rest.astray.contains(step) ? found_.astray : found_.cleared).push_back(step);
+  }
+
+  void prove_all() {
+    std::ranges::sort(found_.suspects, std::greater(),
+                      [&](const Suspect& each) { return each.per_move * moves_of({each.step}); });
+    for (std::size_t done = 0; done < found_.suspects.size();) {
+      const double left = laboratory_.seconds_left();
+      const auto waiting = static_cast<double>(found_.suspects.size() - done);
+      const double seconds = std::min(proof_seconds_, left / waiting / 3);
+      Suspect& suspect = found_.suspects[done];
+      for (const bool is_always_fresh : {false, true}) {
+        const double leave = left * (waiting - 1) / waiting + 1.5 * seconds;
+        if (suspect.shrunk || has_stopped(suspect) || laboratory_.seconds_left() < leave) break;
+        prove(suspect,
+              {material_, *scope_, suspect.step, rest_, suspect.context, suspect.per_move, leave,
+               is_always_fresh},
+              seconds);
+      }
+      if (has_stopped(suspect)) {
+        found_.bounded.push_back(suspect.step);
+        found_.suspects.erase(found_.suspects.begin() + static_cast<std::ptrdiff_t>(done));
+        continue;
+      }
+      if (suspect.shrunk && found_.is_rest_level && found_.outcome == Outcome::not_known)
+        found_.outcome = Outcome::isolated;
+      ++done;
+    }
+  }
+
+  static bool has_stopped(const Suspect& suspect) {
+    return suspect.proof.is_level() && suspect.proof.grew_at_first;
+  }
+
+  void prove(Suspect& suspect, const ShrinkOrder& order, double seconds) {
+    const std::optional<Shrunk> shrunk = shrink(scales_, order);
+    if (!shrunk) return;
+    laboratory_.restart();
+    suspect.proof = scales_.endure(shrunk->script, shrunk->per_repeat, seconds, true);
+    if (!suspect.proof.grows() || scales_.grows_by_itself(suspect.proof)) return;
+    suspect.shrunk = shrunk;
+    order_.proved(suspect);
+  }
+
+  Laboratory& laboratory_;
+  const SearchOrder& order_;
+  const Material& material_;
+  Scales scales_;
+  Found& found_;
+  double all_seconds_;
+  double proof_seconds_;
+  Steps rest_;
+  std::optional<double> expected_;
+  const Material::Scope* scope_ = nullptr;
+  double bar_ = 0;  // what must be ruled out for the rest to be level
+};
+
+}  // namespace
+
+void search(Laboratory& laboratory, const SearchOrder& order, Found& found) {
+  Search(laboratory, order, found).run();
+}
+
+}  // namespace heapsoak::isolate

@@ -1,0 +1,212 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <csignal>
+
+#include "base/descendants.hpp"
+#include "support/soak.hpp"
+
+namespace heapsoak::test {
+namespace {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+using testing::StartsWith;
+
+std::string routes_script(const std::string& name) { return source_dir() / "tests/programs/routes" / name; }
+
+std::string routes_load(const std::string& more = "8 800") {
+  return fmt::format("/usr/bin/python3 {} {{port}} {}", routes_script("load.py"), more);
+}
+
+// The soak is short, and the search has all the time that it needs.
+void write_config(const Sandbox& folder, const std::string& work, const Words& command) {
+  folder.write("soak.yaml", fmt::format("duration: 6s\nworkloads: [{{name: server, command: {}, {}}}]",
+                                        Json(command).dump(), work));
+}
+
+SoakOutcome isolate_in(const Sandbox& folder, const std::string& load, const Words& command,
+                       const std::string& more = "") {
+  write_config(folder, "load: " + Json(load).dump() + more, command);
+  return rerun_in(folder, "isolate", "soak.yaml --duration 200s");
+}
+
+Words routes_with(const Words& leaks) {
+  Words words{test_program("routes"), "{port}", "4000"};
+  words.insert(words.end(), leaks.begin(), leaks.end());
+  return words;
+}
+
+const Json& isolation_of(const SoakOutcome& run) {
+  if (run.report.is_null()) throw std::runtime_error(run.err);
+  return run.report.at("isolations").at(0);
+}
+
+std::map<Words, Json> confirmed_in(const SoakOutcome& run) {
+  std::map<Words, Json> causes;
+  for (const Json& cause : isolation_of(run)["causes"]) {
+    if (cause["confirmed"] == true) causes[cause["steps"]] = cause;
+  }
+  return causes;
+}
+
+Json only_cause(const SoakOutcome& run, const Words& steps) {
+  const std::map<Words, Json> causes = confirmed_in(run);
+  if (causes.size() != 1 || !causes.contains(steps)) throw std::runtime_error("other causes: " + run.out);
+  return causes.at(steps);
+}
+
+// As a load, it makes a soak fail.
+void expect_reproduces(const Sandbox& folder, const Json& cause, const Words& command, Words flags = {}) {
+  const fs::path script = folder / "out" / cause["reproducer"].get<std::string>();
+  flags.insert(flags.end(), {"--load", script.string() + " {port} 50"});
+  const SoakOutcome soaked = exec("--allocators glibc --duration 6s", command, flags);
+  EXPECT_THAT(failing_kinds(soaked.cells().at(0)), Contains("leak")) << soaked.out << read_file(script, mib);
+}
+
+TEST(Isolate, NamesALoginAndARouteAndStoresNoCredential) {
+  const Sandbox folder;
+  const std::string key = "ROUTES_KEY=k3y-of-the-test";
+  const SoakOutcome run =
+      isolate_in(folder, routes_load(), routes_with({"session:5"}), ", env: {ROUTES_KEY: k3y-of-the-test}");
+  EXPECT_EQ(run.status, 1);
+  const Json cause =
+      only_cause(run, {"POST /login with X-Api-Key", "GET /api/r5/{id} with X-Api-Key, Cookie"});
+  EXPECT_THAT(run.out, StartsWith("== server. POST /login"));
+  EXPECT_NEAR(cause["bytes_per_repeat"]["value"], 4000, 100);
+  EXPECT_EQ(cause["needs_new_values"], false);
+  EXPECT_THAT(cause["frames"].dump(), HasSubstr("serve_route"));
+  EXPECT_THAT(isolation_of(run)["cleared"].get<Words>(),
+              AllOf(Contains("POST /items"), Contains("GET /api/r4/{id}")));
+  EXPECT_EQ(run_program({"grep", "-rq", "k3y-of-the-test", folder / "out"}).status, 1);
+  expect_reproduces(folder, cause, routes_with({"session:5"}),
+                    {"--env", key, "--env", "SECRET_X_API_KEY=k3y-of-the-test"});
+  EXPECT_EQ(heapsoak_in(folder, "report out").report["isolations"], run.report["isolations"]);
+}
+
+TEST(Isolate, FindsEveryCauseWithWhatEachNeeds) {
+  const SoakOutcome run =
+      isolate_in(Sandbox(), routes_load("8 800 6"), routes_with({"new:1", "query:3", "early:6"}));
+  std::map<Words, Json> causes = confirmed_in(run);
+  ASSERT_EQ(causes.size(), 3) << run.out;
+  EXPECT_EQ(causes[{"GET /api/r1/{id}"}]["needs_new_values"], true) << run.out;
+  EXPECT_EQ(causes[{"GET /api/r3/{id}?trace"}]["needs_new_values"], false) << run.out;
+  EXPECT_EQ(causes[{"GET /api/r6/{id}"}]["needs_early_leave"], true) << run.out;
+}
+
+TEST(Isolate, CountsDescriptors) {
+  const SoakOutcome run = isolate_in(Sandbox(), routes_load("20 400"), routes_with({"descriptor:7"}));
+  const Json cause = only_cause(run, {"GET /api/r7/{id}"});
+  EXPECT_EQ(isolation_of(run)["resource"], "descriptors");
+  EXPECT_NEAR(cause["count_per_repeat"]["value"], 1, 0.05);
+  EXPECT_TRUE(cause["bytes_per_repeat"].is_null());
+}
+
+class IsolateProtocol : public testing::TestWithParam<std::pair<std::string, Words>> {};
+
+TEST_P(IsolateProtocol, NamesItsCommandsAndWritesAReproducer) {
+  const auto& [protocol, steps] = GetParam();
+  const Sandbox folder;
+  const Words server{"/usr/bin/python3", routes_script("commands.py"), "serve", protocol, "{port}"};
+  const SoakOutcome run = isolate_in(
+      folder, fmt::format("/usr/bin/python3 {} load {} {{port}}", routes_script("commands.py"), protocol),
+      server);
+  const Json cause = only_cause(run, steps);
+  EXPECT_THAT(cause["frames"].dump(), HasSubstr("commands.py"));
+  expect_reproduces(folder, cause, server);
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Each, IsolateProtocol,
+    testing::Values(std::pair("redis", Words{"PUT", "WATCH"}), std::pair("lines", Words{"put", "watch"}),
+                    std::pair("binary",
+                              Words{R"(a connection of 3 messages that opens with "\x00????????")"})),
+    [](const auto& each) { return each.param.first; });
+
+TEST(Isolate, NamesOneOfSeveralLoads) {
+  const Sandbox folder;
+  folder.write("visit.py",
+               "import sys, time, urllib.request\nfor _ in range(20):\n"
+               "    urllib.request.urlopen(f'http://127.0.0.1:{sys.argv[1]}/api/r{sys.argv[2]}/1').read()\n");
+  folder.write("soak.yaml", fmt::format(R"(duration: 6s
+workloads:
+- name: shop
+  command: {} {{port}} 4000 always:2
+  loads:
+    browse: /usr/bin/python3 visit.py {{port}} 1
+    buy: /usr/bin/python3 visit.py {{port}} 2
+)",
+                                        test_program("routes")));
+  const SoakOutcome run = rerun_in(folder, "isolate", "soak.yaml --duration 200s");
+  const Json cause = only_cause(run, {"buy"});
+  EXPECT_NEAR(cause["bytes_per_repeat"]["value"], 20 * 4000, 4000);
+  EXPECT_THAT(isolation_of(run)["cleared"].get<Words>(), ElementsAre("browse"));
+  expect_reproduces(folder, cause, routes_with({"always:2"}));
+}
+
+TEST(Isolate, ShrinksTheInputsOfAModule) {
+  const Sandbox folder;
+  fs::create_directory(folder / "corpus");
+  for (int number = 0; number < 30; ++number) {
+    const std::string mark = number == 7 ? "<!" : number == 21 ? "&&&" : "<&&";
+    folder.write(fmt::format("corpus/{}", number), std::string(100, 'a') + mark + std::string(50, 'z'));
+  }
+  folder.write("soak.yaml", "duration: 3s\n" + module_config("marked_inputs", "inputs: corpus, rate: 20000"));
+  const SoakOutcome run = rerun_in(folder, "isolate", "soak.yaml --duration 200s");
+  std::map<Words, Json> causes = confirmed_in(run);
+  ASSERT_EQ(causes.size(), 2) << run.out;
+  Json& entities = causes[{folder / "corpus/21"}];
+  EXPECT_EQ(entities["shrunk_input_bytes"], 3);
+  EXPECT_THAT(entities["frames"].dump(), HasSubstr("read_entities"));
+  EXPECT_EQ(causes[{folder / "corpus/7"}]["shrunk_input_bytes"], 2);
+  const Outcome reproduced = run_program({folder / "out" / entities["reproducer"].get<std::string>()});
+  EXPECT_THAT(reproduced.out, testing::ContainsRegex("gained [12][0-9]{4} KiB")) << reproduced.err;
+  EXPECT_THAT(heapsoak_in(folder, "run soak.yaml --allocators glibc --listen off --out again").out,
+              HasSubstr("heapsoak isolate --allocators glibc"));
+}
+
+TEST(Isolate, PassesAHealthyServerAndRefusesAProgramWithoutALoad) {
+  const Sandbox folder;
+  write_config(folder, "load: " + Json(routes_load("8 3000")).dump(), routes_with({}));
+  const SoakOutcome run = rerun_in(folder, "isolate", "soak.yaml --duration 30s");
+  EXPECT_EQ(run.status, 0) << run.out;
+  EXPECT_EQ(isolation_of(run)["outcome"], "level");
+  EXPECT_THAT(isolation_of(run)["causes"], IsEmpty());
+  const SoakOutcome refused = rerun_in(Sandbox(), "isolate", "--duration 5s", routes_with({}));
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_THAT(refused.err, HasSubstr("neither a program with a load nor a module with inputs"));
+}
+
+TEST(Isolate, IsOfferedByAFindingUnderALoad) {
+  const SoakOutcome run =
+      exec("--allocators glibc --duration 6s", routes_with({"always:-1"}), {"--load", routes_load()});
+  EXPECT_THAT(run.out, HasSubstr("heapsoak isolate --allocators glibc --load"));
+}
+
+TEST(Isolate, StopsWhenAskedAndLeavesNothingWhenKilled) {
+  for (const int signal : {SIGINT, SIGKILL}) {
+    const Sandbox folder;
+    write_config(folder, "load: " + Json(routes_load()).dump(), routes_with({"always:1"}));
+    Program heapsoak(heapsoak_command({"isolate", "soak.yaml", "--out", "out"}), folder.path());
+    ASSERT_TRUE(eventually([&] { return heapsoak.err().find("searching") != std::string::npos; }))
+        << heapsoak.err();
+    std::vector<ProcessStat> started;
+    ASSERT_TRUE(eventually([&] { return (started = Descendants(heapsoak.pid()).find()).size() >= 3; }));
+    const Outcome outcome = heapsoak.stop(signal);
+    for (const ProcessStat& each : started) {
+      EXPECT_TRUE(eventually(
+          [&] { return read_process_stat(each.pid).value_or(ProcessStat{.is_dead = true}).is_dead; }));
+    }
+    if (signal == SIGKILL) continue;
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_EQ(isolation_of(with_report(outcome, folder))["interrupted"], true);
+    EXPECT_THAT(outcome.out, Not(HasSubstr("Confirmed")));
+  }
+}
+
+}  // namespace
+}  // namespace heapsoak::test

@@ -1,0 +1,217 @@
+#include <gmock/gmock.h>
+
+#include <map>
+#include <numeric>
+#include <random>
+
+#include "experiments/isolate/search.hpp"
+
+namespace heapsoak::isolate {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::IsEmpty;
+using testing::SizeIs;
+using testing::UnorderedElementsAre;
+
+constexpr std::size_t step_count = 40;
+constexpr std::size_t session_count = 10;
+
+// A server whose load is ten sessions, each of which has every step once, in order.
+struct Model : Laboratory {
+  struct Visit {
+    std::size_t step, session;
+    const Move& move;
+    const Script& script;
+    const std::set<std::size_t>& earlier;  // steps of its session
+    std::map<std::string, double>& memory;  // of its process
+  };
+
+  std::function<double(const Visit&)> gain_of = [](const Visit&) { return 0; };
+  double noise = 0;  // of each reading
+  double per_second = 0;
+  Material material;
+
+  explicit Model(double expected) {
+    material.steps.resize(step_count);
+    std::iota(material.steps.begin(), material.steps.end(), 0);
+    std::vector<std::size_t> all(step_count * session_count);
+    std::iota(all.begin(), all.end(), 0);
+    for (const std::size_t item : all) material.items.push_back({item % step_count, true});
+    material.scopes = {{all, all}};
+    material.expected_bytes = expected;
+    material.optional_parts = [](std::size_t) { return std::vector<std::size_t>{1, 2, 3, 4, 5}; };
+    material.surroundings = [](std::size_t item, const std::set<std::size_t>& steps) {
+      std::vector<std::size_t> items;
+      for (const std::size_t step : steps) items.push_back(item - item % step_count + step);
+      return items;
+    };
+  }
+
+  void restart() override { memory_.clear(); }
+  void begin(const Script& script) override { script_ = script; }
+  double seconds_left() const override { return left_; }
+  double room_bytes() const override { return 256 << 20; }
+
+  std::optional<Gain> play(std::int64_t repeats) override {
+    double bytes = 0;
+    for (std::int64_t repeat = 0; repeat < repeats; ++repeat) {
+      for (const Scene& scene : script_.scenes) {
+        std::map<std::size_t, std::set<std::size_t>> earlier;
+        for (const Move& move : scene) {
+          const std::size_t session = move.item / step_count;
+          bytes += gain_of({move.item % step_count, session, move, script_, earlier[session], memory_});
+          earlier[session].insert(move.item % step_count);
+        }
+      }
+    }
+    return after(0.002 * static_cast<double>(repeats) * static_cast<double>(script_.moves()), bytes);
+  }
+  std::optional<Gain> idle(double seconds) override { return after(seconds, 0); }
+
+  Found searched() {
+    Found found;
+    search(*this, {material}, found);
+    return found;
+  }
+
+ private:
+  std::optional<Gain> after(double seconds, double bytes) {
+    if ((left_ -= seconds + 0.05) < 0) return std::nullopt;
+    const double before = std::exchange(error_, noise * std::normal_distribution()(random_));
+    return Gain{bytes + per_second * (seconds + 0.05) + error_ - before, std::nullopt, seconds};
+  }
+
+  Script script_;
+  std::map<std::string, double> memory_;
+  double left_ = 200;
+  double error_ = 0;
+  std::mt19937 random_{static_cast<unsigned>(++seeds_)};
+  static inline int seeds_ = 0;
+};
+
+using Visit = Model::Visit;
+
+std::vector<Steps> reproducers_in(const Found& found) {
+  std::vector<Steps> all;
+  for (const Suspect& suspect : found.suspects) {
+    if (!suspect.shrunk || found.outcome != Outcome::isolated) continue;
+    Steps& steps = all.emplace_back();
+    for (const Move& move : suspect.shrunk->script.scenes.front()) steps.push_back(move.item % step_count);
+  }
+  return all;
+}
+
+TEST(IsolateSearch, NamesOneStepInFewerExperimentsThanThereAreSteps) {
+  Model model(5000);
+  model.gain_of = [](const Visit& it) { return it.step == 17 ? 500 : 0; };
+  const Found found = model.searched();
+  ASSERT_THAT(reproducers_in(found), ElementsAre(Steps{17}));
+  EXPECT_DOUBLE_EQ(found.suspects[0].proof.bytes->value, 500);
+  EXPECT_EQ(found.suspects[0].shrunk->needs_new_values, false);
+  EXPECT_THAT(found.cleared, SizeIs(step_count - 1));
+  EXPECT_LT(found.experiments, 20);
+}
+
+TEST(IsolateSearch, FindsASmallCauseBesideALargeOne) {
+  Model model(500'000);
+  model.gain_of = [](const Visit& it) { return it.step == 30 ? 50'000 : it.step == 3 ? 48 : 0; };
+  EXPECT_THAT(reproducers_in(model.searched()), ElementsAre(Steps{30}, Steps{3}));
+}
+
+TEST(IsolateSearch, KeepsTheStepsOfASequence) {
+  Model model(5000);
+  model.gain_of = [](const Visit& it) { return it.step == 33 && it.earlier.contains(2) && it.earlier.contains(21) ? 500 : 0; };
+  EXPECT_THAT(reproducers_in(model.searched()), ElementsAre(Steps{2, 21, 33}));
+}
+
+TEST(IsolateSearch, KeepsOnlyTheRequestThePartAndTheNewValuesThatAreNeeded) {
+  Model model(500);
+  model.gain_of = [](const Visit& it) {
+    return it.step == 9 && it.session == 7 && !it.move.dropped.contains(4) && !it.script.keeps_values ? 500 : 0;
+  };
+  const Found found = model.searched();
+  ASSERT_THAT(reproducers_in(found), ElementsAre(Steps{9}));
+  const Shrunk& shrunk = *found.suspects[0].shrunk;
+  EXPECT_EQ(shrunk.script.scenes[0][0].item, 7 * step_count + 9);
+  EXPECT_THAT(shrunk.script.scenes[0][0].dropped, ElementsAre(1, 2, 3, 5));
+  EXPECT_EQ(shrunk.needs_new_values, true);
+}
+
+double made_and_undone(const Visit& it) { return it.step == 5 ? 4000 : it.step == 25 && it.earlier.contains(5) ? -4000 : 0; }
+
+TEST(IsolateSearch, DoesNotBlameAStepThatAnotherUndoes) {
+  Model model(5000);
+  model.gain_of = [](const Visit& it) { return made_and_undone(it) + (it.step == 30 ? 500 : 0); };
+  const Found found = model.searched();
+  EXPECT_THAT(reproducers_in(found), ElementsAre(Steps{30}));
+  EXPECT_THAT(found.cleared, Contains(5));
+}
+
+TEST(IsolateSearch, KeepsTheStepThatUndoesMostOfALeak) {
+  Model model(2000);
+  model.gain_of = [](const Visit& it) { return made_and_undone(it) + (it.step == 5 ? 200 : 0); };
+  const Found found = model.searched();
+  ASSERT_THAT(reproducers_in(found), ElementsAre(Steps{5, 25}));
+  EXPECT_DOUBLE_EQ(found.suspects[0].proof.bytes->value, 200);
+}
+
+TEST(IsolateSearch, DoesNotBlameACacheThatFills) {
+  for (const double entries : {100, 1000, 3000}) {
+    Model model(5000);
+    model.gain_of = [&](const Visit& it) { return it.step == 30 ? 500 : it.step == 4 && ++it.memory["cache"] < entries ? 900 : 0; };
+    EXPECT_THAT(reproducers_in(model.searched()), ElementsAre(Steps{30})) << entries;
+  }
+}
+
+TEST(IsolateSearch, ShrinksAgainInFreshProcessesWhereEarlierExperimentsHaveHelped) {
+  Model model(5000);
+  model.gain_of = [](const Visit& it) {
+    if (it.step == 2) it.memory["stored"] = 1;
+    return it.step == 30 ? 500 * it.memory["stored"] : 0;
+  };
+  EXPECT_THAT(reproducers_in(model.searched()), ElementsAre(Steps{2, 30}));
+}
+
+TEST(IsolateSearch, BlamesNothingUnlessTheReplayGrowsAsTheSoakDid) {
+  for (const double gain : {0, 20, 50'000}) {
+    Model model(5000);
+    model.gain_of = [&](const Visit& it) { return it.step == 8 ? gain : 0; };
+    const Found found = model.searched();
+    EXPECT_EQ(found.outcome, Outcome::not_reproduced) << gain;
+    EXPECT_THAT(found.suspects, IsEmpty());
+  }
+}
+
+TEST(IsolateSearch, BlamesNoStepForWhatGrowsByTheClockOrWithEveryStep) {
+  Model timer(8000);
+  timer.per_second = 10'000;
+  EXPECT_EQ(timer.searched().outcome, Outcome::by_itself);
+  Model middleware(40'000);
+  middleware.gain_of = [](const Visit&) { return 100; };
+  const Found found = middleware.searched();
+  EXPECT_EQ(found.outcome, Outcome::everywhere);
+  EXPECT_THAT(found.cleared, IsEmpty());
+}
+
+TEST(IsolateSearch, ConfirmsNoWrongStepInNoise) {
+  int named = 0;
+  for (std::size_t step = 0; step < 20; ++step) {
+    Model model(20'000);
+    model.noise = 2000;
+    model.gain_of = [&](const Visit& it) { return it.step == 2 * step ? 2000 : 0; };
+    const std::vector<Steps> found = reproducers_in(model.searched());
+    if (found.empty()) continue;
+    EXPECT_THAT(found, UnorderedElementsAre(Steps{2 * step}));
+    ++named;
+
+    Model healthy(20'000);
+    healthy.noise = 20'000;
+    EXPECT_THAT(reproducers_in(healthy.searched()), IsEmpty());
+  }
+  EXPECT_GE(named, 18);
+}
+
+}  // namespace
+}  // namespace heapsoak::isolate
