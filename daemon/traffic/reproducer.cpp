@@ -166,7 +166,11 @@ class ScriptWriter {
     functions_.insert(protocol.python_functions);
     std::vector<Part> parts =
         parts_of(recording_, move, [&](std::size_t number) { return value_of(number); });
-    for (Part& part : parts) hide_secrets(part);
+    for (Part& part : parts) {
+      // It names the variable.
+      if (part.role == Part::Role::argument) part.name = recording_.steps[request.step];
+      hide_secrets(part);
+    }
     const std::string connection = open(request.connection);
     if (protocol.python_arguments != nullptr)
       add_exchange(move, connection, protocol.python_arguments(parts));

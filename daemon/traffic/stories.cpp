@@ -53,8 +53,8 @@ class Gathering {
 
 // The last of that step before the request, and the first after it, among `others`.
 std::array<std::optional<std::size_t>, 2> neighbours_in(const Recording& recording,
-                                                        std::span<const std::size_t> others, std::size_t request,
-                                                        std::size_t step) {
+                                                        std::span<const std::size_t> others,
+                                                        std::size_t request, std::size_t step) {
   std::array<std::optional<std::size_t>, 2> found;
   const auto own = static_cast<std::size_t>(std::ranges::lower_bound(others, request) - others.begin());
   const auto is_of_step = [&](std::size_t place) {
@@ -62,12 +62,21 @@ std::array<std::optional<std::size_t>, 2> neighbours_in(const Recording& recordi
   };
   for (std::size_t distance = 0; distance < furthest_neighbour && distance < others.size(); ++distance) {
     if (!found[0] && distance < own && is_of_step(own - distance - 1)) found[0] = others[own - distance - 1];
-    if (!found[1] && own + distance < others.size() && is_of_step(own + distance)) found[1] = others[own + distance];
+    if (!found[1] && own + distance < others.size() && is_of_step(own + distance))
+      found[1] = others[own + distance];
   }
   for (std::size_t place = 0; !found[0] && place < std::min(own, opening_requests); ++place) {
     if (is_of_step(place)) found[0] = others[place];
   }
   return found;
+}
+
+std::optional<std::size_t> first_step_that_recurs(const Recording& recording, std::size_t from) {
+  const auto near = std::span(recording.requests)
+                        .subspan(from, std::min(longest_session, recording.requests.size() - from));
+  const auto first = std::ranges::find_if(
+      near, [&](const Request& each) { return std::ranges::count(near, each.step, &Request::step) > 1; });
+  return first == near.end() ? std::nullopt : std::optional(first->step);
 }
 
 }  // namespace
@@ -77,9 +86,15 @@ Excerpt excerpt_of(const Recording& recording, std::size_t size) {
   const auto whole = static_cast<std::size_t>(share_with_whole_stories * static_cast<double>(count));
   Gathering gathering(recording);
   for (std::size_t window = 0; window < windows; ++window) {
-    for (std::size_t place = window * whole / windows;
-         place < (window + 1) * whole / windows && gathering.size() < (window + 1) * size / windows; ++place)
+    const std::size_t end = (window + 1) * whole / windows;
+    std::size_t place = window * whole / windows;
+    const std::optional<std::size_t> first = first_step_that_recurs(recording, place);
+    for (; place < end && gathering.size() < (window + 1) * size / windows; ++place)
       gathering.add_story_of(place);
+    // A load that goes in a circle is left where it was entered, so that what it puts in it also takes out.
+    for (std::size_t more = 0;
+         more < longest_session && place < count && first && recording.requests[place].step != first; ++more)
+      gathering.add_story_of(place++);
   }
   for (std::size_t place = 0; place < count; ++place) {
     if (gathering.count_of(recording.requests[place].step) < (place < whole ? fewest_of_each_step : 1))
@@ -90,7 +105,8 @@ Excerpt excerpt_of(const Recording& recording, std::size_t size) {
   for (std::size_t place = 0; place < count; ++place) {
     if (!gathering.has(place)) continue;
     excerpt.requests.push_back(place);
-    if (steps_with_lead.insert(recording.requests[place].step).second || place < whole) excerpt.leads.push_back(place);
+    if (steps_with_lead.insert(recording.requests[place].step).second || place < whole)
+      excerpt.leads.push_back(place);
   }
   return excerpt;
 }
@@ -104,15 +120,18 @@ std::vector<std::size_t> surroundings_of(const Recording& recording, std::size_t
     for (const std::optional<std::size_t> each : neighbours) chosen.insert(each.value_or(request));
     return neighbours[0] || neighbours[1];
   };
-  if (steps.contains(own.step)) chosen.insert(neighbours_in(recording, session, request, own.step)[0].value_or(request));
+  if (steps.contains(own.step))
+    chosen.insert(neighbours_in(recording, session, request, own.step)[0].value_or(request));
   std::vector<std::size_t> all;
   for (const std::size_t step : steps) {
     bool is_found = step == own.step;
     // The value that is shared least ties best.
     std::vector<std::size_t> variables = own.variables;
-    std::ranges::sort(variables, {}, [&](std::size_t each) { return recording.variables[each].requests.size(); });
+    std::ranges::sort(variables, {},
+                      [&](std::size_t each) { return recording.variables[each].requests.size(); });
     for (const std::size_t variable : variables)
-      is_found = is_found || take(neighbours_in(recording, recording.variables[variable].requests, request, step));
+      is_found =
+          is_found || take(neighbours_in(recording, recording.variables[variable].requests, request, step));
     if (is_found || take(neighbours_in(recording, session, request, step))) continue;
     all.resize(recording.requests.size());
     std::iota(all.begin(), all.end(), 0);
@@ -122,7 +141,8 @@ std::vector<std::size_t> surroundings_of(const Recording& recording, std::size_t
   for (const std::size_t place : std::set(chosen)) {
     for (const std::size_t number : recording.requests[place].variables) {
       const Variable& variable = recording.variables[number];
-      if (variable.sort == Variable::Sort::carried && steps.contains(recording.requests[variable.producer].step))
+      if (variable.sort == Variable::Sort::carried &&
+          steps.contains(recording.requests[variable.producer].step))
         chosen.insert(variable.producer);
     }
   }

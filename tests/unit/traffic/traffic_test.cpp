@@ -194,6 +194,22 @@ TEST(Values, AreCarriedFromRepliesAndTieTheirRequestsTogether) {
     EXPECT_TRUE(each % 4 != 1 || std::ranges::count(excerpt, each + 2) == 1);
 }
 
+TEST(Excerpt, OfOneLongConnectionTakesOutWhatItPutsIn) {
+  Dialogue dialogue{{"auth x\n", "OK\n"}};
+  for (int lap = 0; lap < 190; ++lap) {
+    for (const char* command : {"set\n", "get\n", "push\n", "ping\n", "pop\n"})
+      dialogue.emplace_back(command, "OK\n");
+  }
+  const Recording recording = Tape().add(dialogue).read();
+  for (const std::size_t size : {50, 90, 130, 400}) {
+    std::map<std::string, int> counts;
+    for (const std::size_t each : excerpt_of(recording, size).requests)
+      ++counts[recording.steps[recording.requests[each].step]];
+    EXPECT_EQ(counts["push"], counts["pop"]) << size;
+    EXPECT_EQ(counts["auth"], 1);
+  }
+}
+
 TEST(Reproducer, TakesCredentialsFromTheEnvironment) {
   const Reproducer http = write_reproducer(shopping().read(), script_of({0, 1, 2, 7}), "It grows.", {});
   for (const char* secret : {"sesame", "a8f3c2d1e", "k3yk3y", "t0k3n", "dark", "4321"})
