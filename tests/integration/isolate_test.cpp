@@ -19,8 +19,9 @@ using testing::StartsWith;
 
 std::string routes_script(const std::string& name) { return source_dir() / "tests/programs/routes" / name; }
 
+// A soak as short as these would take the filling of the cache for a leak.
 std::string routes_load(const std::string& more = "8 800") {
-  return fmt::format("/usr/bin/python3 {} {{port}} {}", routes_script("load.py"), more);
+  return fmt::format("env ROUTES_UNCACHED=1 /usr/bin/python3 {} {{port}} {}", routes_script("load.py"), more);
 }
 
 // The soak is short, and the search has all the time that it needs.

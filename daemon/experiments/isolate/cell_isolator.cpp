@@ -107,6 +107,8 @@ class CellIsolator {
     std::erase_if(cleared, [&](std::size_t step) { return blamed.contains(step); });
     if (!isolation_.causes.empty()) isolation_.cleared = names_of(cleared);
     std::ranges::sort(isolation_.cleared);
+    std::ranges::stable_partition(isolation_.causes,
+                                  [](const Cause& each) { return each.proof != Proof::no_reproducer; });
     std::ranges::stable_partition(isolation_.causes, &Cause::is_confirmed);
     if (const Steps& astray = found_.back().astray; !astray.empty() && !isolation_.causes.empty()) {
       isolation_.notes.push_back(
@@ -123,13 +125,14 @@ class CellIsolator {
     if (suspect.shrunk) {
       const Script& script = suspect.shrunk->script;
       for (const Move& move : script.scenes.front()) blamed.insert(bench_->material().items[move.item].step);
-      cause = {.proof = found.outcome == Outcome::isolated ? Proof::holds : Proof::rest_grows,
-               .bytes_per_repeat = amount_of(suspect.proof.bytes),
-               .count_per_repeat = amount_of(suspect.proof.count),
-               .repeats = suspect.proof.repeats,
-               .needs_new_values = suspect.shrunk->needs_new_values,
-               .needs_early_leave = suspect.shrunk->needs_early_leave,
-               .frames = sites_[suspect.step]};
+      cause = {
+          .proof = found.outcome == Outcome::isolated && suspect.is_needed ? Proof::holds : Proof::rest_grows,
+          .bytes_per_repeat = amount_of(suspect.proof.bytes),
+          .count_per_repeat = amount_of(suspect.proof.count),
+          .repeats = suspect.proof.repeats,
+          .needs_new_values = suspect.shrunk->needs_new_values,
+          .needs_early_leave = suspect.shrunk->needs_early_leave,
+          .frames = sites_[suspect.step]};
       bench_->describe(script, cause);
     }
     // A route that leaks is two suspects if some of its clients leave early.
@@ -171,7 +174,8 @@ class CellIsolator {
     Cause& cause = isolation_.causes[place];
     const Duration share = (order_.end - monotonic_now() - 1s) /
                            (std::ssize(isolation_.causes) - static_cast<std::int64_t>(place));
-    const Duration time = std::min({longest_run_for_site, 2 * time_to_show_growth(), share});
+    // Its start and its end come on top.
+    const Duration time = std::min({longest_run_for_site, 2 * time_to_show_growth(), share * 3 / 5});
     const bool is_named = !cause.frames.empty() && !is_all_machinery(cause.frames);
     if (is_named || !cause.bytes_per_repeat || cause.reproducer.empty() || isolation_.is_interrupted ||
         time < shortest_run_for_site)
@@ -183,13 +187,28 @@ class CellIsolator {
     prepared->pack();
     const PreparedWorkloads only{{workload.name, prepared}};
     experiments::Runner runner(order_.launcher, only, order_.requests, order_.folder);
+    // So that a runtime's profiler gets all the time. Without one, it is a census.
+    CellResult growing = order_.soaked;
+    const auto has_runtime =
+        std::ranges::find_if(growing.findings, [](const Finding& each) { return !each.runtime.empty(); });
+    growing.findings = {{.kind = FindingKind::off_heap_growth,
+                         .runtime = has_runtime != growing.findings.end() ? has_runtime->runtime : "",
+                         .part = Part::runtime_heap}};
     const explain::Explanation explanation =
-        explain::explain_cell(runner, workload, order_.allocator, order_.soaked,
+        explain::explain_cell(runner, workload, order_.allocator, growing,
                               workload.has_calls() ? std::min<Duration>(time, 3s) : time);
     isolation_.is_interrupted = explanation.is_interrupted;
-    if (explanation.leaks.empty() || explanation.leaks.front().growth_bytes <= 0) return;
-    cause.frames = explanation.leaks.front().frames;
-    cause.held_by = explanation.leaks.front().held_by;
+    // What a slow start has loaded can look like growth, and is more than the reproducer could have added.
+    const double most = 1.5 * pace * cause.bytes_per_repeat->high * explanation.seconds;
+    const auto leak = std::ranges::find_if(explanation.leaks, [&](const explain::Leak& each) {
+      return each.growth_bytes > 0 &&
+             (isolation_.step_kind == StepKind::load || static_cast<double>(each.live_bytes) < most);
+    });
+    if (leak == explanation.leaks.end() ||
+        (leak != explanation.leaks.begin() && is_all_machinery(leak->frames)))
+      return;
+    cause.frames = leak->frames;
+    cause.held_by = leak->held_by;
   }
 
   const CellOrder& order_;

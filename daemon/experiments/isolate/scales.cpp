@@ -27,7 +27,15 @@ constexpr std::int64_t moves_of_counting_round = 16;
 constexpr std::int64_t most_moves_of_round = 20'000;
 
 // The last few, without the oddest: a table that doubles is one round's gain.
-std::vector<double> judged_of(const std::vector<double>& gains) {
+std::vector<double> judged_of(std::vector<double> gains) {
+  // The error of a reading adds to one round what it takes from the next, so where there are many, two make
+  // one.
+  if (gains.size() >= 2 * (fewest_rounds + 1)) {
+    std::vector<double> pairs;
+    for (std::size_t first = gains.size() % 2; first < gains.size(); first += 2)
+      pairs.push_back((gains[first] + gains[first + 1]) / 2);
+    gains = pairs;
+  }
   std::vector<double> last(gains.end() - static_cast<std::ptrdiff_t>(std::min(gains.size(), judged_rounds)),
                            gains.end());
   if (last.size() <= fewest_rounds) return last;
@@ -96,7 +104,7 @@ Growth Scales::run_rounds(const Script& script, double floor, double bar, std::s
   if (moves == 0) return {Answer::same, paired::Estimate{}};
   ++experiments_;
   laboratory_.begin(script);
-  const double time_is_up = laboratory_.seconds_left() - 20 * seconds_of_round_;
+  const double time_is_up = laboratory_.seconds_left() - 14 * seconds_of_round_;
   const std::int64_t enough =
       std::min<std::int64_t>(static_cast<std::int64_t>(material_.moves_of_round),
                              gauge_ == Gauge::count ? moves_of_counting_round : most_moves_of_round);

@@ -55,15 +55,16 @@ class Search {
  private:
   Script script_with(const Steps& steps) const { return script_of(material_, *scope_, steps); }
   double moves_of(const Steps& steps) const { return static_cast<double>(script_with(steps).moves()); }
+  double all_moves_of(std::size_t step) const {
+    return static_cast<double>(std::ranges::count(material_.items, step, &Material::Item::step));
+  }
   bool may_hunt() const { return laboratory_.seconds_left() > share_after_hunt * all_seconds_; }
 
   // 1 if the soak's rate is not known.
   double accounted() const {
     if (found_.suspects.empty()) return 0;
     double sum = 0;
-    for (const Suspect& each : found_.suspects)
-      sum += each.per_move *
-             static_cast<double>(std::ranges::count(material_.items, each.step, &Material::Item::step));
+    for (const Suspect& each : found_.suspects) sum += each.per_move * all_moves_of(each.step);
     return expected_ ? sum / *expected_ : 1;
   }
 
@@ -86,10 +87,11 @@ class Search {
         found_.outcome = Outcome::everywhere;
         return;
       }
-      // A noisy rise is worth following, since each half has a larger share of what leaks.
-      const bool is_rising =
-          rest.grows() || (rest.per_repeat && rest.per_repeat->low > 0 && rest.value() > bar_);
-      if (!(is_rising && take_out_one(rest.value())) && ++fruitless > most_fruitless_hunts) break;
+      // Noise is no reason to stop, since a half has a larger share of what leaks.
+      const double growth = rest.grows() || !found_.suspects.empty() || !expected_ ? rest.value() : 4 * bar_;
+      const bool may_grow =
+          rest.grows() || (rest.per_repeat && growth > bar_ && rest.per_repeat->high > growth);
+      if (!(may_grow && take_out_one(growth)) && ++fruitless > most_fruitless_hunts) break;
       rest = scales_.weigh(script_with(rest_), bar_);
     }
     if (rest_.empty() && found_.suspects.size() >= suspects_before_spread_is_tested) {
@@ -131,7 +133,7 @@ class Search {
       const auto [first, second] = halves_of(group);
       const auto takes = [&](const Steps& steps) {
         const Growth own = scales_.weigh_against(script_with(joined(context, steps)), growth / 3);
-        const bool grows = own.grows() || (!own.is_level() && own.value() > growth / 2);
+        const bool grows = own.grows() || (!own.is_level() && own.value() > growth / 3);
         if (grows) growth = std::min(growth, latest = own.value());
         return grows;
       };
@@ -162,14 +164,26 @@ class Search {
     return true;
   }
 
+  // `with` is the growth of the rest and the suspect. For the only suspect, the soak has shown that too.
+  void note_share(Suspect& suspect, const Growth& with, bool is_alone) const {
+    suspect.is_needed = with.grows() || (is_alone && expected_);
+    if (with.grows()) {
+      suspect.per_move = with.value() / moves_of({suspect.step});
+    } else if (suspect.is_needed) {
+      const double in_soak = *expected_ / all_moves_of(suspect.step);
+      if (suspect.per_move > 3 * in_soak) suspect.per_move = in_soak;
+    }
+  }
+
   // Each suspect is put back by itself. One that then does nothing had only lacked the step that undoes it.
   void clear_rest(Growth rest) {
     found_.is_rest_level = true;
+    const bool is_alone = found_.suspects.size() == 1 && order_.left_out.empty();
     std::erase_if(found_.suspects, [&](Suspect& suspect) {
       const double moves = moves_of({suspect.step});
       const Growth with =
           scales_.weigh(script_with(joined(rest_, {suspect.step})), suspect.per_move * moves / 4);
-      if (with.value() > 0 && !with.is_level()) suspect.per_move = with.value() / moves;
+      if (!with.is_level()) note_share(suspect, with, is_alone);
       if (!with.is_level()) return false;
       rest_.push_back(suspect.step);
       rest = with;
@@ -203,7 +217,7 @@ class Search {
         found_.suspects.erase(found_.suspects.begin() + static_cast<std::ptrdiff_t>(done));
         continue;
       }
-      if (suspect.shrunk && found_.is_rest_level && found_.outcome == Outcome::not_known)
+      if (suspect.shrunk && suspect.is_needed && found_.is_rest_level && found_.outcome == Outcome::not_known)
         found_.outcome = Outcome::isolated;
       ++done;
     }

@@ -82,7 +82,7 @@ std::optional<Gain> Workbench::play(std::int64_t repeats) {
   if (!latest_ || !is_alive() || seconds_left() <= 0) return std::nullopt;
   const Duration start = monotonic_now();
   std::optional<Gain> work = perform(repeats);
-  if (work) work->seconds = to_seconds(monotonic_now() - start);
+  if (work && work->seconds == 0) work->seconds = to_seconds(monotonic_now() - start);
   return weigh(work, repeats);
 }
 

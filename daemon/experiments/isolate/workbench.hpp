@@ -55,7 +55,7 @@ class Workbench : public Laboratory {
 
  protected:
   virtual Launch launch_for(const Script& script) = 0;
-  // Nothing unless all of it was done. The gains are filled in afterwards.
+  // Nothing unless all of it was done. The gains are filled in afterwards, and the seconds if they are 0.
   virtual std::optional<Gain> perform(std::int64_t repeats) = 0;
   virtual std::optional<Sample> read() = 0;
 

@@ -42,10 +42,11 @@ doc::Section chapter_of(const Isolation& isolation) {
     doc::Blocks own{doc::Sentence{fmt::format("{}. {}", ++number, steps_of(cause))},
                     doc::Sentence{join(account_of(cause, isolation), " ")}};
     if (!cause.frames.empty()) {
-      own.emplace_back(doc::Stack{
-          cause.held_by.empty() ? "The site of what it keeps."
-                                : fmt::format("The site of what it keeps, which {} holds.", cause.held_by),
-          cause.frames, number == 1 && cause.frames.size() <= 8});
+      own.emplace_back(
+          doc::Stack{cause.held_by.empty()
+                         ? "The site of what it keeps."
+                         : fmt::format("The site of what it keeps. That is held by {}.", cause.held_by),
+                     cause.frames, number == 1 && cause.frames.size() <= 8});
     }
     if (!cause.reproducer.empty()) own.emplace_back(command_of(cause, isolation));
     blocks.emplace_back(doc::Section{.blocks = own});

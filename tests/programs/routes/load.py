@@ -1,8 +1,8 @@
 """Sessions for ../routes.c, for three seconds.
 Usage: load.py PORT ROUTES [REQUESTS_A_SECOND [IMPATIENT_ROUTE]]
 
-Each logs in, makes an item, visits ten routes and the cache, and deletes the item. The visits have a
-connection of their own. Half of those to the impatient route leave without the reply.
+Each logs in, makes an item, visits ten routes and, unless ROUTES_UNCACHED is set, the cache, and deletes the
+item. The visits have a connection of their own. Half of those to the impatient route leave without the reply.
 """
 import http.client
 import json
@@ -41,7 +41,8 @@ def session() -> None:
             visits.close()
         else:
             ask(visits, "GET", path, headers)
-    ask(visits, "GET", f"/cached/{random.getrandbits(40)}", cookie)
+    if "ROUTES_UNCACHED" not in os.environ:
+        ask(visits, "GET", f"/cached/{random.getrandbits(40)}", cookie)
     ask(account, "DELETE", f"/items/{item}", cookie)
     account.close()
     visits.close()

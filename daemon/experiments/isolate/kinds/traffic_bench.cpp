@@ -132,6 +132,7 @@ class TrafficBench : public CommandBench {
     if (port == 0) return std::nullopt;
     std::atomic<bool>& stops = must_stop_;
     stops = false;
+    const double left = seconds_left();
     traffic::Replayed replayed;
     Timer deadline(runner_.loop());
     deadline.after(from_seconds(seconds_left()), [&] { stops = true; });
@@ -144,8 +145,8 @@ class TrafficBench : public CommandBench {
       runner_.wait();
     }
     if (!replayed.is_whole) return std::nullopt;
+    Gain gain{.seconds = left - seconds_left()};
     if (may_leave_work_behind()) wait_for(usual_longest_);
-    Gain gain;
     for (std::size_t step = 0; step < replayed.steps.size(); ++step) {
       if (2 * replayed.steps[step].astray > replayed.steps[step].requests) gain.astray.insert(step);
     }
