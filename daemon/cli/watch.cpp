@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "cli/plan_flags.hpp"
 #include "cli/soak.hpp"
+#include "config/command/command_line.hpp"
 #include "config/files/started_program.hpp"
 #include "config/read_allocator.hpp"
 #include "export/first_look.hpp"

@@ -17,8 +17,9 @@ struct RuntimeProcess {
   pid_t pid = 0;
   pid_t thread = 0;  // a living one
   std::span<const MemoryArea> areas;
-  MemoryArea code;       // of the runtime
-  bool is_ours = false;  // heapsoak has started it, and so may do more than read
+  MemoryArea code;         // of the runtime
+  bool is_ours = false;    // heapsoak has started it, and so may do more than read
+  bool is_urgent = false;  // a collection is waited for
   // These two need the probe.
   const probe::RuntimeReport* report = nullptr;
   std::optional<std::vector<AddressRange>> mapped_by_runtime;

@@ -119,6 +119,7 @@ void Deployment::look_from_outside() {
   onlooker_.emplace(ProcessPlan{.selector = Selector::pid,
                                 .text = std::to_string(all.front().pid),
                                 .start_ticks = all.front().start_ticks});
+  onlooker_->follow_known_sites(order_.known_sites);
 }
 
 bool Deployment::stop() {

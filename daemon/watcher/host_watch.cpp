@@ -120,6 +120,7 @@ class HostWatch {
   void open(const protocol::HostOrder& order, const WatchOrder& watch) {
     const auto& service = services_[order.seat] = std::unique_ptr<Service>(new Service{
         Onlooker(watch.process.value()), Duration(order.longest_interval_ns), monotonic_now() - 10s});
+    service->onlooker.follow_known_sites(watch.known_sites);
     if (service->onlooker.end()) return close(order.seat);
     await(service->onlooker.descriptors().front(), order.seat);
   }

@@ -8,14 +8,13 @@
 #include <sstream>
 
 #include "config/files/find_process.hpp"
-#include "watcher/invocations.hpp"
 
 namespace heapsoak {
 namespace {
 
-Invocation invocation_of_load(CommandPlan command) {
+CommandPlan marked_as_load(CommandPlan command) {
   command.env[load_variable] = "1";
-  return plain_invocation(command, command.load_program, command.load);
+  return command;
 }
 
 std::vector<std::vector<std::string>> network_table_of(pid_t pid, const char* name) {
@@ -46,14 +45,6 @@ Sockets sockets_around(pid_t pid) {
   return sockets;
 }
 
-void add_unix_sockets_around(pid_t pid, Openings& openings) {
-  for (const std::vector<std::string>& row : network_table_of(pid, "unix")) {
-    if (row.size() < 8 || !openings.sockets.contains(std::atoll(row[6].c_str()))) continue;
-    openings.listens_on_unix_socket |= row[3] == "00010000";
-    openings.takes_unix_datagrams |= row[4] == "0002";
-  }
-}
-
 bool has_own_network(pid_t pid) {
   std::error_code refused;
   const fs::path own = fs::read_symlink("/proc/self/ns/net", refused);
@@ -65,7 +56,7 @@ bool has_own_network(pid_t pid) {
 LoadedOnlooker::LoadedOnlooker(const ProcessPlan& plan, Duration answer_timeout)
     : Onlooker(plan),
       answer_timeout_(answer_timeout),
-      load_(invocation_of_load(plan.loaded), 0, plan.loaded.secrets()),
+      load_(marked_as_load(plan.loaded), 0),
       reach_(plan.loaded, 0) {
   if (!Onlooker::end()) check_reach();
 }
@@ -95,12 +86,8 @@ void LoadedOnlooker::check_reach() {
   LoadReach::Look look{.time = age,
                        .cpu = cpu_time(),
                        .sockets = is_apart ? sockets_around(first) : list_sockets(),
-                       .program = openings_of(members()),
+                       .program = openings_of(members(), is_apart ? first : 0),
                        .load = openings_of(load_.processes())};
-  if (is_apart) {
-    add_unix_sockets_around(first, look.program);
-    look.program.is_partial = false;
-  }
   reach_.add(look);
 }
 

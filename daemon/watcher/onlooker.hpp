@@ -19,6 +19,10 @@ class Onlooker : public Subject {
  public:
   explicit Onlooker(const ProcessPlan& plan);
 
+  void follow_known_sites(std::vector<std::string> entries) {
+    runtimes_.follow_known_sites(std::move(entries));
+  }
+
   std::vector<int> descriptors() const override { return {family_->descriptor()}; }
   Duration patience() const override { return std::chrono::milliseconds(500); }
   void tend() override;

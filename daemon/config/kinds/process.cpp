@@ -4,6 +4,7 @@
 #include "base/log.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"
+#include "config/command/command_line.hpp"
 #include "config/files/container_engine.hpp"
 #include "config/files/find_process.hpp"
 #include "config/files/find_program.hpp"
@@ -41,13 +42,6 @@ ProcessPlan read_selection(const Value& source) {
   return process;
 }
 
-std::vector<std::string> read_load_of_process(const Value& load) {
-  if (!load.is_list()) return load.as(parse_command_line);
-  std::vector<std::string> words;
-  for (const Value& item : load.items()) words.push_back(item.text());
-  return words;
-}
-
 }  // namespace
 
 void give_load(ProcessPlan& process, std::vector<std::string> words, const fs::path& folder,
@@ -59,9 +53,8 @@ void give_load(ProcessPlan& process, std::vector<std::string> words, const fs::p
   if (has("{port") || has("{dir}"))
     fail("{}: heapsoak did not start this process, and has no port or folder to fill in; write them out",
          where);
-  process.loaded.load = std::move(words);
+  process.loaded.loads = {{.words = std::move(words), .where = where}};
   process.loaded.directory = folder;
-  process.loaded.load_where = where;
 }
 
 ProcessPlan parse_process(Selector selector, std::string_view text) {
@@ -97,7 +90,7 @@ ProcessPlan ProcessPlan::read(const Value& item, const Value& source, WorkloadPl
   workload.builds = until_it_is_found(source.where());
   ProcessPlan process = read_selection(source);
   if (const auto load = item.find("load"))
-    give_load(process, read_load_of_process(*load), item.folder(), load->where());
+    give_load(process, read_command_line(*load), item.folder(), load->where());
   return process;
 }
 
@@ -111,8 +104,7 @@ WorkloadPlan workload_of(const ProcessPlan& process, const std::string& name) {
 }
 
 void ProcessPlan::resolve(WorkloadPlan& workload, const fs::path&) {
-  if (!loaded.load.empty())
-    loaded.load_program = find_program(loaded.load.front(), loaded, loaded.load_where);
+  for (NamedLoad& load : loaded.loads) load.program = find_program(load.words.front(), loaded, load.where);
   // Without any engine, there would be nothing to wait for.
   if (selector == Selector::container) ContainerEngine::find();
   const std::vector<ProcessStat> found = each ? std::vector<ProcessStat>() : find_processes(*this);
@@ -147,11 +139,11 @@ void ProcessPlan::check_limits(const WorkloadPlan& workload, const Plan& plan) c
 WorkloadTraits ProcessPlan::traits() const {
   return {.age_unit = AgeUnit::milliseconds,
           .may_be_rerun = false,
-          .has_load = !loaded.load.empty(),
+          .has_load = !loaded.loads.empty(),
           .is_only_watched = true,
           .is_followed = selector != Selector::pid,
           .is_read_from_outside = true,
-          .time_to_stop = loaded.load.empty() ? Duration{} : load_stop_rule.timeout,
+          .time_to_stop = loaded.loads.empty() ? Duration{} : load_stop_rule.timeout,
           .found_by = found_by,
           .ages_differ_because = "a process has no calls to repeat"};
 }

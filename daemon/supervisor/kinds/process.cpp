@@ -13,6 +13,7 @@ class ProcessHandler : public HandlerOf<ProcessPlan> {
   // The watcher is no ancestor of the process, so whatever is done to the watcher never reaches that.
   Launch launch(const Launcher& launcher, const LaunchOrder& order) const override {
     const WatchOrder watch{.answer_timeout = launcher.plan.call_timeout,
+                           .known_sites = workload_.known_sites,
                            .process = kind_.selector == Selector::container ? present_life_of(kind_) : kind_};
     return {.peer = protocol::Peer::watcher,
             .command = {launcher.private_folder / "heapsoak-watcher",
@@ -28,7 +29,8 @@ class ProcessHandler : public HandlerOf<ProcessPlan> {
     // A container has another cgroup each time that it is made.
     if (!kind_.service.empty()) return {{"process.service", kind_.service}};
     Settings terms{{fmt::format("process.{}", name_of(kind_.selector)), kind_.text}};
-    if (!kind_.loaded.load.empty()) terms["load"] = fmt::format("[{}]", join_shell_words(kind_.loaded.load));
+    for (const NamedLoad& load : kind_.loaded.loads)
+      terms["load"] = fmt::format("[{}]", join_shell_words(load.words));
     return terms;
   }
 };
