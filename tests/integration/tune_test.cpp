@@ -112,12 +112,12 @@ TEST(Tune, AnAllocatorOfAConfigCanHaveAPurge) {
   const std::string allocators = R"(
 allocators:
   - {name: glibc}
-  - {name: purged, base: glibc, env: {HEAPSOAK_PURGE_SECONDS: "1"}}
-  - {name: tc, base: tcmalloc, env: {HEAPSOAK_PURGE_SECONDS: "1"}})";
+  - {name: purged, base: glibc, env: {HEAPSOAK_PURGE_SECONDS: "0.05"}}
+  - {name: tc, base: tcmalloc, env: {HEAPSOAK_PURGE_SECONDS: "0.05"}})";
   const SoakOutcome outcome =
       soak(fmt::format("{}{}  - {{name: job, command: ['{}', late, '0']}}\n", allocators,
                        pinned_spike.substr(pinned_spike.find("\nworkloads")), test_program("peaks")),
-           "--duration 4s");
+           "--duration 12s");
   for (const char* workload : {"job", "spike"}) {
     EXPECT_GT(outcome.cell(workload, "glibc")["resident_bytes"], 45 * megabyte) << workload;
     for (const char* allocator : {"purged", "tc"})

@@ -127,11 +127,12 @@ void test_pins(Reruns& reruns, std::int64_t longest_length,
   trials.run(usual);
   for (Sizes& each : apart) trials.run(each);
   const auto gains = [&](const Sizes& each) { return weigh_gain(usual, each) == paired::Answer::different; };
-  // Without a second pair there is no answer at all, so the likeliest pin gets one even if it is late.
+  // Without two pairs there is no answer at all, so the likeliest question gets them even if it is late.
   const auto likeliest =
       std::ranges::find_if(apart, [&](const Sizes& each) { return looks_like_gain(usual, each); });
-  if (likeliest != apart.end()) {
-    trials.run(*likeliest, true);
+  if (!usual.sizes.empty()) {
+    Sizes& first = likeliest != apart.end() ? *likeliest : pins.size() > 1 ? together : apart.front();
+    for (std::size_t runs = first.sizes.size(); runs < 2; ++runs) trials.run(first, true);
     trials.run(usual, true);
   }
   for (Sizes& each : apart) {
