@@ -55,10 +55,12 @@ class HostWatch {
 
  private:
   struct Service {
+    Service(const ProcessPlan& plan, Duration interval) : onlooker(plan), longest_interval(interval) {}
+
     Onlooker onlooker;
     Duration longest_interval;
-    Duration last_look{};
-    Duration cost = 1ms;  // of a look, lately
+    Duration last_look = monotonic_now() - 10s;  // so that the first comes soon
+    Duration cost = 1ms;                         // of a look, lately
     std::int64_t last_age = -1;
     std::optional<WatchNews> told;
     Sample highest;
@@ -118,8 +120,8 @@ class HostWatch {
   }
 
   void open(const protocol::HostOrder& order, const WatchOrder& watch) {
-    const auto& service = services_[order.seat] = std::unique_ptr<Service>(new Service{
-        Onlooker(watch.process.value()), Duration(order.longest_interval_ns), monotonic_now() - 10s});
+    const auto& service = services_[order.seat] =
+        std::make_unique<Service>(watch.process.value(), Duration(order.longest_interval_ns));
     if (service->onlooker.end()) return close(order.seat);
     await(service->onlooker.descriptors().front(), order.seat);
   }
