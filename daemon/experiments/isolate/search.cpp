@@ -88,7 +88,11 @@ class Search {
         return;
       }
       // Noise is no reason to stop, since a half has a larger share of what leaks.
-      const double growth = rest.grows() || !found_.suspects.empty() || !expected_ ? rest.value() : 4 * bar_;
+      // A runtime that is still warming up gains more than the soak did.
+      const bool is_first = found_.suspects.empty() && expected_;
+      const double growth = !is_first      ? rest.value()
+                            : rest.grows() ? std::min(rest.value(), 4 * bar_)
+                                           : 4 * bar_;
       const bool may_grow =
           rest.grows() || (rest.per_repeat && growth > bar_ && rest.per_repeat->high > growth);
       if (!(may_grow && take_out_one(growth)) && ++fruitless > most_fruitless_hunts) break;
