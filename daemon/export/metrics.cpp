@@ -177,7 +177,9 @@ void add_memory(Families& families, const CellResult& cell) {
   const Sample& latest = cell.record.process.state.latest;
   families.gauge("heapsoak_resident_bytes",
                  "The resident size of the process, the PSS of a command, or the size of linear memory.",
-                 latest.resident_bytes.number());
+                 has_gone(cell.record) && !cell.record.workload.traits.found_by.empty()
+                     ? std::nullopt
+                     : latest.resident_bytes.number());
   families.gauge("heapsoak_peak_resident_bytes", "The highest resident size, inside calls too.",
                  totals.peak_resident_bytes.number());
   families.gauge("heapsoak_memory_limit_bytes", "The resident size at which the process is stopped.",

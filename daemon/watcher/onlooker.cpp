@@ -185,6 +185,7 @@ std::optional<Sample> Onlooker::sample(Depth depth) {
                                   ? longest_look
                                   : longest_first_look};
   const std::int64_t age = age_ms();
+  const std::pair known_before(program_, last_unread_because_);
   std::optional<Sample> sample = measure(look);
   if (look.tallies) {
     piles_.conclude(sample && sample->live_bytes ? std::optional(age) : std::nullopt);
@@ -197,6 +198,7 @@ std::optional<Sample> Onlooker::sample(Depth depth) {
   for_looks_.spend(own_cpu_time() - cpu_before - look.cpu_of_tally);
   // A process that dies meanwhile shows only a part of its memory.
   tend();
+  if (end_) std::tie(program_, last_unread_because_) = known_before;
   if (!sample || end_) return std::nullopt;
   holdings_.add(age, look.census);
   sample->age = age;

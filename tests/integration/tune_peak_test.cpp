@@ -59,6 +59,15 @@ TEST(Peak, HasAClosedFileOnATmpfsAndNotTheCacheOfAnother) {
             16 * megabyte);
 }
 
+TEST(Peak, HasASegmentThatWasThereBeforeTheProgram) {
+  if (!cgroup_place()) GTEST_SKIP() << "no cgroup can be made here";
+  const std::string segment = fmt::format("/dev/shm/heapsoak-segment-{}", ::getpid());
+  replace_file(segment, std::string(60 * mib, 'x'));
+  const SoakOutcome outcome = tune_peak("8s", {"perl", "-e", "open F, $ARGV[0]; sleep", segment});
+  fs::remove(segment);
+  EXPECT_GT(sizing_in(outcome)["peak_bytes"], 60 * megabyte) << outcome.out;
+}
+
 TEST(Peak, ALimitThatKillsTheProgramIsNotGiven) {
   if (!cgroup_place()) GTEST_SKIP() << "no cgroup can be made here";
   const SoakOutcome outcome = tune_peak("10s", {test_program("peaks"), "limited"});

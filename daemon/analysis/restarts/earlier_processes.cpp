@@ -105,8 +105,9 @@ void rules::older_process(ClosingCase& it) {
 void rules::before_restart(ClosingCase& it) {
   const EarlierProcesses& past = it.cell.process.state.past;
   if (past.restarts > 0) {
-    it.note(fmt::format("It has been started again {}. "
+    it.note(fmt::format("It has been started again {}{}. "
                         "Its counters and its peak cover every process, and the other figures the latest.",
+                        it.cell.workload.traits.found_by.empty() ? "" : "at least ",
                         past.restarts == 1 ? "once" : format_count(past.restarts, "time")),
             in_counts(past.restarts));
   }

@@ -75,8 +75,13 @@ void try_limit(Laboratory& laboratory) {
                           format_seconds(laboratory.seconds_of_trial())));
     laboratory.run(sizing->candidate, static_cast<double>(limit));
     sizing = sizing_of(tuning);
-    const auto needed = static_cast<double>(limit_for(sizing->peak_bytes));
+    if (!sizing || failed_trial_of(tuning, sizing->candidate) != nullptr) return;
     const bool has_failed = sizing->proof == LimitProof::failed;
+    // A run that is killed does not show its peak, which another candidate's may.
+    double peak = sizing->peak_bytes;
+    for (const Trial& trial : tuning.trials)
+      peak = std::max(peak, has_failed ? trial.container_peak_bytes.value_or(0) : 0);
+    const auto needed = static_cast<double>(limit_for(peak));
     if (!has_failed &&
         (sizing->proof != LimitProof::held || needed <= room_over_usual * static_cast<double>(limit)))
       return;

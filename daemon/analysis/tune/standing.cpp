@@ -115,7 +115,8 @@ std::optional<double> time_ratio_of(const Tuning& tuning, const Trial& trial) {
 
 const Trial* failed_trial_of(const Tuning& tuning, std::size_t candidate) {
   const auto failed = std::ranges::find_if(tuning.trials, [&](const Trial& trial) {
-    return trial.candidate == candidate && !trial.failure.empty() && trial.stage != Stage::limit &&
+    return trial.candidate == candidate && !trial.failure.empty() &&
+           (trial.stage != Stage::limit || !trial.limit_bytes) &&
            (candidate != baseline || !trial.reached_limit);
   });
   return failed != tuning.trials.end() ? &*failed : nullptr;

@@ -123,6 +123,7 @@ std::string ServiceFinder::name_of_container(const std::string& id, const std::v
 }
 
 void ServiceFinder::search(const Place& parent, std::vector<FoundService>& found) {
+  if (!parent.is_in_unit) starts_.follow(parent.folder);
   for (const fs::path& folder : cgroups_in(parent.folder)) {
     const CgroupRole role = role_of_cgroup(folder);
     if (role == CgroupRole::no_service) continue;
@@ -150,6 +151,12 @@ void ServiceFinder::search(const Place& parent, std::vector<FoundService>& found
     if (is_service && !service.name.empty()) found.push_back(service);
     if (role != CgroupRole::container) search(place, found);
   }
+}
+
+std::vector<std::string> ServiceFinder::too_brief(const std::set<fs::path>& known) {
+  std::vector<std::string> names;
+  for (const fs::path& folder : starts_.never_seen(known)) names.push_back(printable(unit_name_of(folder)));
+  return names;
 }
 
 std::vector<FoundService> ServiceFinder::below(const fs::path& folder) {

@@ -4,6 +4,7 @@
 
 #include "base/descendants.hpp"
 #include "base/files.hpp"
+#include "config/files/unit_starts.hpp"
 
 namespace heapsoak {
 
@@ -30,6 +31,9 @@ class ServiceFinder {
   // Those that run now. It leaves out logins, what engines keep beside a container, and heapsoak's own.
   std::vector<FoundService> below(const fs::path& folder);
 
+  // The units that keep being started, and have ended before each search.
+  std::vector<std::string> too_brief(const std::set<fs::path>& known);
+
  private:
   struct Place {
     fs::path folder;
@@ -43,6 +47,7 @@ class ServiceFinder {
 
   std::map<std::string, std::string> names_;  // by id
   std::map<std::string, std::string> earlier_names_;
+  UnitStarts starts_;
 };
 
 }  // namespace heapsoak

@@ -97,6 +97,8 @@ Roster::Roll Roster::call(const Plan& plan) {
     if (workload.traits.found_by.empty() && workload.traits.is_only_watched) in_config.insert(workload.name);
   }
   Roll roll;
+  std::set<fs::path> known_folders;
+  for (const auto& [folder, workload] : by_folder) known_folders.insert(folder);
   std::set<std::string> met;
   std::vector<std::pair<const WorkloadPlan*, FoundService>> strangers;
   for (const WorkloadPlan& host : plan.hosts) {
@@ -108,6 +110,7 @@ Roster::Roll Roster::call(const Plan& plan) {
         strangers.emplace_back(&host, std::move(service));
       }
     }
+    std::ranges::move(finders_[host.name].too_brief(known_folders), std::back_inserter(roll.too_brief));
   }
   std::multimap<std::string, const WorkloadPlan*> vacant;
   for (const auto& [folder, workload] : by_folder) vacant.emplace(process_in(*workload).service, workload);

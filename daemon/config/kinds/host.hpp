@@ -23,6 +23,7 @@ class Roster {
   struct Roll {
     std::set<std::string> running;       // the names of workloads
     std::vector<WorkloadPlan> arrivals;  // new ones, and those whose service has another cgroup by now
+    std::vector<std::string> too_brief;  // units that keep being started, and have no workload
     std::size_t left_out = 0;            // for want of room
   };
 

@@ -49,7 +49,9 @@ void PeakTrials::do_without_cgroup(const std::string& because) {
 Trial PeakTrials::run(experiments::TrialOrder order, std::optional<double> limit_bytes) {
   std::optional<TrialCgroup> cgroup;
   try {
-    if (!place_.empty()) order.terms.cgroup = cgroup.emplace(place_, limit_bytes).folder();
+    const std::optional<double> room =
+        limit_bytes ? std::optional(std::max<double>(mib, *limit_bytes - charged_elsewhere_)) : std::nullopt;
+    if (!place_.empty()) order.terms.cgroup = cgroup.emplace(place_, room).folder();
   } catch (const Error& error) {
     do_without_cgroup(error.what());
   }
@@ -64,6 +66,7 @@ Trial PeakTrials::run(experiments::TrialOrder order, std::optional<double> limit
                                latest.resident_bytes.value_or(0) + latest.unmapped_shared_bytes.value_or(0));
     own_pages = std::max(own_pages, own_pages_in(latest));
     if (!cgroup) return;
+    if (is_working) cgroup->look_for_pages_of_others(latest.unmapped_shared_bytes.value_or(0));
     const auto bytes = static_cast<double>(cgroup->look());
     if (is_working) charged.push_back({to_seconds(monotonic_now() - start), bytes});
   };
@@ -77,13 +80,19 @@ Trial PeakTrials::run(experiments::TrialOrder order, std::optional<double> limit
   // A container engine, say, moves what it starts. The share of a library's pages that a process has is
   // rough.
   if (peak == 0 || peak < own_pages / 2 - std::int64_t{8 * mib}) {
-    if (trial.failure.empty()) do_without_cgroup("the program ran outside it, as one in an image does");
+    if (trial.failure.empty()) do_without_cgroup("it was charged far less than the program holds");
     return trial;
   }
   trial.container_peak_bytes = static_cast<double>(peak);
   trial.charged = at_even_steps(charged);
-  trial.limit_bytes = limit_bytes;
-  if (cgroup->has_killed()) trial.failure = "was killed for want of memory, or had a child that was";
+  charged_elsewhere_ = static_cast<double>(cgroup->charged_elsewhere());
+  const bool was_killed = cgroup->has_killed();
+  // Then the limit is not to blame.
+  if (was_killed || runner_.last_state().end->kind != EndKind::crash) trial.limit_bytes = limit_bytes;
+  if (was_killed) trial.failure = "was killed, in whole or in part, for want of memory";
+  // The kernel does not hold all that is counted here to the limit.
+  if (trial.failure.empty() && limit_bytes && trial.container_peak_bytes > limit_bytes)
+    trial.failure = "needed more than that";
   return trial;
 }
 

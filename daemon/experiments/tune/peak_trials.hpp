@@ -18,7 +18,8 @@ class PeakTrials {
 
   experiments::Runner& runner_;
   Tuning& tuning_;
-  fs::path place_;  // for cgroups; empty without
+  fs::path place_;                // for cgroups; empty without
+  double charged_elsewhere_ = 0;  // in the last trial
 };
 
 }  // namespace heapsoak::tune

@@ -12,6 +12,7 @@
 
 #include "base/clock.hpp"
 #include "base/error.hpp"
+#include "base/proc.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
 
@@ -89,7 +90,13 @@ std::int64_t droppable_bytes_in(std::string_view statistics) {
   const auto either = [&](std::string_view first, std::string_view second) {
     return counter_in(statistics, first).value_or(counter_in(statistics, second).value_or(0));
   };
-  return std::max<std::int64_t>(0, either("total_cache", "file") - either("total_shmem", "shmem"));
+  const std::int64_t files =
+      std::max<std::int64_t>(0, either("total_cache", "file") - either("total_shmem", "shmem"));
+  if (!counter_in(statistics, "inactive_file")) return files;
+  // Locked pages are on neither list, and nor are a few that have just come.
+  return std::min(files, std::max(files - either("total_unevictable", "unevictable"),
+                                  either("total_active_file", "active_file") +
+                                      either("total_inactive_file", "inactive_file")));
 }
 
 TrialCgroup::TrialCgroup(const fs::path& place, std::optional<double> limit_bytes)
@@ -108,6 +115,8 @@ TrialCgroup::TrialCgroup(const fs::path& place, std::optional<double> limit_byte
     lock_ = lock_of(folder_);
     is_version_2_ = fs::exists(folder_ / "memory.current");
     set_control(folder_ / (is_version_2_ ? "memory.swap.max" : "memory.swappiness"), "0");
+    // Version 1 counts the buffers of TCP apart, and only once they have a limit.
+    set_control(folder_ / "memory.kmem.tcp.limit_in_bytes", std::to_string(gib * gib));
     const fs::path limit = folder_ / (is_version_2_ ? "memory.max" : "memory.limit_in_bytes");
     if (limit_bytes && !set_control(limit, fmt::format("{:.0f}", *limit_bytes)))
       fail_errno("it may not set {}", limit.string());
@@ -126,6 +135,28 @@ void TrialCgroup::remove() {
   if (is_gone) ::waitpid(remover_, nullptr, 0);
 }
 
+void TrialCgroup::look_for_pages_of_others(std::int64_t unmapped_shared_bytes) {
+  constexpr int time_per_looking_time = 30;
+  const Duration start = monotonic_now();
+  if (start < next_look_at_pages_) return;
+  const std::string before = text_of(folder_ / "memory.stat");
+  std::int64_t shared = unmapped_shared_bytes;
+  std::int64_t locked = 0;
+  for (const std::string& pid : split(trim(text_of(folder_ / "cgroup.procs")), '\n')) {
+    const std::string sums = pid.empty() ? "" : text_of(fmt::format("/proc/{}/smaps_rollup", pid));
+    shared += proc_bytes(sums, "Pss_Shmem").value_or(0);
+    locked += proc_bytes(sums, "Locked").value_or(0);
+  }
+  const std::string after = text_of(folder_ / "memory.stat");
+  const auto beyond = [&](std::int64_t bytes, std::string_view counter) {
+    return bytes - std::max(counter_in(before, counter), counter_in(after, counter)).value_or(0);
+  };
+  // A locked segment is in both.
+  charged_elsewhere_ = std::max({charged_elsewhere_, beyond(shared, "shmem"), beyond(locked, "unevictable")});
+  next_look_at_pages_ = start + std::max<Duration>(std::chrono::milliseconds(200),
+                                                   time_per_looking_time * (monotonic_now() - start));
+}
+
 std::int64_t TrialCgroup::look() {
   // The cache may grow or shrink between two reads.
   const std::int64_t before = droppable_bytes_in(text_of(folder_ / "memory.stat"));
@@ -133,7 +164,8 @@ std::int64_t TrialCgroup::look() {
       std::atoll(text_of(folder_ / (is_version_2_ ? "memory.current" : "memory.usage_in_bytes")).c_str());
   const std::int64_t droppable = std::max(before, droppable_bytes_in(text_of(folder_ / "memory.stat")));
   most_droppable_ = std::max(most_droppable_, droppable);
-  const std::int64_t charged = std::max<std::int64_t>(0, all - droppable);
+  const std::int64_t charged = std::max<std::int64_t>(0, all - droppable) + charged_elsewhere_ +
+                               std::atoll(text_of(folder_ / "memory.kmem.tcp.usage_in_bytes").c_str());
   peak_ = std::max(peak_, charged);
   return charged;
 }
@@ -142,7 +174,7 @@ std::int64_t TrialCgroup::peak() {
   look();
   const std::string highest =
       text_of(folder_ / (is_version_2_ ? "memory.peak" : "memory.max_usage_in_bytes"));
-  return std::max<std::int64_t>(peak_, std::atoll(highest.c_str()) - most_droppable_);
+  return std::max<std::int64_t>(peak_, std::atoll(highest.c_str()) - most_droppable_ + charged_elsewhere_);
 }
 
 bool TrialCgroup::has_killed() const {

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "base/cgroups.hpp"
+#include "base/units.hpp"
 
 namespace heapsoak::tune {
 
@@ -24,6 +25,10 @@ class TrialCgroup {
   ~TrialCgroup();
 
   const fs::path& folder() const { return folder_; }
+  // Shared or locked pages that were there before it started are charged to whoever brought them in. On
+  // another machine that is the container, so the figures below include them.
+  void look_for_pages_of_others(std::int64_t unmapped_shared_bytes);
+  std::int64_t charged_elsewhere() const { return charged_elsewhere_; }
   // These two leave out what can be dropped. The peak also has what came and went between two looks.
   std::int64_t look();
   std::int64_t peak();
@@ -39,6 +44,8 @@ class TrialCgroup {
   pid_t remover_ = 0;
   std::int64_t peak_ = 0;
   std::int64_t most_droppable_ = 0;
+  std::int64_t charged_elsewhere_ = 0;
+  Duration next_look_at_pages_{};
 };
 
 }  // namespace heapsoak::tune

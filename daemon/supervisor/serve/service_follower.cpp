@@ -38,6 +38,10 @@ void ServiceFollower::work() {
     context_.warn(
         fmt::format("Some services are not watched, since the limit is {}. Choose a smaller cgroup.",
                     format_count(most_cells, "cell")));
+  for (const std::string& unit : roll.too_brief)
+    context_.warn(fmt::format(
+        "The unit {} keeps being started, and ends too soon to be watched. It may be failing: `systemctl status` tells.",
+        unit));
   const std::set<std::string> gone = departures(roll);
   reconciler_.revise(std::move(roll.arrivals), roll.running, gone);
   next_search_ = monotonic_now() + std::min(time_per_following_time * (own_cpu_time() - cpu_before),

@@ -55,6 +55,17 @@ TEST_F(Services, AreUnitsContainersAndPlainCgroupsWithProcesses) {
                                             "old", "user@1000/web", "aaaaaaaaaaaa"));
 }
 
+TEST_F(Services, ThatKeepEndingAtOnceAreNamed) {
+  const Plan plan = plan_with();
+  Roster roster;
+  for (int start = 0; start < 5; ++start) {
+    EXPECT_THAT(roster.call(plan).too_brief, IsEmpty());
+    fs::create_directory(tree_ / "boot.service");
+    fs::remove(tree_ / "boot.service");
+  }
+  EXPECT_THAT(roster.call(plan).too_brief, ElementsAre("boot"));
+}
+
 TEST_F(Services, HaveNoProcessInCommon) {
   fill("ci.service", "11\n");
   fill("ci.service/workers", "12\n11\n");
