@@ -135,7 +135,7 @@ std::string choice_text(const Answer& answer) {
 
 std::string evidence_text(const TradeOff& each, const Aim& aim) {
   if (!each.proof) return "rough, from " + format_count(each.runs, "trial");
-  const std::string runs = format_count(each.runs, "run") + " a side";
+  std::string runs = format_count(each.runs, "run") + " a side";
   switch (each.proof->ruling) {
     case Ruling::over_limit:
       return fmt::format("{}: past {}", runs, limit_flag(aim));
