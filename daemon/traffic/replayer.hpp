@@ -19,8 +19,8 @@ struct Replayed {
 };
 
 // Plays the script so many times to a loopback port, without pauses. It gives up when `stops` is set.
-Replayed replay(const Recording& recording, const Script& script, std::int64_t repeats, int port, Random& random,
-                const std::atomic<bool>& stops);
+Replayed replay(const Recording& recording, const Script& script, std::int64_t repeats, int port,
+                Random& random, const std::atomic<bool>& stops);
 
 // Those that a move keeps, with `value_of` each variable in its place.
 template <typename ValueOf>
@@ -29,8 +29,10 @@ std::vector<Part> parts_of(const Recording& recording, const Move& move, ValueOf
   for (std::size_t index = 0; const Part& part : recording.requests[move.item].parts) {
     if (move.dropped.contains(index++)) continue;
     std::string& text = kept.emplace_back(part).text;
-    for (auto use = part.uses.rbegin(); use != part.uses.rend(); ++use)
-      text.replace(use->place, use->length, value_of(use->variable));
+    for (std::size_t left = part.uses.size(); left > 0; --left) {
+      const Part::Use& use = part.uses[left - 1];
+      text.replace(use.place, use.length, value_of(use.variable));
+    }
   }
   return kept;
 }

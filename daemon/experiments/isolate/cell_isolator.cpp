@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/frames.hpp"
+#include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "experiments/explain/cell_explainer.hpp"

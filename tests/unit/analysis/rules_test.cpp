@@ -239,7 +239,7 @@ std::vector<Example> about_rising() {
             [](auto& it) {
               it.leaks = {{{"keep (a.c:1)"}, mib, 2 * mib}};
             }),
-      after_isolating(fails("isolated_cause", {.live = line(20, 20.3)})),
+      after_isolating(fails("isolated_cause", {.runtime = "python", .live = line(400, 407)})),
       lasting};
 }
 

@@ -3,6 +3,7 @@
 
 #include <numeric>
 
+#include "base/error.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "experiments/isolate/workbench.hpp"

@@ -47,7 +47,7 @@ class TrafficBench : public CommandBench {
       return relay.is_full();
     };
     while (is_alive() && !must_end() &&
-           !(has_taken(least_seconds_of_recording) && relay.messages() >= enough_messages))
+           (!has_taken(least_seconds_of_recording) || relay.messages() < enough_messages))
       run_load(0, must_end);
     const std::vector<traffic::Wire> wires = relay.finish();
     stop();
