@@ -126,14 +126,13 @@ class CellIsolator {
     if (suspect.shrunk) {
       const Script& script = suspect.shrunk->script;
       for (const Move& move : script.scenes.front()) blamed.insert(bench_->material().items[move.item].step);
-      cause = {
-          .proof = found.outcome == Outcome::isolated && suspect.is_needed ? Proof::holds : Proof::rest_grows,
-          .bytes_per_repeat = amount_of(suspect.proof.bytes),
-          .count_per_repeat = amount_of(suspect.proof.count),
-          .repeats = suspect.proof.repeats,
-          .needs_new_values = suspect.shrunk->needs_new_values,
-          .needs_early_leave = suspect.shrunk->needs_early_leave,
-          .frames = sites_[suspect.step]};
+      cause = {.proof = found.outcome == Outcome::isolated ? Proof::holds : Proof::rest_grows,
+               .bytes_per_repeat = amount_of(suspect.proof.bytes),
+               .count_per_repeat = amount_of(suspect.proof.count),
+               .repeats = suspect.proof.repeats,
+               .needs_new_values = suspect.shrunk->needs_new_values,
+               .needs_early_leave = suspect.shrunk->needs_early_leave,
+               .frames = sites_[suspect.step]};
       bench_->describe(script, cause);
     }
     // A route that leaks is two suspects if some of its clients leave early.

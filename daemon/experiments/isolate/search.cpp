@@ -201,8 +201,12 @@ class Search {
   }
 
   void prove_all() {
-    std::ranges::sort(found_.suspects, std::greater(),
-                      [&](const Suspect& each) { return each.per_move * moves_of({each.step}); });
+    std::ranges::sort(found_.suspects, std::greater(), [&](const Suspect& each) {
+      return std::pair(each.is_needed, each.per_move * moves_of({each.step}));
+    });
+    // One that noise has left in doubt is a part of the load that is not shown to be level.
+    const bool is_rest_known =
+        found_.is_rest_level && std::ranges::all_of(found_.suspects, &Suspect::is_needed);
     for (std::size_t done = 0; done < found_.suspects.size();) {
       const double left = laboratory_.seconds_left();
       const auto waiting = static_cast<double>(found_.suspects.size() - done);
@@ -221,7 +225,7 @@ class Search {
         found_.suspects.erase(found_.suspects.begin() + static_cast<std::ptrdiff_t>(done));
         continue;
       }
-      if (suspect.shrunk && suspect.is_needed && found_.is_rest_level && found_.outcome == Outcome::not_known)
+      if (suspect.shrunk && is_rest_known && found_.outcome == Outcome::not_known)
         found_.outcome = Outcome::isolated;
       ++done;
     }
