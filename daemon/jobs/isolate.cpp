@@ -36,7 +36,7 @@ Plan plan_for_isolating(Plan plan, std::vector<std::string>& warnings) {
     workload.variant_of.clear();
   }
   std::erase_if(plan.workloads, lacks_steps);
-  plan.allocators.resize(std::min<std::size_t>(1, plan.allocators.size()));
+  plan.keep_first_allocator([](const WorkloadPlan&) { return true; });
   plan.checks = {.budget = false};
   return plan;
 }
