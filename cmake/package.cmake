@@ -20,6 +20,6 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # The units signal the daemon with its `kill`.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS procps)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libjemalloc2, libmimalloc2.0 | libmimalloc3, libtbbmalloc2, libtcmalloc-minimal4, ca-certificates")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "nodejs (>= 18), prometheus, prometheus-pushgateway")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "git (>= 1:2.33), nodejs (>= 18), prometheus, prometheus-pushgateway")
 set(CPACK_STRIP_FILES ON)
 include(CPack)

@@ -17,6 +17,6 @@ pkg_check_modules(libdw REQUIRED IMPORTED_TARGET GLOBAL libdw)
 heapsoak_precompile(heapsoak_common_headers)
 
 # Lowest first: a layer uses only those before it.
-foreach(layer base net traffic tabular trace allocators probe pattern recorder container config worker wasm record inspect sites explain runtimes analysis series store watcher supervisor experiments jobs export publish cli)
+foreach(layer base repository net traffic tabular trace allocators probe pattern recorder container config worker wasm record inspect sites explain runtimes analysis series store watcher supervisor experiments jobs export publish cli)
   add_subdirectory(${layer})
 endforeach()

@@ -74,6 +74,7 @@ part_explain() { bench explaining; }
 part_isolate() {
   for way in planted healthy; do bench isolating "$way" 2; done
 }
+part_bisect() { bench bisecting; }
 part_watch() {
   for way in accuracy cost mappings throughput; do bench watching "$way"; done
   for suite in trixie sid; do check tests/bench/newer_glibc.sh "$suite"; done

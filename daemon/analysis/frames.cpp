@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <set>
+#include <span>
 
 #include "base/text.hpp"
 #include "runtimes/list.hpp"
@@ -25,8 +26,6 @@ Origin origin_of(std::string_view frame) {
   place = place.substr(0, offset);
   return {place, place.ends_with(".so") || place.find(".so.") != std::string_view::npos};
 }
-
-std::string_view function_of(std::string_view frame) { return trim(frame.substr(0, start_of_place(frame))); }
 
 bool wraps_malloc(std::string_view frame) {
   const std::string function = lowercase(function_of(frame));
@@ -77,6 +76,19 @@ std::set<std::string_view> machinery_in(const std::vector<std::string>& frames) 
 std::size_t start_of_place(std::string_view frame) {
   const std::size_t found = frame.ends_with(')') ? frame.rfind(" (") : std::string_view::npos;
   return found != std::string_view::npos ? found + 1 : 0;
+}
+
+std::string_view function_of(std::string_view frame) { return trim(frame.substr(0, start_of_place(frame))); }
+
+std::vector<std::string> own_functions(const std::vector<std::string>& frames) {
+  std::vector<std::string> functions;
+  if (frames.empty()) return functions;
+  const std::set<std::string_view> machinery = machinery_in(frames);
+  for (const std::string& frame : std::span(frames).subspan(&first_own_frame(frames) - frames.data())) {
+    if (!function_of(frame).empty() && !machinery.contains(origin_of(frame).name))
+      functions.emplace_back(function_of(frame));
+  }
+  return functions;
 }
 
 bool is_all_machinery(const std::vector<std::string>& frames) {

@@ -24,6 +24,13 @@ std::vector<FoldedFrame> fold_frames(const std::vector<std::string>& frames, std
 // Where its place begins: at the parenthesis, or at 0.
 std::size_t start_of_place(std::string_view frame);
 
+// Empty if it has no name.
+std::string_view function_of(std::string_view frame);
+
+// Those of the frames from `first_own_frame` outwards that have a name, and are of no runtime or system
+// library.
+std::vector<std::string> own_functions(const std::vector<std::string>& frames);
+
 // True if all are of a language runtime or of the system, so that none says where to look.
 bool is_all_machinery(const std::vector<std::string>& frames);
 

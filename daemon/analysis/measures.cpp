@@ -61,6 +61,15 @@ Figure peak_in_period(const ProcessRecord& process) {
 
 }  // namespace
 
+std::optional<double> figure_for_budget(std::string_view name, const Measures& measures) {
+  if (name == "allocations_per_call") return measures.allocations_per_call;
+  if (name == "max_allocations_per_call") return measures.max_allocations_per_call.number();
+  if (name == "bytes_per_call") return measures.bytes_per_call;
+  if (name == "peak_resident") return measures.peak_resident_bytes.number();
+  if (name == "p50") return measures.latency.p50;
+  return name == "p99" ? measures.latency.p99 : measures.latency.p999;
+}
+
 LatencySummary summarise_latency(const Histogram& histogram, const CallClock& clock) {
   if (histogram.buckets.empty()) return {};
   const double tick = clock.seconds_per_tick;

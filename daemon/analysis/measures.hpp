@@ -6,6 +6,9 @@ namespace heapsoak {
 
 Measures measure(const CellRecord& cell);
 
+// By its name in budget_measures.
+std::optional<double> figure_for_budget(std::string_view name, const Measures& measures);
+
 LatencySummary summarise_latency(const Histogram& histogram, const CallClock& clock);
 
 // The calls after the warm-up, and of the present period.

@@ -80,6 +80,14 @@ inline std::array<std::pair<const char*, Figure>, 5> allocator_statistics(const 
            {"retained", sample.allocator_retained_bytes}}};
 }
 
+// How fast one part of a program grows, for each call or millisecond, whether or not that is a finding.
+struct PartGrowth {
+  std::string process;  // empty unless it was judged apart
+  Part part = Part::none;
+  double likely = 0;
+  double upper = 0;
+};
+
 // The costly part of a cell's result, which a live run works out only now and then.
 struct TrendJudgement : Judgement {
   std::string open_doubt;  // that one of its doubts which outlasts a restart
@@ -89,6 +97,7 @@ struct TrendJudgement : Judgement {
   std::optional<double> resident_bytes_per_hour;
   std::optional<double> growth_bound_bytes_per_hour;  // steady growth that is faster is ruled out
   FittedLines lines;
+  std::vector<PartGrowth> parts;
   // Of the live bytes inside a trace.
   std::optional<Trend> recording;
   std::optional<double> recording_bytes_per_lap;

@@ -2,8 +2,6 @@
 
 #include <sys/types.h>
 
-#include <vector>
-
 #include "base/files.hpp"
 
 namespace heapsoak {
@@ -27,9 +25,5 @@ class PassingFolder {
   Descriptor lifeline_;
   pid_t remover_ = 0;
 };
-
-// In a session of its own, so that it outlives its parent, and with no descriptors but its first three. -1
-// stands for /dev/null. Throws an Error if it cannot be started.
-pid_t start_detached(const std::vector<std::string>& words, int input, int output);
 
 }  // namespace heapsoak

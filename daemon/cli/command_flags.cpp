@@ -106,14 +106,13 @@ std::vector<Option> rerun_options(std::map<std::string, std::string> own_help,
   return with_command_options(options);
 }
 
-Plan plan_for_reruns(const Plan& read, const Arguments& arguments,
-                     const std::optional<std::string>& first_allocator) {
-  Plan plan = apply_flags(read, arguments, {.first_allocator = first_allocator});
+Plan plan_for_reruns(const Plan& read, const Arguments& arguments, const Overrides& overrides) {
+  Plan plan = apply_flags(read, arguments, overrides);
   // --duration is for all of the runs, so the config's calls still bound each.
   if (!plan.calls) plan.calls = read.calls;
   const KnownAllocator* linked =
       plan.workloads.size() == 1 ? handler_of(plan.workloads.front())->linked_allocator() : nullptr;
-  if (first_allocator || !read.allocators.empty() || linked == nullptr ||
+  if (overrides.first_allocator || !read.allocators.empty() || linked == nullptr ||
       !plan.workloads.front().allocators.empty())
     return plan;
   std::ranges::stable_partition(plan.allocators,

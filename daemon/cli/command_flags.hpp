@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "config/plan.hpp"
+#include "config/read_plan.hpp"
 
 namespace heapsoak::cli {
 
@@ -21,7 +21,6 @@ std::vector<Option> rerun_options(std::map<std::string, std::string> own_help,
                                   const std::vector<Option>& more);
 // Completes what `plan_of_either` has read. Unless the config or a flag names the allocators, the one that
 // the program links is first.
-Plan plan_for_reruns(const Plan& read, const Arguments& arguments,
-                     const std::optional<std::string>& first_allocator);
+Plan plan_for_reruns(const Plan& read, const Arguments& arguments, const Overrides& overrides);
 
 }  // namespace heapsoak::cli

@@ -8,6 +8,7 @@ Command exec_command();
 Command watch_command();
 Command explain_command();
 Command isolate_command();
+Command bisect_command();
 Command tune_command();
 Command compare_command();
 Command record_command();
@@ -22,10 +23,10 @@ Command allocators_command();
 Command workloads_command();
 
 std::vector<Command> all_commands() {
-  return {run_command(),     serve_command(),      exec_command(),     watch_command(),  explain_command(),
-          isolate_command(), tune_command(),       compare_command(),  record_command(), import_command(),
-          check_command(),   report_command(),     diff_command(),     accept_command(), prune_command(),
-          analyze_command(), allocators_command(), workloads_command()};
+  return {run_command(),     serve_command(),   exec_command(),       watch_command(),    explain_command(),
+          isolate_command(), bisect_command(),  tune_command(),       compare_command(),  record_command(),
+          import_command(),  check_command(),   report_command(),     diff_command(),     accept_command(),
+          prune_command(),   analyze_command(), allocators_command(), workloads_command()};
 }
 
 }  // namespace heapsoak::cli

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/text.hpp"
+#include "export/bisect/wording.hpp"
 #include "export/reports.hpp"
 
 namespace heapsoak::cli {
@@ -48,6 +49,13 @@ ExitStatus deliver(const explain::ExplainResult& result, const fs::path& folder,
 
 ExitStatus deliver(const isolate::IsolateResult& result, const fs::path& folder, const Plan* typed) {
   return write_and_print(result, folder, typed);
+}
+
+ExitStatus deliver(const bisect::BisectResult& result, const fs::path& folder, const Plan* typed) {
+  write_and_print(result, folder, typed);
+  const bisect::Outcome outcome = result.bisection.outcome;
+  if (outcome >= bisect::Outcome::not_bad) fail("{}", bisect::headline_of(result.bisection));
+  return outcome == bisect::Outcome::found ? ExitStatus::pass : ExitStatus::inconclusive;
 }
 
 ExitStatus deliver(const tune::TuneResult& result, const fs::path& folder, const Plan* typed) {

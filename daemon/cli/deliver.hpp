@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/bisect/result.hpp"
 #include "analysis/compare/result.hpp"
 #include "analysis/explained.hpp"
 #include "analysis/isolated.hpp"
@@ -19,6 +20,7 @@ ExitStatus deliver(const RunResult& result, const fs::path& folder, const Plan* 
 ExitStatus deliver(compare::CompareResult result, const fs::path& folder, const Plan* typed = nullptr);
 ExitStatus deliver(const explain::ExplainResult& result, const fs::path& folder, const Plan* typed = nullptr);
 ExitStatus deliver(const isolate::IsolateResult& result, const fs::path& folder, const Plan* typed = nullptr);
+ExitStatus deliver(const bisect::BisectResult& result, const fs::path& folder, const Plan* typed = nullptr);
 ExitStatus deliver(const tune::TuneResult& result, const fs::path& folder, const Plan* typed = nullptr);
 
 }  // namespace heapsoak::cli

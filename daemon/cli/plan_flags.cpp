@@ -112,7 +112,7 @@ Plan apply_flags(Plan plan, const Arguments& arguments, Overrides overrides) {
   overrides.duration = arguments.parsed("--duration", parse_run_length);
   overrides.calls = arguments.parsed("--calls", parse_calls);
   overrides.allocators = arguments.text("--allocators");
-  overrides.workloads = arguments.text("--workloads");
+  if (!overrides.workloads) overrides.workloads = arguments.text("--workloads");
   overrides.memory_limit = arguments.parsed("--memory-limit", parse_memory_limit);
   overrides.shard = arguments.parsed("--shard", parse_shard);
   plan = complete_plan(std::move(plan), overrides, describe_machine(), private_dir());

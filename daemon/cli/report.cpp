@@ -6,6 +6,7 @@
 #include "export/decisions.hpp"
 #include "jobs/baselines.hpp"
 #include "jobs/run_folder.hpp"
+#include "store/bisection_store.hpp"
 #include "store/explanation_store.hpp"
 #include "store/isolation_store.hpp"
 #include "store/run_reader.hpp"
@@ -63,6 +64,8 @@ ExitStatus report(const Arguments& arguments) {
   if (run.job == JobKind::tune && !tunings.empty()) return conclude(tune::judge_tunings(run, tunings));
   if (run.job == JobKind::explain && !explanations.empty())
     return conclude(explain::judge_explanations(run, explanations));
+  if (const std::optional<bisect::Bisection> bisection = bisect::read_bisection(folder))
+    return conclude(bisect::BisectResult{judge_run(run), *bisection});
   const isolate::Isolations isolations = isolate::read_isolations(folder);
   if (!isolations.empty()) return conclude(isolate::judge_isolations(run, isolations));
   return conclude(judge_run(run));

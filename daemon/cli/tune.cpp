@@ -35,7 +35,8 @@ ExitStatus tune_workloads(const Arguments& arguments) {
   options.time = arguments.parsed("--duration", parse_run_length).value_or(options.time);
   options.destination.out = arguments.text("--out");
   const Plan read = plan_of_either(arguments);
-  const Plan plan = plan_for_reruns(read, arguments, first_named_allocator(arguments, read));
+  const Plan plan =
+      plan_for_reruns(read, arguments, {.first_allocator = first_named_allocator(arguments, read)});
   if (arguments.has("--listen") && plan.listen)
     options.warnings.emplace_back("--listen has no effect: tune serves no metrics.");
   const TuneOutcome outcome = run_tuning(plan, options, requests_from_signals());

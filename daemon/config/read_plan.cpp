@@ -170,8 +170,7 @@ void apply(const Overrides& overrides, Plan& plan) {
     plan.calls.reset();
   }
   if (overrides.memory_limit) plan.memory_limit = *overrides.memory_limit;
-  if (overrides.workloads)
-    keep_only(plan.workloads, chosen_names(names_of(plan.workloads), *overrides.workloads, "--workloads"));
+  if (overrides.workloads) keep_workloads(*overrides.workloads, plan);
   const std::vector<AllocatorPlan> nameable = nameable_allocators(plan);
   if (overrides.allocators) {
     select_allocators(*overrides.allocators, plan);
@@ -264,6 +263,10 @@ Plan complete_plan(Plan plan, const Overrides& overrides, const Machine& machine
   for (const WorkloadPlan& workload : plan.workloads)
     std::visit([&](const auto& kind) { kind.check_limits(workload, plan); }, workload.kind);
   return plan;
+}
+
+void keep_workloads(const std::string& names, Plan& plan) {
+  keep_only(plan.workloads, chosen_names(names_of(plan.workloads), names, "--workloads"));
 }
 
 void leave_out_watched(Plan& plan, std::vector<std::string>& warnings) {

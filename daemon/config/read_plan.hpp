@@ -29,6 +29,9 @@ Plan read_config(const fs::path& file);
 Plan complete_plan(Plan plan, const Overrides& overrides, const Machine& machine,
                    const fs::path& private_folder);
 
+// Of a plan that has only been read. `names` are as for --workloads.
+void keep_workloads(const std::string& names, Plan& plan);
+
 // Throws an Error if a soak of the plan would ask of a workload what it cannot do.
 void check_for_soak(const Plan& plan);
 

@@ -13,6 +13,7 @@
 #include "base/error.hpp"
 #include "base/process.hpp"
 #include "base/secrets.hpp"
+#include "base/spawn.hpp"
 #include "base/text.hpp"
 #include "container/keeper_protocol.hpp"
 
@@ -62,7 +63,7 @@ Container::Container(Words engine, const std::string& image, const std::string& 
   std::ranges::transform(mounts, std::back_inserter(words), flag_of);
   // An engine adds the image's own command unless it is given one.
   words.insert(words.end(), {image, "keep"});
-  client_ = start_detached(words, -1, client_output_.get());
+  client_ = start_detached(words, -1, client_output_.get(), client_output_.get());
 }
 
 Container::~Container() {
@@ -72,7 +73,7 @@ Container::~Container() {
   Words words = engine_;
   words.insert(words.end(), {"rm", "--force", name_});
   try {
-    ::waitpid(start_detached(words, -1, -1), nullptr, 0);
+    ::waitpid(start_detached(words, -1, -1, -1), nullptr, 0);
   } catch (const Error&) {
     // Then the engine has gone.
   }

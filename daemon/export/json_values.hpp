@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/paired.hpp"
+#include "base/commit.hpp"
 #include "base/sample.hpp"
 
 // In a report, what is not known is null.
@@ -21,6 +22,10 @@ Json known(const std::optional<Value>& value) {
 inline Json estimate_json(const std::optional<paired::Estimate>& estimate) {
   if (!estimate) return nullptr;
   return {{"value", estimate->value}, {"low", estimate->low}, {"high", estimate->high}};
+}
+
+inline Json commit_json(const std::optional<Commit>& commit) {
+  return commit ? Json{{"id", commit->id}, {"dirty", commit->is_dirty}} : Json();
 }
 
 inline std::string as_file(const Json& json) {

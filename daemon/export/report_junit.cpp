@@ -25,8 +25,9 @@ pugi::xml_node add_element(pugi::xml_node parent, const char* name, const Attrib
 
 std::string seconds_in(Duration time) { return fmt::format("{:.3f}", to_seconds(time)); }
 
-void add_test_case(pugi::xml_node suite, const CellResult& cell) {
+void add_test_case(pugi::xml_node suite, const CellResult& cell, const std::string& answer) {
   std::vector<std::string> failures;
+  if (!answer.empty()) failures.push_back(answer);
   std::vector<std::string> remarks = wording::with_steps(cell.notes, cell.next_steps, cell);
   const Finding* first_failure = nullptr;
   for (const Finding& finding : cell.findings) {
@@ -43,7 +44,7 @@ void add_test_case(pugi::xml_node suite, const CellResult& cell) {
   if (first_failure != nullptr) {
     add_element(test, "failure",
                 {{"type", std::string(name_of(first_failure->kind))},
-                 {"message", wording::message_of(*first_failure)}},
+                 {"message", answer.empty() ? wording::message_of(*first_failure) : answer}},
                 join(failures, "\n\n"));
   } else if (cell.verdict == Verdict::inconclusive) {
     add_element(test, "skipped", {{"message", "inconclusive: " + join(cell.inconclusive_because(), " ")}});
@@ -55,7 +56,7 @@ void add_test_case(pugi::xml_node suite, const CellResult& cell) {
 
 }  // namespace
 
-std::string render_junit(const RunResult& result) {
+std::string render_junit(const RunResult& result, const std::string& answer) {
   const auto count = [&](auto... verdicts) {
     return std::to_string((std::ranges::count(result.cells, verdicts, &CellResult::verdict) + ...));
   };
@@ -77,7 +78,7 @@ std::string render_junit(const RunResult& result) {
   for (const std::string& doubt : result.doubts)
     add_element(add_element(suite, "testcase", {{"classname", "heapsoak"}, {"name", doubt}}), "error",
                 {{"message", doubt}});
-  for (const CellResult& cell : result.cells) add_test_case(suite, cell);
+  for (const CellResult& cell : result.cells) add_test_case(suite, cell, answer);
   std::ostringstream text;
   document.save(text, "  ");
   return text.str();

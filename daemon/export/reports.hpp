@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/bisect/result.hpp"
 #include "analysis/compare/result.hpp"
 #include "analysis/explained.hpp"
 #include "analysis/isolated.hpp"
@@ -14,15 +15,19 @@ doc::Document document_of(const compare::CompareResult& result);
 doc::Document document_of(const tune::TuneResult& result);
 doc::Document document_of(const explain::ExplainResult& result);
 doc::Document document_of(const isolate::IsolateResult& result);
+doc::Document document_of(const bisect::BisectResult& result);
 
 std::string render_json(const RunResult& result);
-// These are that of the run, with `comparisons`, `tunings`, `explanations` or `isolations` added.
+// These are that of the run, with `comparisons`, `tunings`, `explanations`, `isolations` or `bisection`
+// added.
 std::string render_json(const compare::CompareResult& result);
 std::string render_json(const tune::TuneResult& result);
 std::string render_json(const explain::ExplainResult& result);
 std::string render_json(const isolate::IsolateResult& result);
+std::string render_json(const bisect::BisectResult& result);
 
-std::string render_junit(const RunResult& result);
+// `answer` is a job's own, and comes first in each failure.
+std::string render_junit(const RunResult& result, const std::string& answer = "");
 std::string render_bencher(const RunResult& result);
 std::string render_samples(const RunResult& result);
 

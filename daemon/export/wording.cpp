@@ -218,6 +218,9 @@ std::vector<std::string> setting(const RunRecord& run) {
                   format_count(host.cores, "core"), host.cpu,
                   format_bytes(static_cast<double>(host.memory_bytes))),
       join(allocators, ", ")};
+  if (run.commit)
+    lines.front() +=
+        fmt::format(", commit {}{}", short_id(run.commit->id), run.commit->is_dirty ? " with changes" : "");
   for (const WorkloadPlan& workload : run.plan->workloads) {
     if (std::string line = describe_command(workload); !line.empty()) lines.push_back(std::move(line));
   }

@@ -1,1 +1,1 @@
-heapsoak_layer(jobs USES experiments)
+heapsoak_layer(jobs USES experiments repository)

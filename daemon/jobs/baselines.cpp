@@ -28,7 +28,8 @@ class References {
       return gate::Reference{.run = folder,
                              .started_at = run.started_at,
                              .host = run.machine,
-                             .profile = gate::profile_of(cell, measure(cell))};
+                             .profile = gate::profile_of(cell, measure(cell)),
+                             .commit = run.commit};
     }
     return std::nullopt;
   }

@@ -5,6 +5,7 @@
 #include "base/log.hpp"
 #include "base/timestamp.hpp"
 #include "base/version.hpp"
+#include "repository/repository.hpp"
 #include "store/run_reader.hpp"
 #include "supervisor/cells/cell_group.hpp"
 #include "supervisor/prepare/preflight.hpp"
@@ -20,9 +21,11 @@ Job::Job(const Plan& plan, const JobOptions& options, const JobRequests& asked, 
           .started_at = format_timestamp(std::time(nullptr)),
           .warnings = options.warnings,
           .processes = plan_processes(plan),
-          .job = options.job},
+          .job = options.job,
+          .commit = options.step_at ? options.step_at : git::commit_for(plan.config_file)},
       destination(options.destination, plan.serving),
-      launcher{*run.plan, options.private_folder, run.clock, style} {}
+      launcher{*run.plan, options.private_folder, run.clock, style},
+      is_step_(options.step_at) {}
 
 void Job::prepare(std::size_t processes_at_once) {
   raise_descriptor_limit(descriptors_needed(*run.plan, processes_at_once));
@@ -38,6 +41,7 @@ void Job::prepare(std::size_t processes_at_once) {
 
 RunWriter& Job::begin_storing(std::string_view doing) {
   writer_.emplace(folder->path(), run);
+  if (is_step_) return *writer_;
   for (const std::string& warning : run.warnings) log::warn(warning);
   log::info(fmt::format("{} {} {}, into {}", doing, format_count(run.plan->cell_count(), "cell"),
                         describe_length(*run.plan), folder->path().string()));

@@ -14,7 +14,8 @@ struct JobOptions {
   DestinationRequest destination;
   std::vector<std::string> warnings;  // for the report
   fs::path private_folder = private_dir();
-  JobKind job = JobKind::soak;  // of which the soak is a part
+  JobKind job = JobKind::soak;    // of which the soak is a part
+  std::optional<Commit> step_at;  // of a bisection, which has a tree and a log of its own
 };
 
 struct JobOutcome {
@@ -45,6 +46,7 @@ class Job {
   std::optional<RunFolder> folder;
 
  private:
+  bool is_step_;
   std::optional<RunWriter> writer_;
 };
 

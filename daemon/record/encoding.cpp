@@ -219,6 +219,8 @@ template std::string encode(const explain::Explanation&);
 template explain::Explanation decode(const std::string&);
 template std::string encode(const isolate::Isolation&);
 template isolate::Isolation decode(const std::string&);
+template std::string encode(const bisect::Bisection&);
+template bisect::Bisection decode(const std::string&);
 template Lines decode(const std::string&);
 
 }  // namespace heapsoak::encoding

@@ -6,8 +6,8 @@
 // The parts of a record that run.db keeps as JSON.
 namespace heapsoak::encoding {
 
-// For Machine, ProcessState, Histogram, WatchNews, Gate, Night, Tuning, Explanation, Isolation and a list of
-// strings.
+// For Machine, ProcessState, Histogram, WatchNews, Gate, Night, Tuning, Explanation, Isolation, Bisection and
+// a list of strings.
 template <typename Value>
 std::string encode(const Value& value);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "record/bisection.hpp"
 #include "record/explanation.hpp"
 #include "record/isolation.hpp"
 #include "record/sample_columns.hpp"
@@ -69,6 +70,43 @@ void fields(isolate::Isolation& it, auto visit) {
   visit(FIELD(workload), FIELD(allocator), FIELD(outcome), FIELD(step_kind), FIELD(resource), FIELD(causes),
         FIELD(cleared), FIELD(bounded), FIELD(cleared_share), FIELD(recorded_requests), FIELD(experiments),
         FIELD(notes), FIELD(is_interrupted));
+}
+
+void fields(Commit& it, auto visit) { visit(FIELD(id), FIELD(is_dirty)); }
+
+void fields(bisect::Level& it, auto visit) { visit(FIELD(value), FIELD(low), FIELD(high)); }
+
+void fields(bisect::Fault& it, auto visit) {
+  visit(FIELD(workload), FIELD(allocator), FIELD(kind), FIELD(part), FIELD(measure), FIELD(process),
+        FIELD(has_calls), FIELD(needs_profiler), FIELD(full_length), FIELD(step_length),
+        FIELD(seconds_per_age), FIELD(start_seconds), FIELD(sampling_interval), FIELD(replies_per_second),
+        FIELD(served_bytes_per_second), FIELD(ends_by_itself), FIELD(has_trouble));
+}
+
+void fields(bisect::SiteShare& it, auto visit) { visit(FIELD(key), FIELD(frames), FIELD(share)); }
+
+void fields(bisect::Reading& it, auto visit) { visit(FIELD(total), FIELD(sites), FIELD(unlisted_share)); }
+
+void fields(bisect::Step& it, auto visit) {
+  visit(FIELD(commit), FIELD(subject), FIELD(position), FIELD(seconds), FIELD(length), FIELD(run),
+        FIELD(was_built), FIELD(is_clean), FIELD(has_failed_to_build), FIELD(trouble), FIELD(reading),
+        FIELD(in_turns_with), FIELD(answer), FIELD(level));
+}
+
+void fields(bisect::Strand& it, auto visit) {
+  visit(FIELD(keys), FIELD(frames), FIELD(at_good), FIELD(at_bad), FIELD(is_dropped));
+}
+
+void fields(bisect::Culprit& it, auto visit) {
+  visit(FIELD(commits), FIELD(subject), FIELD(before), FIELD(strand), FIELD(jump), FIELD(share), FIELD(turns),
+        FIELD(frames), FIELD(diff), FIELD(diff_touches_site), FIELD(changed_loads), FIELD(near_site));
+}
+
+void fields(bisect::Bisection& it, auto visit) {
+  visit(FIELD(good), FIELD(bad), FIELD(commits), FIELD(build), FIELD(question), FIELD(outcome),
+        FIELD(because), FIELD(fault), FIELD(strands), FIELD(steps), FIELD(culprits), FIELD(candidates),
+        FIELD(is_unfinished), FIELD(needs_clean_builds), FIELD(builds), FIELD(seconds), FIELD(borrowed),
+        FIELD(notes));
 }
 
 void fields(WatchOrder& it, auto visit) {
@@ -295,7 +333,7 @@ void fields(gate::BusiestNight& it, auto visit) {
 void fields(gate::Reference& it, auto visit) {
   visit(FIELD(run), FIELD(started_at), FIELD(is_anchor), FIELD(host), FIELD(profile), FIELD(nightly_wander),
         FIELD(busiest_night), FIELD(rerun), FIELD(not_rerun_because), FIELD(rerun_has_failed),
-        FIELD(old_recounts), FIELD(new_recounts), FIELD(not_recounted_because));
+        FIELD(old_recounts), FIELD(new_recounts), FIELD(not_recounted_because), FIELD(commit));
 }
 
 void fields(gate::NightPoint& it, auto visit) {
@@ -385,6 +423,8 @@ constexpr const auto& names_for(SiteKind) { return site_kind_names; }
 constexpr const auto& names_for(isolate::Proof) { return isolate::proof_names; }
 constexpr const auto& names_for(isolate::Outcome) { return isolate::isolation_outcome_names; }
 constexpr const auto& names_for(isolate::StepKind) { return isolate::step_kind_names; }
+constexpr const auto& names_for(bisect::Answer) { return bisect::answer_names; }
+constexpr const auto& names_for(bisect::Outcome) { return bisect::bisection_outcome_names; }
 constexpr const auto& names_for(tune::Goal) { return tune::goal_names; }
 constexpr const auto& names_for(tune::WorkUnit) { return tune::unit_names; }
 constexpr const auto& names_for(tune::Stage) { return tune::stage_names; }

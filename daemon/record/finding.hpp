@@ -59,7 +59,7 @@ inline constexpr std::array<std::string_view, 16> part_names{
 constexpr std::string_view name_of(Part part) { return part_names.at(static_cast<std::size_t>(part)); }
 
 // A command of heapsoak's that takes a finding further. Those before `tune` are `explain`.
-enum class NextStep { learn_why, find_holder, name_script_line, name_pin, tune, isolate };
+enum class NextStep { learn_why, find_holder, name_script_line, name_pin, tune, isolate, bisect };
 
 // What a finding of growth has measured. `resource` is the one that its finding names.
 enum class Grown {

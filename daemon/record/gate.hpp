@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include "base/commit.hpp"
 #include "base/machine.hpp"
 #include "record/facts.hpp"
 #include "record/finding.hpp"
@@ -101,6 +102,7 @@ struct Reference {
   std::vector<CountMark> old_recounts;
   std::vector<CountMark> new_recounts;
   std::string not_recounted_because;
+  std::optional<Commit> commit;
 };
 
 // A cell's figures of one night.

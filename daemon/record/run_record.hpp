@@ -157,7 +157,7 @@ enum class RunState {
   stopped,  // the way that `serve` ends
 };
 
-enum class JobKind { soak, compare, tune, explain, isolate };
+enum class JobKind { soak, compare, tune, explain, isolate, bisect };
 
 struct RunRecord {
   std::string heapsoak_version;
@@ -176,6 +176,7 @@ struct RunRecord {
   std::optional<gate::Gate> gate;  // once the soak of a run has ended
   JobKind job = JobKind::soak;
   Duration further_time{};  // that the job took beside its soak, for trials and reruns
+  std::optional<Commit> commit;
 
   // The span that a SampleHistory keeps in detail: all of a run, or the window of a daemon.
   Duration detailed_span() const { return plan->serving ? plan->window : Duration::max() / 2; }
@@ -238,7 +239,8 @@ inline constexpr std::array<std::string_view, 8> end_names{"finished", "stopped"
                                                            "hang",     "memory_limit", "unable",  "deserted"};
 inline constexpr std::array<std::string_view, 4> run_state_names{"running", "completed", "interrupted",
                                                                  "stopped"};
-inline constexpr std::array<std::string_view, 5> job_names{"soak", "compare", "tune", "explain", "isolate"};
+inline constexpr std::array<std::string_view, 6> job_names{"soak",    "compare", "tune",
+                                                           "explain", "isolate", "bisect"};
 inline constexpr std::array<std::string_view, 2> schedule_names{"rounds", "free"};
 
 constexpr std::string_view name_of(Role role) { return role_names.at(static_cast<std::size_t>(role)); }

@@ -88,7 +88,7 @@ constexpr const char* job_of_start =
 RunRecord read_latest_start(sqlite::Database& database) {
   sqlite::Statement start = database.prepare(fmt::format(
       "SELECT id, heapsoak_version, plan, host, clock, seconds_per_tick, started_at, elapsed_ns, state, "
-      "warnings, config, {}, further_ns FROM starts ORDER BY id DESC LIMIT 1",
+      "warnings, config, {}, further_ns, commit_id, is_dirty FROM starts ORDER BY id DESC LIMIT 1",
       job_of_start));
   if (!start.next_row()) fail("it holds no start of a run");
   const bool by_cycles = start.text(4) == CallClock{ClockKind::cycle_counter}.name();
@@ -101,6 +101,7 @@ RunRecord read_latest_start(sqlite::Database& database) {
                 .warnings = decode<std::vector<std::string>>(start.text(9)),
                 .job = enum_named<JobKind>(job_names, start.text(11)),
                 .further_time = Duration(start.figure(12).value_or(0))};
+  if (start.figure(14)) run.commit = {start.text(13), start.integer(14) != 0};
   Plan plan = encoding::decode_plan(start.text(2), run.facts);
   plan.config_text = start.text(10);
   run.plan = std::move(plan);

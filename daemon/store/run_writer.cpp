@@ -42,15 +42,18 @@ RunWriter::RunWriter(const fs::path& folder, RunRecord& run)
 
 void RunWriter::insert_start() {
   start_ = database_.query_integer("SELECT max(id) FROM starts") + 1;
-  sqlite::Statement start =
-      database_.prepare("INSERT INTO starts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, 0)");
+  sqlite::Statement start = database_.prepare(
+      "INSERT INTO starts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, 0, nullif(?, ''), ?)");
   const Plan plan = masked(*run_.plan);
   start.bind(start_).bind(run_.started_at).bind(run_.heapsoak_version).bind(plan.config_text);
   start.bind(encoding::encode_plan(plan, run_.facts))
       .bind(encode(run_.machine))
       .bind(run_.clock.name())
       .bind(run_.clock.seconds_per_tick);
-  start.bind(name_of(run_.state)).bind(encode(run_.warnings)).bind(name_of(run_.job)).run();
+  start.bind(name_of(run_.state)).bind(encode(run_.warnings)).bind(name_of(run_.job));
+  start.bind(run_.commit.value_or(Commit{}).id)
+      .bind(run_.commit ? Figure(run_.commit->is_dirty ? 1 : 0) : Figure())
+      .run();
   last_id_ = database_.query_integer("SELECT max(id) FROM processes");
   for (auto rows = database_.prepare(
            "SELECT workload, allocator, role, max(generation) FROM processes GROUP BY 1, 2, 3");

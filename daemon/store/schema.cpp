@@ -36,7 +36,7 @@ const std::vector<Table>& tables() {
        "id INTEGER PRIMARY KEY, started_at TEXT NOT NULL, heapsoak_version TEXT NOT NULL, "
        "config TEXT NOT NULL, plan TEXT NOT NULL, host TEXT NOT NULL, clock TEXT NOT NULL, "
        "seconds_per_tick REAL NOT NULL, state TEXT NOT NULL, elapsed_ns INTEGER NOT NULL, warnings TEXT NOT NULL, "
-       "job TEXT, further_ns INTEGER"},
+       "job TEXT, further_ns INTEGER, commit_id TEXT, is_dirty INTEGER"},
       {"processes",
        "id INTEGER PRIMARY KEY, start INTEGER NOT NULL REFERENCES starts, workload TEXT NOT NULL, "
        "allocator TEXT NOT NULL, role TEXT NOT NULL, generation INTEGER NOT NULL, state TEXT NOT NULL",
@@ -61,6 +61,7 @@ const std::vector<Table>& tables() {
       {"isolations",
        "start INTEGER NOT NULL REFERENCES starts, workload TEXT NOT NULL, isolation TEXT NOT NULL",
        ", UNIQUE (start, workload))", true},
+      {"bisections", "start INTEGER PRIMARY KEY REFERENCES starts, bisection TEXT NOT NULL", ")", true},
       {"compare_starts", "start INTEGER PRIMARY KEY REFERENCES starts", ")", true},
       {"checksums", process + "calls INTEGER NOT NULL, checksum INTEGER NOT NULL", by_age, true},
       {"heats", process + "heat INTEGER NOT NULL, cold TEXT NOT NULL, warm TEXT NOT NULL, last TEXT NOT NULL",

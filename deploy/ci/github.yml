@@ -22,6 +22,8 @@ env:
   HEAPSOAK_DEB: ${{ vars.HEAPSOAK_DEB }}
   # A hosted job may take six hours.
   SOAK_TIME: 4h
+  BISECT_TIME: 1h
+  BUILD: cmake -S . -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build
 
 jobs:
   nightly:
@@ -33,15 +35,19 @@ jobs:
         run: |
           apt-get update && apt-get install --yes cmake curl g++ git make
           curl --fail --location --output /tmp/heapsoak.deb "$HEAPSOAK_DEB" && apt-get install --yes /tmp/heapsoak.deb
+          git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
       - uses: actions/cache/restore@v4
         with:
           path: heapsoak-history
           key: heapsoak-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: heapsoak-
       - name: Build
-        run: cmake -S . -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build
+        run: sh -c "$BUILD"
       - name: Soak
+        id: soak
         run: heapsoak run soak.yaml --duration "$SOAK_TIME" --history heapsoak-history --out night --listen off
       - name: Summarise and prune
         if: always()
@@ -54,6 +60,11 @@ jobs:
         with:
           path: heapsoak-history
           key: heapsoak-${{ github.run_id }}-${{ github.run_attempt }}
+      - name: Bisect
+        if: failure() && steps.soak.outcome == 'failure'
+        run: |
+          heapsoak bisect soak.yaml --history heapsoak-history --build "$BUILD" --duration "$BISECT_TIME" --out bisection || true
+          if [ -e bisection/report.md ]; then cat bisection/report.md >>"$GITHUB_STEP_SUMMARY"; fi
       - uses: actions/upload-artifact@v4
         if: always()
         with:
@@ -61,6 +72,7 @@ jobs:
           path: |
             night/report.*
             night/junit.xml
+            bisection/report.*
 
   pull-request:
     if: github.event_name == 'pull_request'
@@ -78,7 +90,7 @@ jobs:
           key: heapsoak-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: heapsoak-
       - name: Build
-        run: cmake -S . -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build
+        run: sh -c "$BUILD"
       # Without a history it fails, since a lost cache must not pass every change. Run the nightly job once first.
       - name: Compare counts
         run: >-

@@ -4,8 +4,11 @@
   image: debian:12
   variables:
     SOAK_TIME: 2h
+    BISECT_TIME: 1h
+    BUILD: cmake -S . -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build
   before_script:
-    - apt-get update && apt-get install --yes cmake curl g++ make
+    - apt-get update && apt-get install --yes cmake curl g++ git make
+    - git config --global --add safe.directory "$CI_PROJECT_DIR"
     - curl --fail --location --output /tmp/heapsoak.deb "$HEAPSOAK_DEB" && apt-get install --yes /tmp/heapsoak.deb
   # The runners must share their cache. `unprotect` lets merge requests read it, and so lets anyone who can push a
   # branch write it: it holds code that the nightly job runs.
@@ -23,7 +26,7 @@ heapsoak-nightly:
   resource_group: heapsoak-history
   timeout: 3h
   script:
-    - cmake -S . -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build
+    - sh -c "$BUILD"
     - heapsoak run soak.yaml --duration "$SOAK_TIME" --history heapsoak-history --listen off
   after_script:
     - mkdir night && cp heapsoak-history/latest/report.* heapsoak-history/latest/junit.xml night
@@ -33,6 +36,25 @@ heapsoak-nightly:
     paths: [night]
     reports: {junit: night/junit.xml}
 
+# Its answer is the message of a failed test in the pipeline's summary.
+heapsoak-bisect:
+  extends: .heapsoak
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+      when: on_failure
+  needs: [heapsoak-nightly]
+  timeout: 2h
+  variables:
+    GIT_DEPTH: "0"
+  cache:
+    policy: pull
+  script:
+    - heapsoak bisect soak.yaml --history heapsoak-history --build "$BUILD" --duration "$BISECT_TIME" --out bisection
+  artifacts:
+    when: always
+    paths: [bisection/report.html, bisection/report.md]
+    reports: {junit: bisection/junit.xml}
+
 heapsoak-merge-request:
   extends: .heapsoak
   rules:
@@ -40,7 +62,7 @@ heapsoak-merge-request:
   cache:
     policy: pull
   script:
-    - cmake -S . -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build
+    - sh -c "$BUILD"
     - >-
       heapsoak run soak.yaml --checks budget,regression --calls 200
       --history heapsoak-history --require-baseline --no-store --no-rerun --out gate --listen off

@@ -165,7 +165,11 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.workload }} on {{ $labels.allocator }} is worse than its baseline."
+          summary: >-
+            {{ $labels.workload }} on {{ $labels.allocator }} is worse than its baseline.
+            {{- with printf "heapsoak_night_commits_info{instance=%q,workload=%q,allocator=%q}"
+            $labels.instance $labels.workload $labels.allocator | query }}
+            The commits since then are {{ first . | label "range" }}.{{ end }}
           runbook: docs/alerts.md#heapsoakregression
           runbook_url: '{{ with query "heapsoak:runbook:info" }}{{ first . | label "url" }}{{ end }}#heapsoakregression'
 

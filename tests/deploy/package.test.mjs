@@ -27,7 +27,7 @@ function newProject() {
   fs.writeFileSync(path.join(project, "corpus/a"), "text");
   fs.writeFileSync(
     path.join(project, "soak.yaml"),
-    "allocators: [glibc]\nworkloads: [{name: codec, module: build/codec_soak.so, tolerance: {time: 900%}}]",
+    "duration: 3s\nallocators: [glibc]\nworkloads: [{name: codec, module: build/codec_soak.so, tolerance: {time: 900%}}]",
   );
   return project;
 }
@@ -115,12 +115,12 @@ test("FetchContent gives the same workload and test", () => {
 });
 
 // Each job's shell steps, but for installing. `always` ones run after a failure too.
-const github = readYaml("deploy/ci/github.yml").jobs;
+const { jobs: github, env: githubVariables } = readYaml("deploy/ci/github.yml");
 const gitlab = readYaml("deploy/ci/gitlab.yml");
 const ofGithub = ({ steps }) =>
   steps
     .filter((step) => step.run && step.name !== "Install")
-    .map((step) => ({ line: step.run, always: step.if === "always()" }));
+    .map((step) => ({ line: step.run, always: step.if === "always()", onFailure: step.if?.startsWith("failure()") }));
 const ofGitlab = ({ script, after_script = [] }) => [
   ...script.map((line) => ({ line })),
   ...after_script.map((line) => ({ line, always: true })),
@@ -130,20 +130,30 @@ const services = {
   GitLab: ["nightly", "merge-request", "accept"].map((name) => ofGitlab(gitlab[`heapsoak-${name}`])),
 };
 
+services.GitLab[0].push(...ofGitlab(gitlab["heapsoak-bisect"]).map((step) => ({ ...step, onFailure: true })));
+const variablesOf = { GitHub: githubVariables, GitLab: gitlab[".heapsoak"].variables };
+const summaryOf = { GitHub: "summary", GitLab: gitlab["heapsoak-bisect"].artifacts.reports.junit };
+
 for (const [service, [nightly, request, accept]] of Object.entries(services)) {
-  test(`${service}'s jobs pass, regress, accept and pass`, () => {
+  test(`${service}'s jobs pass, regress, bisect, accept and pass`, () => {
     const cwd = newProject();
+    const commit = (subject) => {
+      const identity = ["-c", "user.name=test", "-c", "user.email=test@localhost"];
+      run(["git", ...identity, "commit", "--quiet", "--all", "--allow-empty", "--message", subject], { cwd });
+    };
+    run(["sh", "-c", "git init --quiet && git add ."], { cwd });
+    commit("Begin");
     const history = () => run(["ls", "-R", "heapsoak-history"], { cwd });
     const expect = (steps, status, pattern) => {
       // Only the history outlives a job.
       for (const name of ["build", "night", "gate"])
         fs.rmSync(path.join(cwd, name), { recursive: true, force: true });
       const outcome = { status: 0, output: "" };
-      for (const { line, always } of steps) {
-        if (outcome.status !== 0 && !always) continue;
+      for (const { line, always, onFailure } of steps) {
+        if (!always && (outcome.status !== 0) !== Boolean(onFailure)) continue;
         const step = spawnSync("sh", ["-ec", line], {
           cwd,
-          env: { ...env, GITHUB_STEP_SUMMARY: "summary" },
+          env: { ...variablesOf[service], ...env, GITHUB_STEP_SUMMARY: "summary" },
           encoding: "utf8",
         });
         outcome.output += step.stdout + step.stderr;
@@ -157,9 +167,12 @@ for (const [service, [nightly, request, accept]] of Object.entries(services)) {
     expect(nightly, 0, /no baseline yet/);
     const before = history();
     setAllocations(cwd, 4);
+    commit("Allocate more");
+    commit("Go on");
     expect(request, 1, /allocations_per_call is 4, up from 3/);
     assert.equal(history(), before);
     expect(nightly, 1, /1 more than in the baseline\.\n +in +decode \(codec.c:8\)/);
+    assert.match(fs.readFileSync(path.join(cwd, summaryOf[service]), "utf8"), /Commit \w+ brought in .*Allocate more/);
     expect(accept, 0, /is now the baseline/);
     expect(request, 0, /Against the baseline/);
     expect(nightly, 0, /Against the baseline/);

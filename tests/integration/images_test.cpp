@@ -54,7 +54,7 @@ workloads:
   - name: front
     image: {0}
     command: /program 0.0.0.0 {{port}} 0 {{port.middle}}
-    load: sh -c 'grep ":$(printf %04X {{port}}) 00000000:0000 0A" /proc/net/tcp >listeners; {1}'
+    load: sh -c 'grep ":$(printf %04X {{port}}) 00000000:0000 0A" /proc/net/tcp >seen; mv seen listeners; {1}'
     services:
       cache: redis-server --port {{port.cache}} --bind 127.0.0.1 --dir {{dir}}
       middle: {{image: {0}, command: "/program 127.0.0.1 {{port.middle}} 0 {{port.cache}}"}}

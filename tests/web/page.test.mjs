@@ -297,7 +297,7 @@ pageTest(
   "the next command is copied by its button",
   () => failed,
   async (page) => {
-    await page.getByRole("button", { name: "Copy" }).click();
+    await page.getByRole("button", { name: "Copy" }).last().click();
     await page.getByRole("button", { name: "Copied" }).waitFor();
     assert.match(
       await page.evaluate(() => navigator.clipboard.readText()),

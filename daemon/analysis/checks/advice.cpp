@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include "allocators/list.hpp"
+#include "analysis/gate/profile.hpp"
 #include "analysis/kinds/wasm.hpp"
 #include "analysis/memory/memory_case.hpp"
 #include "analysis/tune/evidence.hpp"
@@ -54,7 +55,14 @@ std::vector<NextStep> next_steps_of(const Finding& finding, const CellRecord& ce
 }  // namespace
 
 void add_next_steps(CellResult& result) {
-  for (Finding& finding : result.findings) finding.next_steps = next_steps_of(finding, result.record);
+  const CellRecord& cell = result.record;
+  for (Finding& finding : result.findings) {
+    finding.next_steps = next_steps_of(finding, cell);
+    const bool fails = !finding.is_advisory && !cell.workload.allows(cell.allocator.name, finding.kind);
+    if (fails && finding.kind != FindingKind::error && cell.run.job == JobKind::soak &&
+        !cell.workload.traits.is_only_watched && gate::commits_since_baseline(cell, finding))
+      finding.next_steps.push_back(NextStep::bisect);
+  }
 }
 
 bool takes_objects_from_malloc(const CellRecord& cell, const runtimes::KnownRuntime& runtime) {

@@ -13,7 +13,7 @@ constexpr double rounding_of_counts = 1e-9;
 using SiteGroups = std::map<std::string, std::vector<CountSite>>;
 
 // A frame without a name has only an offset, which no other build shares.
-std::string function_of(const std::string& frame) {
+std::string without_place(const std::string& frame) {
   return frame.substr(0, std::min(frame.rfind(" ("), frame.rfind("+0x")));
 }
 
@@ -21,8 +21,8 @@ SiteGroups by_functions(std::vector<CountSite> stacks) {
   std::ranges::stable_sort(stacks, std::greater(), &CountSite::allocations_per_call);
   SiteGroups groups;
   for (const CountSite& stack : stacks) {
-    std::vector<CountSite>& group = groups[function_of(stack.frames.at(0)) + '\n' +
-                                           (stack.frames.size() > 1 ? function_of(stack.frames[1]) : "")];
+    std::vector<CountSite>& group = groups[without_place(stack.frames.at(0)) + '\n' +
+                                           (stack.frames.size() > 1 ? without_place(stack.frames[1]) : "")];
     const auto same =
         std::ranges::find_if(group, [&](const CountSite& each) { return each.frames[0] == stack.frames[0]; });
     if (same == group.end()) {

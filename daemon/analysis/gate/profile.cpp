@@ -139,6 +139,15 @@ std::span<const Reference> references_of(const CellRecord& cell) {
   return own != nullptr ? std::span(own->references) : std::span<const Reference>();
 }
 
+std::optional<CommitRange> commits_since_baseline(const CellRecord& cell, const Finding& finding) {
+  const std::span<const Reference> references = references_of(cell);
+  auto own = std::ranges::find(references, finding.baseline_run, &Reference::run);
+  if (own == references.end()) own = references.begin();
+  const std::optional<Commit>& now = cell.run.commit;
+  if (own == references.end() || !own->commit || !now || own->commit->id == now->id) return std::nullopt;
+  return CommitRange{own->commit->id, now->id};
+}
+
 bool has_figures(const CellRecord& cell) {
   return !cell.process.samples.all().empty() && !is_unable(cell.process.state);
 }

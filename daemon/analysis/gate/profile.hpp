@@ -10,6 +10,16 @@ Served served_by(const CellRecord& cell);
 // The latest first.
 std::span<const Reference> references_of(const CellRecord& cell);
 
+struct CommitRange {
+  std::string good;
+  std::string bad;
+
+  std::string text() const { return short_id(good) + ".." + short_id(bad); }
+};
+// From the baseline that the finding names, or else the latest. Nothing unless both runs know their commits,
+// and those differ.
+std::optional<CommitRange> commits_since_baseline(const CellRecord& cell, const Finding& finding = {});
+
 // False of a cell that never got to a sample, which is no baseline.
 bool has_figures(const CellRecord& cell);
 

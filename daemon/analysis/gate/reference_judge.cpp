@@ -40,6 +40,8 @@ void ReferenceJudge::report(const char* measure, double before, double now, std:
                                     reference_.run, evidence);
   if (reference_.is_anchor) message += " It has crept up over several runs.";
   if (!changes_.lines.empty()) message += fmt::format(" Since then {}.", join(changes_.lines, "; "));
+  if (const auto range = commits_since_baseline(result_.record, {.baseline_run = reference_.run}))
+    message += fmt::format(" The commits between them are {}.", range->text());
   ruling_.fail(
       {.kind = FindingKind::regression,
        .message = message + (excuse.empty() ? "" : fmt::format(" This fails nothing, since {}.", excuse)),

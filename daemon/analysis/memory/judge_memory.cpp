@@ -47,6 +47,15 @@ ProcessGroup as_one_program(const CellRecord& cell) {
   return {.runtime = program->runtime, .heap_unread_because = program->heap_unread_because};
 }
 
+void judge_parts(MemoryCase& subject) {
+  apply_rules(subject);
+  for (const Course& course : subject.courses) {
+    if (course.limit)
+      subject.trends.parts.push_back(
+          {subject.process, course.part, course.limit->likely, course.limit->upper});
+  }
+}
+
 TrendJudgement judge_subjects(const CellRecord& cell, std::span<const Sample> samples,
                               std::span<const Sample> counts, const Gauge& gauge) {
   TrendJudgement trends;
@@ -60,10 +69,10 @@ TrendJudgement judge_subjects(const CellRecord& cell, std::span<const Sample> sa
   for (const Judged& program : programs) {
     MemoryCase one(cell, trends, program, gauge);
     one.cell_bytes = whole.cell_bytes;
-    apply_rules(one);
+    judge_parts(one);
     whole.account_for(one.measured.resident);
   }
-  apply_rules(whole);
+  judge_parts(whole);
   const bool is_doubtful = !trends.doubts.empty();
   if (trends.memory != Trend::rising)
     trends.memory = is_doubtful                              ? Trend::inconclusive

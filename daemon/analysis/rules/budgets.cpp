@@ -1,25 +1,11 @@
 // The rule about the limits that a config sets.
 #include <fmt/core.h>
 
+#include "analysis/measures.hpp"
 #include "analysis/verdict/cases.hpp"
 
 namespace heapsoak::rules {
 namespace {
-
-struct Measured {
-  std::optional<double> value;
-  bool from_counts = false;
-};
-
-Measured measured(std::string_view name, const Measures& measures) {
-  if (name == "allocations_per_call") return {measures.allocations_per_call, true};
-  if (name == "max_allocations_per_call") return {measures.max_allocations_per_call.number(), true};
-  if (name == "bytes_per_call") return {measures.bytes_per_call, true};
-  if (name == "peak_resident") return {measures.peak_resident_bytes.number()};
-  if (name == "p50") return {measures.latency.p50};
-  if (name == "p99") return {measures.latency.p99};
-  return {measures.latency.p999};
-}
 
 // With more digits where the usual three would show the value as equal to its limit.
 std::string describe(double value, double other, MeasureUnit unit) {
@@ -46,7 +32,8 @@ void budgets(CellCase& it) {
     const auto entry = cell.workload.budget.find(std::string(measure.name));
     if (entry == cell.workload.budget.end()) continue;
     const double limit = entry->second;
-    const auto [value, from_counts] = measured(measure.name, it.measures);
+    const std::optional<double> value = figure_for_budget(measure.name, it.measures);
+    const bool from_counts = measure.name.ends_with("_per_call");
     const Measurement measurement{measure.unit == MeasureUnit::count   ? Unit::count
                                   : measure.unit == MeasureUnit::bytes ? Unit::bytes
                                                                        : Unit::seconds,

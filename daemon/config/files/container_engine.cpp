@@ -1,20 +1,12 @@
 #include "config/files/container_engine.hpp"
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
-#include <csignal>
 #include <thread>
 
 #include "base/clock.hpp"
 #include "base/error.hpp"
-#include "base/inherited.hpp"
-#include "base/process.hpp"
-#include "base/secrets.hpp"
+#include "base/spawn.hpp"
 #include "base/text.hpp"
 #include "config/files/find_program.hpp"
 #include "config/shell_words.hpp"
@@ -28,50 +20,6 @@ std::optional<fs::path> engine_program(const std::string& word) {
   const char* folders = std::getenv("PATH");
   return find_program_in(word, folders != nullptr ? folders : "/usr/local/bin:/usr/bin:/bin",
                          fs::current_path());
-}
-
-// Its output goes to files, since a container that it leaves running could hold a pipe open.
-pid_t start_engine(const ContainerEngine::Words& words, int output, int errors) {
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  ::posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
-  ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  ::posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-  const sigset_t every_signal = signal_set(~std::uint64_t{0});
-  const sigset_t no_signal = signal_set(0);
-  posix_spawnattr_t attributes;
-  ::posix_spawnattr_init(&attributes);
-  ::posix_spawnattr_setsigdefault(&attributes, &every_signal);
-  ::posix_spawnattr_setsigmask(&attributes, &no_signal);
-  // Ctrl-C must not cut short a command that cleans up.
-  ::posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-  pid_t child = 0;
-  const int error =
-      ::posix_spawn(&child, words.front().c_str(), &actions, &attributes, pointers_to(words).data(), environ);
-  ::posix_spawnattr_destroy(&attributes);
-  ::posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) fail("cannot start {}: {}", words.front(), std::strerror(error));
-  return child;
-}
-
-// Nothing if it had to be killed.
-std::optional<int> wait_for_engine(pid_t child, Duration patience) {
-  const Duration deadline = monotonic_now() + patience;
-  for (int status = 0; monotonic_now() < deadline;
-       std::this_thread::sleep_for(std::chrono::milliseconds(5))) {
-    const pid_t ended = ::waitpid(child, &status, WNOHANG);
-    if (ended < 0) fail_errno("cannot wait for the container engine");
-    if (ended == child) return status;
-  }
-  ::kill(-child, SIGKILL);
-  ::waitpid(child, nullptr, 0);
-  return std::nullopt;
-}
-
-std::string written_to(const Descriptor& file) {
-  return read_file(fmt::format("/proc/self/fd/{}", file.get()), gib);
 }
 
 // An engine names a container's cgroup after its id, and the folders that it mounts from.
@@ -115,19 +63,11 @@ ContainerEngine::Words ContainerEngine::command(const Words& arguments) const {
 }
 
 ContainerEngine::Answer ContainerEngine::ask(const Words& arguments, Duration patience) const {
-  const Descriptor output = make_memory_file("heapsoak-engine-output");
-  const Descriptor errors = make_memory_file("heapsoak-engine-errors");
-  const std::optional<int> status =
-      wait_for_engine(start_engine(command(arguments), output.get(), errors.get()), patience);
-  if (status == 0) return {.succeeded = true, .output = written_to(output)};
-  OutputTail said;
-  said.append(mask_secrets(written_to(errors)));
+  const FinishedTool engine = run_tool(command(arguments), patience);
+  if (engine.succeeded()) return {.succeeded = true, .output = engine.output};
   // Further arguments can hold secrets.
-  return {.output = written_to(output),
-          .complaint = fmt::format("`{} {}` {}{}{}", name(), arguments.empty() ? "" : arguments.front(),
-                                   status ? describe_exit(*status)
-                                          : "gave no answer within " + format_seconds(to_seconds(patience)),
-                                   said.text().empty() ? "" : ": ", said.text())};
+  const std::string title = fmt::format("{} {}", name(), arguments.empty() ? "" : arguments.front());
+  return {.output = engine.output, .complaint = engine.complaint(title, patience)};
 }
 
 std::string ContainerEngine::run(const Words& arguments, Duration patience) const {

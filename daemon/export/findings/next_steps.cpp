@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/gate/profile.hpp"
 #include "config/masking.hpp"
 #include "config/shell_words.hpp"
 #include "export/kinds/run_again.hpp"
@@ -29,9 +30,21 @@ std::string allocator_flag(const std::string& flag, const CellRecord& cell) {
   return words.empty() ? "" : join_shell_words(words) + ' ';
 }
 
+doc::Verbatim bisect_step(const CellResult& cell, const Finding& finding) {
+  const gate::CommitRange range = gate::commits_since_baseline(cell.record, finding).value();
+  const bool is_built = is_built_in_place(cell.record.workload);
+  return {fmt::format("To find which commit of {} brought it in, {}run", range.text(),
+                      is_built ? "put your build command for BUILD, and " : ""),
+          fmt::format("heapsoak bisect --good {} --bad {} {}{}{}", short_id(range.good), short_id(range.bad),
+                      is_built ? "--build 'BUILD' " : "", allocator_flag("--allocators", cell.record),
+                      arguments_to_run_again(cell)),
+          true};
+}
+
 }  // namespace
 
-doc::Verbatim next_step(NextStep step, const CellResult& cell) {
+doc::Verbatim next_step(NextStep step, const CellResult& cell, const Finding& finding) {
+  if (step == NextStep::bisect) return bisect_step(cell, finding);
   const WorkloadPlan& workload = cell.record.workload;
   const bool tunes = step == NextStep::tune;
   return {fmt::format("To {}, run{}", purposes_of_steps.at(static_cast<std::size_t>(step)),
@@ -46,10 +59,10 @@ doc::Verbatim next_step(NextStep step, const CellResult& cell) {
 }
 
 std::vector<std::string> with_steps(std::vector<std::string> lines, std::span<const NextStep> steps,
-                                    const CellResult& cell) {
+                                    const CellResult& cell, const Finding& finding) {
   std::erase(lines, "");
   for (const NextStep step : steps) {
-    const doc::Verbatim command = next_step(step, cell);
+    const doc::Verbatim command = next_step(step, cell, finding);
     lines.push_back(fmt::format("{}: {}", command.caption, command.text));
   }
   return lines;

@@ -53,7 +53,7 @@ void add_line_to_accept(const Finding& finding, const CellResult& cell, Blocks& 
   entries.push_back(entry_for(frame));
   const bool has_config = !cell.record.run.plan->config_file.empty();
   blocks.emplace_back(Verbatim{
-      fmt::format("To accept this site and judge the rest, {}", has_config ? "give the workload" : "add"),
+      fmt::format("To accept this site, {}", has_config ? "give the workload" : "add"),
       has_config ? "known_sites: " +
                        nlohmann::json(entries).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)
                  : join_shell_words({"--known-site", entries.back()}),
@@ -165,10 +165,14 @@ Blocks account_of(const Finding& finding, const CellResult& cell) {
   add_line_to_accept(finding, cell, blocks);
   // What an allocator merely keeps is for a setting to cure, and needs no line of code.
   const bool is_kept = finding.kind == FindingKind::bloat || finding.kind == FindingKind::retention;
+  // A terminal has one long command to take it further.
+  const bool has_steps = std::ranges::count(finding.next_steps, NextStep::isolate) > 0;
   for (const NextStep step : finding.next_steps) {
-    const bool is_first = step == (is_kept ? finding.next_steps.back() : finding.next_steps.front());
-    blocks.emplace_back(wording::next_step(step, cell),
-                        is_first || step == NextStep::isolate ? everywhere : files);
+    const bool is_first = !has_steps && step == (is_kept ? NextStep::tune : finding.next_steps.front());
+    blocks.emplace_back(wording::next_step(step, cell, finding),
+                        is_first || step >= NextStep::isolate ? everywhere : files);
+    if (step == NextStep::isolate && finding.next_steps.front() < NextStep::tune)
+      say("With `explain` instead, it names the holder.", true, terminal);
   }
   return blocks;
 }

@@ -48,6 +48,7 @@ Json baseline_json(const CellResult& cell) {
   };
   const BaselineComparison& seen = *cell.baseline;
   return {{"run", seen.run},
+          {"commit", json_values::commit_json(gate::references_of(cell.record).front().commit)},
           {"changes", seen.changes},
           {"not_compared", seen.left_out},
           {"allocations_per_call", both(seen.allocations_per_call)},

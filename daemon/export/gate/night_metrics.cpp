@@ -1,3 +1,4 @@
+#include "analysis/gate/profile.hpp"
 #include "base/text.hpp"
 #include "base/timestamp.hpp"
 #include "export/metric_families.hpp"
@@ -21,6 +22,11 @@ std::string render_night_metrics(const RunResult& result) {
     families.one_of("heapsoak_night_cell_verdict", "1 for the cell's verdict.", "verdict", verdict_names,
                     cell.verdict);
     add_findings(families, cell);
+    const auto regression = std::ranges::find(cell.findings, FindingKind::regression, &Finding::kind);
+    if (const auto range = gate::commits_since_baseline(
+            cell.record, regression != cell.findings.end() ? *regression : Finding{}))
+      families.gauge("heapsoak_night_commits_info", "1, with the range of commits since its baseline.", 1,
+                     {{"range", range->text()}});
     families.gauge("heapsoak_night_allocations_per_call", "The mean over all calls.",
                    measures.allocations_per_call);
     families.gauge("heapsoak_night_resident_bytes", "The resident size at the end.",

@@ -41,6 +41,11 @@ std::string command_line_of(const WorkloadPlan& workload, const WorkloadPlan* as
   return command ? join_shell_words(command->words) : "";
 }
 
+bool is_built_in_place(const WorkloadPlan& workload) {
+  const auto* command = workload.as_kind<CommandPlan>();
+  return command == nullptr || command->image || command->program_word().find('/') != std::string::npos;
+}
+
 std::string arguments_to_run_again(const CellResult& cell) {
   const WorkloadPlan& workload = cell.record.workload;
   const fs::path& config = cell.record.run.plan->config_file;

@@ -1,19 +1,53 @@
-// The charts of a tuning, which tune/plots.cpp puts into their figures.
+// The charts of a tuning and of a bisection, whose figures hold their data.
 
 import { dashes } from "./cell_charts.js";
 import { interpolate } from "./data.js";
 import { lineColours } from "./overlays.js";
-import { scales } from "./units.js";
+import { scales, wholeTicks } from "./units.js";
 
 /** @import { Chart } from "./chart.js" */
 /** @typedef {{colour: number, size: number, points: number[][], runs: number[][][]}} Plotted */
 /** @typedef {{across: "ratio" | "number", limit: number | null, series: Record<string, Plotted>}} Plot */
 
+/**
+ * @typedef {object} CommitPlot
+ * @property {string} title
+ * @property {string} subtitle
+ * @property {keyof scales} scale
+ * @property {number} commits
+ * @property {{position: number, name: string, answer: string, value: number | null}[]} steps
+ * @property {{x: number, label: string}[]} marks
+ */
+
 /** @param {number[][]} points @param {number} index */
 const coordinates = (points, index) => points.map((point) => point[index]);
 
-/** @type {Record<string, (plot: Plot) => Chart>} */
+const coloursOfAnswers = { good: "line-0", bad: "line-1", unknown: "line-6" };
+
+/** @type {Record<string, (plot: Plot & CommitPlot) => Chart>} */
 export const plotCharts = {
+  commits({ title, subtitle, scale, commits, steps, marks }) {
+    const inOrder = [...steps].sort((one, other) => one.position - other.position);
+    const untestable = inOrder.filter(({ answer }) => answer === "untestable");
+    return {
+      title,
+      subtitle,
+      absent: "No commit has been measured.",
+      series: Object.entries(coloursOfAnswers)
+        .map(([label, colour]) => {
+          const own = inOrder.filter(({ answer, value }) => answer === label && value !== null);
+          const x = own.map((step) => step.position + inOrder.indexOf(step) * 1e-9);
+          return { label, colour, dotSize: 4, x, y: own.map(({ value }) => value) };
+        })
+        .filter(({ x }) => x.length > 0),
+      marks: [...marks, ...untestable.map(({ position }) => ({ x: position, label: "" }))],
+      span: [-commits / 40, commits * (1 + 1 / 40)],
+      xTicks: wholeTicks(String),
+      describe: (x) => steps.find(({ position }) => position === Math.round(x))?.name ?? "",
+      y: scales[scale],
+      yFrom: inOrder.some(({ value }) => value !== null && value < 0) ? "data" : "zero",
+    };
+  },
   trials({ across, limit, series }) {
     const places = Object.values(series).flatMap(({ points }) => coordinates(points, 0));
     return {

@@ -38,3 +38,19 @@ tests:
               runbook: docs/alerts.md#heapsoaknightinconclusive
               runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoaknightinconclusive
       - {eval_time: 30m, alertname: HeapsoakNightInconclusive, exp_alerts: []}
+
+  - name: a regression has the range of its own cell, whatever its name holds
+    interval: 1m
+    input_series:
+      - {series: 'heapsoak_finding{instance="a", workload="w\"}", allocator="m", kind="regression", allowed="false"}', values: 1x9}
+      - {series: 'heapsoak_night_commits_info{instance="a", workload="v", allocator="m", range="0a..1b"}', values: 1x9}
+      - {series: 'heapsoak_night_commits_info{instance="a", workload="w\"}", allocator="m", range="2c..3d"}', values: 1x9}
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: HeapsoakRegression
+        exp_alerts:
+          - exp_labels: {instance: a, workload: 'w"}', allocator: m, kind: regression, allowed: "false", severity: warning}
+            exp_annotations:
+              summary: w"} on m is worse than its baseline. The commits since then are 2c..3d.
+              runbook: docs/alerts.md#heapsoakregression
+              runbook_url: file:///usr/share/doc/heapsoak/docs/alerts.md#heapsoakregression

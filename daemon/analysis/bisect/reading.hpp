@@ -1,0 +1,26 @@
+#pragma once
+
+#include "analysis/gate/profile.hpp"
+#include "record/bisection.hpp"
+#include "record/explanation.hpp"
+
+// One fault's measure in any soak, whatever else that soak has found.
+namespace heapsoak::bisect {
+
+// All but the length of its steps. Nothing if the finding fails nothing, or is only an `error`.
+std::optional<Fault> fault_behind(const Finding& finding, const CellResult& cell);
+bool is_finding_of(const Fault& fault, const Finding& finding);
+SiteKey key_of(const std::vector<std::string>& frames);
+
+// An excess is over `good_end`.
+Reading read_fault(const Fault& fault, const CellResult& cell, const CellResult& good_end);
+// In place of the soak's own.
+void take_sites(const explain::Explanation& explanation, Reading& reading);
+// A clause, if the soak cannot show that the commit is good. It was meant to have this length.
+std::string trouble_in(const CellResult& cell, const Fault& fault, std::int64_t length);
+
+// Nothing if it is not known.
+std::optional<Level> growth_in(const TrendJudgement& trends, const Fault& fault, std::int64_t age);
+std::optional<Level> excess_in(const gate::Profile& now, const gate::Profile& good_end, const Fault& fault);
+
+}  // namespace heapsoak::bisect

@@ -1,0 +1,192 @@
+#include "jobs/bisect/workshop.hpp"
+
+#include <fmt/format.h>
+
+#include "analysis/bisect/reading.hpp"
+#include "analysis/judge.hpp"
+#include "base/error.hpp"
+#include "config/phases.hpp"
+#include "experiments/runner.hpp"
+#include "jobs/bisect/build_command.hpp"
+#include "jobs/explain.hpp"
+#include "jobs/soak.hpp"
+
+namespace heapsoak::bisect {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A cache may have made the earlier builds far quicker.
+constexpr int builds_before_one_hangs = 10;
+constexpr Duration least_patience_with_a_build = 10min;
+// A third of it is a soak, and a profiler needs a few collections.
+constexpr int soaks_for_an_explanation = 3;
+constexpr Duration shortest_explanation = 15s;
+
+std::vector<NamedPath> move_into(const git::OwnTree& tree, const git::Repository& users, Plan& plan,
+                                 bool has_build) {
+  std::vector<NamedPath> named = relocate(plan, users.root(), tree.root());
+  // A build may install what it has made, or put it into an image.
+  if (!has_build && std::ranges::none_of(named, &NamedPath::is_measured))
+    fail("nothing that it runs is in {}, so every commit would run alike", users.root().string());
+  return named;
+}
+
+}  // namespace
+
+Soaked::Soaked(JobOutcome done) : outcome(std::move(done)), result(judge_run(outcome.run)) {}
+
+const CellResult& Soaked::cell(const std::string& allocator) const {
+  const auto own = std::ranges::find(result.cells, allocator,
+                                     [](const CellResult& each) { return each.record.allocator.name; });
+  return own != result.cells.end() ? *own : result.cells.front();
+}
+
+Workshop::Workshop(const git::Repository& users, const Plan& read, const BisectOptions& options,
+                   const JobRequests& requests, fs::path folder, Bisection& bisection, Duration end)
+    : users_(users),
+      options_(options),
+      requests_(requests),
+      folder_(std::move(folder)),
+      bisection_(bisection),
+      end_(end),
+      tree_(users),
+      moved_(read),
+      lender_(users, tree_, move_into(tree_, users, moved_, options.build.has_value()), bisection.good,
+              bisection.bad) {}
+
+void Workshop::check_time(Duration needed) const {
+  if (requests_.count(Request::stop) > 0) throw experiments::Interruption{};
+  if (time_left() <= needed) throw OutOfTime{};
+}
+
+std::string Workshop::tidied(std::string message) const {
+  const std::string root = tree_.root() / "";
+  for (std::size_t place = 0; (place = message.find(root, place)) != std::string::npos;)
+    message.erase(place, root.size());
+  return message;
+}
+
+Step Workshop::prepare(const std::string& commit, bool needs_clean_build) {
+  const bool is_clean = options_.build && (needs_clean_build || prepared_.commit.empty());
+  prepared_.was_built = false;
+  if (commit == prepared_.commit && (prepared_.is_clean || !is_clean) && !prepared_.has_failed_to_build)
+    return prepared_;
+  check_time({});
+  prepared_ = {.commit = commit, .subject = users_.subject_of(commit), .is_clean = is_clean};
+  try {
+    check_out_and_build(is_clean);
+  } catch (const Error& error) {
+    prepared_.trouble = error.what();
+  }
+  prepared_.trouble = tidied(prepared_.trouble);
+  return prepared_;
+}
+
+void Workshop::check_out_and_build(bool is_clean) {
+  lender_.take_back();
+  tree_.check_out(prepared_.commit, is_clean);
+  if (options_.build) {
+    lender_.remove_products();
+    const fs::path folder = tree_.root() / relative_to(users_.root(), ".").value_or(".");
+    make_folder(folder);
+    const Duration start = monotonic_now();
+    const Duration hang = longest_build_ > Duration{} ? std::max(builds_before_one_hangs * longest_build_,
+                                                                 least_patience_with_a_build)
+                                                      : Duration::max();
+    ++bisection_.builds;
+    prepared_.was_built = true;
+    prepared_.trouble = run_build({with_root(*options_.build, users_.root(), tree_.root()), folder,
+                                   folder_ / "logs" / fmt::format("build-{}.log", short_id(prepared_.commit)),
+                                   std::min(hang, time_left())},
+                                  requests_);
+    check_time({});
+    prepared_.has_failed_to_build = !prepared_.trouble.empty();
+    if (prepared_.has_failed_to_build) return;
+    longest_build_ = std::max(longest_build_, monotonic_now() - start);
+  }
+  for (const fs::path& file : lender_.lend()) {
+    if (std::ranges::count(bisection_.borrowed, file.string()) == 0) bisection_.borrowed.push_back(file);
+  }
+}
+
+Plan Workshop::plan_for(const SoakOrder& order) const {
+  Plan plan = options_.complete(moved_, order.workload);
+  WorkloadPlan& workload = plan.workloads.front();
+  workload.variant_of.clear();
+  const auto is_unwanted = [&](const AllocatorPlan& each) {
+    return std::ranges::count(order.allocators, each.name) == 0;
+  };
+  for (std::vector<AllocatorPlan>* list :
+       {&plan.allocators, &workload.allocators, workload.builds ? &workload.builds->timed : nullptr}) {
+    if (list == nullptr || list->empty()) continue;
+    if (!std::ranges::all_of(*list, is_unwanted)) {
+      std::erase_if(*list, is_unwanted);
+    } else if (!order.allocators.empty() || (options_.needs_one_allocator && !workload.builds)) {
+      list->resize(1);
+    }
+  }
+  plan.calls = workload.has_calls() ? order.calls : std::nullopt;
+  plan.duration = order.time * static_cast<std::int64_t>(plan.cell_count());
+  plan.duration_is_default = true;
+  plan.is_selection = true;
+  plan.tries_commands = false;
+  plan.checks = {.regression = order.baseline != nullptr};
+  return plan;
+}
+
+JobOptions Workshop::options_for_step() {
+  fs::path folder;
+  for (int number = 1; folder.empty() || fs::exists(folder); ++number)
+    folder = folder_ / "steps" / fmt::format("{}-{}", short_id(prepared_.commit), number);
+  return {.destination = {.out = folder},
+          .private_folder = options_.private_folder,
+          .step_at = Commit{prepared_.commit}};
+}
+
+std::unique_ptr<Soaked> Workshop::soak(const SoakOrder& order) {
+  if (!prepared_.trouble.empty()) fail("{}", prepared_.trouble);
+  Plan plan = plan_for(order);
+  check_time(order.may_end_sooner ? Duration{} : *plan.duration);
+  const bool is_cut = *plan.duration > time_left();
+  plan.duration = std::min(*plan.duration, time_left());
+  SoakOptions options{options_for_step()};
+  if (order.baseline != nullptr) options.baseline.run = order.baseline->outcome.folder;
+  options.reruns_for_time = order.compares_time;
+  options.keeps_build = order.keeps_build || order.baseline != nullptr;
+  std::unique_ptr<Soaked> soaked;
+  try {
+    soaked = std::make_unique<Soaked>(run_soak(plan, options, requests_));
+  } catch (const Error&) {
+    check_time({});
+    throw;
+  }
+  check_time(is_cut ? Duration{} : Duration::min());
+  if (!soaked->outcome.not_stored_because.empty()) fail("{}", soaked->outcome.not_stored_because);
+  return soaked;
+}
+
+Reading Workshop::read(const Fault& fault, const CellResult& cell, const CellResult& good_end) {
+  Reading reading = read_fault(fault, cell, good_end);
+  if (!fault.needs_profiler || !reading.total || reading.total->low <= 0) return reading;
+  const std::int64_t age = cell.record.process.state.latest.age;
+  ExplainOptions options{options_for_step()};
+  options.time =
+      std::max(shortest_explanation,
+               soaks_for_an_explanation * from_seconds(fault.seconds_per_age * static_cast<double>(age)));
+  check_time(options.time);
+  explain::Explanation explanation;
+  try {
+    explanation =
+        run_explanation(plan_for({fault.workload, {fault.allocator}, options.time, age}), options, requests_)
+            .explanations.at(0);
+  } catch (const Error&) {
+    // Then no site is known, and the commit is neither good nor bad.
+    explanation = {};
+  }
+  check_time(Duration::min());
+  take_sites(explanation, reading);
+  return reading;
+}
+
+}  // namespace heapsoak::bisect

@@ -1,0 +1,1 @@
+heapsoak_layer(repository USES base)
