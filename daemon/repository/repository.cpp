@@ -101,7 +101,17 @@ std::string Repository::subject_of(const std::string& commit) const {
 }
 
 std::string Repository::diff(const std::string& commit, const std::optional<std::string>& since) const {
-  Words words{"diff-tree", "-r", "--root", "--patch", "--function-context", "--find-renames", "--submodule=diff", "--no-color", "--no-ext-diff", commit, "--"};
+  Words words{"diff-tree",
+              "-r",
+              "--root",
+              "--patch",
+              "--function-context",
+              "--find-renames",
+              "--submodule=diff",
+              "--no-color",
+              "--no-ext-diff",
+              commit,
+              "--"};
   if (since) words.insert(words.end() - 2, *since);
   return run(root_, words);
 }

@@ -27,7 +27,8 @@ class Repository {
   std::vector<Words> commits_between(const std::string& good, const std::string& bad) const;
   std::string subject_of(const std::string& commit) const;
 
-  // With each function that changes in full. That of a submodule is within it. Without `since` it is the commit's own.
+  // With each function that changes in full. That of a submodule is within it. Without `since` it is the
+  // commit's own.
   std::string diff(const std::string& commit, const std::optional<std::string>& since = {}) const;
 
   // These are relative to the root.

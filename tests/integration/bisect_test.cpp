@@ -24,14 +24,17 @@ class Bisect : public testing::Test {
   // The config is in the tree, and in no commit.
   void make(const std::string& length = "calls: 20000", const std::string& workload = module_workload) {
     ids = history.write(tree);
-    replace_file(tree / "soak.yaml", fmt::format("{}\nallocators: [glibc]\nworkloads: [{}]\n", length, workload));
+    replace_file(tree / "soak.yaml",
+                 fmt::format("{}\nallocators: [glibc]\nworkloads: [{}]\n", length, workload));
   }
   Words command(const Words& more) const {
     Words words{"bisect", "--out", folder / "out"};
     words.insert(words.end(), more.begin(), more.end());
     return heapsoak_command(words);
   }
-  SoakOutcome bisect_with(const Words& more) const { return with_report(run_program(command(more), tree), folder); }
+  SoakOutcome bisect_with(const Words& more) const {
+    return with_report(run_program(command(more), tree), folder);
+  }
   SoakOutcome bisect(const std::string& build = "make shop.so") const {
     return bisect_with({"soak.yaml", "--good", ids.front(), "--build", build});
   }
@@ -57,7 +60,8 @@ TEST_F(Bisect, NamesTheCommitOfALeakBesideAnotherAndLeavesTheTreeAlone) {
   history.commits[5].is_broken = true;
   make();
   const std::string before = state_of_tree();
-  const SoakOutcome run = bisect(fmt::format("pwd >'{}' && make -C '{}' shop.so", (folder / "place").string(), tree.string()));
+  const SoakOutcome run =
+      bisect(fmt::format("pwd >'{}' && make -C '{}' shop.so", (folder / "place").string(), tree.string()));
   expect_culprit(run, 8);
   EXPECT_EQ(state_of_tree(), before);
   EXPECT_FALSE(fs::exists(trim(folder.read("place"))));
@@ -65,10 +69,11 @@ TEST_F(Bisect, NamesTheCommitOfALeakBesideAnotherAndLeavesTheTreeAlone) {
   EXPECT_THAT(found["candidates"], ElementsAre(ids[8]));
   EXPECT_EQ(found["culprits"][0]["tested_against"], ids[7]);
   EXPECT_NEAR(found["culprits"][0]["jump"]["value"].get<double>(), 200, 50);
-  EXPECT_THAT(run.out, testing::AllOf(HasSubstr("\"Change 8\""), HasSubstr("+  const long order_bytes = 200;"), Not(HasSubstr("/* 8"))));
+  EXPECT_THAT(run.out, testing::AllOf(HasSubstr("\"Change 8\""),
+                                      HasSubstr("+  const long order_bytes = 200;"), Not(HasSubstr("/* 8"))));
   EXPECT_THAT(run.err, testing::ContainsRegex("commits left, about [0-9] steps"));
   EXPECT_EQ(run.report["commit"]["id"], ids.back());
-  const Outcome again = run_program(heapsoak_command({"report", folder / "out"}));
+  const SoakOutcome again = with_report(run_program(heapsoak_command({"report", folder / "out"})), folder);
   EXPECT_EQ(again.status, 0);
   EXPECT_EQ(again.out, run.out);
 }
@@ -124,7 +129,8 @@ TEST_F(Bisect, RefusesEndsThatAreNotGoodAndBad) {
            {"main", "HEAD", "the same commit"},
            {"v9", "HEAD", "--good: 'v9' is not one commit"}}) {
     fs::remove_all(folder / "out");
-    const SoakOutcome run = bisect_with({"soak.yaml", "--good", good, "--bad", bad, "--build", "make shop.so"});
+    const SoakOutcome run =
+        bisect_with({"soak.yaml", "--good", good, "--bad", bad, "--build", "make shop.so"});
     EXPECT_EQ(run.status, 2) << run.out;
     EXPECT_THAT(run.err, HasSubstr(cause));
   }
@@ -146,13 +152,15 @@ TEST_F(Bisect, GivesTheRangeAtCtrlCAndGoesOn) {
   history.set_from(11, "order_bytes", 200);
   make();
   const std::string build = fmt::format(
-      "echo >>{0}/builds; if [ $(wc -l <{0}/builds) = 4 ]; then echo $$ >{0}/waiting; exec sleep 600; fi; make shop.so", folder.path().string());
+      "echo >>{0}/builds; if [ $(wc -l <{0}/builds) = 4 ]; then echo $$ >{0}/waiting; exec sleep 600; fi; make shop.so",
+      folder.path().string());
   Words words{"soak.yaml", "--good", ids[0], "--build", build};
   Program first(command(words), tree);
   ASSERT_TRUE(eventually([&] { return !try_read_file(folder / "waiting").value_or("").empty(); }));
   const SoakOutcome stopped = with_report(first.stop(SIGINT), folder);
   EXPECT_EQ(stopped.status, 3);
-  EXPECT_THAT(stopped.report["bisection"]["candidates"], testing::AllOf(testing::SizeIs(8), Contains(ids[11])));
+  EXPECT_THAT(stopped.report["bisection"]["candidates"],
+              testing::AllOf(testing::SizeIs(8), Contains(ids[11])));
   EXPECT_NE(::kill(std::stoi(folder.read("waiting")), 0), 0);
   words.emplace_back("--resume");
   const SoakOutcome resumed = bisect_with(words);
@@ -166,15 +174,18 @@ TEST_F(Bisect, TakesWhatOldCommitsLackFromTheUsersTree) {
   history = MadeHistory::line(3);
   history.set_from(2, "order_bytes", 400);
   history.from(3, [](MadeCommit& commit) {
-    commit.files = {{"ci/start", "#!/bin/sh\n. \"$(dirname \"$0\")/settings\"\nexec ./shop\n"}, {"ci/settings", ""}};
+    commit.files = {{"ci/start", "#!/bin/sh\n. \"$(dirname \"$0\")/settings\"\nexec ./shop\n"},
+                    {"ci/settings", ""}};
   });
   make();
   replace_file(tree / "check", "#!/bin/sh\ncat notes.txt\n");
   fs::permissions(tree / "check", fs::perms::owner_all);
   replace_file(tree / "notes.txt", "");
-  const SoakOutcome run = bisect_with({"--good", ids[0], "--build", "make shop", "--duration", "200s", "--ready", "command:./check", "--", "ci/start"});
+  const SoakOutcome run = bisect_with({"--good", ids[0], "--build", "make shop", "--duration", "200s",
+                                       "--ready", "command:./check", "--", "ci/start"});
   expect_culprit(run, 2);
-  EXPECT_THAT(run.report["bisection"]["notes"], Contains(HasSubstr("check, ci/settings, ci/start, notes.txt")));
+  EXPECT_THAT(run.report["bisection"]["notes"],
+              Contains(HasSubstr("check, ci/settings, ci/start, notes.txt")));
 }
 
 TEST_F(Bisect, ChecksOutSubmodules) {
@@ -208,7 +219,10 @@ TEST_F(Bisect, GoesOnFromAFailedNight) {
   const auto night = [&](std::size_t commit) {
     git_in(tree, {"checkout", "--quiet", ids[commit]});
     run_program({"make", "shop.so"}, tree);
-    return with_report(run_program(heapsoak_command({"run", "soak.yaml", "--history", folder / "nights", "--out", folder / "out", "--listen", "off"}), tree), folder);
+    return with_report(run_program(heapsoak_command({"run", "soak.yaml", "--history", folder / "nights",
+                                                     "--out", folder / "out", "--listen", "off"}),
+                                   tree),
+                       folder);
   };
   EXPECT_EQ(night(1).report["commit"], (Json{{"id", ids[1]}, {"dirty", false}}));
   replace_file(tree / "Makefile", read_file(tree / "Makefile", mib) + "\n");
@@ -219,16 +233,22 @@ TEST_F(Bisect, GoesOnFromAFailedNight) {
   const std::string range = short_id(ids[1]) + ".." + short_id(ids[6]);
   EXPECT_THAT(finding["message"], HasSubstr(range));
   EXPECT_THAT(folder.read("out/report.html"), HasSubstr(range));
-  EXPECT_THAT(finding["advice"], testing::EndsWith(fmt::format("heapsoak bisect --good {} --bad {} --build 'BUILD' --allocators glibc soak.yaml --workloads shop",
-                                                               short_id(ids[1]), short_id(ids[6]))));
+  EXPECT_THAT(
+      finding["advice"],
+      testing::EndsWith(fmt::format(
+          "heapsoak bisect --good {} --bad {} --build 'BUILD' --allocators glibc soak.yaml --workloads shop",
+          short_id(ids[1]), short_id(ids[6]))));
   fs::remove(folder / "out");
-  const SoakOutcome run = bisect_with({"soak.yaml", "--history", folder / "nights", "--build", "make shop.so"});
+  const SoakOutcome run =
+      bisect_with({"soak.yaml", "--history", folder / "nights", "--build", "make shop.so"});
   expect_culprit(run, 4);
   EXPECT_EQ(run.report["bisection"]["good"], ids[1]);
 }
 
 TEST(Commit, IsNullOutsideAGitTree) {
-  EXPECT_TRUE(soak("calls: 10\nallocators: [glibc]\nworkloads: [{name: a, builtin: compute}]").report.at("commit").is_null());
+  EXPECT_TRUE(soak("calls: 10\nallocators: [glibc]\nworkloads: [{name: a, builtin: compute}]")
+                  .report.at("commit")
+                  .is_null());
 }
 
 }  // namespace

@@ -219,7 +219,9 @@ TEST(Serve, RefusesCopiesThatALoadCouldNotTellApart) {
   const Outcome run =
       run_program(heapsoak_command({"serve", "c.yaml", "--allocators", "glibc,jemalloc"}), folder.path());
   EXPECT_EQ(run.status, 2);
-  EXPECT_THAT(run.err, HasSubstr("pass {port} to the program and {port.NAME} to each service, or choose one allocator"));
+  EXPECT_THAT(
+      run.err,
+      HasSubstr("pass {port} to the program and {port.NAME} to each service, or choose one allocator"));
 }
 
 TEST(Readiness, IsAskedAgainIfARequestGetsNoAnswer) {

@@ -46,8 +46,8 @@ MadeHistory MadeHistory::line(std::size_t length) {
   return history;
 }
 
-MadeHistory MadeHistory::tangled(std::uint64_t seed, std::size_t length, const std::string& constant, long value,
-                                 long audit_bytes) {
+MadeHistory MadeHistory::tangled(std::uint64_t seed, std::size_t length, const std::string& constant,
+                                 long value, long audit_bytes) {
   Random random(seed);
   MadeHistory history{{MadeCommit{}}};
   std::vector<MadeCommit>& commits = history.commits;
@@ -85,8 +85,9 @@ MadeHistory MadeHistory::tangled(std::uint64_t seed, std::size_t length, const s
 void MadeHistory::from(std::size_t first, const std::function<void(MadeCommit&)>& change) {
   std::vector<bool> has_it(commits.size());
   for (std::size_t number = first; number < commits.size(); ++number) {
-    has_it[number] = number == first ||
-                     std::ranges::any_of(commits[number].parents, [&](std::size_t each) -> bool { return has_it[each]; });
+    has_it[number] =
+        number == first ||
+        std::ranges::any_of(commits[number].parents, [&](std::size_t each) -> bool { return has_it[each]; });
     if (has_it[number]) change(commits[number]);
   }
 }
@@ -99,8 +100,8 @@ std::vector<std::string> MadeHistory::write(const fs::path& folder) const {
   const std::string source = read_file(source_dir() / "tests/programs/shop.c", mib);
   std::string stream;
   for (std::size_t number = 0; const MadeCommit& commit : commits) {
-    stream += fmt::format("commit refs/heads/main\nmark :{}\ncommitter test <test@localhost> {} +0000\n{}", number + 1,
-                          1'700'000'000 + number, as_data(fmt::format("Change {}", number)));
+    stream += fmt::format("commit refs/heads/main\nmark :{}\ncommitter test <test@localhost> {} +0000\n{}",
+                          number + 1, 1'700'000'000 + number, as_data(fmt::format("Change {}", number)));
     for (const std::size_t& parent : commit.parents)
       stream += fmt::format("{} :{}\n", &parent == commit.parents.data() ? "from" : "merge", parent + 1);
     std::map<std::string, std::string> files = commit.files;
@@ -112,7 +113,8 @@ std::vector<std::string> MadeHistory::write(const fs::path& folder) const {
   const Sandbox scratch;
   fs::create_directories(folder);
   git_in(folder, {"init", "--quiet", "--initial-branch=main"});
-  run_program({"sh", "-c", R"(git fast-import --quiet --export-marks="$1" <"$0")", scratch.write("stream", stream), scratch / "marks"},
+  run_program({"sh", "-c", R"(git fast-import --quiet --export-marks="$1" <"$0")",
+               scratch.write("stream", stream), scratch / "marks"},
               folder);
   git_in(folder, {"reset", "--quiet", "--hard"});
   std::vector<std::string> ids(commits.size());

@@ -105,13 +105,14 @@ double sampling_interval_at(const Site& site) {
 
 void take_sampled_sites(const std::vector<Site>& sites, const Fault& fault, std::int64_t age,
                         Reading& reading) {
-  double whole = 0;
+  double listed = 0;
   std::optional<double> interval;
   for (const Site& site : sites) {
-    whole += static_cast<double>(site.growth_bytes);
+    listed += static_cast<double>(site.growth_bytes);
     interval = std::min(interval.value_or(HUGE_VAL), sampling_interval_at(site));
   }
-  whole = std::max({whole, share_of_life_in_sites * reading.total->value * static_cast<double>(age), 1.0});
+  const double whole =
+      std::max({listed, share_of_life_in_sites * reading.total->value * static_cast<double>(age), 1.0});
   reading.sites.emplace();
   for (const Site& site : sites) {
     const double share = static_cast<double>(site.growth_bytes) / whole;
@@ -120,7 +121,8 @@ void take_sampled_sites(const std::vector<Site>& sites, const Fault& fault, std:
   }
   const double unseen = samples_that_would_show * std::max(fault.sampling_interval, interval.value_or(0));
   const double cut = sites.size() >= long_list_of_sites ? static_cast<double>(sites.back().growth_bytes) : 0;
-  reading.unlisted_share = sites.empty() ? 1 : std::max(least_listed_share, std::max(unseen, cut) / whole);
+  reading.unlisted_share =
+      sites.empty() ? 1 : std::max(least_listed_share, std::max({unseen, cut, whole - listed}) / whole);
 }
 
 Reading read_growth(const Fault& fault, const CellResult& cell) {
@@ -305,12 +307,15 @@ Reading read_fault(const Fault& fault, const CellResult& cell, const CellResult&
                              : read_presence(fault, cell);
 }
 
-void take_sites(const explain::Explanation& explanation, Reading& reading) {
-  double whole = 0;
+void take_sites(const explain::Explanation& explanation, std::int64_t age, Reading& reading) {
+  double listed = 0;
   for (const explain::Leak& each : explanation.leaks)
-    whole += std::max(0.0, static_cast<double>(each.growth_bytes));
+    listed += std::max(0.0, static_cast<double>(each.growth_bytes));
+  // A profiler slows the program, and counts an object's bytes in its own way.
+  const double whole =
+      std::max({listed, share_of_life_in_sites / 3 * reading.total->value * static_cast<double>(age), 1.0});
   reading.sites.emplace();
-  reading.unlisted_share = whole > 0 ? wander_of_programs : 1;
+  reading.unlisted_share = std::max(wander_of_programs, 1 - listed / whole);
   for (const explain::Leak& each : explanation.leaks) {
     if (each.growth_bytes <= 0) continue;
     const double share = static_cast<double>(each.growth_bytes) / whole;

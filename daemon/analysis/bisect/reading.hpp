@@ -14,8 +14,8 @@ SiteKey key_of(const std::vector<std::string>& frames);
 
 // An excess is over `good_end`.
 Reading read_fault(const Fault& fault, const CellResult& cell, const CellResult& good_end);
-// In place of the soak's own.
-void take_sites(const explain::Explanation& explanation, Reading& reading);
+// In place of the soak's own, which has a total and has ended at that age.
+void take_sites(const explain::Explanation& explanation, std::int64_t age, Reading& reading);
 // A clause, if the soak cannot show that the commit is good. It was meant to have this length.
 std::string trouble_in(const CellResult& cell, const Fault& fault, std::int64_t length);
 

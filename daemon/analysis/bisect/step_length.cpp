@@ -72,8 +72,8 @@ std::int64_t step_length_for(const Fault& fault, const CellResult& good, const C
     return fault.kind >= FindingKind::crash ? std::max(least, lives_to_wait_for_a_failure * full) : full;
   if (fault.kind == FindingKind::budget || (fault.is_excess() && fault.ends_by_itself)) return full;
   if (fault.is_of_time())
-    return std::max<std::int64_t>(1,
-                                  static_cast<std::int64_t>(seconds_before_a_rerun / fault.seconds_per_age));
+    return std::clamp<std::int64_t>(static_cast<std::int64_t>(seconds_before_a_rerun / fault.seconds_per_age),
+                                    1, full);
   const auto bad_by = [&](std::int64_t age) {
     return fault.is_growth() ? growth_by(age, bad.record, fault) : excess_by(age, good, bad, fault);
   };

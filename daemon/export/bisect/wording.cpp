@@ -134,7 +134,9 @@ std::vector<std::string> remarks_on(const Bisection& bisection) {
   for (const Culprit& culprit : bisection.culprits) {
     found += culprit.share;
     if (culprit.near_site.size() == 1)
-      lines.push_back(fmt::format("Of those, only {} changes a function of the site's stack, which is a hint and no proof.", short_id(culprit.near_site.front())));
+      lines.push_back(fmt::format(
+          "Of those, only {} changes a function of the site's stack, which is a hint and no proof.",
+          short_id(culprit.near_site.front())));
     if (!culprit.changed_loads.empty())
       lines.push_back(fmt::format(
           "{} also changes {}, so it may only have exposed an older fault. To find that, use a copy under another name.",

@@ -50,7 +50,8 @@ SoakOrder CommitBench::order_for(std::int64_t length) const {
       .calls = length,
       .baseline = needs_gate ? &good_end_ : nullptr,
       .compares_time = fault_.is_of_time(),
-      .may_end_sooner = waits_for_end};
+      .may_end_sooner = waits_for_end,
+      .seeks_sites = !bisection_.strands.front().keys.empty() && fault_.is_growth()};
 }
 
 Step CommitBench::soak(const std::string& commit, std::int64_t length, bool needs_clean_build) {
@@ -88,9 +89,9 @@ void CommitBench::describe(Culprit& culprit) {
     // The stack's lines are those of the newest.
     std::vector<std::string> functions = key_of(culprit.frames);
     for (std::string& each : functions) each += " (?)";
-    std::ranges::copy_if(culprit.commits, std::back_inserter(culprit.near_site), [&](const std::string& each) {
-      return excerpt_of(users_.diff(each), functions).touches_site;
-    });
+    std::ranges::copy_if(
+        culprit.commits, std::back_inserter(culprit.near_site),
+        [&](const std::string& each) { return excerpt_of(users_.diff(each), functions).touches_site; });
   }
   culprit.changed_loads = workshop_.lender().loads_among(users_.files_changed(culprit.before, commit));
 }

@@ -55,12 +55,14 @@ class EndsStudy {
     for (;;) {
       is_in_doubt_ = false;
       soak(bad_, bisection_.bad);
+      if (has_cell(bad_, has_outrun_its_sites) && !std::exchange(seeks_sites_, true))
+        soak(bad_, bisection_.bad);
       const Duration longest = std::max(look_, is_unsettled(bad_) ? affordable : std::min(asked, affordable));
       is_last_ = look_ >= longest || (!is_unsettled(bad_) && has_done_all_its_work(bad_));
       if (finds_own_fault() || finds_regression()) return;
       if (is_last_ && (!is_in_doubt_ || look_ >= affordable)) return conclude();
       look_ = std::min(factor_of_next_look * look_, is_in_doubt_ ? std::max(look_, affordable) : longest);
-      if (calls_ && is_last_) calls_ = *calls_ * factor_of_next_look;
+      if (calls_ && has_done_all_its_work(bad_)) calls_ = *calls_ * factor_of_next_look;
     }
   }
 
@@ -68,6 +70,11 @@ class EndsStudy {
   static bool has_cell(const End& end, const std::function<bool(const CellResult&)>& test) {
     return std::ranges::any_of(
         end.soaks, [&](const auto& each) { return std::ranges::any_of(each.second->result.cells, test); });
+  }
+  static bool has_outrun_its_sites(const CellResult& cell) {
+    return cell.record.workload.has_calls() && cell.record.run.elapsed < 2 * time_for_sites &&
+           std::ranges::any_of(cell.findings,
+                               [](const Finding& each) { return each.sites && !each.allowed; });
   }
   static bool is_unsettled(const End& end) {
     return has_cell(end, [](const CellResult& cell) {
@@ -99,8 +106,14 @@ class EndsStudy {
                                   ? baseline->soaks.at(workload.name).get()
                                   : nullptr;
       try {
-        end.soaks.emplace(workload.name, workshop_.soak({workload.name, night_.allocators_of(workload.name),
-                                                         look_, calls_, against, true, !is_bad}));
+        end.soaks.emplace(workload.name, workshop_.soak({.workload = workload.name,
+                                                         .allocators = night_.allocators_of(workload.name),
+                                                         .time = look_,
+                                                         .calls = calls_,
+                                                         .baseline = against,
+                                                         .compares_time = true,
+                                                         .keeps_build = !is_bad,
+                                                         .seeks_sites = seeks_sites_}));
       } catch (const Error& error) {
         end.step.trouble = workshop_.tidied(error.what());
         const std::string note = fmt::format("{} is left out, since it cannot run at {}: {}", workload.name,
@@ -279,6 +292,7 @@ class EndsStudy {
   bool has_own_fault_ = false;  // the bad end, without a baseline
   bool is_good_end_fresh_ = false;
   bool has_tried_clean_ = false;
+  bool seeks_sites_ = false;
 };
 
 }  // namespace

@@ -105,7 +105,7 @@ const std::set<fs::path>& Lender::lend() try {
     wanted.push_back(each);
     if (!is_absent(own) || type_of(users_ / each.path) != fs::file_type::directory) continue;
     for (const fs::directory_entry& file : fs::recursive_directory_iterator(users_ / each.path))
- wanted.push_back({file.path().lexically_relative(users_), each.folder, each.is_measured});
+      wanted.push_back({file.path().lexically_relative(users_), each.folder, each.is_measured});
   }
   const std::size_t named = wanted.size();
   for (std::size_t index = 0; index < wanted.size(); ++index) {

@@ -1,6 +1,7 @@
 #include "jobs/bisect/workshop.hpp"
 
 #include <fmt/format.h>
+#include <cmath>
 
 #include "analysis/bisect/reading.hpp"
 #include "analysis/judge.hpp"
@@ -106,7 +107,9 @@ void Workshop::check_out_and_build(bool is_clean) {
     longest_build_ = std::max(longest_build_, monotonic_now() - start);
   }
   for (const fs::path& file : lender_.lend()) {
-    if (std::ranges::count(bisection_.borrowed, file.string()) == 0) bisection_.borrowed.push_back(file);
+    const auto place = std::ranges::lower_bound(bisection_.borrowed, file.string());
+    if (place == bisection_.borrowed.end() || *place != file.string())
+      bisection_.borrowed.insert(place, file);
   }
 }
 
@@ -127,10 +130,15 @@ Plan Workshop::plan_for(const SoakOrder& order) const {
     }
   }
   plan.calls = workload.has_calls() ? order.calls : std::nullopt;
+  if (order.seeks_sites && plan.calls && workload.traits.is_reloadable && !workload.runs_flat_out()) {
+    workload.rate = std::min(workload.rate.value_or(HUGE_VAL),
+                             static_cast<double>(*plan.calls) / to_seconds(time_for_sites));
+    workload.schedule = Schedule::free;
+  }
   plan.duration = order.time * static_cast<std::int64_t>(plan.cell_count());
   plan.duration_is_default = true;
   plan.is_selection = true;
-  plan.tries_commands = false;
+  plan.tries_commands = workload.has_calls();
   plan.checks = {.regression = order.baseline != nullptr};
   return plan;
 }
@@ -177,15 +185,19 @@ Reading Workshop::read(const Fault& fault, const CellResult& cell, const CellRes
   check_time(options.time);
   explain::Explanation explanation;
   try {
-    explanation =
-        run_explanation(plan_for({fault.workload, {fault.allocator}, options.time, age}), options, requests_)
-            .explanations.at(0);
+    explanation = run_explanation(plan_for({.workload = fault.workload,
+                                            .allocators = {fault.allocator},
+                                            .time = options.time,
+                                            .calls = age,
+                                            .seeks_sites = true}),
+                                  options, requests_)
+                      .explanations.at(0);
   } catch (const Error&) {
     // Then no site is known, and the commit is neither good nor bad.
     explanation = {};
   }
   check_time(Duration::min());
-  take_sites(explanation, reading);
+  take_sites(explanation, age, reading);
   return reading;
 }
 

@@ -21,6 +21,9 @@ struct Soaked {
   RunResult result;
 };
 
+// A module's stacks are looked at while it runs, and a quicker soak outruns those looks.
+inline constexpr Duration time_for_sites = std::chrono::seconds(1);
+
 struct SoakOrder {
   std::string workload;
   std::vector<std::string> allocators;  // empty for all that it has
@@ -30,6 +33,7 @@ struct SoakOrder {
   bool compares_time = false;
   bool keeps_build = false;
   bool may_end_sooner = false;  // so it is begun though less time is left
+  bool seeks_sites = false;     // so its calls are spread over at least `time_for_sites`
 };
 
 // Builds and soaks commits in a tree of its own. Its functions throw an Interruption at a request to stop,

@@ -38,7 +38,8 @@ TEST(DiffExcerpt, HasTheChangesToTheFunctionsOfTheStack) {
 TEST(DiffExcerpt, IsOfTheWholeIfNoneOfThemChanges) {
   const DiffExcerpt excerpt = excerpt_of(two_files, {"drop (cart.c:40)", "use (shop+0x1f)"});
   EXPECT_FALSE(excerpt.touches_site);
-  EXPECT_THAT(excerpt.text, testing::AllOf(HasSubstr("@@ run.sh:1\n-serve\n+serve"), Not(HasSubstr("hunter22"))));
+  EXPECT_THAT(excerpt.text,
+              testing::AllOf(HasSubstr("@@ run.sh:1\n-serve\n+serve"), Not(HasSubstr("hunter22"))));
 }
 
 TEST(DiffExcerpt, IsShort) {

@@ -23,20 +23,23 @@ class Relocation : public testing::Test {
     relocate(plan, root, "/own");
     return plan;
   }
-  static const CommandPlan& command_in(const Plan& plan) { return std::get<CommandPlan>(plan.workloads[0].kind); }
+  static const CommandPlan& command_in(const Plan& plan) {
+    return std::get<CommandPlan>(plan.workloads[0].kind);
+  }
 
   test::Sandbox folder;
   fs::path root = fs::canonical(folder.path()) / "my repo";
 };
 
 TEST_F(Relocation, MovesEveryWayOfNamingTheTree) {
-  const Plan plan = moved(fmt::format("command: ['{0}/shop', '--data={0}/data', '{0}-old/x', ../shop, ../../key], "
-                                      "env: {{PATH: '/bin:{0}/bin'}}",
-                                      root.string()),
-                          root / "ci/soak.yaml");
+  const Plan plan =
+      moved(fmt::format("command: ['{0}/shop', '--data={0}/data', '{0}-old/x', ../shop, ../../key], "
+                        "env: {{PATH: '/bin:{0}/bin'}}",
+                        root.string()),
+            root / "ci/soak.yaml");
   EXPECT_EQ(command_in(plan).directory, "/own/ci");
-  EXPECT_THAT(command_in(plan).words,
-              ElementsAre("/own/shop", "--data=/own/data", root.string() + "-old/x", "../shop", root.parent_path() / "key"));
+  EXPECT_THAT(command_in(plan).words, ElementsAre("/own/shop", "--data=/own/data", root.string() + "-old/x",
+                                                  "../shop", root.parent_path() / "key"));
   EXPECT_EQ(command_in(plan).env.at("PATH"), "/bin:/own/bin");
 }
 

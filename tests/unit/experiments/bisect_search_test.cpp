@@ -51,12 +51,14 @@ class MadeBench : public Bench {
     const auto orders = static_cast<double>(made.constant("order_bytes"));
     const auto audits = static_cast<double>(made.constant("audit_bytes"));
     if (orders + audits == 0) return {Level{0, 0, 1}};
-    const double total = (orders + audits) * (1 + noise * (static_cast<double>(random_.next() % 201) / 100 - 1));
+    const double total =
+        (orders + audits) * (1 + noise * (static_cast<double>(random_.next() % 201) / 100 - 1));
     Reading reading{Level{total, 0.9 * total, 1.1 * total}, {}, 0.01};
     if (has_sites) reading.sites.emplace();
     for (const auto& [function, bytes] : {std::pair{made.order_function, orders}, {"audit", audits}}) {
       const double share = bytes / (orders + audits);
-      if (has_sites && bytes > 0) reading.sites->push_back({{"remember", function, "main"}, {}, {share, 0.9 * share, 1.1 * share}});
+      if (has_sites && bytes > 0)
+        reading.sites->push_back({{"remember", function, "main"}, {}, {share, 0.9 * share, 1.1 * share}});
     }
     return reading;
   }
@@ -65,7 +67,8 @@ class MadeBench : public Bench {
     std::vector<std::vector<std::string>> commits;
     for (std::size_t number = good + 1; number < history.commits.size(); ++number) {
       commits.push_back({std::to_string(number)});
-      for (const std::size_t parent : history.commits[number].parents) commits.back().push_back(std::to_string(parent));
+      for (const std::size_t parent : history.commits[number].parents)
+        commits.back().push_back(std::to_string(parent));
     }
     if (!bisection.fault) {
       bisection = {.good = std::to_string(good), .bad = commits.back().front(), .build = "make"};
@@ -98,7 +101,8 @@ TEST(Bisection, NamesNoWrongCommitInTangledHistories) {
     EXPECT_THAT(found.candidates, Contains(std::to_string(bench.history.culprit)));
     EXPECT_EQ(found.culprits.size(), 1);
     // Only a commit that cannot be built is left beside the newest.
-    for (const std::string& id : std::span(found.candidates).subspan(1)) EXPECT_TRUE(bench.history.commits[std::stoul(id)].is_broken);
+    for (const std::string& id : std::span(found.candidates).subspan(1))
+      EXPECT_TRUE(bench.history.commits[std::stoul(id)].is_broken);
     EXPECT_EQ(found.outcome, found.candidates.size() == 1 ? Outcome::found : Outcome::range);
     named += found.outcome == Outcome::found ? 1 : 0;
     builds.push_back(bench.builds);
@@ -146,7 +150,8 @@ TEST(Bisection, BlamesNoMergeForTwoStepsOnTwoBranches) {
 
 TEST(Bisection, NamesNoCommitOfARiseThatCameBitByBit) {
   MadeHistory history = MadeHistory::line(50);
-  for (std::size_t number = 1; number <= 50; ++number) history.set_from(number, "order_bytes", 10 * static_cast<long>(number));
+  for (std::size_t number = 1; number <= 50; ++number)
+    history.set_from(number, "order_bytes", 10 * static_cast<long>(number));
   MadeBench bench(history);
   bench.noise = 0.001;
   EXPECT_EQ(bench.search().outcome, Outcome::gradual);
@@ -194,7 +199,8 @@ TEST(Bisection, RecoversFromAWrongAnswer) {
   for (const std::size_t liar : {20, 10}) {
     MadeBench bench(line_that_leaks_from(14));
     bench.distort = [&, has_lied = false](std::size_t number, Step& step) mutable {
-      if (number == liar && !std::exchange(has_lied, true)) step.reading = bench.reading_of(bench.history.commits[liar < 14 ? 40 : 0]);
+      if (number == liar && !std::exchange(has_lied, true))
+        step.reading = bench.reading_of(bench.history.commits[liar < 14 ? 40 : 0]);
     };
     EXPECT_THAT(bench.search().candidates, ElementsAre("14")) << liar;
   }
@@ -204,7 +210,10 @@ TEST(Bisection, BuildsFromScratchWhatAnotherBuildHasSpoilt) {
   MadeBench bench(line_that_leaks_from(14));
   bench.distort = [](std::size_t number, Step& step) {
     if (number > 11 && number < 17 && !step.is_clean)
-      step = {.commit = step.commit, .length = step.length, .has_failed_to_build = true, .trouble = "its build failed"};
+      step = {.commit = step.commit,
+              .length = step.length,
+              .has_failed_to_build = true,
+              .trouble = "its build failed"};
   };
   EXPECT_THAT(bench.search().candidates, ElementsAre("14"));
 }
