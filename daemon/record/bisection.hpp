@@ -45,11 +45,14 @@ struct Fault {
 
 // The innermost functions of the user's own. Unlike their lines, they stay when code moves.
 using SiteKey = std::vector<std::string>;
+// Two leaks through the same helpers must still differ.
+inline constexpr std::size_t functions_in_a_key = 5;
 
 struct SiteShare {
   SiteKey key;
   std::vector<std::string> frames;
   Level share;
+  std::string holder;  // of a script's objects
 };
 
 // The fault's measure in one soak.
@@ -80,13 +83,12 @@ struct Step {
   std::optional<Level> level;
 };
 
-// The share of a fault that one function has, and that may have a history of its own.
+// The share of a fault that one function or one holder has, and that may have a history of its own.
 struct Strand {
   std::vector<SiteKey> keys;  // none if it is all of the fault
-  std::vector<std::string> frames;
   double at_good = 0;
   double at_bad = 0;
-  bool is_dropped = false;  // the good end has turned out to have it too
+  bool is_dropped = false;  // the good end has turned out to have it too, or it is part of another
 
   double rise() const { return at_bad - at_good; }
 };
@@ -104,6 +106,7 @@ struct Culprit {
   std::string diff;
   bool diff_touches_site = false;
   std::vector<std::string> changed_loads;
+  std::string ends_growth_at;          // a function, whose growth was about as large
   std::vector<std::string> near_site;  // those of several commits that change a function of the stack
 };
 

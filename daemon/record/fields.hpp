@@ -83,7 +83,9 @@ void fields(bisect::Fault& it, auto visit) {
         FIELD(served_bytes_per_second), FIELD(ends_by_itself), FIELD(has_trouble));
 }
 
-void fields(bisect::SiteShare& it, auto visit) { visit(FIELD(key), FIELD(frames), FIELD(share)); }
+void fields(bisect::SiteShare& it, auto visit) {
+  visit(FIELD(key), FIELD(frames), FIELD(share), FIELD(holder));
+}
 
 void fields(bisect::Reading& it, auto visit) { visit(FIELD(total), FIELD(sites), FIELD(unlisted_share)); }
 
@@ -94,12 +96,13 @@ void fields(bisect::Step& it, auto visit) {
 }
 
 void fields(bisect::Strand& it, auto visit) {
-  visit(FIELD(keys), FIELD(frames), FIELD(at_good), FIELD(at_bad), FIELD(is_dropped));
+  visit(FIELD(keys), FIELD(at_good), FIELD(at_bad), FIELD(is_dropped));
 }
 
 void fields(bisect::Culprit& it, auto visit) {
   visit(FIELD(commits), FIELD(subject), FIELD(before), FIELD(strand), FIELD(jump), FIELD(share), FIELD(turns),
-        FIELD(frames), FIELD(diff), FIELD(diff_touches_site), FIELD(changed_loads), FIELD(near_site));
+        FIELD(frames), FIELD(diff), FIELD(diff_touches_site), FIELD(changed_loads), FIELD(ends_growth_at),
+        FIELD(near_site));
 }
 
 void fields(bisect::Bisection& it, auto visit) {

@@ -93,6 +93,12 @@ std::vector<Words> Repository::commits_between(const std::string& good, const st
   return commits;
 }
 
+bool Repository::has_word(const std::string& commit, const std::string& word) const {
+  return ask(root_, {"grep", "--quiet", "-I", "--word-regexp", "--fixed-strings", "-e", word, commit, "--",
+                     ":!*.md", ":!*.rst", ":!*.txt"})
+      .succeeded();
+}
+
 std::string Repository::subject_of(const std::string& commit) const {
   constexpr std::size_t longest = 200;
   return printable(run(root_, {"rev-list", "--max-count=1", "--no-commit-header", "--encoding=UTF-8",

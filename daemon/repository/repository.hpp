@@ -25,6 +25,8 @@ class Repository {
   std::string fork_point(const std::string& one, const std::string& other) const;
   // Each commit that `bad` has and `good` lacks, and after it its parents. Parents come before children.
   std::vector<Words> commits_between(const std::string& good, const std::string& bad) const;
+  // In any of its files but for Markdown and plain text, which tell of the past too.
+  bool has_word(const std::string& commit, const std::string& word) const;
   std::string subject_of(const std::string& commit) const;
 
   // With each function that changes in full. That of a submodule is within it. Without `since` it is the

@@ -60,7 +60,8 @@ void bisect_one(std::uint64_t seed, Tally& tally) {
   fmt::print("{}: {} of {} in a {}, from commit {}: exit {}, {} left, {} builds, {:.0f} s\n", seed, constant,
              value, is_module ? "module" : "program", history.culprit, run.status, candidates.size(),
              tally.builds.back(), run.report.is_null() ? 0 : run.report["job_seconds"].get<double>());
-  if (!is_right || std::ranges::count_if(candidates, is_sound) > 1) fmt::print("{}{}\n", run.err, run.out);
+  if (!is_right || std::ranges::count_if(candidates, is_sound) > 1 || tally.builds.back() > 20)
+    fmt::print("{}{}\n", run.err, run.out);
 }
 
 void bisect_all(std::uint64_t first, std::uint64_t end, std::size_t at_once, Tally& tally) {

@@ -13,8 +13,6 @@
 namespace heapsoak::bisect {
 namespace {
 
-// Two leaks through the same helpers must still differ.
-constexpr std::size_t functions_in_a_key = 5;
 // How far a figure moves between soaks of one commit.
 constexpr double wander_of_exact_figures = 0.03;
 constexpr double wander_of_programs = 0.1;
@@ -90,11 +88,13 @@ Level widened_by_work(Level level, const Fault& fault, const CellRecord& cell) {
           level.high * std::max(1.0, factor)};
 }
 
-void add_share(const std::vector<std::string>& frames, const Level& share, std::vector<SiteShare>& sites) {
+SiteShare& add_share(const std::vector<std::string>& frames, const Level& share,
+                     std::vector<SiteShare>& sites) {
   const SiteKey key = key_of(frames);
   auto same = std::ranges::find(sites, key, &SiteShare::key);
   if (same == sites.end()) same = sites.insert(same, {key, frames});
   same->share = {same->share.value + share.value, same->share.low + share.low, same->share.high + share.high};
+  return *same;
 }
 
 double sampling_interval_at(const Site& site) {
@@ -319,7 +319,8 @@ void take_sites(const explain::Explanation& explanation, std::int64_t age, Readi
   for (const explain::Leak& each : explanation.leaks) {
     if (each.growth_bytes <= 0) continue;
     const double share = static_cast<double>(each.growth_bytes) / whole;
-    add_share(each.frames, give_or_take(share, wander_of_programs * share), *reading.sites);
+    SiteShare& site = add_share(each.frames, give_or_take(share, wander_of_programs * share), *reading.sites);
+    if (each.source != "census" && site.holder.empty()) site.holder = each.held_by;
   }
 }
 

@@ -7,49 +7,34 @@ namespace heapsoak::bisect {
 namespace {
 
 constexpr double share_that_sites_must_show = 0.4;
-// Growth that has only moved keeps its size to within this factor.
-constexpr double most_change_of_a_move = 1.5;
+// Beyond this factor, two levels are of different faults.
+constexpr double most_change_of_a_move = 2.5;
+constexpr double least_rise_between_the_ends = 1.5;
 
-bool lists(const Reading& reading, const SiteKey& key) {
-  return reading.sites && std::ranges::count(*reading.sites, key, &SiteShare::key) > 0;
-}
-
-// One function has a new name, has been put in or taken out, or has other callers.
-bool are_alike(const SiteKey& one, const SiteKey& other) {
-  if (one.empty() || other.empty()) return false;
-  if (one.front() == other.front()) return true;
-  const auto agree_from = [&](std::size_t first, std::size_t second) {
-    const auto ends = std::mismatch(one.begin() + static_cast<std::ptrdiff_t>(first), one.end(),
-                                    other.begin() + static_cast<std::ptrdiff_t>(second), other.end());
-    return ends.first == one.end() || ends.second == other.end();
-  };
-  return agree_from(1, 1) || agree_from(0, 1) || agree_from(1, 0);
+// A key of full length has lost its last functions to those that were put in.
+bool is_part_of(const SiteKey& fewer, const SiteKey& more) {
+  std::size_t matched = 0;
+  for (const std::string& function : more)
+    matched += matched < fewer.size() && fewer[matched] == function ? 1 : 0;
+  return matched == fewer.size() || (more.size() == functions_in_a_key && 2 * matched > functions_in_a_key);
 }
 
 double value_at(const Reading& reading, const std::vector<SiteKey>& keys) {
   return level_at(reading, keys).value_or(Level{}).value;
 }
 
-// Without sites of its own, the good end's whole rise could be at any.
-Strand strand_at(const std::vector<SiteKey>& keys, const Reading& good, const Reading& bad) {
-  const bool is_told = keys.empty() || good.sites || (good.total && good.total->low > 0);
-  return {.keys = keys, .at_good = is_told ? value_at(good, keys) : 0, .at_bad = value_at(bad, keys)};
-}
-
-std::vector<Strand> strands_by_function(const Reading& good, const Reading& bad) {
-  std::map<std::string, std::vector<const SiteShare*>> functions;
+// An object has parts from many functions, so those with one holder stay together.
+std::vector<Strand> strands_by_site(const Reading& good, const Reading& bad) {
+  std::map<std::string, std::vector<const SiteShare*>> groups;
   for (const SiteShare& site : *bad.sites) {
-    const Strand own = strand_at({site.key}, good, bad);
-    if (!site.key.empty() && own.at_good < own.at_bad / most_change_of_a_move &&
-        earlier_keys(good, bad, own.keys).empty())
-      functions[site.key.front()].push_back(&site);
+    if (!site.key.empty() && !strand_at({site.key}, good, bad).is_dropped)
+      groups[site.holder.empty() ? site.key.front() : site.holder].push_back(&site);
   }
   std::vector<Strand> strands;
-  for (const auto& [function, sites] : functions) {
+  for (const auto& [name, sites] : groups) {
     std::vector<SiteKey> keys;
     for (const SiteShare* site : sites) keys.push_back(site->key);
     strands.push_back(strand_at(keys, good, bad));
-    strands.back().frames = sites.front()->frames;
   }
   std::ranges::stable_sort(strands, std::greater(), &Strand::rise);
   return strands;
@@ -86,29 +71,43 @@ bool has_telling_sites(const Reading& reading) {
   return shown >= share_that_sites_must_show;
 }
 
-std::vector<SiteKey> earlier_keys(const Reading& before, const Reading& after,
-                                  const std::vector<SiteKey>& keys) {
-  std::vector<SiteKey> gone;
+Exchange exchange_between(const Reading& before, const Reading& after, const std::vector<SiteKey>& keys,
+                          const std::function<bool(const std::string&)>& is_gone) {
+  std::vector<SiteKey> shrunk;
   for (const SiteShare& site : before.sites.value_or(std::vector<SiteShare>())) {
-    const auto is_like_it = [&](const SiteKey& key) { return lists(after, key) && are_alike(key, site.key); };
-    if (!lists(after, site.key) && std::ranges::count(keys, site.key) == 0 &&
-        std::ranges::any_of(keys, is_like_it))
-      gone.push_back(site.key);
+    if (!site.key.empty() && std::ranges::count(keys, site.key) == 0 &&
+        2 * value_at(after, {site.key}) < value_at(before, {site.key}))
+      shrunk.push_back(site.key);
   }
-  if (gone.empty()) return gone;
-  const double lost = value_at(before, gone);
   const double gained = value_at(after, keys) - value_at(before, keys);
-  if (std::max(lost, gained) > most_change_of_a_move * std::min(lost, gained)) gone.clear();
-  return gone;
+  const auto is_as_much = [&](const std::vector<SiteKey>& some) {
+    const double lost = some.empty() ? 0 : value_at(before, some) - value_at(after, some);
+    return lost > 0 && std::max(lost, gained) < most_change_of_a_move * std::min(lost, gained);
+  };
+  std::vector<SiteKey> moved;
+  std::ranges::copy_if(shrunk, std::back_inserter(moved), [&](const SiteKey& old) {
+    return std::ranges::any_of(
+               keys, [&](const SiteKey& key) { return is_part_of(old, key) || is_part_of(key, old); }) ||
+           std::ranges::any_of(old, is_gone);
+  });
+  if (is_as_much(moved)) return {moved, true};
+  return is_as_much(shrunk) ? Exchange{shrunk} : Exchange{};
+}
+
+Strand strand_at(const std::vector<SiteKey>& keys, const Reading& good, const Reading& bad) {
+  // A good end with no finding has no sites, and its noise is at none of them.
+  const bool is_told = keys.empty() || good.sites || (good.total && good.total->low > 0);
+  Strand strand{.keys = keys, .at_good = is_told ? value_at(good, keys) : 0, .at_bad = value_at(bad, keys)};
+  strand.is_dropped = least_rise_between_the_ends * strand.at_good >= strand.at_bad;
+  return strand;
 }
 
 NewStrands strands_between(const Reading& good, const Reading& bad) {
   if (!good.total || !bad.total) return {.is_in_doubt = true};
   std::vector<Strand> all;
   if (has_telling_sites(bad)) {
-    all = strands_by_function(good, bad);
-  } else if (const Strand whole = strand_at({}, good, bad);
-             whole.at_good < whole.at_bad / most_change_of_a_move) {
+    all = strands_by_site(good, bad);
+  } else if (const Strand whole = strand_at({}, good, bad); !whole.is_dropped) {
     all = {whole};
   }
   NewStrands found;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include "record/bisection.hpp"
 
 // What of a fault's measure is at which function.
@@ -17,10 +18,17 @@ Answer answer_for(const std::optional<Level>& level, double at_good, double rise
 // False if too few stacks were sampled, or they name no function.
 bool has_telling_sites(const Reading& reading);
 
-// The sites that `before` has in place of the strand's: the same growth, through stacks that are nearly the
-// same.
-std::vector<SiteKey> earlier_keys(const Reading& before, const Reading& after,
-                                  const std::vector<SiteKey>& keys);
+// The sites that a commit has given up as it has gained the strand's, if that is growth of about the same
+// size.
+struct Exchange {
+  std::vector<SiteKey> keys;
+  bool is_move = false;  // a function was put into their stacks or taken out, or one of theirs `is_gone`
+};
+Exchange exchange_between(const Reading& before, const Reading& after, const std::vector<SiteKey>& keys,
+                          const std::function<bool(const std::string&)>& is_gone);
+
+// With the levels of those sites at the ends. It is dropped unless the bad end has clearly more.
+Strand strand_at(const std::vector<SiteKey>& keys, const Reading& good, const Reading& bad);
 
 struct NewStrands {
   std::vector<Strand> strands;  // the largest first

@@ -35,8 +35,14 @@ class JumpSearch {
       if (now.answer_of(lineage_.good()) == Answer::bad) bisection_.strands[strand_].is_dropped = true;
       if (now.suspects().empty() || bisection_.strands[strand_].is_dropped) return std::nullopt;
       if (is_first()) bisection_.candidates = ids_of(now.suspects());
-      if (narrows(now) || tries_again(now) || looks_around(now) || follows_a_move(now)) continue;
+      if (narrows(now) || tries_again(now) || looks_around(now)) continue;
+      const Exchange exchange = exchange_at(now);
+      if (exchange.is_move) {
+        follow(exchange.keys, lineage_.id(now.suspects().front()));
+        continue;
+      }
       Culprit culprit{.commits = ids_of(now.suspects()), .strand = static_cast<std::int64_t>(strand_)};
+      if (!exchange.keys.empty()) culprit.ends_growth_at = join(exchange.keys.front(), ", called from ");
       const Test test = take_turns(now, culprit);
       if (test != Test::goes_on) return test == Test::holds ? std::optional(culprit) : std::nullopt;
     }
@@ -121,16 +127,39 @@ class JumpSearch {
                           [&](const Step* each) { return now.answer_of(*each) == now.answer_of(place); });
   }
 
-  bool follows_a_move(const Standing& now) {
-    std::vector<SiteKey>& keys = bisection_.strands[strand_].keys;
+  Exchange exchange_at(const Standing& now) const {
+    const Step& before = telling_step(now, now.cleared_ancestor());
     const Step& after = telling_step(now, now.suspects().front());
-    const std::vector<SiteKey> earlier =
-        earlier_keys(telling_step(now, now.cleared_ancestor()).reading, after.reading, keys);
-    if (earlier.empty()) return false;
+    const std::vector<SiteKey>& keys = bisection_.strands[strand_].keys;
+    if (keys.empty()) return {};
+    return exchange_between(before.reading, after.reading, keys, [&](const std::string& function) {
+      return bench_.removes(after.commit, before.commit, function);
+    });
+  }
+
+  // The strand takes in its earlier sites, and any other strand that has one. Its steps are then read anew.
+  void follow(const std::vector<SiteKey>& earlier, const std::string& commit) {
+    std::vector<Strand>& strands = bisection_.strands;
+    std::vector<SiteKey> keys = strands[strand_].keys;
+    const auto add = [&](const std::vector<SiteKey>& more) {
+      std::ranges::copy_if(more, std::back_inserter(keys),
+                           [&](const SiteKey& each) { return std::ranges::count(keys, each) == 0; });
+    };
+    add(earlier);
+    for (std::size_t other = 0; other < strands.size(); ++other) {
+      if (other == strand_ || strands[other].is_dropped ||
+          std::ranges::find_first_of(strands[other].keys, earlier) == strands[other].keys.end())
+        continue;
+      strands[std::max(other, strand_)].is_dropped = true;
+      if (other < strand_) return;
+      add(strands[other].keys);
+    }
+    strands[strand_] = strand_at(keys, bisection_.steps[1].reading, bisection_.steps[0].reading);
+    std::erase_if(bisection_.culprits,
+                  [&](const Culprit& each) { return each.strand == static_cast<std::int64_t>(strand_); });
+    if (is_first()) bisection_.outcome = Outcome::interrupted;
     bisection_.notes.push_back(fmt::format("Commit {} only moved it. Before that it was in {}.",
-                                           short_id(after.commit), join(earlier.front(), ", called from ")));
-    keys.insert(keys.end(), earlier.begin(), earlier.end());
-    return true;
+                                           short_id(commit), join(earlier.front(), ", called from ")));
   }
 
   void distrust_builds() {
@@ -287,7 +316,7 @@ void find_culprits(const Lineage& lineage, Bisection& bisection, Bench& bench) {
   bisection.candidates.clear();
   if (!first) {
     bisection.outcome = Outcome::not_good;
-    bisection.because = "it has the fault too";
+    bisection.because = "it has the same growth";
   } else if (Standing(lineage, bisection, *first, shares_to_divide_at.front()).suspects().empty()) {
     bisection.outcome = Outcome::not_bad;
     bisection.because = "its fault did not show again";

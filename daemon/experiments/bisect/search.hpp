@@ -11,6 +11,7 @@ class Bench {
   virtual ~Bench() = default;
   // The search fills in its position, its turn and its answer.
   virtual Step soak(const std::string& commit, std::int64_t length, bool needs_clean_build) = 0;
+  virtual bool removes(const std::string& commit, const std::string& since, const std::string& function) = 0;
   // Adds its subject and its diff.
   virtual void describe(Culprit& culprit) = 0;
   // Before a step, with the number of commits that are left, and once it has been added.

@@ -14,12 +14,12 @@ bool has_measure(const Bisection& bisection) {
   return bisection.fault && (bisection.fault->is_growth() || bisection.fault->is_excess());
 }
 
-doc::Section section_of(const Culprit& culprit, const Bisection& bisection) {
+doc::Section section_of(const Culprit& culprit, const std::vector<Culprit>& all, const Bisection& bisection) {
   doc::Blocks blocks;
   const std::string id = short_id(culprit.commits.front());
-  if (bisection.culprits.size() > 1)
+  if (all.size() > 1)
     blocks.emplace_back(doc::Sentence{fmt::format(
-        "{}. {} \"{}\"{}", &culprit - bisection.culprits.data() + 1, id, wording::name(culprit.subject),
+        "{}. {} \"{}\"{}", &culprit - all.data() + 1, id, wording::name(culprit.subject),
         culprit.commits.size() > 1 ? fmt::format(", or one of the {} before it that cannot be judged",
                                                  format_count(culprit.commits.size() - 1, "commit"))
                                    : "")});
@@ -59,7 +59,7 @@ doc::Chart plot_of(const Bisection& bisection) {
          {"value",
           step.level && step.answer != Answer::untestable ? Json(step.level->value * unit.factor) : Json()}});
   }
-  for (const Culprit& culprit : bisection.culprits) {
+  for (const Culprit& culprit : distinct_culprits(bisection)) {
     const Step& step = *std::ranges::find(bisection.steps, culprit.commits.front(), &Step::commit);
     plot["marks"].push_back({{"x", step.position}, {"label", short_id(step.commit)}});
   }
@@ -117,7 +117,8 @@ heapsoak::doc::Document heapsoak::document_of(const bisect::BisectResult& result
   doc::Blocks answer;
   if (const std::vector<std::string> lines = why_hidden(bisection); !lines.empty())
     answer.emplace_back(doc::Items{lines});
-  for (const Culprit& culprit : bisection.culprits) answer.emplace_back(section_of(culprit, bisection));
+  const std::vector<Culprit> culprits = distinct_culprits(bisection);
+  for (const Culprit& culprit : culprits) answer.emplace_back(section_of(culprit, culprits, bisection));
   if (bisection.fault) answer.emplace_back(plot_of(bisection));
   answer.emplace_back(doc::Items{remarks_on(bisection)});
   document.blocks.emplace_back(doc::Section{.form = doc::Form::chapter,

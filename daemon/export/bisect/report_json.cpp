@@ -41,7 +41,7 @@ Json bisection_json(const Bisection& bisection) {
             {"steps", Json::array()},
             {"builds", bisection.builds},
             {"notes", remarks_on(bisection)}};
-  for (const Culprit& each : bisection.culprits) {
+  for (const Culprit& each : distinct_culprits(bisection)) {
     json["culprits"].push_back({{"commits", each.commits},
                                 {"subject", each.subject},
                                 {"tested_against", each.before},

@@ -47,6 +47,21 @@ std::size_t first_strand(const Bisection& bisection) {
 
 }  // namespace
 
+std::vector<Culprit> distinct_culprits(const Bisection& bisection) {
+  std::vector<Culprit> all;
+  for (const Culprit& each : bisection.culprits) {
+    const auto same = std::ranges::find(all, each.commits, &Culprit::commits);
+    if (same == all.end()) {
+      all.push_back(each);
+      continue;
+    }
+    same->share += each.share;
+    same->jump = {same->jump.value + each.jump.value, same->jump.low + each.jump.low,
+                  same->jump.high + each.jump.high};
+  }
+  return all;
+}
+
 std::string fault_name(const Bisection& bisection, std::size_t strand) {
   if (!bisection.fault) return "the fault";
   const Fault& fault = *bisection.fault;
@@ -59,8 +74,9 @@ std::string headline_of(const Bisection& bisection) {
   const std::string fault = fault_name(bisection, first_strand(bisection));
   switch (bisection.outcome) {
     case Outcome::found: {
-      const Culprit& first = bisection.culprits.front();
-      const std::size_t others = bisection.culprits.size() - 1;
+      const std::vector<Culprit> all = distinct_culprits(bisection);
+      const Culprit& first = all.front();
+      const std::size_t others = all.size() - 1;
       return fmt::format("Commit {} brought in {}: \"{}\".{}", short_id(first.commits.front()), fault,
                          wording::name(first.subject),
                          others == 0 ? ""
@@ -122,17 +138,23 @@ std::string account_of(const Culprit& culprit, const Bisection& bisection) {
       fmt::format("{} and {} ran in turns, {} times each", short_id(culprit.commits.front()),
                   short_id(culprit.before), culprit.turns);
   if (!fault.is_growth() && !fault.is_excess()) return turns + ", and only the later one has it.";
-  return fmt::format(
-      "{}. The later one adds {}{} ({} to {}) to {}{}.", turns, unit.text(culprit.jump.value), unit.suffix,
-      unit.text(culprit.jump.low), unit.text(culprit.jump.high), fault_name(bisection, culprit.strand),
-      bisection.culprits.size() > 1 ? fmt::format(": {:.0f}% of the whole rise", 100 * culprit.share) : "");
+  return fmt::format("{}. The later one adds {}{} ({} to {}) to {}{}.", turns, unit.text(culprit.jump.value),
+                     unit.suffix, unit.text(culprit.jump.low), unit.text(culprit.jump.high),
+                     fault_name(bisection, culprit.strand),
+                     distinct_culprits(bisection).size() > 1
+                         ? fmt::format(": {:.0f}% of the whole rise", 100 * culprit.share)
+                         : "");
 }
 
 std::vector<std::string> remarks_on(const Bisection& bisection) {
   std::vector<std::string> lines = bisection.notes;
   double found = 0;
-  for (const Culprit& culprit : bisection.culprits) {
+  for (const Culprit& culprit : distinct_culprits(bisection)) {
     found += culprit.share;
+    if (!culprit.ends_growth_at.empty())
+      lines.push_back(fmt::format(
+          "{0} also ends growth of about this size in {1}. If that is the same fault, go on with --bad {2}.",
+          short_id(culprit.commits.front()), culprit.ends_growth_at, short_id(culprit.before)));
     if (culprit.near_site.size() == 1)
       lines.push_back(fmt::format(
           "Of those, only {} changes a function of the site's stack, which is a hint and no proof.",

@@ -23,6 +23,9 @@ struct ShownUnit {
 };
 ShownUnit unit_of(const Fault& fault);
 
+// With those of one commit as one.
+std::vector<Culprit> distinct_culprits(const Bisection& bisection);
+
 // What was tested, and what it has shown.
 std::string account_of(const Culprit& culprit, const Bisection& bisection);
 std::vector<std::string> remarks_on(const Bisection& bisection);

@@ -32,7 +32,7 @@ CommitBench::CommitBench(Workshop& workshop, const git::Repository& users, const
       good_end_(stored_soak(folder / bisection.steps.at(1).run)),
       save_(std::move(save)) {
   log::info(fmt::format(
-      "The fault is a `{}` of {} on {}. A step takes {}", name_of(fault_.kind), fault_.workload,
+      "The fault is `{}`, of {} on {}. A step takes {}", name_of(fault_.kind), fault_.workload,
       fault_.allocator,
       fault_.has_calls ? format_count(fault_.step_length, "call") : format_age(fault_.step_length)));
 }
@@ -77,6 +77,12 @@ Step CommitBench::soak(const std::string& commit, std::int64_t length, bool need
   step.trouble = workshop_.tidied(step.trouble);
   step.seconds = to_seconds(monotonic_now() - start);
   return step;
+}
+
+bool CommitBench::removes(const std::string& commit, const std::string& since, const std::string& function) {
+  std::string name = function.substr(0, function.find_first_of("(<", 1));
+  name.erase(0, name.find_last_of(":.#") + 1);
+  return !name.empty() && users_.has_word(since, name) && !users_.has_word(commit, name);
 }
 
 void CommitBench::describe(Culprit& culprit) {

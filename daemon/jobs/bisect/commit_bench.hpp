@@ -13,6 +13,7 @@ class CommitBench : public Bench {
               const Bisection& bisection, Callback save);
 
   Step soak(const std::string& commit, std::int64_t length, bool needs_clean_build) override;
+  bool removes(const std::string& commit, const std::string& since, const std::string& function) override;
   void describe(Culprit& culprit) override;
   void begins(const std::string& commit, std::size_t suspects) override;
   void has_added(const Step& step) override;

@@ -163,7 +163,9 @@ class EndsStudy {
     suspicion.reading = read_fault(fault, cell, cell);
     const bool has_lines =
         fault.part == Part::live || fault.part == Part::runtime_heap || fault.part == Part::class_metadata;
-    if (!has_lines || has_telling_sites(suspicion.reading) || !cell.record.workload.wants_sites) return;
+    if (!has_lines || has_telling_sites(suspicion.reading) || !cell.record.workload.wants_sites ||
+        cell.record.workload.has_own_builds() || cell.record.workload.makes_laps())
+      return;
     log::info("Its soak names no line, so it is explained too");
     fault.needs_profiler = true;
     const Reading explained = workshop_.read(fault, cell, cell);

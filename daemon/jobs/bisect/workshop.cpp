@@ -2,14 +2,16 @@
 
 #include <fmt/format.h>
 #include <cmath>
+#include <utility>
 
 #include "analysis/bisect/reading.hpp"
 #include "analysis/judge.hpp"
 #include "base/error.hpp"
 #include "config/phases.hpp"
+#include "experiments/explain/cell_explainer.hpp"
 #include "experiments/runner.hpp"
 #include "jobs/bisect/build_command.hpp"
-#include "jobs/explain.hpp"
+#include "jobs/restarts.hpp"
 #include "jobs/soak.hpp"
 
 namespace heapsoak::bisect {
@@ -20,8 +22,8 @@ using namespace std::chrono_literals;
 // A cache may have made the earlier builds far quicker.
 constexpr int builds_before_one_hangs = 10;
 constexpr Duration least_patience_with_a_build = 10min;
-// A third of it is a soak, and a profiler needs a few collections.
-constexpr int soaks_for_an_explanation = 3;
+// A profiler slows the program, and needs a few collections.
+constexpr double soaks_for_an_explanation = 1.5;
 constexpr Duration shortest_explanation = 15s;
 
 std::vector<NamedPath> move_into(const git::OwnTree& tree, const git::Repository& users, Plan& plan,
@@ -155,6 +157,7 @@ JobOptions Workshop::options_for_step() {
 std::unique_ptr<Soaked> Workshop::soak(const SoakOrder& order) {
   if (!prepared_.trouble.empty()) fail("{}", prepared_.trouble);
   Plan plan = plan_for(order);
+  if (warned_of_.insert(order.workload).second) warn_of_restarts(plan, "bisect");
   check_time(order.may_end_sooner ? Duration{} : *plan.duration);
   const bool is_cut = *plan.duration > time_left();
   plan.duration = std::min(*plan.duration, time_left());
@@ -178,20 +181,23 @@ Reading Workshop::read(const Fault& fault, const CellResult& cell, const CellRes
   Reading reading = read_fault(fault, cell, good_end);
   if (!fault.needs_profiler || !reading.total || reading.total->low <= 0) return reading;
   const std::int64_t age = cell.record.process.state.latest.age;
-  ExplainOptions options{options_for_step()};
-  options.time =
+  const Duration time =
       std::max(shortest_explanation,
-               soaks_for_an_explanation * from_seconds(fault.seconds_per_age * static_cast<double>(age)));
-  check_time(options.time);
+               from_seconds(soaks_for_an_explanation * fault.seconds_per_age * static_cast<double>(age)));
+  check_time(time);
   explain::Explanation explanation;
   try {
-    explanation = run_explanation(plan_for({.workload = fault.workload,
-                                            .allocators = {fault.allocator},
-                                            .time = options.time,
-                                            .calls = age,
-                                            .seeks_sites = true}),
-                                  options, requests_)
-                      .explanations.at(0);
+    const Plan plan = plan_for({.workload = fault.workload,
+                                .allocators = {fault.allocator},
+                                .time = time,
+                                .calls = age,
+                                .seeks_sites = true});
+    PlanFacts facts;
+    const PreparedWorkloads prepared = prepare_workloads(plan, facts);
+    experiments::Runner runner({plan, options_.private_folder, cell.record.run.clock}, prepared, requests_,
+                               folder_);
+    const WorkloadPlan& workload = plan.workloads.front();
+    explanation = explain::explain_cell(runner, workload, plan.allocators_of(workload).front(), cell, time);
   } catch (const Error&) {
     // Then no site is known, and the commit is neither good nor bad.
     explanation = {};

@@ -73,6 +73,7 @@ class Workshop {
   Lender lender_;
   Step prepared_;
   Duration longest_build_{};
+  std::set<std::string> warned_of_;  // workloads
 };
 
 }  // namespace heapsoak::bisect

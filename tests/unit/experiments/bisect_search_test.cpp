@@ -41,6 +41,10 @@ class MadeBench : public Bench {
     distort(std::stoul(commit), step);
     return step;
   }
+  bool removes(const std::string& commit, const std::string& since, const std::string& function) override {
+    return history.commits.at(std::stoul(since)).order_function == function &&
+           history.commits.at(std::stoul(commit)).order_function != function;
+  }
   void describe(Culprit&) override {}
   void begins(const std::string&, std::size_t) override {
     if (bisection.steps.size() >= most_steps) throw Stop{};
@@ -164,6 +168,21 @@ TEST(Bisection, FollowsAFaultThatHasMoved) {
   MadeBench bench(history);
   EXPECT_THAT(bench.search().candidates, ElementsAre("11"));
   EXPECT_THAT(bench.bisection.notes, ElementsAre(HasSubstr("Commit 30 only moved it")));
+}
+
+TEST(Bisection, TakesNoFaultThatEndsInItsPlaceForIt) {
+  MadeHistory history = line_that_leaks_from(25);
+  history.set_from(0, "audit_bytes", 100);
+  history.set_from(25, "audit_bytes", 0);
+  MadeBench bench(history);
+  EXPECT_THAT(bench.search().candidates, ElementsAre("25"));
+  EXPECT_THAT(bench.bisection.culprits.at(0).ends_growth_at, HasSubstr("audit"));
+}
+
+TEST(Bisection, FindsThatTheGoodEndHasItUnderAnotherName) {
+  MadeHistory history = line_that_leaks_from(0);
+  history.from(30, [](MadeCommit& commit) { commit.order_function = "book_order"; });
+  EXPECT_EQ(MadeBench(history).search().outcome, Outcome::not_good);
 }
 
 TEST(Bisection, WithoutSitesPassesOverAFaultThatWasFixed) {
