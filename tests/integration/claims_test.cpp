@@ -190,7 +190,7 @@ TEST(ItWasSeen, WithWhatAShellRedirectsThereAndWithSystemVSegments) {
 
 TEST(ItWasSeen, WithSuchFilesFromOutsideIfItHasACgroupToItself) {
   const LimitedCgroup cgroup(fmt::format("heapsoak-files-{}", ::getpid()), gib);
-  if (cgroup.folder().empty()) GTEST_SKIP();
+  if (cgroup.folder().empty()) GTEST_SKIP() << "no cgroup can be made here";
   const fs::path folder = fmt::format("/dev/shm/heapsoak-test-{}", ::getpid());
   fs::create_directory(folder);
   const SoakOutcome run = [&] {

@@ -18,11 +18,10 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
-// Under Yama, only root may read the memory of a process that it did not start.
 class Watch : public testing::Test {
   void SetUp() override {
     if (::geteuid() != 0 && trim(try_read_file("/proc/sys/kernel/yama/ptrace_scope").value_or("0")) != "0")
-      GTEST_SKIP();
+      GTEST_SKIP() << "under Yama, only root may read a process that it did not start";
   }
 };
 
@@ -123,7 +122,7 @@ TEST_F(Watch, UnderAnotherAllocatorItGivesTheTrendAndSaysWhatIsMissing) {
 }
 
 TEST_F(Watch, BeingRefusedIsNoError) {
-  if (::geteuid() != 0) GTEST_SKIP();
+  if (::geteuid() != 0) GTEST_SKIP() << "only root can start a process as another user";
   const RunningService service({"setpriv", "--reuid=12345", "sh", "-c", "echo ready; exec sleep 600"});
   const Sandbox folder;
   Words command =
@@ -199,7 +198,7 @@ TEST_F(Watch, ServeWaitsForAPatternAndFollowsItThroughARestart) {
 
 TEST_F(Watch, ReportsALoopOfKillsInAUnitsCgroup) {
   const LimitedCgroup cgroup(fmt::format("heapsoak-test-{}.service", ::getpid()), 64 * mib);
-  if (cgroup.folder().empty()) GTEST_SKIP();
+  if (cgroup.folder().empty()) GTEST_SKIP() << "no cgroup can be made here";
   const RunningService manager(
       {"sh", "-c", R"(while :; do sh -c 'echo $$ > "$0/cgroup.procs"; exec "$1" hog' "$0" "$1"; done)",
        cgroup.folder(), test_program("watched")});

@@ -14,7 +14,7 @@ using testing::Not;
 
 class AsRoot : public testing::Test {
   void SetUp() override {
-    if (::geteuid() != 0) GTEST_SKIP();
+    if (::geteuid() != 0) GTEST_SKIP() << "these need other users and namespaces, and so root";
   }
 };
 using WatchedHeap = AsRoot;
@@ -116,7 +116,8 @@ TEST_F(WatchedHeap, IsOfTheProgramByTheNameThatStartedIt) {
 TEST_F(WatchedLimits, OnMemoryAreTheTargetsFromAnotherCgroupNamespace) {
   const LimitedCgroup own(fmt::format("heapsoak-test-own-{}", ::getpid()), 512 * mib);
   const LimitedCgroup other(fmt::format("heapsoak-test-other-{}", ::getpid()), 96 * mib);
-  if (own.folder().empty() || run_program({"unshare", "--cgroup", "true"}).status != 0) GTEST_SKIP();
+  if (own.folder().empty() || run_program({"unshare", "--cgroup", "true"}).status != 0)
+    GTEST_SKIP() << "no cgroup with a namespace of its own can be made here";
   const RunningService service(in_cgroup(other, {test_program("watched"), "steady"}));
   const SoakOutcome run =
       watch_under(in_cgroup(own, joined({"unshare", "--cgroup"}, with_shipped_rights)), service);
@@ -133,7 +134,7 @@ TEST_F(WatchedLimits, OnMemoryTakeInThatOnItsAddressSpace) {
 TEST_F(WatchedLimits, OnDescriptorsAndThreadsAreThoseOfAnotherUsersProcess) {
   const LimitedCgroup own(fmt::format("heapsoak-test-own-{}", ::getpid()), 55, "pids");
   const LimitedCgroup other(fmt::format("heapsoak-test-other-{}", ::getpid()), 77, "pids");
-  if (own.folder().empty()) GTEST_SKIP();
+  if (own.folder().empty()) GTEST_SKIP() << "no cgroup can be made here";
   const RunningService service(in_cgroup(other, {"prlimit", "--nofile=123:456", "setpriv", "--reuid=12345",
                                                  "sh", "-c", "echo ready; exec sleep 600"}));
   const SoakOutcome run = watch_under(in_cgroup(own, with_shipped_rights), service);

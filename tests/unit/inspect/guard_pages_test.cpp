@@ -63,7 +63,7 @@ TEST(GuardPages, OfThisKernelPartTheStacksOfOneArea) {
   const std::vector<MemoryArea> areas =
       with_stacks_apart("/proc/self", {{.range = {at(0), at(32)}, .permissions = "rw-p"}});
   ::munmap(start, 32 * systems_page);
-  if (!has_guards) GTEST_SKIP();
+  if (!has_guards) GTEST_SKIP() << "guard pages without a mapping need Linux 6.13";
   EXPECT_THAT(stacks_among(areas), ElementsAre(AddressRange{at(0), at(16)}, AddressRange{at(16), at(32)}));
 }
 
