@@ -34,9 +34,7 @@ void write_reports(const doc::Document& document, const std::string& json, const
   replace_file(folder / "report.json", json);
   replace_file(folder / "report.html", doc::as_html(document));
   replace_file(folder / "report.md", doc::as_markdown(document));
-  replace_file(
-      folder / "junit.xml",
-      render_junit(document.run, document.run.record.job == JobKind::bisect ? document.summary : ""));
+  replace_file(folder / "junit.xml", render_junit(document.run, document.answer));
   // A comparison does not soak.
   if (document.run.record.job == JobKind::compare) return;
   replace_file(folder / "bencher.json", render_bencher(document.run));

@@ -44,7 +44,6 @@ void choose_ends(const git::Repository& users, const BisectOptions& options, con
     bisection.notes.emplace_back("Changes to the code that are not committed are left out.");
 }
 
-// A build that has been mended may make more commits testable.
 Bisection bisection_to_resume(const fs::path& folder, const git::Repository& users,
                               const BisectOptions& options) {
   std::optional<Bisection> stored = holds_run(folder) ? bisect::read_bisection(folder) : std::nullopt;
@@ -56,10 +55,9 @@ Bisection bisection_to_resume(const fs::path& folder, const git::Repository& use
          short_id(stored->bad));
   if (stored->question != options.question)
     fail("--resume: the bisection in {} is of another config or command", folder.string());
-  if (!stored->build.empty() && !options.build) fail("--resume needs its --build again: {}", stored->build);
   if (stored->build != mask_secrets(options.build.value_or("")))
-    std::erase_if(stored->steps,
-                  [](const bisect::Step& each) { return each.answer == bisect::Answer::untestable; });
+    fail("--resume: the bisection in {} has {}", folder.string(),
+         stored->build.empty() ? "no --build" : "the --build " + stored->build);
   if (!stored->fault) stored->steps.clear();
   stored->outcome = bisect::Outcome::interrupted;
   stored->because.clear();

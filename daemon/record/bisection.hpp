@@ -23,7 +23,8 @@ struct Fault {
   std::string measure;     // of a regression or a budget; of a crash, how and where
   std::string process;
   bool has_calls = false;
-  bool needs_profiler = false;  // a soak's stacks show only its runtime
+  bool needs_profiler = false;  // its sites come from a second run
+  bool is_in_script = false;    // and are those of its runtime's profiler
 
   // What the bad end has shown of itself. Lengths are in calls or milliseconds.
   std::int64_t full_length = 0;
@@ -33,6 +34,7 @@ struct Fault {
   double sampling_interval = 0;  // the bytes that one sampled stack stands for
   std::optional<double> replies_per_second;
   std::optional<double> served_bytes_per_second;
+  std::optional<double> allocations_per_second;  // of the end that has fewer
   bool ends_by_itself = false;
   bool has_trouble = false;  // with its work, which then makes no other commit untestable
 

@@ -78,9 +78,10 @@ void fields(bisect::Level& it, auto visit) { visit(FIELD(value), FIELD(low), FIE
 
 void fields(bisect::Fault& it, auto visit) {
   visit(FIELD(workload), FIELD(allocator), FIELD(kind), FIELD(part), FIELD(measure), FIELD(process),
-        FIELD(has_calls), FIELD(needs_profiler), FIELD(full_length), FIELD(step_length),
-        FIELD(seconds_per_age), FIELD(start_seconds), FIELD(sampling_interval), FIELD(replies_per_second),
-        FIELD(served_bytes_per_second), FIELD(ends_by_itself), FIELD(has_trouble));
+        FIELD(has_calls), FIELD(needs_profiler), FIELD(is_in_script), FIELD(allocations_per_second),
+        FIELD(full_length), FIELD(step_length), FIELD(seconds_per_age), FIELD(start_seconds),
+        FIELD(sampling_interval), FIELD(replies_per_second), FIELD(served_bytes_per_second),
+        FIELD(ends_by_itself), FIELD(has_trouble));
 }
 
 void fields(bisect::SiteShare& it, auto visit) {

@@ -7,6 +7,7 @@ namespace heapsoak::git {
 namespace {
 
 constexpr std::string_view mode_of_submodule = "160000";
+constexpr std::string_view mode_of_symbolic_link = "120000";
 
 fs::path git_folder_of(const fs::path& tree) {
   return run(tree, {"rev-parse", "--path-format=absolute", "--git-common-dir"});
@@ -54,10 +55,12 @@ void OwnTree::check_out_from(const fs::path& source, const fs::path& folder, con
         "the submodule {} lacks its commit {}; run `git fetch --tags` in it, with `--unshallow` if it is shallow",
         folder.string(), short_id(commit));
   std::map<fs::path, std::string> links;
+  std::vector<fs::path> symbolic_links;
   for (const std::string& entry : items_in(run(tree, {"ls-tree", "-r", "-z", commit}), '\0')) {
     const std::size_t tab = entry.find('\t');
     const fs::path file = folder / entry.substr(tab + 1);
     tracked_.insert(file);
+    if (entry.starts_with(mode_of_symbolic_link)) symbolic_links.push_back(root_ / file);
     if (entry.starts_with(mode_of_submodule)) links[file] = split(entry.substr(0, tab), ' ').back();
   }
   // Git would leave the files of one that this commit lacks.
@@ -74,6 +77,16 @@ void OwnTree::check_out_from(const fs::path& source, const fs::path& folder, con
              ? ""
              : "\nThis clone is partial. Run `git fetch --refetch --no-filter`");
   if (clean) run(tree, {"clean", "-ffdxq"});
+  // A build would write through one that leads into the user's tree.
+  for (const fs::path& link : symbolic_links) {
+    std::error_code no_link;
+    const fs::path target = fs::read_symlink(link, no_link);
+    if (no_link || !target.is_absolute()) continue;
+    if (const fs::path named = target.lexically_relative(users_.root()); !named.native().starts_with("..")) {
+      fs::remove(link);
+      fs::create_symlink(root_ / named, link);
+    }
+  }
   for (const auto& [place, id] : links) {
     if (const std::optional<fs::path> own = source_of_submodule(source, folder, place))
       check_out_from(*own, place, id, clean);

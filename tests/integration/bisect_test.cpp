@@ -78,14 +78,15 @@ TEST_F(Bisect, NamesTheCommitOfALeakBesideAnotherAndLeavesTheTreeAlone) {
   EXPECT_EQ(again.out, run.out);
 }
 
-TEST_F(Bisect, StepsAroundWhatDoesNotStartOrCrashesAndGivesTheRange) {
+TEST_F(Bisect, StepsAroundWhatHangsFailsToStartOrCrashesAndGivesTheRange) {
   history.set_from(3, "receipts_left_open", 2);
+  history.commits[1].constants["hangs"] = 1;
   history.commits[2].constants["fails_to_start"] = 1;
   history.commits[3].constants["crashes_at"] = 5;
   make("duration: 6s", command_workload);
   const SoakOutcome run = bisect("make shop");
   EXPECT_EQ(run.status, 3) << run.out << run.err;
-  EXPECT_THAT(run.report["bisection"]["candidates"], ElementsAre(ids[4], ids[3], ids[2]));
+  EXPECT_THAT(run.report["bisection"]["candidates"], ElementsAre(ids[4], ids[3], ids[2], ids[1]));
   EXPECT_TRUE(run.report["bisection"]["first_bad"].is_null());
   EXPECT_EQ(run.report["bisection"]["fault"]["part"], "descriptors");
   EXPECT_THAT(run.out, HasSubstr("SIGSEGV"));
@@ -101,6 +102,15 @@ TEST_F(Bisect, GivesEachStepOfARiseInCounts) {
   ASSERT_EQ(culprits.size(), 2);
   EXPECT_THAT(culprits[1]["commits"], ElementsAre(ids[5]));
   EXPECT_NEAR(culprits[1]["share"].get<double>(), 0.75, 0.02);
+}
+
+TEST_F(Bisect, SeesARiseInCountsBehindASavingThatCameAndWent) {
+  history.set_from(0, "audit_bytes", 16);
+  history.set_from(1, "audit_bytes", 0);
+  history.set_from(2, "scraps", 3);
+  history.set_from(5, "audit_bytes", 16);
+  make("calls: 3000", "{name: shop, module: shop.so, tolerance: {time: 900%}, allow: [leak]}");
+  expect_culprit(bisect(), 2);
 }
 
 TEST_F(Bisect, FindsARiseInMemory) {
@@ -139,6 +149,34 @@ TEST_F(Bisect, RefusesEndsThatAreNotGoodAndBad) {
   EXPECT_THAT(bisect_with({"soak.yaml", "--good", ids[0]}).err, HasSubstr("give --build"));
 }
 
+TEST_F(Bisect, KeepsNoSecretAndNoServerOfABuild) {
+  make();
+  const SoakOutcome run = bisect(fmt::format(
+      "setsid sh -c 'echo $$ >{0}; exec sleep 600' & until [ -s {0} ]; do :; done; export API_TOKEN=sEkr1tAAA; echo error: $API_TOKEN; false",
+      (folder / "server").string()));
+  EXPECT_EQ(run.status, 2);
+  EXPECT_THAT(run.err, HasSubstr("error: ***"));
+  EXPECT_EQ(run_program({"grep", "-r", "sEkr1tAAA", folder / "out"}).status, 1);
+  const std::string server = fmt::format("/proc/{}/cmdline", trim(folder.read("server")));
+  EXPECT_TRUE(eventually([&] { return try_read_file(server).value_or("").empty(); }));
+}
+
+TEST_F(Bisect, TellsTwoLinesOfAScriptApart) {
+  history = MadeHistory::line(3);
+  const auto script = [](const char* called) {
+    return fmt::format(
+        "import time\nKEPT = []\ndef ours():\n    KEPT.append(bytearray(4000))\ndef other():\n    KEPT.append(bytearray(9000))\n"
+        "while True:\n    {}\n    time.sleep(0.004)\n",
+        called);
+  };
+  for (std::size_t number = 0; const char* called : {"pass", "other()", "other()", "ours()"})
+    history.commits[number++].files["app.py"] = script(called);
+  make("duration: 5s", "{name: app, command: python3 app.py}");
+  const SoakOutcome run = bisect_with({"soak.yaml", "--good", ids[0]});
+  expect_culprit(run, 3);
+  EXPECT_EQ(run.report["bisection"]["fault"]["function"], "ours");
+}
+
 TEST_F(Bisect, SaysWhatAShallowCloneMustFetch) {
   make();
   git_in(folder.path(), {"clone", "--quiet", "--depth=2", "file://" + tree.string(), "shallow"});
@@ -173,8 +211,9 @@ TEST_F(Bisect, GivesTheRangeAtCtrlCAndGoesOn) {
 TEST_F(Bisect, TakesWhatOldCommitsLackFromTheUsersTree) {
   history = MadeHistory::line(3);
   history.set_from(2, "order_bytes", 400);
-  history.from(3, [](MadeCommit& commit) {
-    commit.files = {{"ci/start", "#!/bin/sh\n. \"$(dirname \"$0\")/settings\"\nexec ./shop\n"},
+  history.from(3, [&](MadeCommit& commit) {
+    commit.files = {{"ci/start", fmt::format("#!/bin/sh\n. \"$(dirname \"$0\")/settings\"\nexec '{}/shop'\n",
+                                             tree.string())},
                     {"ci/settings", ""}};
   });
   make();

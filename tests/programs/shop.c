@@ -66,5 +66,7 @@ int heapsoak_call(void* state, const uint8_t* data, size_t size) {
 int main(void) {
   const long fails_to_start = 0;
   if (fails_to_start) return 1;
+  const long hangs = 0;
+  if (hangs) pause();
   for (;; usleep(2000)) heapsoak_call(NULL, NULL, 0);
 }

@@ -5,7 +5,6 @@
 #include "analysis/frames.hpp"
 #include "analysis/gate/count_change.hpp"
 #include "analysis/gate/memory_change.hpp"
-#include "analysis/gate/regressions.hpp"
 #include "analysis/judge.hpp"
 #include "analysis/measures.hpp"
 #include "base/text.hpp"
@@ -26,6 +25,11 @@ constexpr double sampling_interval_of_runtimes = 512 * kib;
 // A list of sites leaves out what is under this share of its first, and one of this length may be cut short.
 constexpr double least_listed_share = 0.01;
 constexpr std::size_t long_list_of_sites = 20;
+// A census sees a script's large objects too, under its runtime's stacks and for longer.
+constexpr double least_share_of_script = 0.2;
+// No commit between two that allocate steadily gets by with so much less.
+constexpr double share_of_idle_program = 0.01;
+constexpr double allocations_a_second_of_busy_program = 20;
 
 Part part_of(const Finding& finding) {
   if (finding.kind == FindingKind::leak) return Part::live;
@@ -84,7 +88,7 @@ Level widened_by_work(Level level, const Fault& fault, const CellRecord& cell) {
   } else if (fault.served_bytes_per_second > 0 && served.bytes_per_second > 0) {
     factor = *fault.served_bytes_per_second / *served.bytes_per_second;
   }
-  return {level.value * std::sqrt(factor), level.low * std::min(1.0, factor),
+  return {level.value * std::sqrt(factor), level.low * std::min(std::sqrt(factor), factor),
           level.high * std::max(1.0, factor)};
 }
 
@@ -159,33 +163,12 @@ std::optional<Level> budget_excess_in(const CellResult& cell, const CellResult& 
   return give_or_take(*now - *before, wander + wander_of_exact_figures * std::abs(*now - *before));
 }
 
-void take_count_sites(const CellResult& cell, const Fault& fault, Reading& reading) {
-  const Finding wanted{.measure = fault.measure};
-  for (const Finding& each : cell.findings) {
-    if (!each.count_sites || !gate::is_about_counts(wanted) || each.kind != FindingKind::regression ||
-        each.is_about_live_blocks() != wanted.is_about_live_blocks())
-      continue;
-    reading.sites.emplace();
-    reading.unlisted_share = least_listed_share;
-    for (const CountSite& site : *each.count_sites) {
-      const std::optional<double> change =
-          fault.measure.ends_with("bytes_per_call") ? site.bytes_change_per_call : site.change_per_call;
-      // A site that it has in place of another is no rise.
-      const double share = std::min(1.0, change.value_or(0) / reading.total->value);
-      if (share > 0) add_share(site.frames, {share, share, share}, *reading.sites);
-    }
-    return;
-  }
-}
-
 Reading read_excess(const Fault& fault, const CellResult& cell, const CellResult& good_end) {
   if (&cell == &good_end) return {Level{}};
   if (fault.kind == FindingKind::budget) return {budget_excess_in(cell, good_end, fault)};
   const gate::Profile now = gate::profile_of(cell.record, cell.measures);
   if (fault.is_of_time()) return {time_excess_in(cell, now)};
-  Reading reading{excess_in(now, gate::profile_of(good_end.record, good_end.measures), fault)};
-  if (reading.total && reading.total->low > 0) take_count_sites(cell, fault, reading);
-  return reading;
+  return {excess_in(now, gate::profile_of(good_end.record, good_end.measures), fault)};
 }
 
 Reading read_presence(const Fault& fault, const CellResult& cell) {
@@ -193,6 +176,15 @@ Reading read_presence(const Fault& fault, const CellResult& cell) {
   const bool is_open =
       fault.kind == FindingKind::slowdown && (!cell.trends || cell.trends->time == Trend::inconclusive);
   return {Level{0, 0, is_open ? 1.0 : 0.0}};
+}
+
+bool is_of_script(const explain::Leak& leak) { return leak.source != "census"; }
+
+double grown_in(const explain::Explanation& explanation, bool of_script) {
+  double bytes = 0;
+  for (const explain::Leak& each : explanation.leaks)
+    bytes += is_of_script(each) == of_script ? std::max(0.0, static_cast<double>(each.growth_bytes)) : 0;
+  return bytes;
 }
 
 std::string lack_of_work_in(const CellResult& cell) {
@@ -267,8 +259,8 @@ std::optional<Level> growth_in(const TrendJudgement& trends, const Fault& fault,
 
 std::optional<Level> excess_in(const gate::Profile& now, const gate::Profile& good_end, const Fault& fault) {
   const std::string& measure = fault.measure;
-  const auto of_pages = [](double excess) {
-    return give_or_take(excess, wander_of_pages + wander_of_programs * std::abs(excess));
+  const auto of_pages = [](double excess, double swing = 0) {
+    return give_or_take(excess, wander_of_pages + swing + wander_of_exact_figures * std::abs(excess));
   };
   const auto of_counts = [](double excess) {
     return give_or_take(excess, wander_of_exact_figures * std::abs(excess));
@@ -279,7 +271,8 @@ std::optional<Level> excess_in(const gate::Profile& now, const gate::Profile& go
                       gate::excess_of_clean_pages(good_end, now));
     const std::optional<gate::MemoryChange> change = gate::memory_change(good_end, now);
     if (!change) return std::nullopt;
-    return of_pages(measure == "resident" ? change->excess : change->peak_excess);
+    return of_pages(measure == "resident" ? change->excess : change->peak_excess,
+                    change->excess - change->least_excess);
   }
   const std::vector<gate::MarkPair> marks = gate::common_marks(good_end.counts, now.counts);
   if (marks.empty()) return std::nullopt;
@@ -307,21 +300,64 @@ Reading read_fault(const Fault& fault, const CellResult& cell, const CellResult&
                              : read_presence(fault, cell);
 }
 
-void take_sites(const explain::Explanation& explanation, std::int64_t age, Reading& reading) {
-  double listed = 0;
-  for (const explain::Leak& each : explanation.leaks)
-    listed += std::max(0.0, static_cast<double>(each.growth_bytes));
+bool is_in_script(const explain::Explanation& explanation) {
+  return grown_in(explanation, true) > least_share_of_script * grown_in(explanation, false);
+}
+
+void take_sites(const explain::Explanation& explanation, const Fault& fault, std::int64_t age,
+                Reading& reading) {
   // A profiler slows the program, and counts an object's bytes in its own way.
-  const double whole =
-      std::max({listed, share_of_life_in_sites / 3 * reading.total->value * static_cast<double>(age), 1.0});
+  const double least =
+      std::max(1.0, share_of_life_in_sites / 3 * reading.total->value * static_cast<double>(age));
+  const double whole = std::max(least, grown_in(explanation, fault.is_in_script));
   reading.sites.emplace();
-  reading.unlisted_share = std::max(wander_of_programs, 1 - listed / whole);
+  reading.unlisted_share =
+      std::max(wander_of_programs, 1 - (grown_in(explanation, true) + grown_in(explanation, false)) / least);
   for (const explain::Leak& each : explanation.leaks) {
-    if (each.growth_bytes <= 0) continue;
+    if (each.growth_bytes <= 0 || is_of_script(each) != fault.is_in_script) continue;
     const double share = static_cast<double>(each.growth_bytes) / whole;
     SiteShare& site = add_share(each.frames, give_or_take(share, wander_of_programs * share), *reading.sites);
-    if (each.source != "census" && site.holder.empty()) site.holder = each.held_by;
+    if (fault.is_in_script && site.holder.empty()) site.holder = each.held_by;
   }
+}
+
+std::optional<std::vector<CountSite>> count_sites_in(const CellResult& cell, const Fault& fault) {
+  for (const Finding& each : cell.findings) {
+    if (is_finding_of(fault, each) && each.kind == FindingKind::regression) return each.count_sites;
+  }
+  return std::nullopt;
+}
+
+Reading reading_of(const std::vector<CountSite>& sites, const Fault& fault) {
+  const auto rise_at = [&](const CountSite& site) {
+    return std::max(
+        0.0, (fault.measure.ends_with("bytes_per_call") ? site.bytes_change_per_call : site.change_per_call)
+                 .value_or(0));
+  };
+  double whole = 0;
+  for (const CountSite& site : sites) whole += rise_at(site);
+  Reading reading{give_or_take(whole, wander_of_exact_figures * whole), std::vector<SiteShare>(),
+                  least_listed_share};
+  for (const CountSite& site : sites) {
+    if (rise_at(site) > 0) add_share(site.frames, give_or_take(rise_at(site) / whole, 0), *reading.sites);
+  }
+  return reading;
+}
+
+std::optional<double> late_allocations_per_second(const CellResult& cell) {
+  const std::span<const Sample> samples = cell.record.process.samples.all();
+  if (cell.record.workload.has_calls() || samples.size() < 2) return std::nullopt;
+  const Sample& last = samples.back();
+  const Sample& middle = *std::ranges::lower_bound(samples, last.age / 2, {}, &Sample::age);
+  if (!last.allocations || !middle.allocations || last.age == middle.age) return std::nullopt;
+  return static_cast<double>(*last.allocations - *middle.allocations) * 1000 /
+         static_cast<double>(last.age - middle.age);
+}
+
+bool is_idle(const CellResult& cell, const Fault& fault) {
+  const std::optional<double> pace = late_allocations_per_second(cell);
+  return pace && fault.allocations_per_second > allocations_a_second_of_busy_program &&
+         *pace < share_of_idle_program * *fault.allocations_per_second;
 }
 
 std::string trouble_in(const CellResult& cell, const Fault& fault, std::int64_t length) {

@@ -35,8 +35,12 @@ Standing::Standing(const Lineage& lineage, const Bisection& bisection, std::size
 std::optional<Level> Standing::level_of(const Step& step) const {
   std::optional<Level> level = level_at(step.reading, strand_.keys);
   for (const auto& [jump, has_it] : jumps_) {
-    if (level && has_it[lineage_.place_of(step.commit)])
-      level = {level->value - jump.value, level->low - jump.high, level->high - jump.low};
+    if (!level || !has_it[lineage_.place_of(step.commit)]) continue;
+    // A jump is the mean of several turns.
+    const double error = (jump.high - jump.low) / 4;
+    const double value = level->value - jump.value;
+    level = {value, value - std::hypot(level->value - level->low, error),
+             value + std::hypot(level->high - level->value, error)};
   }
   return level;
 }
@@ -49,6 +53,11 @@ Answer Standing::answer_of(const Step& step) const {
 std::vector<const Step*> Standing::steps_of(std::size_t place) const {
   if (!steps_.contains(place)) return {};
   std::vector<const Step*> steps = steps_.at(place);
+  // Steps have been made longer since. The first two are the ends'.
+  std::erase_if(steps, [&](const Step* each) {
+    return each > &bisection_.steps[1] && each->length < bisection_.fault->step_length &&
+           answer_of(*each) != Answer::bad;
+  });
   const bool has_clean = std::ranges::any_of(steps, &Step::is_clean);
   if (bisection_.needs_clean_builds)
     std::erase_if(
@@ -154,6 +163,23 @@ std::size_t Standing::cleared_ancestor() const {
          (is_suspect_[place] || answer_of(place).value_or(Answer::good) != Answer::good))
     place = lineage_.main_parent(place);
   return place;
+}
+
+std::optional<std::size_t> Standing::commit_near_a_fall() const {
+  const auto is_too_high = [&](std::size_t place) {
+    return std::ranges::any_of(steps_of(place), [&](const Step* each) {
+      return level_of(*each).value_or(Level{}).low > strand_.at_good + factor_of_another_size * rise_;
+    });
+  };
+  if (!is_too_high(suspects_.front())) return std::nullopt;
+  const Lineage::Set has_it = lineage_.with_descendants(lineage_.only(suspects_.front()));
+  std::vector<std::size_t> untried;
+  for (std::size_t place = lineage_.bad(); has_it[place] && !is_too_high(place);
+       place = lineage_.main_parent(place)) {
+    if (answer_of(place) == Answer::bad) untried.clear();
+    if (!answer_of(place)) untried.push_back(place);
+  }
+  return untried.empty() ? std::nullopt : std::optional(untried[untried.size() / 2]);
 }
 
 std::optional<std::size_t> Standing::unseen_later_commit() const {

@@ -28,6 +28,8 @@ class Standing {
   std::optional<std::size_t> next() const;
   // Its nearest ancestor that is good, or is cleared and has yet to be tried.
   std::size_t cleared_ancestor() const;
+  // If the newest suspect has far more than the bad end: one that tells whether all of that was taken back.
+  std::optional<std::size_t> commit_near_a_fall() const;
   // One in the middle of a long stretch after the suspects that no step has looked at, if there is any.
   std::optional<std::size_t> unseen_later_commit() const;
 

@@ -15,7 +15,7 @@ constexpr double least_rise_between_the_ends = 1.5;
 bool is_part_of(const SiteKey& fewer, const SiteKey& more) {
   std::size_t matched = 0;
   for (const std::string& function : more)
-    matched += matched < fewer.size() && fewer[matched] == function ? 1 : 0;
+    matched += matched < fewer.size() && bare_name(fewer[matched]) == bare_name(function) ? 1 : 0;
   return matched == fewer.size() || (more.size() == functions_in_a_key && 2 * matched > functions_in_a_key);
 }
 
@@ -41,6 +41,12 @@ std::vector<Strand> strands_by_site(const Reading& good, const Reading& bad) {
 }
 
 }  // namespace
+
+std::string bare_name(const std::string& function) {
+  const std::string name = function.substr(0, function.find_first_of("(<", 1));
+  const std::string last = name.substr(name.find_last_of(":.#") + 1);
+  return last.empty() ? function : last;
+}
 
 std::optional<Level> level_at(const Reading& reading, const std::vector<SiteKey>& keys) {
   if (!reading.total || !reading.sites || keys.empty()) return reading.total;

@@ -8,6 +8,11 @@ namespace heapsoak::bisect {
 
 // Less of a fault is not looked for apart.
 inline constexpr double least_share = 0.15;
+// A level of so many times the bad end's is no longer its fault's alone.
+inline constexpr double factor_of_another_size = 1.6;
+
+// Without its namespace, its class and its parameters.
+std::string bare_name(const std::string& function);
 
 // At those sites, or in all if there are none.
 std::optional<Level> level_at(const Reading& reading, const std::vector<SiteKey>& keys);

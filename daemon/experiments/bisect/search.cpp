@@ -35,7 +35,7 @@ class JumpSearch {
       if (now.answer_of(lineage_.good()) == Answer::bad) bisection_.strands[strand_].is_dropped = true;
       if (now.suspects().empty() || bisection_.strands[strand_].is_dropped) return std::nullopt;
       if (is_first()) bisection_.candidates = ids_of(now.suspects());
-      if (narrows(now) || tries_again(now) || looks_around(now)) continue;
+      if (lengthens_steps(now) || narrows(now) || tries_again(now) || looks_around(now)) continue;
       const Exchange exchange = exchange_at(now);
       if (exchange.is_move) {
         follow(exchange.keys, lineage_.id(now.suspects().front()));
@@ -79,6 +79,25 @@ class JumpSearch {
                     factor_of_more_time * std::max(fault().full_length, fault().step_length));
   }
 
+  // That of the ends' soaks.
+  std::int64_t full_length() const { return std::max(fault().full_length, bisection_.steps[1].length); }
+  bool is_full(const Step* step) const { return 10 * step->length >= 9 * full_length(); }
+
+  // The fault may have taken longer to show in older commits than it does at the bad end.
+  bool lengthens_steps(const Standing& now) {
+    const Step& last = bisection_.steps.back();
+    const auto was_too_short = [&](const Step* each) {
+      return !is_full(each) && now.answer_of(*each) == Answer::good;
+    };
+    if (!is_full(&last) || now.answer_of(last) != Answer::bad || fault().step_length >= full_length() ||
+        std::ranges::none_of(now.steps_of(lineage_.place_of(last.commit)), was_too_short))
+      return false;
+    bisection_.fault->step_length = full_length();
+    bisection_.notes.push_back(
+        fmt::format("It took longer to show in {}, so the steps were made longer.", short_id(last.commit)));
+    return true;
+  }
+
   bool narrows(const Standing& now) {
     // The bad end's first soak was longer, so its level may differ for that alone.
     if (!is_first() && now.rise() < bisection_.strands[strand_].rise() &&
@@ -112,8 +131,10 @@ class JumpSearch {
     return true;
   }
 
-  // Without a site, another fault that has come and gone looks the same, but for the good commits after it.
+  // Another fault that has come and gone may look the same, but for its size or the good commits after it.
   bool looks_around(const Standing& now) {
+    if (const auto later = is_first() ? now.commit_near_a_fall() : std::nullopt)
+      return take_step(now, *later, fault().step_length);
     if (is_first() && bisection_.strands[strand_].keys.empty()) {
       if (const auto later = now.unseen_later_commit()) return take_step(now, *later, fault().step_length);
     }
@@ -231,6 +252,11 @@ class JumpSearch {
       return Test::fails;
     const bool is_bads_turn =
         is_even ? bisection_.steps.back().commit == lineage_.id(after) : bad.size() < good.size();
+    if (!is_bads_turn && !fault().is_of_time() &&
+        std::ranges::none_of(now.steps_of(before), [&](const Step* each) { return is_full(each); })) {
+      take_step(now, before, full_length());
+      return Test::goes_on;
+    }
     const std::int64_t length =
         is_even ? length_of_turn(now, {after, before}) : (is_bads_turn ? good : bad).back()->length;
     take_step(now, is_bads_turn ? after : before, length, lineage_.id(is_bads_turn ? before : after));

@@ -101,19 +101,19 @@ heapsoak::doc::Document heapsoak::document_of(const bisect::BisectResult& result
   const Bisection& bisection = result.bisection;
   doc::Document document = doc::begin_document(result.run);
   const bool is_found = bisection.outcome == bisect::Outcome::found;
-  document.heading = is_found ? short_id(bisection.candidates.front())
+  document.heading = is_found ? "found"
                      : bisection.outcome >= bisect::Outcome::not_bad
                          ? "wrong ends"
                          : format_count(bisection.candidates.size(), "commit") + " left";
   document.tone = name_of(is_found ? Verdict::fail : Verdict::inconclusive);
-  document.summary = headline_of(bisection);
-  document.remark = fmt::format("{} in {}..{}; {} and {} in {}.", format_count(bisection.commits, "commit"),
-                                short_id(bisection.good), short_id(bisection.bad),
-                                format_count(bisection.steps.size(), "step"),
-                                format_count(bisection.builds, "build"), format_seconds(bisection.seconds));
+  document.answer = headline_of(bisection);
+  document.summary = fmt::format("{} in {}..{}; {} and {} in {}.", format_count(bisection.commits, "commit"),
+                                 short_id(bisection.good), short_id(bisection.bad),
+                                 format_count(bisection.steps.size(), "step"),
+                                 format_count(bisection.builds, "build"), format_seconds(bisection.seconds));
   document.verdict_line =
       fmt::format("{} ({})", is_found ? "first bad commit " + bisection.candidates.front() : document.heading,
-                  document.remark.substr(0, document.remark.size() - 1));
+                  document.summary.substr(0, document.summary.size() - 1));
   doc::Blocks answer;
   if (const std::vector<std::string> lines = why_hidden(bisection); !lines.empty())
     answer.emplace_back(doc::Items{lines});
@@ -123,7 +123,8 @@ heapsoak::doc::Document heapsoak::document_of(const bisect::BisectResult& result
   answer.emplace_back(doc::Items{remarks_on(bisection)});
   document.blocks.emplace_back(doc::Section{.form = doc::Form::chapter,
                                             .title = result.run.record.plan->workloads.front().name,
-                                            .remark = document.summary,
+                                            .remark = document.answer,
+                                            .id = "answer",
                                             .blocks = answer});
   document.blocks.emplace_back(
       doc::Section{.title = "Steps", .id = "steps", .blocks = {sheet_of_steps(bisection)}}, doc::files);
@@ -131,6 +132,7 @@ heapsoak::doc::Document heapsoak::document_of(const bisect::BisectResult& result
   const std::size_t own_blocks = document.blocks.size();
   doc::add_findings(result.run, document);
   doc::add_notes(result.run, document);
+  document.headlines = {doc::Sentence{document.answer, false, "answer"}};
   for (doc::Block& block :
        std::span(document.blocks).subspan(bisection.fault ? own_blocks : document.blocks.size()))
     block.media = doc::files;

@@ -67,7 +67,8 @@ std::string fault_name(const Bisection& bisection, std::size_t strand) {
   const Fault& fault = *bisection.fault;
   const std::vector<SiteKey>& keys = bisection.strands.at(strand).keys;
   return wording::name(fmt::format("{}'s {}{}", fault.process.empty() ? fault.workload : fault.process,
-                                   kind_name(fault), keys.empty() ? "" : " at " + keys.front().front()));
+                                   kind_name(fault),
+                                   keys.empty() ? "" : fmt::format(" in `{}`", keys.front().front())));
 }
 
 std::string headline_of(const Bisection& bisection) {
@@ -140,7 +141,7 @@ std::string account_of(const Culprit& culprit, const Bisection& bisection) {
   if (!fault.is_growth() && !fault.is_excess()) return turns + ", and only the later one has it.";
   return fmt::format("{}. The later one adds {}{} ({} to {}) to {}{}.", turns, unit.text(culprit.jump.value),
                      unit.suffix, unit.text(culprit.jump.low), unit.text(culprit.jump.high),
-                     fault_name(bisection, culprit.strand),
+                     fault.is_excess() ? fault.measure : fault_name(bisection, culprit.strand),
                      distinct_culprits(bisection).size() > 1
                          ? fmt::format(": {:.0f}% of the whole rise", 100 * culprit.share)
                          : "");
@@ -164,6 +165,17 @@ std::vector<std::string> remarks_on(const Bisection& bisection) {
           "{} also changes {}, so it may only have exposed an older fault. To find that, use a copy under another name.",
           short_id(culprit.commits.front()), some_of(culprit.changed_loads)));
   }
+  double rise = 0;
+  for (const Strand& strand : bisection.strands) rise += strand.is_dropped ? 0 : strand.rise();
+  if (!bisection.culprits.empty() && bisection.culprits.front().jump.low > factor_of_another_size * rise)
+    lines.emplace_back("That is more than the bad end has, so a later commit has taken some of it back.");
+  const auto grows_elsewhere = [](const Step& each) {
+    return each.answer == Answer::good && each.reading.sites && !each.reading.sites->empty();
+  };
+  if (bisection.culprits.empty() && bisection.is_unfinished &&
+      std::ranges::any_of(bisection.steps, grows_elsewhere))
+    lines.emplace_back(
+        "Some good commits grow at other sites. If that is this fault before it was moved, it is older than this range.");
   if (!bisection.culprits.empty() && 1 - found > 2 * least_share)
     lines.push_back(
         fmt::format("No commit is named for {:.0f}% of the rise that the bad end had.", 100 * (1 - found)));

@@ -133,6 +133,7 @@ struct Document {
 
   Blocks blocks;
   bool is_live = false;  // its page goes on fetching itself
+  std::string answer;    // that a job puts before each failure in junit.xml
 };
 
 // A width of 0 wraps nothing.

@@ -42,6 +42,7 @@ export const plotCharts = {
         .filter(({ x }) => x.length > 0),
       marks: [...marks, ...untestable.map(({ position }) => ({ x: position, label: "" }))],
       span: [-commits / 40, commits * (1 + 1 / 40)],
+      restsAt: marks[0]?.x ?? commits,
       xTicks: wholeTicks(String),
       describe: (x) => steps.find(({ position }) => position === Math.round(x))?.name ?? "",
       y: scales[scale],

@@ -6,6 +6,7 @@
 
 #include "analysis/bisect/diff_excerpt.hpp"
 #include "analysis/bisect/reading.hpp"
+#include "analysis/bisect/strands.hpp"
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "store/run_reader.hpp"
@@ -41,7 +42,8 @@ SoakOrder CommitBench::order_for(std::int64_t length) const {
   const double seconds = fault_.seconds_per_age * static_cast<double>(length);
   const bool waits_for_end = fault_.has_calls || (fault_.ends_by_itself && length >= fault_.full_length);
   // Only the gate has the sites of counts, and reruns for time.
-  const bool needs_gate = fault_.kind == FindingKind::regression && fault_.has_calls;
+  const bool needs_gate =
+      fault_.kind == FindingKind::regression && (fault_.needs_profiler || fault_.is_of_time());
   return {
       .workload = fault_.workload,
       .allocators = {fault_.allocator},
@@ -66,7 +68,10 @@ Step CommitBench::soak(const std::string& commit, std::int64_t length, bool need
     // One that was slow to start has not had its time, and gets more.
     const bool is_short = !fault_.has_calls && !fault_.ends_by_itself &&
                           3 * cell.record.process.state.latest.age < 2 * fault_.step_length;
-    if (!is_short || cell.state == CellState::failed || has_exited_by_itself(cell.record.process.state)) {
+    const bool has_ended = cell.state == CellState::failed || has_exited_by_itself(cell.record.process.state);
+    if (!has_ended && is_idle(cell, fault_) && length >= fault_.full_length) {
+      step.trouble = "it was idle, where both ends keep allocating";
+    } else if (has_ended || !(is_short || is_idle(cell, fault_))) {
       step.trouble = trouble_in(cell, fault_, length);
     } else if (step.reading.total && step.reading.total->low <= 0) {
       step.reading = {};
@@ -80,9 +85,8 @@ Step CommitBench::soak(const std::string& commit, std::int64_t length, bool need
 }
 
 bool CommitBench::removes(const std::string& commit, const std::string& since, const std::string& function) {
-  std::string name = function.substr(0, function.find_first_of("(<", 1));
-  name.erase(0, name.find_last_of(":.#") + 1);
-  return !name.empty() && users_.has_word(since, name) && !users_.has_word(commit, name);
+  const std::string name = bare_name(function);
+  return users_.has_word(since, name) && !users_.has_word(commit, name);
 }
 
 void CommitBench::describe(Culprit& culprit) {

@@ -8,6 +8,8 @@
 #include "analysis/bisect/strands.hpp"
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "base/text.hpp"
+#include "runtimes/list.hpp"
 
 namespace heapsoak::bisect {
 namespace {
@@ -21,7 +23,8 @@ constexpr Duration longest_look_without_config = 1min;
 constexpr int factor_of_next_look = 3;
 // The time for everything must hold so many of the first, and of the last; the steps are still to come.
 constexpr int first_looks_in_all = 20;
-constexpr int last_looks_in_all = 6;
+constexpr int last_looks_in_all = 10;
+constexpr double most_rise_at_sites = 1.5;
 
 struct End {
   Step step;
@@ -31,6 +34,7 @@ struct End {
 struct Suspicion {
   Fault fault;
   const Soaked* soaked = nullptr;
+  std::string runtime;
   Reading reading;
 };
 
@@ -146,7 +150,7 @@ class EndsStudy {
             return each.soaked == &soaked && is_finding_of(each.fault, finding) &&
                    each.fault.process == fault->process;
           };
-          if (std::ranges::none_of(all, is_it)) all.push_back({*fault, &soaked});
+          if (std::ranges::none_of(all, is_it)) all.push_back({*fault, &soaked, finding.runtime});
         }
       }
     }
@@ -163,14 +167,32 @@ class EndsStudy {
     suspicion.reading = read_fault(fault, cell, cell);
     const bool has_lines =
         fault.part == Part::live || fault.part == Part::runtime_heap || fault.part == Part::class_metadata;
-    if (!has_lines || has_telling_sites(suspicion.reading) || !cell.record.workload.wants_sites ||
-        cell.record.workload.has_own_builds() || cell.record.workload.makes_laps())
+    // A script's blocks have its interpreter's stacks, which are alike for all of its lines.
+    const runtimes::KnownRuntime* runtime = runtimes::find_runtime(suspicion.runtime);
+    const bool is_interpreted = runtime != nullptr && runtime->make_profile != nullptr && runtime->uses_libc;
+    const WorkloadPlan& workload = cell.record.workload;
+    if (!has_lines || !suspicion.reading.total || (!is_interpreted && has_telling_sites(suspicion.reading)) ||
+        !workload.wants_sites || workload.has_own_builds() || workload.makes_laps())
       return;
-    log::info("Its soak names no line, so it is explained too");
-    fault.needs_profiler = true;
-    const Reading explained = workshop_.read(fault, cell, cell);
+    log::info("Its soak names no line of yours, so it is explained too");
+    const explain::Explanation explanation = workshop_.explained(fault, cell);
+    fault.is_in_script = is_in_script(explanation);
+    Reading explained = suspicion.reading;
+    take_sites(explanation, fault, fault.full_length, explained);
     fault.needs_profiler = has_telling_sites(explained);
     if (fault.needs_profiler) suspicion.reading = explained;
+  }
+
+  // A function with a new name looks like a new site, so sites count only if they add up to the rise.
+  static void read_excess(Suspicion& suspicion, const CellResult& bad, const CellResult& good) {
+    suspicion.reading = read_fault(suspicion.fault, bad, good);
+    const std::optional<std::vector<CountSite>> sites = count_sites_in(bad, suspicion.fault);
+    if (!sites || !suspicion.reading.total) return;
+    const Reading at_sites = reading_of(*sites, suspicion.fault);
+    suspicion.fault.needs_profiler =
+        has_telling_sites(at_sites) &&
+        at_sites.total->value < most_rise_at_sites * suspicion.reading.total->value;
+    if (suspicion.fault.needs_profiler) suspicion.reading = at_sites;
   }
 
   bool finds_own_fault() {
@@ -217,7 +239,7 @@ class EndsStudy {
     const CellResult& bad = suspicion.soaked->cell(fault.allocator);
     const auto is_it = [&](const Finding& each) { return is_finding_of(fault, each); };
     if (!fault.is_growth() && std::ranges::any_of(good.findings, is_it)) return false;
-    if (!fault.is_growth()) suspicion.reading = read_fault(fault, bad, good);
+    if (!fault.is_growth()) read_excess(suspicion, bad, good);
     const std::int64_t length = good.record.process.state.latest.age;
     if (std::string trouble = trouble_in(
             good, fault, fault.has_calls && good.state != CellState::failed ? length : fault.full_length);
@@ -233,6 +255,9 @@ class EndsStudy {
     fault.step_length = step_length_for(fault, good, bad);
     if (!fault.has_calls && bad.state != CellState::failed && !fault.ends_by_itself)
       fault.start_seconds = std::max(0.0, to_seconds(look_) - static_cast<double>(fault.full_length) / 1000);
+    fault.allocations_per_second =
+        std::min(late_allocations_per_second(good), late_allocations_per_second(bad));
+    note_other_faults(fault, good, bad);
     bisection_.fault = fault;
     bisection_.strands = found.strands;
     good_.step.trouble.clear();
@@ -240,6 +265,18 @@ class EndsStudy {
     add_step(good_, before, at_good, Answer::good);
     adopt_(*suspicion.soaked);
     return true;
+  }
+
+  void note_other_faults(const Fault& followed, const CellResult& good, const CellResult& bad) {
+    std::vector<std::string> kinds;
+    for (const Finding& each : bad.findings) {
+      if (!each.allowed && each.kind != followed.kind && !good.has(each.kind))
+        kinds.push_back(fmt::format("`{}`", name_of(each.kind)));
+    }
+    if (!kinds.empty())
+      bisection_.notes.push_back(
+          fmt::format("The bad end also has {}. To follow that instead, give the workload `allow: [{}]`.",
+                      join(kinds, " and "), name_of(followed.kind)));
   }
 
   void add_step(const End& end, const Soaked& soaked, const Reading& reading, Answer answer) {
@@ -271,6 +308,10 @@ class EndsStudy {
               ? "it has what the bad end has"
               : fmt::format("it passes a soak of up to {}, and is no worse than the good end", time);
     }
+    if (bisection_.outcome == Outcome::not_bad && night_.commit && night_.commit->id != bisection_.bad)
+      bisection_.notes.push_back(
+          fmt::format("The night that failed ran another commit. To look at that, give --bad {}.",
+                      short_id(night_.commit->id)));
     const bool is_known = bisection_.outcome != Outcome::undecided;
     const Answer answer = !is_known ? Answer::unknown : has_own_fault_ ? Answer::bad : Answer::good;
     add_step(bad_, *bad_.soaks.begin()->second, {}, answer);

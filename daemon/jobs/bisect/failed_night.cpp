@@ -14,6 +14,7 @@ void take_findings(const CellResult& cell, FailedNight& night) {
     const std::optional<Fault> fault = fault_behind(finding, cell);
     if (!fault) continue;
     night.faults.push_back(*fault);
+    night.commit = cell.record.run.commit;
     if (finding.sites && !finding.sites->empty()) {
       if (const SiteKey key = key_of(finding.sites->front().frames); !key.empty())
         night.functions.push_back(key.front());

@@ -9,6 +9,7 @@ namespace heapsoak::bisect {
 // What a history says of the fault to look for. Without one it is empty, and allows any.
 struct FailedNight {
   std::optional<Commit> baseline;
+  std::optional<Commit> commit;
   std::vector<Fault> faults;  // of its latest run, if that has failed
   std::vector<std::string> functions;
 

@@ -29,6 +29,19 @@ bool is_absent(const fs::path& path) {
   return !fs::exists(fs::symlink_status(path, missing));
 }
 
+// A wrapper that has the user's tree written into it would run the user's build.
+void move_paths_in(const fs::path& script, const fs::path& from, const fs::path& to) {
+  if (type_of(script) != fs::file_type::regular || fs::canonical(script) != script.lexically_normal() ||
+      fs::file_size(script) > longest_script)
+    return;
+  const std::string text = read_file(script, longest_script);
+  const std::string moved = with_root(text, from, to);
+  if (moved == text || text.find('\0') != std::string::npos) return;
+  const fs::perms rights = fs::status(script).permissions();
+  replace_file(script, moved);
+  fs::permissions(script, rights);
+}
+
 }  // namespace
 
 Lender::Lender(const git::Repository& users, const git::OwnTree& own, std::vector<NamedPath> named,
@@ -111,7 +124,9 @@ const std::set<fs::path>& Lender::lend() try {
   for (std::size_t index = 0; index < wanted.size(); ++index) {
     if (const NamedPath next = wanted[index]; may_lend(next, index < named)) copy(next, wanted);
   }
+  for (const fs::path& file : lent_) move_paths_in(own_.root() / file, users_, own_.root());
   for (const NamedPath& each : named_) {
+    move_paths_in(own_.root() / each.path, users_, own_.root());
     if (each.path == ".") fs::create_directories(own_.root() / each.folder);
   }
   return lent_;

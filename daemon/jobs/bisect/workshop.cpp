@@ -7,10 +7,11 @@
 #include "analysis/bisect/reading.hpp"
 #include "analysis/judge.hpp"
 #include "base/error.hpp"
+#include "base/log.hpp"
 #include "config/phases.hpp"
 #include "experiments/explain/cell_explainer.hpp"
+#include "experiments/gate/reruns.hpp"
 #include "experiments/runner.hpp"
-#include "jobs/bisect/build_command.hpp"
 #include "jobs/restarts.hpp"
 #include "jobs/soak.hpp"
 
@@ -99,10 +100,11 @@ void Workshop::check_out_and_build(bool is_clean) {
                                                       : Duration::max();
     ++bisection_.builds;
     prepared_.was_built = true;
-    prepared_.trouble = run_build({with_root(*options_.build, users_.root(), tree_.root()), folder,
-                                   folder_ / "logs" / fmt::format("build-{}.log", short_id(prepared_.commit)),
-                                   std::min(hang, time_left())},
-                                  requests_);
+    prepared_.trouble =
+        builder_.run({with_root(*options_.build, users_.root(), tree_.root()), folder,
+                      folder_ / "logs" / fmt::format("build-{}.log", short_id(prepared_.commit)),
+                      std::min(hang, time_left())},
+                     requests_);
     check_time({});
     prepared_.has_failed_to_build = !prepared_.trouble.empty();
     if (prepared_.has_failed_to_build) return;
@@ -177,34 +179,58 @@ std::unique_ptr<Soaked> Workshop::soak(const SoakOrder& order) {
   return soaked;
 }
 
-Reading Workshop::read(const Fault& fault, const CellResult& cell, const CellResult& good_end) {
-  Reading reading = read_fault(fault, cell, good_end);
-  if (!fault.needs_profiler || !reading.total || reading.total->low <= 0) return reading;
-  const std::int64_t age = cell.record.process.state.latest.age;
-  const Duration time =
-      std::max(shortest_explanation,
-               from_seconds(soaks_for_an_explanation * fault.seconds_per_age * static_cast<double>(age)));
+void Workshop::rerun(const CellResult& cell, Duration time, const Rerun& work) const {
+  const CellRecord& record = cell.record;
   check_time(time);
-  explain::Explanation explanation;
   try {
-    const Plan plan = plan_for({.workload = fault.workload,
-                                .allocators = {fault.allocator},
+    const Plan plan = plan_for({.workload = record.workload.name,
+                                .allocators = {record.allocator.name},
                                 .time = time,
-                                .calls = age,
+                                .calls = record.process.state.latest.age,
                                 .seeks_sites = true});
     PlanFacts facts;
     const PreparedWorkloads prepared = prepare_workloads(plan, facts);
-    experiments::Runner runner({plan, options_.private_folder, cell.record.run.clock}, prepared, requests_,
+    experiments::Runner runner({plan, options_.private_folder, record.run.clock}, prepared, requests_,
                                folder_);
-    const WorkloadPlan& workload = plan.workloads.front();
-    explanation = explain::explain_cell(runner, workload, plan.allocators_of(workload).front(), cell, time);
-  } catch (const Error&) {
-    // Then no site is known, and the commit is neither good nor bad.
-    explanation = {};
+    work(runner, plan.workloads.front(), plan.allocators_of(plan.workloads.front()).front());
+  } catch (const Error& error) {
+    log::warn(fmt::format("Its sites are not known: {}", tidied(error.what())));
   }
   check_time(Duration::min());
-  take_sites(explanation, age, reading);
+}
+
+Reading Workshop::read_count_sites(const Fault& fault, const CellResult& cell) const {
+  std::optional<std::vector<CountSite>> sites = count_sites_in(cell, fault);
+  const std::span<const gate::Reference> references = gate::references_of(cell.record);
+  if (!sites && !references.empty() && cell.state != CellState::failed) {
+    rerun(cell, time_for_sites, [&](experiments::Runner& runner, const WorkloadPlan&, const AllocatorPlan&) {
+      gate::RerunContext context{runner};
+      sites = gate::find_count_sites(context, cell, &references.front(),
+                                     Finding{.measure = fault.measure}.is_about_live_blocks()
+                                         ? gate::SitesOf::live_blocks
+                                         : gate::SitesOf::allocations);
+    });
+  }
+  return sites && (sites->empty() || sites->front().change_per_call) ? reading_of(*sites, fault) : Reading{};
+}
+
+Reading Workshop::read(const Fault& fault, const CellResult& cell, const CellResult& good_end) const {
+  if (fault.needs_profiler && fault.is_excess() && &cell != &good_end) return read_count_sites(fault, cell);
+  Reading reading = read_fault(fault, cell, good_end);
+  if (!fault.needs_profiler || !reading.total || reading.total->low <= 0) return reading;
+  take_sites(explained(fault, cell), fault, cell.record.process.state.latest.age, reading);
   return reading;
+}
+
+explain::Explanation Workshop::explained(const Fault& fault, const CellResult& cell) const {
+  const double seconds = fault.seconds_per_age * static_cast<double>(cell.record.process.state.latest.age);
+  const Duration time = std::max(shortest_explanation, from_seconds(soaks_for_an_explanation * seconds));
+  explain::Explanation explanation;
+  rerun(cell, time,
+        [&](experiments::Runner& runner, const WorkloadPlan& workload, const AllocatorPlan& allocator) {
+          explanation = explain::explain_cell(runner, workload, allocator, cell, time);
+        });
+  return explanation;
 }
 
 }  // namespace heapsoak::bisect

@@ -1,8 +1,11 @@
 #pragma once
 
 #include "analysis/result.hpp"
+#include "experiments/runner.hpp"
 #include "jobs/bisect.hpp"
+#include "jobs/bisect/build_command.hpp"
 #include "jobs/bisect/lender.hpp"
+#include "record/explanation.hpp"
 
 namespace heapsoak::bisect {
 
@@ -48,8 +51,10 @@ class Workshop {
   Step prepare(const std::string& commit, bool needs_clean_build);
   // Of the commit that is prepared. Throws an Error if it cannot run.
   std::unique_ptr<Soaked> soak(const SoakOrder& order);
-  // Where the fault needs it, it has the commit that is prepared explained.
-  Reading read(const Fault& fault, const CellResult& cell, const CellResult& good_end);
+  // Where the fault needs it, the commit that is prepared is run again for its sites.
+  Reading read(const Fault& fault, const CellResult& cell, const CellResult& good_end) const;
+
+  explain::Explanation explained(const Fault& fault, const CellResult& cell) const;
 
   Duration time_left() const { return end_ - monotonic_now(); }
   const Lender& lender() const { return lender_; }
@@ -57,6 +62,10 @@ class Workshop {
   std::string tidied(std::string message) const;
 
  private:
+  using Rerun = std::function<void(experiments::Runner&, const WorkloadPlan&, const AllocatorPlan&)>;
+
+  void rerun(const CellResult& cell, Duration time, const Rerun& work) const;
+  Reading read_count_sites(const Fault& fault, const CellResult& cell) const;
   void check_out_and_build(bool is_clean);
   Plan plan_for(const SoakOrder& order) const;
   JobOptions options_for_step();
@@ -69,6 +78,7 @@ class Workshop {
   Bisection& bisection_;
   Duration end_;
   git::OwnTree tree_;
+  Builder builder_{tree_.root()};
   Plan moved_;
   Lender lender_;
   Step prepared_;

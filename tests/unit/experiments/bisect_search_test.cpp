@@ -25,6 +25,7 @@ class MadeBench : public Bench {
   MadeHistory history;
   Bisection bisection;
   bool has_sites = true;
+  bool reads_source = true;
   double noise = 0.05;
   std::function<void(std::size_t, Step&)> distort = [](std::size_t, Step&) {};
   std::size_t good = 0;
@@ -42,7 +43,7 @@ class MadeBench : public Bench {
     return step;
   }
   bool removes(const std::string& commit, const std::string& since, const std::string& function) override {
-    return history.commits.at(std::stoul(since)).order_function == function &&
+    return reads_source && history.commits.at(std::stoul(since)).order_function == function &&
            history.commits.at(std::stoul(commit)).order_function != function;
   }
   void describe(Culprit&) override {}
@@ -121,7 +122,7 @@ TEST(Bisection, TestsItsAnswerInTurns) {
   ASSERT_THAT(found.candidates, ElementsAre("17"));
   EXPECT_EQ(found.culprits[0].before, "16");
   std::string turns;
-  for (const Step& step : std::span(found.steps).last(4)) turns += step.commit + " ";
+  for (const Step& step : found.steps) turns += step.in_turns_with.empty() ? "" : step.commit + " ";
   EXPECT_THAT(turns, testing::AnyOf("16 17 17 16 ", "17 16 16 17 "));
   EXPECT_NEAR(found.culprits[0].jump.value, 100, 10);
 }
@@ -212,6 +213,30 @@ TEST(Bisection, GivesMoreTimeToWhatIsNotKnown) {
   };
   EXPECT_THAT(bench.search().candidates, ElementsAre("5"));
   EXPECT_THAT(bench.bisection.steps, Contains(testing::Field(&Step::answer, Answer::unknown)));
+}
+
+TEST(Bisection, FindsAFaultThatOnceTookLongerToShow) {
+  MadeBench bench(line_that_leaks_from(5));
+  bench.distort = [](std::size_t number, Step& step) {
+    if (number < 27 && step.length < 500) step.reading = {Level{0, 0, 1}};
+  };
+  EXPECT_THAT(bench.search().candidates, ElementsAre("5"));
+}
+
+TEST(Bisection, PassesOverALargerFaultAtTheSameSiteThatWasFixed) {
+  MadeHistory history = MadeHistory::line(100);
+  history.set_from(20, "order_bytes", 900);
+  history.set_from(70, "order_bytes", 0);
+  history.set_from(73, "order_bytes", 100);
+  EXPECT_THAT(MadeBench(history).search().candidates, ElementsAre("73"));
+}
+
+TEST(Bisection, FollowsAFunctionIntoANamespace) {
+  MadeHistory history = line_that_leaks_from(11);
+  history.from(30, [](MadeCommit& commit) { commit.order_function = "v2::take_order"; });
+  MadeBench bench(history);
+  bench.reads_source = false;
+  EXPECT_THAT(bench.search().candidates, ElementsAre("11"));
 }
 
 TEST(Bisection, RecoversFromAWrongAnswer) {
