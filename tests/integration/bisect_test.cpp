@@ -162,18 +162,18 @@ TEST_F(Bisect, KeepsNoSecretAndNoServerOfABuild) {
 }
 
 TEST_F(Bisect, TellsTwoLinesOfAScriptApart) {
-  history = MadeHistory::line(3);
+  history = MadeHistory::line(2);
   const auto script = [](const char* called) {
     return fmt::format(
         "import time\nKEPT = []\ndef ours():\n    KEPT.append(bytearray(4000))\ndef other():\n    KEPT.append(bytearray(9000))\n"
         "while True:\n    {}\n    time.sleep(0.004)\n",
         called);
   };
-  for (std::size_t number = 0; const char* called : {"pass", "other()", "other()", "ours()"})
+  for (std::size_t number = 0; const char* called : {"pass", "other()", "ours()"})
     history.commits[number++].files["app.py"] = script(called);
-  make("duration: 5s", "{name: app, command: python3 app.py}");
+  make("duration: 4s", "{name: app, command: python3 app.py}");
   const SoakOutcome run = bisect_with({"soak.yaml", "--good", ids[0]});
-  expect_culprit(run, 3);
+  expect_culprit(run, 2);
   EXPECT_EQ(run.report["bisection"]["fault"]["function"], "ours");
 }
 

@@ -257,19 +257,15 @@ class JumpSearch {
       take_step(now, before, full_length());
       return Test::goes_on;
     }
-    const std::int64_t length =
-        is_even ? length_of_turn(now, {after, before}) : (is_bads_turn ? good : bad).back()->length;
-    take_step(now, is_bads_turn ? after : before, length, lineage_.id(is_bads_turn ? before : after));
+    const std::size_t next = is_bads_turn ? after : before;
+    take_step(now, next, length_needed_by(now, next), lineage_.id(is_bads_turn ? before : after));
     return Test::goes_on;
   }
 
-  // Both get as long as either has needed.
-  std::int64_t length_of_turn(const Standing& now, const std::array<std::size_t, 2>& places) const {
+  std::int64_t length_needed_by(const Standing& now, std::size_t place) const {
     std::int64_t length = fault().step_length;
-    for (const std::size_t place : places) {
-      for (const Step* step : now.steps_of(place)) {
-        if (now.answer_of(*step) == Answer::unknown) length = std::max(length, longer_than(step->length));
-      }
+    for (const Step* step : now.steps_of(place)) {
+      if (now.answer_of(*step) == Answer::unknown) length = std::max(length, longer_than(step->length));
     }
     return length;
   }

@@ -25,7 +25,7 @@ constexpr int builds_before_one_hangs = 10;
 constexpr Duration least_patience_with_a_build = 10min;
 // A profiler slows the program, and needs a few collections.
 constexpr double soaks_for_an_explanation = 1.5;
-constexpr Duration shortest_explanation = 15s;
+constexpr Duration shortest_explanation = 6s;
 
 std::vector<NamedPath> move_into(const git::OwnTree& tree, const git::Repository& users, Plan& plan,
                                  bool has_build) {
@@ -223,7 +223,8 @@ Reading Workshop::read(const Fault& fault, const CellResult& cell, const CellRes
 }
 
 explain::Explanation Workshop::explained(const Fault& fault, const CellResult& cell) const {
-  const double seconds = fault.seconds_per_age * static_cast<double>(cell.record.process.state.latest.age);
+  const std::int64_t length = std::min(cell.record.process.state.latest.age, 2 * fault.full_length);
+  const double seconds = fault.seconds_per_age * static_cast<double>(length);
   const Duration time = std::max(shortest_explanation, from_seconds(soaks_for_an_explanation * seconds));
   explain::Explanation explanation;
   rerun(cell, time,
