@@ -29,6 +29,9 @@ struct RuntimeReport {
 
   mutable std::atomic<std::uint32_t> looks;
   mutable std::atomic<std::uint32_t> collections_asked;
+  // Readings are compared one by one, and what a compiler adds and drops between them would hide a small
+  // leak.
+  mutable std::atomic<bool> leaves_out_code;
   std::array<Heap, 128> heaps;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -117,7 +118,8 @@ struct ProgramState {
   Figure work_cpu_ns;
   bool could_not_pause = false;  // of a trial that was to be paused
 
-  int own_port = 0;  // of one that is driven, while it is seen to listen there
+  int own_port = 0;                           // of one that is driven, while it is seen to listen there
+  std::map<std::string, std::string> places;  // of such a one: what each placeholder stands for
 
   Figure load_starts;  // unknown without a load
   Figure load_failures;

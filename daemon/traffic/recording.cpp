@@ -1,7 +1,9 @@
 #include "traffic/recording.hpp"
 
+#include <list>
 #include <map>
 
+#include "traffic/logins.hpp"
 #include "traffic/variables.hpp"
 
 namespace heapsoak::traffic {
@@ -114,15 +116,33 @@ std::vector<Exchange> exchanges_of(const Wire& wire, std::size_t most) {
   return all;
 }
 
-void name_steps_of(Recording& recording) {
+// A step's name may cut a secret short, and it could then not be found there.
+std::vector<Part> starred(std::vector<Part> turns, const Secrets& secrets) {
+  const auto first = std::ranges::find_if(turns, [](const Part& each) { return !each.text.empty(); });
+  if (first == turns.end()) return turns;
+  const std::string said = first->text;
+  const auto star = [&](const std::string& secret) {
+    if (secret.size() < shortest_credential) return;
+    for (std::size_t at = 0; (at = said.find(secret, at)) != std::string::npos; ++at)
+      first->text.replace(at, secret.size(), secret.size(), '*');
+  };
+  std::ranges::for_each(secrets.values, star);
+  for (const auto& each : secrets.variables) star(each.second);
+  star(password_in(said));
+  return turns;
+}
+
+void name_steps_of(Recording& recording, const Secrets& secrets) {
   std::vector<std::string> names(recording.requests.size());
   for (const Protocol* protocol : all_protocols) {
     std::vector<std::size_t> places;
     std::vector<const std::vector<Part>*> own;
+    std::list<std::vector<Part>> masked;
     for (std::size_t place = 0; place < names.size(); ++place) {
       if (recording.requests[place].protocol != protocol) continue;
       places.push_back(place);
-      own.push_back(&recording.requests[place].parts);
+      const std::vector<Part>& parts = recording.requests[place].parts;
+      own.push_back(protocol == &opaque_protocol ? &masked.emplace_back(starred(parts, secrets)) : &parts);
     }
     for (std::size_t index = 0; std::string & name : protocol->name_steps(own))
       names[places[index++]] = std::move(name);
@@ -135,6 +155,17 @@ void name_steps_of(Recording& recording) {
     if (is_new) recording.steps.push_back(names[place]);
     request.step = step->second;
     ++place;
+  }
+}
+
+void note_pauses(Recording& recording) {
+  std::vector<Request>& requests = recording.requests;
+  for (const std::vector<std::size_t>& session : recording.connections) {
+    for (std::size_t place = 0; place < session.size(); ++place) {
+      const std::size_t next = place + 1 < session.size() ? session[place + 1] : session[place] + 1;
+      Request& request = requests[session[place]];
+      if (next < requests.size()) request.pause = requests[next].began - request.ended;
+    }
   }
 }
 
@@ -152,7 +183,7 @@ std::size_t most_at_once_in(const Recording& recording) {
 
 }  // namespace
 
-Recording read_recording(const std::vector<Wire>& wires, int port, std::size_t most_requests) {
+Recording read_recording(const std::vector<Wire>& wires, const Given& given, std::size_t most_requests) {
   Recording recording;
   std::vector<Exchange> all;
   for (const Wire& wire : wires) {
@@ -173,9 +204,10 @@ Recording read_recording(const std::vector<Wire>& wires, int port, std::size_t m
     recording.requests.push_back(std::move(each.request));
     replies.push_back(std::move(each.reply));
   }
-  name_steps_of(recording);
+  name_steps_of(recording, given.secrets);
+  note_pauses(recording);
   recording.most_at_once = most_at_once_in(recording);
-  find_variables(recording, replies, port);
+  find_variables(recording, replies, given);
   return recording;
 }
 

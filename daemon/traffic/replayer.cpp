@@ -18,6 +18,7 @@ using namespace std::chrono_literals;
 
 constexpr Duration least_patience = 3s;
 constexpr Duration longest_poll = 50ms;
+constexpr Duration longest_pause = 2s;
 
 // A request that is under way.
 struct Flight {
@@ -25,16 +26,18 @@ struct Flight {
   Request::Waits waits;
   bool is_last;             // on its connection
   std::vector<Part> turns;  // the last first
+  Duration pause{};         // that follows it
   std::string heard;
   Duration deadline{};
-  bool is_over = false;
+  bool is_over = false;  // the deadline is then that of its pause
 };
 
 // One scene, once. Moves begin in their order, and each as soon as those that it followed have ended.
 class Performance {
  public:
-  Performance(const Recording& recording, const Script& script, int port, Random& random, Replayed& outcome)
-      : recording_(recording), script_(script), port_(port), random_(random), outcome_(outcome) {}
+  Performance(const Recording& recording, const Script& script, const Given& given, Random& random,
+              Replayed& outcome)
+      : recording_(recording), script_(script), given_(given), random_(random), outcome_(outcome) {}
 
   bool play(const Scene& scene, const std::atomic<bool>& stops) {
     std::map<std::size_t, const Move*> last_of_connection;
@@ -44,17 +47,22 @@ class Performance {
       if (next == scene.end() || !may_begin(recording_.requests[next->item])) {
         wait();
       } else {
-        begin(*next, last_of_connection[recording_.requests[next->item].connection] == &*next);
+        begin(*next, last_of_connection[recording_.requests[next->item].connection] == &*next,
+              pause_after(recording_, script_, scene, *next));
         ++next;
       }
-      std::erase_if(flights_, [](const Flight& each) { return each.is_over; });
+      std::erase_if(flights_,
+                    [](const Flight& each) { return each.is_over && monotonic_now() >= each.deadline; });
     }
     return true;
   }
 
  private:
   bool may_begin(const Request& request) const {
-    if (flights_.size() >= (script_.overlaps ? recording_.most_at_once : 1)) return false;
+    // A client that pauses between its requests holds up no other.
+    const auto busy = static_cast<std::size_t>(std::ranges::count_if(
+        flights_, [&](const Flight& each) { return !each.is_over || each.is_last || !script_.overlaps; }));
+    if (busy >= (script_.overlaps ? recording_.most_at_once : 1)) return false;
     return std::ranges::none_of(flights_, [&](const Flight& each) {
       return each.request.connection == request.connection ||
              (each.request.ended <= request.began &&
@@ -65,7 +73,8 @@ class Performance {
 
   std::string value_of(std::size_t number) {
     const Variable& variable = recording_.variables[number];
-    if (variable.sort == Variable::Sort::port) return std::to_string(port_);
+    if (variable.sort == Variable::Sort::port) return std::to_string(given_.port);
+    if (variable.sort == Variable::Sort::place) return given_.places.at(variable.prefix);
     if (variable.is_made_up() && !script_.keeps_values && !values_.contains(number))
       values_[number] = make_up(variable, random_);
     return values_.contains(number) ? values_[number] : variable.recorded;
@@ -76,7 +85,7 @@ class Performance {
     Descriptor& socket = sockets_[connection];
     std::string stale;
     if (socket && !hear(socket, stale)) socket = {};
-    if (!socket) socket = connect_to_loopback(port_);
+    if (!socket) socket = connect_to_loopback(given_.port);
     return socket;
   }
 
@@ -90,7 +99,7 @@ class Performance {
     }
   }
 
-  void begin(const Move& move, bool is_last) {
+  void begin(const Move& move, bool is_last, Duration pause) {
     const Request& request = recording_.requests[move.item];
     std::vector<Part> parts =
         parts_of(recording_, move, [&](std::size_t number) { return value_of(number); });
@@ -98,7 +107,7 @@ class Performance {
     std::ranges::reverse(parts);
     const bool stays = move.waits && request.waits == Request::Waits::briefly;
     Flight& flight = flights_.emplace_back(
-        Flight{request, stays ? Request::Waits::for_reply : request.waits, is_last, std::move(parts)});
+        Flight{request, stays ? Request::Waits::for_reply : request.waits, is_last, std::move(parts), pause});
     flight.deadline = monotonic_now() + patience_with(request);
     if (!open_socket(request.connection)) return end(flight, false);
     tend(flight);
@@ -114,7 +123,7 @@ class Performance {
     for (const Flight& flight : flights_) {
       const bool sends = !flight.turns.back().text.empty();
       // One that leaves early reads nothing.
-      const bool only_waits = !sends && flight.waits == Request::Waits::briefly;
+      const bool only_waits = flight.is_over || (!sends && flight.waits == Request::Waits::briefly);
       states.push_back({only_waits ? -1 : sockets_[flight.request.connection].get(),
                         static_cast<short>(POLLIN | (sends ? POLLOUT : 0))});
       until = std::min(until, flight.deadline);
@@ -123,7 +132,7 @@ class Performance {
     ::ppoll(states.data(), states.size(), &longest, nullptr);
     const Duration now = monotonic_now();
     for (auto state = states.begin(); Flight & flight : flights_) {
-      if ((state++)->revents != 0 || now >= flight.deadline) tend(flight);
+      if (((state++)->revents != 0 || now >= flight.deadline) && !flight.is_over) tend(flight);
     }
   }
 
@@ -187,6 +196,7 @@ class Performance {
 
   void end(Flight& flight, bool is_as_recorded, bool may_go_on = false) {
     flight.is_over = true;
+    flight.deadline = monotonic_now() + flight.pause;
     Replayed::Tally& tally = outcome_.steps[flight.request.step];
     ++tally.requests;
     tally.astray += is_as_recorded ? 0 : 1;
@@ -196,7 +206,7 @@ class Performance {
 
   const Recording& recording_;
   const Script& script_;
-  int port_;
+  const Given& given_;
   Random& random_;
   Replayed& outcome_;
   std::map<std::size_t, std::string> values_;
@@ -210,12 +220,20 @@ Duration stay_of(const Request& request) {
   return std::clamp<Duration>(request.ended - request.began, 500us, 1s);
 }
 
-Replayed replay(const Recording& recording, const Script& script, std::int64_t repeats, int port,
+Duration pause_after(const Recording& recording, const Script& script, const Scene& scene, const Move& move) {
+  if (!script.keeps_pauses) return {};
+  const Request& request = recording.requests[move.item];
+  const bool spans = !script.overlaps && &move != &scene.back();
+  return std::clamp(spans ? recording.requests[(&move + 1)->item].began - request.ended : request.pause,
+                    Duration{}, longest_pause);
+}
+
+Replayed replay(const Recording& recording, const Script& script, std::int64_t repeats, const Given& given,
                 Random& random, const std::atomic<bool>& stops) {
   Replayed outcome{.steps = std::vector<Replayed::Tally>(recording.steps.size())};
   for (std::int64_t repeat = 0; repeat < repeats; ++repeat) {
     for (const Scene& scene : script.scenes) {
-      if (!Performance(recording, script, port, random, outcome).play(scene, stops)) return outcome;
+      if (!Performance(recording, script, given, random, outcome).play(scene, stops)) return outcome;
     }
   }
   outcome.is_whole = true;

@@ -18,8 +18,8 @@ struct Replayed {
   std::vector<Tally> steps;
 };
 
-// Plays the script so many times to a loopback port, without pauses. It gives up when `stops` is set.
-Replayed replay(const Recording& recording, const Script& script, std::int64_t repeats, int port,
+// Plays the script so many times to a loopback port. It gives up when `stops` is set.
+Replayed replay(const Recording& recording, const Script& script, std::int64_t repeats, const Given& given,
                 Random& random, const std::atomic<bool>& stops);
 
 // Those that a move keeps, with `value_of` each variable in its place.
@@ -39,5 +39,7 @@ std::vector<Part> parts_of(const Recording& recording, const Move& move, ValueOf
 
 // How long a client that leaves early stays.
 Duration stay_of(const Request& request);
+// After one of the scene's own moves. Where moves do not overlap, it covers the requests that are left out.
+Duration pause_after(const Recording& recording, const Script& script, const Scene& scene, const Move& move);
 
 }  // namespace heapsoak::traffic

@@ -4,6 +4,7 @@
 
 #include "base/secrets.hpp"
 #include "base/text.hpp"
+#include "traffic/logins.hpp"
 #include "traffic/replayer.hpp"
 #include "traffic/slots.hpp"
 #include "traffic/variables.hpp"
@@ -16,9 +17,15 @@ namespace {
 constexpr std::string_view name_begins = "\x01\xFEheapsoak(";
 constexpr std::string_view name_ends = ")\xFE\x01";
 constexpr std::size_t widest_literal = 96;
-constexpr std::size_t shortest_credential = 4;
 
 std::string stand_in(const std::string& name) { return fmt::format("{}{}{}", name_begins, name, name_ends); }
+
+std::string as_variable(std::string_view title) {
+  std::string name;
+  for (const unsigned char letter : title)
+    name += std::isalnum(letter) != 0 ? static_cast<char>(std::toupper(letter)) : '_';
+  return name;
+}
 
 std::string escaped_for_python(unsigned char byte) {
   if (byte == '\r') return "\\r";
@@ -39,7 +46,7 @@ std::string python_for(const Variable& variable, const std::string& beginning) {
 
 class ScriptWriter {
  public:
-  ScriptWriter(const Recording& recording, const Script& script, const std::vector<std::string>& secrets)
+  ScriptWriter(const Recording& recording, const Script& script, const Secrets& secrets)
       : recording_(recording), script_(script), scene_(script.scenes.front()), secrets_(secrets) {}
 
   Reproducer write(const std::string& summary) {
@@ -51,7 +58,19 @@ class ScriptWriter {
         }
       }
     }
-    for (const Move& move : scene_) add_move(move);
+    for (const auto& [name, value] : secrets_.variables) {
+      if (value.size() >= shortest_credential && (names_secret(name) || !titles_.contains(value)))
+        titles_[value] = name;
+    }
+    for (const Move& move : scene_) {
+      for (const Part& part : recording_.requests[move.item].parts) {
+        if (part.role == Part::Role::turn) titles_.try_emplace(password_in(part.text), "password");
+      }
+    }
+    for (const Move& move : scene_) {
+      add_move(move);
+      add_pause(pause_after(recording_, script_, scene_, move));
+    }
     std::string text =
         fmt::format("#!/usr/bin/env python3\n# {}\n# Usage: [NAME=VALUE...] THIS PORT [REPEATS]\n",
                     join(split(summary, '\n'), "\n# "));
@@ -61,6 +80,8 @@ class ScriptWriter {
     text += "\nport = int(sys.argv[1])\n";
     for (const auto& each : credentials_)
       text += fmt::format("{0} = os.environb[b'{0}'].decode('latin-1')\n", each.first);
+    for (const auto& [name, length] : fixed_lengths_)
+      text += fmt::format("assert len({0}) == {1}, 'the recorded bytes need {1} in {0}'\n", name, length);
     for (const std::string_view functions : functions_) text += fmt::format("\n\n{}", functions);
     text += "\n\nfor _ in range(int(sys.argv[2]) if len(sys.argv) > 2 else 1000):\n" + body_;
     return {text, credentials_};
@@ -69,31 +90,41 @@ class ScriptWriter {
  private:
   void add_line(const std::string& line) { body_ += fmt::format("    {}\n", line); }
 
+  void add_pause(Duration pause) {
+    if (pause < std::chrono::milliseconds(1)) return;
+    imports_.insert("time");
+    add_line(fmt::format("time.sleep({:.3f})", to_seconds(pause)));
+  }
+
   std::string value_of(std::size_t number) {
     const Variable& variable = recording_.variables[number];
     if (variable.sort == Variable::Sort::port) return stand_in("port");
+    if (variable.sort == Variable::Sort::place) {
+      const std::string name = "HEAPSOAK_" + as_variable(variable.prefix);
+      credentials_[name] = '{' + variable.prefix + '}';
+      return stand_in(name);
+    }
     if (variable.is_made_up() && !script_.keeps_values && !names_.contains(number)) {
       names_[number] = fmt::format("id{}", ++ids_);
       imports_.insert(variable.sort == Variable::Sort::uuid ? "uuid" : "random");
       const bool hides = in_secrets_.contains(number) && variable.prefix.size() >= shortest_credential;
-      add_line(
-          fmt::format("{} = {}", names_[number],
-                      python_for(variable, hides ? credential("prefix", variable.prefix) : variable.prefix)));
+      add_line(fmt::format("{} = {}", names_[number],
+                           python_for(variable, hides ? credential("prefix", variable.prefix)
+                                                      : without_secrets({}, variable.prefix))));
     }
     if (names_.contains(number)) return stand_in(names_[number]);
-    // What a server has given out may be a key to it.
-    const bool may_be_token = variable.sort == Variable::Sort::carried && variable.recorded.size() >= 16;
-    return may_be_token ? credential("token", variable.recorded) : variable.recorded;
+    return variable.may_be_token() ? credential("token", variable.recorded) : variable.recorded;
+  }
+
+  const std::string* name_of_credential(const std::string& value) const {
+    const auto known =
+        std::ranges::find_if(credentials_, [&](const auto& each) { return each.second == value; });
+    return known != credentials_.end() ? &known->first : nullptr;
   }
 
   std::string credential(std::string_view title, const std::string& value) {
-    const auto known =
-        std::ranges::find_if(credentials_, [&](const auto& each) { return each.second == value; });
-    if (known != credentials_.end()) return stand_in(known->first);
-    std::string name = "SECRET";
-    if (!title.empty()) name += '_';
-    for (const unsigned char letter : title.substr(0, 40))
-      name += std::isalnum(letter) != 0 ? static_cast<char>(std::toupper(letter)) : '_';
+    if (const std::string* known = name_of_credential(value)) return stand_in(*known);
+    std::string name = title.empty() ? "SECRET" : "SECRET_" + as_variable(title.substr(0, 40));
     if (credentials_.contains(name)) name += fmt::format("_{}", credentials_.size() + 1);
     credentials_[name] = value;
     return stand_in(name);
@@ -120,8 +151,11 @@ class ScriptWriter {
       std::erase_if(found, [&](const std::string& each) {
         return text.find("Sec-WebSocket-Key: " + each) != std::string::npos;
       });
-      for (const std::string& secret : secrets_) {
+      for (const std::string& secret : secrets_.values) {
         if (secret.size() >= shortest_credential) found.push_back(secret);
+      }
+      for (const auto& each : titles_) {
+        if (part.role == Part::Role::turn) found.push_back(each.first);
       }
     }
     std::erase(found, "");
@@ -129,12 +163,19 @@ class ScriptWriter {
     std::string masked;
     for (std::size_t at = 0; at < text.size();) {
       const auto secret = std::ranges::find_if(found, [&](const std::string& each) {
-        const bool starts_word = at == 0 || std::isalnum(static_cast<unsigned char>(text[at - 1])) == 0;
+        const bool starts_word = at == 0 || part.role == Part::Role::turn ||
+                                 std::isalnum(static_cast<unsigned char>(text[at - 1])) == 0;
         return (starts_word || each.size() >= shortest_credential) &&
                text.compare(at, each.size(), each) == 0;
       });
-      masked += secret == found.end() ? text.substr(at, 1) : credential(part.name, *secret);
-      at += secret == found.end() ? 1 : secret->size();
+      if (secret == found.end()) {
+        masked += text[at++];
+        continue;
+      }
+      masked += credential(part.name.empty() && titles_.contains(*secret) ? titles_.at(*secret) : part.name,
+                           *secret);
+      at += secret->size();
+      if (part.has_fixed_length) fixed_lengths_[*name_of_credential(*secret)] = secret->size();
     }
     return masked;
   }
@@ -226,7 +267,7 @@ class ScriptWriter {
   const Recording& recording_;
   const Script& script_;
   const Scene& scene_;
-  const std::vector<std::string>& secrets_;
+  const Secrets& secrets_;
   const std::string value_function_ = fmt::format(
       "def value_after(name, reply):\n    return re.split('[' + re.escape({}) + ']', reply.split(name, 1)[1])[0]\n",
       python_literal(value_delimiters));
@@ -235,6 +276,8 @@ class ScriptWriter {
   std::map<std::size_t, std::string> names_;
   std::map<std::size_t, std::string> connections_;
   std::map<std::string, std::string> credentials_;
+  std::map<std::string, std::size_t> fixed_lengths_;  // of some of those
+  std::map<std::string, std::string> titles_;  // by value, of what is hidden in bytes that are not read
   std::set<std::string_view> imports_{"socket", "sys"};
   std::set<std::string_view> functions_;
   int ids_ = 0;
@@ -268,7 +311,7 @@ std::string python_literal(std::string_view bytes, std::string_view indent) {
 }
 
 Reproducer write_reproducer(const Recording& recording, const Script& script, const std::string& summary,
-                            const std::vector<std::string>& secrets) {
+                            const Secrets& secrets) {
   return ScriptWriter(recording, script, secrets).write(summary);
 }
 

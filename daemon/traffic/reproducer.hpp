@@ -12,10 +12,9 @@ struct Reproducer {
   std::map<std::string, std::string> credentials;  // which it takes from the environment; never to be stored
 };
 
-// A script of Python, without packages, that plays the first scene. `secrets` are those that are known from
-// elsewhere.
+// A script of Python, without packages, that plays the first scene.
 Reproducer write_reproducer(const Recording& recording, const Script& script, const std::string& summary,
-                            const std::vector<std::string>& secrets);
+                            const Secrets& secrets);
 
 // The name of the move's step, with the query keys and the headers that it keeps.
 std::string describe_move(const Recording& recording, const Move& move);

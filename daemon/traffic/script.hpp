@@ -21,6 +21,7 @@ struct Script {
   std::vector<Scene> scenes;
   bool keeps_values = false;  // the recorded ones, where the load made new ones
   bool overlaps = false;      // as many moves at once as the load made
+  bool keeps_pauses = false;  // those of the load, in which the program may get on with what was asked
 
   std::size_t moves() const {
     std::size_t count = 0;

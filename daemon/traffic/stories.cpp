@@ -164,4 +164,28 @@ std::vector<std::size_t> steps_by_story(const Recording& recording) {
   return steps;
 }
 
+std::vector<std::size_t> enders_of(const Recording& recording, std::size_t step) {
+  std::map<std::size_t, std::size_t> times;
+  std::vector<std::size_t> enders;
+  for (const Variable& variable : recording.variables) {
+    if (variable.requests.empty() || recording.requests[variable.requests.front()].step != step) continue;
+    const std::size_t last = recording.requests[variable.requests.back()].step;
+    if (last != step && times[last]++ == 0) enders.push_back(last);
+  }
+  std::ranges::stable_sort(enders, std::greater(), [&](std::size_t each) { return times[each]; });
+  return enders;
+}
+
+std::set<std::size_t> givers_of(const Recording& recording, const Move& move) {
+  std::set<std::size_t> givers;
+  for (std::size_t index = 0; const Part& part : recording.requests[move.item].parts) {
+    if (move.dropped.contains(index++)) continue;
+    for (const Part::Use& use : part.uses) {
+      const Variable& variable = recording.variables[use.variable];
+      if (variable.may_be_token()) givers.insert(variable.producer);
+    }
+  }
+  return givers;
+}
+
 }  // namespace heapsoak::traffic

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "traffic/recording.hpp"
+#include "traffic/script.hpp"
 
 // Which requests belong together. A request that is replayed without the one that undoes it looks like a
 // leak.
@@ -22,5 +23,11 @@ std::vector<std::size_t> surroundings_of(const Recording& recording, std::size_t
 
 // Each step comes soon after the one whose values it uses.
 std::vector<std::size_t> steps_by_story(const Recording& recording);
+
+// The other steps that are the last to use a value with which this one has begun, the most frequent first.
+std::vector<std::size_t> enders_of(const Recording& recording, std::size_t step);
+
+// The requests whose replies had the tokens that the move sends.
+std::set<std::size_t> givers_of(const Recording& recording, const Move& move);
 
 }  // namespace heapsoak::traffic

@@ -8,8 +8,9 @@ namespace heapsoak::traffic {
 // What ends a value in a reply or a request.
 inline constexpr std::string_view value_delimiters = " \t\r\n\"';:,&?<>{}[]\\";
 
-// Marks the port, the values that requests have from earlier replies, and those that the load makes anew.
-void find_variables(Recording& recording, std::span<const std::string> replies, int port);
+// Marks the port and the places, the values that requests have from earlier replies, and those that the load
+// makes anew.
+void find_variables(Recording& recording, std::span<const std::string> replies, const Given& given);
 
 // Like those that the load made.
 std::string make_up(const Variable& variable, Random& random);

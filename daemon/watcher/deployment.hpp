@@ -35,6 +35,7 @@ class Deployment : public Subject {
   WatchNews news(bool is_last) override;
   // Once it is ready.
   WatchedProgram& program() { return *program_; }
+  const Places& places() const { return places_; }
 
  private:
   void start_what_is_due();

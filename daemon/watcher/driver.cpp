@@ -58,7 +58,8 @@ void Driver::wait(Duration longest, const std::vector<int>& more) {
 }
 
 void Driver::send_news() {
-  SupervisorLink::send(WatchNews{.program = {.own_port = owns_port_ ? port_ : 0}});
+  SupervisorLink::send(WatchNews{
+      .program = {.own_port = owns_port_ ? port_ : 0, .places = deployment_.places().by_placeholder()}});
   last_word_ = monotonic_now();
 }
 

@@ -74,6 +74,13 @@ std::vector<int> Places::ports() const {
   return numbers;
 }
 
+std::map<std::string, std::string> Places::by_placeholder() const {
+  std::map<std::string, std::string> all;
+  for (const auto& [placeholder, each] : ports_) all[placeholder] = std::to_string(each.number);
+  if (folder_) all[dir_placeholder] = folder();
+  return all;
+}
+
 void Places::let_go(const Placeholders& placeholders) {
   for (auto& [placeholder, each] : ports_) {
     if (placeholders.contains(placeholder)) each.holder = {};

@@ -17,6 +17,7 @@ class Places {
   // 0 if the workload has no such placeholder.
   int port(const std::string& placeholder) const;
   std::vector<int> ports() const;
+  std::map<std::string, std::string> by_placeholder() const;
   // Empty if it needs none.
   fs::path folder() const { return folder_ ? folder_->path() : fs::path(); }
 

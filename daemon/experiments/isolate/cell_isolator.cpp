@@ -1,5 +1,6 @@
 #include "experiments/isolate/cell_isolator.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 
 #include "analysis/frames.hpp"
@@ -16,6 +17,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr double share_for_sites = 0.1;
+// Of all that a proof has gained. A site's growth is that of its last part.
+constexpr double least_share_of_site = 0.03;
 constexpr double bytes_per_second_for_site = 2.0 * mib;
 constexpr Duration longest_run_for_site = 15s;
 constexpr Duration longest_proof = 60s;
@@ -23,6 +26,12 @@ constexpr Duration shortest_run_for_site = 2s;
 
 std::optional<Amount> amount_of(const std::optional<paired::Estimate>& estimate) {
   return estimate ? std::optional(Amount{estimate->value, estimate->low, estimate->high}) : std::nullopt;
+}
+
+// What a load has sent may hold a secret that heapsoak does not know of.
+void write_private_script(const fs::path& file, const std::string& text) {
+  const Descriptor opened(::open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRWXU));
+  if (!opened || !write_all(opened.get(), text)) fail_errno("cannot write {}", file.string());
 }
 
 class CellIsolator {
@@ -79,8 +88,10 @@ class CellIsolator {
   void note_sampled_site(const Suspect& suspect, Gauge gauge) {
     log::info(fmt::format("{}: {} grows in a fresh process", order_.workload.name,
                           bench_->name_of_step(suspect.step)));
+    const double gained = suspect.proof.value() * static_cast<double>(suspect.proof.repeats);
     for (const Site& site : bench_->stop().sites.value_or(std::vector<Site>())) {
-      if ((site.kind == SiteKind::heap) == (gauge == Gauge::bytes) && site.growth_bytes > 0)
+      if (bench_->followed().is_made_by(site.kind, gauge) &&
+          static_cast<double>(site.growth_bytes) > least_share_of_site * gained)
         sites_.try_emplace(suspect.step, site.frames);
     }
   }
@@ -156,14 +167,12 @@ class CellIsolator {
     for (int number = 1; name.empty() || fs::exists(order_.folder / name); ++number)
       name = fmt::format("reproducer-{}.py", number);
     try {
-      replace_file(order_.folder / name, reproducer.text);
+      write_private_script(order_.folder / name, reproducer.text);
     } catch (const Error& error) {
+      std::error_code ignored;
+      fs::remove(order_.folder / name, ignored);
       return isolation_.notes.push_back(fmt::format("The reproducer is lost: {}.", error.what()));
     }
-    std::error_code unsupported;
-    fs::permissions(order_.folder / name,
-                    fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
-                    fs::perm_options::add, unsupported);
     cause.reproducer = name;
     for (const auto& each : reproducer.credentials) cause.credentials.push_back(each.first);
     written_[name] = {script, fs::absolute(order_.folder / name), reproducer.credentials};

@@ -1,5 +1,10 @@
 #include "experiments/isolate/followed.hpp"
 
+#include <cmath>
+#include <span>
+
+#include "base/median.hpp"
+
 namespace heapsoak::isolate {
 namespace {
 
@@ -43,6 +48,19 @@ Part memory_part_of(const Finding& finding) {
   return has_own_figure ? finding.part : Part::resident;
 }
 
+double grain_of(std::span<const Sample> samples) {
+  std::vector<double> rises;
+  for (std::size_t place = samples.size() / 2 + 1; place < samples.size(); ++place) {
+    if (samples[place].live_bytes && samples[place - 1].live_bytes)
+      rises.push_back(static_cast<double>(*samples[place].live_bytes - *samples[place - 1].live_bytes));
+  }
+  if (rises.empty()) return 0;
+  const double slight = std::ranges::max(rises) / 20;
+  const std::size_t still = std::erase_if(rises, [&](double each) { return std::abs(each) < slight; });
+  const bool only_jumps = !rises.empty() && std::ranges::min(rises) > 0 && 2 * still >= rises.size();
+  return only_jumps ? *median_of(rises) : 0;
+}
+
 }  // namespace
 
 Followed::Followed(const CellResult& soaked) {
@@ -75,6 +93,7 @@ Followed::Followed(const CellResult& soaked) {
       count_rate = rate;
     }
   }
+  if (memory.contains(Part::live)) grain_bytes = grain_of(soaked.record.process.samples.all());
   // That has them in it.
   if (memory.contains(Part::resident)) std::erase_if(memory, [](Part each) { return each > Part::live; });
 }
@@ -88,6 +107,24 @@ std::optional<double> Followed::level_in(const Sample& sample, Gauge gauge) cons
     sum += figure_in(sample, part);
   }
   return sum.number();
+}
+
+bool Followed::is_made_by(SiteKind kind, Gauge gauge) const {
+  const auto follows = [&](Part part) {
+    return gauge == Gauge::bytes ? memory.contains(part) : resource == part;
+  };
+  switch (kind) {
+    case SiteKind::heap:
+      return follows(Part::live) || follows(Part::resident);
+    case SiteKind::runtime_heap:
+      return follows(Part::runtime_heap) || follows(Part::resident);
+    case SiteKind::descriptors:
+      return follows(Part::descriptors);
+    case SiteKind::goroutines:
+      return follows(Part::goroutines);
+    default:
+      return follows(Part::mappings) || follows(Part::resident) || follows(Part::shared);
+  }
 }
 
 Gain Followed::gain_of(const Sample& before, const Sample& after) const {

@@ -52,19 +52,27 @@ struct Material {
   struct Scope {
     std::vector<std::size_t> items;
     std::vector<std::size_t> leads;  // those from which a reproducer may be made
+    bool keeps_pauses = false;
   };
 
   std::vector<Item> items;
   Steps steps;                // those that belong together stand together
-  std::vector<Scope> scopes;  // ever larger
+  std::vector<Scope> scopes;  // ever larger, or slower
   // The item, with the nearest of those steps.
   std::function<std::vector<std::size_t>(std::size_t item, const std::set<std::size_t>& steps)> surroundings;
   std::function<std::vector<std::size_t>(std::size_t item)> optional_parts = [](std::size_t) {
     return std::vector<std::size_t>();
   };
+  // The steps that come last to what this one has made, the usual one first.
+  std::function<Steps(std::size_t step)> enders = [](std::size_t) { return Steps(); };
+  // The items in whose replies it has found its tokens.
+  std::function<std::set<std::size_t>(const Move& move)> givers = [](const Move&) {
+    return std::set<std::size_t>();
+  };
   // What all the items would gain, at the soak's rate.
   std::optional<double> expected_bytes;
   std::optional<double> expected_count;
+  double grain_bytes = 0;            // if memory rose in the soak only by jumps, as a pool's does
   std::size_t moves_of_round = 400;  // that are enough to start with
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <span>
 
 #include "base/median.hpp"
 
@@ -17,6 +18,8 @@ constexpr std::size_t judged_rounds = 5;
 constexpr std::size_t rounds_for_small_growth = 7;
 constexpr std::size_t most_rounds_to_weigh = 15;
 constexpr std::size_t rounds_to_endure = 10;
+constexpr double rounds_to_outlast = 32;
+constexpr std::size_t judged_stretches = 4;
 constexpr double rounds_in_all_the_time = 150;
 // A wrong turn of the search costs time, and only the proof blames.
 constexpr double confidence_of_search = 0.9;
@@ -74,13 +77,29 @@ Growth judge_quickly(double earlier, double later, double bar) {
   return std::max(-low, high) < bar / 3 ? Growth{Answer::same, both} : Growth{};
 }
 
+// After a round without any gain, as where a pool takes its memory in large pieces.
+bool has_jumped(const std::vector<double>& gains) {
+  return gains.size() > 1 && 1000 * std::abs(gains[gains.size() - 2]) < gains.back();
+}
+
+// The means of equal stretches that make up about the later half. The error of a reading counts for less in a
+// longer one.
+std::vector<double> later_stretches_of(const std::vector<double>& gains) {
+  const std::size_t length = (gains.size() + judged_stretches) / (2 * judged_stretches);
+  std::vector<double> means(judged_stretches);
+  for (std::size_t place = 0; const double gain : std::span(gains).last(length * judged_stretches))
+    means[place++ / length] += gain / static_cast<double>(length);
+  return means;
+}
+
 }  // namespace
 
 Scales::Scales(Laboratory& laboratory, const Material& material, Gauge gauge)
     : laboratory_(laboratory),
       material_(material),
       gauge_(gauge),
-      seconds_of_round_(laboratory.seconds_left() / rounds_in_all_the_time) {}
+      seconds_of_round_(laboratory.seconds_left() / rounds_in_all_the_time),
+      grain_(gauge == Gauge::bytes ? material.grain_bytes : 0) {}
 
 std::int64_t Scales::repeats_within(double seconds, double share_of_room, const Gain& one,
                                     double expected) const {
@@ -108,6 +127,7 @@ Growth Scales::run_rounds(const Script& script, double floor, double bar, std::s
   const std::int64_t enough =
       std::min<std::int64_t>(static_cast<std::int64_t>(material_.moves_of_round),
                              gauge_ == Gauge::count ? moves_of_counting_round : most_moves_of_round);
+  const std::int64_t most = std::max<std::int64_t>(1, most_moves_of_round / moves);
   std::int64_t repeats = 1;
   std::int64_t wanted = (enough + moves - 1) / moves;
   std::vector<double> gains;
@@ -120,24 +140,58 @@ Growth Scales::run_rounds(const Script& script, double floor, double bar, std::s
     const std::optional<double> figure = gain->of(gauge_);
     if (is_warm && figure) {
       gains.push_back(*figure / static_cast<double>(repeats));
+      if (has_jumped(gains)) grain_ = grain_ > 0 ? std::min(grain_, *figure) : *figure;
       if (floor == bar && earlier) growth = judge_quickly(*earlier, gains.back(), bar);
       if (growth.answer == Answer::not_known) growth = judge_rounds(gains, floor, bar);
       growth.per_second = *figure / (left - laboratory_.seconds_left());
+      growth.seconds = gain->seconds / static_cast<double>(repeats);
       growth.astray = gain->astray;
       if (growth.answer != Answer::not_known || gains.size() == most_rounds) return growth;
     }
     if (laboratory_.seconds_left() < time_is_up && (gains.size() > fewest_rounds || (is_warm && !figure)))
       return growth;
-    earlier = figure ? std::optional(*figure / static_cast<double>(repeats)) : std::nullopt;
+    const auto to_show_grains =
+        static_cast<std::int64_t>(std::min<double>(grain_ / bar, static_cast<double>(most)));
+    wanted = std::max(wanted, to_show_grains);
+    earlier = figure && repeats >= to_show_grains ? std::optional(*figure / static_cast<double>(repeats))
+                                                  : std::nullopt;
     // Longer rounds lift a gain out of the noise, and bring a runtime to its first collection.
     if (is_warm && (!figure || (gains.size() > fewest_rounds && gains.size() % 2 == 0)))
-      wanted = std::min(2 * wanted, std::max<std::int64_t>(1, most_moves_of_round / moves));
+      wanted = std::min(2 * wanted, most);
     gain->seconds /= static_cast<double>(repeats);
     const std::int64_t next =
         std::min(wanted, repeats_within((is_warm ? 2 : 1) * seconds_of_round_, 1.0 / 16, *gain, 4 * bar));
     is_warm = is_warm || floor == bar || next <= 2 * repeats;
     repeats = next;
   }
+}
+
+Growth Scales::outlast(const Script& script, double bar, double seconds) {
+  ++experiments_;
+  laboratory_.begin(script);
+  const double time_is_up = laboratory_.seconds_left() - seconds;
+  std::optional<Gain> gain = laboratory_.play(1);
+  if (!gain) return {};
+  const std::int64_t repeats = repeats_within(seconds / rounds_to_outlast, 1 / rounds_to_outlast, *gain, bar);
+  std::vector<double> gains;
+  Growth growth;
+  while (laboratory_.seconds_left() > time_is_up && (gain = laboratory_.play(repeats))) {
+    if (gain->of(gauge_)) gains.push_back(*gain->of(gauge_) / static_cast<double>(repeats));
+    if (gains.size() < 2 * judged_stretches) continue;
+    const std::vector<double> later = later_stretches_of(gains);
+    const paired::Estimate found =
+        *paired::estimate(later, confidence_of_search, paired::Method::differences);
+    const bool is_steady = is_steady_above(later, 8 * least(), confidence_of_search);
+    growth = {is_steady ? Answer::different : Answer::not_known, found};
+    growth.astray = gain->astray;
+    // A warm-up fades, and a leak does not.
+    const bool is_even = is_steady && found.low > 0.85 * found.value && later.back() > 0.85 * later.front();
+    if (is_even && gains.size() >= 3 * judged_stretches) break;
+    if (is_even || found.high >= bar) continue;
+    growth.answer = Answer::same;
+    break;
+  }
+  return growth;
 }
 
 Endurance Scales::endure(const Script& script, double expected, double seconds, bool is_paced) {

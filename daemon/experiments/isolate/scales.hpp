@@ -10,6 +10,7 @@ struct Growth {
   paired::Answer answer = paired::Answer::not_known;  // `different` if it grows
   std::optional<paired::Estimate> per_repeat;
   double per_second = 0;
+  double seconds = 0;  // of one repeat
   std::set<std::size_t> astray;
 
   bool grows() const { return answer == paired::Answer::different; }
@@ -34,12 +35,16 @@ class Scales {
   Growth weigh(const Script& script, double bar);
   // Whether it grows by more than `bar`.
   Growth weigh_against(const Script& script, double bar);
+  // The same as `weigh`, for what may be a runtime's warm-up. It goes on for up to that time, and judges the
+  // later half.
+  Growth outlast(const Script& script, double bar, double seconds);
   // Repeats it as often as fits in that time, of which a `paced` one takes all. `expected` is for one repeat.
   Endurance endure(const Script& script, double expected, double seconds, bool is_paced);
   // Whether the process that has just grown so goes on without any work.
   bool grows_by_itself(const Growth& growth);
 
   Laboratory& laboratory() const { return laboratory_; }
+  double seconds_of_round() const { return seconds_of_round_; }
   // Less in one repeat is no growth.
   double least() const { return gauge_ == Gauge::bytes ? 4 : 0.01; }
   std::int64_t experiments() const { return experiments_; }
@@ -52,6 +57,7 @@ class Scales {
   const Material& material_;
   Gauge gauge_;
   double seconds_of_round_;
+  double grain_;  // less than this may not show in a round
   std::int64_t experiments_ = 0;
 };
 

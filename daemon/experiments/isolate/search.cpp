@@ -1,5 +1,7 @@
 #include "experiments/isolate/search.hpp"
 
+#include <tuple>
+
 #include "experiments/isolate/selection.hpp"
 
 namespace heapsoak::isolate {
@@ -8,9 +10,11 @@ namespace {
 // Of the time at the start.
 constexpr double share_after_hunt = 0.3;
 constexpr double share_of_proof = 0.1;
+constexpr double share_to_outlast = 0.4;
 // The suspects' growth over the soak's. A load that is recorded on a busy machine has another pace.
 constexpr double least_accounted = 0.15;
 constexpr double most_accounted = 12;
+constexpr double mostly_accounted = 0.4;
 constexpr std::size_t most_suspects = 12;
 constexpr std::size_t suspects_before_spread_is_tested = 3;
 constexpr std::size_t groups_to_show_spread = 6;
@@ -68,6 +72,26 @@ class Search {
     return expected_ ? sum / *expected_ : 1;
   }
 
+  // A runtime that warms up gains as much as a small leak does, and for longer than most experiments take. So
+  // once what has lasted explains the soak, uneven growth beside it gets the time to fade.
+  Growth weigh_beside_causes(const Steps& steps, double bar) {
+    const Growth growth = scales_.weigh(script_with(steps), bar);
+    double lasting = 0;
+    for (const Suspect& each : found_.suspects) {
+      if (each.has_lasted && std::ranges::count(steps, each.step) == 0)
+        lasting += each.per_move * all_moves_of(each.step);
+    }
+    const bool is_explained = lasting > 0 && lasting >= mostly_accounted * expected_.value_or(0);
+    const bool is_plain =
+        growth.is_level() || (growth.grows() && (growth.per_repeat->low > 0.97 * growth.value() ||
+                                                 growth.per_repeat->low > 8 * std::max(bar, bar_)));
+    const double seconds = std::min(share_to_outlast * all_seconds_,
+                                    laboratory_.seconds_left() - share_after_hunt * all_seconds_);
+    if (is_plain || !is_explained || seconds <= 0) return growth;
+    const Growth later = scales_.outlast(script_with(steps), std::max(bar, bar_), seconds);
+    return later.per_repeat ? later : growth;
+  }
+
   // Takes suspects out of the load until the rest is level.
   void hunt() {
     const double share =
@@ -96,7 +120,7 @@ class Search {
       const bool may_grow =
           rest.grows() || (rest.per_repeat && growth > bar_ && rest.per_repeat->high > growth);
       if (!(may_grow && take_out_one(growth)) && ++fruitless > most_fruitless_hunts) break;
-      rest = scales_.weigh(script_with(rest_), bar_);
+      rest = weigh_beside_causes(rest_, bar_);
     }
     if (rest_.empty() && found_.suspects.size() >= suspects_before_spread_is_tested) {
       found_.outcome = Outcome::everywhere;
@@ -109,7 +133,7 @@ class Search {
 
   // False if it has found nothing.
   bool take_out_one(double growth) {
-    const std::optional<Suspect> suspect = narrow(growth);
+    std::optional<Suspect> suspect = narrow(growth);
     if (!suspect) return false;
     const double own = suspect->per_move * moves_of({suspect->step});
     const Endurance alone = scales_.endure(script_with({suspect->step}), own, proof_seconds_ / 4, false);
@@ -121,6 +145,7 @@ class Search {
       return true;
     }
     bar_ = std::min(bar_, growth / 4);
+    suspect->has_lasted = alone.grows();
     found_.suspects.push_back(*suspect);
     std::erase(rest_, suspect->step);
     laboratory_.restart();
@@ -141,10 +166,13 @@ class Search {
         if (grows) growth = std::min(growth, latest = own.value());
         return grows;
       };
-      if (takes(first)) {
-        group = first;
-      } else if (context.empty() && takes(second)) {
-        group = second;
+      // Noise and a warm-up come with every move, so a leak stands out more in the half with far fewer.
+      const bool is_second_rare = context.empty() && 2 * moves_of(second) < moves_of(first);
+      const auto [earlier, later] = is_second_rare ? std::tie(second, first) : std::tie(first, second);
+      if (takes(earlier)) {
+        group = earlier;
+      } else if (context.empty() && takes(later)) {
+        group = later;
       } else if (!context.empty() || takes(group)) {
         context = joined(context, first);
         group = second;
@@ -183,16 +211,19 @@ class Search {
   void clear_rest(Growth rest) {
     found_.is_rest_level = true;
     const bool is_alone = found_.suspects.size() == 1 && order_.left_out.empty();
-    std::erase_if(found_.suspects, [&](Suspect& suspect) {
-      const double moves = moves_of({suspect.step});
+    for (auto suspect = found_.suspects.begin(); suspect != found_.suspects.end();) {
+      const Steps steps = joined(rest_, {suspect->step});
+      const double bar = suspect->per_move * moves_of({suspect->step}) / 4;
       const Growth with =
-          scales_.weigh(script_with(joined(rest_, {suspect.step})), suspect.per_move * moves / 4);
-      if (!with.is_level()) note_share(suspect, with, is_alone);
-      if (!with.is_level()) return false;
-      rest_.push_back(suspect.step);
+          suspect->has_lasted ? scales_.weigh(script_with(steps), bar) : weigh_beside_causes(steps, bar);
+      if (!with.is_level()) {
+        note_share(*suspect++, with, is_alone);
+        continue;
+      }
+      rest_ = steps;
       rest = with;
-      return true;
-    });
+      suspect = found_.suspects.erase(suspect);
+    }
     double growth = 0;
     for (const Suspect& each : found_.suspects) growth += each.per_move * moves_of({each.step});
     if (growth > 0) found_.cleared_share = std::max(0.0, rest.per_repeat->high) / growth;
@@ -202,7 +233,7 @@ class Search {
 
   void prove_all() {
     std::ranges::sort(found_.suspects, std::greater(), [&](const Suspect& each) {
-      return std::pair(each.is_needed, each.per_move * moves_of({each.step}));
+      return std::tuple(each.is_needed, each.has_lasted, each.per_move * moves_of({each.step}));
     });
     // One that noise has left in doubt is a part of the load that is not shown to be level.
     const bool is_rest_known =

@@ -9,7 +9,7 @@ namespace heapsoak::isolate {
 // The load with only those steps.
 inline Script script_of(const Material& material, const Material::Scope& scope, const Steps& steps) {
   const std::set<std::size_t> chosen(steps.begin(), steps.end());
-  Script script{.scenes = {Scene()}, .overlaps = true};
+  Script script{.scenes = {Scene()}, .overlaps = true, .keeps_pauses = scope.keeps_pauses};
   for (const std::size_t item : scope.items) {
     if (chosen.contains(material.items[item].step)) script.scenes.front().push_back({item});
   }

@@ -9,6 +9,8 @@ constexpr double alike_within = 2;
 // What is kept is often a part of the request, and shrinks with it.
 constexpr double least_share_with_fewer_parts = 1.0 / 8;
 constexpr std::size_t most_candidates = 512;
+constexpr std::size_t most_tried_undoers = 4;
+constexpr double most_rounds_of_candidates = 4;
 
 class Shrinker {
  public:
@@ -16,11 +18,12 @@ class Shrinker {
       : scales_(scales), order_(order), material_(order.material) {}
 
   std::optional<Shrunk> run() {
-    const Steps companions = find_companions();
-    if (!find_scene(companions)) return std::nullopt;
+    find_undoer();
+    if (!find_scene(find_companions())) return std::nullopt;
     drop_moves();
     try_waiting();
-    drop_parts();
+    drop_parts([](const Move&) { return true; });
+    add_givers();
     try_old_values();
     return shrunk_;
   }
@@ -30,22 +33,58 @@ class Shrinker {
   Scene& scene() { return shrunk_.script.scenes.front(); }
   const Material::Item& item_of(const Move& move) const { return material_.items[move.item]; }
 
+  Script script_with(const std::vector<Scene>& scenes) const {
+    return {.scenes = scenes, .keeps_pauses = order_.scope.keeps_pauses};
+  }
+
   Growth weigh(const Script& script, double bar) {
     if (order_.is_always_fresh) scales_.laboratory().restart();
     return scales_.weigh_against(script, bar);
   }
 
+  double growth_in_load() const {
+    return order_.per_move * static_cast<double>(script_of(material_, order_.scope, {order_.step}).moves());
+  }
+
+  Growth weigh_with(const Steps& others, double bar) {
+    return weigh(script_of(material_, order_.scope, joined(others, {order_.step})), bar);
+  }
+
+  Steps possible_undoers() const {
+    Steps steps = order_.others.size() <= most_tried_undoers ? order_.others : material_.enders(order_.step);
+    std::erase_if(steps, [&](std::size_t each) { return std::ranges::count(order_.others, each) == 0; });
+    steps.resize(std::min(steps.size(), most_tried_undoers));
+    return steps;
+  }
+
+  // A step that makes something grows by itself just as it does where a third step keeps a second from
+  // undoing that. So the one with which it is level must stay.
+  void find_undoer() {
+    const Steps tried = possible_undoers();
+    const double bar = growth_in_load() / 4;
+    if (tried.empty() || order_.others.size() < 2 || !has_time() || !weigh_with({}, bar).grows()) return;
+    const auto undoer = std::ranges::find_if(
+        tried, [&](std::size_t step) { return has_time() && weigh_with({step}, bar).is_level(); });
+    if (undoer != tried.end()) undoers_ = {*undoer};
+  }
+
   Steps find_companions() {
-    const auto moves = static_cast<double>(script_of(material_, order_.scope, {order_.step}).moves());
-    const double in_load = order_.per_move * moves;
+    const double in_load = growth_in_load();
+    bool is_partly_undone = false;
     const auto suffices = [&](const Steps& fewer) {
       if (!has_time()) return false;
-      const Growth growth =
-          weigh(script_of(material_, order_.scope, joined(fewer, {order_.step})), in_load / alike_within);
-      return growth.grows() && growth.value() < in_load * alike_within;
+      const Growth growth = weigh_with(joined(fewer, undoers_), in_load / alike_within);
+      const bool is_more = growth.grows() && growth.value() >= in_load * alike_within;
+      is_partly_undone = is_partly_undone || is_more;
+      return growth.grows() && !is_more;
     };
-    return fewest_of(!order_.likely.empty() && suffices(order_.likely) ? order_.likely : order_.others,
-                     suffices);
+    const Steps fewest = fewest_of(
+        !order_.likely.empty() && suffices(order_.likely) ? order_.likely : order_.others, suffices);
+    // In the few scenes in which it fails, leaving it out makes no difference.
+    for (const std::size_t step : possible_undoers()) {
+      if (is_partly_undone && std::ranges::count(fewest, step) > 0) undoers_.push_back(step);
+    }
+    return joined(fewest, undoers_);
   }
 
   // Only some of a step's requests may leak.
@@ -60,23 +99,29 @@ class Shrinker {
     }
     if (scenes.empty()) return false;
     // The first of a load may have nothing before it.
-    if (take_if_it_grows(scenes[scenes.size() / 2])) return true;
+    const Growth usual = take_if_it_grows(scenes[scenes.size() / 2]);
+    if (usual.grows()) return true;
+    // They are played one after another, and each may wait for the program.
+    const double fitting =
+        most_rounds_of_candidates * scales_.seconds_of_round() / std::max(usual.seconds, 1e-6);
+    scenes.resize(
+        static_cast<std::size_t>(std::min(static_cast<double>(scenes.size()), std::max(2.0, fitting))));
     for (double per_scene = order_.per_move; scenes.size() > 1 && has_time();) {
       auto [first, second] = halves_of(scenes);
       const auto count = static_cast<double>(first.size());
-      const Growth growth = weigh({first}, count * per_scene / 4);
+      const Growth growth = weigh(script_with(first), count * per_scene / 4);
       if (growth.grows()) per_scene = std::max(per_scene, growth.value() / count);
       scenes = std::move(growth.grows() ? first : second);
     }
-    return scenes.size() == 1 && take_if_it_grows(scenes.front());
+    return scenes.size() == 1 && take_if_it_grows(scenes.front()).grows();
   }
 
-  bool take_if_it_grows(const Scene& candidate) {
-    const Growth growth = weigh({{candidate}}, order_.per_move / 4);
-    if (!growth.grows()) return false;
-    shrunk_ = {{{candidate}}, growth.value()};
+  Growth take_if_it_grows(const Scene& candidate) {
+    Growth growth = weigh(script_with({candidate}), order_.per_move / 4);
+    if (!growth.grows()) return growth;
+    shrunk_ = {script_with({candidate}), growth.value()};
     astray_ = growth.astray;
-    return true;
+    return growth;
   }
 
   // `different` if it has been taken, and `same` if it does not grow.
@@ -93,10 +138,15 @@ class Shrinker {
   }
 
   void drop_moves() {
-    const auto is_own = [&](const Move& move) { return item_of(move).step == order_.step; };
+    // Two of its own moves may each leak by themselves.
+    const auto needed_in = [&](const Scene& moves) {
+      return std::ranges::count_if(joined(undoers_, {order_.step}), [&](std::size_t step) {
+        return std::ranges::any_of(moves, [&](const Move& move) { return item_of(move).step == step; });
+      });
+    };
+    const auto needed = needed_in(scene());
     fewest_of(scene(), [&](const Scene& fewer) {
-      // Two of its moves may each leak by themselves.
-      return std::ranges::any_of(fewer, is_own) && offer({{fewer}}, 0.4) == paired::Answer::different;
+      return needed_in(fewer) == needed && offer(script_with({fewer}), 0.4) == paired::Answer::different;
     });
   }
 
@@ -112,10 +162,12 @@ class Shrinker {
     shrunk_.needs_early_leave = leaves ? is_needed(offer(patient, 1 / alike_within)) : false;
   }
 
-  void drop_parts() {
+  void drop_parts(const std::function<bool(const Move&)>& is_tried) {
     using Place = std::pair<std::size_t, std::size_t>;  // a move, and a part of it
     std::vector<Place> all;
     for (std::size_t move = 0; move < scene().size(); ++move) {
+      // Without one of its parts, it might undo nothing.
+      if (std::ranges::count(undoers_, item_of(scene()[move]).step) > 0 || !is_tried(scene()[move])) continue;
       for (const std::size_t part : material_.optional_parts(scene()[move].item))
         all.emplace_back(move, part);
     }
@@ -130,6 +182,18 @@ class Shrinker {
     });
   }
 
+  // A recorded token may still be good, but is not stored, so that nobody could give it to the reproducer.
+  void add_givers() {
+    std::set<std::size_t> lacking;
+    for (const Move& move : scene()) lacking.merge(material_.givers(move));
+    for (const Move& move : scene()) lacking.erase(move.item);
+    Script whole = shrunk_.script;
+    for (const std::size_t item : lacking) whole.scenes.front().push_back({item});
+    std::ranges::sort(whole.scenes.front(), {}, &Move::item);
+    if (!lacking.empty() && offer(whole, 1 / alike_within) == paired::Answer::different)
+      drop_parts([&](const Move& move) { return lacking.contains(move.item); });
+  }
+
   void try_old_values() {
     Script same = shrunk_.script;
     same.keeps_values = true;
@@ -141,6 +205,7 @@ class Shrinker {
   Scales& scales_;
   const ShrinkOrder& order_;
   const Material& material_;
+  Steps undoers_;
   Shrunk shrunk_;
   std::set<std::size_t> astray_;
 };

@@ -29,7 +29,8 @@ doc::Verbatim command_of(const Cause& cause, const Isolation& isolation) {
   for (const std::string& name : cause.credentials) command += name + "=... ";
   return {
       cause.has_unread_bytes
-          ? "Its reproducer is in the run's folder. It has the recorded bytes, so read it before you share it"
+          ? "Its reproducer is in the run's folder, and only you may read it. It has recorded bytes of a protocol that "
+            "heapsoak does not read: a password from a file or a script, or a hash of one, may still be in them, so look before you share it"
           : "Its reproducer is in the run's folder",
       fmt::format("{}./{}{}", command, cause.reproducer,
                   isolation.step_kind == StepKind::input ? "" : " PORT"),

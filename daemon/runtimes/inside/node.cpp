@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtimes/inside/agent.hpp"
+#include "runtimes/inside/v8_code.hpp"
 #include "runtimes/inside/v8_collection.hpp"
 
 namespace heapsoak::probe::inside::node {
@@ -37,6 +38,7 @@ struct Own {
   int place = -1;
   std::uint32_t looks = UINT32_MAX;
   std::int64_t last_rise = 0;  // of what is live
+  std::int64_t left_out = 0;   // of what is used
   bool was_asked = false;      // at the look before
   bool is_collecting = false;
 };
@@ -47,7 +49,7 @@ RuntimeReport::Heap& heap() { return report().heaps[own.place]; }
 void tell() {
   Statistics statistics{};
   read_statistics(own.isolate, &statistics);
-  heap().used_bytes = statistics.used;
+  heap().used_bytes = statistics.used - own.left_out;
   heap().committed_bytes = statistics.reserved;
   heap().limit_bytes = statistics.limit;
   heap().known_malloc_bytes = statistics.external;
@@ -63,6 +65,7 @@ void collect() {
   } else {
     heap().collection_ns += marking_ns / 2;
   }
+  if (report().leaves_out_code) own.left_out = v8::compiled_bytes(own.isolate);
   tell();
 }
 

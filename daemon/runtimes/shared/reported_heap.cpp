@@ -39,7 +39,9 @@ HeapReading ReportedHeap::read(const RuntimeProcess& process) {
 }
 
 void ReportedHeap::ask_to_collect(const RuntimeProcess& process) {
-  if (process.report != nullptr) ++process.report->collections_asked;
+  if (process.report == nullptr) return;
+  process.report->leaves_out_code = process.is_urgent;
+  ++process.report->collections_asked;
 }
 
 }  // namespace heapsoak::runtimes

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <cmath>
 #include <map>
 #include <numeric>
 #include <random>
@@ -9,9 +10,12 @@
 namespace heapsoak::isolate {
 namespace {
 
+using testing::AnyOf;
 using testing::Contains;
+using testing::Each;
 using testing::ElementsAre;
 using testing::IsEmpty;
+using testing::Not;
 using testing::SizeIs;
 using testing::UnorderedElementsAre;
 
@@ -31,6 +35,7 @@ struct Model : Laboratory {
   std::function<double(const Visit&)> gain_of = [](const Visit&) { return 0; };
   double noise = 0;  // of each reading
   double per_second = 0;
+  std::function<double(std::size_t step)> seconds_of = [](std::size_t) { return 0.002; };
   Material material;
 
   explicit Model(double expected) {
@@ -56,17 +61,20 @@ struct Model : Laboratory {
 
   std::optional<Gain> play(std::int64_t repeats) override {
     double bytes = 0;
+    double seconds = 0;
     for (std::int64_t repeat = 0; repeat < repeats; ++repeat) {
       for (const Scene& scene : script_.scenes) {
         std::map<std::size_t, std::set<std::size_t>> earlier;
         for (const Move& move : scene) {
           const std::size_t session = move.item / step_count;
-          bytes += gain_of({move.item % step_count, session, move, script_, earlier[session], memory_});
-          earlier[session].insert(move.item % step_count);
+          const std::size_t step = material.items[move.item].step;
+          bytes += gain_of({step, session, move, script_, earlier[session], memory_});
+          earlier[session].insert(step);
+          seconds += seconds_of(step);
         }
       }
     }
-    return after(0.002 * static_cast<double>(repeats) * static_cast<double>(script_.moves()), bytes);
+    return after(seconds, bytes);
   }
   std::optional<Gain> idle(double seconds) override { return after(seconds, 0); }
 
@@ -142,6 +150,20 @@ TEST(IsolateSearch, KeepsOnlyTheRequestThePartAndTheNewValuesThatAreNeeded) {
   EXPECT_EQ(shrunk.needs_new_values, true);
 }
 
+TEST(IsolateSearch, KeepsTheLoginOfATokenThatWouldStillBeGood) {
+  Model model(5000);
+  model.material.givers = [](const Move& move) {
+    const bool has_token = move.item % step_count == 17 && !move.dropped.contains(2);
+    return has_token ? std::set{move.item - 17} : std::set<std::size_t>();
+  };
+  model.gain_of = [](const Visit& it) { return it.step == 17 && !it.move.dropped.contains(2) ? 500 : 0; };
+  EXPECT_THAT(reproducers_in(model.searched()), ElementsAre(Steps{0, 17}));
+  Model open(5000);
+  open.material.givers = model.material.givers;
+  open.gain_of = [](const Visit& it) { return it.step == 17 ? 500 : 0; };
+  EXPECT_THAT(reproducers_in(open.searched()), ElementsAre(Steps{17}));
+}
+
 double made_and_undone(const Visit& it) {
   return it.step == 5 ? 4000 : it.step == 25 && it.earlier.contains(5) ? -4000 : 0;
 }
@@ -160,6 +182,39 @@ TEST(IsolateSearch, KeepsTheStepThatUndoesMostOfALeak) {
   const Found found = model.searched();
   ASSERT_THAT(reproducers_in(found), ElementsAre(Steps{5, 25}));
   EXPECT_DOUBLE_EQ(found.suspects[0].proof.bytes->value, 200);
+}
+
+TEST(IsolateSearch, NamesTheStepThatKeepsAnotherFromBeingUndone) {
+  for (const std::size_t every : {1, 5}) {
+    Model model(40'000.0 / static_cast<double>(every));
+    model.material.enders = [](std::size_t step) { return step == 5 ? Steps{25} : Steps(); };
+    model.gain_of = [&](const Visit& it) {
+      return it.step == 25 && it.earlier.contains(12) && it.session % every == 0 ? 0 : made_and_undone(it);
+    };
+    EXPECT_THAT(reproducers_in(model.searched()), ElementsAre(Steps{5, 12, 25})) << every;
+  }
+}
+
+TEST(IsolateSearch, KeepsTheStepThatNowAndThenFailsToUndo) {
+  Model model(4000);
+  model.material.enders = [](std::size_t step) { return step == 5 ? Steps{25} : Steps(); };
+  model.gain_of = [](const Visit& it) { return it.step == 25 && it.session == 3 ? 0 : made_and_undone(it); };
+  EXPECT_THAT(reproducers_in(model.searched()), ElementsAre(Steps{5, 25}));
+}
+
+TEST(IsolateSearch, SeesALeakInAPoolThatGrowsByLargePieces) {
+  constexpr double piece = 1 << 20;
+  for (std::size_t step = 0; step < step_count; step += 7) {
+    Model model(40'000);
+    model.material.grain_bytes = piece;
+    model.seconds_of = [](std::size_t) { return 0.0001; };
+    model.gain_of = [&](const Visit& it) {
+      if (it.step != step || (it.memory["spare"] -= 4000) >= 0) return 0.0;
+      it.memory["spare"] += piece;
+      return piece;
+    };
+    EXPECT_THAT(reproducers_in(model.searched()), ElementsAre(Steps{step}));
+  }
 }
 
 TEST(IsolateSearch, DoesNotBlameACacheThatFills) {
@@ -218,6 +273,58 @@ TEST(IsolateSearch, ConfirmsNoWrongStepInNoise) {
     EXPECT_THAT(reproducers_in(healthy.searched()), IsEmpty());
   }
   EXPECT_GE(named, 18);
+}
+
+// As a compiler's, it is at first far more than the leak, and never quite ends.
+double warm_up_of(const Visit& it) {
+  const double moves = ++it.memory["moves"];
+  return 3e5 / (moves + 200) * std::exp(-moves / 3000) + 1e5 / (moves + 5000);
+}
+
+TEST(IsolateSearch, ConfirmsASmallLeakOfARareStepBesideAWarmUp) {
+  int named = 0;
+  for (int trial = 0; trial < 20; ++trial) {
+    Model model(14'000);
+    model.material.steps = {0, 19};
+    for (Material::Item& item : model.material.items) item.step = item.step % 20 == 19 ? 19 : 0;
+    model.material.surroundings = [](std::size_t item, const auto&) { return std::vector{item}; };
+    model.noise = 3000;
+    model.seconds_of = [](std::size_t) { return 0.003; };
+    model.gain_of = [](const Visit& it) { return warm_up_of(it) + (it.step == 19 ? 700 : 0); };
+    const Found found = model.searched();
+    if (found.outcome != Outcome::isolated) continue;
+    ASSERT_THAT(found.suspects, SizeIs(1));
+    EXPECT_EQ(found.suspects[0].step, 19);
+    EXPECT_NEAR(found.suspects[0].proof.bytes->value, 700, 50);
+    ++named;
+  }
+  EXPECT_GE(named, 19);
+}
+
+TEST(IsolateSearch, BlamesNoStepForAWarmUpAndTakesNoSecondLeakForOne) {
+  for (std::size_t step = 0; step < 10; ++step) {
+    Model healthy(14'000);
+    healthy.noise = 3000;
+    healthy.gain_of = warm_up_of;
+    EXPECT_THAT(reproducers_in(healthy.searched()), IsEmpty());
+
+    Model model(40'000);
+    model.noise = 2000;
+    model.gain_of = [&](const Visit& it) { return warm_up_of(it) + (it.step % 20 == step ? 2000 : 0); };
+    const Found found = model.searched();
+    EXPECT_THAT(found.cleared, Not(Contains(AnyOf(step, step + 20))));
+    EXPECT_THAT(reproducers_in(found), Each(ElementsAre(AnyOf(step, step + 20))));
+  }
+}
+
+TEST(IsolateSearch, KeepsTheLoadsPausesWhereNothingGrowsWithoutThem) {
+  Model model(5000);
+  model.material.scopes.push_back(model.material.scopes.front());
+  model.material.scopes.back().keeps_pauses = true;
+  model.gain_of = [](const Visit& it) { return it.step == 17 && it.script.keeps_pauses ? 500 : 0; };
+  const Found found = model.searched();
+  ASSERT_THAT(reproducers_in(found), ElementsAre(Steps{17}));
+  EXPECT_TRUE(found.suspects[0].shrunk->script.keeps_pauses);
 }
 
 }  // namespace

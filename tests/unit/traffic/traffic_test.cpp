@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include "base/clock.hpp"
 #include "traffic/loopback.hpp"
 #include "traffic/relay.hpp"
 #include "traffic/replayer.hpp"
@@ -38,7 +39,13 @@ struct Tape {
     wire.ended_at = now += 1ms;
     return *this;
   }
-  Recording read() const { return read_recording(wires, 4321, 1000); }
+  Tape& pause(Duration time) {
+    now += time;
+    return *this;
+  }
+  Recording read(const Places& places = {}, const Secrets& secrets = {}) const {
+    return read_recording(wires, {4321, places, secrets}, 1000);
+  }
 };
 
 std::string request(const std::string& start, const std::string& headers = "", const std::string& body = "") {
@@ -189,6 +196,15 @@ TEST(Values, AreCarriedFromRepliesAndTieTheirRequestsTogether) {
   EXPECT_EQ(used[1].producer, 8);
   EXPECT_EQ(value_in("\nSet-Cookie: sid=fresh/+=; Path=/\n\n", used[1]), "fresh/+=");
   EXPECT_THAT(surroundings_of(recording, 9, {0, 1, 3}), ElementsAre(8, 9, 11));
+  EXPECT_THAT(enders_of(recording, 1), ElementsAre(3));
+  EXPECT_THAT(enders_of(recording, 2), IsEmpty());
+  const Recording signed_in =
+      Tape()
+          .add({{request("POST /login"), reply("", "Set-Cookie: sid=a8f3c2d1ea8f3c2d1e\r\n")}})
+          .add({{request("GET /", "Cookie: sid=a8f3c2d1ea8f3c2d1e\r\n"), reply()}})
+          .read();
+  EXPECT_THAT(givers_of(signed_in, {1}), ElementsAre(0));
+  EXPECT_THAT(givers_of(signed_in, {1, {1, 2, 3, 4}}), IsEmpty());
   const std::vector<std::size_t> excerpt = excerpt_of(recording, 8).requests;
   for (const std::size_t each : excerpt)
     EXPECT_TRUE(each % 4 != 1 || std::ranges::count(excerpt, each + 2) == 1);
@@ -223,8 +239,65 @@ TEST(Reproducer, TakesCredentialsFromTheEnvironment) {
                                .add({{"\x10\x01known-word\x02", "\x20"}})
                                .read();
   EXPECT_THAT(write_reproducer(others, script_of({0}), "", {}).text, Not(HasSubstr("hunter2")));
-  EXPECT_THAT(write_reproducer(others, script_of({1}), "", {"known-word"}).text,
+  EXPECT_THAT(write_reproducer(others, script_of({1}), "", {{"known-word"}}).text,
               Not(HasSubstr("known-word")));
+}
+
+TEST(Reproducer, FindsPasswordsInTheLoginsOfPostgresAndMqtt) {
+  for (const std::string& login :
+       {"p\0\0\0\x0c"
+        "hunter2\0"s,
+        "\x10\x1d\0\4MQTT\4\xc2\0\x3c\0\1i\0\3ann\0\7hunter2"s,
+        "\x10\x2a\0\4MQTT\5\xc6\0\x3c\3\x21\0\x14\0\1i\0\0\1t\0\3bye\0\3ann\0\7hunter2"s}) {
+    const Recording recording = Tape().add({{login, "\x01"}}).read();
+    EXPECT_THAT(recording.steps.at(0), Not(HasSubstr("hunt")));
+    const Reproducer reproducer = write_reproducer(recording, script_of({0}), "", {});
+    EXPECT_THAT(reproducer.text, AllOf(Not(HasSubstr("hunter2")), HasSubstr("len(SECRET_PASSWORD) == 7")));
+    EXPECT_EQ(reproducer.credentials, (Places{{"SECRET_PASSWORD", "hunter2"}}));
+    for (std::size_t length = 0; length < login.size(); ++length)
+      EXPECT_EQ(password_in(login.substr(0, length)), "");
+  }
+}
+
+TEST(Reproducer, HidesTheLoadsVariablesInBytesThatAreNotReadAndInTheirStepsName) {
+  const Secrets secrets{{"from-a-flag"},
+                        {{"PW", "opensesame-and-more"}, {"LEVEL", "1"}, {"ROUTE", "orders"}}};
+  const Recording recording = Tape()
+                                  .add({{"\x01\x13opensesame-and-more\x01"
+                                         "1",
+                                         "\x01"},
+                                        {"\x02"
+                                         "Afrom-a-flag",
+                                         "\x01"}})
+                                  .add({{request("GET /orders"), reply()}})
+                                  .read({}, secrets);
+  EXPECT_THAT(recording.steps, ElementsAre(Not(HasSubstr("sesame")), "GET /orders"));
+  const Reproducer reproducer = write_reproducer(recording, script_of({0, 1}), "", secrets);
+  EXPECT_THAT(reproducer.text,
+              AllOf(Not(HasSubstr("sesame")), Not(HasSubstr("a-flag")), HasSubstr("/orders")));
+  EXPECT_EQ(reproducer.credentials,
+            (Places{{"SECRET_PW", "opensesame-and-more"}, {"SECRET", "from-a-flag"}}));
+}
+
+Recording with_places() {
+  return Tape()
+      .add({{"follow 127.0.0.1 40001 140001\n", "OK\n"}})
+      .pause(60ms)
+      .add({{"ping\n", "OK\n"}})
+      .pause(30ms)
+      .add({{"save /tmp/old/copy\n", "OK\n"}})
+      .read({{"port.primary", "40001"}, {"dir", "/tmp/old"}});
+}
+
+TEST(Reproducer, IsToldOfPlacesAndKeepsPausesWhereTheyAreNeeded) {
+  Script script = script_of({0, 2});
+  EXPECT_THAT(write_reproducer(with_places(), script, "", {}).text, Not(HasSubstr("sleep")));
+  script.keeps_pauses = true;
+  const Reproducer reproducer = write_reproducer(with_places(), script, "", {});
+  EXPECT_THAT(reproducer.text, AllOf(HasSubstr("{HEAPSOAK_PORT_PRIMARY} 140001"),
+                                     HasSubstr("{HEAPSOAK_DIR}/copy"), HasSubstr("time.sleep(0.097)")));
+  EXPECT_EQ(reproducer.credentials,
+            (Places{{"HEAPSOAK_PORT_PRIMARY", "{port.primary}"}, {"HEAPSOAK_DIR", "{dir}"}}));
 }
 
 TEST(Reproducer, KeepsRecordedTextAsText) {
@@ -285,7 +358,7 @@ TEST(Relay, TellsAClientThatHasGoneFromOneThatListens) {
     write_all(server.get(), reply());
     EXPECT_TRUE(!listens || receive(client) == reply());
   }
-  const Recording recording = read_recording(relay.finish(), relay.port(), 10);
+  const Recording recording = read_recording(relay.finish(), {relay.port()}, 10);
   EXPECT_EQ(recording.requests.at(0).waits, Request::Waits::half_closed);
   EXPECT_EQ(recording.requests.at(1).waits, Request::Waits::briefly);
 }
@@ -304,7 +377,7 @@ TEST(Replay, CarriesWhatThisServerGivesAndCountsOtherReplies) {
     }
   });
   Random random(1);
-  const Replayed replayed = replay(recording, script_of({0, 1, 3}), 1, port, random, false);
+  const Replayed replayed = replay(recording, script_of({0, 1, 3}), 1, {port}, random, false);
   server.join();
   EXPECT_TRUE(replayed.is_whole);
   EXPECT_EQ(
@@ -314,6 +387,27 @@ TEST(Replay, CarriesWhatThisServerGivesAndCountsOtherReplies) {
           port));
   EXPECT_EQ(replayed.steps[1].astray, 0);
   EXPECT_EQ(replayed.steps[3].astray, 1);
+}
+
+TEST(Replay, NamesThePlacesOfThisStartAndKeepsPauses) {
+  int port = 0;
+  const Descriptor listener = listen_on_loopback(port);
+  std::vector<std::string> heard;
+  std::thread server([&] {
+    while (heard.size() < 2) {
+      const Descriptor client = next_client(listener);
+      heard.push_back(receive(client));
+      write_all(client.get(), "OK\n");
+    }
+  });
+  Script script = script_of({0, 2});
+  script.keeps_pauses = true;
+  Random random(1);
+  const Duration start = monotonic_now();
+  replay(with_places(), script, 1, {port, {{"port.primary", "50002"}, {"dir", "/tmp/new"}}}, random, false);
+  EXPECT_GE(monotonic_now() - start, 97ms);
+  server.join();
+  EXPECT_THAT(heard, ElementsAre("follow 127.0.0.1 50002 140001\n", "save /tmp/new/copy\n"));
 }
 
 }  // namespace

@@ -4,7 +4,9 @@
 #include <random>
 #include <thread>
 
+#include "base/harmless.hpp"
 #include "base/log.hpp"
+#include "base/process.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "experiments/isolate/kinds/command_bench.hpp"
@@ -25,6 +27,21 @@ constexpr std::size_t requests_for_each_step = 10;
 constexpr std::size_t smallest_excerpt = 400;
 constexpr std::size_t largest_first_excerpt = 2000;
 constexpr std::size_t growth_of_excerpts = 6;
+constexpr double fewest_paced_repeats = 30;
+
+// A client may also take its password from a variable of any name, or from heapsoak's own environment.
+traffic::Secrets secrets_of_load(const CommandPlan& command) {
+  traffic::Secrets secrets{command.secrets(), command.env};
+  for (const std::string& line : environment_with({})) {
+    const std::string name = line.substr(0, line.find('='));
+    const std::string value = line.substr(line.find('=') + 1);
+    if (names_secret(name)) secrets.variables.try_emplace(name, value);
+    if (names_secret(name) && !is_plainly_harmless(value) && !value.starts_with('/'))
+      secrets.values.push_back(value);
+    if (value.find("://") != std::string::npos) mask_secrets(value, &secrets.values);
+  }
+  return secrets;
+}
 
 class TrafficBench : public CommandBench {
  public:
@@ -39,6 +56,7 @@ class TrafficBench : public CommandBench {
     if (own_port() == 0)
       return "The program was not seen to listen on {port}, or on the port of its readiness check, so nothing could be recorded.";
     relay.start(own_port());
+    const traffic::Given to_load{relay.port(), given().places, secrets_};
     const double left = seconds_left();
     const auto has_taken = [&](double seconds) { return seconds_left() < left - seconds; };
     const auto must_end = [&] {
@@ -51,7 +69,7 @@ class TrafficBench : public CommandBench {
       run_load(0, must_end);
     const std::vector<traffic::Wire> wires = relay.finish();
     stop();
-    recording_ = traffic::read_recording(wires, relay.port(), traffic::Relay::Limits().messages);
+    recording_ = traffic::read_recording(wires, to_load, traffic::Relay::Limits().messages);
     if (recording_.requests.size() > recording_.encrypted_connections) return {};
     return recording_.encrypted_connections > 0
                ? "The load uses TLS, which cannot be replayed."
@@ -75,9 +93,13 @@ class TrafficBench : public CommandBench {
       if (!material_.scopes.empty() && excerpt.requests.size() <= material_.scopes.back().items.size()) break;
       material_.scopes.push_back({std::move(excerpt.requests), std::move(excerpt.leads)});
     }
+    add_paced_scope();
     material_.surroundings = [this](std::size_t item, const std::set<std::size_t>& steps) {
       return traffic::surroundings_of(recording_, item, steps);
     };
+    material_.enders = [this](std::size_t step) { return traffic::enders_of(recording_, step); };
+    material_.grain_bytes = followed_.grain_bytes;
+    material_.givers = [this](const Move& move) { return traffic::givers_of(recording_, move); };
     material_.optional_parts = [this](std::size_t item) {
       std::vector<std::size_t> places;
       for (std::size_t place = 0; place < recording_.requests[item].parts.size(); ++place) {
@@ -98,12 +120,12 @@ class TrafficBench : public CommandBench {
   const traffic::Recording& recording() const { return recording_; }
 
   std::string name_of_step(std::size_t step) const override {
-    return printable(secrets_.mask(recording_.steps[step])) + (leaves_early_[step] ? ", left early" : "");
+    return printable(filter_.mask(recording_.steps[step])) + (leaves_early_[step] ? ", left early" : "");
   }
 
   void describe(const Script& script, Cause& cause) const override {
     for (const Move& move : script.scenes.front()) {
-      cause.steps.push_back(printable(secrets_.mask(traffic::describe_move(recording_, move))));
+      cause.steps.push_back(printable(filter_.mask(traffic::describe_move(recording_, move))));
       cause.has_unread_bytes =
           cause.has_unread_bytes || recording_.requests[move.item].protocol == &traffic::opaque_protocol;
     }
@@ -112,10 +134,25 @@ class TrafficBench : public CommandBench {
   }
 
   traffic::Reproducer reproducer_of(const Script& script, const std::string& summary) const override {
-    return traffic::write_reproducer(recording_, script, summary, command_.secrets());
+    return traffic::write_reproducer(recording_, script, summary, secrets_);
   }
 
  private:
+  traffic::Given given() const {
+    traffic::Given given{own_port(), state_.program->places};
+    given.places.erase(port_placeholder);
+    return given;
+  }
+
+  // For a program that needs the time between two requests, as to finish what the first has begun.
+  void add_paced_scope() {
+    Material::Scope paced = material_.scopes.front();
+    paced.keeps_pauses = true;
+    const double seconds = to_seconds(recording_.length) * static_cast<double>(paced.items.size()) /
+                           static_cast<double>(material_.items.size());
+    if (seconds < seconds_left() / fewest_paced_repeats) material_.scopes.push_back(paced);
+  }
+
   // A program may go on with what a client that has gone had asked for.
   bool may_leave_work_behind() const {
     const auto leaves = [&](const Move& move) {
@@ -128,8 +165,8 @@ class TrafficBench : public CommandBench {
 
   // In a thread, since the loop must go on reading what the program prints.
   std::optional<Gain> perform(std::int64_t repeats) override {
-    const int port = own_port();
-    if (port == 0) return std::nullopt;
+    if (own_port() == 0) return std::nullopt;
+    const traffic::Given to_replay = given();
     std::atomic<bool>& stops = must_stop_;
     stops = false;
     const double left = seconds_left();
@@ -139,7 +176,7 @@ class TrafficBench : public CommandBench {
     {
       std::jthread replayer([&](const std::stop_token& interrupted) {
         const std::stop_callback at_interruption(interrupted, [&] { stops = true; });
-        replayed = traffic::replay(recording_, script_, repeats, port, random_, stops);
+        replayed = traffic::replay(recording_, script_, repeats, to_replay, random_, stops);
         runner_.loop().post(runner_.resume());
       });
       runner_.wait();
@@ -156,7 +193,8 @@ class TrafficBench : public CommandBench {
   traffic::Recording recording_;
   Duration usual_longest_{};        // of its requests
   std::vector<bool> leaves_early_;  // by step
-  SecretFilter secrets_{command_.secrets()};
+  traffic::Secrets secrets_ = secrets_of_load(command_);
+  SecretFilter filter_{secrets_.values};
   // Not the plan's seed: what an earlier run has left in a database would have the same ids.
   Random random_{std::random_device()()};
 };
