@@ -29,9 +29,8 @@ struct RuntimeReport {
 
   mutable std::atomic<std::uint32_t> looks;
   mutable std::atomic<std::uint32_t> collections_asked;
-  // Readings are compared one by one, and what a compiler adds and drops between them would hide a small
-  // leak.
-  mutable std::atomic<bool> leaves_out_code;
+  // Readings are compared one by one, so they must be exact at any cost, and without what a compiler makes.
+  mutable std::atomic<bool> is_in_experiment;
   std::array<Heap, 128> heaps;
 };
 

@@ -58,7 +58,7 @@ struct Material {
   std::vector<Item> items;
   Steps steps;                // those that belong together stand together
   std::vector<Scope> scopes;  // ever larger, or slower
-  // The item, with the nearest of those steps.
+  // The item, with the nearest of those steps. If its own is among them, that adds the move before it.
   std::function<std::vector<std::size_t>(std::size_t item, const std::set<std::size_t>& steps)> surroundings;
   std::function<std::vector<std::size_t>(std::size_t item)> optional_parts = [](std::size_t) {
     return std::vector<std::size_t>();

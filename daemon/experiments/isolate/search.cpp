@@ -78,8 +78,9 @@ class Search {
     const Growth growth = scales_.weigh(script_with(steps), bar);
     double lasting = 0;
     for (const Suspect& each : found_.suspects) {
-      if (each.has_lasted && std::ranges::count(steps, each.step) == 0)
-        lasting += each.per_move * all_moves_of(each.step);
+      if (std::ranges::count(steps, each.step) == 0)
+        lasting +=
+            std::min(each.per_move, each.alone.value() / moves_of({each.step})) * all_moves_of(each.step);
     }
     const bool is_explained = lasting > 0 && lasting >= mostly_accounted * expected_.value_or(0);
     const bool is_plain =
@@ -136,7 +137,7 @@ class Search {
     std::optional<Suspect> suspect = narrow(growth);
     if (!suspect) return false;
     const double own = suspect->per_move * moves_of({suspect->step});
-    const Endurance alone = scales_.endure(script_with({suspect->step}), own, proof_seconds_ / 4, false);
+    const Growth alone = scales_.endure(script_with({suspect->step}), own, proof_seconds_ / 4, false);
     // Either it has filled a cache by now, or it grows only beside another step.
     if (alone.is_level() &&
         scales_.weigh_against(script_with(joined(suspect->context, {suspect->step})), own / 4).is_level()) {
@@ -145,7 +146,7 @@ class Search {
       return true;
     }
     bar_ = std::min(bar_, growth / 4);
-    suspect->has_lasted = alone.grows();
+    suspect->alone = alone;
     found_.suspects.push_back(*suspect);
     std::erase(rest_, suspect->step);
     laboratory_.restart();
@@ -215,7 +216,7 @@ class Search {
       const Steps steps = joined(rest_, {suspect->step});
       const double bar = suspect->per_move * moves_of({suspect->step}) / 4;
       const Growth with =
-          suspect->has_lasted ? scales_.weigh(script_with(steps), bar) : weigh_beside_causes(steps, bar);
+          suspect->alone.grows() ? scales_.weigh(script_with(steps), bar) : weigh_beside_causes(steps, bar);
       if (!with.is_level()) {
         note_share(*suspect++, with, is_alone);
         continue;
@@ -233,7 +234,7 @@ class Search {
 
   void prove_all() {
     std::ranges::sort(found_.suspects, std::greater(), [&](const Suspect& each) {
-      return std::tuple(each.is_needed, each.has_lasted, each.per_move * moves_of({each.step}));
+      return std::tuple(each.is_needed, each.alone.grows(), each.per_move * moves_of({each.step}));
     });
     // One that noise has left in doubt is a part of the load that is not shown to be level.
     const bool is_rest_known =

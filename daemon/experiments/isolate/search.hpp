@@ -10,7 +10,7 @@ struct Suspect {
   std::size_t step = 0;
   double per_move = 0;           // in the load
   Steps context;                 // with which it was seen to grow
-  bool has_lasted = false;       // by itself, for a while
+  Growth alone;                  // of all its moves, for a while
   bool is_needed = false;        // the rest is level, and grows with it
   std::optional<Shrunk> shrunk;  // only if it has grown in a fresh process
   Endurance proof;

@@ -90,7 +90,8 @@ class Shrinker {
   // Only some of a step's requests may leak.
   bool find_scene(const Steps& companions) {
     std::set<std::size_t> steps(companions.begin(), companions.end());
-    steps.insert(order_.step);
+    // An earlier move of its own step would stand there without its undoing.
+    if (undoers_.empty()) steps.insert(order_.step);
     std::vector<Scene> scenes;
     for (const std::size_t item : order_.scope.leads) {
       if (material_.items[item].step != order_.step || scenes.size() == most_candidates) continue;

@@ -103,7 +103,8 @@ Material material_of_single_items(std::size_t count) {
   std::iota(material.steps.begin(), material.steps.end(), 0);
   for (const std::size_t step : material.steps) material.items.push_back({step});
   material.scopes = {{material.steps, material.steps}};
-  material.surroundings = [](std::size_t, const std::set<std::size_t>& steps) {
+  material.surroundings = [](std::size_t item, std::set<std::size_t> steps) {
+    steps.insert(item);
     return std::vector(steps.begin(), steps.end());
   };
   return material;

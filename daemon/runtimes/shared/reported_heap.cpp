@@ -40,7 +40,7 @@ HeapReading ReportedHeap::read(const RuntimeProcess& process) {
 
 void ReportedHeap::ask_to_collect(const RuntimeProcess& process) {
   if (process.report == nullptr) return;
-  process.report->leaves_out_code = process.is_urgent;
+  process.report->is_in_experiment = process.is_urgent;
   ++process.report->collections_asked;
 }
 

@@ -47,7 +47,8 @@ struct Model : Laboratory {
     material.scopes = {{all, all}};
     material.expected_bytes = expected;
     material.optional_parts = [](std::size_t) { return std::vector<std::size_t>{1, 2, 3, 4, 5}; };
-    material.surroundings = [](std::size_t item, const std::set<std::size_t>& steps) {
+    material.surroundings = [](std::size_t item, std::set<std::size_t> steps) {
+      steps.insert(item % step_count);
       std::vector<std::size_t> items;
       for (const std::size_t step : steps) items.push_back(item - item % step_count + step);
       return items;
