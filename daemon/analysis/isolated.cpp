@@ -15,7 +15,11 @@ std::vector<Measurement> slow_rises_of(const CellResult& cell) {
   for (const Decision& each : cell.decisions) {
     const Part part = each.measurement.part;
     const bool is_exact = part == Part::live || part == Part::runtime_heap || part >= Part::descriptors;
-    if (each.rule->name == "slow_rise" && each.outcome == heapsoak::Outcome::inconclusive && is_exact)
+    // A runtime's heap is read seldom, and unevenly.
+    const bool is_uneven_rise = part == Part::runtime_heap && each.measurement.threshold &&
+                                each.measurement.measured >= *each.measurement.threshold / 2;
+    if ((each.rule->name == "slow_rise" || is_uneven_rise) &&
+        each.outcome == heapsoak::Outcome::inconclusive && is_exact)
       rises.push_back(each.measurement);
   }
   return rises;

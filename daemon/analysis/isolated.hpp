@@ -13,7 +13,7 @@ struct IsolateResult {
 
 // Growth that is the program's own, and that the config does not allow.
 bool is_followed(const Finding& finding);
-// The steady rises that leave a cell in doubt, unless it has a finding that is followed. A repeat of what
+// The rises that leave a cell in doubt, unless it has a finding that is followed. A repeat of what
 // causes them can show in seconds what the soak would need much longer for.
 std::vector<Measurement> slow_rises_of(const CellResult& cell);
 inline bool is_worth_searching(const CellResult& cell) {

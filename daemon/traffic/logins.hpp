@@ -17,6 +17,10 @@ struct Secrets {
   std::map<std::string, std::string> variables;
 };
 
+// The values that follow a secret's name, each with that name if it is known: in a form, a multipart body,
+// JSON (also within a string), GraphQL, XML or a header.
+std::map<std::string, std::string> named_secrets_in(std::string_view text);
+
 // Of PostgreSQL's password message or MQTT's CONNECT, if the bytes begin with one. Otherwise it is empty.
 std::string password_in(std::string_view turn);
 

@@ -10,6 +10,7 @@ namespace heapsoak::traffic {
 namespace {
 
 constexpr std::size_t most_moves_at_once = 256;
+constexpr std::size_t longest_opening = 256;
 // A client that has not waited this long for a reply has not asked for one.
 constexpr Duration shortest_wait_for_reply = std::chrono::milliseconds(200);
 
@@ -111,8 +112,8 @@ std::vector<Exchange> exchanges_of(const Wire& wire, std::size_t most) {
   if (last.status == 0 && last.waits == Request::Waits::for_reply) {
     last.waits = Request::Waits::briefly;
     last.ended = wire.ended_at;
-    last.resets = wire.ending == Ending::client_reset;
   }
+  last.resets = wire.ending == Ending::client_reset;
   return all;
 }
 
@@ -129,6 +130,7 @@ std::vector<Part> starred(std::vector<Part> turns, const Secrets& secrets) {
   std::ranges::for_each(secrets.values, star);
   for (const auto& each : secrets.variables) star(each.second);
   star(password_in(said));
+  for (const auto& each : named_secrets_in(said.substr(0, longest_opening))) star(each.first);
   return turns;
 }
 

@@ -200,8 +200,9 @@ class Performance {
     Replayed::Tally& tally = outcome_.steps[flight.request.step];
     ++tally.requests;
     tally.astray += is_as_recorded ? 0 : 1;
-    if (flight.request.resets && !may_go_on) reset_connection(sockets_[flight.request.connection]);
-    if (flight.is_last || !may_go_on) sockets_.erase(flight.request.connection);
+    if (!flight.is_last && may_go_on) return;
+    if (flight.request.resets) reset_connection(sockets_[flight.request.connection]);
+    sockets_.erase(flight.request.connection);
   }
 
   const Recording& recording_;

@@ -137,6 +137,7 @@ class ScriptWriter {
       return text.size() == begin ? text : text.substr(0, begin) + credential(part.name, text.substr(begin));
     }
     std::vector<std::string> found;
+    std::map<std::string, std::string> names;  // by value
     if (part.is_secret) {
       // A scheme and the names of cookies stay.
       for (std::string_view word : runs_in(
@@ -145,8 +146,8 @@ class ScriptWriter {
         if (word != "Bearer" && word != "Basic" && word != "Token" && !word.empty()) found.emplace_back(word);
       }
     } else {
-      // So that the fields of a form are read as those of a query.
-      mask_secrets('?' + text, &found);
+      names = named_secrets_in(text);
+      for (const auto& each : names) found.push_back(each.first);
       // In spite of its name, any value will do.
       std::erase_if(found, [&](const std::string& each) {
         return text.find("Sec-WebSocket-Key: " + each) != std::string::npos;
@@ -172,8 +173,8 @@ class ScriptWriter {
         masked += text[at++];
         continue;
       }
-      masked += credential(part.name.empty() && titles_.contains(*secret) ? titles_.at(*secret) : part.name,
-                           *secret);
+      const std::string& title = titles_.contains(*secret) ? titles_.at(*secret) : names[*secret];
+      masked += credential(title.empty() ? part.name : title, *secret);
       at += secret->size();
       if (part.has_fixed_length) fixed_lengths_[*name_of_credential(*secret)] = secret->size();
     }

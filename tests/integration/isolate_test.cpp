@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <csignal>
+#include <future>
 
 #include "base/descendants.hpp"
 #include "support/soak.hpp"
@@ -20,7 +21,7 @@ using testing::StartsWith;
 std::string routes_script(const std::string& name) { return source_dir() / "tests/programs/routes" / name; }
 
 // A soak as short as these would take the filling of the cache for a leak.
-std::string routes_load(const std::string& more = "8 800") {
+std::string routes_load(const std::string& more = "8 2000") {
   return fmt::format("env ROUTES_UNCACHED=1 /usr/bin/python3 {} {{port}} {}", routes_script("load.py"), more);
 }
 
@@ -61,15 +62,26 @@ Json only_cause(const SoakOutcome& run, const Words& steps) {
   return causes.at(steps);
 }
 
-// As a load, it makes a soak fail.
+// Each mostly waits: for its soak, its recording and its proofs.
+void side_by_side(const std::vector<std::function<void()>>& cases) {
+  std::vector<std::future<void>> running;
+  running.reserve(cases.size());
+  for (const auto& each : cases) running.push_back(std::async(std::launch::async, each));
+  for (std::future<void>& each : running) EXPECT_NO_THROW(each.get());
+}
+
+// As a load, it makes a soak fail, whose finding offers `isolate`.
 void expect_reproduces(const Sandbox& folder, const Json& cause, const Words& command, Words flags = {}) {
   const fs::path script = folder / "out" / cause["reproducer"].get<std::string>();
   flags.insert(flags.end(), {"--load", script.string() + " {port} 50"});
   const SoakOutcome soaked = exec("--allocators glibc --duration 6s", command, flags);
   EXPECT_THAT(failing_kinds(soaked.cells().at(0)), Contains("leak")) << soaked.out << read_file(script, mib);
+  EXPECT_THAT(soaked.out,
+              testing::ContainsRegex("heapsoak isolate --allocators glibc (--env [^ ]+ )*--load"));
+  EXPECT_EQ(fs::status(script).permissions(), fs::perms::owner_all);
 }
 
-TEST(Isolate, NamesALoginAndARouteAndStoresNoCredential) {
+void names_a_login_and_a_route_and_stores_no_credential() {
   const Sandbox folder;
   const std::string key = "ROUTES_KEY=k3y-of-the-test";
   const SoakOutcome run =
@@ -89,9 +101,9 @@ TEST(Isolate, NamesALoginAndARouteAndStoresNoCredential) {
   EXPECT_EQ(heapsoak_in(folder, "report out").report["isolations"], run.report["isolations"]);
 }
 
-TEST(Isolate, FindsEveryCauseWithWhatEachNeeds) {
+void finds_every_cause_with_what_each_needs() {
   const SoakOutcome run =
-      isolate_in(Sandbox(), routes_load("8 800 6"), routes_with({"new:1", "query:3", "early:6"}));
+      isolate_in(Sandbox(), routes_load("8 2000 6"), routes_with({"new:1", "query:3", "early:6"}));
   std::map<Words, Json> causes = confirmed_in(run);
   ASSERT_EQ(causes.size(), 3) << run.out;
   EXPECT_EQ(causes[{"GET /api/r1/{id}"}]["needs_new_values"], true) << run.out;
@@ -99,7 +111,7 @@ TEST(Isolate, FindsEveryCauseWithWhatEachNeeds) {
   EXPECT_EQ(causes[{"GET /api/r6/{id}"}]["needs_early_leave"], true) << run.out;
 }
 
-TEST(Isolate, CountsDescriptors) {
+void counts_descriptors() {
   const SoakOutcome run = isolate_in(Sandbox(), routes_load("20 400"), routes_with({"descriptor:7"}));
   const Json cause = only_cause(run, {"GET /api/r7/{id}"});
   EXPECT_EQ(isolation_of(run)["resource"], "descriptors");
@@ -107,10 +119,13 @@ TEST(Isolate, CountsDescriptors) {
   EXPECT_TRUE(cause["bytes_per_repeat"].is_null());
 }
 
-class IsolateProtocol : public testing::TestWithParam<std::pair<std::string, Words>> {};
+TEST(Isolate, NamesRoutes) {
+  side_by_side({names_a_login_and_a_route_and_stores_no_credential, finds_every_cause_with_what_each_needs,
+                counts_descriptors});
+}
 
-TEST_P(IsolateProtocol, NamesItsCommandsAndWritesAReproducer) {
-  const auto& [protocol, steps] = GetParam();
+void names_commands(const std::string& protocol, const Words& steps) {
+  SCOPED_TRACE(protocol);
   const Sandbox folder;
   const Words server{"/usr/bin/python3", routes_script("commands.py"), "serve", protocol, "{port}"};
   const SoakOutcome run = isolate_in(
@@ -121,14 +136,34 @@ TEST_P(IsolateProtocol, NamesItsCommandsAndWritesAReproducer) {
   expect_reproduces(folder, cause, server);
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    Each, IsolateProtocol,
-    testing::Values(std::pair("redis", Words{"PUT", "WATCH"}), std::pair("lines", Words{"put", "watch"}),
-                    std::pair("binary",
-                              Words{R"(a connection of 3 messages that opens with "\x00????????")"})),
-    [](const auto& each) { return each.param.first; });
+TEST(Isolate, NamesTheCommandsOfOtherProtocols) {
+  side_by_side(
+      {[] {
+         names_commands("redis", {"PUT", "WATCH"});
+       },
+       [] {
+         names_commands("lines", {"put", "watch"});
+       },
+       [] { names_commands("binary", {R"(a connection of 3 messages that opens with "\x00????????")"}); }});
+}
 
-TEST(Isolate, NamesOneOfSeveralLoads) {
+void gives_each_start_its_own_service_and_folder() {
+  const Sandbox folder;
+  folder.write("soak.yaml", fmt::format(R"(duration: 6s
+workloads:
+- name: follower
+  command: /usr/bin/python3 {0} serve {{port}}
+  services: {{primary: "{1} {{port.primary}} 16"}}
+  setup: touch {{dir}}/seed
+  load: /usr/bin/python3 {0} load {{port}} {{port.primary}} {{dir}}/seed
+)",
+                                        routes_script("follower.py"), test_program("routes")));
+  const Json cause = only_cause(rerun_in(folder, "isolate", "soak.yaml --duration 200s"), {"follow"});
+  EXPECT_THAT(cause["credentials"].get<Words>(), ElementsAre("HEAPSOAK_DIR", "HEAPSOAK_PORT_PRIMARY"));
+  EXPECT_THAT(cause["frames"].dump(), HasSubstr("follower.py"));
+}
+
+void names_one_of_several_loads() {
   const Sandbox folder;
   folder.write("visit.py",
                "import sys, time, urllib.request\nfor _ in range(20):\n"
@@ -149,7 +184,7 @@ workloads:
   expect_reproduces(folder, cause, routes_with({"always:2"}));
 }
 
-TEST(Isolate, ShrinksTheInputsOfAModule) {
+void shrinks_the_inputs_of_a_module() {
   const Sandbox folder;
   fs::create_directory(folder / "corpus");
   for (int number = 0; number < 30; ++number) {
@@ -170,7 +205,12 @@ TEST(Isolate, ShrinksTheInputsOfAModule) {
               HasSubstr("heapsoak isolate --allocators glibc"));
 }
 
-TEST(Isolate, PassesAHealthyServerAndRefusesAProgramWithoutALoad) {
+TEST(Isolate, TakesServicesLoadsAndInputs) {
+  side_by_side({gives_each_start_its_own_service_and_folder, names_one_of_several_loads,
+                shrinks_the_inputs_of_a_module});
+}
+
+void passes_a_healthy_server_and_refuses_a_program_without_a_load() {
   const Sandbox folder;
   write_config(folder, "load: " + Json(routes_load("8 3000")).dump(), routes_with({}));
   const SoakOutcome run = rerun_in(folder, "isolate", "soak.yaml --duration 30s");
@@ -182,31 +222,28 @@ TEST(Isolate, PassesAHealthyServerAndRefusesAProgramWithoutALoad) {
   EXPECT_THAT(refused.err, HasSubstr("neither a program with a load nor a module with inputs"));
 }
 
-TEST(Isolate, IsOfferedByAFindingUnderALoad) {
-  const SoakOutcome run =
-      exec("--allocators glibc --duration 6s", routes_with({"always:-1"}), {"--load", routes_load()});
-  EXPECT_THAT(run.out, HasSubstr("heapsoak isolate --allocators glibc --load"));
+void leaves_nothing_after(int signal) {
+  const Sandbox folder;
+  write_config(folder, "load: " + Json(routes_load()).dump(), routes_with({"always:1"}));
+  Program heapsoak(heapsoak_command({"isolate", "soak.yaml", "--out", "out"}), folder.path());
+  ASSERT_TRUE(eventually([&] { return heapsoak.err().find("searching") != std::string::npos; }))
+      << heapsoak.err();
+  std::vector<ProcessStat> started;
+  ASSERT_TRUE(eventually([&] { return (started = Descendants(heapsoak.pid()).find()).size() >= 3; }));
+  const Outcome outcome = heapsoak.stop(signal);
+  for (const ProcessStat& each : started) {
+    EXPECT_TRUE(eventually(
+        [&] { return read_process_stat(each.pid).value_or(ProcessStat{.is_dead = true}).is_dead; }));
+  }
+  if (signal == SIGKILL) return;
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_EQ(isolation_of(with_report(outcome, folder))["interrupted"], true);
+  EXPECT_THAT(outcome.out, Not(HasSubstr("Confirmed")));
 }
 
-TEST(Isolate, StopsWhenAskedAndLeavesNothingWhenKilled) {
-  for (const int signal : {SIGINT, SIGKILL}) {
-    const Sandbox folder;
-    write_config(folder, "load: " + Json(routes_load()).dump(), routes_with({"always:1"}));
-    Program heapsoak(heapsoak_command({"isolate", "soak.yaml", "--out", "out"}), folder.path());
-    ASSERT_TRUE(eventually([&] { return heapsoak.err().find("searching") != std::string::npos; }))
-        << heapsoak.err();
-    std::vector<ProcessStat> started;
-    ASSERT_TRUE(eventually([&] { return (started = Descendants(heapsoak.pid()).find()).size() >= 3; }));
-    const Outcome outcome = heapsoak.stop(signal);
-    for (const ProcessStat& each : started) {
-      EXPECT_TRUE(eventually(
-          [&] { return read_process_stat(each.pid).value_or(ProcessStat{.is_dead = true}).is_dead; }));
-    }
-    if (signal == SIGKILL) continue;
-    EXPECT_EQ(outcome.status, 1);
-    EXPECT_EQ(isolation_of(with_report(outcome, folder))["interrupted"], true);
-    EXPECT_THAT(outcome.out, Not(HasSubstr("Confirmed")));
-  }
+TEST(Isolate, EndsEarlyWithoutALeakOrAtASignal) {
+  side_by_side({passes_a_healthy_server_and_refuses_a_program_without_a_load,
+                [] { leaves_nothing_after(SIGINT); }, [] { leaves_nothing_after(SIGKILL); }});
 }
 
 }  // namespace

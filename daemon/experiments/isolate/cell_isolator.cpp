@@ -17,6 +17,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr double share_for_sites = 0.1;
+constexpr double share_that_is_short = 0.3;
 // Of all that a proof has gained. A site's growth is that of its last part.
 constexpr double least_share_of_site = 0.03;
 constexpr double bytes_per_second_for_site = 2.0 * mib;
@@ -69,6 +70,7 @@ class CellIsolator {
     if (followed.resource != Part::none) gauges.push_back(Gauge::count);
     if (!followed.memory.empty()) gauges.push_back(Gauge::bytes);
     const Duration end = order_.end - from_seconds(share_for_sites * bench_->seconds_left());
+    const double all_seconds = bench_->seconds_left();
     Steps left_out;
     for (const Gauge gauge : gauges) {
       log::info(fmt::format(
@@ -77,11 +79,17 @@ class CellIsolator {
           gauge == Gauge::bytes ? "its memory" : fmt::format("its {}", name_of(followed.resource))));
       bench_->end_at(gauge == gauges.back() ? end : end - (end - monotonic_now()) * 2 / 5);
       const auto proved = [&](const Suspect& suspect) { note_sampled_site(suspect, gauge); };
-      search(*bench_, {bench_->material(), gauge, left_out, to_seconds(time_to_show_growth()), proved},
+      const std::optional<double> rate = gauge == Gauge::bytes ? followed.bytes_rate : followed.count_rate;
+      search(*bench_,
+             {bench_->material(), gauge, left_out, to_seconds(time_to_show_growth()), proved,
+              order_.workload.has_calls() ? std::nullopt : rate},
              found_.emplace_back());
       if (found_.back().outcome == Outcome::everywhere || found_.back().outcome == Outcome::by_itself) break;
       for (const Suspect& each : found_.back().suspects) left_out.push_back(each.step);
     }
+    if (found_.back().outcome == Outcome::not_known &&
+        bench_->seconds_left() < share_that_is_short * all_seconds)
+      isolation_.notes.emplace_back("Time was short. A longer --duration may prove more.");
     bench_->stop();
   }
 
@@ -112,6 +120,11 @@ class CellIsolator {
       isolation_.experiments += found.experiments;
       if (found.cleared_share)
         isolation_.cleared_share = std::max(isolation_.cleared_share, found.cleared_share);
+      if (found.explained_share)
+        isolation_.notes.push_back(fmt::format(
+            "The causes explain only about {:.0f}% of the soak's growth, so no step is cleared. The rest may need what a "
+            "replay lacks: pipelining, a race, an older process, or the load's own pace.",
+            100 * *found.explained_share));
       isolation_.bounded = joined(isolation_.bounded, names_of(found.bounded));
       std::erase_if(cleared, [&](std::size_t step) { return std::ranges::count(found.cleared, step) == 0; });
       for (const Suspect& suspect : found.suspects) add_cause(suspect, found, blamed);
@@ -137,7 +150,8 @@ class CellIsolator {
     if (suspect.shrunk) {
       const Script& script = suspect.shrunk->script;
       for (const Move& move : script.scenes.front()) blamed.insert(bench_->material().items[move.item].step);
-      cause = {.proof = found.outcome == Outcome::isolated ? Proof::holds : Proof::rest_grows,
+      cause = {.proof = found.outcome == Outcome::isolated && !suspect.times_soak ? Proof::holds
+                                                                                  : Proof::rest_grows,
                .bytes_per_repeat = amount_of(suspect.proof.bytes),
                .count_per_repeat = amount_of(suspect.proof.count),
                .repeats = suspect.proof.repeats,
@@ -145,6 +159,11 @@ class CellIsolator {
                .needs_early_leave = suspect.shrunk->needs_early_leave,
                .frames = sites_[suspect.step]};
       bench_->describe(script, cause);
+      if (suspect.times_soak)
+        isolation_.notes.push_back(fmt::format(
+            "Replayed, {} grows {} times as much as the whole soak did, which the other causes explain. Under the load its "
+            "ids may come round again, or what it keeps may expire.",
+            bench_->name_of_step(suspect.step), format_number(*suspect.times_soak)));
     }
     // A route that leaks is two suspects if some of its clients leave early.
     const auto is_the_same = [&](const Cause& each) {

@@ -106,6 +106,9 @@ std::optional<double> Followed::level_in(const Sample& sample, Gauge gauge) cons
     if (!figure_in(sample, part)) return std::nullopt;
     sum += figure_in(sample, part);
   }
+  // What a runtime keeps outside its heap comes from malloc.
+  if (memory.contains(Part::live) && memory.contains(Part::runtime_heap))
+    sum += -sample.runtime_external_bytes.value_or(0);
   return sum.number();
 }
 

@@ -72,6 +72,7 @@ struct Material {
   // What all the items would gain, at the soak's rate.
   std::optional<double> expected_bytes;
   std::optional<double> expected_count;
+  Gain recorded;                     // under the load itself, as those were recorded, and with its warm-up
   double grain_bytes = 0;            // if memory rose in the soak only by jumps, as a pool's does
   std::size_t moves_of_round = 400;  // that are enough to start with
 };

@@ -140,7 +140,7 @@ Growth Scales::run_rounds(const Script& script, double floor, double bar, std::s
     const std::optional<double> figure = gain->of(gauge_);
     if (is_warm && figure) {
       gains.push_back(*figure / static_cast<double>(repeats));
-      if (has_jumped(gains)) grain_ = grain_ > 0 ? std::min(grain_, *figure) : *figure;
+      if (has_jumped(gains) && gains.back() > bar) grain_ = std::max(grain_, *figure);
       if (floor == bar && earlier) growth = judge_quickly(*earlier, gains.back(), bar);
       if (growth.answer == Answer::not_known) growth = judge_rounds(gains, floor, bar);
       growth.per_second = *figure / (left - laboratory_.seconds_left());

@@ -15,6 +15,8 @@ constexpr double share_to_outlast = 0.4;
 constexpr double least_accounted = 0.15;
 constexpr double most_accounted = 12;
 constexpr double mostly_accounted = 0.4;
+constexpr double least_explained = 0.65;
+constexpr double most_share_of_one = 2;
 constexpr std::size_t most_suspects = 12;
 constexpr std::size_t suspects_before_spread_is_tested = 3;
 constexpr std::size_t groups_to_show_spread = 6;
@@ -49,11 +51,15 @@ class Search {
     const bool is_unlike_soak =
         accounted() > most_accounted || (accounted() < least_accounted && order_.left_out.empty());
     if (found_.is_rest_level && is_unlike_soak) {
-      found_ = {.outcome = Outcome::not_reproduced, .bounded = found_.bounded};
+      const bool needs_no_work = found_.suspects.empty() && order_.soak_per_second &&
+                                 scales_.grows_by_itself({.per_second = *order_.soak_per_second});
+      found_ = {.outcome = needs_no_work ? Outcome::by_itself : Outcome::not_reproduced,
+                .bounded = found_.bounded};
       return;
     }
     if (found_.outcome == Outcome::everywhere) found_.suspects.resize(1);
     prove_all();
+    if (found_.outcome == Outcome::isolated && expected_) hold_against_soak();
   }
 
  private:
@@ -70,6 +76,9 @@ class Search {
     double sum = 0;
     for (const Suspect& each : found_.suspects) sum += each.per_move * all_moves_of(each.step);
     return expected_ ? sum / *expected_ : 1;
+  }
+  double share_of(const Suspect& suspect) const {
+    return suspect.per_move * all_moves_of(suspect.step) / *expected_;
   }
 
   // A runtime that warms up gains as much as a small leak does, and for longer than most experiments take. So
@@ -242,10 +251,10 @@ class Search {
     for (std::size_t done = 0; done < found_.suspects.size();) {
       const double left = laboratory_.seconds_left();
       const auto waiting = static_cast<double>(found_.suspects.size() - done);
-      const double seconds = std::min(proof_seconds_, left / waiting / 3);
+      const double seconds = std::min(proof_seconds_, left / waiting / 4);
       Suspect& suspect = found_.suspects[done];
       for (const bool is_always_fresh : {false, true}) {
-        const double leave = left * (waiting - 1) / waiting + 1.5 * seconds;
+        const double leave = left * (waiting - 1) / waiting + 2 * seconds;
         if (suspect.shrunk || has_stopped(suspect) || laboratory_.seconds_left() < leave) break;
         prove(suspect,
               {material_, *scope_, suspect.step, rest_, suspect.context, suspect.per_move, leave,
@@ -263,13 +272,43 @@ class Search {
     }
   }
 
+  // The replay may lack a cause of the soak's growth, or have one that the soak had not.
+  void hold_against_soak() {
+    const double all = accounted();
+    double of_proved = 0;
+    for (const Suspect& each : found_.suspects) of_proved += each.shrunk ? share_of(each) : 0;
+    for (Suspect& each : found_.suspects) {
+      const double others = of_proved - share_of(each);
+      if (each.shrunk && share_of(each) > most_share_of_one && others > least_explained &&
+          others < most_share_of_one)
+        each.times_soak = share_of(each);
+    }
+    // The first is too little where the relay has slowed the load, and the second where there was a warm-up.
+    const double recorded = material_.recorded.of(order_.gauge).value_or(0);
+    const double explained = std::max(all, recorded > 0 ? all * *expected_ / recorded : 0);
+    if (explained >= least_explained || !order_.left_out.empty()) return;
+    found_.explained_share = explained;
+    found_.cleared = {};
+  }
+
+  // As the load has sent it, for a part that was left out may be what makes it expire.
+  bool lasts_as_recorded(Suspect& suspect, const Shrunk& shrunk, double seconds) {
+    if (!shrunk.with_all_parts) return true;
+    laboratory_.restart();
+    const auto& [script, per_repeat] = *shrunk.with_all_parts;
+    const Endurance whole = scales_.endure(script, per_repeat, seconds, true);
+    if (!whole.per_repeat || whole.value() > per_repeat / 4) return true;
+    suspect.proof = whole;
+    return false;
+  }
+
   static bool has_stopped(const Suspect& suspect) {
     return suspect.proof.is_level() && suspect.proof.grew_at_first;
   }
 
   void prove(Suspect& suspect, const ShrinkOrder& order, double seconds) {
     const std::optional<Shrunk> shrunk = shrink(scales_, order);
-    if (!shrunk) return;
+    if (!shrunk || !lasts_as_recorded(suspect, *shrunk, seconds / 2)) return;
     laboratory_.restart();
     suspect.proof = scales_.endure(shrunk->script, shrunk->per_repeat, seconds, true);
     if (!suspect.proof.grows() || scales_.grows_by_itself(suspect.proof)) return;

@@ -22,7 +22,10 @@ class Shrinker {
     if (!find_scene(find_companions())) return std::nullopt;
     drop_moves();
     try_waiting();
+    const std::pair whole(shrunk_.script, shrunk_.per_repeat);
     drop_parts([](const Move&) { return true; });
+    if (std::ranges::any_of(scene(), [](const Move& each) { return !each.dropped.empty(); }))
+      shrunk_.with_all_parts = whole;
     add_givers();
     try_old_values();
     return shrunk_;

@@ -9,6 +9,7 @@ struct Shrunk {
   double per_repeat = 0;
   std::optional<bool> needs_new_values;
   std::optional<bool> needs_early_leave;
+  std::optional<std::pair<Script, double>> with_all_parts;  // and its growth, if some were left out
 };
 
 struct ShrinkOrder {

@@ -88,7 +88,7 @@ std::string headline_of(const Isolation& isolation) {
       }
       return isolation.is_interrupted
                  ? "It grows, and the search was interrupted before it had proved a cause."
-                 : "It grows, but no cause was proved. A longer --duration may find one.";
+                 : "It grows, but no cause was proved.";
   }
 }
 

@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
 #include "analysis/tune/offers.hpp"
+#include "base/secrets.hpp"
 #include "export/findings/sections.hpp"
+#include "export/kinds/run_again.hpp"
 #include "export/reports.hpp"
 #include "export/tune/paste.hpp"
 #include "export/tune/plots.hpp"
@@ -48,6 +50,11 @@ doc::Section chapter_of(const Answer& answer, const RunResult& run) {
                   wording::name(describe(answer.tuning.candidates[answer.sizing->candidate])),
               lines_to_paste(*answer.sizing));
   doc::Items remarks{remarks_on(answer)};
+  const std::string command =
+      command_line_of(answer.workload, cell != run.cells.end() ? cell->as_typed : nullptr);
+  if (!changes_in(answer).empty() && command.find(secret_mask) != std::string::npos)
+    remarks.lines.push_back(fmt::format(
+        "In the shell's line, {} stands for what is masked. Put your own words back.", secret_mask));
   if (!answer.tuning.trials.empty()) remarks.lines.push_back(method_of(answer));
   blocks.emplace_back(remarks);
   if (!answer.tuning.trials.empty())

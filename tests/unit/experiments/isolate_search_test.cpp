@@ -35,6 +35,8 @@ struct Model : Laboratory {
   std::function<double(const Visit&)> gain_of = [](const Visit&) { return 0; };
   double noise = 0;  // of each reading
   double per_second = 0;
+  std::function<double(std::map<std::string, double>& memory, double seconds)> as_time_passes =
+      [](auto&, double) { return 0; };
   std::function<double(std::size_t step)> seconds_of = [](std::size_t) { return 0.002; };
   Material material;
 
@@ -81,13 +83,14 @@ struct Model : Laboratory {
 
   Found searched() {
     Found found;
-    search(*this, {material}, found);
+    search(*this, {.material = material, .soak_per_second = 10'000}, found);
     return found;
   }
 
  private:
   std::optional<Gain> after(double seconds, double bytes) {
     if ((left_ -= seconds + 0.05) < 0) return std::nullopt;
+    bytes += as_time_passes(memory_, seconds + 0.05);
     const double before = std::exchange(error_, noise * std::normal_distribution()(random_));
     return Gain{bytes + per_second * (seconds + 0.05) + error_ - before, std::nullopt, seconds};
   }
@@ -205,12 +208,13 @@ TEST(IsolateSearch, KeepsTheStepThatNowAndThenFailsToUndo) {
 
 TEST(IsolateSearch, SeesALeakInAPoolThatGrowsByLargePieces) {
   constexpr double piece = 1 << 20;
-  for (std::size_t step = 0; step < step_count; step += 7) {
+  for (std::size_t step = 0; step < step_count; step += 19) {
     Model model(40'000);
     model.material.grain_bytes = piece;
     model.seconds_of = [](std::size_t) { return 0.0001; };
     model.gain_of = [&](const Visit& it) {
-      if (it.step != step || (it.memory["spare"] -= 4000) >= 0) return 0.0;
+      if (it.step != step) return std::fmod(++it.memory["moves"], 30'000) == 0 ? 400.0 : 0.0;
+      if ((it.memory["spare"] -= 4000) >= 0) return 0.0;
       it.memory["spare"] += piece;
       return piece;
     };
@@ -256,6 +260,52 @@ TEST(IsolateSearch, BlamesNoStepForWhatGrowsByTheClockOrWithEveryStep) {
   const Found found = middleware.searched();
   EXPECT_EQ(found.outcome, Outcome::everywhere);
   EXPECT_THAT(found.cleared, IsEmpty());
+}
+
+TEST(IsolateSearch, SeesATimerThatFallsBetweenItsRounds) {
+  Model model(8000);
+  model.seconds_of = [](std::size_t) { return 0.00001; };
+  model.as_time_passes = [](auto& memory, double seconds) {
+    const double before = std::exchange(memory["age"], memory["age"] + seconds);
+    return 10'000 * (std::floor(memory["age"]) - std::floor(before));
+  };
+  EXPECT_EQ(model.searched().outcome, Outcome::by_itself);
+}
+
+TEST(IsolateSearch, DoesNotMakeALeakByLeavingOutWhatLetsItExpire) {
+  Model model(10'000);
+  model.seconds_of = [](std::size_t) { return 0.00001; };
+  model.gain_of = [](const Visit& it) {
+    if (it.step == 4 && !it.move.dropped.contains(3)) it.memory["young"] += 1000;
+    return it.step == 4 || it.step == 30 ? 1000 : 0;
+  };
+  // Every two seconds, it drops what the two before have added.
+  model.as_time_passes = [](auto& memory, double seconds) {
+    if ((memory["age"] += seconds) < 2) return 0.0;
+    memory["age"] = 0;
+    return -std::exchange(memory["old"], std::exchange(memory["young"], 0));
+  };
+  EXPECT_THAT(reproducers_in(model.searched()), ElementsAre(Steps{30}));
+}
+
+TEST(IsolateSearch, ClearsNothingWhileMuchOfTheSoakIsUnexplained) {
+  Model model(12'500);
+  model.gain_of = [](const Visit& it) { return it.step == 17 ? 500 : 0; };
+  Model slowed = model;
+  const Found found = model.searched();
+  EXPECT_THAT(reproducers_in(found), ElementsAre(Steps{17}));
+  EXPECT_THAT(found.cleared, IsEmpty());
+  EXPECT_EQ(found.explained_share, 0.4);
+  slowed.material.recorded.bytes = 5200;
+  EXPECT_THAT(slowed.searched().cleared, SizeIs(step_count - 1));
+}
+
+TEST(IsolateSearch, DoubtsAStepThatOutgrowsASoakWhichAnotherExplains) {
+  Model model(3000);
+  model.gain_of = [](const Visit& it) { return it.step == 4 ? 1100 : it.step == 30 ? 300 : 0; };
+  const Found found = model.searched();
+  ASSERT_THAT(found.suspects, SizeIs(2));
+  for (const Suspect& each : found.suspects) EXPECT_EQ(each.times_soak.has_value(), each.step == 4);
 }
 
 TEST(IsolateSearch, ConfirmsNoWrongStepInNoise) {

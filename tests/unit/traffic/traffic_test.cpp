@@ -243,6 +243,34 @@ TEST(Reproducer, TakesCredentialsFromTheEnvironment) {
               Not(HasSubstr("known-word")));
 }
 
+TEST(Reproducer, FindsNamedSecretsInEachFormatOfABody) {
+  for (const auto& [body, secret] : std::vector<std::pair<std::string, std::string>>{
+           {"--B\r\nContent-Disposition: form-data; name=\"password\"\r\n\r\nq8 zz\r\n--B--\r\n", "q8 zz"},
+           {"<l><user>ann</user><ns:password a='1'>q8zz</ns:password><b>text</b></l>", "q8zz"},
+           {"<password><![CDATA[q8<zz]]></password>", "q8<zz"},
+           {R"({"query": "mutation{login(password:\"q8zz\")}"})", "q8zz"},
+           {R"({"payload": "{\"password\": \"q8\\\"zz\", \"a\": 1}"})", R"(q8\\\"zz)"},
+           {R"({"password": "q8\"zz\\", "auth": true})", R"(q8\"zz\\)"},
+           {R"({"password": ["q8]zz", "b"], "a": 1})", R"(["q8]zz", "b"])"},
+           {R"({"password": 73914628, "payload": 1})", "73914628"}}) {
+    const Recording recording = Tape().add({{request("POST /", "", body), reply()}}).read();
+    const Reproducer reproducer = write_reproducer(recording, script_of({0}), "", {});
+    EXPECT_EQ(reproducer.credentials, (Places{{"SECRET_PASSWORD", secret}})) << body;
+    EXPECT_THAT(reproducer.text, AllOf(Not(HasSubstr("q8")), Not(HasSubstr("73914628"))));
+    for (std::size_t length = 0; length < body.size(); ++length) named_secrets_in(body.substr(0, length));
+  }
+}
+
+TEST(Steps, ShowNoBeginningOfASecretAndKeepAResetAfterAReply) {
+  const Recording recording =
+      Tape()
+          .add({{request("GET /ws?key=K7q96zzABCDEF"), "HTTP/1.1 101 Switching\r\n\r\n"}})
+          .add({{request("GET /r"), reply()}}, Ending::client_reset)
+          .read();
+  EXPECT_THAT(recording.steps.at(0), HasSubstr("GET /ws?key=****"));
+  EXPECT_THAT(write_reproducer(recording, script_of({1}), "", {}).text, HasSubstr("SO_LINGER"));
+}
+
 TEST(Reproducer, FindsPasswordsInTheLoginsOfPostgresAndMqtt) {
   for (const std::string& login :
        {"p\0\0\0\x0c"

@@ -51,7 +51,7 @@ class TrafficBench : public CommandBench {
   std::string record() {
     traffic::Relay relay({});
     start(launch_with_relay(relay.port()));
-    if (is_alive()) read();
+    const std::optional<Sample> before = is_alive() ? read() : std::nullopt;
     if (!is_alive()) return fmt::format("When it was started again, the process {}.", state_.end->cause);
     if (own_port() == 0)
       return "The program was not seen to listen on {port}, or on the port of its readiness check, so nothing could be recorded.";
@@ -68,6 +68,8 @@ class TrafficBench : public CommandBench {
            (!has_taken(least_seconds_of_recording) || relay.messages() < enough_messages))
       run_load(0, must_end);
     const std::vector<traffic::Wire> wires = relay.finish();
+    if (const std::optional<Sample> after = before && is_alive() ? read() : std::nullopt)
+      material_.recorded = followed_.gain_of(*before, *after);
     stop();
     recording_ = traffic::read_recording(wires, to_load, traffic::Relay::Limits().messages);
     if (recording_.requests.size() > recording_.encrypted_connections) return {};
@@ -120,7 +122,9 @@ class TrafficBench : public CommandBench {
   const traffic::Recording& recording() const { return recording_; }
 
   std::string name_of_step(std::size_t step) const override {
-    return printable(filter_.mask(recording_.steps[step])) + (leaves_early_[step] ? ", left early" : "");
+    const std::string name = printable(filter_.mask(recording_.steps[step]));
+    if (leaves_early_[step]) return name + ", left early";
+    return std::ranges::count(recording_.steps, recording_.steps[step]) > 1 ? name + ", awaited" : name;
   }
 
   void describe(const Script& script, Cause& cause) const override {
