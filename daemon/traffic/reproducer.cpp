@@ -174,7 +174,7 @@ class ScriptWriter {
         continue;
       }
       const std::string& title = titles_.contains(*secret) ? titles_.at(*secret) : names[*secret];
-      masked += credential(title.empty() ? part.name : title, *secret);
+      masked += credential(title.empty() || part.is_secret ? part.name : title, *secret);
       at += secret->size();
       if (part.has_fixed_length) fixed_lengths_[*name_of_credential(*secret)] = secret->size();
     }

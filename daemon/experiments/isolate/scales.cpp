@@ -82,6 +82,22 @@ bool has_jumped(const std::vector<double>& gains) {
   return gains.size() > 1 && 1000 * std::abs(gains[gains.size() - 2]) < gains.back();
 }
 
+// By the later half of its rounds. `gains` are those of each gauge.
+Endurance judge_endurance(Endurance endurance, std::array<std::vector<double>, 2> gains, Gauge gauge,
+                          double floor) {
+  const std::vector<double>& own = gains.at(static_cast<std::size_t>(gauge));
+  if (own.size() < 2 * fewest_rounds) return {};
+  endurance.grew_at_first = own.front() > floor;
+  for (std::vector<double>& each : gains) each = judged_of({each.begin() + std::ssize(each) / 2, each.end()});
+  endurance.bytes = paired::estimate(gains[0], confidence_of_proof, paired::Method::differences);
+  endurance.count = paired::estimate(gains[1], confidence_of_proof, paired::Method::differences);
+  endurance.per_repeat = gauge == Gauge::bytes ? endurance.bytes : endurance.count;
+  endurance.answer = is_steady_above(own, floor, confidence_of_proof) ? Answer::different
+                     : endurance.per_repeat->high < floor             ? Answer::same
+                                                                      : Answer::not_known;
+  return endurance;
+}
+
 // The means of equal stretches that make up about the later half. The error of a reading counts for less in a
 // longer one.
 std::vector<double> later_stretches_of(const std::vector<double>& gains) {
@@ -202,18 +218,27 @@ Endurance Scales::endure(const Script& script, double expected, double seconds, 
   const std::int64_t most =
       std::max<std::int64_t>(1, most_moves_of_round / static_cast<std::int64_t>(script.moves()));
   std::array<std::vector<double>, 2> gains;  // by gauge
-  std::vector<double>& own = gains.at(static_cast<std::size_t>(gauge_));
+  const std::vector<double>& own = gains.at(static_cast<std::size_t>(gauge_));
   Endurance endurance;
-  for (std::int64_t repeats = 1; own.size() < rounds_to_endure;) {
+  const auto judged = [&] {
+    return judge_endurance(endurance, gains, gauge_, std::max(least(), expected / 4));
+  };
+  // A proof that noise leaves in doubt goes on, unless that could use up a resource.
+  const std::size_t most_rounds =
+      is_paced && gauge_ == Gauge::bytes ? 2 * rounds_to_endure : rounds_to_endure;
+  for (std::int64_t repeats = 1; own.size() < most_rounds;) {
     const double left = laboratory_.seconds_left();
-    if (left < time_is_up && (own.size() >= 2 * fewest_rounds || left < time_is_up - 2 * seconds)) break;
+    const bool is_due =
+        own.size() >= rounds_to_endure || (left < time_is_up && own.size() >= 2 * fewest_rounds);
+    if (is_due && (most_rounds == rounds_to_endure || judged().answer != Answer::not_known)) break;
+    if (left < time_is_up - 2 * seconds || left < seconds_of_round) break;
     std::optional<Gain> gain = laboratory_.play(repeats);
     const double spare = seconds_of_round - (left - laboratory_.seconds_left());
     const bool is_first = endurance.repeats == 0;
     // What expires by the clock must have the time to.
     const std::optional<Gain> rest =
         gain && is_paced && !is_first && spare > 0.05 ? laboratory_.idle(spare) : Gain{0, 0};
-    if (!gain || !rest) return {};
+    if (!gain || !rest) return laboratory_.seconds_left() <= 0 ? judged() : Endurance{};
     endurance.repeats += repeats;
     for (const Gauge gauge : {Gauge::bytes, Gauge::count}) {
       if (is_first || !gain->of(gauge) || !rest->of(gauge)) continue;
@@ -224,17 +249,7 @@ Endurance Scales::endure(const Script& script, double expected, double seconds, 
     gain->seconds /= static_cast<double>(repeats);
     repeats = std::min(most, repeats_within(0.8 * seconds_of_round, 1.0 / rounds_to_endure, *gain, expected));
   }
-  if (own.size() < 2 * fewest_rounds) return {};
-  endurance.grew_at_first = own.front() > expected / 4;
-  for (std::vector<double>& each : gains) each = judged_of({each.begin() + std::ssize(each) / 2, each.end()});
-  endurance.bytes = paired::estimate(gains[0], confidence_of_proof, paired::Method::differences);
-  endurance.count = paired::estimate(gains[1], confidence_of_proof, paired::Method::differences);
-  endurance.per_repeat = gauge_ == Gauge::bytes ? endurance.bytes : endurance.count;
-  const double floor = std::max(least(), expected / 4);
-  endurance.answer = is_steady_above(own, floor, confidence_of_proof) ? Answer::different
-                     : endurance.per_repeat->high < floor             ? Answer::same
-                                                                      : Answer::not_known;
-  return endurance;
+  return judged();
 }
 
 bool Scales::grows_by_itself(const Growth& growth) {

@@ -251,10 +251,11 @@ class Search {
     for (std::size_t done = 0; done < found_.suspects.size();) {
       const double left = laboratory_.seconds_left();
       const auto waiting = static_cast<double>(found_.suspects.size() - done);
-      const double seconds = std::min(proof_seconds_, left / waiting / 4);
+      const double seconds = std::min(proof_seconds_, left / waiting / 5);
       Suspect& suspect = found_.suspects[done];
       for (const bool is_always_fresh : {false, true}) {
-        const double leave = left * (waiting - 1) / waiting + 2 * seconds;
+        // For both proofs, and for the experiment that is under way by then.
+        const double leave = left * (waiting - 1) / waiting + 3 * seconds;
         if (suspect.shrunk || has_stopped(suspect) || laboratory_.seconds_left() < leave) break;
         prove(suspect,
               {material_, *scope_, suspect.step, rest_, suspect.context, suspect.per_move, leave,
