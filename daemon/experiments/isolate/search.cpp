@@ -14,7 +14,6 @@ constexpr double share_to_outlast = 0.4;
 // The suspects' growth over the soak's. A load that is recorded on a busy machine has another pace.
 constexpr double least_accounted = 0.15;
 constexpr double most_accounted = 12;
-constexpr double mostly_accounted = 0.4;
 constexpr double least_explained = 0.65;
 constexpr double most_share_of_one = 2;
 constexpr std::size_t most_suspects = 12;
@@ -68,6 +67,9 @@ class Search {
   double all_moves_of(std::size_t step) const {
     return static_cast<double>(std::ranges::count(material_.items, step, &Material::Item::step));
   }
+  double share_of_scope() const {
+    return static_cast<double>(scope_->items.size()) / static_cast<double>(material_.items.size());
+  }
   bool may_hunt() const { return laboratory_.seconds_left() > share_after_hunt * all_seconds_; }
 
   // 1 if the soak's rate is not known.
@@ -84,29 +86,28 @@ class Search {
   // A runtime that warms up gains as much as a small leak does, and for longer than most experiments take. So
   // once what has lasted explains the soak, uneven growth beside it gets the time to fade.
   Growth weigh_beside_causes(const Steps& steps, double bar) {
-    const Growth growth = scales_.weigh(script_with(steps), bar);
-    double lasting = 0;
+    double lasting = 0;  // in a repeat of this scope
     for (const Suspect& each : found_.suspects) {
       if (std::ranges::count(steps, each.step) == 0)
-        lasting +=
-            std::min(each.per_move, each.alone.value() / moves_of({each.step})) * all_moves_of(each.step);
+        lasting += std::min(each.per_move * moves_of({each.step}), each.alone.value());
     }
-    const bool is_explained = lasting > 0 && lasting >= mostly_accounted * expected_.value_or(0);
+    const bool is_explained =
+        lasting > 0 && lasting >= least_accounted * expected_.value_or(0) * share_of_scope();
+    const Growth growth = scales_.weigh(script_with(steps), is_explained ? std::min(bar, lasting / 3) : bar);
     const bool is_plain =
-        growth.is_level() || (growth.grows() && (growth.per_repeat->low > 0.97 * growth.value() ||
-                                                 growth.per_repeat->low > 8 * std::max(bar, bar_)));
+        growth.is_level() ||
+        (growth.grows() && growth.per_repeat->low > std::min(0.97 * growth.value(), 1.5 * lasting));
     const double seconds = std::min(share_to_outlast * all_seconds_,
                                     laboratory_.seconds_left() - share_after_hunt * all_seconds_);
     if (is_plain || !is_explained || seconds <= 0) return growth;
-    const Growth later = scales_.outlast(script_with(steps), std::max(bar, bar_), seconds);
+    const Growth later =
+        scales_.outlast(script_with(steps), std::min(std::max(bar, bar_), lasting / 3), seconds);
     return later.per_repeat ? later : growth;
   }
 
   // Takes suspects out of the load until the rest is level.
   void hunt() {
-    const double share =
-        static_cast<double>(scope_->items.size()) / static_cast<double>(material_.items.size());
-    bar_ = expected_.value_or(0) * share / 4;
+    bar_ = expected_.value_or(0) * share_of_scope() / 4;
     found_.is_rest_level = false;
     found_.cleared = found_.astray = {};
     laboratory_.restart();
@@ -170,9 +171,11 @@ class Search {
     while (group.size() > 1) {
       if (!may_hunt()) return std::nullopt;
       const auto [first, second] = halves_of(group);
+      std::pair<Steps, paired::Estimate> surest;
       const auto takes = [&](const Steps& steps) {
         const Growth own = scales_.weigh_against(script_with(joined(context, steps)), growth / 3);
         const bool grows = own.grows() || (!own.is_level() && own.value() > growth / 3);
+        if (own.per_repeat && own.per_repeat->low > surest.second.low) surest = {steps, *own.per_repeat};
         if (grows) growth = std::min(growth, latest = own.value());
         return grows;
       };
@@ -183,6 +186,10 @@ class Search {
         group = earlier;
       } else if (context.empty() && takes(later)) {
         group = later;
+      } else if (context.empty() && surest.second.low > std::max(growth / 6, surest.second.value / 2)) {
+        // Less than was looked for, but that is too much where the load was slowed as it was recorded.
+        group = surest.first;
+        growth = latest = surest.second.value;
       } else if (!context.empty() || takes(group)) {
         context = joined(context, first);
         group = second;

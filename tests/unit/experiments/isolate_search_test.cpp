@@ -335,7 +335,8 @@ double warm_up_of(const Visit& it) {
 TEST(IsolateSearch, ConfirmsASmallLeakOfARareStepBesideAWarmUp) {
   int named = 0;
   for (int trial = 0; trial < 20; ++trial) {
-    Model model(14'000);
+    // A busy machine may have slowed the recording.
+    Model model(trial % 2 == 0 ? 14'000 : 45'000);
     model.material.steps = {0, 19};
     for (Material::Item& item : model.material.items) item.step = item.step % 20 == 19 ? 19 : 0;
     model.material.surroundings = [](std::size_t item, const auto&) { return std::vector{item}; };
