@@ -93,7 +93,7 @@ class Search {
     }
     const bool is_explained =
         lasting > 0 && lasting >= least_accounted * expected_.value_or(0) * share_of_scope();
-    const Growth growth = scales_.weigh(script_with(steps), is_explained ? std::min(bar, lasting / 3) : bar);
+    Growth growth = scales_.weigh(script_with(steps), is_explained ? std::min(bar, lasting / 3) : bar);
     const bool is_plain =
         growth.is_level() ||
         (growth.grows() && growth.per_repeat->low > std::min(0.97 * growth.value(), 1.5 * lasting));

@@ -54,6 +54,7 @@ class LoadsBench : public CommandBench {
       loads += fmt::format("    [{}],\n", join(words, ", "));
     }
     std::vector<std::string> names;
+    names.reserve(command_.env.size());
     for (const auto& each : command_.env) names.push_back(each.first);
     reproducer.text = fmt::format(
         "#!/usr/bin/env python3\n# {}\n# Usage: THIS PORT [REPEATS]\n{}import os\nimport subprocess\nimport sys\n\n"

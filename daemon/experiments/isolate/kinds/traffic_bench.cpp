@@ -110,6 +110,7 @@ class TrafficBench : public CommandBench {
       return places;
     };
     std::vector<Duration> times;
+    times.reserve(recording_.requests.size());
     for (const traffic::Request& request : recording_.requests)
       times.push_back(request.ended - request.began);
     std::ranges::sort(times);
