@@ -13,7 +13,8 @@ void keep_workloads_for(std::string_view job, Plan& plan, std::vector<std::strin
   const auto is_left_out = [&](const WorkloadPlan& each) { return !lack_of(each).empty(); };
   if (std::ranges::all_of(plan.workloads, is_left_out)) {
     const WorkloadPlan& first = plan.workloads.front();
-    fail("{}: there is nothing to {}: workload '{}' {}", first.where, job, first.name, lack_of(first));
+    fail("{}there is nothing to {}: workload '{}' {}", plan.config_file.empty() ? "" : first.where + ": ",
+         job, first.name, lack_of(first));
   }
   for (WorkloadPlan& workload : plan.workloads) {
     if (is_left_out(workload))
