@@ -20,6 +20,7 @@ class Shrinker {
   std::optional<Shrunk> run() {
     find_undoer();
     if (!find_scene(find_companions())) return std::nullopt;
+    release_undoers();
     drop_moves();
     try_waiting();
     const std::pair whole(shrunk_.script, shrunk_.per_repeat);
@@ -93,8 +94,9 @@ class Shrinker {
   // Only some of a step's requests may leak.
   bool find_scene(const Steps& companions) {
     std::set<std::size_t> steps(companions.begin(), companions.end());
-    // An earlier move of its own step would stand there without its undoing.
-    if (undoers_.empty()) steps.insert(order_.step);
+    // An undoing that goes by a value is there for this move alone, and not for the one before it.
+    const Steps enders = material_.enders(order_.step);
+    if (std::ranges::find_first_of(undoers_, enders) == undoers_.end()) steps.insert(order_.step);
     std::vector<Scene> scenes;
     for (const std::size_t item : order_.scope.leads) {
       if (material_.items[item].step != order_.step || scenes.size() == most_candidates) continue;
@@ -139,6 +141,15 @@ class Shrinker {
     shrunk_.per_repeat = growth.value();
     astray_ = growth.astray;
     return paired::Answer::different;
+  }
+
+  // Where they work in this scene, its growth shows what they need, as it does for any other move.
+  void release_undoers() {
+    if (undoers_.empty() || !has_time()) return;
+    Scene bare = scene();
+    std::erase_if(bare,
+                  [&](const Move& move) { return std::ranges::count(undoers_, item_of(move).step) > 0; });
+    if (weigh(script_with({bare}), shrunk_.per_repeat * alike_within).grows()) undoers_.clear();
   }
 
   void drop_moves() {

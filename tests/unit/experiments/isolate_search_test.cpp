@@ -182,10 +182,12 @@ TEST(IsolateSearch, DoesNotBlameAStepThatAnotherUndoes) {
 
 TEST(IsolateSearch, KeepsTheStepThatUndoesMostOfALeak) {
   Model model(2000);
+  model.material.enders = [](std::size_t step) { return step == 5 ? Steps{25} : Steps(); };
   model.gain_of = [](const Visit& it) { return made_and_undone(it) + (it.step == 5 ? 200 : 0); };
   const Found found = model.searched();
   ASSERT_THAT(reproducers_in(found), ElementsAre(Steps{5, 25}));
   EXPECT_DOUBLE_EQ(found.suspects[0].proof.bytes->value, 200);
+  EXPECT_THAT(found.suspects[0].shrunk->script.scenes[0][1].dropped, SizeIs(5));
 }
 
 TEST(IsolateSearch, NamesTheStepThatKeepsAnotherFromBeingUndone) {
