@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <span>
 
 #include "base/median.hpp"
 
@@ -17,6 +18,8 @@ constexpr std::size_t judged_rounds = 5;
 constexpr std::size_t rounds_for_small_growth = 7;
 constexpr std::size_t most_rounds_to_weigh = 15;
 constexpr std::size_t rounds_to_endure = 10;
+constexpr double rounds_to_outlast = 32;
+constexpr std::size_t judged_stretches = 4;
 constexpr double rounds_in_all_the_time = 150;
 // A wrong turn of the search costs time, and only the proof blames.
 constexpr double confidence_of_search = 0.9;
@@ -74,13 +77,45 @@ Growth judge_quickly(double earlier, double later, double bar) {
   return std::max(-low, high) < bar / 3 ? Growth{Answer::same, both} : Growth{};
 }
 
+// After a round without any gain, as where a pool takes its memory in large pieces.
+bool has_jumped(const std::vector<double>& gains) {
+  return gains.size() > 1 && 1000 * std::abs(gains[gains.size() - 2]) < gains.back();
+}
+
+// By the later half of its rounds. `gains` are those of each gauge.
+Endurance judge_endurance(Endurance endurance, std::array<std::vector<double>, 2> gains, Gauge gauge,
+                          double floor) {
+  const std::vector<double>& own = gains.at(static_cast<std::size_t>(gauge));
+  if (own.size() < 2 * fewest_rounds) return {};
+  endurance.grew_at_first = own.front() > floor;
+  for (std::vector<double>& each : gains) each = judged_of({each.begin() + std::ssize(each) / 2, each.end()});
+  endurance.bytes = paired::estimate(gains[0], confidence_of_proof, paired::Method::differences);
+  endurance.count = paired::estimate(gains[1], confidence_of_proof, paired::Method::differences);
+  endurance.per_repeat = gauge == Gauge::bytes ? endurance.bytes : endurance.count;
+  endurance.answer = is_steady_above(own, floor, confidence_of_proof) ? Answer::different
+                     : endurance.per_repeat->high < floor             ? Answer::same
+                                                                      : Answer::not_known;
+  return endurance;
+}
+
+// The means of equal stretches that make up about the later half. The error of a reading counts for less in a
+// longer one.
+std::vector<double> later_stretches_of(const std::vector<double>& gains) {
+  const std::size_t length = (gains.size() + judged_stretches) / (2 * judged_stretches);
+  std::vector<double> means(judged_stretches);
+  for (std::size_t place = 0; const double gain : std::span(gains).last(length * judged_stretches))
+    means[place++ / length] += gain / static_cast<double>(length);
+  return means;
+}
+
 }  // namespace
 
 Scales::Scales(Laboratory& laboratory, const Material& material, Gauge gauge)
     : laboratory_(laboratory),
       material_(material),
       gauge_(gauge),
-      seconds_of_round_(laboratory.seconds_left() / rounds_in_all_the_time) {}
+      seconds_of_round_(laboratory.seconds_left() / rounds_in_all_the_time),
+      grain_(gauge == Gauge::bytes ? material.grain_bytes : 0) {}
 
 std::int64_t Scales::repeats_within(double seconds, double share_of_room, const Gain& one,
                                     double expected) const {
@@ -108,6 +143,7 @@ Growth Scales::run_rounds(const Script& script, double floor, double bar, std::s
   const std::int64_t enough =
       std::min<std::int64_t>(static_cast<std::int64_t>(material_.moves_of_round),
                              gauge_ == Gauge::count ? moves_of_counting_round : most_moves_of_round);
+  const std::int64_t most = std::max<std::int64_t>(1, most_moves_of_round / moves);
   std::int64_t repeats = 1;
   std::int64_t wanted = (enough + moves - 1) / moves;
   std::vector<double> gains;
@@ -120,24 +156,58 @@ Growth Scales::run_rounds(const Script& script, double floor, double bar, std::s
     const std::optional<double> figure = gain->of(gauge_);
     if (is_warm && figure) {
       gains.push_back(*figure / static_cast<double>(repeats));
+      if (has_jumped(gains) && gains.back() > bar) grain_ = std::max(grain_, *figure);
       if (floor == bar && earlier) growth = judge_quickly(*earlier, gains.back(), bar);
       if (growth.answer == Answer::not_known) growth = judge_rounds(gains, floor, bar);
       growth.per_second = *figure / (left - laboratory_.seconds_left());
+      growth.seconds = gain->seconds / static_cast<double>(repeats);
       growth.astray = gain->astray;
       if (growth.answer != Answer::not_known || gains.size() == most_rounds) return growth;
     }
     if (laboratory_.seconds_left() < time_is_up && (gains.size() > fewest_rounds || (is_warm && !figure)))
       return growth;
-    earlier = figure ? std::optional(*figure / static_cast<double>(repeats)) : std::nullopt;
+    const auto to_show_grains =
+        static_cast<std::int64_t>(std::min<double>(grain_ / bar, static_cast<double>(most)));
+    wanted = std::max(wanted, to_show_grains);
+    earlier = figure && repeats >= to_show_grains ? std::optional(*figure / static_cast<double>(repeats))
+                                                  : std::nullopt;
     // Longer rounds lift a gain out of the noise, and bring a runtime to its first collection.
     if (is_warm && (!figure || (gains.size() > fewest_rounds && gains.size() % 2 == 0)))
-      wanted = std::min(2 * wanted, std::max<std::int64_t>(1, most_moves_of_round / moves));
+      wanted = std::min(2 * wanted, most);
     gain->seconds /= static_cast<double>(repeats);
     const std::int64_t next =
         std::min(wanted, repeats_within((is_warm ? 2 : 1) * seconds_of_round_, 1.0 / 16, *gain, 4 * bar));
     is_warm = is_warm || floor == bar || next <= 2 * repeats;
     repeats = next;
   }
+}
+
+Growth Scales::outlast(const Script& script, double bar, double seconds) {
+  ++experiments_;
+  laboratory_.begin(script);
+  const double time_is_up = laboratory_.seconds_left() - seconds;
+  std::optional<Gain> gain = laboratory_.play(1);
+  if (!gain) return {};
+  const std::int64_t repeats = repeats_within(seconds / rounds_to_outlast, 1 / rounds_to_outlast, *gain, bar);
+  std::vector<double> gains;
+  Growth growth;
+  while (laboratory_.seconds_left() > time_is_up && (gain = laboratory_.play(repeats))) {
+    if (gain->of(gauge_)) gains.push_back(*gain->of(gauge_) / static_cast<double>(repeats));
+    if (gains.size() < 2 * judged_stretches) continue;
+    const std::vector<double> later = later_stretches_of(gains);
+    const paired::Estimate found =
+        *paired::estimate(later, confidence_of_search, paired::Method::differences);
+    const bool is_steady = is_steady_above(later, 8 * least(), confidence_of_search);
+    growth = {is_steady ? Answer::different : Answer::not_known, found};
+    growth.astray = gain->astray;
+    // A warm-up fades, and a leak does not.
+    const bool is_even = is_steady && found.low > 0.85 * found.value && later.back() > 0.85 * later.front();
+    if (is_even && gains.size() >= 3 * judged_stretches) break;
+    if (is_even || found.high >= bar) continue;
+    growth.answer = Answer::same;
+    break;
+  }
+  return growth;
 }
 
 Endurance Scales::endure(const Script& script, double expected, double seconds, bool is_paced) {
@@ -148,18 +218,27 @@ Endurance Scales::endure(const Script& script, double expected, double seconds, 
   const std::int64_t most =
       std::max<std::int64_t>(1, most_moves_of_round / static_cast<std::int64_t>(script.moves()));
   std::array<std::vector<double>, 2> gains;  // by gauge
-  std::vector<double>& own = gains.at(static_cast<std::size_t>(gauge_));
+  const std::vector<double>& own = gains.at(static_cast<std::size_t>(gauge_));
   Endurance endurance;
-  for (std::int64_t repeats = 1; own.size() < rounds_to_endure;) {
+  const auto judged = [&] {
+    return judge_endurance(endurance, gains, gauge_, std::max(least(), expected / 4));
+  };
+  // A proof that noise leaves in doubt goes on, unless that could use up a resource.
+  const std::size_t most_rounds =
+      is_paced && gauge_ == Gauge::bytes ? 2 * rounds_to_endure : rounds_to_endure;
+  for (std::int64_t repeats = 1; own.size() < most_rounds;) {
     const double left = laboratory_.seconds_left();
-    if (left < time_is_up && (own.size() >= 2 * fewest_rounds || left < time_is_up - 2 * seconds)) break;
+    const bool is_due =
+        own.size() >= rounds_to_endure || (left < time_is_up && own.size() >= 2 * fewest_rounds);
+    if (is_due && (most_rounds == rounds_to_endure || judged().answer != Answer::not_known)) break;
+    if (left < time_is_up - 2 * seconds || left < seconds_of_round) break;
     std::optional<Gain> gain = laboratory_.play(repeats);
     const double spare = seconds_of_round - (left - laboratory_.seconds_left());
     const bool is_first = endurance.repeats == 0;
     // What expires by the clock must have the time to.
     const std::optional<Gain> rest =
         gain && is_paced && !is_first && spare > 0.05 ? laboratory_.idle(spare) : Gain{0, 0};
-    if (!gain || !rest) return {};
+    if (!gain || !rest) return laboratory_.seconds_left() <= 0 ? judged() : Endurance{};
     endurance.repeats += repeats;
     for (const Gauge gauge : {Gauge::bytes, Gauge::count}) {
       if (is_first || !gain->of(gauge) || !rest->of(gauge)) continue;
@@ -170,17 +249,7 @@ Endurance Scales::endure(const Script& script, double expected, double seconds, 
     gain->seconds /= static_cast<double>(repeats);
     repeats = std::min(most, repeats_within(0.8 * seconds_of_round, 1.0 / rounds_to_endure, *gain, expected));
   }
-  if (own.size() < 2 * fewest_rounds) return {};
-  endurance.grew_at_first = own.front() > expected / 4;
-  for (std::vector<double>& each : gains) each = judged_of({each.begin() + std::ssize(each) / 2, each.end()});
-  endurance.bytes = paired::estimate(gains[0], confidence_of_proof, paired::Method::differences);
-  endurance.count = paired::estimate(gains[1], confidence_of_proof, paired::Method::differences);
-  endurance.per_repeat = gauge_ == Gauge::bytes ? endurance.bytes : endurance.count;
-  const double floor = std::max(least(), expected / 4);
-  endurance.answer = is_steady_above(own, floor, confidence_of_proof) ? Answer::different
-                     : endurance.per_repeat->high < floor             ? Answer::same
-                                                                      : Answer::not_known;
-  return endurance;
+  return judged();
 }
 
 bool Scales::grows_by_itself(const Growth& growth) {
