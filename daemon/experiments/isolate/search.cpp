@@ -14,7 +14,8 @@ constexpr double share_to_outlast = 0.4;
 // The suspects' growth over the soak's. A load that is recorded on a busy machine has another pace.
 constexpr double least_accounted = 0.15;
 constexpr double most_accounted = 12;
-constexpr double least_explained = 0.65;
+constexpr double least_explained = 0.6;
+constexpr double least_share_of_others = 0.4;  // a relay slows a load
 constexpr double most_share_of_one = 2;
 constexpr std::size_t most_suspects = 12;
 constexpr std::size_t suspects_before_spread_is_tested = 3;
@@ -287,12 +288,13 @@ class Search {
     for (const Suspect& each : found_.suspects) of_proved += each.shrunk ? share_of(each) : 0;
     for (Suspect& each : found_.suspects) {
       const double others = of_proved - share_of(each);
-      if (each.shrunk && share_of(each) > most_share_of_one && others > least_explained &&
+      if (each.shrunk && share_of(each) > most_share_of_one && others > least_share_of_others &&
           others < most_share_of_one)
         each.times_soak = share_of(each);
     }
     // The first is too little where the relay has slowed the load, and the second where there was a warm-up.
-    const double recorded = material_.recorded.of(order_.gauge).value_or(0);
+    const double recorded = material_.recorded.of(order_.gauge).value_or(0) -
+                            (order_.gauge == Gauge::bytes ? material_.grain_bytes : 0);
     const double explained = std::max(all, recorded > 0 ? all * *expected_ / recorded : 0);
     if (explained >= least_explained || !order_.left_out.empty()) return;
     found_.explained_share = explained;
