@@ -2,6 +2,8 @@
 
 #include <cerrno>
 
+#include "probe/own_threads.hpp"
+
 namespace heapsoak::pattern {
 
 void wait_for(sem_t& semaphore) {
@@ -12,7 +14,7 @@ Relay::~Relay() {
   job_ = nullptr;
   for (std::uint32_t index = 0; index < seated_; ++index) {
     ::sem_post(&seats_[index].turn);
-    ::pthread_join(seats_[index].thread, nullptr);
+    join_own_thread(seats_[index].thread);
   }
 }
 
@@ -28,7 +30,7 @@ int Relay::start(const ThreadGroup& group) {
     seat.relay = this;
     ::sem_init(&seat.turn, 0, 0);
     // std::thread would put its state on the measured heap.
-    if (const int error = ::pthread_create(&seat.thread, nullptr, begin, &seat)) return error;
+    if (const int error = start_own_thread(seat.thread, nullptr, begin, &seat)) return error;
     ++seated_;
     wait_for(done_);
   }
@@ -59,8 +61,8 @@ int Relay::run_on_next_thread(Job job, void* context) {
     return nullptr;
   };
   pthread_t thread{};
-  const int error = ::pthread_create(&thread, nullptr, run_once, this);
-  return error != 0 ? error : ::pthread_join(thread, nullptr);
+  const int error = start_own_thread(thread, nullptr, run_once, this);
+  return error != 0 ? error : join_own_thread(thread);
 }
 
 }  // namespace heapsoak::pattern

@@ -47,8 +47,6 @@ void Cell::load_module(const char* path, std::span<const heapsoak_param> params)
 void Cell::load_pattern(pattern::PoolObserver observer) {
   pattern_.emplace(header_.setup, allocator_, observer);
   settle_harness();
-  // The loader allocates for each thread that the engine starts.
-  if (counter_ != nullptr) counter_->ignore_callers_in(loader_code());
   team_.run_in_order([&](std::uint32_t index) { pattern_->start(lanes_[index]); });
   note_table_bytes();
   sampler_.before_first_call();
@@ -61,7 +59,6 @@ void Cell::load_trace() {
   if (!player.open(protocol::inputs_descriptor, setup.lap, setup.clock)) refuse("%s", player.failure());
   settle_harness();
   settled_player_bytes_ = player.table_bytes();
-  if (counter_ != nullptr) counter_->ignore_callers_in(loader_code());
   Lane& lane = lanes_.front();
   lane.call = [](void* state, const std::uint8_t*, std::size_t) {
     return static_cast<Player*>(state)->call() ? 0 : 1;

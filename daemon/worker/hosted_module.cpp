@@ -10,6 +10,10 @@
 namespace heapsoak::worker {
 namespace {
 
+AddressRange loader_code() {
+  return Library::containing(reinterpret_cast<const void*>(::getauxval(AT_BASE))).value_or(Library{}).extent;
+}
+
 // Does `work`, during which the requests that `code` makes are the harness's own.
 template <typename Work>
 bool uncounted(const Counter* counter, AddressRange code, const Work& work) {
@@ -84,10 +88,6 @@ protocol::Reloaded HostedModule::reload() {
 
 void HostedModule::finish() {
   team_.run_in_order([&](std::uint32_t thread) { slot_.module()->finish(thread); });
-}
-
-AddressRange loader_code() {
-  return Library::containing(reinterpret_cast<const void*>(::getauxval(AT_BASE))).value_or(Library{}).extent;
 }
 
 std::span<const heapsoak_param> split_params(std::span<char*> words) {

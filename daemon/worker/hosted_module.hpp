@@ -43,9 +43,6 @@ class HostedModule {
   int kept_copies_ = 0;
 };
 
-// Where the dynamic loader lies in this process.
-AddressRange loader_code();
-
 // Splits NAME=VALUE words in place.
 std::span<const heapsoak_param> split_params(std::span<char*> words);
 

@@ -11,6 +11,7 @@
 
 #include "probe/census_layout.hpp"
 #include "probe/mapping_table.hpp"
+#include "probe/own_threads.hpp"
 #include "worker/cell.hpp"
 #include "worker/channel.hpp"
 #include "worker/crash_report.hpp"
@@ -73,6 +74,7 @@ void list_libraries() {
     counter = static_cast<const Counter*>(::dlsym(RTLD_DEFAULT, counter_symbol));
     if (counter == nullptr) refuse("the counting library did not load");
     mapping_witness = counter->note_mapping;
+    counter_of_process = counter;
   }
   auto* census = static_cast<census::Root*>(
       header.setup.has_census ? ::dlsym(RTLD_DEFAULT, census::root_symbol) : nullptr);

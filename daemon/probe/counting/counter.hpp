@@ -31,8 +31,11 @@ struct Counter {
   HeapTotals (*totals)();
   // Takes what is live now as zero.
   void (*forget_live_bytes)();
-  // Leaves out the requests that this code makes, until an empty range is given.
+  // Leaves out the requests that this code makes, until an empty range is given. That slows all others.
   void (*ignore_callers_in)(AddressRange code);
+  // Leaves out the calling thread's requests, at no cost to the others. False if it was aside already.
+  bool (*step_aside)();
+  void (*step_back)();
   // For a program whose own mmap hides the library's.
   MappingWitness note_mapping;
 };

@@ -18,28 +18,11 @@ void* probe::allocate_for_new(size_t size, size_t align, size_t requested) {
       align == 0 ? resolved.malloc(size) : resolved.aligned_alloc(align, size), requested);
 }
 
-namespace {
-
-template <typename Resize>
-void* count_resize(const Request& request, void* old_block, size_t size, Resize resize) {
-  const probe::Departure departure = request.departing(old_block);
-  void* block = resize();
-  // Null means that it failed and kept the old block, unless the size is 0.
-  if (old_block != nullptr && block == nullptr && size != 0) {
-    request.kept(old_block, departure);
-  } else if (old_block != nullptr) {
-    request.freed(departure);
-  }
-  return request.allocated(block, size);
-}
-
-}  // namespace
-
 void probe::pass_on(OtherRequest& other, const void* caller) {
   const Request request(caller);
   if (other.is_of_built_in()) return request.pass_to_built_in(other);
   if (other.effect() != Effect::frees) {
-    count_resize(request.may_be_offset(), other.old_block(), other.size(), [&] { return other.perform(); });
+    request.may_be_offset().resized(other.old_block(), other.size(), [&] { return other.perform(); });
     return;
   }
   if (other.old_block() != nullptr) request.freed(request.departing(other.old_block()));
@@ -61,6 +44,8 @@ const heapsoak::Counter heapsoak_counter{
     .totals = [] { return probe::totals_of(probe::own_region()); },
     .forget_live_bytes = probe::ledger::forget_live_bytes,
     .ignore_callers_in = probe::ignore_callers_in,
+    .step_aside = probe::step_aside,
+    .step_back = probe::step_back,
     .note_mapping = probe::note_mapping,
 };
 
@@ -96,10 +81,7 @@ int posix_memalign(void** block, size_t align, size_t size) noexcept {
   return error;
 }
 
-void* realloc(void* old_block, size_t size) noexcept {
-  return count_resize(Request(__builtin_return_address(0)), old_block, size,
-                      [&] { return real().realloc(old_block, size); });
-}
+void* realloc(void* old_block, size_t size) noexcept { return probe::resize(old_block, size); }
 
 }  // extern "C"
 #pragma GCC visibility pop

@@ -3,7 +3,8 @@
 #include "probe/counting/request.hpp"
 #include "probe/counting/size_memory.hpp"
 
-// malloc, calloc and free as nearly every call takes them. Whatever is rare is a tail call out of line.
+// malloc, calloc, realloc and free as nearly every call takes them. Whatever is rare is a tail call out of
+// line.
 namespace heapsoak::probe {
 
 enum class Fill { none, zeroes };
@@ -34,12 +35,12 @@ template <Fill fill>
 
 // A request is counted before the allocator sees it, so that next to nothing has to be kept across that call.
 // False if it must go the general way.
-template <Fill fill>
-[[gnu::always_inline]] inline bool count_in_advance(Account& mine, std::size_t size, std::size_t size_class) {
+[[gnu::always_inline]] inline bool count_in_advance(Account& mine, std::size_t size, std::size_t size_class,
+                                                    bool may_be_timed) {
   const std::uint64_t requested = mine.requested_bytes.get() + size;
   if (requested >= mine.next_sample_at) [[unlikely]]
     return false;
-  if (fill == Fill::none && --mine.calls_until_timed <= 0) [[unlikely]] {
+  if (may_be_timed && --mine.calls_until_timed <= 0) [[unlikely]] {
     ++mine.calls_until_timed;
     return false;
   }
@@ -68,20 +69,24 @@ template <Fill fill>
   return nullptr;
 }
 
-template <Fill fill>
-[[gnu::noinline]] void* allocate_and_ask(std::size_t size, const void* caller) {
-  Account* mine = ledger::active_account;
-  const FastPath path = fast_path.load(std::memory_order_relaxed);
-  if (mine == nullptr || path == FastPath::none || size > PTRDIFF_MAX ||
-      !count_in_advance<fill>(*mine, size, size_class_of(size))) [[unlikely]]
-    return allocate_generally<fill>(size, caller);
-  void* block = from_allocator_aside<fill>(size, mine);
+// For a block whose size its request does not tell.
+[[gnu::always_inline]] inline void* finish_by_asking(void* block, Account& mine, FastPath path) {
   if (block == nullptr || (path == FastPath::glibc && ChunkHeader(block).is_mapped())) [[unlikely]]
     return finish_unusually(block);
   const std::size_t usable =
       path == FastPath::glibc ? ChunkHeader(block).usable_size_in_arena() : resolved.usable_size(block);
   if (path == FastPath::size_classes) size_memory::note_any(block, usable);
-  return ledger::count_live(*mine, usable) ? follow_up_allocation(block) : block;
+  return ledger::count_live(mine, usable) ? follow_up_allocation(block) : block;
+}
+
+template <Fill fill>
+[[gnu::noinline]] void* allocate_and_ask(std::size_t size, const void* caller) {
+  Account* mine = ledger::active_account;
+  const FastPath path = fast_path.load(std::memory_order_relaxed);
+  if (mine == nullptr || path == FastPath::none || size > PTRDIFF_MAX ||
+      !count_in_advance(*mine, size, size_class_of(size), fill == Fill::none)) [[unlikely]]
+    return allocate_generally<fill>(size, caller);
+  return finish_by_asking(from_allocator_aside<fill>(size, mine), *mine, path);
 }
 
 [[gnu::noinline]] inline void ask_and_release(void* block, Account& mine, const void* caller) {
@@ -100,7 +105,7 @@ template <Fill fill>
   if (size - 1 >= most_remembered_bytes.load(std::memory_order_relaxed) || mine == nullptr) [[unlikely]]
     return allocate_and_ask<fill>(size, __builtin_return_address(0));
   const size_memory::Answer known = size_memory::answer_to(size);
-  if (known.usable == 0 || !count_in_advance<fill>(*mine, size, known.size_class)) [[unlikely]]
+  if (known.usable == 0 || !count_in_advance(*mine, size, known.size_class, fill == Fill::none)) [[unlikely]]
     return allocate_generally<fill>(size, __builtin_return_address(0));
   const bool is_in_header = known.usable == size_memory::in_header;
   void* block = is_in_header ? from_allocator<fill>(size) : from_allocator_aside<fill>(size, mine);
@@ -133,6 +138,34 @@ template <Fill fill>
   if (ledger::count_free(*mine, usable)) [[unlikely]]
     return settle_and_release(block, *mine);
   resolved.free(block);
+}
+
+[[gnu::noinline]] inline void* resize_generally(void* old_block, std::size_t size, const void* caller) {
+  return Request(caller).resized(old_block, size, [&] { return real().realloc(old_block, size); });
+}
+
+[[gnu::always_inline]] inline std::size_t usable_size_on(FastPath path, void* block) {
+  if (path == FastPath::glibc) return ChunkHeader(block).usable_size_in_arena();
+  const std::uint64_t recalled = size_memory::recall(block);
+  return path == FastPath::size_classes && recalled <= size_memory::size_mask ? recalled
+                                                                              : resolved.usable_size(block);
+}
+
+[[gnu::always_inline]] inline void* resize(void* old_block, std::size_t size) {
+  Account* mine = ledger::active_account;
+  const FastPath path = fast_path.load(std::memory_order_relaxed);
+  const bool has_old = old_block != nullptr;
+  if (mine == nullptr || path == FastPath::none || size - 1 >= PTRDIFF_MAX || may_be_sampled(old_block) ||
+      (path == FastPath::glibc && has_old && ChunkHeader(old_block).is_mapped()) ||
+      !count_in_advance(*mine, size, size_class_of(size), false)) [[unlikely]]
+    return resize_generally(old_block, size, __builtin_return_address(0));
+  ledger::active_account = nullptr;
+  const std::size_t old_usable = has_old ? usable_size_on(path, old_block) : 0;
+  void* block = resolved.realloc(old_block, size);
+  ledger::active_account = mine;
+  if (has_old && block != nullptr && ledger::count_free(*mine, old_usable)) [[unlikely]]
+    ledger::settle(*mine);
+  return finish_by_asking(block, *mine, path);
 }
 
 }  // namespace heapsoak::probe

@@ -55,6 +55,19 @@ class Request {
   void freed(const Departure& departure) const;
   void kept(void* block, const Departure& departure) const;
 
+  // Those three and `allocated`, around a call like realloc.
+  void* resized(void* old_block, std::size_t size, auto resize) const {
+    const Departure departure = departing(old_block);
+    void* block = resize();
+    // Null means that it failed and kept the old block, unless the size is 0.
+    if (old_block != nullptr && block == nullptr && size != 0) {
+      kept(old_block, departure);
+    } else if (old_block != nullptr) {
+      freed(departure);
+    }
+    return allocated(block, size);
+  }
+
   // In place of all those, for an allocator that is built into the program.
   void pass_to_built_in(OtherRequest& other) const;
 

@@ -16,7 +16,7 @@ struct RealAllocator {
   // glibc never calls its own entry points, and a block's size can be read from its header.
   bool is_glibc;
   void* (*calloc)(std::size_t, std::size_t);
-  decltype(&::realloc) realloc;
+  void* (*realloc)(void*, std::size_t);
   decltype(&::memalign) memalign;
   decltype(&::aligned_alloc) aligned_alloc;
   decltype(&::posix_memalign) posix_memalign;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "pattern/relay.hpp"
+#include "probe/own_threads.hpp"
 #include "probe/resident_account.hpp"
 
 namespace heapsoak::worker {
@@ -26,7 +27,7 @@ int Seats::start(std::uint32_t seat) {
     static_cast<Seat*>(own)->all->serve(*static_cast<Seat*>(own));
     return nullptr;
   };
-  const int error = ::pthread_create(&seats_[seat].thread, &attributes, begin, &seats_[seat]);
+  const int error = start_own_thread(seats_[seat].thread, &attributes, begin, &seats_[seat]);
   ::pthread_attr_destroy(&attributes);
   seats_[seat].is_taken = error == 0;
   return error;
@@ -54,7 +55,7 @@ int Seats::play(std::uint32_t seat) {
     pattern::wait_for(seats_[0].turn);
     if (leaving_ == nullptr) continue;
     // The allocator takes back a thread's cache as that ends, before any other goes on.
-    ::pthread_join(leaving_->thread, nullptr);
+    join_own_thread(leaving_->thread);
     std::exchange(leaving_, nullptr)->is_taken = false;
   }
   return 0;
