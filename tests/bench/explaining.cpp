@@ -1,9 +1,10 @@
-// Measures `explain` on planted programs. Usage: bench_explaining [pins|decoys|losses|scripts|cost]...
+// Measures `explain` on planted programs. Usage: bench_explaining [pins|decoys|losses|scripts|cost|python]...
 #include <regex>
 
 #include <fmt/format.h>
 #include "base/text.hpp"
 #include "probe/census_layout.hpp"
+#include "support/http.hpp"
 #include "support/soak.hpp"
 
 namespace heapsoak::test {
@@ -142,6 +143,38 @@ bool costs_little() {
   return share <= 0.25 && bytes_a_block <= 32;
 }
 
+bool profiles_python_cheaply() {
+  const fs::path servers = source_dir() / "tests/bench/servers";
+  const auto gunicorn = [&](const Sandbox& costs, const std::string& port) {
+    return Words{"env",
+                 "KEPT_BYTES=10000",
+                 "PYTHONDONTWRITEBYTECODE=1",
+                 "COSTS=" + costs.path().string(),
+                 "/usr/bin/gunicorn",
+                 "--chdir",
+                 servers / "frameworks",
+                 "--threads=2",
+                 "-b",
+                 "127.0.0.1:" + port,
+                 "flask_cost:app"};
+  };
+  const std::string load = fmt::format("python3 {}/load.py http ", servers.string());
+  const Sandbox bare;
+  const std::string port = std::to_string(hold_port().number);
+  const Program server(gunicorn(bare, port), bare.path());
+  const Program client({"sh", "-c", "until " + load + port + "; do sleep 1; done"}, bare.path());
+  const Sandbox profiled;
+  Words words{"explain", "--duration", "2m", "--out", "out", "--load", load + "{port}", "--"};
+  std::ranges::copy(gunicorn(profiled, "{port}"), std::back_inserter(words));
+  const SoakOutcome run = with_report(run_program(heapsoak_command(words), profiled.path()), profiled);
+  const Json& leaks = run.report.at("explanations").at(0).at("leaks");
+  const std::string first = leaks.empty() ? "nothing" : leaks[0]["frames"][0];
+  const double ratio = std::stod(profiled.read("traced")) / std::stod(bare.read("plain"));
+  fmt::print("A request to Flask takes {:.2f} times its {} of CPU (limit 3.5). The first site is {}.\n",
+             ratio, format_seconds(std::stod(bare.read("plain"))), first);
+  return ratio <= 3.5 && first.starts_with("remember");
+}
+
 }  // namespace
 }  // namespace heapsoak::test
 
@@ -154,7 +187,8 @@ int main(int count, char** arguments) try {
                                    {"decoys", confirms_no_decoy},
                                    {"losses", agrees_with_valgrind},
                                    {"scripts", finds_lines_of_script},
-                                   {"cost", costs_little}}) {
+                                   {"cost", costs_little},
+                                   {"python", profiles_python_cheaply}}) {
     if (asked.empty() || std::ranges::find(asked, name) != asked.end()) met = part() && met;
   }
   return met ? 0 : 1;

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <csignal>
+#include <sstream>
 #include <thread>
 
 #include "base/descendants.hpp"
@@ -97,6 +98,30 @@ TEST(Profiler, OfPythonTakesNoSignalThatTheProgramWaitsFor) {
   const SoakOutcome run = rerun_in(folder, "explain", "--duration 3s", {"python3", "waits.py"});
   EXPECT_THAT(run.err, HasSubstr("the profiler of Python"));
   EXPECT_THAT(run.out, Not(HasSubstr("In the second run, the process")));
+}
+
+TEST(Profiler, OfPythonSamplesABusyProgramAndWeighsItsBlocksRight) {
+  const Sandbox folder;
+  folder.write("busy.py", R"(import sys, time, tracemalloc
+kept = []
+while tracemalloc.is_tracing() and len(kept) < 300_000:
+    kept.append(bytes(60 + len(kept) % 40))
+    passing = bytearray(10)
+    passing += bytes(900)
+if kept:
+    traces = tracemalloc.take_snapshot().filter_traces([tracemalloc.Filter(True, __file__)]).traces
+    truth = sum(map(sys.getsizeof, kept)) + sys.getsizeof(kept)
+    with open("figures", "w") as file:
+        print(len(traces) / len(kept), sum(each.size for each in traces) / truth, file=file)
+else:
+    time.sleep(60)
+)");
+  const SoakOutcome run = rerun_in(folder, "explain", "--duration 30s", {"python3", "busy.py"});
+  double share_traced = 1;
+  double weight = 0;
+  std::istringstream(folder.read("figures")) >> share_traced >> weight;
+  EXPECT_LT(share_traced, 0.9) << run.out;
+  EXPECT_NEAR(weight, 1, 0.05);
 }
 
 TEST(Profiler, OfPythonHasNoThreadWhileTheProgramForks) {

@@ -181,6 +181,21 @@ class Writer:
         return alone
 
 
+def start_tracing() -> None:
+    """Without heapsoak's library, or without ctypes to reach it, every block is traced."""
+    try:
+        import ctypes
+
+        library = ctypes.PyDLL(None)
+        before, after = library.heapsoak_before_tracemalloc, library.heapsoak_after_tracemalloc
+    except (ImportError, AttributeError):
+        tracemalloc.start(FRAMES)
+        return
+    before()
+    tracemalloc.start(FRAMES)
+    after()
+
+
 def run_hidden_customization() -> None:
     """The system or the program may have a module of this name too."""
     here = os.path.dirname(__file__)
@@ -193,7 +208,8 @@ def run_hidden_customization() -> None:
 
 
 if "HEAPSOAK_PROFILE_FOLDER" in os.environ:
-    tracemalloc.start(FRAMES)
+    if not tracemalloc.is_tracing():
+        start_tracing()
     writer = Writer(os.environ["HEAPSOAK_PROFILE_FOLDER"], float(os.environ["HEAPSOAK_PROFILE_EVERY"]))
     os.register_at_fork(after_in_child=writer.start)
     sys.addaudithook(writer.audit)
