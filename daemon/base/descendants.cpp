@@ -9,6 +9,7 @@
 #include <csignal>
 #include <map>
 #include <thread>
+#include <utility>
 
 #include "base/clock.hpp"
 #include "base/files.hpp"
@@ -87,11 +88,26 @@ std::optional<std::vector<ProcessStat>> children_of_process(pid_t pid) {
   return children;
 }
 
-std::vector<ProcessStat> Descendants::find() {
+std::vector<ProcessStat> Descendants::find() { return find_among(list_processes()); }
+
+std::vector<ProcessStat> Descendants::find_often() {
+  const std::string load = try_read_file("/proc/loadavg").value_or("");
+  const std::string newest = load.substr(load.rfind(' ') + 1);
+  if (std::exchange(newest_task_, newest) != newest) listings_since_newest_task_ = 0;
+  // A task has its number a little before it is listed, and a container may be shown a stale number.
+  if (listings_since_newest_task_ < 2 || monotonic_now() - listed_at_ > std::chrono::milliseconds(300)) {
+    listed_ = list_processes();
+    listed_at_ = monotonic_now();
+    listings_since_newest_task_ = std::min(listings_since_newest_task_ + 1, 2);
+  }
+  return find_among(listed_);
+}
+
+std::vector<ProcessStat> Descendants::find_among(const std::vector<pid_t>& listed) {
   zombies_.clear();
   std::set<pid_t> strangers{0};
   std::map<pid_t, ProcessStat> unsorted;
-  for (const pid_t pid : list_processes()) {
+  for (const pid_t pid : listed) {
     if (ancestors_.contains(pid)) continue;
     if (strangers_.contains(pid)) {
       strangers.insert(pid);

@@ -53,10 +53,19 @@ class Descendants {
 
   // The living ones, oldest first.
   std::vector<ProcessStat> find();
+  // The same, for a caller that can bear to miss a newcomer for a moment. While the system starts no task,
+  // /proc is seldom listed.
+  std::vector<ProcessStat> find_often();
   // Those that the last search found dead, and not yet waited for.
   const std::vector<ProcessStat>& zombies() const { return zombies_; }
 
  private:
+  std::vector<ProcessStat> find_among(const std::vector<pid_t>& listed);
+
+  std::vector<pid_t> listed_;
+  Duration listed_at_{};
+  std::string newest_task_;
+  int listings_since_newest_task_ = 0;
   std::set<pid_t> ancestors_;
   std::set<pid_t> strangers_;
   std::vector<ProcessStat> zombies_;

@@ -20,9 +20,9 @@ Descriptor::~Descriptor() {
   if (number_ >= 0) ::close(number_);
 }
 
-std::string read_file(const fs::path& path, std::uint64_t max_bytes) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) fail_errno("{}: cannot read", path.string());
+namespace {
+
+std::string read_rest(const Descriptor& file, const fs::path& path, std::uint64_t max_bytes) {
   std::string content;
   std::array<char, 64 * kib> buffer;
   while (true) {
@@ -38,9 +38,20 @@ std::string read_file(const fs::path& path, std::uint64_t max_bytes) {
   }
 }
 
+}  // namespace
+
+std::string read_file(const fs::path& path, std::uint64_t max_bytes) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) fail_errno("{}: cannot read", path.string());
+  return read_rest(file, path, max_bytes);
+}
+
 std::optional<std::string> try_read_file(const fs::path& path, std::uint64_t max_bytes) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  // Files of /proc are often missing, and an exception costs more than reading one.
+  if (!file) return std::nullopt;
   try {
-    return read_file(path, max_bytes);
+    return read_rest(file, path, max_bytes);
   } catch (const Error&) {
     return std::nullopt;
   }

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "base/cgroups.hpp"
+#include "base/clock.hpp"
 #include "base/files.hpp"
 #include "base/living_thread.hpp"
 #include "base/text.hpp"
@@ -83,13 +84,22 @@ Figure setting_in(const fs::path& file) {
 
 Figure lower_of(Figure one, Figure other) { return !one || (other && *other < *one) ? other : one; }
 
-Figure limit_on_tasks(pid_t pid) {
+Figure read_limit_on_tasks(pid_t pid) {
   static const Figure kernels =
       lower_of(setting_in("/proc/sys/kernel/threads-max"), setting_in("/proc/sys/kernel/pid_max"));
   Figure limit = lower_of(kernels, soft_limit_of(pid, "Max processes"));
   for (const fs::path& cgroup :
        Cgroups::of_this_system().of_process(std::to_string(living_thread_of(pid)), "pids"))
     limit = lower_of(limit, setting_in(cgroup / "pids.max"));
+  return limit;
+}
+
+// It takes several files, and seldom changes.
+Figure limit_on_tasks(pid_t pid) {
+  static std::tuple<pid_t, Duration, Figure> latest;
+  auto& [of_process, read_at, limit] = latest;
+  if (pid != of_process || monotonic_now() - read_at > std::chrono::milliseconds(500))
+    latest = {pid, monotonic_now(), read_limit_on_tasks(pid)};
   return limit;
 }
 
@@ -182,12 +192,16 @@ void Census::add_process(const ProcessStat& process) {
         .tally[std::string(process.is_dead ? PileUp::zombies : "processes of ") + process.name];
 }
 
-void Census::fill(Sample& sample) const {
+void Census::fill_counts(Sample& sample) const {
   for (const FigureColumn& resource : resources) {
     const auto count = counts_.find(resource.name);
     if (count != counts_.end() && !count->second.is_partial)
       sample.*resource.member = sum_of_tally(count->second.tally);
   }
+}
+
+void Census::fill(Sample& sample) const {
+  fill_counts(sample);
   if (!sample.descriptors || !sample.mappings) return;
   sample.unmapped_shared_bytes = sample.shared_capacity_bytes = 0;
   for (const auto& [id, file] : shared_files_) {

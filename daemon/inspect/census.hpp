@@ -28,6 +28,8 @@ class Census {
   void add_process(const ProcessStat& process);
 
   // A count stays unknown if nothing was added to it, or if a process could not be read.
+  void fill_counts(Sample& sample) const;
+  // Those, and the shared memory.
   void fill(Sample& sample) const;
   // Of shared memory that is open and has no name, and so would go if the program did.
   std::int64_t nameless_unmapped_bytes() const;

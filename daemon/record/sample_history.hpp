@@ -31,15 +31,27 @@ class SampleHistory {
   }
 
  private:
-  // An item goes if that leaves no gap wider than allowed. At most twice (160 + 300) items stay.
+  static bool has_parts(const Item& item) {
+    if constexpr (requires { item.harness_bytes; }) return static_cast<bool>(item.harness_bytes);
+    return true;
+  }
+
+  // An item goes if that leaves no gap wider than allowed, nor one among the samples that have their parts,
+  // which may be few. About 160 + 300 of each stay.
   void thin(Duration window) {
     const std::int64_t last = items_.back().age;
     const std::int64_t whole = last - items_.front().age;
     const std::int64_t window_start = within(window).front().age;
     std::size_t kept = 1;
+    std::int64_t last_with_parts = items_.front().age;
     for (std::size_t i = 1; i + 1 < items_.size(); ++i) {
       const std::int64_t widest = items_[i].age < window_start ? whole / 160 : (last - window_start) / 300;
-      if (items_[i + 1].age - items_[kept - 1].age > widest) items_[kept++] = items_[i];
+      const bool is_full = has_parts(items_[i]);
+      if (items_[i + 1].age - items_[kept - 1].age <= widest &&
+          (!is_full || items_[i].age - last_with_parts <= widest))
+        continue;
+      if (is_full) last_with_parts = items_[i].age;
+      items_[kept++] = items_[i];
     }
     items_[kept++] = items_.back();
     items_.resize(kept);

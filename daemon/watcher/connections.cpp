@@ -10,6 +10,8 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
+#include <unistd.h>
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <fstream>

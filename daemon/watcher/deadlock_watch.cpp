@@ -1,6 +1,7 @@
 #include "watcher/deadlock_watch.hpp"
 
 #include <fmt/format.h>
+#include <algorithm>
 
 #include "base/clock.hpp"
 #include "base/process.hpp"

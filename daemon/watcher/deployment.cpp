@@ -126,7 +126,7 @@ bool Deployment::stop() {
   // One that was waiting for its services to follow.
   if (!std::exchange(is_stopping_, true) && !end_ && program_) end_ = program_->end();
   if (!has_stopped_program_ && program_ && !program_->stop()) return false;
-  if (!std::exchange(has_stopped_program_, true) && program_ && !(end_ && end_->kind == EndKind::deserted))
+  if (!std::exchange(has_stopped_program_, true) && program_ && (!end_ || end_->kind != EndKind::deserted))
     end_ = program_->end();
   if (berth_ && !berth_->close()) return false;
   while (!services_.empty() && services_.back().stop()) services_.pop_back();

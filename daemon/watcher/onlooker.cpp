@@ -18,6 +18,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Allowance::Terms terms_for_looks{0.003, 0.03, 1s};
+constexpr Allowance::Terms terms_for_glances{0.0005, 0.005, 50ms};
 constexpr Allowance::Terms terms_for_tallies{0.001, 0.01, 600ms};
 constexpr Allowance::Terms terms_for_tallies_of_service{0.0001, 0.01, 20ms};
 constexpr glibc::Word most_tallied_bytes = 256 * mib;
@@ -34,6 +35,7 @@ Onlooker::Onlooker(const ProcessPlan& plan)
       is_one_of_many_(!plan.service.empty()),
       end_(family_->end()),
       for_looks_(terms_for_looks),
+      for_glances_(terms_for_glances),
       for_tallies_(is_one_of_many_ ? terms_for_tallies_of_service : terms_for_tallies),
       next_tally_ms_(500) {}
 
@@ -137,6 +139,7 @@ std::optional<Sample> Onlooker::measure(Look& look) {
     if (heap.unread && member.has_been_read && may_pass(heap.unread->cause))
       memory->figures.runtime_room_bytes = {};
     member.has_been_read = member.has_been_read || member.live_bytes;
+    member.anonymous_bytes = memory->anonymous_resident;
     measured.push_back({process, *memory});
     unread.add_process(heap.unread, memory->anonymous_resident);
     live_bytes += heap.in_use.value_or(0);
@@ -168,11 +171,50 @@ std::optional<Sample> Onlooker::measure(Look& look) {
   return sample;
 }
 
-std::optional<Sample> Onlooker::sample(Depth depth) {
-  if (end_ || (depth == Depth::as_affordable && !is_one_of_many_ && !for_looks_.has_some()))
-    return std::nullopt;
-  const Duration cpu_before = own_cpu_time();
+void Onlooker::update_family() {
   family_->update(age_ms(), [&](const ProcessStat& each) { return groups_.name_of(each); });
+}
+
+void Onlooker::stamp(Sample& sample, std::int64_t age) const {
+  sample.age = age;
+  sample.running_ns = Duration(age * 1ms).count();
+  sample.time_ns = began_.count() + sample.running_ns;
+}
+
+// The resident size and the resources, with no walk through its pages.
+std::optional<Sample> Onlooker::glance() {
+  if (!last_.resident_bytes || !for_glances_.has_some()) return std::nullopt;
+  const Duration cpu_before = own_cpu_time();
+  update_family();
+  Sample sample{.minor_faults = last_.minor_faults, .major_faults = last_.major_faults};
+  stamp(sample, age_ms());
+  Census census;
+  // A process that has come or gone since the last look may share any part of its size.
+  bool is_same_family = family_->members().size() == faults_.size();
+  std::int64_t resident = *last_.resident_bytes;
+  for (const ProcessStat& process : family_->members()) {
+    const std::optional<MemoryStatus> status = count_holdings(process.pid, census);
+    is_same_family = is_same_family && status && faults_.contains(process.pid);
+    if (!is_same_family) continue;
+    resident += status->anonymous - members_[process.pid].anonymous_bytes;
+    add_faults(sample, faults_.at(process.pid), process);
+  }
+  count_tasks(census, family_->members(), family_->zombies());
+  census.fill_counts(sample);
+  for_glances_.spend(own_cpu_time() - cpu_before);
+  tend();
+  if (end_ || !is_same_family) return std::nullopt;
+  sample.resident_bytes = std::max<std::int64_t>(resident, 0);
+  sample.peak_resident_bytes = last_.peak_resident_bytes =
+      std::max(*sample.resident_bytes, last_.peak_resident_bytes.value_or(0));
+  return last_glance_ = sample;
+}
+
+std::optional<Sample> Onlooker::sample(Depth depth) {
+  if (end_) return std::nullopt;
+  if (depth == Depth::as_affordable && !is_one_of_many_ && !for_looks_.has_some()) return glance();
+  const Duration cpu_before = own_cpu_time();
+  update_family();
   deadlocks_.look(family_->members(), age_ms());
   const auto is_gone = [&](const auto& entry) {
     return std::ranges::count(family_->members(), entry.first, &ProcessStat::pid) == 0;
@@ -201,10 +243,9 @@ std::optional<Sample> Onlooker::sample(Depth depth) {
   if (end_) std::tie(program_, last_unread_because_) = known_before;
   if (!sample || end_) return std::nullopt;
   holdings_.add(age, look.census);
-  sample->age = age;
-  sample->running_ns = Duration(age * 1ms).count();
-  sample->time_ns = began_.count() + sample->running_ns;
+  stamp(*sample, age);
   last_ = *sample;
+  last_glance_.reset();
   return sample;
 }
 
@@ -215,9 +256,12 @@ std::vector<protocol::GroupSample> Onlooker::group_samples(const Sample& whole) 
 
 protocol::TurnDone Onlooker::reading() {
   protocol::TurnDone done{.reading = last_, .reached_call = age_ms()};
-  done.reading.age = done.reached_call;
-  done.reading.running_ns = Duration(done.reached_call * 1ms).count();
-  done.reading.time_ns = began_.count() + done.reading.running_ns;
+  stamp(done.reading, done.reached_call);
+  if (!last_glance_) return done;
+  for (const auto figure : {&Sample::resident_bytes, &Sample::minor_faults, &Sample::major_faults})
+    done.reading.*figure = *last_glance_.*figure;
+  for (const FigureColumn& resource : resources)
+    done.reading.*resource.member = *last_glance_.*resource.member;
   return done;
 }
 

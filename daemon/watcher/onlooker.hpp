@@ -50,7 +50,8 @@ class Onlooker : public Subject {
     fs::path program;
     Duration met_at = monotonic_now();
     Duration named_at{};
-    Figure live_bytes;  // at the last look
+    Figure live_bytes;  // these two at the last look
+    std::int64_t anonymous_bytes = 0;
     bool has_been_read = false;
   };
 
@@ -74,6 +75,9 @@ class Onlooker : public Subject {
   std::optional<AddressRanges> find_heap(pid_t pid, pid_t thread, std::span<const MemoryArea> areas,
                                          Look& look, HeapFigures& figures);
   std::optional<Sample> measure(Look& look);
+  std::optional<Sample> glance();
+  void update_family();
+  void stamp(Sample& sample, std::int64_t age) const;
   void note_largest(pid_t pid, const ProcessMemory& memory, const HeapFigures& heap);
 
   std::unique_ptr<WatchedFamily> family_;
@@ -84,9 +88,11 @@ class Onlooker : public Subject {
   std::int64_t age_at_end_ = 0;
   std::map<pid_t, Member> members_;
   Allowance for_looks_;
+  Allowance for_glances_;
   Allowance for_tallies_;
   std::int64_t next_tally_ms_;
   Sample last_;
+  std::optional<Sample> last_glance_;  // since then
   ProgramState program_;
   HoldingsTracker holdings_;
   PileTracker piles_;

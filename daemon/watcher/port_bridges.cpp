@@ -2,6 +2,7 @@
 
 #include <netinet/in.h>
 #include <sys/socket.h>
+#include <algorithm>
 
 #include "base/clock.hpp"
 #include "base/error.hpp"

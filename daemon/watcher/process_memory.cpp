@@ -239,6 +239,13 @@ std::optional<ProcessMemory> measure_from_outside(pid_t pid, Census& census, con
   return measure_with(pid, nullptr, census, find_heap, &runtimes);
 }
 
+std::optional<MemoryStatus> count_holdings(pid_t pid, Census& census) {
+  if (!status_of_living(pid)) return std::nullopt;
+  const std::string text = read_smaps(fmt::format("/proc/{}/maps", pid)).value_or("");
+  census.add_holdings(pid, parse_smaps(text));
+  return status_of_thread(pid);
+}
+
 MemoryStatus memory_status_of(pid_t pid) { return status_of_living(pid).value_or(MemoryStatus{}); }
 
 }  // namespace heapsoak

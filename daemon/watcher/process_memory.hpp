@@ -39,6 +39,9 @@ using FindHeap = std::function<std::optional<AddressRanges>(pid_t thread, std::s
 std::optional<ProcessMemory> measure_from_outside(pid_t pid, Census& census, const FindHeap& find_heap,
                                                   RuntimeHeaps& runtimes);
 
+// Adds only its descriptors and mappings to the census, at a cost that does not grow with its size.
+std::optional<MemoryStatus> count_holdings(pid_t pid, Census& census);
+
 // Far cheaper. All is 0 once it has died.
 MemoryStatus memory_status_of(pid_t pid);
 

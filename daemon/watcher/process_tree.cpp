@@ -15,6 +15,9 @@ namespace {
 // Between an exec and the probe's constructor, a process has no region yet.
 constexpr Duration longest_loading = std::chrono::seconds(2);
 
+// The kernel can take pages from a process that does not run.
+constexpr Duration longest_repeated_measure = std::chrono::milliseconds(500);
+
 constexpr std::size_t most_remembered_inner_ids = 4096;
 
 std::string name_of_process(pid_t pid) {
@@ -100,7 +103,7 @@ void ProcessTree::admit_arrivals() {
 void ProcessTree::update() {
   // Whoever has sent a region by now, and is not found after that, has died.
   admit_arrivals();
-  found_ = descendants_.find();
+  found_ = descendants_.find_often();
   oldest_first_.clear();
   for (const ProcessStat& stat : found_) {
     add_faults(memory_, std::exchange(meet(stat.pid).stat, stat), stat);
@@ -203,7 +206,20 @@ std::optional<std::string> ProcessTree::why_uncounted(pid_t pid, const ProcessMe
          (memory.has_region ? " cannot reach heapsoak from its sandbox" : " did not load heapsoak's probe");
 }
 
+bool ProcessTree::repeat_measure() {
+  const Duration now = monotonic_now();
+  // A runtime is asked for its collections by measures.
+  if (!runtime_.empty() || measured_.empty() || oldest_first_ != measured_ ||
+      processes_.size() != measured_.size() || now - last_measure_ > longest_repeated_measure ||
+      cpu_time() != cpu_time_at_measure_)
+    return false;
+  groups_.repeat();
+  last_repeat_ = now;
+  return true;
+}
+
 void ProcessTree::measure() {
+  cpu_time_at_measure_ = cpu_time();
   std::optional<std::vector<Measured>> all = measure_each(true);
   if (!all) {
     update();

@@ -30,6 +30,8 @@ class ProcessTree {
   void let_first_go() { first_ = 0; }
   // Reads the memory of those that were found. It takes time in proportion to their size.
   void measure();
+  // True if the last measure still holds, since none of its processes has run.
+  bool repeat_measure();
   // The last measure, plus what the resident sizes have gained since.
   // A process that was not measured may share any part of its size.
   enum class Newcomers { left_out, in_full };
@@ -40,7 +42,7 @@ class ProcessTree {
   // False while the first process is still being loaded.
   bool is_introduced() const { return is_introduced_; }
   // False if no process was left to measure.
-  bool was_measured_since(Duration time) const { return last_measure_ >= time; }
+  bool was_measured_since(Duration time) const { return std::max(last_measure_, last_repeat_) >= time; }
   // The figures of the last measure.
   const Sample& memory() const { return memory_; }
   const Census& census() const { return census_; }
@@ -111,6 +113,8 @@ class ProcessTree {
   std::vector<pid_t> measured_;
   std::int64_t shared_bytes_ = 0;  // by which the largest process's resident size exceeds its PSS
   Duration last_measure_ = monotonic_now();
+  Duration last_repeat_{};
+  Duration cpu_time_at_measure_{};
 };
 
 }  // namespace heapsoak

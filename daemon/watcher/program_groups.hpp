@@ -22,6 +22,8 @@ class ProgramGroups {
 
   // All that were measured in one look, oldest first.
   void take(std::vector<Member> members);
+  // For a look that finds them all as they were.
+  void repeat() { is_sampled_ = false; }
   // That of its group, or else its own.
   std::string name_of(const ProcessStat& process) const;
   // Empty unless there are several, and it is in one.

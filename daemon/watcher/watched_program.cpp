@@ -230,7 +230,7 @@ void WatchedProgram::check_memory_limit() {
   const Duration now = monotonic_now();
   const auto limit = static_cast<std::int64_t>(order_.memory_limit);
   if (now - last_measure_ >= longest_between_measures && can_afford_measure()) {
-    measure();
+    measure(Depth::as_affordable);
   } else if (now >= next_limit_check_) {
     const std::int64_t room = limit - tree_.estimate_resident(ProcessTree::Newcomers::in_full);
     if (room < 0) measure();
@@ -252,9 +252,13 @@ bool WatchedProgram::has_fresh_measure() const {
   return !measure_is_sampled_ && monotonic_now() - last_measure_ < 5ms;
 }
 
-void WatchedProgram::measure() {
+void WatchedProgram::measure(Depth depth) {
   last_measure_began_ = monotonic_now();
   measure_is_sampled_ = false;
+  if (depth == Depth::as_affordable && tree_.repeat_measure()) {
+    last_measure_ = monotonic_now();
+    return;
+  }
   tree_.update();
   const Duration cpu_before = own_cpu_time();
   tree_.measure();
@@ -343,7 +347,7 @@ protocol::TurnDone WatchedProgram::read_figures(const Sample& memory) {
 
 std::optional<Sample> WatchedProgram::read_memory(Depth depth) {
   if (has_fresh_measure() || can_afford_measure() || depth == Depth::in_full) {
-    if (!has_fresh_measure()) measure();
+    if (!has_fresh_measure()) measure(depth);
     measure_is_sampled_ = true;
     return tree_.was_measured_since(last_measure_began_) ? std::optional(tree_.memory()) : std::nullopt;
   }

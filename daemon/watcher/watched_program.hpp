@@ -76,7 +76,7 @@ class WatchedProgram : public Subject {
   bool can_afford_measure() const { return monotonic_now() >= next_affordable_measure_; }
   // One that was just made for the memory limit. Those could otherwise use up all the time that there is.
   bool has_fresh_measure() const;
-  void measure();
+  void measure(Depth depth = Depth::in_full);
   void end_with(ProcessEnd end);
   bool is_counted() const;
   bool is_idle() const;

@@ -1,6 +1,7 @@
 #include "watcher/worker_ends.hpp"
 
 #include <sys/wait.h>
+#include <algorithm>
 
 #include "probe/crashed_children.hpp"
 

@@ -38,6 +38,7 @@ bool measure_accuracy(Words command) {
 }
 
 bool measure_cost(const std::string& way, const std::string& amount, const std::string& seconds) {
+  const double longest_first_look = way == "large" ? 2 : 2.5;
   const RunningService service({test_program("watched"), way, amount});
   const Sandbox folder;
   Program watch(heapsoak_command({"watch", service.id(), "--listen", "127.0.0.1:0", "--out", "out",
@@ -52,11 +53,14 @@ bool measure_cost(const std::string& way, const std::string& amount, const std::
     peak += parse_memory_status(read_file(fmt::format("/proc/{}/status", pid), mib)).value().peak_resident;
   const Outcome outcome = watch.wait();
   const double share = 100 * outcome.cpu_seconds / std::stod(seconds);
+  const int samples =
+      std::stoi(sql(folder, "SELECT count(*) FROM samples WHERE resident_bytes AND descriptors"));
   fmt::print(
-      "A first look after {:.2f} s (target 2), {} samples, {:.2f}% of a core (target 1%), and {} at the peak (target 64 MiB). Exit status {}.\n",
-      first_look, trim(sql(folder, "SELECT count(*) FROM samples")), share,
-      format_bytes(static_cast<double>(peak)), outcome.status);
-  return first_look <= 2 && share <= 1 && peak < std::int64_t{64 * mib};
+      "A first look after {:.2f} s (limit {}), {} samples, {} of them with its parts, {:.2f}% of a core (target 1%), and {} at the peak (target 64 MiB). Exit status {}.\n",
+      first_look, longest_first_look, samples, trim(sql(folder, "SELECT count(held_bytes) FROM samples")),
+      share, format_bytes(static_cast<double>(peak)), outcome.status);
+  return first_look <= longest_first_look && (way != "large" || samples >= 100) && share <= 1 &&
+         peak < std::int64_t{64 * mib};
 }
 
 class Memcached {

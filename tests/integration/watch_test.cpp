@@ -78,6 +78,17 @@ TEST_F(Watch, AgreesWithMallinfoWhileThreadsAllocate) {
 
 // Any signal, stop or trace would wake a process that sleeps for good, and any page that came would be a
 // fault of its own or show in its tables.
+TEST_F(Watch, GlancesAtALargeProcessBetweenItsLooks) {
+  const RunningService service({test_program("watched"), "large", "512"});
+  const Sandbox folder;
+  const SoakOutcome run = watch_in(folder, {service.id(), "--duration", "6s"});
+  EXPECT_THAT(failing_kinds(run.cells().at(0)), ElementsAre()) << run.out;
+  EXPECT_EQ(trim(sql(folder,
+                     "SELECT count(*) > count(held_bytes), min(resident_bytes) > 0.99 * max(resident_bytes), "
+                     "count(descriptors) = count(*), min(mappings) = max(mappings) FROM samples")),
+            "1|1|1|1");
+}
+
 TEST_F(Watch, LeavesTheProcessAsItWasHoweverItEnds) {
   const RunningService service({test_program("watched"), "large", "32"});
   const auto state = [&] {
@@ -161,8 +172,7 @@ TEST_F(Watch, AFollowedJobThatExitsIsInDoubtAndAServerHasLeaked) {
                            fmt::format("watched [a-z]+ {}-server$", mark), "--duration", "20s"});
   EXPECT_EQ(run.cells().at(0)["verdict"], "inconclusive") << run.out;
   EXPECT_THAT(run.cells().at(0)["inconclusive_because"].dump(), HasSubstr("until it exited"));
-  // On a busy machine a short life may give too few readings of its heap.
-  EXPECT_THAT(failing_kinds(run.cells().at(1)), ElementsAre(testing::AnyOf("leak", "growth"))) << run.out;
+  EXPECT_THAT(failing_kinds(run.cells().at(1)), ElementsAre("leak")) << run.out;
 }
 
 TEST_F(Watch, AJobWhoseHeapCannotBeReadIsInDoubtToo) {

@@ -8,6 +8,7 @@ namespace {
 
 constexpr Gauge resident_size{memory_series, "The resident size", "The allocator's resident memory",
                               Grown::resident};
+constexpr Gauge watched_size{watched_memory_series, resident_size.size, resident_size.held, Grown::resident};
 constexpr Gauge linear_memory{memory_series, "Linear memory", "Linear memory", Grown::linear};
 constexpr Gauge touched_memory{touched_memory_series, "The touched part of linear memory",
                                "The touched part of linear memory", Grown::touched};
@@ -91,6 +92,7 @@ TrendJudgement judge_stretch(const CellRecord& cell, std::span<const Sample> str
   if (const std::int64_t lap = cell.workload.traits.calls_per_lap; cell.workload.makes_laps())
     return judge_subjects(cell, samples_at_lap_ends(lap, samples), samples_at_lap_ends(lap, counts),
                           resident_size);
+  if (cell.workload.traits.is_read_from_outside) return judge_subjects(cell, samples, counts, watched_size);
   if (!cell.workload.has_linear_memory()) return judge_subjects(cell, samples, counts, resident_size);
   TrendJudgement linear = judge_subjects(cell, samples, counts, linear_memory);
   if (!linear.findings.empty() || samples.empty() || !samples.back().touched_bytes) return linear;

@@ -115,6 +115,13 @@ MemorySeries memory_series(std::span<const Sample> samples, std::span<const Samp
           .frees = series_of_figure(counting, &Sample::frees)};
 }
 
+MemorySeries watched_memory_series(std::span<const Sample> samples, std::span<const Sample> counting) {
+  const auto is_glance = [](const Sample& each) { return each.mappings && !each.harness_bytes; };
+  std::vector<Sample> full;
+  std::ranges::remove_copy_if(samples, std::back_inserter(full), is_glance);
+  return memory_series(full, counting);
+}
+
 MemorySeries touched_memory_series(std::span<const Sample> samples, std::span<const Sample> counting) {
   MemorySeries series = memory_series(samples, counting);
   series.resident = series.held = series_of(samples, [](const Sample& each) { return each.touched_bytes; });

@@ -32,6 +32,10 @@ struct MemorySeries {
 // Over the calls of `samples`, with the counts from `counting` over the same calls.
 MemorySeries memory_series(std::span<const Sample> samples, std::span<const Sample> counting);
 
+// The same, without the glances between a watcher's looks. A size whose parts are not known could rise for a
+// cause that would excuse it.
+MemorySeries watched_memory_series(std::span<const Sample> samples, std::span<const Sample> counting);
+
 // The same, with the touched part of a Wasm cell's linear memory in place of its size.
 MemorySeries touched_memory_series(std::span<const Sample> samples, std::span<const Sample> counting);
 

@@ -107,6 +107,17 @@ TEST(SampleHistory, IsBoundedAndKeepsTheWholeLifeAndTheWindow) {
     EXPECT_LT(history.all()[i].age - history.all()[i - 1].age, 1000);
 }
 
+TEST(SampleHistory, KeepsTheFewSamplesThatHaveTheirParts) {
+  SampleHistory<Sample> history;
+  for (std::int64_t second = 0; second < 20'000; ++second) {
+    Sample sample{.age = second, .time_ns = Duration(1s).count() * second};
+    if (second % 200 == 0) sample.harness_bytes = 0;
+    history.add(sample, 24h);
+  }
+  EXPECT_LE(history.all().size(), SampleHistory<Sample>::capacity);
+  EXPECT_EQ(std::ranges::count(history.all(), Figure(0), &Sample::harness_bytes), 100);
+}
+
 TEST(StandingFindings, NeitherComeNorGoOnOneLook) {
   const RunRecord run = test::planned_run(1, 1);
   StandingFindings standing;

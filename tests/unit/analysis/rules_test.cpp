@@ -395,6 +395,29 @@ MadeCell unread(const MadeProcess& process, std::int64_t times_as_long = 1, std:
 
 Verdict verdict_of(const MadeCell& cell) { return cell.judge().verdict; }
 
+// Only every sixtieth sample is more than a glance.
+MadeCell glanced_at(const MadeProcess& process) {
+  MadeCell cell({process});
+  make_watched(cell);
+  cell.change_samples([](Sample& sample) {
+    sample.mappings = 100;
+    if (sample.age % 12'000 == 0) return;
+    sample = {.age = sample.age,
+              .time_ns = sample.time_ns,
+              .running_ns = sample.running_ns,
+              .resident_bytes = sample.resident_bytes,
+              .descriptors = sample.descriptors,
+              .mappings = sample.mappings};
+  });
+  return cell;
+}
+
+TEST(Glances, FindALeakOfResourcesAndBlameNoSizeWhosePartsAreUnknown) {
+  EXPECT_TRUE(glanced_at({.descriptors = line(10, 900)}).judge().has(FindingKind::resource_leak));
+  const Curve cache = [](double time) { return 2000 - 1000 * std::exp(-2 * time); };
+  EXPECT_EQ(verdict_of(glanced_at({.live = cache})), Verdict::inconclusive);
+}
+
 TEST(UnseenGarbage, IsADoubtWhereverItCanLieAndMoreIsAFinding) {
   for (const char* runtime : {"node", "ruby", "python", "php", "go"}) {
     SCOPED_TRACE(runtime);
