@@ -137,6 +137,8 @@ std::optional<std::int64_t> CellGroup::comparison_due(CellProcess& member, std::
 
 void CellGroup::test_slowdown(CellProcess& member, const Callback& done) {
   const bool can_test = member.alive() && young_calls_.contains(&member) && module_is_unchanged();
+  // The verdict will have the times of its last turn, and so may suspect more.
+  if (can_test) member.refresh();
   for (const CellRecord& cell : can_test ? cells_of(context_.run) : std::vector<CellRecord>()) {
     if (&cell.process != &member.record()) continue;
     if (const auto suspicion = suspect_slowdown(cell))
