@@ -37,7 +37,8 @@ Course& follow_live_bytes(MemoryCase& it) {
   const bool never_falls =
       std::ranges::is_sorted(std::span(it.measured.live).subspan(live.size() / 4), {}, &Point::value) ||
       (has_known_part && floor_climbs(live));
-  const double least = it.least_beside_known(Part::live,
+  const double least = it.least_beside_known(
+      Part::live,
       std::max(least_leak(it), is_young_and_watched(it.cell) && !never_falls ? threshold::thread_cache : 0));
   const TrendResult bytes = detect_trend(live, {min_growth, least});
   if (it.is_whole() && !has_known_part) it.trends.lines.live = fit_line(live, bytes);

@@ -147,7 +147,8 @@ void lock_cycle(CellCase& it) {
 
 void load_reaches(CellCase& it) {
   const ProgramState* program = it.program();
-  if (program == nullptr || !program->load_starts) return;
+  // Without its service it can do no work.
+  if (program == nullptr || !program->load_starts || is_deserted(it.state())) return;
   if (!program->idle_loads.empty())
     return it.doubt(fmt::format("The program does no work during the turns of the load {}. Try that by hand.",
                                 printable(join(program->idle_loads, " or "))));
