@@ -1,6 +1,7 @@
 #include "experiments/bisect/search.hpp"
 
 #include <fmt/format.h>
+#include <algorithm>
 #include <utility>
 
 #include "analysis/bisect/standing.hpp"
@@ -192,7 +193,10 @@ class JumpSearch {
   std::vector<const Step*> turns_of(const Standing& now, std::size_t place, std::size_t other) const {
     std::vector<const Step*> turns = now.steps_of(place);
     std::erase_if(turns, [&](const Step* each) {
-      return each->in_turns_with != lineage_.id(other) || (bisection_.needs_clean_builds && !each->is_clean);
+      const bool is_repeated_longer =
+          now.answer_of(*each) == Answer::unknown && each->length < longer_than(each->length);
+      return each->in_turns_with != lineage_.id(other) ||
+             (bisection_.needs_clean_builds && !each->is_clean) || is_repeated_longer;
     });
     return turns;
   }

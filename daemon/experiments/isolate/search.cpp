@@ -256,6 +256,7 @@ class Search {
     // One that noise has left in doubt is a part of the load that is not shown to be level.
     const bool is_rest_known =
         found_.is_rest_level && std::ranges::all_of(found_.suspects, &Suspect::is_needed);
+    const bool has_several = found_.suspects.size() > 1;
     for (std::size_t done = 0; done < found_.suspects.size();) {
       const double left = laboratory_.seconds_left();
       const auto waiting = static_cast<double>(found_.suspects.size() - done);
@@ -265,6 +266,8 @@ class Search {
         // For both proofs, and for the experiment that is under way by then.
         const double leave = left * (waiting - 1) / waiting + 3 * seconds;
         if (suspect.shrunk || has_stopped(suspect) || laboratory_.seconds_left() < leave) break;
+        // What another has left may expire meanwhile, and make a step seem to need company.
+        if (has_several) laboratory_.restart();
         prove(suspect,
               {material_, *scope_, suspect.step, rest_, suspect.context, suspect.per_move, leave,
                is_always_fresh},

@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <span>
 
 #include "analysis/bisect/strands.hpp"
 #include "base/median.hpp"
@@ -213,6 +214,16 @@ TEST(Bisection, GivesMoreTimeToWhatIsNotKnown) {
   };
   EXPECT_THAT(bench.search().candidates, ElementsAre("5"));
   EXPECT_THAT(bench.bisection.steps, Contains(testing::Field(&Step::answer, Answer::unknown)));
+}
+
+TEST(Bisection, WeighsNoTurnThatWasTooShortToTell) {
+  MadeBench bench(line_that_leaks_from(23));
+  int soaks_of_parent = 0;
+  bench.distort = [&](std::size_t number, Step& step) {
+    if (number == 22 && step.length == 100 && ++soaks_of_parent == 2) step.reading = {Level{500, 0, 1000}};
+  };
+  EXPECT_THAT(bench.search().candidates, ElementsAre("23"));
+  EXPECT_GE(soaks_of_parent, 2);
 }
 
 TEST(Bisection, FindsAFaultThatOnceTookLongerToShow) {

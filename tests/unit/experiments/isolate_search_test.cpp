@@ -52,6 +52,7 @@ struct Model : Laboratory {
     material.surroundings = [](std::size_t item, std::set<std::size_t> steps) {
       steps.insert(item % step_count);
       std::vector<std::size_t> items;
+      items.reserve(steps.size());
       for (const std::size_t step : steps) items.push_back(item - item % step_count + step);
       return items;
     };
@@ -89,7 +90,8 @@ struct Model : Laboratory {
 
  private:
   std::optional<Gain> after(double seconds, double bytes) {
-    if ((left_ -= seconds + 0.05) < 0) return std::nullopt;
+    left_ -= seconds + 0.05;
+    if (left_ < 0) return std::nullopt;
     bytes += as_time_passes(memory_, seconds + 0.05);
     const double before = std::exchange(error_, noise * std::normal_distribution()(random_));
     return Gain{bytes + per_second * (seconds + 0.05) + error_ - before, std::nullopt, seconds};
@@ -216,7 +218,8 @@ TEST(IsolateSearch, SeesALeakInAPoolThatGrowsByLargePieces) {
     model.seconds_of = [](std::size_t) { return 0.0001; };
     model.gain_of = [&](const Visit& it) {
       if (it.step != step) return std::fmod(++it.memory["moves"], 30'000) == 0 ? 400.0 : 0.0;
-      if ((it.memory["spare"] -= 4000) >= 0) return 0.0;
+      it.memory["spare"] -= 4000;
+      if (it.memory["spare"] >= 0) return 0.0;
       it.memory["spare"] += piece;
       return piece;
     };
@@ -283,9 +286,30 @@ TEST(IsolateSearch, DoesNotMakeALeakByLeavingOutWhatLetsItExpire) {
   };
   // Every two seconds, it drops what the two before have added.
   model.as_time_passes = [](auto& memory, double seconds) {
-    if ((memory["age"] += seconds) < 2) return 0.0;
+    memory["age"] += seconds;
+    if (memory["age"] < 2) return 0.0;
     memory["age"] = 0;
     return -std::exchange(memory["old"], std::exchange(memory["young"], 0));
+  };
+  EXPECT_THAT(reproducers_in(model.searched()), ElementsAre(Steps{30}));
+}
+
+TEST(IsolateSearch, ShrinksACauseApartFromWhatAnotherStepHasLeftToExpire) {
+  Model model(13'000);
+  model.seconds_of = [](std::size_t) { return 0.00001; };
+  model.gain_of = [](const Visit& it) {
+    if (it.step == 4) it.memory["expiring"] += 1000;
+    return it.step == 4 ? 1000 : it.step == 30 ? 300 : 0;
+  };
+  // Each entry lasts for five seconds.
+  model.as_time_passes = [](auto& memory, double seconds) {
+    const auto tick = [&] { return static_cast<int>(20 * memory["age"]); };
+    int from = tick();
+    memory["age"] += seconds;
+    memory[std::to_string(tick() + 100)] += std::exchange(memory["expiring"], 0);
+    double expired = 0;
+    while (from < tick()) expired += memory[std::to_string(++from)];
+    return -expired;
   };
   EXPECT_THAT(reproducers_in(model.searched()), ElementsAre(Steps{30}));
 }
