@@ -12,9 +12,9 @@ check() {
 bench() { check "build/tests/bench_$1" "${@:2}"; }
 
 part_probe() {
-  bench probe loop
   bench probe floor
   bench probe ways
+  bench probe twin
   bench probe programs
 }
 part_traces() { bench traces; }

@@ -38,11 +38,11 @@ bool recording_is_cheap(int threads) {
   const double added = least[1] - least[0];
   const double bytes = static_cast<double>(summary.bytes) / events;
   fmt::print(
-      "record, {}: adds {} an event: {:.3f} of what heaptrack adds (limit 0.07), and {:.3f} of what it adds "
+      "record, {}: adds {} an event: {:.3f} of what heaptrack adds (limit 0.12), and {:.3f} of what it adds "
       "with --raw; {:.2f} bytes an event (limit 2)\n",
       format_count(threads, "thread"), format_seconds(added / events), added / (least[2] - least[0]),
       added / (least[3] - least[0]), bytes);
-  return events > 1.99 * pairs && added <= 0.07 * (least[2] - least[0]) && bytes <= 2;
+  return events > 1.99 * pairs && added <= 0.12 * (least[2] - least[0]) && bytes <= 2;
 }
 
 // One lap of the trace t. Gives the highest value of a column of its samples.

@@ -1,6 +1,6 @@
 // The least that a preloaded library can do to know what the probe knows, for one thread and small blocks.
-// STEP 0 passes calls on. 1 adds exact counts by size, a countdown of bytes and a check for sampled blocks.
-// 2 adds live bytes and their peak. None samples, takes a stack or reports.
+// STEP 1 has exact counts by size, a countdown of bytes and a check for sampled blocks. 2 adds live bytes and
+// their peak. None samples, takes a stack or reports.
 
 #include <dlfcn.h>
 #include <malloc.h>
@@ -45,7 +45,6 @@ static int64_t size_in_header(const void* block) {
 
 void* malloc(size_t size) {
   if (real_malloc == NULL) return allocate_rarely(size);
-  if (STEP == 0) return real_malloc(size);
   account.until_sample -= (int64_t)size;
   if (size >= most_bytes || account.until_sample < 0) return allocate_rarely(size);
   ++account.by_size[size / 16];
@@ -61,10 +60,8 @@ void* malloc(size_t size) {
 
 void free(void* block) {
   if (block == NULL) return;
-  if (STEP >= 1) {
-    if (sampled_spots[((uintptr_t)block >> 8) % spot_count] != 0) abort();
-    ++account.frees;
-  }
+  if (sampled_spots[((uintptr_t)block >> 8) % spot_count] != 0) abort();
+  ++account.frees;
   if (STEP == 2) {
     const uint64_t usable = IS_GLIBC ? (uint64_t)size_in_header(block)
                                      : usable_by_page[page_of(block) % page_count] ^ page_of(block) << 16;

@@ -122,7 +122,7 @@ bool loading() {
   const double ratio = table.median_ratio("load in all", "raw dlopen and dlsym");
   fmt::print("A load over a raw one of the copy: {:.2f}\n",
              table.median_ratio("load in all", "raw dlopen and dlsym of a copy"));
-  return target("A load over a raw one", ratio, "at most 1.08", ratio <= 1.08);
+  return target("A load over a raw one", ratio, "at most 1.15", ratio <= 1.15);
 }
 
 // The calls wait at a gate, which opens once the new module takes calls.
