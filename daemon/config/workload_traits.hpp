@@ -24,7 +24,7 @@ struct WorkloadTraits {
   bool is_read_from_outside = false;  // it has no probe, and its heap is read through /proc
   std::int64_t calls_per_lap = 0;     // 0 unless its calls repeat in laps, of which only the sum compares
   Duration time_to_stop{};            // beyond what any process gets
-  std::string found_by;  // of a host's service: the workload that stands for them all
+  std::string found_by;               // of a host's service: the workload that stands for them all
   std::string uncountable_because;    // empty if its allocations can be counted
   std::string ages_differ_because;    // empty if a young process is a measure of an old one's speed
 };

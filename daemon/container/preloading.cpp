@@ -55,7 +55,8 @@ std::optional<std::string> GuestLibrary::supply_needs(const Container& container
       if (index > needs || (choice >> (index - 1) & 1) != 0)
         folders.push_back(mounts_[index].target.parent_path());
     }
-    if ((failure = failure_to_load(container, with(folders)))) continue;
+    failure = failure_to_load(container, with(folders));
+    if (failure) continue;
     variables = with(folders);
     break;
   }

@@ -1,5 +1,6 @@
 #include "repository/own_tree.hpp"
 
+#include <map>
 #include "base/error.hpp"
 #include "base/text.hpp"
 

@@ -120,7 +120,11 @@ const gitlab = readYaml("deploy/ci/gitlab.yml");
 const ofGithub = ({ steps }) =>
   steps
     .filter((step) => step.run && step.name !== "Install")
-    .map((step) => ({ line: step.run, always: step.if === "always()", onFailure: step.if?.startsWith("failure()") }));
+    .map((step) => ({
+      line: step.run,
+      always: step.if === "always()",
+      onFailure: step.if?.startsWith("failure()"),
+    }));
 const ofGitlab = ({ script, after_script = [] }) => [
   ...script.map((line) => ({ line })),
   ...after_script.map((line) => ({ line, always: true })),
@@ -172,7 +176,10 @@ for (const [service, [nightly, request, accept]] of Object.entries(services)) {
     expect(request, 1, /allocations_per_call is 4, up from 3/);
     assert.equal(history(), before);
     expect(nightly, 1, /1 more than in the baseline\.\n +in +decode \(codec.c:8\)/);
-    assert.match(fs.readFileSync(path.join(cwd, summaryOf[service]), "utf8"), /Commit \w+ brought in .*Allocate more/);
+    assert.match(
+      fs.readFileSync(path.join(cwd, summaryOf[service]), "utf8"),
+      /Commit \w+ brought in .*Allocate more/,
+    );
     expect(accept, 0, /is now the baseline/);
     expect(request, 0, /Against the baseline/);
     expect(nightly, 0, /Against the baseline/);

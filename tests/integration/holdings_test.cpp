@@ -77,6 +77,7 @@ TEST(Holdings, PagesCopiedAfterAForkStopAtOneCopy) {
   EXPECT_EQ(growth["part"], "copy_on_write");
   EXPECT_EQ(growth["seconds_to_limit"], nullptr);
   EXPECT_THAT(growth["message"].get<std::string>(), HasSubstr("They still share"));
+  EXPECT_LT(growth["forecast"]["high"].get<double>(), 400 * megabyte);
 }
 
 TEST(Holdings, CleanFilePagesAndAFixedSegmentFailNothing) {

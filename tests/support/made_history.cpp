@@ -1,6 +1,7 @@
 #include "support/made_history.hpp"
 
 #include <fmt/format.h>
+#include <algorithm>
 
 #include "base/error.hpp"
 #include "base/random.hpp"

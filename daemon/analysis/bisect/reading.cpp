@@ -1,5 +1,6 @@
 #include "analysis/bisect/reading.hpp"
 
+#include <fmt/core.h>
 #include <cmath>
 
 #include "analysis/frames.hpp"

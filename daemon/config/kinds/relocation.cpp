@@ -110,10 +110,9 @@ std::string with_root(std::string text, const fs::path& from, const fs::path& to
   for (std::size_t place = 0; (place = text.find(old, place)) != std::string::npos; ++place) {
     const std::size_t end = place + old.size();
     const bool follows_flag = place >= 2 && text[place - 2] == '-' && is_around_path(text, place - 3);
-    if (!(is_around_path(text, place - 1) || follows_flag) ||
-        !(is_around_path(text, end) || text[end] == '/') ||
-        text.compare(place, to.native().size(), to.native()) == 0)
-      continue;
+    const bool starts_path = is_around_path(text, place - 1) || follows_flag;
+    const bool ends_name = is_around_path(text, end) || text[end] == '/';
+    if (!starts_path || !ends_name || text.compare(place, to.native().size(), to.native()) == 0) continue;
     text.replace(place, old.size(), to.native());
     place += to.native().size() - 1;
   }

@@ -141,7 +141,9 @@ Json kind_json(const WorkloadPlan& workload, const PlanFacts& facts) {
   const auto* module = workload.as_kind<ModulePlan>();
   const std::optional<CommandPlan> command = masked_command_of(workload);
   const auto* process = workload.as_kind<ProcessPlan>();
-  const std::vector<std::string> load = process != nullptr ? masked_load_of(*process) : plain_load_of(command) != nullptr ? *plain_load_of(command) : std::vector<std::string>();
+  const std::vector<std::string> load = process != nullptr                  ? masked_load_of(*process)
+                                        : plain_load_of(command) != nullptr ? *plain_load_of(command)
+                                                                            : std::vector<std::string>();
   return {
       {"process", process != nullptr ? process_json(*process) : Json()},
       {"builtin", known(module != nullptr ? module->builtin : "")},

@@ -36,12 +36,13 @@ FailedNight FailedNight::of(const fs::path& history, const std::vector<std::stri
   FailedNight night;
   // Each shard has a run of its own.
   std::set<std::string> unseen(workloads.begin(), workloads.end());
-  for (auto entry = runs.entries().rbegin(); entry != runs.entries().rend(); ++entry) {
-    if (!entry->night) continue;
+  for (std::size_t left = runs.entries().size(); left > 0; --left) {
+    const auto& entry = runs.entries()[left - 1];
+    if (!entry.night) continue;
     std::set<std::string> latest;
-    for (const gate::NightPoint& point : entry->night->cells) latest.insert(unseen.extract(point.workload));
-    if (latest.empty() || entry->is_accepted || entry->night->verdict != name_of(Verdict::fail)) continue;
-    const RunRecord run = read_run(entry->folder);
+    for (const gate::NightPoint& point : entry.night->cells) latest.insert(unseen.extract(point.workload));
+    if (latest.empty() || entry.is_accepted || entry.night->verdict != name_of(Verdict::fail)) continue;
+    const RunRecord run = read_run(entry.folder);
     for (const CellResult& cell : judge_run(run).cells) {
       if (latest.contains(cell.record.workload.name)) take_findings(cell, night);
     }

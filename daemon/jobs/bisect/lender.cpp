@@ -1,5 +1,6 @@
 #include "jobs/bisect/lender.hpp"
 
+#include <algorithm>
 #include <fstream>
 #include <utility>
 
@@ -87,7 +88,8 @@ bool Lender::may_lend(const NamedPath& wanted, bool is_named) const {
 void Lender::copy(const NamedPath& wanted, std::vector<NamedPath>& further) {
   const fs::path source = users_ / wanted.path;
   const std::uint64_t bytes = fs::file_size(source);
-  if ((lent_bytes_ += bytes) > most_bytes)
+  lent_bytes_ += bytes;
+  if (lent_bytes_ > most_bytes)
     fail("the files that it lacks, such as {}, are over the limit of {}; keep them outside the tree",
          wanted.path.string(), format_bytes(most_bytes));
   fs::create_directories((own_.root() / wanted.path).parent_path());

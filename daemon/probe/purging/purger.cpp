@@ -47,10 +47,11 @@ std::optional<heapsoak::ServingAllocator> serving_allocator() {
   char* rest = nullptr;
   const double seconds = std::strtod(asked, &rest);
   const auto allocator = serving_allocator();
-  const char* problem =
-      *rest != '\0' || !(seconds >= 0.001 && seconds <= 1e6) ? "it must be a number from 0.001 to 1000000"
-      : !allocator || allocator->adapter == nullptr          ? "this program's allocator is not known"
-                                                             : nullptr;
+  const bool is_in_range = seconds >= 0.001 && seconds <= 1e6;
+  const char* problem = *rest != '\0' || !is_in_range ? "it must be a number from 0.001 to 1000000"
+                        : !allocator || allocator->adapter == nullptr
+                            ? "this program's allocator is not known"
+                            : nullptr;
   if (problem != nullptr) {
     std::fprintf(stderr, "%s has no effect: %s\n", heapsoak::purge_variable, problem);
     return;

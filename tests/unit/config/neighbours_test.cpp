@@ -92,6 +92,7 @@ TEST_F(Neighbours, TakesAProgramAsReadyOnThePortThatItIsTold) {
   EXPECT_EQ(flag_for(plan.ready), "{port}");
   EXPECT_EQ(plan.ready.timeout, std::chrono::minutes(2));
   std::vector<std::string> checks;
+  checks.reserve(plan.services.size());
   for (const CommandPlan& service : plan.services)
     checks.push_back(service.name + " " + flag_for(service.ready));
   EXPECT_THAT(checks, ElementsAre("web {port.web}", "redis {port.cache}", "mute none", "own {port.own}"));

@@ -28,6 +28,8 @@ struct Metrics : testing::Test {
       plan.workloads[0].rate = 50;
     });
     run.elapsed = 100s;
+    run.commit = Commit{"2c"};
+    run.gate = {.cells = {{cell.workload, cell.allocator, {{.commit = Commit{"0a"}}}}}};
     const Counts counts{{.age = 90,
                          .allocations = 3330,
                          .frees = 3000,
@@ -98,6 +100,7 @@ TEST_F(Metrics, HoldTheCellsFigures) {
                                   series("outside_heap_bytes", R"(,part="stacks")", "64"),
                                   series("growth_bound_bytes_per_second", "", "1"),
                                   series("waste_bytes", "", "1000"),
+                                  series("night_commits_info", R"(,range="0a..2c")", "1"),
                                   series("call_duration_seconds_bucket", R"(,le="1e-06")", "0"),
                                   series("call_duration_seconds_bucket", R"(,le="1.5e-06")", "99"),
                                   series("call_duration_seconds_bucket", R"(,le="0.003")", "99"),
