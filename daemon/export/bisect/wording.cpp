@@ -32,6 +32,7 @@ std::string candidates_of(const Bisection& bisection) {
 
 std::string kind_name(const Fault& fault) {
   if (fault.kind == FindingKind::resource_leak) return fmt::format("leak of {}", name_of(fault.part));
+  if (fault.part == Part::runtime_heap) return "growth of the runtime's heap";
   if (fault.kind == FindingKind::off_heap_growth)
     return fmt::format("growth outside the heap ({})", name_of(fault.part));
   if (fault.kind == FindingKind::memory_limit) return "rise to the memory limit";
