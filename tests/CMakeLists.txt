@@ -53,12 +53,17 @@ add_executable(integration_test ${integration_sources})
 target_link_libraries(integration_test PRIVATE heapsoak_jobs heapsoak_series test_support GTest::gmock_main)
 compile_as_test(integration_test)
 add_dependencies(integration_test heapsoak test_modules test_programs test_wasm)
+function(add_integration_tests filter)
+  gtest_discover_tests(integration_test TEST_PREFIX integration. DISCOVERY_MODE PRE_TEST TEST_FILTER ${filter}
+    PROPERTIES TIMEOUT 240 ${ARGN})
+endfunction()
 # It judges calls of 50 ns, which neighbours that crowd the caches make slower in a large heap than in a young one.
 set(lone_tests Causes.AreNotFoundInHealthyLookAlikes)
-gtest_discover_tests(integration_test TEST_PREFIX integration. DISCOVERY_MODE PRE_TEST TEST_FILTER -${lone_tests}
-  PROPERTIES TIMEOUT 240)
-gtest_discover_tests(integration_test TEST_PREFIX integration. DISCOVERY_MODE PRE_TEST TEST_FILTER ${lone_tests}
-  PROPERTIES TIMEOUT 240 RUN_SERIAL ON)
+# These keep a core busy and have a fixed time, so each takes the place of two that mostly wait.
+set(busy_tests Runtimes/EachCulprit.*:Explain.NamesThe*:Explain.FailsOnAJava*:Isolate.*:Tune.*:Bisect.FindsARiseInTime)
+add_integration_tests(${lone_tests} RUN_SERIAL ON)
+add_integration_tests(${busy_tests} PROCESSORS 2)
+add_integration_tests(-${lone_tests}:${busy_tests})
 
 # The page in a browser, and the files for Prometheus, Grafana and Compose. node_tools.sh installs what they use.
 file(GLOB node_tests CONFIGURE_DEPENDS */*.test.mjs)

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <csignal>
+#include <fstream>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -275,7 +276,9 @@ std::set<std::string> listening_addresses(pid_t parent) {
   }
   std::set<std::string> addresses;
   for (const char* table : {"/proc/net/tcp", "/proc/net/tcp6"}) {
-    for (const std::string& line : split(try_read_file(table).value_or(""), '\n')) {
+    // Beside other tests it can be longer than any file that is read whole.
+    std::ifstream lines(table);
+    for (std::string line; std::getline(lines, line);) {
       Words fields = split(line, ' ');
       std::erase(fields, "");
       if (fields.size() > 9 && fields[3] == "0A" && sockets.contains("socket:[" + fields[9] + "]"))
