@@ -57,12 +57,13 @@ function(add_integration_tests filter)
   gtest_discover_tests(integration_test TEST_PREFIX integration. DISCOVERY_MODE PRE_TEST TEST_FILTER ${filter}
     PROPERTIES TIMEOUT 240 ${ARGN})
 endfunction()
-# It judges calls of 50 ns, which neighbours that crowd the caches make slower in a large heap than in a young one.
-set(lone_tests Causes.AreNotFoundInHealthyLookAlikes)
+# The first judges calls of 50 ns, which neighbours that crowd the caches make slower in a large heap than in a young one.
+# The others must walk a large heap twice in a fixed time.
+set(lone_tests Causes.AreNotFoundInHealthyLookAlikes:Runtimes/EachCulprit.*/5:Runtimes/EachCulprit.*/6)
 # These keep a core busy and have a fixed time, so each takes the place of two that mostly wait.
 set(busy_tests Runtimes/EachCulprit.*:Explain.NamesThe*:Explain.FailsOnAJava*:Isolate.*:Tune.*:Bisect.FindsARiseInTime)
 add_integration_tests(${lone_tests} RUN_SERIAL ON)
-add_integration_tests(${busy_tests} PROCESSORS 2)
+add_integration_tests(${busy_tests}-${lone_tests} PROCESSORS 2)
 add_integration_tests(-${lone_tests}:${busy_tests})
 
 # The page in a browser, and the files for Prometheus, Grafana and Compose. node_tools.sh installs what they use.
