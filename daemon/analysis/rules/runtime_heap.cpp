@@ -41,9 +41,7 @@ bool settle_as_batches(MemoryCase& it, Course& kept) {
 // one that would count. The heap's start can give that slope too, so the later ones must bear it out.
 bool may_rise_in_noise(const Course& kept) {
   // A clear rise is left to `slow_rise`.
-  if (!(kept.trend.slope_low > 0) || kept.growth().measured < kept.least_growth ||
-      (kept.limit && kept.limit->steady))
-    return false;
+  if (kept.growth().measured < kept.least_growth || (kept.limit && kept.limit->steady)) return false;
   const auto level_of_quarter = [&](double quarter) {
     Series within = kept.series;
     std::erase_if(within, [&](const Point& each) {

@@ -381,6 +381,22 @@ TEST(RuntimeHeap, ThatRisesInTheNoiseOfFewReadingsIsInDoubt) {
   EXPECT_THAT(doubts_at(0), testing::Not(testing::HasSubstr("which may be noise")));
 }
 
+// Seconds and KiB of a server that leaked under a starved load.
+TEST(RuntimeHeap, ThatWandersUpwardIsInDoubtThoughItsSlopeIsUnsure) {
+  const std::vector<Point> readings{
+      {0, 8442},   {2, 8625},   {4, 8936},   {5, 9183},  {7, 9082},   {8, 9147},   {10, 9844},  {12, 9780},
+      {14, 9648},  {16, 9469},  {20, 9616},  {23, 9667}, {28, 9951},  {32, 9940},  {38, 10270}, {44, 10283},
+      {50, 10149}, {58, 10092}, {66, 10211}, {84, 9891}, {97, 10561}, {110, 10668}};
+  MadeCell cell({{.runtime = "node", .room = flat(50), .kept = flat(0)}});
+  cell.change_samples([&](Sample& sample) {
+    const auto next =
+        std::ranges::upper_bound(readings, 0.002 * static_cast<double>(sample.age), {}, &Point::time);
+    sample.runtime_readings = next - readings.begin();
+    sample.runtime_heap_bytes = std::llround((next - 1)->value * kib);
+  });
+  EXPECT_EQ(cell.judge().verdict, Verdict::inconclusive);
+}
+
 MadeCell unread(const MadeProcess& process, std::int64_t times_as_long = 1, std::int64_t processes = 1) {
   MadeCell cell({process});
   make_watched(cell);
