@@ -1,10 +1,10 @@
 #include "base/spawn.hpp"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <memory>
 #include <thread>
 
 #include "base/clock.hpp"
@@ -35,15 +35,8 @@ std::string written_to(const Descriptor& file) {
 
 }  // namespace
 
-pid_t start_detached(const std::vector<std::string>& words, int input, int output, int errors) {
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  for (const auto& [number, given] :
-       {std::pair{STDOUT_FILENO, output}, {STDERR_FILENO, errors}, {STDIN_FILENO, input}}) {
-    if (given >= 0) ::posix_spawn_file_actions_adddup2(&actions, given, number);
-    if (given < 0) ::posix_spawn_file_actions_addopen(&actions, number, "/dev/null", O_RDWR, 0);
-  }
-  ::posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+pid_t spawn_afresh(const std::vector<std::string>& words, const std::vector<std::string>& environment,
+                   const posix_spawn_file_actions_t& actions, int grouping) {
   const sigset_t every_signal = signal_set(~std::uint64_t{0});
   const sigset_t no_signal = signal_set(0);
   posix_spawnattr_t attributes;
@@ -51,14 +44,27 @@ pid_t start_detached(const std::vector<std::string>& words, int input, int outpu
   ::posix_spawnattr_setsigdefault(&attributes, &every_signal);
   ::posix_spawnattr_setsigmask(&attributes, &no_signal);
   ::posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
+                             static_cast<short>(grouping | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK));
   pid_t child = 0;
-  const int error =
-      ::posix_spawn(&child, words.front().c_str(), &actions, &attributes, pointers_to(words).data(), environ);
+  const int error = ::posix_spawn(&child, words.front().c_str(), &actions, &attributes,
+                                  pointers_to(words).data(), pointers_to(environment).data());
   ::posix_spawnattr_destroy(&attributes);
-  ::posix_spawn_file_actions_destroy(&actions);
   if (error != 0) fail("cannot start {}: {}", words.front(), std::strerror(error));
   return child;
+}
+
+pid_t start_detached(const std::vector<std::string>& words, int input, int output, int errors) {
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  const std::unique_ptr<posix_spawn_file_actions_t, int (*)(posix_spawn_file_actions_t*)> destroyed_at_end(
+      &actions, ::posix_spawn_file_actions_destroy);
+  for (const auto& [number, given] :
+       {std::pair{STDOUT_FILENO, output}, {STDERR_FILENO, errors}, {STDIN_FILENO, input}}) {
+    if (given >= 0) ::posix_spawn_file_actions_adddup2(&actions, given, number);
+    if (given < 0) ::posix_spawn_file_actions_addopen(&actions, number, "/dev/null", O_RDWR, 0);
+  }
+  ::posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+  return spawn_afresh(words, environment_with({}), actions, POSIX_SPAWN_SETSID);
 }
 
 std::string FinishedTool::complaint(std::string_view title, Duration patience) const {

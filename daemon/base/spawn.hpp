@@ -1,5 +1,6 @@
 #pragma once
 
+#include <spawn.h>
 #include <sys/types.h>
 
 #include <optional>
@@ -8,8 +9,14 @@
 
 #include "base/units.hpp"
 
-// For the tools that heapsoak runs, and does not measure.
 namespace heapsoak {
+
+// With no signal blocked or ignored. `grouping` is POSIX_SPAWN_SETSID or POSIX_SPAWN_SETPGROUP. Throws an
+// Error if it cannot be started.
+pid_t spawn_afresh(const std::vector<std::string>& words, const std::vector<std::string>& environment,
+                   const posix_spawn_file_actions_t& actions, int grouping);
+
+// The rest is for the tools that heapsoak runs, and does not measure.
 
 // In a session of its own, so that it outlives its parent and gets no Ctrl-C, and with no descriptors but its
 // first three. -1 stands for /dev/null. Throws an Error if it cannot be started.

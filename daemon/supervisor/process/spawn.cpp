@@ -3,11 +3,11 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <unistd.h>
-#include <cstring>
 
 #include "base/error.hpp"
 #include "base/inherited.hpp"
 #include "base/process.hpp"
+#include "base/spawn.hpp"
 #include "base/text.hpp"
 #include "probe/region.hpp"
 
@@ -84,23 +84,9 @@ Child spawn(const Launch& launch, int page_descriptor) {
   // Should this process itself be soaked, its workers must still get the allocators that they are given.
   if (std::getenv(probe::request_variable) != nullptr) settings.try_emplace(probe::request_variable, "off");
   if (!preloads.empty()) settings["LD_PRELOAD"] = join(preloads, ":");
-  const std::vector<std::string> environment = environment_with(settings);
-
-  const sigset_t every_signal = signal_set(~std::uint64_t{0});
-  const sigset_t no_signal = signal_set(0);
-  posix_spawnattr_t attributes;
-  ::posix_spawnattr_init(&attributes);
-  ::posix_spawnattr_setsigdefault(&attributes, &every_signal);
-  ::posix_spawnattr_setsigmask(&attributes, &no_signal);
-  ::posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-  pid_t pid = 0;
   const posix_spawn_file_actions_t* actions = inheritance.finish();
   const InheritedDescriptorLimit childs_limit;
-  const int error = ::posix_spawn(&pid, launch.command.front().c_str(), actions, &attributes,
-                                  pointers_to(launch.command).data(), pointers_to(environment).data());
-  ::posix_spawnattr_destroy(&attributes);
-  if (error != 0) fail("cannot start {}: {}", launch.command.front(), std::strerror(error));
+  const pid_t pid = spawn_afresh(launch.command, environment_with(settings), *actions, POSIX_SPAWN_SETPGROUP);
   return {pid, std::move(commands.write), std::move(replies.read), std::move(output.read)};
 }
 
