@@ -34,6 +34,12 @@ void borrow_objects(const fs::path& source, const fs::path& tree) {
 
 }  // namespace
 
+bool has_path(const std::set<fs::path>& files, const fs::path& path) {
+  const auto first = files.lower_bound(path);
+  return first != files.end() &&
+         std::mismatch(path.begin(), path.end(), first->begin(), first->end()).first == path.end();
+}
+
 // Builds may go by the folder's name.
 OwnTree::OwnTree(const Repository& users) : users_(users), root_(fs::canonical(parent_.path())) {
   root_ /= users.root().has_filename() ? users.root().filename() : "tree";
@@ -92,12 +98,6 @@ void OwnTree::check_out_from(const fs::path& source, const fs::path& folder, con
     if (const std::optional<fs::path> own = source_of_submodule(source, folder, place))
       check_out_from(*own, place, id, clean);
   }
-}
-
-bool OwnTree::tracks_folder(const fs::path& folder) const {
-  const auto first = tracked_.lower_bound(folder);
-  return first != tracked_.end() &&
-         std::mismatch(folder.begin(), folder.end(), first->begin(), first->end()).first == folder.end();
 }
 
 // Nothing if the user has never had it.

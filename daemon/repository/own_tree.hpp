@@ -5,6 +5,9 @@
 
 namespace heapsoak::git {
 
+// Whether it is one of the files, or a folder of one.
+bool has_path(const std::set<fs::path>& files, const fs::path& path);
+
 // A work tree in a temporary folder, which reads the user's objects and writes nothing there. It is removed
 // when this is destroyed or its process dies. Failures are Errors.
 class OwnTree {
@@ -14,9 +17,9 @@ class OwnTree {
   const fs::path& root() const { return root_; }
   // With the submodules that the user has. What builds have left stays, unless it is to be `clean`.
   void check_out(const std::string& commit, bool clean);
-  // By the commit that is checked out, in a submodule too. `file` is relative to the root.
+  // The files of the commit that is checked out, in a submodule too, relative to the root.
+  const std::set<fs::path>& tracked() const { return tracked_; }
   bool tracks(const fs::path& file) const { return tracked_.contains(file); }
-  bool tracks_folder(const fs::path& folder) const;
 
  private:
   // `folder` is relative to the root, and `source` is the git folder that has its objects.

@@ -161,6 +161,33 @@ TEST_F(Bisect, KeepsNoSecretAndNoServerOfABuild) {
   EXPECT_TRUE(eventually([&] { return try_read_file(server).value_or("").empty(); }));
 }
 
+TEST_F(Bisect, LeadsABuildFileAndAVariableThatNameTheTreeIntoItsOwn) {
+  history.set_from(4, "order_bytes", 200);
+  history.from(0, [&](MadeCommit& commit) {
+    commit.files = {{"rules.mk", fmt::format("all:\n\tmake -C '{}' shop.so\n", tree.string())}};
+  });
+  make();
+  replace_file(tree / "key", "");
+  const std::string before = state_of_tree();
+  Words words = command({"soak.yaml", "--good", ids.front(), "--build",
+                         R"(test -e "$KEY" && touch "$WORKSPACE/stamp" && make -f rules.mk)"});
+  words.insert(words.begin(), {"env", "WORKSPACE=" + tree.string(), "KEY=" + (tree / "key").string()});
+  expect_culprit(with_report(run_program(words, tree), folder), 4);
+  EXPECT_EQ(state_of_tree(), before);
+}
+
+TEST_F(Bisect, LetsNoBuildWriteToAPathThatItWorksOut) {
+  if (run_program({"unshare", "--map-root-user", "--mount", "mount", "--bind", "/tmp", "/tmp"}).status != 0)
+    GTEST_SKIP() << "this system allows no mount namespace";
+  make();
+  const std::string before = state_of_tree();
+  const SoakOutcome run =
+      bisect(fmt::format("cd '{}' && LC_ALL=C touch my*/stamp my*/Makefile", tree.parent_path().string()));
+  EXPECT_EQ(run.status, 2);
+  EXPECT_THAT(run.err, HasSubstr("A build may only read your tree"));
+  EXPECT_EQ(state_of_tree(), before);
+}
+
 TEST_F(Bisect, TellsTwoLinesOfAScriptApart) {
   history = MadeHistory::line(2);
   const auto script = [](const char* called) {

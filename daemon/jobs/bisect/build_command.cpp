@@ -40,6 +40,10 @@ std::vector<std::string> secrets_of_build(std::string command) {
 std::string telling_line_of(const std::string& output) {
   constexpr std::size_t longest = 200;
   const std::vector<std::string> lines = git::items_in(output, '\n');
+  const auto refusal = std::ranges::find_if(
+      lines, [](const std::string& each) { return each.find("Read-only file system") != std::string::npos; });
+  if (refusal != lines.end())
+    return fmt::format(": {}. A build may only read your tree", printable(refusal->substr(0, longest)));
   const auto error = std::ranges::find_if(
       lines, [](const std::string& each) { return lowercase(each).find("error") != std::string::npos; });
   return lines.empty() ? ""
@@ -72,7 +76,9 @@ std::string Builder::run(const BuildOrder& order, const JobRequests& requests) c
   Pipe lifeline;
   Pipe printed;
   std::vector<std::string> words = git::without_git_variables();
-  words.insert(words.end(), {mark_, "/bin/sh", "-c", script_around_build, order.command, order.folder});
+  words.push_back(mark_);
+  words.insert(words.end(), order.wrapper.begin(), order.wrapper.end());
+  words.insert(words.end(), {"/bin/sh", "-c", script_around_build, order.command, order.folder});
   const pid_t shell = start_detached(words, lifeline.read.get(), printed.write.get(), printed.write.get());
   printed.write = {};
   PipeReader reader(loop, std::move(printed.read), [&](std::string_view bytes) { keep(filter.pass(bytes)); });

@@ -7,7 +7,8 @@
 namespace heapsoak::bisect {
 
 struct BuildOrder {
-  std::string command;  // for a shell
+  std::string command;               // for a shell
+  std::vector<std::string> wrapper;  // the start of its command line
   fs::path folder;
   fs::path log;
   Duration patience{};

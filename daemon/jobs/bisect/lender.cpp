@@ -5,11 +5,10 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "jobs/bisect/shield.hpp"
 
 namespace heapsoak::bisect {
 namespace {
-
-constexpr std::uint64_t longest_script = 256 * kib;
 
 // ELF, WebAssembly, a Java class, and a zip file such as a jar.
 bool is_compiled(const fs::path& file) {
@@ -28,19 +27,6 @@ fs::file_type type_of(const fs::path& path) {
 bool is_absent(const fs::path& path) {
   std::error_code missing;
   return !fs::exists(fs::symlink_status(path, missing));
-}
-
-// A wrapper that has the user's tree written into it would run the user's build.
-void move_paths_in(const fs::path& script, const fs::path& from, const fs::path& to) {
-  if (type_of(script) != fs::file_type::regular || fs::canonical(script) != script.lexically_normal() ||
-      fs::file_size(script) > longest_script)
-    return;
-  const std::string text = read_file(script, longest_script);
-  const std::string moved = with_root(text, from, to);
-  if (moved == text || text.find('\0') != std::string::npos) return;
-  const fs::perms rights = fs::status(script).permissions();
-  replace_file(script, moved);
-  fs::permissions(script, rights);
 }
 
 }  // namespace
@@ -82,7 +68,7 @@ bool Lender::may_lend(const NamedPath& wanted, bool is_named) const {
     return is_absent(own_.root() / file) || (is_named && modified_.contains(file));
   return is_absent(own_.root() / file) && !of_good_end_.contains(file) && !is_compiled(users_ / file) &&
          (is_named || !of_bad_end_.contains(file) ||
-          (file.parent_path() == wanted.beside && !own_.tracks_folder(wanted.beside)));
+          (file.parent_path() == wanted.beside && !git::has_path(own_.tracked(), wanted.beside)));
 }
 
 void Lender::copy(const NamedPath& wanted, std::vector<NamedPath>& further) {
@@ -126,9 +112,10 @@ const std::set<fs::path>& Lender::lend() try {
   for (std::size_t index = 0; index < wanted.size(); ++index) {
     if (const NamedPath next = wanted[index]; may_lend(next, index < named)) copy(next, wanted);
   }
-  for (const fs::path& file : lent_) move_paths_in(own_.root() / file, users_, own_.root());
+  // A wrapper that has the user's tree written into it would run the user's build.
+  for (const fs::path& file : lent_) move_paths_in(own_.root() / file, users_, own_);
   for (const NamedPath& each : named_) {
-    move_paths_in(own_.root() / each.path, users_, own_.root());
+    move_paths_in(own_.root() / each.path, users_, own_);
     if (each.path == ".") fs::create_directories(own_.root() / each.folder);
   }
   return lent_;

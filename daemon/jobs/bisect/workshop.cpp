@@ -12,6 +12,7 @@
 #include "experiments/explain/cell_explainer.hpp"
 #include "experiments/gate/reruns.hpp"
 #include "experiments/runner.hpp"
+#include "jobs/bisect/shield.hpp"
 #include "jobs/restarts.hpp"
 #include "jobs/soak.hpp"
 
@@ -57,7 +58,10 @@ Workshop::Workshop(const git::Repository& users, const Plan& read, const BisectO
       tree_(users),
       moved_(read),
       lender_(users, tree_, move_into(tree_, users, moved_, options.build.has_value()), bisection.good,
-              bisection.bad) {}
+              bisection.bad) {
+  if (options.build) read_only_ = with_read_only(users.root(), tree_, *options.build);
+  move_environment(users.root(), tree_, users.files_of(bisection.bad));
+}
 
 void Workshop::check_time(Duration needed) const {
   if (requests_.count(Request::stop) > 0) throw experiments::Interruption{};
@@ -91,6 +95,7 @@ void Workshop::check_out_and_build(bool is_clean) {
   lender_.take_back();
   tree_.check_out(prepared_.commit, is_clean);
   if (options_.build) {
+    move_paths_in_build_files(users_.root(), tree_);
     lender_.remove_products();
     const fs::path folder = tree_.root() / relative_to(users_.root(), ".").value_or(".");
     make_folder(folder);
@@ -101,7 +106,7 @@ void Workshop::check_out_and_build(bool is_clean) {
     ++bisection_.builds;
     prepared_.was_built = true;
     prepared_.trouble =
-        builder_.run({with_root(*options_.build, users_.root(), tree_.root()), folder,
+        builder_.run({with_root(*options_.build, users_.root(), tree_.root()), read_only_, folder,
                       folder_ / "logs" / fmt::format("build-{}.log", short_id(prepared_.commit)),
                       std::min(hang, time_left())},
                      requests_);

@@ -79,6 +79,7 @@ class Workshop {
   Duration end_;
   git::OwnTree tree_;
   Builder builder_{tree_.root()};
+  git::Words read_only_;
   Plan moved_;
   Lender lender_;
   Step prepared_;
