@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <functional>
+
 #include "analysis/result.hpp"
 
 namespace heapsoak {
@@ -23,9 +26,10 @@ ResidentAccountParts account_of(const Sample& sample, Figure live_bytes);
 const Sample* last_with(std::span<const Sample> samples, Figure Sample::*figure);
 Figure purge_returned_bytes(const ProcessRecord& process);
 
-// The last one that tells where its resident bytes are, or null. Of a large program only some do.
+// Or null.
 inline const Sample* last_with_parts(std::span<const Sample> samples) {
-  return last_with(samples, &Sample::harness_bytes);
+  const auto last = std::find_if(samples.rbegin(), samples.rend(), std::mem_fn(&Sample::has_parts));
+  return last == samples.rend() ? nullptr : &*last;
 }
 // Its resident size, with what is swapped out and shared memory that is only open.
 double bytes_against_ceiling(const CellRecord& cell);

@@ -123,6 +123,8 @@ struct Sample {
 
   // For code that only ever sees workloads which make calls.
   std::int64_t calls() const { return age; }
+  // Whether it tells where its resident bytes are. Of a large program only some do.
+  bool has_parts() const { return static_cast<bool>(harness_bytes); }
   bool operator==(const Sample&) const = default;
 };
 

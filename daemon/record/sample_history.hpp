@@ -32,7 +32,7 @@ class SampleHistory {
 
  private:
   static bool has_parts(const Item& item) {
-    if constexpr (requires { item.harness_bytes; }) return static_cast<bool>(item.harness_bytes);
+    if constexpr (requires { item.has_parts(); }) return item.has_parts();
     return true;
   }
 

@@ -164,4 +164,9 @@ struct MadeCell {
   }
 };
 
+inline void make_watched(MadeCell& it) {
+  it.change_workload([](WorkloadPlan& workload) { workload = {.name = "w", .kind = ProcessPlan{}}; });
+  it.program().memory_limit_bytes = 4 * gib;
+}
+
 }  // namespace heapsoak::test

@@ -27,7 +27,7 @@ std::vector<MemoryPoint> memory_points_of(const CellRecord& cell) {
   std::vector<MemoryPoint> points;
   for (const Sample& sample : samples) {
     const bool is_near = !points.empty() && sample.age <= points.back().age + points.back().age / 32;
-    const bool is_estimate = !cell.workload.has_calls() && !sample.harness_bytes;
+    const bool is_estimate = !cell.workload.has_calls() && !sample.has_parts();
     if (!sample.resident_bytes || is_estimate || (is_near && &sample != &samples.back())) continue;
     const std::int64_t harness = sample.harness_bytes.value_or(0);
     const auto after = std::ranges::upper_bound(counted, sample.age, {}, &Sample::age);

@@ -116,7 +116,7 @@ MemorySeries memory_series(std::span<const Sample> samples, std::span<const Samp
 }
 
 MemorySeries watched_memory_series(std::span<const Sample> samples, std::span<const Sample> counting) {
-  const auto is_glance = [](const Sample& each) { return each.mappings && !each.harness_bytes; };
+  const auto is_glance = [](const Sample& each) { return each.mappings && !each.has_parts(); };
   std::vector<Sample> full;
   std::ranges::remove_copy_if(samples, std::back_inserter(full), is_glance);
   return memory_series(full, counting);
