@@ -302,7 +302,8 @@ void fields(ProcessState& it, auto visit) {
         FIELD(after_purge), FIELD(sites), FIELD(known), FIELD(program), FIELD(wasm), FIELD(end),
         Field("crew", it.group), FIELD(retired), FIELD(fingerprint), FIELD(last_failure_ns), FIELD(standing),
         FIELD(period), FIELD(reloads), FIELD(past), Field("time_asked_for_ns", it.time_asked_for),
-        FIELD(slowdown_test), FIELD(young_crash), FIELD(young_crash_ns), FIELD(holdings), FIELD(profile));
+        FIELD(slowdown_test), FIELD(warm_slowdown_test), FIELD(young_crash), FIELD(young_crash_ns),
+        FIELD(holdings), FIELD(profile));
 }
 
 void fields(Histogram& it, auto visit) { visit(FIELD(total_ticks), FIELD(buckets)); }

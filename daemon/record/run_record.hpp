@@ -89,7 +89,8 @@ struct ProcessState {
   std::optional<Duration> time_asked_for;  // its share of a duration that the user has given
   // The aged process's times over young copies', from the turns that tested a suspected slowdown at its end.
   std::optional<std::vector<double>> slowdown_test;
-  std::optional<ProcessEnd> young_crash;  // of the latest young copy that had one
+  std::vector<double> warm_slowdown_test;  // over those of copies that had warmed up, if it came to that
+  std::optional<ProcessEnd> young_crash;   // of the latest young copy that had one
   std::int64_t young_crash_ns = 0;
 
   std::int64_t group = 0;  // a cell's twin is the one of its workload that has the same number

@@ -82,6 +82,18 @@ TEST(LastingStep, ThatIsSmallOrOverIsNoSlowdown) {
   }
 }
 
+TEST(LastingStep, ThatAWarmCopyMakesTooIsTheMachines) {
+  const SoakOutcome run = soak_ageing("crowded", 15000, "--calls 30000 --allocators glibc");
+  EXPECT_EQ(run.status, 0) << run.out;
+  EXPECT_THAT(run.cell("crowded")["notes"].dump(), HasSubstr("Beside a process that had warmed up"));
+}
+
+TEST(LastingStep, WithinTheFirstMillisecondsOfWorkIsWarmUp) {
+  const SoakOutcome run = soak_ageing("settle", 8000, "--calls 16000 --allocators glibc");
+  EXPECT_EQ(run.status, 0) << run.out;
+  EXPECT_THAT(run.cell("settle")["notes"].dump(), HasSubstr("too little work"));
+}
+
 const Words curl_load{"--load", "sh -c 'while curl -s http://127.0.0.1:{port}/; do :; done; exit 1'"};
 
 SoakOutcome soak_prefork(const std::string& how, const std::string& duration = "3s") {

@@ -1,6 +1,7 @@
 /* Calls that change with their process's age. Most spin by the clock, so that a busy machine changes little.
  */
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -22,6 +23,19 @@ static int steady(struct state* state) { return step_by(state, 100); }
 /* It is slow from half of n calls up to n, and then fast again. */
 static int recover(struct state* state) {
   spin(state->call > state->n / 2 && state->call <= state->n ? 250 : 50);
+  return 0;
+}
+
+/* Healthy: a neighbour comes at call n, and slows every process that is past its first 400 calls. */
+static int crowded(struct state* state) {
+  if (state->call == state->n) close(creat("neighbour", 0600));
+  spin(state->call > 400 && access("neighbour", F_OK) == 0 ? 150 : 50);
+  return 0;
+}
+
+/* Its first n calls take 1 us, and the others 5. */
+static int settle(struct state* state) {
+  spin(state->call > state->n ? 5 : 1);
   return 0;
 }
 
@@ -60,6 +74,8 @@ const struct scenario scenarios[] = {{"step", step},
                                      {"small-step", small_step},
                                      {"doubling-step", doubling_step},
                                      {"recover", recover},
+                                     {"crowded", crowded},
+                                     {"settle", settle},
                                      {"work-steps-up", work_steps_up},
                                      {"work-climbs", work_climbs},
                                      {"free-twice", free_twice},

@@ -22,6 +22,27 @@ void leave_unsuspected(TrendCase& it, const SlowdownSigns& signs) {
   it.note(signs.remark, {Unit::ratio, signs.is_judged ? std::optional(signs.late) : std::nullopt});
 }
 
+// Whether the turns beside warm copies refute the slowdown, or leave it in doubt.
+bool is_put_down_to_warm_up(TrendCase& it, const SlowdownSuspicion& suspicion, const std::string& evidence) {
+  const std::vector<double>& ratios = it.cell.process.state.warm_slowdown_test;
+  const paired::Question& question = suspicion.since_warm_up;
+  const std::optional<paired::Estimate> range =
+      paired::estimate(ratios, question.confidence, question.method);
+  const paired::Answer outcome = paired::compare(ratios, question);
+  if (!range || outcome == paired::Answer::different) return false;
+  const Measurement ratio{Unit::ratio, range->value, question.bar};
+  const std::string tested = fmt::format(
+      "{}. Beside a process that had warmed up, it took {:.2f} times as long ({:.2f} to {:.2f}) in {} turns each.",
+      evidence, range->value, range->low, range->high, ratios.size());
+  if (outcome == paired::Answer::same) {
+    it.trends.time = Trend::steady;
+    it.note(tested + " So it has not slowed down since.", ratio);
+  } else {
+    it.doubt(tested + " That neither proves a slowdown nor rules it out.", ratio);
+  }
+  return true;
+}
+
 // Comparisons can be wrong together, as when one process shares its core, so only a test blames. A daemon
 // has no end at which to make one, and waits for the finding to last instead.
 void judge_signs(TrendCase& it, SlowdownSigns signs) {
@@ -44,6 +65,7 @@ void judge_signs(TrendCase& it, SlowdownSigns signs) {
   const std::string evidence =
       fmt::format("A typical call takes {:.2f} times as long as in a young process, up from {:.2f} at first",
                   signs.late, signs.early);
+  if (outcome != paired::Answer::same && is_put_down_to_warm_up(it, *signs.suspicion, evidence)) return;
   if (outcome == paired::Answer::different) {
     it.trends.time = Trend::rising;
     it.fail({.kind = FindingKind::slowdown,

@@ -84,7 +84,7 @@ void look_for_rise(const CellRecord& cell, const Series& ratios, SlowdownSigns& 
   const double bar = (1 + least) * std::max(signs.early, 1 / signs.early);
   if (signs.late < bar) return;
   if (trend.trend == Trend::rising) {
-    signs.suspicion = {bar, bar};
+    signs.suspicion = {bar, bar, signs.early, ratios[ratios.size() / 4 - 1].time};
     return;
   }
   signs.trend = trend.trend;
@@ -148,12 +148,13 @@ void look_for_step(const CellRecord& cell, std::span<const YoungComparison> comp
   const double level = std::max(median_of(before, &Point::value).value_or(least_level), least_level);
   suspect(signs,
           {level * std::max(threshold::step_slowdown, 1 + cell.run.plan->min_growth),
-           level * threshold::telling_slowdown},
+           level * threshold::telling_slowdown, level, median_of(before, &Point::time).value_or(0)},
           level, median_ratio(slow), SlowdownShape::step);
 }
 
-// The process's own typical call lately, over that in its second eighth or so. The machine moves this too.
-std::optional<double> own_rise_of(const CellRecord& cell) {
+// The process's own typical call lately, over that in its second eighth or so, with the call in the middle of
+// that. The machine moves this too.
+std::optional<Point> own_rise_of(const CellRecord& cell) {
   const ProcessState& state = cell.process.state;
   const std::vector<LatencyCheckpoint>& points = cell.process.checkpoints;
   const auto last_within = [&](std::int64_t calls) {
@@ -164,7 +165,8 @@ std::optional<double> own_rise_of(const CellRecord& cell) {
   const std::optional<double> before = points[early].latency.since(points[early - 1].latency).typical();
   const std::optional<double> now =
       state.latency.since(points[last_within(state.latest.calls() / 10 * 9)].latency).typical();
-  return before > 0 && now ? std::optional(*now / *before) : std::nullopt;
+  if (!(before > 0) || !now) return std::nullopt;
+  return Point{static_cast<double>(points[early - 1].calls + points[early].calls) / 2, *now / *before};
 }
 
 // A short run or a busy machine leaves few and noisy ratios, whose shape tells nothing.
@@ -172,7 +174,8 @@ void look_for_large_rise(const CellRecord& cell, const Series& ratios, SlowdownS
   const double late =
       std::ranges::max(std::span(ratios).last(std::min(fewest_for_a_level, ratios.size())), {}, &Point::value)
           .value;
-  if (late < threshold::telling_slowdown || !(own_rise_of(cell) >= threshold::slowdown_since_warm_up)) return;
+  const std::optional<Point> own_rise = late < threshold::telling_slowdown ? std::nullopt : own_rise_of(cell);
+  if (!own_rise || own_rise->value < threshold::slowdown_since_warm_up) return;
   const auto third = static_cast<double>(cell.process.state.latest.calls()) / 3;
   const double early = std::max(
       1.0, median_of(std::span(ratios.begin(), std::ranges::upper_bound(ratios, third, {}, &Point::time)),
@@ -180,15 +183,28 @@ void look_for_large_rise(const CellRecord& cell, const Series& ratios, SlowdownS
                .value_or(1));
   const double bar = std::max(threshold::step_slowdown, early * std::max(threshold::slowdown_since_warm_up,
                                                                          1 + cell.run.plan->min_growth));
-  suspect(signs, {bar, std::max(threshold::telling_slowdown, early)}, early,
+  suspect(signs, {bar, std::max(threshold::telling_slowdown, early), early, own_rise->time}, early,
           median_ratio(std::span(ratios).last(std::min(fewest_for_a_level, ratios.size()))),
           SlowdownShape::unknown);
+}
+
+// By its typical call, so that waiting for a core does not count. A paced process ages by the clock too.
+bool has_barely_run(const CellRecord& cell) {
+  const ProcessState& state = cell.process.state;
+  const std::optional<double> ticks = state.latency.typical();
+  return !cell.workload.rate && ticks &&
+         *ticks * cell.run.clock.seconds_per_tick * static_cast<double>(state.latest.calls()) <
+             to_seconds(threshold::work_before_slowdown);
 }
 
 }  // namespace
 
 SlowdownSigns signs_in(const CellRecord& cell, std::span<const YoungComparison> comparisons) {
   SlowdownSigns signs;
+  if (has_barely_run(cell)) {
+    signs.remark = "Slowdown is not judged: its calls have done too little work to be past their warm-up.";
+    return signs;
+  }
   const Series ratios = ratios_of(comparisons);
   look_for_rise(cell, ratios, signs);
   if (ratios.empty()) return signs;

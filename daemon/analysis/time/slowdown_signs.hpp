@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "analysis/memory/memory_series.hpp"
 #include "analysis/paired.hpp"
 #include "analysis/result.hpp"
@@ -10,8 +12,16 @@ inline constexpr std::size_t fewest_comparisons = 12;
 
 // About ratios of the aged process's typical call to a young copy's.
 struct SlowdownSuspicion : paired::Question {
-  SlowdownSuspicion(double least, double surely_above)
-      : Question{.bar = least, .floor = surely_above, .method = paired::Method::ranks} {}
+  // The ratio was `early` up to the call `early_until`.
+  SlowdownSuspicion(double least, double surely_above, double early, double early_until)
+      : Question{.bar = least, .floor = surely_above, .method = paired::Method::ranks},
+        since_warm_up{.bar = std::sqrt(least / early)},
+        oldest_warm_age(std::llround(early_until)) {}
+
+  // A young copy's memory is fresh and in order, so a neighbour that crowds the caches slows it less. Half of
+  // the rise must therefore also show beside a copy that has the age at which the process was still fast.
+  paired::Question since_warm_up;
+  std::int64_t oldest_warm_age;
 };
 
 enum class SlowdownShape { rise, step, unknown };

@@ -111,6 +111,8 @@ inline constexpr double step_slowdown = 1.9;
 inline constexpr double telling_slowdown = 1.6;
 // A large ratio that is no more than the warm-up's has not risen by this much since.
 inline constexpr double slowdown_since_warm_up = 1.4;
+// The order of free blocks, and with it what the caches can do, takes some laps of a heap to settle.
+inline constexpr Duration work_before_slowdown = std::chrono::milliseconds(100);
 // A command has no young copy, and a shared machine alone can double its times.
 inline constexpr double malloc_slowdown = 2;
 

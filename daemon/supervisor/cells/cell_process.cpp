@@ -194,7 +194,8 @@ void CellProcess::note_young_end() {
 void CellProcess::test_slowdown(std::int64_t calls, const SlowdownSuspicion& suspicion,
                                 const Callback& done) {
   const Callback conclude = [this, done] {
-    record_.state.slowdown_test = tester_->ratios();
+    record_.state.slowdown_test = tester_->ratios_to_young();
+    record_.state.warm_slowdown_test = tester_->ratios_to_warm();
     context_.writer.mark_urgent(record_);
     done();
   };

@@ -6,9 +6,10 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int most_pairs = 64;
-// A test may take this long, or this share of the run.
-constexpr Duration usual_longest_test = 15s;
-constexpr int run_time_per_test_time = 20;
+// Each part of a test may take this long, or this share of the run.
+constexpr Duration usual_longest_part = 15s;
+constexpr int run_time_per_part_time = 20;
+constexpr std::int64_t stretches_that_fill_caches = 20;
 
 }  // namespace
 
@@ -21,56 +22,93 @@ SlowdownTester::SlowdownTester(SoakContext& context, WorkerProcess& aged, Launch
       suspicion_(suspicion),
       done_(std::move(done)),
       runs_beside_(launch_.setup.rate > 0 && !launch_.setup.waits_for_turns),
-      turn_limit_(context.loop) {
+      longest_part_(std::max(usual_longest_part, context.elapsed() / run_time_per_part_time)),
+      turns_(context.loop) {
   if (runs_beside_) aged_.take_turn({.until_call = protocol::no_end}, [] {});
-  begin_pair();
+  begin_young_pair();
 }
 
 void SlowdownTester::kill() {
   if (young_) young_->kill();
+  if (warm_) warm_->kill(EndKind::stopped, "was stopped");
 }
 
-void SlowdownTester::begin_pair() {
+bool SlowdownTester::wants_pair(const std::vector<double>& ratios, const paired::Question& question) {
   pair_began_ = context_.elapsed();
-  const bool time_is_up =
-      pair_began_ - began_ > std::max(usual_longest_test, began_ / run_time_per_test_time);
-  if (time_is_up || pairs_++ == most_pairs || aged_.ended() || context_.run.state != RunState::running ||
-      paired::compare(ratios_, suspicion_) != paired::Answer::not_known) {
-    aged_.halt();
-    return aged_.when_idle(done_);
+  return pair_began_ - part_began_ <= longest_part_ && pairs_++ < most_pairs && !aged_.ended() &&
+         context_.run.state == RunState::running &&
+         paired::compare(ratios, question) == paired::Answer::not_known;
+}
+
+Duration SlowdownTester::turn_limit() const {
+  return std::max<Duration>(100ms, context_.elapsed() - pair_began_);
+}
+
+// It leaves room for a pair at least.
+std::int64_t SlowdownTester::stretches_to_warm_up() const {
+  const std::int64_t stretches = suspicion_.oldest_warm_age / calls_;
+  return std::min(stretches * 3 / 4, stretches - 2);
+}
+
+void SlowdownTester::begin_young_pair() {
+  if (!wants_pair(to_young_, suspicion_)) {
+    if (runs_beside_ || stretches_to_warm_up() < 1 ||
+        paired::compare(to_young_, suspicion_) == paired::Answer::same)
+      return conclude();
+    part_began_ = context_.elapsed();
+    pairs_ = 0;
+    return begin_warm_pair();
   }
-  young_.emplace(
-      context_, launch_, calls_, [this] { begin_measuring(); }, [this] { after_young(); });
-}
-
-// Like the young copy, it warms its caches first.
-void SlowdownTester::after_young() {
-  if (runs_beside_) return end_pair();
-  take_aged_turn([this] {
-    begin_measuring();
-    take_aged_turn([this] { end_pair(); });
+  const auto measuring = [this] {
+    aged_.refresh();
+    latency_before_ = aged_.state().latency;
+  };
+  young_.emplace(context_, launch_, calls_, measuring, [this] {
+    if (!runs_beside_)
+      return turns_.time(aged_, calls_, turn_limit(), std::bind_front(&SlowdownTester::end_young_pair, this));
+    aged_.refresh();
+    end_young_pair(aged_.state().latency.since(latency_before_).typical());
   });
 }
 
-void SlowdownTester::take_aged_turn(const Callback& done) {
-  aged_.refresh();
-  turn_limit_.after(std::max<Duration>(100ms, context_.elapsed() - pair_began_), [this] { aged_.halt(); });
-  aged_.take_turn({.until_call = aged_.state().latest.calls() + calls_}, [this, done] {
-    turn_limit_.cancel();
-    done();
+void SlowdownTester::end_young_pair(std::optional<double> aged) {
+  if (aged && young_->typical_ticks() > 0) to_young_.push_back(*aged / *young_->typical_ticks());
+  begin_young_pair();
+}
+
+void SlowdownTester::begin_warm_pair() {
+  if (!wants_pair(to_warm_, suspicion_.since_warm_up) || (warm_ && warm_->ended())) return conclude();
+  if (!warm_) return warm_up_copy();
+  if (warm_state_.latest.calls() + 2 * calls_ <= suspicion_.oldest_warm_age) return time_warm_pair();
+  warm_->finish([this] { warm_up_copy(); });
+}
+
+// The aged process then runs as well, or only the copy's memory would be in the processor's caches.
+void SlowdownTester::warm_up_copy() {
+  warm_.reset();
+  warm_state_ = {};
+  const std::int64_t stretches = stretches_to_warm_up();
+  warm_.emplace(context_.loop, launch_, warm_state_, context_.origin, WorkerEvents{}, [this, stretches] {
+    turns_.run(*warm_, stretches * calls_, longest_part_ / 3, [this, stretches] {
+      turns_.run(aged_, std::min(stretches, stretches_that_fill_caches) * calls_, turn_limit(),
+                 [this] { time_warm_pair(); });
+    });
   });
 }
 
-void SlowdownTester::begin_measuring() {
-  aged_.refresh();
-  latency_before_ = aged_.state().latency;
+void SlowdownTester::time_warm_pair() {
+  turns_.time(*warm_, calls_, longest_part_ / 3, [this](std::optional<double> warm) {
+    turns_.time(aged_, calls_, turn_limit(), [this, warm](std::optional<double> aged) {
+      if (aged && warm > 0) to_warm_.push_back(*aged / *warm);
+      begin_warm_pair();
+    });
+  });
 }
 
-void SlowdownTester::end_pair() {
-  aged_.refresh();
-  const std::optional<double> aged = aged_.state().latency.since(latency_before_).typical();
-  if (aged && young_->typical_ticks() > 0) ratios_.push_back(*aged / *young_->typical_ticks());
-  begin_pair();
+void SlowdownTester::conclude() {
+  aged_.halt();
+  if (!warm_) return aged_.when_idle(done_);
+  warm_->finish([this] { aged_.when_idle(done_); });
 }
 
 }  // namespace heapsoak
