@@ -114,7 +114,7 @@ struct Sample {
   Figure max_allocations_per_call;
   Figure live_bytes;
   Figure peak_live_bytes;
-  Figure lowest_live_bytes;  // of a command, since the sample before
+  Figure lowest_live_bytes;  // since the sample before; between calls, only if they dipped
 
   // What a command has sent on the connections that it has accepted, since it was ready.
   Figure served_bytes;

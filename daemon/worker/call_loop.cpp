@@ -130,6 +130,8 @@ bool wait_until_due(Lane& lane, std::uint32_t turn) {
 }
 
 void record_counts(Lane& lane, const Tally& before, bool skipped) {
+  lane.lowest_settled_bytes =
+      std::min(lane.lowest_settled_bytes, lane.settled_bytes->load(std::memory_order_relaxed));
   const Tally after = lane.tally();
   const std::int64_t allocations = after.allocations - before.allocations;
   if (skipped) {

@@ -15,7 +15,8 @@ struct alignas(64) Lane {
   CallFunction call = nullptr;
   void* state = nullptr;
   Inputs* inputs = nullptr;    // null without inputs
-  Tally (*tally)() = nullptr;  // null unless the process counts
+  Tally (*tally)() = nullptr;  // these two are null unless the process counts
+  const std::atomic<std::int64_t>* settled_bytes = nullptr;
 
   // A pattern or a trace says why a call failed, and may time its calls itself, leaving parts or all of one
   // out.
@@ -25,6 +26,7 @@ struct alignas(64) Lane {
   Duration pace_origin{};  // when the cell's first call was due
   Tally skipped;
   std::int64_t max_allocations_per_call = 0;
+  std::int64_t lowest_settled_bytes = 0;  // after any call since the last sample
 
   // The cell's number, from 0, for this thread's next call.
   std::int64_t next_call() const {

@@ -24,8 +24,10 @@ Cell::Cell(PageHeader& header, const ServingAllocator& allocator, const Counter*
     lane.index = index;
     if (header.setup.has_inputs) lane.inputs = &inputs_;
     // With one calling thread, what the module's own threads allocate meanwhile belongs to its call.
-    if (counter != nullptr)
+    if (counter != nullptr) {
       lane.tally = lanes_.size() == 1 ? counter->tally_of_all_threads : counter->tally_of_this_thread;
+      lane.settled_bytes = counter->settled_bytes();
+    }
   }
 }
 

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "worker/channel.hpp"
 
@@ -13,6 +14,8 @@ namespace {
 // glibc's statistics walk every free block, which can take tens of milliseconds.
 constexpr Duration cheap_statistics = std::chrono::microseconds(300);
 constexpr int running_time_per_statistics_time = 50;
+// For each thread. Two readings of the settled bytes can be off by that.
+constexpr std::int64_t least_dip = 128 * kib;
 
 // The sampler's buffers lie on the stack. Touching it first makes them part of the harness's bytes.
 [[gnu::noinline]] void touch_stack() {
@@ -22,7 +25,7 @@ constexpr int running_time_per_statistics_time = 50;
 
 }  // namespace
 
-Sampler::Sampler(const ServingAllocator& allocator, const Counter* counter, std::span<const Lane> lanes)
+Sampler::Sampler(const ServingAllocator& allocator, const Counter* counter, std::span<Lane> lanes)
     : allocator_(allocator),
       counter_(counter),
       lanes_(lanes),
@@ -109,8 +112,19 @@ protocol::TurnDone Sampler::reading() const {
   return done;
 }
 
+// Samples come at even counts of calls, and so can miss every trough of a cycle.
+void Sampler::add_low_point(Sample& sample) {
+  const std::int64_t now = counter_->settled_bytes()->load(std::memory_order_relaxed);
+  const std::int64_t lower_end = std::min(std::exchange(settled_bytes_, now), now);
+  std::int64_t lowest = now;
+  for (Lane& lane : lanes_) lowest = std::min(lowest, std::exchange(lane.lowest_settled_bytes, now));
+  if (sample.live_bytes && lower_end - lowest > least_dip * std::ssize(lanes_))
+    sample.lowest_live_bytes = *sample.live_bytes - (now - lowest);
+}
+
 Sample Sampler::sample() {
   Sample sample = reading().reading;
+  if (counter_ != nullptr) add_low_point(sample);
   if (lanes_.front().header->setup.timed) call_times_.fill(sample, {lanes_.front().page, lanes_.size()});
   const std::optional<MemoryStatus> memory = read_memory_status(status_descriptor_);
   if (!memory) return sample;

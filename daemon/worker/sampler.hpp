@@ -10,7 +10,7 @@ namespace heapsoak::worker {
 class Sampler {
  public:
   // `counter` is null unless the process counts.
-  Sampler(const ServingAllocator& allocator, const Counter* counter, std::span<const Lane> lanes);
+  Sampler(const ServingAllocator& allocator, const Counter* counter, std::span<Lane> lanes);
 
   void before_module_loads();
   void before_first_call();
@@ -40,10 +40,11 @@ class Sampler {
   Faults faults() const;
   void leave_out_since(const HeapTotals& before);
   void add_counts(protocol::TurnDone& done) const;
+  void add_low_point(Sample& sample);
 
   ServingAllocator allocator_;
   const Counter* counter_;
-  std::span<const Lane> lanes_;
+  std::span<Lane> lanes_;
   ResidentAccount account_;
   int status_descriptor_;
   protocol::Checkpoint& checkpoint_;
@@ -51,6 +52,7 @@ class Sampler {
   Faults faults_at_start_;
   Figure abandoned_blocks_;
   HeapTotals heap_at_start_;
+  std::int64_t settled_bytes_ = 0;  // at the last sample
   Duration running_{};
   Duration next_statistics_{};  // in running time
 };

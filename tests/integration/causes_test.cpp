@@ -71,6 +71,13 @@ TEST(Causes, AreNotFoundInHealthyLookAlikes) {
   for (const Json& cell : run.cells()) EXPECT_THAT(kinds(cell), IsEmpty());
 }
 
+TEST(Causes, AreNotFoundInASawtoothThatIsAlmostInStepWithTheSamples) {
+  for (const long period : {2047, 4090, 20376, 25000}) {
+    const SoakOutcome run = soak(heaps_config("sawtooth", period), "--calls 800000 --allocators glibc");
+    EXPECT_THAT(memory_kinds(run.cell("sawtooth")), IsEmpty()) << run.out;
+  }
+}
+
 TEST(Causes, AnArrayThatIsTouchedBitByBitPassesIfItFitsTheLimit) {
   const std::string config = heaps_config("touch-gradually", 100);
   const SoakOutcome fitting = soak(config, "--calls 200000");

@@ -46,6 +46,23 @@ Series waiting_pages(const MemoryCase& it) {
   return trend == Trend::steady ? less_multiple_of(it.rest.held, 1, active) : Series();
 }
 
+// An allocator that is late to reuse a batch that was freed makes room for the next, and that climb is a
+// step.
+bool may_hold_one_more_batch(const MemorySeries& measured, const TrendResult& held) {
+  const Series& sizes = measured.held;
+  const auto start = std::ranges::lower_bound(sizes, held.fitted_from, {}, &Point::time);
+  if (start - sizes.begin() <= std::ssize(sizes) / 2) return false;
+  const double beyond_earlier_top =
+      sizes.back().value - std::ranges::max(std::span(sizes.begin(), start), {}, &Point::value).value;
+  double top = 0;
+  double swing = 0;
+  for (const Point& point : std::span(measured.live).subspan(measured.live.size() / 2)) {
+    top = std::max(top, point.value);
+    swing = std::max(swing, top - point.value);
+  }
+  return beyond_earlier_top < swing;
+}
+
 }  // namespace
 
 void decay(MemoryCase& it) {
@@ -125,6 +142,15 @@ void fragmentation(MemoryCase& it) {
       if (of_all && (!excess.limit || of_all->upper < excess.limit->upper)) excess.limit = of_all;
     }
     return;
+  }
+  if (may_hold_one_more_batch(measured, held)) {
+    if (!has_accounted_for_held(it)) it.account_for(it.rest.held);
+    return it.doubt_about(
+        excess,
+        fmt::format("{} rose lately, by less than the live bytes swing. A longer run will tell "
+                    "whether that goes on.",
+                    it.gauge.held),
+        excess.length(), excess.growth());
   }
   if (it.is_whole()) it.trends.lines.held = fit_line(measured.held, held);
   const double live_slope = std::max(0.0, detect_trend(measured.peak_live).slope.value_or(0));

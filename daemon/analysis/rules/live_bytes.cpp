@@ -91,6 +91,26 @@ std::string doubt_about_steady_site(const MemoryCase& it, const Series& live) {
   return "";
 }
 
+// Samples that are almost in step with a cycle of calls drift up its whole height, but not above its peak.
+bool may_be_in_step_with_cycle(const MemoryCase& it, const Course& live) {
+  const Series& lows = it.measured.lowest_live;
+  const Series& peaks = it.measured.peak_live;
+  if (!it.has_calls() || lows.empty() || peaks.empty()) return false;
+  const auto since_fit = [&](const Series& series) {
+    return std::span(std::ranges::lower_bound(series, live.trend.fitted_from, {}, &Point::time),
+                     series.end());
+  };
+  const std::span<const Point> judged = since_fit(lows);
+  const std::size_t third = judged.size() / 3;
+  if (third == 0 || since_fit(peaks).empty()) return false;
+  const auto lowest = [](std::span<const Point> part) {
+    return std::ranges::min(part, {}, &Point::value).value;
+  };
+  const double slight = live.trend.slope.value_or(0) * (judged.back().time - judged.front().time) / 4;
+  return lowest(judged.last(third)) - lowest(judged.first(third)) < slight &&
+         peaks.back().value - since_fit(peaks).front().value < slight;
+}
+
 }  // namespace
 
 // What dead objects keep from malloc goes with them, so the low point after each collection is what counts.
@@ -192,7 +212,13 @@ void leak(MemoryCase& it) {
   const Series& live = it.excused_share(Part::live) != nullptr ? course->series : it.measured.live;
   const Series& blocks = it.measured.live_blocks;
   const TrendResult& trend = course->trend;
-  if (course->rises()) {
+  if (course->rises() && may_be_in_step_with_cycle(it, *course)) {
+    it.doubt_about(
+        *course,
+        "Live bytes rose from sample to sample, but neither their low points nor their peak did. The "
+        "samples may be in step with a cycle.",
+        course->length(), course->growth());
+  } else if (course->rises()) {
     const GrowthCause cause = trend.last_step ? GrowthCause::steps : GrowthCause::none;
     it.report(*course,
               {FindingKind::leak, it.figures_of(Grown::live_bytes, live, trend, cause), live, trend.slope});

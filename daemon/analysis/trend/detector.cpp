@@ -52,6 +52,28 @@ double aliasing(ObservationView samples) {
   return std::abs(*median_of(changes));
 }
 
+// The low and the high tenth.
+std::pair<double, double> envelope_of(ObservationView samples) {
+  Observations sorted(samples.begin(), samples.end());
+  std::ranges::sort(sorted, {}, &Observation::value);
+  const std::size_t tenth = sorted.size() / 10;
+  return {sorted[tenth].value, sorted[sorted.size() - 1 - tenth].value};
+}
+
+// Blocks that are almost in step with a sawtooth drift through its whole height. Growth moves its low points
+// or its tops as well.
+bool is_beat(ObservationView samples, const Window& window) {
+  const ObservationView judged = from_place(samples, window.levels.front().place);
+  const std::size_t third = judged.size() / 3;
+  if (third < ample_samples) return false;
+  const double gain =
+      window.drift.slope() * (judged[judged.size() - 1 - third / 2].time - judged[third / 2].time);
+  const auto [early_low, early_top] = envelope_of(judged.first(third));
+  const auto [late_low, late_top] = envelope_of(judged.last(third));
+  return std::min(early_top - early_low, late_top - late_low) > gain &&
+         std::max(late_low - early_low, late_top - early_top) < gain / 3;
+}
+
 // The longest window from `first` on that no shorter one contradicts: its slope is the present one.
 const Window& present_window(const std::vector<Window>& windows, std::size_t first, double direction) {
   std::size_t chosen = first;
@@ -109,6 +131,8 @@ TrendResult judge_life(ObservationView samples, const TrendOptions& options) {
   threshold.seen = std::max(threshold.seen, aliasing(samples));
 
   const GrowthEvidence rise = weigh_growth(levels, windows, threshold);
+  if (rise.growth >= Growth::levelling_off && is_beat(samples, windows[rise.window]))
+    return describe(Trend::steady, windows.front(), "neither its low points nor its tops rise");
   if (rise.growth == Growth::lasting) {
     return describe(Trend::rising, present_window(windows, rise.window, 1), reason_for(rise.growth));
   }

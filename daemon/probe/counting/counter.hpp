@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 
 #include "base/sample.hpp"
@@ -29,6 +30,8 @@ struct Counter {
   Tally (*tally_of_this_thread)();
   Tally (*tally_of_all_threads)();
   HeapTotals (*totals)();
+  // The live bytes, less up to 64 KiB for each thread. They are cheap enough to read after every call.
+  const std::atomic<std::int64_t>* (*settled_bytes)();
   // Takes what is live now as zero.
   void (*forget_live_bytes)();
   // Leaves out the requests that this code makes, until an empty range is given. That slows all others.

@@ -42,6 +42,7 @@ const heapsoak::Counter heapsoak_counter{
         },
     .tally_of_all_threads = [] { return probe::tally_of(probe::own_region()); },
     .totals = [] { return probe::totals_of(probe::own_region()); },
+    .settled_bytes = []() -> const std::atomic<std::int64_t>* { return &probe::own_region().settled_bytes; },
     .forget_live_bytes = probe::ledger::forget_live_bytes,
     .ignore_callers_in = probe::ignore_callers_in,
     .step_aside = probe::step_aside,

@@ -349,6 +349,18 @@ TEST(Excuses, ExplainAnAmountAndTheRestIsStillJudged) {
   }
 }
 
+TEST(LateClimbOfHeldBytes, IsADoubtWhileItIsNoMoreThanOneBatch) {
+  const auto climbing_by = [](double height) {
+    const Curve live = flat(1) + teeth(36, 16.3);
+    const Curve slack = [=](double time) {
+      return 40 - live(time) + height * std::max(time - 0.7, 0.0) / 0.3;
+    };
+    return MadeCell({{.live = live, .slack = slack}}).judge();
+  };
+  EXPECT_EQ(climbing_by(25).verdict, Verdict::inconclusive);
+  EXPECT_TRUE(climbing_by(80).has(FindingKind::fragmentation));
+}
+
 // Only every sixtieth sample is more than a glance.
 MadeCell glanced_at(const MadeProcess& process) {
   MadeCell cell({process});

@@ -128,6 +128,18 @@ TEST(Trend, ASawtoothSampledInStepWithItselfDoesNotRise) {
             "steady");
 }
 
+TEST(Trend, HardlyAnySawtoothBeatsWithItsBlocksIntoARise) {
+  int rising = 0;
+  for (const std::size_t count : {245, 390}) {
+    for (int step = 0; step < 1000; ++step) {
+      const double teeth = 10 + 0.0713 * step;
+      rising +=
+          verdict(sample([&](double t) { return 1 + 60 * tooth(t, teeth); }, count)) == "rising" ? 1 : 0;
+    }
+  }
+  EXPECT_LE(rising, 3);
+}
+
 TEST(Trend, TellsRestartsFromACollector) {
   const auto lives = [](double count) {
     return sample([=](double t) { return 100 + 100 * tooth(t, count); });
