@@ -1,8 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <functional>
-
 #include "analysis/result.hpp"
 
 namespace heapsoak {
@@ -26,10 +23,9 @@ ResidentAccountParts account_of(const Sample& sample, Figure live_bytes);
 const Sample* last_with(std::span<const Sample> samples, Figure Sample::*figure);
 Figure purge_returned_bytes(const ProcessRecord& process);
 
-// Or null.
+// The last one that tells where its resident bytes are, or null. Of a large program only some do.
 inline const Sample* last_with_parts(std::span<const Sample> samples) {
-  const auto last = std::find_if(samples.rbegin(), samples.rend(), std::mem_fn(&Sample::has_parts));
-  return last == samples.rend() ? nullptr : &*last;
+  return last_with(samples, &Sample::harness_bytes);
 }
 // Its resident size, with what is swapped out and shared memory that is only open.
 double bytes_against_ceiling(const CellRecord& cell);

@@ -143,8 +143,8 @@ void fragmentation(MemoryCase& it) {
     }
     return;
   }
+  if (!has_accounted_for_held(it)) it.account_for(it.rest.held);
   if (may_hold_one_more_batch(measured, held)) {
-    if (!has_accounted_for_held(it)) it.account_for(it.rest.held);
     return it.doubt_about(
         excess,
         fmt::format("{} rose lately, by less than the live bytes swing. A longer run will tell "
@@ -154,7 +154,6 @@ void fragmentation(MemoryCase& it) {
   }
   if (it.is_whole()) it.trends.lines.held = fit_line(measured.held, held);
   const double live_slope = std::max(0.0, detect_trend(measured.peak_live).slope.value_or(0));
-  if (!has_accounted_for_held(it)) it.account_for(it.rest.held);
   TrendResult beyond = held;
   beyond.slope = std::max(0.0, *held.slope - live_slope);
   const Series waste = less_multiple_of(measured.held, 1, measured.live);
