@@ -54,7 +54,7 @@ class Search {
       std::ranges::sort(entrants);
       entrants.erase(std::unique(entrants.begin(), entrants.end()), entrants.end());
       for (const std::size_t entrant : entrants) {
-        spent_.insert(entrant);
+        entered_.insert(entrant);
         log::info(fmt::format("{}: confirming {}", tuning_.workload, describe(tuning_.candidates[entrant])));
       }
       confirm(laboratory_, entrants, laboratory_.seconds_left(), race_length * 5 / 4);
@@ -146,17 +146,19 @@ class Search {
       for (const Standing& each : standings_in(tuning_, decisive_round_)) {
         if (accepted && each.candidate == accepted->own.candidate) break;
         if (among == Among::same_allocator && !tuning_.keeps_allocator(each.candidate)) continue;
-        if (spent_.contains(each.candidate) || !each.promises(least_gain / 2) ||
-            each.strain > most_strain_of_finalist)
+        if (entered_.contains(each.candidate) || pruned_.contains(each.candidate) ||
+            !each.promises(least_gain / 2) || each.strain > most_strain_of_finalist ||
+            is_foreseen_in_vain(tuning_, each))
           continue;
         chosen.push_back(each.candidate);
         break;
       }
     }
     if (!chosen.empty() || best_proof(tuning_, Among::all)) return chosen;
-    // It may have been noise that put these past the limit, or behind the others.
+    // It may have been noise that put these past the limit, or behind the others, or made a setting seem
+    // idle.
     for (const Standing& each : untested_prospects(tuning_)) {
-      if (chosen.size() < 2 && !spent_.contains(each.candidate)) chosen.push_back(each.candidate);
+      if (chosen.size() < 2 && !entered_.contains(each.candidate)) chosen.push_back(each.candidate);
     }
     return chosen;
   }
@@ -184,7 +186,7 @@ class Search {
           rest->cost <= own.cost * (least_worth_of_setting + 3 * std::hypot(own.noise, rest->noise)) &&
           rest->strain <=
               std::max(own.strain, most_strain_of_finalist) * std::sqrt(scatter_of_prices(tuning_))) {
-        spent_.insert(candidate);
+        pruned_.insert(candidate);
         return without_idle_settings(simpler);
       }
     }
@@ -195,7 +197,8 @@ class Search {
   Tuning& tuning_;
   const std::vector<Offer>& offers_;
   int decisive_round_ = 0;
-  std::set<std::size_t> spent_;
+  std::set<std::size_t> entered_;  // for a confirmation
+  std::set<std::size_t> pruned_;
 };
 
 }  // namespace

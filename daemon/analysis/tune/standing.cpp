@@ -84,7 +84,9 @@ double expected_level(std::span<const ResidentAt> course) {
   const bool is_noise =
       std::abs(means[3] - means[1]) < 4 * deviation_in(course) / std::sqrt(static_cast<double>(part));
   if (is_noise || (!falls && !std::ranges::is_sorted(means))) return later_mean(course);
-  return std::max(means[3] / 2, means[3] + (means[3] - means[1]));
+  // One that has nearly ended goes on only at its latest pace.
+  const double further = std::min(std::abs(means[3] - means[1]), 2 * std::abs(means[3] - means[2]));
+  return falls ? std::max(means[3] / 2, means[3] - further) : means[3] + further;
 }
 
 std::optional<double> later_resident_bytes(const Trial& trial) {
@@ -145,6 +147,9 @@ std::optional<Standing> standing_of(const Tuning& tuning, std::size_t candidate,
   const std::optional<double> bytes = median_in_round(tuning, candidate, round, expected);
   const std::optional<double> usual_bytes = median_in_round(tuning, baseline, round, expected);
   if (!bytes || !usual_bytes || failed_trial_of(tuning, candidate) != nullptr) return std::nullopt;
+  const auto measured = [&](const Trial& trial) { return size_of(trial, tuning.aim.goal); };
+  const double seen = median_in_round(tuning, candidate, round, measured).value_or(*bytes);
+  const double usually_seen = median_in_round(tuning, baseline, round, measured).value_or(*usual_bytes);
   std::vector<const Trial*> trials;
   for (const Trial& trial : tuning.trials) {
     if (trial.candidate == candidate && trial.is_of_search()) trials.push_back(&trial);
@@ -153,17 +158,19 @@ std::optional<Standing> standing_of(const Tuning& tuning, std::size_t candidate,
   const double time = known_time.value_or(1);
   const double memory = *bytes / *usual_bytes;
   const bool is_for_memory = tuning.aim.lowers_size();
-  return Standing{.candidate = candidate,
-                  .goal_ratio = is_for_memory ? memory : time,
-                  .strain = (is_for_memory ? time : memory) / tuning.aim.highest_price(),
-                  .cost = cost_of(tuning, candidate, *bytes, time),
-                  .noise = is_for_memory
-                               ? median_in_round(tuning, candidate, round, error_of_mean).value_or(0) /
-                                     (*bytes + size_allowance)
-                               : 0,
-                  .size_ratio = memory,
-                  .time_ratio = known_time,
-                  .saves_enough = !is_for_memory || *usual_bytes - *bytes >= least_saved_bytes};
+  return Standing{
+      .candidate = candidate,
+      .goal_ratio = is_for_memory ? memory : time,
+      .strain = (is_for_memory ? time : memory) / tuning.aim.highest_price(),
+      .cost = cost_of(tuning, candidate, *bytes, time),
+      .noise = is_for_memory ? median_in_round(tuning, candidate, round, error_of_mean).value_or(0) /
+                                   (*bytes + size_allowance)
+                             : 0,
+      .size_ratio = seen / usually_seen,
+      .time_ratio = known_time,
+      .saves_enough = !is_for_memory || *usual_bytes - *bytes >= least_saved_bytes,
+      .is_gain_seen =
+          !is_for_memory || usually_seen - seen >= std::max(least_gain * usually_seen, least_saved_bytes)};
 }
 
 std::optional<Standing> latest_standing_of(const Tuning& tuning, std::size_t candidate) {

@@ -40,9 +40,10 @@ struct Standing {
   double strain = 0;      // above 1 the other figure is past its limit
   double cost = 0;        // the lowest is best
   double noise = 0;       // of the cost, as a share of it
-  double size_ratio = 1;
+  double size_ratio = 1;  // as measured, where the others allow for a rise or a fall that had not ended
   std::optional<double> time_ratio;
   bool saves_enough = false;  // of bytes, if a size is the goal
+  bool is_gain_seen = false;  // and not only foreseen from such a fall
 
   bool promises(double gain) const { return goal_ratio <= 1 - gain && saves_enough; }
 };

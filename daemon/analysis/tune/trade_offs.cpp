@@ -56,6 +56,7 @@ bool has_lost_its_gain(const Tuning& tuning, std::size_t candidate) {
 
 // A small gain in a short trial is luck, if one that was as large has not held.
 bool shares_luck(const Tuning& tuning, const Standing& own) {
+  if (is_foreseen_in_vain(tuning, own)) return true;
   if (own.promises(2 * least_gain)) return false;
   return std::ranges::any_of(
       standings_in(tuning, last_round_of_search(tuning, own.candidate)), [&](const Standing& other) {
@@ -94,6 +95,19 @@ double scatter_of_prices(const Tuning& tuning) {
   for (const std::vector<double>& prices : prices_of_baseline(tuning))
     scatter = std::max(scatter, std::ranges::max(prices) / std::ranges::min(prices));
   return scatter;
+}
+
+bool is_foreseen_in_vain(const Tuning& tuning, const Standing& own) {
+  if (own.is_gain_seen) return false;
+  for (std::size_t other = baseline + 1; other < tuning.candidates.size(); ++other) {
+    if (tuning.candidates[other].allocator.name != tuning.candidates[own.candidate].allocator.name) continue;
+    const std::optional<Proof> proof = final_proof_of(tuning, other);
+    const std::optional<Standing> searched = latest_standing_of(tuning, other);
+    if (proof && proof->ruling == Ruling::no_gain && searched &&
+        searched->size_ratio <= own.size_ratio * least_difference)
+      return true;
+  }
+  return false;
 }
 
 std::vector<Standing> untested_prospects(const Tuning& tuning) {

@@ -10,6 +10,10 @@ double scatter_of_prices(const Tuning& tuning);
 // Further past the limit than this, a candidate is not worth the search's time.
 inline double most_strain_by_chance(const Tuning& tuning) { return 1.25 * scatter_of_prices(tuning); }
 
+// Whether its gain is only foreseen, and fresh runs have shown none for other settings of its allocator that
+// had come as far.
+bool is_foreseen_in_vain(const Tuning& tuning, const Standing& own);
+
 // Those that promise a gain which nothing has ruled out, and have had no fresh runs. The likeliest to keep
 // the limit come first. While there is one, it is not known that nothing helps.
 std::vector<Standing> untested_prospects(const Tuning& tuning);

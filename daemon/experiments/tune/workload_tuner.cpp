@@ -90,10 +90,11 @@ class ProgressLog {
     const std::size_t best = leader ? leader->candidate : baseline;
     if (std::exchange(best_, best) == best && monotonic_now() < next_line_) return;
     next_line_ = monotonic_now() + time_between_progress_lines;
-    const std::string gain = leader
-                                 ? fmt::format(", with about {:.0f}% less {}", 100 * (1 - leader->goal_ratio),
-                                               tuning.aim.lowers_size() ? "memory" : "time")
-                                 : ", as it stands";
+    const std::string gain =
+        leader ? fmt::format(", with about {:.0f}% less {}",
+                             100 * (1 - (tuning.aim.lowers_size() ? leader->size_ratio : leader->goal_ratio)),
+                             tuning.aim.lowers_size() ? "memory" : "time")
+               : ", as it stands";
     log::info(fmt::format("{}: {}, at most {} left; best so far: {}{}", tuning.workload,
                           format_count(tuning.trials.size(), "trial"),
                           format_seconds(std::max(0.0, to_seconds(end_ - monotonic_now()))),

@@ -20,6 +20,7 @@ struct Behaviour {
   double creep = 0;  // MiB a second
   bool crashes = false;
   double time_noise = 0;  // on top of that of all figures
+  double late_fall = 0;   // MiB, in the last fifth of a trial
 };
 
 using Model = std::function<Behaviour(const Candidate&)>;
@@ -57,7 +58,8 @@ Tuning searched(const Model& model, double noise = 0, std::uint64_t seed = 1, Ai
     const double level = behaviour.mebibytes * jitter();
     for (int step = 1; step <= 40; ++step) {
       const double at = trial.seconds * step / 40;
-      trial.course.push_back({at, (level + behaviour.creep * at) * mib});
+      trial.course.push_back(
+          {at, (level + behaviour.creep * at - behaviour.late_fall * std::max(0, step - 32) / 8) * mib});
     }
     trial.wall_seconds = trial.seconds * jitter() * std::exp(behaviour.time_noise * spread());
     seconds -= trial.seconds;
@@ -179,6 +181,36 @@ TEST(Search, AGainThatSurelyCostsTooMuchIsShownAndSettled) {
     EXPECT_NEAR(shown.size_ratio, 0.5, 0.02);
     EXPECT_NEAR(shown.time_ratio.value(), time, time / 20);
   }
+}
+
+TEST(Search, AGainThatIsOnlyForeseenIsTestedOnceAndNotWithEachIdleSetting) {
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    const Tuning tuning = searched(
+        [](const Candidate& each) {
+          return has(each, "tcache_count") ? Behaviour{.mebibytes = 7, .time_noise = 0.2, .late_fall = 2.5}
+                                           : Behaviour{.mebibytes = 8, .time_noise = 0.2};
+        },
+        0.01, seed, {}, 60);
+    EXPECT_EQ(best_of(tuning), "nothing") << seed;
+    EXPECT_TRUE(is_settled(tuning)) << seed;
+  }
+}
+
+TEST(Search, ARoughTradeOffShowsTheSizeThatWasMeasured) {
+  const Tuning tuning = searched([](const Candidate& each) {
+    return has(each, "arena_max") ? Behaviour{.mebibytes = 60, .time = 3, .late_fall = 20} : Behaviour{};
+  });
+  const TradeOff shown = best_trade_offs(tuning, {}).at(0);
+  EXPECT_FALSE(shown.proof);
+  EXPECT_NEAR(shown.size_ratio, 0.555, 0.001);
+}
+
+TEST(Search, AFallThatHasEndedIsNotExpectedToGoOn) {
+  std::vector<ResidentAt> course;
+  course.reserve(100);
+  for (int step = 0; step < 100; ++step)
+    course.push_back({step / 10.0, std::clamp(300 - 4 * step, 60, 100) - step / 100.0});
+  EXPECT_NEAR(expected_level(course), 59, 1);
 }
 
 TEST(Search, ReportsOnlyFreshRunsThatAreLongerThanAnyOfTheSearch) {
