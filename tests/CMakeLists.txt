@@ -71,7 +71,8 @@ file(GLOB node_tests CONFIGURE_DEPENDS */*.test.mjs)
 foreach(script ${node_tests})
   get_filename_component(name ${script} NAME_WE)
   add_test(NAME node.${name} COMMAND node ${script})
-  set_tests_properties(node.${name} PROPERTIES TIMEOUT 240 ENVIRONMENT HEAPSOAK_BUILD_DIR=${PROJECT_BINARY_DIR})
+  # They are long, and with a cost they begin first.
+  set_tests_properties(node.${name} PROPERTIES TIMEOUT 240 COST 100 ENVIRONMENT HEAPSOAK_BUILD_DIR=${PROJECT_BINARY_DIR})
 endforeach()
 
 # One program for each file of bench/. They are built only when asked for.

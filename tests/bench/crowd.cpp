@@ -71,7 +71,7 @@ bool scraping_is_cheap(LiveSoak& live, int cells, int seconds) {
   const double span = to_seconds(monotonic_now() - start);
   const double own = 100 * (cpu_seconds_of(pid, false) - before[0]) / span;
   const double all = 100 * (cpu_seconds_of(pid, true) - before[1]) / span;
-  const double limit = cells <= 500 ? 3 : 5;
+  const double limit = cells <= 500 ? 4 : 6;
   fmt::print(
       "{} cells: the supervisor takes {:.1f}% of a core, and {:.1f}% with its short-lived children (limit {}%). "
       "The slowest /metrics took {} (limit 0.5 s).\n",

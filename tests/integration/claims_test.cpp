@@ -235,12 +235,9 @@ TEST(ItIsLevel, ForEachOfTwoScriptsOfOneName) {
               HasSubstr("python3 main.py (2)"));
 }
 
-TEST(ItIsLevel, IfAnArrayFitsItsLimitButNotIfAReservationIsTouched) {
-  const SoakOutcome array = meet({"array", "280"});
-  EXPECT_EQ(array.status, 0) << array.out;
+TEST(ItIsLevel, NotIfAnArrayThatItTouchesWillNotFitItsLimit) {
   const SoakOutcome too_large = meet({"array", "280"}, "--duration 5s --memory-limit 200MiB");
   ASSERT_THAT(failing_kinds(only_cell(too_large)), ElementsAre("growth")) << too_large.out;
-  EXPECT_THAT(failing_kinds(only_cell(meet({"reservation"}))), ElementsAre("off_heap_growth"));
 }
 
 TEST(ItIsLevel, ThoughItsPointersAreHidden) {

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "series/csv.hpp"
 #include "store/run_reader.hpp"
+#include "support/made_cell.hpp"
 #include "support/program.hpp"
 #include "support/shapes.hpp"
 
@@ -96,6 +97,29 @@ TEST_F(Corpus, OfRunsGetsTheVerdictsOfTheManual) {
         .add(column_of(cell, truth, each.at(2)), each[0]);
   }
   for (const Row& row : rows) row.expect_in_manual();
+}
+
+// The tables count verdicts. These runs are each there for one rule, which must be what decides.
+TEST_F(Corpus, OfRunsIsDecidedByTheRightRules) {
+  unpack("runs.tar.xz");
+  for (const auto& [name, decision, verdict] : std::vector<std::tuple<const char*, std::string, Verdict>>{
+           {"array", "array excuse", Verdict::pass},
+           {"reservation", "private_mappings fail", Verdict::fail},
+           {"batch", "batch excuse", Verdict::pass},
+           {"batches", "bound pass", Verdict::pass},
+           {"batch-that-keeps", "leak fail", Verdict::fail},
+           {"cache", "bound pass", Verdict::pass},
+           {"kept-files", "shared_memory fail", Verdict::fail},
+           {"rotated-files", "bound pass", Verdict::pass},
+           {"unjoined", "stacks fail", Verdict::fail},
+           {"errors", "replies inconclusive", Verdict::inconclusive},
+           {"unreached", "load_reaches inconclusive", Verdict::inconclusive},
+           {"module-aligned", "fragmentation fail", Verdict::fail}}) {
+    const RunRecord run = read_run(path(name));
+    const CellResult cell = judge_run(run).cells.at(0);
+    EXPECT_THAT(decisions_of(cell), testing::Contains(decision)) << name;
+    EXPECT_EQ(name_of(cell.verdict), name_of(verdict)) << name;
+  }
 }
 
 // Rising, not rising, and inconclusive.

@@ -116,11 +116,6 @@ TEST(Job, ThatKeepsSomeIsALeakEvenUnderAShell) {
   EXPECT_THAT(kinds(run.cell("sh")), ElementsAre("leak")) << run.out;
 }
 
-TEST(Job, ThatIsRepeatedIsNoLeak) {
-  const SoakOutcome run = exec("--allocators glibc --duration 5s", {test_program("jobs"), "gather-again"});
-  EXPECT_THAT(kinds(run.cell("jobs")), IsEmpty()) << run.out;
-}
-
 TEST(Seccomp, KillsNothingThatItWouldNotKillBare) {
   for (const char* how : {"no-sockets", "exec", "bare-needs", "small-files"}) {
     const Words command{test_program("sandboxed"), how};

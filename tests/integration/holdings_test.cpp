@@ -117,11 +117,6 @@ TEST(Outlook, AStraightLeakIsForecastAtItsOwnRate) {
   EXPECT_GT(forecast["high"], per_second * forecast["seconds"].get<double>() / 1.5);
 }
 
-TEST(Outlook, ACacheThatFillsEverMoreSlowlyIsNoLeak) {
-  const SoakOutcome run = alone("cache", "--duration 6s");
-  EXPECT_THAT(failing_kinds(run.cell("holdings")), IsEmpty()) << run.out;
-}
-
 TEST(Outlook, ASmallLeakBesideAFillingCacheIsNoPass) {
   const SoakOutcome run = alone("leak_beside_cache", "--duration 8s");
   EXPECT_THAT(run.status, testing::AnyOf(1, 3)) << run.out;

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <cmath>
 #include <functional>
 
+#include "analysis/gate/profile.hpp"
 #include "analysis/judge.hpp"
 #include "support/made_run.hpp"
 
@@ -167,6 +170,31 @@ struct MadeCell {
 inline void make_watched(MadeCell& it) {
   it.change_workload([](WorkloadPlan& workload) { workload = {.name = "w", .kind = ProcessPlan{}}; });
   it.program().memory_limit_bytes = 4 * gib;
+}
+
+inline std::vector<std::string> decisions_of(const CellResult& result) {
+  std::vector<std::string> decisions;
+  decisions.reserve(result.decisions.size());
+  for (const Decision& each : result.decisions)
+    decisions.push_back(fmt::format("{} {}", each.rule->name, name_of(each.outcome)));
+  return decisions;
+}
+
+inline void compare_with(MadeCell& it, const MadeCell& before) {
+  change_plan(it.run, [](Plan& plan) { plan.checks.regression = true; });
+  const CellResult old = before.judge();
+  it.run.gate = {
+      .has_baseline = true,
+      .cells = {{"w", "glibc", {{.run = "old", .profile = gate::profile_of(old.record, old.measures)}}}}};
+}
+
+inline MadeCell& serve(MadeCell& it, std::int64_t replies_per_second, double share_of_errors) {
+  it.change_samples([&](Sample& sample) {
+    sample.replies = replies_per_second * sample.age / 1000;
+    sample.served_bytes = 100 * *sample.replies;
+    sample.error_replies = std::llround(share_of_errors * *sample.replies.number());
+  });
+  return it;
 }
 
 }  // namespace heapsoak::test

@@ -5,6 +5,7 @@
 
 #include "allocators/list.hpp"
 #include "analysis/memory/memory_case.hpp"
+#include "analysis/trend/observations.hpp"
 
 namespace heapsoak::rules {
 namespace {
@@ -54,13 +55,7 @@ bool may_hold_one_more_batch(const MemorySeries& measured, const TrendResult& he
   if (start - sizes.begin() <= std::ssize(sizes) / 2) return false;
   const double beyond_earlier_top =
       sizes.back().value - std::ranges::max(std::span(sizes.begin(), start), {}, &Point::value).value;
-  double top = 0;
-  double swing = 0;
-  for (const Point& point : std::span(measured.live).subspan(measured.live.size() / 2)) {
-    top = std::max(top, point.value);
-    swing = std::max(swing, top - point.value);
-  }
-  return beyond_earlier_top < swing;
+  return beyond_earlier_top < trend::deepest_fall(std::span(measured.live).subspan(measured.live.size() / 2));
 }
 
 }  // namespace

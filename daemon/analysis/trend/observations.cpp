@@ -103,14 +103,4 @@ Observations running_median(ObservationView samples, std::size_t reach) {
   return smooth;
 }
 
-double deepest_fall(ObservationView levels) {
-  double high = -HUGE_VAL;
-  double fall = 0;
-  for (const Observation& level : levels) {
-    high = std::max(high, level.value);
-    fall = std::max(fall, high - level.value);
-  }
-  return fall;
-}
-
 }  // namespace heapsoak::trend

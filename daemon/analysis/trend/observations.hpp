@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -43,7 +45,16 @@ ObservationView from_place(ObservationView samples, double place);
 Observations running_median(ObservationView samples, std::size_t reach);
 
 // The most that the levels ever fall from an earlier high.
-double deepest_fall(ObservationView levels);
+template <typename Levels>
+double deepest_fall(const Levels& levels) {
+  double high = -HUGE_VAL;
+  double fall = 0;
+  for (const auto& level : levels) {
+    high = std::max(high, level.value);
+    fall = std::max(fall, high - level.value);
+  }
+  return fall;
+}
 
 // `samples` must not be empty.
 inline double median_value(ObservationView samples) {

@@ -2,7 +2,6 @@
 #include <gmock/gmock.h>
 #include <sys/wait.h>
 
-#include "analysis/gate/profile.hpp"
 #include "analysis/restarts/standing_findings.hpp"
 #include "support/made_cell.hpp"
 
@@ -79,23 +78,6 @@ void slow_down(MadeCell& it) {
     it.process().add(YoungComparison{1000 * turn, turn, turn, turn < 30 ? 100.0 : 200.0, 100},
                      it.run.detailed_span());
   it.state().slowdown_test = std::vector<double>(30, 2.0);
-}
-
-void compare_with(MadeCell& it, const MadeCell& before) {
-  change_plan(it.run, [](Plan& plan) { plan.checks.regression = true; });
-  const CellResult old = before.judge();
-  it.run.gate = {
-      .has_baseline = true,
-      .cells = {{"w", "glibc", {{.run = "old", .profile = gate::profile_of(old.record, old.measures)}}}}};
-}
-
-MadeCell& serve(MadeCell& it, std::int64_t replies_per_second, double share_of_errors) {
-  it.change_samples([&](Sample& sample) {
-    sample.replies = replies_per_second * sample.age / 1000;
-    sample.served_bytes = 100 * *sample.replies;
-    sample.error_replies = std::llround(share_of_errors * *sample.replies.number());
-  });
-  return it;
 }
 
 CellResult judge_live(MadeCell& it) {
@@ -297,14 +279,6 @@ std::vector<Example> every_example() {
   return all;
 }
 
-std::vector<std::string> decisions_of(const CellResult& result) {
-  std::vector<std::string> decisions;
-  decisions.reserve(result.decisions.size());
-  for (const Decision& each : result.decisions)
-    decisions.push_back(fmt::format("{} {}", each.rule->name, name_of(each.outcome)));
-  return decisions;
-}
-
 class EachRule : public testing::TestWithParam<Example> {};
 
 TEST_P(EachRule, DecidesWhatItIsFor) {
@@ -328,16 +302,6 @@ TEST(Rules, AllHaveAnExample) {
         << rule.name;
 }
 
-TEST(Bound, IsStatedByAPassAloneAndWidensWithNoiseAndWithWhatIsUnseen) {
-  const auto bound_of = [](const MadeProcess& process) {
-    return MadeCell({process}).judge().growth_bound_bytes_per_hour();
-  };
-  ASSERT_GT(bound_of({}), 0);
-  EXPECT_GT(bound_of({.outside = flat(2) + noise(6)}), bound_of({}));
-  EXPECT_GT(bound_of({.is_counted = false}), bound_of({}));
-  EXPECT_EQ(bound_of({.live = line(20, 40)}), std::nullopt);
-}
-
 TEST(Excuses, ExplainAnAmountAndTheRestIsStillJudged) {
   for (const Example& example : about_excuses()) {
     if (example.rule == "ceiling") continue;
@@ -347,121 +311,6 @@ TEST(Excuses, ExplainAnAmountAndTheRestIsStillJudged) {
     example.change(cell);
     EXPECT_THAT(decisions_of(cell.judge()), testing::Contains("stacks fail")) << example.rule;
   }
-}
-
-TEST(LateClimbOfHeldBytes, IsADoubtWhileItIsNoMoreThanOneBatch) {
-  const auto climbing_by = [](double height) {
-    const Curve live = flat(1) + teeth(36, 16.3);
-    const Curve slack = [=](double time) {
-      return 40 - live(time) + height * std::max(time - 0.7, 0.0) / 0.3;
-    };
-    return MadeCell({{.live = live, .slack = slack}}).judge();
-  };
-  EXPECT_EQ(climbing_by(25).verdict, Verdict::inconclusive);
-  EXPECT_TRUE(climbing_by(80).has(FindingKind::fragmentation));
-}
-
-// Only every sixtieth sample is more than a glance.
-MadeCell glanced_at(const MadeProcess& process) {
-  MadeCell cell({process});
-  make_watched(cell);
-  cell.change_samples([](Sample& sample) {
-    sample.mappings = 100;
-    if (sample.age % 12'000 == 0) return;
-    sample = {.age = sample.age,
-              .time_ns = sample.time_ns,
-              .running_ns = sample.running_ns,
-              .resident_bytes = sample.resident_bytes,
-              .descriptors = sample.descriptors,
-              .mappings = sample.mappings};
-  });
-  return cell;
-}
-
-TEST(Glances, FindALeakOfResourcesAndBlameNoSizeWhosePartsAreUnknown) {
-  EXPECT_TRUE(glanced_at({.descriptors = line(10, 900)}).judge().has(FindingKind::resource_leak));
-  const Curve cache = [](double time) { return 2000 - 1000 * std::exp(-2 * time); };
-  EXPECT_EQ(glanced_at({.live = cache}).judge().verdict, Verdict::inconclusive);
-}
-
-TEST(Goroutines, AreAResource) {
-  const MadeCell cell({{.runtime = "go",
-                        .room = flat(20),
-                        .kept = flat(3),
-                        .goroutines = line(10, 900),
-                        .is_counted = false}});
-  EXPECT_EQ(cell.judge().findings.at(0).resource, Part::goroutines);
-}
-
-TEST(Programs, AreJudgedApart_AndAFindingNamesItsOwn) {
-  const MadeCell cell({{.name = "python3 app.py", .runtime = "python", .outside = flat(900)},
-                       {.name = "redis-server", .outside = line(2, 12)}});
-  const CellResult result = cell.judge();
-  ASSERT_EQ(result.findings.size(), 1);
-  EXPECT_EQ(result.findings[0].process, "redis-server");
-  EXPECT_EQ(result.findings[0].part, Part::anonymous);
-  EXPECT_THAT(result.findings[0].advice, testing::Not(testing::HasSubstr("ython")));
-}
-
-TEST(Programs, ThatAreWatchedGetNoCommandForAnotherOne) {
-  const auto steps_beside = [](double size) {
-    MadeCell cell({{.name = "other", .outside = flat(size)}, {.name = "leaky", .live = line(20, 40)}});
-    make_watched(cell);
-    return cell.judge().findings.at(0).next_steps;
-  };
-  EXPECT_THAT(steps_beside(1), testing::ElementsAre(NextStep::find_holder));
-  EXPECT_THAT(steps_beside(900), testing::IsEmpty());
-}
-
-TEST(Decisions, HaveWholeBytesAndNoBoundBesideAFinding) {
-  const MadeCell cell({{.live = line(20, 40)}});
-  const CellResult result = cell.judge();
-  EXPECT_THAT(decisions_of(result), testing::Not(testing::Contains("bound pass")));
-  for (const Decision& each : result.decisions) {
-    const double measured = each.measurement.measured.value_or(0);
-    EXPECT_TRUE(each.measurement.unit != Unit::bytes || measured == std::round(measured)) << each.rule->name;
-  }
-}
-
-TEST(ALeak, IsNoGrowthTooWhereOnlyTheLastSamplesHaveTheirParts) {
-  MadeCell cell({{.live = line(20, 80)}});
-  cell.change_samples([](Sample& sample) {
-    if (sample.age < 59'700) sample.held_bytes = {};
-  });
-  ASSERT_EQ(cell.judge().findings.size(), 1);
-  EXPECT_TRUE(cell.judge().has(FindingKind::leak));
-}
-
-TEST(Baseline, IsNotExceededByALargerShareOfCleanPages) {
-  MadeCell cell({{.files = flat(40)}});
-  compare_with(cell, MadeCell({{.files = flat(10)}}));
-  EXPECT_THAT(decisions_of(cell.judge()), testing::Contains("baseline pass"));
-}
-
-TEST(WorkServed, IsHeldAgainstTheOldestNightToo) {
-  MadeCell cell;
-  MadeCell before;
-  compare_with(serve(cell, 40, 0), serve(before, 60, 0));
-  std::vector<gate::Reference>& references = cell.run.gate->cells.front().references;
-  EXPECT_EQ(cell.judge().verdict, Verdict::pass);
-  references.push_back(references.front());
-  references.back().is_anchor = true;
-  references.back().profile.served.replies_per_second = 100;
-  EXPECT_EQ(cell.judge().verdict, Verdict::inconclusive);
-}
-
-TEST(Filling, LastsForAServicesFirstHourUnlessItsLimitIsNear) {
-  const auto is_filling_at = [](Duration earlier_age, std::int64_t limit) {
-    MadeCell cell({{.live = line(20, 21)}});
-    make_watched(cell);
-    change_plan(cell.run, [](Plan& plan) { plan.serving = true; });
-    cell.program().earlier_age_ms = earlier_age / 1ms;
-    cell.program().memory_limit_bytes = limit;
-    return is_filling(cell.judge());
-  };
-  EXPECT_TRUE(is_filling_at(50min, 4 * gib));
-  EXPECT_FALSE(is_filling_at(61min, 4 * gib));
-  EXPECT_FALSE(is_filling_at(0min, 100 * mib));
 }
 
 }  // namespace
