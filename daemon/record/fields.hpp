@@ -223,7 +223,7 @@ void fields(ProgramState& it, auto visit) {
         FIELD(is_server), FIELD(piles), FIELD(piles_span_ms), FIELD(name), FIELD(first_name), FIELD(groups),
         FIELD(engine_client), FIELD(worker_exits), FIELD(recycling), FIELD(lock_cycle), FIELD(reach),
         FIELD(strangers_port), FIELD(proven_heap_growth), FIELD(loads_not_run), FIELD(idle_loads),
-        FIELD(container_process), FIELD(earlier_age_ms), FIELD(places));
+        FIELD(container_process), FIELD(earlier_age_ms), FIELD(places), FIELD(tuned_garbage_bytes));
 }
 
 void fields(PileUp& it, auto visit) { visit(FIELD(what), FIELD(gain)); }

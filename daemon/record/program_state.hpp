@@ -97,6 +97,8 @@ struct ProgramState {
   std::string frees_unknown_because;    // empty unless its figures contradict each other
   std::string heap_unread_because;      // as for a group
   std::int64_t proven_heap_growth = 0;  // of such heaps: the bytes a second that are surely no garbage
+  // By runtime: the most by which the settings of one process let it have more garbage than usual.
+  std::map<std::string, std::int64_t> tuned_garbage_bytes;
   std::vector<std::string> notes;
   std::string name;                  // of the largest process
   std::string first_name;            // of the one whose end is the cell's

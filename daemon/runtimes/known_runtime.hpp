@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string_view>
 
 namespace heapsoak::runtimes {
@@ -10,6 +11,12 @@ class HeapGauge;
 class RuntimeProfile;
 struct RuntimeProcess;
 struct ProfileSetting;
+
+// Variables or options by which a user lets a collector wait for longer. The highest of them counts.
+struct GarbageSetting {
+  std::string_view names;  // how they end, in small letters and with `_` for `-`
+  std::int64_t bytes_for_each = 1;
+};
 
 // The most that one process holds, under its runtime's default settings. It is needed where the heap is not
 // read.
@@ -20,6 +27,7 @@ struct Garbage {
   double lasting_share = 0;
   double burst_share = 0;
   bool is_collected_under_probe = false;  // whether or not its heap is read
+  std::span<const GarbageSetting> settings;
 };
 
 // All that heapsoak knows of one language runtime. Each has a file in this folder, and a row in list.hpp.

@@ -18,6 +18,10 @@ constexpr std::int64_t spare_bytes = 32 * mib;
 // Of a heap of 200 MiB, in small objects.
 constexpr std::uint64_t most_snapshot_bytes = 1 * gib;
 
+// The young generation is three times a semi-space.
+constexpr std::array garbage_settings{GarbageSetting{"semi_space_size", 3 * mib},
+                                      GarbageSetting{"initial_old_space_size initial_heap_size", mib}};
+
 constexpr ScriptProfiler profiler{
     .source = "v8",
     .variables =
@@ -67,7 +71,11 @@ constinit const KnownRuntime node_runtime{
     .function_prefixes = "v8:: node:: Builtins_",
     // From Node 24, each half of the young generation grows to 64 MiB. V8 lets the old one grow to 4 times
     // what is live, and to 1.3 times once it is calm. It collects after 64 MiB of Buffers, young ones aside.
-    .garbage = {.heap_bytes = 144 * mib, .malloc_bytes = 96 * mib, .lasting_share = 0.5, .burst_share = 2.5},
+    .garbage = {.heap_bytes = 144 * mib,
+                .malloc_bytes = 96 * mib,
+                .lasting_share = 0.5,
+                .burst_share = 2.5,
+                .settings = node::garbage_settings},
     .advice_on_heap =
         "Node keeps objects in V8's own heap. Look for a Map, an array or a list of listeners that only grows.",
     .advice_on_malloc =

@@ -7,6 +7,10 @@ namespace heapsoak::runtimes {
 namespace ruby {
 namespace {
 
+constexpr std::array garbage_settings{GarbageSetting{"ruby_gc_malloc_limit ruby_gc_malloc_limit_max"},
+                                      GarbageSetting{"ruby_gc_oldmalloc_limit ruby_gc_oldmalloc_limit_max"},
+                                      GarbageSetting{"_init_slots ruby_gc_heap_free_slots", 40}};
+
 constexpr ScriptProfiler profiler{
     .source = "objspace",
     // RUBYOPT cannot hold a path with a space.
@@ -32,7 +36,11 @@ constinit const KnownRuntime ruby_runtime{
     .function_prefixes = "rb_ ruby_",
     // It collects old objects when they have doubled, or have taken 128 MiB from malloc, and young ones after
     // 32 MiB.
-    .garbage = {.heap_bytes = 8 * mib, .malloc_bytes = 160 * mib, .lasting_share = 1, .burst_share = 1},
+    .garbage = {.heap_bytes = 8 * mib,
+                .malloc_bytes = 160 * mib,
+                .lasting_share = 1,
+                .burst_share = 1,
+                .settings = ruby::garbage_settings},
     .advice_on_heap =
         "Ruby keeps its objects in pages of its own. Look for a constant, a class variable or a cache that only grows.",
     .advice_on_malloc =

@@ -181,7 +181,8 @@ WatchNews Deployment::news(bool is_last) {
   WatchNews seen = onlooker_->news(is_last);
   const auto figures_in = [](ProgramState& each) {
     return std::tie(each.runtime, each.uncounted_because, each.heap_unread_because, each.allocator, each.name,
-                    each.groups, each.piles, each.piles_span_ms, each.proven_heap_growth, each.is_server);
+                    each.groups, each.piles, each.piles_span_ms, each.proven_heap_growth,
+                    each.tuned_garbage_bytes, each.is_server);
   };
   figures_in(state) = figures_in(seen.program);
   state.has_exited_cleanly = end_ && end_->kind == EndKind::finished && !end_->cause.empty();

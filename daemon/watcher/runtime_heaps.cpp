@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtimes/shared/tuned_garbage.hpp"
+
 namespace heapsoak {
 
 std::string RuntimeHeaps::look(const runtimes::KnownRuntime& runtime, runtimes::RuntimeProcess process,
@@ -17,6 +19,10 @@ std::string RuntimeHeaps::look(const runtimes::KnownRuntime& runtime, runtimes::
             .emplace(process.pid,
                      Process{process.code.range, 0, monotonic_now(), {runtime, runtime.make_gauge(process)}})
             .first;
+    if (const std::int64_t bytes = runtimes::tuned_garbage_of(process.thread, runtime); bytes > 0) {
+      std::int64_t& most = tuned_garbage_bytes_[std::string(runtime.name)];
+      most = std::max(most, bytes);
+    }
   }
   Process& own = known->second;
   own.thread = process.thread;
@@ -48,6 +54,7 @@ void RuntimeHeaps::look_at_stacks(std::int64_t age_ms) {
 void RuntimeHeaps::add_sites(WatchNews& news) const {
   for (const auto& [pid, process] : processes_)
     news.program.proven_heap_growth += std::llround(process.heap.gauge().proven_growth());
+  news.program.tuned_garbage_bytes = tuned_garbage_bytes_;
   if (!growing_) return;
   if (!news.sites) news.sites.emplace();
   news.sites->insert(news.sites->end(), growing_->begin(), growing_->end());

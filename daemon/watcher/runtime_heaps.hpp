@@ -24,7 +24,7 @@ class RuntimeHeaps {
 
   void follow_known_sites(std::vector<std::string> entries) { sites_.follow_known_sites(std::move(entries)); }
   void look_at_stacks(std::int64_t age_ms);
-  // Adds the sites and the growth that a runtime knows of by itself.
+  // Adds the sites and the growth that a runtime knows of by itself, and the garbage that it is set to allow.
   void add_sites(WatchNews& news) const;
 
  private:
@@ -37,6 +37,7 @@ class RuntimeHeaps {
 
   bool are_ours_;
   std::map<pid_t, Process> processes_;
+  std::map<std::string, std::int64_t> tuned_garbage_bytes_;  // of those that have gone, too
   runtimes::RuntimeSites sites_;
   std::optional<std::vector<Site>> growing_;
 };

@@ -166,6 +166,17 @@ TEST(Runtimes, WatchReadsWhatGoSaysOfItselfAndNamesTheLineOfItsGoroutines) {
       << run.out;
 }
 
+TEST(Runtimes, WatchTakesTheGarbageOfATunedCollectorForNoLeak) {
+  if (::geteuid() != 0) GTEST_SKIP() << "reading another process needs root";
+  const RunningService service(
+      {"env", "RUBY_GC_MALLOC_LIMIT=2g", "RUBY_GC_MALLOC_LIMIT_MAX=2g", "RUBY_GC_OLDMALLOC_LIMIT=2g",
+       "RUBY_GC_OLDMALLOC_LIMIT_MAX=2g", "ruby", "-e",
+       "GC.start; puts 'ready'; $stdout.flush; loop { 'x' * 1_000_000; sleep 0.01 }"});
+  const SoakOutcome run = watch_in(Sandbox(), {service.id(), "--duration", "8s"});
+  EXPECT_EQ(run.status, 3) << run.out;
+  EXPECT_THAT(run.cells().at(0)["inconclusive_because"].dump(), HasSubstr("The garbage of Ruby can add 4."));
+}
+
 TEST(Runtimes, AVersionOfGoThatIsNotKnownIsJudgedByItsSize) {
   const Sandbox folder;
   const Words command = runtime_program(folder, "service.go", {"objects"});

@@ -14,8 +14,12 @@ double fixed_garbage_in(Part part, const MemoryCase& it) {
   if (is_probed && garbage.is_collected_under_probe) return 0;
   const bool in_heap = part == Part::runtime_heap || part == Part::resident;
   const bool in_malloc = part == Part::live || part == Part::held || part == Part::resident;
+  const std::int64_t usual = (in_heap ? garbage.heap_bytes : 0) + (in_malloc ? garbage.malloc_bytes : 0);
+  const std::map<std::string, std::int64_t>& tuned =
+      it.cell.process.state.program.value().tuned_garbage_bytes;
+  const auto more = tuned.find(std::string(it.runtime->name));
   const Series processes = series_of_figure(it.subject.samples, &Sample::processes);
-  return static_cast<double>((in_heap ? garbage.heap_bytes : 0) + (in_malloc ? garbage.malloc_bytes : 0)) *
+  return static_cast<double>(usual + (usual > 0 && more != tuned.end() ? more->second : 0)) *
          (processes.empty() ? 1 : std::max(1.0, processes.back().value));
 }
 

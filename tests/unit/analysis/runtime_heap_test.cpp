@@ -79,6 +79,17 @@ TEST(UnseenGarbage, IsADoubtWhereverItCanLieAndMoreIsAFinding) {
   EXPECT_EQ(verdict_of(unread({.runtime = "ruby", .live = line(20, 900)})), Verdict::fail);
 }
 
+TEST(UnseenGarbage, IsMoreWhereItsOwnCollectorIsTuned) {
+  const auto rising_to = [](double size, const char* tuned) {
+    MadeCell cell = unread({.runtime = "ruby", .live = line(20, size)});
+    cell.program().tuned_garbage_bytes[tuned] = gib;
+    return verdict_of(cell);
+  };
+  EXPECT_EQ(rising_to(900, "ruby"), Verdict::inconclusive);
+  EXPECT_EQ(rising_to(3000, "ruby"), Verdict::fail);
+  EXPECT_EQ(rising_to(900, "node"), Verdict::fail);
+}
+
 TEST(UnseenGarbage, ExplainsNoOtherPart) {
   EXPECT_EQ(verdict_of(unread({.runtime = "php", .live = line(20, 30)})), Verdict::fail);
   EXPECT_EQ(verdict_of(unread({.runtime = "node", .outside = line(20, 60), .stacks = line(0, 20)})),

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+
+#include "runtimes/known_runtime.hpp"
+
+namespace heapsoak::runtimes {
+
+// The garbage that a process may hold beyond the usual, by the settings in the text of its variables and
+// arguments.
+std::int64_t tuned_garbage_in(std::string text, const KnownRuntime& runtime);
+std::int64_t tuned_garbage_of(pid_t thread, const KnownRuntime& runtime);
+
+}  // namespace heapsoak::runtimes
