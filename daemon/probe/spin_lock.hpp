@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <cstdint>
@@ -14,7 +15,10 @@ namespace heapsoak {
 class SpinLock {
  public:
   void lock() {
-    while ((turns_.fetch_or(1, std::memory_order_acquire) & 1) != 0) pause();
+    // Thousands of threads that woke each microsecond would keep the holder from a core.
+    for (long wait_ns = 1000; (turns_.fetch_or(1, std::memory_order_acquire) & 1) != 0;
+         wait_ns = std::min(2 * wait_ns, longest_wait_ns))
+      pause(wait_ns);
   }
   void unlock() { turns_.fetch_add(1, std::memory_order_release); }
 
@@ -24,10 +28,12 @@ class SpinLock {
   void reset() { turns_ = 0; }
 
  private:
+  static constexpr long longest_wait_ns = 16'000'000;
+
   // A sleep, since yielding would never let a holder of lower priority run. The bare system call is no
   // cancellation point.
-  static void pause() {
-    const timespec moment{.tv_nsec = 1000};
+  static void pause(long wait_ns) {
+    const timespec moment{.tv_nsec = wait_ns};
     const int callers_errno = errno;
     ::syscall(SYS_nanosleep, &moment, nullptr);
     errno = callers_errno;

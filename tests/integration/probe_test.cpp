@@ -28,6 +28,20 @@ Json settled_cell(const Words& command, const std::function<bool(const Json&)>& 
 
 auto is_between_mib(double low, double high) { return AllOf(Ge(low * mib), Le(high * mib)); }
 
+TEST(Probe, KnowsTheSizesOfWhatALibraryAllocatesBeforeMain) {
+  const Sandbox folder;
+  folder.write(
+      "early.c",
+      "#include <stdlib.h>\n__attribute__((constructor)) static void fill(void) { for (int i = 0; i < 1000; ++i) malloc(10000); }");
+  compile_library(folder, {"early.c", "-o", "libearly.so"});
+  folder.write("main.c", "#include <unistd.h>\nint main(void) { return usleep(300000); }");
+  ASSERT_EQ(run_program({"cc", "main.c", "-Wl,--no-as-needed", folder / "libearly.so"}, folder.path()).status,
+            0);
+  const SoakOutcome run = exec_in(folder, "--checks budget", {"./a.out"});
+  for (const Json& cell : run.cells())
+    EXPECT_THAT(cell["peak_live_bytes"].get<double>(), is_between_mib(9.5, 10.5)) << cell["allocator"];
+}
+
 TEST(Probe, CountsExactlyThroughThreadsForksExecsAndExits) {
   const SoakOutcome without = exec("--checks budget", {test_program("relatives"), "0"});
   const SoakOutcome with = exec("--checks budget", {test_program("relatives"), "1000"});

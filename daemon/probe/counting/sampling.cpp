@@ -23,6 +23,8 @@ constexpr double programs_sampling_share = 0.01;
 constexpr double twins_sampling_share = 0.05;
 // A young thread may exceed that share, so that a run of a second has samples too.
 constexpr std::uint64_t samples_while_young = 256;
+// More threads than this divide the shares and the samples of so many among them.
+constexpr std::uint64_t threads_with_own_share = 32;
 // So that the table has room whatever the size of the heap.
 constexpr std::uint64_t samples_of_live_heap = 4096;
 constexpr Duration longest_credible_cost = 50us;
@@ -35,10 +37,15 @@ std::uint64_t draw(Account& mine) {
   return mine.random = Random(mine.random).next();
 }
 
+std::uint64_t threads_to_a_share() {
+  return 1 + process.region->open_accounts().size() / threads_with_own_share;
+}
+
 void choose_interval(Account& mine) {
   const std::int64_t live = process.region->settled_bytes.load(std::memory_order_relaxed);
   const std::uint64_t wanted =
-      std::max(std::min(mine.affordable_interval, mine.requested_bytes.get() / samples_while_young),
+      std::max(std::min(mine.affordable_interval,
+                        mine.requested_bytes.get() / samples_while_young * threads_to_a_share()),
                std::max<std::int64_t>(live, 0) / samples_of_live_heap);
   mine.sample_interval = std::clamp(wanted, least_interval, greatest_interval);
 }
@@ -54,7 +61,8 @@ void learn_cost(Account& mine, Duration start) {
   const auto period = static_cast<double>((now - std::exchange(mine.last_sample_time, now)).count() + 1);
   const auto bytes = static_cast<double>(mine.requested_bytes.get() -
                                          std::exchange(mine.last_sample_at, mine.requested_bytes.get()));
-  const double share = process.is_program() ? programs_sampling_share : twins_sampling_share;
+  const double share = (process.is_program() ? programs_sampling_share : twins_sampling_share) /
+                       static_cast<double>(threads_to_a_share());
   const double affordable = std::min<double>(bytes / period * cost / share, greatest_interval);
   mine.affordable_interval = mine.affordable_interval / 4 * 3 + static_cast<std::uint64_t>(affordable / 4);
 }
