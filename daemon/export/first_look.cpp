@@ -8,10 +8,18 @@
 #include "export/wording.hpp"
 
 namespace heapsoak {
+namespace {
+
+// A glance may have come after it.
+const Sample& last_look_at(const CellRecord& cell) {
+  const Sample* full = last_with_parts(cell.process.samples.all());
+  return full != nullptr ? *full : cell.process.samples.all().back();
+}
+
+}  // namespace
 
 doc::Sheet where_memory_is(const CellRecord& cell) {
-  const Sample* full = last_with_parts(cell.process.samples.all());
-  const Sample& sample = full != nullptr ? *full : cell.process.samples.all().back();
+  const Sample& sample = last_look_at(cell);
   const ResidentAccountParts heap = account_of(sample, sample.live_bytes);
   wording::Table rows{{"where", "size", ""}};
   std::int64_t rest = sample.resident_bytes.value_or(0);
@@ -36,7 +44,7 @@ doc::Sheet where_memory_is(const CellRecord& cell) {
 }
 
 std::string render_first_look(const CellRecord& cell) {
-  const Sample& sample = cell.process.samples.all().back();
+  const Sample& sample = last_look_at(cell);
   const ProgramState program = cell.process.state.program.value_or(ProgramState{});
   std::string allocator = cell.allocator.name;
   for (const auto& [name, value] : masked_settings(cell.allocator.env))
@@ -50,7 +58,8 @@ std::string render_first_look(const CellRecord& cell) {
   if (!program.uncounted_because.empty()) {
     notes.push_back(fmt::format("Its heap is not read, since {}.", program.uncounted_because));
   } else if (!account_of(sample, sample.live_bytes).live) {
-    notes.emplace_back("Its heap could not be read at the first look, which has a second.");
+    notes.emplace_back(
+        "Its heap was not read within the second that the first look may take. Later looks try again.");
   }
   return doc::as_text({doc::Sentence{wording::name(summary)}, where_memory_is(cell), doc::Items{notes}},
                       doc::terminal_width()) +

@@ -18,4 +18,14 @@ std::optional<double> slope_under_batches(const Series& live, double least_bytes
 // the series has since risen well above the top of its last batch.
 Series troughs_of_batches(const Series& live, double least_bytes);
 
+struct TrendOfTroughs {
+  TrendResult trend;
+  double steepest = 0;  // leak that could lie under the batches
+};
+
+// If all that the detector has seen `rise` is one batch, like others that have fallen back: what their low
+// points do. Less than `least` is no growth.
+std::optional<TrendOfTroughs> trend_under_batches(const Series& series, const TrendResult& rise,
+                                                  double least);
+
 }  // namespace heapsoak

@@ -8,6 +8,7 @@
 #include "analysis/checks/advice.hpp"
 #include "analysis/kinds/process.hpp"
 #include "analysis/measures.hpp"
+#include "analysis/memory/batches.hpp"
 #include "analysis/memory/outlook.hpp"
 #include "analysis/memory/unseen_garbage.hpp"
 #include "base/median.hpp"
@@ -40,6 +41,20 @@ void add_pace(const MemoryCase& it, const Rising& rising, Finding& finding) {
                             : slope,
                rising.most_further_bytes, rising.own_limit.number()},
               it.cell_bytes, *it.ages_per_second);
+}
+
+// The detector may take a fall for a restart, and judge one batch alone. A process's life has no restart.
+void look_under_batches(Course& course) {
+  const std::optional<TrendOfTroughs> troughs =
+      course.rises() ? trend_under_batches(course.series, course.trend, course.least_growth) : std::nullopt;
+  if (!troughs) return;
+  const double pace = std::exchange(course.trend, troughs->trend).slope.value_or(0);
+  // Low points that rise as fast as a batch lie inside one.
+  if (course.limit && course.limit->steady && course.limit->steady->is_of_low_points &&
+      course.limit->steady->slope * threshold::batch_pace_factor < pace)
+    return;
+  course.limit = {
+      .likely = std::max(0.0, *course.trend.slope), .upper = troughs->steepest, .sure = troughs->steepest};
 }
 
 }  // namespace
@@ -98,6 +113,7 @@ Course& MemoryCase::follow(Part part, std::string_view title, Series series, dou
 
 Course& MemoryCase::follow(Course course, std::span<const Point> lows) {
   if (!course.limit) course.limit = limit_growth(course.series, lows);
+  look_under_batches(course);
   // The error of sampling wanders, and so looks like a steady rise.
   if (const KnownShare* share = excused_share(course.part);
       share != nullptr && course.limit && course.length() > 0) {

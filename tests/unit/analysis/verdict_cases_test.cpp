@@ -19,6 +19,38 @@ TEST(Bound, IsStatedByAPassAloneAndWidensWithNoiseAndWithWhatIsUnseen) {
   EXPECT_EQ(bound_of({.live = line(20, 40)}), std::nullopt);
 }
 
+std::vector<MadeProcess> in_each_part(const Curve& curve) {
+  return {{.live = flat(20) + curve},
+          {.outside = flat(2) + curve},
+          {.stacks = curve},
+          {.shared = curve},
+          {.descriptors = [=](double time) { return 10 + 6 * curve(time); }}};
+}
+
+TEST(Batches, FailNothingInAnyPartHoweverManyHaveEnded) {
+  for (double count = 1.2; count < 17; count += 0.37) {
+    for (int part = 0; const MadeProcess& process : in_each_part(teeth(100, count))) {
+      const CellResult result = MadeCell({process}).judge();
+      EXPECT_NE(result.verdict, Verdict::fail) << count << " in part " << part;
+      ++part;
+    }
+  }
+}
+
+TEST(Batches, ThatEachLeaveSomePassInNoPartAndLendALeakNoPace) {
+  for (const double count : {1.9, 2.7, 3.6, 4.5}) {
+    for (int part = 0; const MadeProcess& process : in_each_part(teeth(100, count) + line(0, 40))) {
+      const MadeCell cell({process});
+      const CellResult result = cell.judge();
+      EXPECT_NE(result.verdict, Verdict::pass) << count << " in part " << part;
+      for (const Finding& each : result.findings)
+        EXPECT_LT(each.growth_bytes_per_hour.value_or(0), 2.0 * 60 * 40 * mib)
+            << count << " in part " << part;
+      ++part;
+    }
+  }
+}
+
 TEST(LateClimbOfHeldBytes, IsADoubtWhileItIsNoMoreThanOneBatch) {
   const auto climbing_by = [](double height) {
     const Curve live = flat(1) + teeth(36, 16.3);
