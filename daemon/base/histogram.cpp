@@ -42,17 +42,17 @@ std::optional<double> Histogram::quantile(double share) const {
   return bucket_middle(buckets.back().bucket);
 }
 
-std::optional<double> Histogram::typical() const {
+std::optional<double> Histogram::mean_between(double low, double high) const {
   if (buckets.empty()) return std::nullopt;
   const auto total = static_cast<double>(count());
   double seen = 0;
   double sum = 0;
   for (const BucketCount& entry : buckets) {
-    const double from = std::max(seen, total * 0.25);
+    const double from = std::max(seen, total * low);
     seen += static_cast<double>(entry.count);
-    sum += std::max(0.0, std::min(seen, total * 0.75) - from) * bucket_middle(entry.bucket);
+    sum += std::max(0.0, std::min(seen, total * high) - from) * bucket_middle(entry.bucket);
   }
-  return sum / (total * 0.5);
+  return sum / (total * (high - low));
 }
 
 Histogram Histogram::since(const Histogram& earlier) const {

@@ -61,6 +61,14 @@ TEST(LastingStep, ThatDoublesIsOne) {
   EXPECT_THAT(kinds(run.cell("doubling-step")), ElementsAre("slowdown")) << run.out;
 }
 
+TEST(SomeCalls, ThatKeepGettingSlowerAreASlowdownAndSlowOnesAreNot) {
+  const SoakOutcome run = soak_ageing("sweep", 400, "--calls 30000 --allocators glibc");
+  EXPECT_THAT(kinds(run.cell("sweep")), ElementsAre("slowdown")) << run.out;
+  EXPECT_THAT(run.out, HasSubstr("the mean has risen"));
+  EXPECT_THAT(kinds(soak_ageing("sweep", 0, "--calls 15000 --allocators glibc").cell("sweep")),
+              testing::IsEmpty());
+}
+
 TEST(LastingStep, IsTestedWithCallsThatAreInNoFigure) {
   const SoakOutcome run = soak_ageing("step-and-leak", 15000, "--calls 30000 --allocators glibc");
   const Json& cell = run.cell("step-and-leak");

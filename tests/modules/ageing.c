@@ -26,6 +26,12 @@ static int recover(struct state* state) {
   return 0;
 }
 
+/* Every tenth call takes longer by as much again with each n calls, or always 20 times as long if n is 0. */
+static int sweep(struct state* state) {
+  spin(state->call % 10 != 0 ? 50 : state->n == 0 ? 1000 : 50 + 50 * state->call / state->n);
+  return 0;
+}
+
 /* Healthy: a neighbour comes at call n, and slows every process that is past its first 400 calls. */
 static int crowded(struct state* state) {
   if (state->call == state->n) close(creat("neighbour", 0600));
@@ -74,6 +80,7 @@ const struct scenario scenarios[] = {{"step", step},
                                      {"small-step", small_step},
                                      {"doubling-step", doubling_step},
                                      {"recover", recover},
+                                     {"sweep", sweep},
                                      {"crowded", crowded},
                                      {"settle", settle},
                                      {"work-steps-up", work_steps_up},

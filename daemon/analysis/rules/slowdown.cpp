@@ -9,7 +9,7 @@ namespace heapsoak::rules {
 namespace {
 
 // In the order of SlowdownShape.
-constexpr std::array endings_by_shape{", and keeps getting slower.", ", and has stayed so slow.", "."};
+constexpr std::array endings_by_shape{", and keeps getting slower.", ", and has stayed so slow.", ".", "."};
 
 bool stands_untested(const SlowdownSigns& signs) {
   return signs.suspicion && signs.late >= signs.suspicion->bar;
@@ -45,13 +45,31 @@ bool is_put_down_to_warm_up(TrendCase& it, const SlowdownSuspicion& suspicion, c
 
 // Comparisons can be wrong together, as when one process shares its core, so only a test blames. A daemon
 // has no end at which to make one, and waits for the finding to last instead.
+paired::Answer outcome_of_test(const CellRecord& cell, const SlowdownSigns& signs) {
+  const ProcessState& state = cell.process.state;
+  if (!state.slowdown_test)
+    return cell.run.plan->serving ? paired::Answer::different : paired::Answer::not_known;
+  const paired::Answer outcome = paired::compare(*state.slowdown_test, *signs.suspicion);
+  // No comparison has shown that it was as fast as a young copy once it had warmed up.
+  const bool may_be_warm_up = signs.shape == SlowdownShape::some_calls && state.warm_slowdown_test.size() < 2;
+  return outcome == paired::Answer::different && may_be_warm_up ? paired::Answer::not_known : outcome;
+}
+
+std::string evidence_of(const SlowdownSigns& signs) {
+  return signs.shape == SlowdownShape::some_calls
+             ? fmt::format(
+                   "A typical call has kept its pace better than the slower ones, and the mean has risen {:.2f} times since warm-up",
+                   signs.late)
+             : fmt::format(
+                   "A typical call takes {:.2f} times as long as in a young process, up from {:.2f} at first",
+                   signs.late, signs.early);
+}
+
 void judge_signs(TrendCase& it, SlowdownSigns signs) {
   it.trends.lines.slowdown = signs.line;
   const std::optional<std::vector<double>>& test = it.cell.process.state.slowdown_test;
   if (!signs.suspicion || (!test && !stands_untested(signs))) return leave_unsuspected(it, signs);
-  const paired::Answer outcome = test                        ? paired::compare(*test, *signs.suspicion)
-                                 : it.cell.run.plan->serving ? paired::Answer::different
-                                                             : paired::Answer::not_known;
+  const paired::Answer outcome = outcome_of_test(it.cell, signs);
   const std::optional<paired::Estimate> range =
       test ? paired::estimate(*test, signs.suspicion->confidence, signs.suspicion->method) : std::nullopt;
   if (range && signs.shape == SlowdownShape::unknown && outcome == paired::Answer::different)
@@ -62,9 +80,7 @@ void judge_signs(TrendCase& it, SlowdownSigns signs) {
                           test->size(), range->value, range->low, range->high)
       : it.cell.process.state.end ? "There was no time for further turns."
                                   : "It is tested when the run ends.";
-  const std::string evidence =
-      fmt::format("A typical call takes {:.2f} times as long as in a young process, up from {:.2f} at first",
-                  signs.late, signs.early);
+  const std::string evidence = evidence_of(signs);
   if (outcome != paired::Answer::same && is_put_down_to_warm_up(it, *signs.suspicion, evidence)) return;
   if (outcome == paired::Answer::different) {
     it.trends.time = Trend::rising;

@@ -152,9 +152,9 @@ void look_for_step(const CellRecord& cell, std::span<const YoungComparison> comp
           level, median_ratio(slow), SlowdownShape::step);
 }
 
-// The process's own typical call lately, over that in its second eighth or so, with the call in the middle of
+// The process's own calls lately, over that in its second eighth or so, with the call in the middle of
 // that. The machine moves this too.
-std::optional<Point> own_rise_of(const CellRecord& cell) {
+std::optional<Point> own_rise_of(const CellRecord& cell, CallTime time = &Histogram::typical) {
   const ProcessState& state = cell.process.state;
   const std::vector<LatencyCheckpoint>& points = cell.process.checkpoints;
   const auto last_within = [&](std::int64_t calls) {
@@ -162,9 +162,10 @@ std::optional<Point> own_rise_of(const CellRecord& cell) {
   };
   const auto early = last_within(state.latest.calls() / 4);
   if (state.period || early < 1 || points[early].calls <= measure(cell).warm_up_calls) return std::nullopt;
-  const std::optional<double> before = points[early].latency.since(points[early - 1].latency).typical();
+  const std::optional<double> before =
+      std::invoke(time, points[early].latency.since(points[early - 1].latency));
   const std::optional<double> now =
-      state.latency.since(points[last_within(state.latest.calls() / 10 * 9)].latency).typical();
+      std::invoke(time, state.latency.since(points[last_within(state.latest.calls() / 10 * 9)].latency));
   if (!(before > 0) || !now) return std::nullopt;
   return Point{static_cast<double>(points[early - 1].calls + points[early].calls) / 2, *now / *before};
 }
@@ -186,6 +187,27 @@ void look_for_large_rise(const CellRecord& cell, const Series& ratios, SlowdownS
   suspect(signs, {bar, std::max(threshold::telling_slowdown, early), early, own_rise->time}, early,
           median_ratio(std::span(ratios).last(std::min(fewest_for_a_level, ratios.size()))),
           SlowdownShape::unknown);
+}
+
+// As a sweep does that every tenth call makes over a table that grows. The comparisons cannot see that, and a
+// machine that gets busier looks the same, so it counts only once it has been tested.
+void look_for_some_slower_calls(const CellRecord& cell, SlowdownSigns& signs) {
+  const std::optional<Point> typical = own_rise_of(cell);
+  const std::optional<Point> all = own_rise_of(cell, &Histogram::broad_mean);
+  if (signs.suspicion || !typical || !all ||
+      all->value < threshold::telling_slowdown * std::max(1.0, typical->value))
+    return;
+  if (cell.run.plan->serving) {
+    signs.remark = fmt::format(
+        "Some of its calls have got slower, so that the mean has risen {:.2f} times. `heapsoak run` tests whether the machine is the cause.",
+        all->value);
+    return;
+  }
+  suspect(signs,
+          {std::max(threshold::step_slowdown, 1 + cell.run.plan->min_growth), threshold::telling_slowdown, 1,
+           all->time},
+          1, all->value, SlowdownShape::some_calls);
+  signs.suspicion->time = &Histogram::broad_mean;
 }
 
 // By its typical call, so that waiting for a core does not count. A paced process ages by the clock too.
@@ -210,6 +232,7 @@ SlowdownSigns signs_in(const CellRecord& cell, std::span<const YoungComparison> 
   if (ratios.empty()) return signs;
   look_for_step(cell, comparisons, signs);
   look_for_large_rise(cell, ratios, signs);
+  look_for_some_slower_calls(cell, signs);
   return signs;
 }
 

@@ -10,7 +10,9 @@ namespace heapsoak {
 
 inline constexpr std::size_t fewest_comparisons = 12;
 
-// About ratios of the aged process's typical call to a young copy's.
+using CallTime = std::optional<double> (Histogram::*)() const;
+
+// About ratios of the aged process's calls to a young copy's.
 struct SlowdownSuspicion : paired::Question {
   // The ratio was `early` up to the call `early_until`.
   SlowdownSuspicion(double least, double surely_above, double early, double early_until)
@@ -22,9 +24,10 @@ struct SlowdownSuspicion : paired::Question {
   // the rise must therefore also show beside a copy that has the age at which the process was still fast.
   paired::Question since_warm_up;
   std::int64_t oldest_warm_age;
+  CallTime time = &Histogram::typical;
 };
 
-enum class SlowdownShape { rise, step, unknown };
+enum class SlowdownShape { rise, step, unknown, some_calls };
 
 // What a cell's comparisons with young copies say, before any test.
 struct SlowdownSigns {

@@ -163,9 +163,10 @@ void CellProcess::compare_with_young(std::int64_t calls, const Callback& done) {
   const auto record = [this, done, start = context_.elapsed(), build = prepared_.build()] {
     refresh();
     const std::optional<double> aged = record_.state.latency.since(latency_before_).typical();
-    if (aged && young_->typical_ticks() > 0 && build == prepared_.build()) {
+    const std::optional<double> young = young_->stretch().typical();
+    if (aged && young > 0 && build == prepared_.build()) {
       const YoungComparison comparison{record_.state.latest.age, context_.elapsed().count(),
-                                       young_generation_, *aged, *young_->typical_ticks()};
+                                       young_generation_, *aged, *young};
       record_.add(comparison, context_.run.detailed_span());
       context_.writer.add(record_, comparison);
     }

@@ -67,12 +67,19 @@ void SlowdownTester::begin_young_pair() {
     if (!runs_beside_)
       return turns_.time(aged_, calls_, turn_limit(), std::bind_front(&SlowdownTester::end_young_pair, this));
     aged_.refresh();
-    end_young_pair(aged_.state().latency.since(latency_before_).typical());
+    end_young_pair(aged_.state().latency.since(latency_before_));
   });
 }
 
-void SlowdownTester::end_young_pair(std::optional<double> aged) {
-  if (aged && young_->typical_ticks() > 0) to_young_.push_back(*aged / *young_->typical_ticks());
+void SlowdownTester::add_ratio(const Histogram& aged, const Histogram& copy,
+                               std::vector<double>& ratios) const {
+  const std::optional<double> own = std::invoke(suspicion_.time, aged);
+  const std::optional<double> other = std::invoke(suspicion_.time, copy);
+  if (own && other > 0) ratios.push_back(*own / *other);
+}
+
+void SlowdownTester::end_young_pair(const Histogram& aged) {
+  add_ratio(aged, young_->stretch(), to_young_);
   begin_young_pair();
 }
 
@@ -97,9 +104,9 @@ void SlowdownTester::warm_up_copy() {
 }
 
 void SlowdownTester::time_warm_pair() {
-  turns_.time(*warm_, calls_, longest_part_ / 3, [this](std::optional<double> warm) {
-    turns_.time(aged_, calls_, turn_limit(), [this, warm](std::optional<double> aged) {
-      if (aged && warm > 0) to_warm_.push_back(*aged / *warm);
+  turns_.time(*warm_, calls_, longest_part_ / 3, [this](const Histogram& warm) {
+    turns_.time(aged_, calls_, turn_limit(), [this, warm](const Histogram& aged) {
+      add_ratio(aged, warm, to_warm_);
       begin_warm_pair();
     });
   });

@@ -23,7 +23,8 @@ class SlowdownTester {
   Duration turn_limit() const;
   std::int64_t stretches_to_warm_up() const;
   void begin_young_pair();
-  void end_young_pair(std::optional<double> aged);
+  void add_ratio(const Histogram& aged, const Histogram& copy, std::vector<double>& ratios) const;
+  void end_young_pair(const Histogram& aged);
   void begin_warm_pair();
   void warm_up_copy();
   void time_warm_pair();

@@ -7,7 +7,7 @@ namespace heapsoak {
 // Gives one process at a time a turn of so many calls, and halts a turn that lasts longer than `limit`.
 class TurnTimer {
  public:
-  using Timed = std::function<void(std::optional<double> typical_ticks)>;
+  using Timed = std::function<void(const Histogram& turn)>;
 
   explicit TurnTimer(EventLoop& loop) : limit_(loop) {}
 
@@ -27,7 +27,7 @@ class TurnTimer {
       before_ = process.state().latency;
       run(process, calls, limit, [this, &process, done] {
         process.refresh();
-        done(process.state().latency.since(before_).typical());
+        done(process.state().latency.since(before_));
       });
     });
   }

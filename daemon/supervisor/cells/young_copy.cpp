@@ -29,7 +29,7 @@ void YoungCopy::measure() {
 
 void YoungCopy::conclude() {
   process_.refresh();
-  if (state_.latest.age == 2 * calls_) typical_ticks_ = state_.latency.since(warm_up_latency_).typical();
+  if (state_.latest.age == 2 * calls_) stretch_ = state_.latency.since(warm_up_latency_);
   process_.finish(done_);
 }
 

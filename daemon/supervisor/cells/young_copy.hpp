@@ -13,8 +13,8 @@ class YoungCopy {
   YoungCopy(SoakContext& context, const Launch& launch, std::int64_t calls, Callback measuring,
             Callback done);
 
-  // Nothing if the stretch was not completed.
-  std::optional<double> typical_ticks() const { return typical_ticks_; }
+  // Empty if it was not completed.
+  const Histogram& stretch() const { return stretch_; }
   const std::optional<ProcessEnd>& end() const { return state_.end; }
   void halt();
   void kill() { process_.kill(EndKind::stopped, "was stopped"); }
@@ -29,7 +29,7 @@ class YoungCopy {
   Callback done_;
   bool halted_ = false;
   Histogram warm_up_latency_;
-  std::optional<double> typical_ticks_;
+  Histogram stretch_;
   ProcessState state_;
   WorkerProcess process_;
 };
