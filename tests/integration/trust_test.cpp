@@ -61,10 +61,10 @@ TEST(LastingStep, ThatDoublesIsOne) {
   EXPECT_THAT(kinds(run.cell("doubling-step")), ElementsAre("slowdown")) << run.out;
 }
 
-TEST(SomeCalls, ThatKeepGettingSlowerAreASlowdownAndSlowOnesAreNot) {
+TEST(SomeCalls, ThatKeepGettingSlowerAreNoPassAndSlowOnesNoFinding) {
   const SoakOutcome run = soak_ageing("sweep", 400, "--calls 30000 --allocators glibc");
-  EXPECT_THAT(kinds(run.cell("sweep")), ElementsAre("slowdown")) << run.out;
-  EXPECT_THAT(run.out, HasSubstr("the mean has risen"));
+  EXPECT_EQ(run.status, 3) << run.out;
+  EXPECT_THAT(run.cell("sweep")["inconclusive_because"].dump(), HasSubstr("the mean has risen"));
   EXPECT_THAT(kinds(soak_ageing("sweep", 0, "--calls 15000 --allocators glibc").cell("sweep")),
               testing::IsEmpty());
 }

@@ -50,9 +50,9 @@ paired::Answer outcome_of_test(const CellRecord& cell, const SlowdownSigns& sign
   if (!state.slowdown_test)
     return cell.run.plan->serving ? paired::Answer::different : paired::Answer::not_known;
   const paired::Answer outcome = paired::compare(*state.slowdown_test, *signs.suspicion);
-  // No comparison has shown that it was as fast as a young copy once it had warmed up.
-  const bool may_be_warm_up = signs.shape == SlowdownShape::some_calls && state.warm_slowdown_test.size() < 2;
-  return outcome == paired::Answer::different && may_be_warm_up ? paired::Answer::not_known : outcome;
+  // The slower calls of a healthy sawtooth can also take 2.5 times as long as a copy's.
+  const bool may_be_healthy = signs.shape == SlowdownShape::some_calls;
+  return outcome == paired::Answer::different && may_be_healthy ? paired::Answer::not_known : outcome;
 }
 
 std::string evidence_of(const SlowdownSigns& signs) {
