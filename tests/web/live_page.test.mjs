@@ -19,10 +19,11 @@ async function nextRefresh(page) {
   await page.waitForFunction((text) => document.getElementById("status").textContent !== text, before);
 }
 
-async function drag(page, figure, [fromX, fromY], [toX, toY]) {
+async function drag(page, figure, [fromX, fromY], [toX, toY], whileHeld) {
   const { x, y, width, height } = await figure.locator(".plot").boundingBox();
   await page.mouse.move(x + fromX * width, y + fromY * height);
   await page.mouse.down();
+  await whileHeld?.();
   await page.mouse.move(x + toX * width, y + toY * height, { steps: 3 });
   await page.mouse.up();
 }
@@ -37,6 +38,7 @@ for (const pointer of ["on", "off"]) {
     await figure.evaluate((element) => element.scrollIntoView());
     await drag(page, figure, [0.4, 0.5], [0.7, 0.5]);
     await drag(page, figure, [0.5, 0.1], [0.5, 0.5]);
+    assert.ok(await figure.evaluate(({ graph }) => graph.isZoomed("x") && graph.isZoomed("y")));
     const entry = figure.locator("button", { hasText: /^peak/ });
     await entry.click();
     await page.evaluate(() => getSelection().selectAllChildren(document.querySelector(".cell dt")));
@@ -60,6 +62,26 @@ for (const pointer of ["on", "off"]) {
     assert.deepEqual(complaints, []);
   });
 }
+
+test("a chart stands still while it is dragged over, and goes on afterwards", async (context) => {
+  const { url } = await startSoak(context, "serve", { allocators: ["glibc"], workloads: [steady] });
+  const { page } = await openPage(browser, url);
+  context.after(() => page.close());
+  const figure = figureOf(page, "steady on glibc");
+  await figure.locator(".plot").waitFor();
+  await figure.evaluate((element) => element.scrollIntoView());
+  const lastSample = () => figure.evaluate(({ graph }) => graph.getValue(graph.numRows() - 1, 0));
+  let held;
+  await drag(page, figure, [0.5, 0.1], [0.5, 0.5], async () => {
+    held = await lastSample();
+    // The second is only asked for once the first has been dealt with.
+    for (let answers = 0; answers < 2; answers++) await page.waitForResponse(url);
+    assert.equal(await lastSample(), held);
+  });
+  assert.ok(await figure.evaluate(({ graph }) => graph.isZoomed("y")));
+  await nextRefresh(page);
+  assert.ok((await lastSample()) > held);
+});
 
 test("its charts grow, and on a narrow screen it says in full when it is stale", async (context) => {
   const { url, daemon } = await startSoak(context, "serve", { allocators: ["glibc"], workloads: [steady] });

@@ -14,6 +14,11 @@ export function followSoak(adopt) {
   // The verdict itself may be scrolled out of sight.
   const verdict = () => document.querySelector("h1")?.textContent;
   let hasEnded = false;
+  let isDragging = false;
+  // Moves count too, since the page is not told of every release.
+  for (const name of /** @type {const} */ (["pointerdown", "pointermove", "pointerup", "pointercancel"])) {
+    window.addEventListener(name, ({ buttons }) => (isDragging = buttons === 1));
+  }
 
   /** @param {string} text @param {string} [className] */
   const say = (text, className = "") => Object.assign(status, { textContent: text, className });
@@ -25,6 +30,8 @@ export function followSoak(adopt) {
       .catch(() => undefined);
     if (hasEnded) return;
     if (!page) return void sayLost();
+    // What moved under the pointer would give the drag another end.
+    if (isDragging) return;
     adopt(page);
     say(`live, as of ${new Date().toLocaleTimeString()}: ${verdict()}`);
   }
