@@ -19,7 +19,7 @@ std::string RuntimeHeaps::look(const runtimes::KnownRuntime& runtime, runtimes::
             .emplace(process.pid,
                      Process{process.code.range, 0, monotonic_now(), {runtime, runtime.make_gauge(process)}})
             .first;
-    if (const std::int64_t bytes = runtimes::tuned_garbage_of(process.thread, runtime); bytes > 0) {
+    if (const std::int64_t bytes = runtimes::tuned_garbage_of(process, runtime); bytes > 0) {
       std::int64_t& most = tuned_garbage_bytes_[std::string(runtime.name)];
       most = std::max(most, bytes);
     }

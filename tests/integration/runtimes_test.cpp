@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/text.hpp"
+#include "store/run_reader.hpp"
 #include "support/running_service.hpp"
 #include "support/runtime_programs.hpp"
 
@@ -175,6 +176,24 @@ TEST(Runtimes, WatchTakesTheGarbageOfATunedCollectorForNoLeak) {
   const SoakOutcome run = watch_in(Sandbox(), {service.id(), "--duration", "8s"});
   EXPECT_EQ(run.status, 3) << run.out;
   EXPECT_THAT(run.cells().at(0)["inconclusive_because"].dump(), HasSubstr("The garbage of Ruby can add 4."));
+}
+
+TEST(Runtimes, ACollectorsSettingsAreReadThoughATitleHasOverwrittenThem) {
+  if (::geteuid() != 0) GTEST_SKIP() << "reading another process needs root";
+  for (const std::string preload : {"LD_PRELOAD=", "LD_PRELOAD=libjemalloc.so.2"}) {
+    for (const auto& [runtime, command] :
+         {std::pair{"ruby", Words{"env", preload, "RUBY_GC_MALLOC_LIMIT=384m", "ruby", "-e",
+                                  "$0 = 'x' * 99999; puts 'ready'; $stdout.flush; sleep"}},
+          {"node", Words{"env", preload, "node", "--max-semi-space-size=128", "-e",
+                         "process.title = 'x'; console.log('ready'); setInterval(() => {}, 1000)"}}}) {
+      const RunningService service(command);
+      const Sandbox folder;
+      const SoakOutcome run = watch_in(folder, {service.id(), "--duration", "1s"});
+      EXPECT_EQ(read_run(folder.path() / "out").processes.front().state.program.value().tuned_garbage_bytes,
+                (std::map<std::string, std::int64_t>{{runtime, 384 * mib}}))
+          << preload << run.out;
+    }
+  }
 }
 
 TEST(Runtimes, AVersionOfGoThatIsNotKnownIsJudgedByItsSize) {
