@@ -40,8 +40,6 @@ struct Histogram {
   std::optional<double> quantile(double share) const;
   // The mean of the middle half: as robust as the median, but it does not jump with a coarse clock.
   std::optional<double> typical() const { return mean_between(0.25, 0.75); }
-  // It takes in work that only some calls do, and leaves out the few that wait for a core.
-  std::optional<double> broad_mean() const { return mean_between(0, 0.995); }
   // Of the calls between two quantiles.
   std::optional<double> mean_between(double low, double high) const;
   // The calls made after `earlier` was taken.

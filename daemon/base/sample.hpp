@@ -52,6 +52,9 @@ struct Sample {
   Figure recent_slowest_ticks;
   // A command has the two above for its sampled calls of malloc, and this in place of the sum.
   Figure recent_typical_ticks;
+  // Of a timed process since it began: its CPU time, and how long its calling threads have waited for a core.
+  Figure cpu_ns;
+  Figure queued_ns;
 
   // Parts of resident_bytes. The rest lies outside the allocator.
   Figure harness_bytes;

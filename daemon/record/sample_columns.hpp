@@ -45,6 +45,8 @@ inline constexpr auto figure_columns = std::to_array<FigureColumn>({
     {"recent_p99_ticks", &Sample::recent_p99_ticks},
     {"recent_slowest_ticks", &Sample::recent_slowest_ticks},
     {"recent_typical_ticks", &Sample::recent_typical_ticks},
+    {"cpu_ns", &Sample::cpu_ns},
+    {"queued_ns", &Sample::queued_ns},
     {"harness_bytes", &Sample::harness_bytes, Sum::of_processes},
     {"held_bytes", &Sample::held_bytes, Sum::of_processes},
     {"touched_bytes", &Sample::touched_bytes},

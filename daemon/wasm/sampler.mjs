@@ -106,6 +106,11 @@ export class Sampler {
         recent_slowest_ticks: quantile(recent, 1),
       };
     }
-    return { total_call_ticks: this.#loop.totalTicks(), ...this.#recentTimes };
+    const { user, system } = process.cpuUsage();
+    return {
+      total_call_ticks: this.#loop.totalTicks(),
+      cpu_ns: (user + system) * 1000,
+      ...this.#recentTimes,
+    };
   }
 }

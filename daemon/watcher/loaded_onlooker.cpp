@@ -7,6 +7,7 @@
 #include <iterator>
 #include <sstream>
 
+#include "base/cpu_time.hpp"
 #include "config/files/find_process.hpp"
 
 namespace heapsoak {
@@ -71,9 +72,7 @@ Duration LoadedOnlooker::cpu_time() const {
   Duration sum{};
   for (const ProcessStat& process : members()) {
     sum += Duration(std::chrono::seconds(process.reaped_cpu_ticks)) / ::sysconf(_SC_CLK_TCK);
-    timespec used{};
-    if (clockid_t clock = 0; ::clock_getcpuclockid(process.pid, &clock) == 0) ::clock_gettime(clock, &used);
-    sum += std::chrono::seconds(used.tv_sec) + Duration(used.tv_nsec);
+    sum += cpu_time_of(process.pid).value_or(Duration{});
   }
   return sum;
 }

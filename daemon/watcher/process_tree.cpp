@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "base/cpu_time.hpp"
 #include "base/error.hpp"
 #include "base/namespaces.hpp"
 #include "base/text.hpp"
@@ -154,10 +155,7 @@ Duration ProcessTree::cpu_time() const {
     if (processes_.contains(pid))
       sum +=
           Duration(std::chrono::seconds(processes_.at(pid).stat.reaped_cpu_ticks)) / ::sysconf(_SC_CLK_TCK);
-    clockid_t clock = 0;
-    timespec time{};
-    if (::clock_getcpuclockid(pid, &clock) == 0 && ::clock_gettime(clock, &time) == 0)
-      sum += std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
+    sum += cpu_time_of(pid).value_or(Duration{});
   }
   return sum;
 }

@@ -12,6 +12,7 @@ struct alignas(64) Lane {
   PageHeader* header = nullptr;
   ThreadPage* page = nullptr;
   std::uint32_t index = 0;
+  pid_t thread = 0;
   CallFunction call = nullptr;
   void* state = nullptr;
   Inputs* inputs = nullptr;    // null without inputs

@@ -1,5 +1,7 @@
 #include "worker/cell.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -33,7 +35,10 @@ Cell::Cell(PageHeader& header, const ServingAllocator& allocator, const Counter*
 
 void Cell::settle_harness() {
   // Waits until every thread has started, and so has its stack.
-  team_.run([&](std::uint32_t index) { watch_for_crashes(lanes_[index]); });
+  team_.run([&](std::uint32_t index) {
+    lanes_[index].thread = ::gettid();
+    watch_for_crashes(lanes_[index]);
+  });
   sampler_.before_module_loads();
 }
 

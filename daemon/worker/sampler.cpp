@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/cpu_time.hpp"
 #include "worker/channel.hpp"
 
 namespace heapsoak::worker {
@@ -122,10 +123,20 @@ void Sampler::add_low_point(Sample& sample) {
     sample.lowest_live_bytes = *sample.live_bytes - (now - lowest);
 }
 
+void Sampler::add_times(Sample& sample) {
+  call_times_.fill(sample, {lanes_.front().page, lanes_.size()});
+  sample.cpu_ns = own_cpu_time().count();
+  for (const Lane& lane : lanes_) {
+    const std::optional<Duration> queued = queued_time_of(lane.thread);
+    if (!queued) return void(sample.queued_ns = {});
+    sample.queued_ns += queued->count();
+  }
+}
+
 Sample Sampler::sample() {
   Sample sample = reading().reading;
   if (counter_ != nullptr) add_low_point(sample);
-  if (lanes_.front().header->setup.timed) call_times_.fill(sample, {lanes_.front().page, lanes_.size()});
+  if (lanes_.front().header->setup.timed) add_times(sample);
   const std::optional<MemoryStatus> memory = read_memory_status(status_descriptor_);
   if (!memory) return sample;
   sample.resident_bytes = memory->resident;

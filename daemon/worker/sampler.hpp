@@ -41,6 +41,7 @@ class Sampler {
   void leave_out_since(const HeapTotals& before);
   void add_counts(protocol::TurnDone& done) const;
   void add_low_point(Sample& sample);
+  void add_times(Sample& sample);
 
   ServingAllocator allocator_;
   const Counter* counter_;

@@ -97,7 +97,9 @@ bool healthy_cells_get_none(int first_seed, int soaks) {
                         scenario("heaps", "churn"),
                         scenario("heaps", "sawtooth", 9000),
                         scenario("heaps", "fill-and-stop", 20000),
-                        scenario("heaps", "large-set", 20000)};
+                        scenario("heaps", "large-set", 20000),
+                        scenario("ageing", "rare-work", 2000),
+                        scenario("ageing", "rare-work", 100, "rate: 2000")};
   return run_soaks(first_seed, soaks, workloads, "--duration 30s", false).at("healthy").named == 0;
 }
 
@@ -105,7 +107,8 @@ bool planted_cells_never_pass(int first_seed, int soaks) {
   constexpr long calls = 150'000;
   const auto tallies =
       run_soaks(first_seed, soaks,
-                {scenario("ageing", "work-steps-up", calls), scenario("ageing", "work-climbs", calls)},
+                {scenario("ageing", "work-steps-up", calls), scenario("ageing", "work-climbs", calls),
+                 scenario("ageing", "rare-work-climbs", calls)},
                 fmt::format("--calls {}", calls), true);
   return std::ranges::all_of(tallies, [](const auto& each) {
     const Tally& tally = each.second;
@@ -121,7 +124,7 @@ int main(int count, char** arguments) try {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   const std::string which = count > 1 ? arguments[1] : "";
   const int seed = count > 2 ? std::stoi(arguments[2]) : 1;
-  const int soaks = count > 3 ? std::stoi(arguments[3]) : which == "healthy" ? 80 : 20;
+  const int soaks = count > 3 ? std::stoi(arguments[3]) : which == "healthy" ? 80 : 18;
   if (which == "healthy") return healthy_cells_get_none(seed, soaks) ? 0 : 1;
   if (which == "planted") return planted_cells_never_pass(seed, soaks) ? 0 : 1;
   heapsoak::fail("give healthy or planted");

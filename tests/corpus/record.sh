@@ -32,9 +32,10 @@ echo run,truth,leak_bytes_per_second,known_by >/srv/corpus/truth.csv
 keep() {
   mkdir "/srv/corpus/$1"
   sqlite3 out/run.db "UPDATE processes SET state = json_remove(state, '\$.profile', '\$.standing');
-    UPDATE samples SET minor_faults = NULL, major_faults = NULL, aligned_allocations = NULL,
+    UPDATE samples SET aligned_allocations = NULL,
       recent_p99_ticks = NULL, recent_slowest_ticks = NULL, time_ns = time_ns / 1000000 * 1000000,
       running_ns = running_ns / 1000000 * 1000000;
+    UPDATE samples SET minor_faults = NULL, major_faults = NULL WHERE cpu_ns IS NULL;
     VACUUM INTO '/srv/corpus/$1/run.db'"
 }
 

@@ -47,7 +47,15 @@ test("the README leads to every page", () => {
   );
 });
 
-const units = { kib: "KiB", mib: "MiB", milliseconds: "ms", seconds: "s", minutes: "min", hours: "h" };
+const units = {
+  kib: "KiB",
+  mib: "MiB",
+  microseconds: "µs",
+  milliseconds: "ms",
+  seconds: "s",
+  minutes: "min",
+  hours: "h",
+};
 
 /**
  * A constant as the manual writes it. Any other expression stays as it is, and so matches no row.

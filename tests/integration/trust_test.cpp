@@ -61,12 +61,19 @@ TEST(LastingStep, ThatDoublesIsOne) {
   EXPECT_THAT(kinds(run.cell("doubling-step")), ElementsAre("slowdown")) << run.out;
 }
 
-TEST(SomeCalls, ThatKeepGettingSlowerAreNoPassAndSlowOnesNoFinding) {
-  const SoakOutcome run = soak_ageing("sweep", 400, "--calls 30000 --allocators glibc");
-  EXPECT_EQ(run.status, 3) << run.out;
-  EXPECT_THAT(run.cell("sweep")["inconclusive_because"].dump(), HasSubstr("the mean has risen"));
-  EXPECT_THAT(kinds(soak_ageing("sweep", 0, "--calls 15000 --allocators glibc").cell("sweep")),
-              testing::IsEmpty());
+TEST(SomeCalls, ThatGetSlowerAreASlowdownHoweverFewTheyAre) {
+  for (const auto& [name, calls] : {std::pair{"rare-work-climbs", 150000}, {"rare-wait", 40000}}) {
+    const SoakOutcome run = soak_ageing(name, calls, fmt::format("--calls {} --allocators glibc", calls));
+    ASSERT_THAT(kinds(run.cell(name)), ElementsAre("slowdown")) << run.out;
+    EXPECT_THAT(run.cell(name)["findings"][0]["message"], HasSubstr("the mean has risen"));
+  }
+}
+
+TEST(SomeCalls, ThatAreAlwaysOrOnceSlowOrFaultPagesInAgainAreNone) {
+  for (const auto& [name, n] : {std::pair{"sweep", 10}, {"one-long-call", 14000}, {"refault", 9000}}) {
+    const SoakOutcome run = soak_ageing(name, n, "--calls 15000 --allocators glibc");
+    EXPECT_EQ(run.status, 0) << run.out;
+  }
 }
 
 TEST(LastingStep, IsTestedWithCallsThatAreInNoFigure) {

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "scenario.h"
@@ -26,9 +27,32 @@ static int recover(struct state* state) {
   return 0;
 }
 
-/* Every tenth call takes longer by as much again with each n calls, or always 20 times as long if n is 0. */
+/* Healthy: every nth call takes 20 times as long. */
 static int sweep(struct state* state) {
-  spin(state->call % 10 != 0 ? 50 : state->n == 0 ? 1000 : 50 + 50 * state->call / state->n);
+  spin(state->call % state->n != 0 ? 50 : 1000);
+  return 0;
+}
+
+/* Every 250th call waits ever longer, and 40 ms by call n. */
+static int rare_wait(struct state* state) {
+  spin(20);
+  return state->call % 250 == 0 ? usleep((useconds_t)(40000 * state->call / state->n)) : 0;
+}
+
+/* Healthy: call n alone is long. */
+static int one_long_call(struct state* state) {
+  spin(state->call == state->n ? 1500000 : 50);
+  return 0;
+}
+
+/* Healthy: from call n on, the 4 MiB that every 50th call touches are given back in between. */
+static int refault(struct state* state) {
+  static _Alignas(4096) char pages[4 << 20];
+  spin(20);
+  if (state->call % 50 != 0) return 0;
+  if (state->call > state->n) madvise(pages, sizeof pages, MADV_DONTNEED);
+  madvise(pages, sizeof pages, MADV_NOHUGEPAGE);
+  touch(pages, sizeof pages);
   return 0;
 }
 
@@ -52,6 +76,14 @@ static int work(struct state* state, long percent) {
 }
 static int work_steps_up(struct state* state) { return work(state, state->call > state->n / 2 ? 300 : 100); }
 static int work_climbs(struct state* state) { return work(state, 100 + 200 * state->call / state->n); }
+/* Every 500th call has the work of 8,000 others by call n. */
+static int rare_work_climbs(struct state* state) {
+  return work(state, state->call % 500 != 0 ? 50 : 50 + 400000 * state->call / state->n);
+}
+/* Healthy: one call in n, by chance, has the work of n others. */
+static int rare_work(struct state* state) {
+  return work(state, below(state, state->n) != 0 ? 50 : 50 * state->n);
+}
 
 /* glibc notices this, and tcmalloc does not. */
 static int free_twice(struct state* state) {
@@ -81,10 +113,15 @@ const struct scenario scenarios[] = {{"step", step},
                                      {"doubling-step", doubling_step},
                                      {"recover", recover},
                                      {"sweep", sweep},
+                                     {"rare-wait", rare_wait},
+                                     {"one-long-call", one_long_call},
+                                     {"refault", refault},
                                      {"crowded", crowded},
                                      {"settle", settle},
                                      {"work-steps-up", work_steps_up},
                                      {"work-climbs", work_climbs},
+                                     {"rare-work-climbs", rare_work_climbs},
+                                     {"rare-work", rare_work},
                                      {"free-twice", free_twice},
                                      {"hang-in-twin", hang_in_twin},
                                      {"fail-in-twin", fail_in_twin},

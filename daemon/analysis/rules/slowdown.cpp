@@ -8,8 +8,10 @@
 namespace heapsoak::rules {
 namespace {
 
-// In the order of SlowdownShape.
-constexpr std::array endings_by_shape{", and keeps getting slower.", ", and has stayed so slow.", ".", "."};
+const char* ending_for(SlowdownShape shape) {
+  if (shape == SlowdownShape::rise) return ", and keeps getting slower.";
+  return shape == SlowdownShape::step ? ", and has stayed so slow." : ".";
+}
 
 bool stands_untested(const SlowdownSigns& signs) {
   return signs.suspicion && signs.late >= signs.suspicion->bar;
@@ -49,16 +51,13 @@ paired::Answer outcome_of_test(const CellRecord& cell, const SlowdownSigns& sign
   const ProcessState& state = cell.process.state;
   if (!state.slowdown_test)
     return cell.run.plan->serving ? paired::Answer::different : paired::Answer::not_known;
-  const paired::Answer outcome = paired::compare(*state.slowdown_test, *signs.suspicion);
-  // The slower calls of a healthy sawtooth can also take 2.5 times as long as a copy's.
-  const bool may_be_healthy = signs.shape == SlowdownShape::some_calls;
-  return outcome == paired::Answer::different && may_be_healthy ? paired::Answer::not_known : outcome;
+  return paired::compare(*state.slowdown_test, *signs.suspicion);
 }
 
 std::string evidence_of(const SlowdownSigns& signs) {
   return signs.shape == SlowdownShape::some_calls
              ? fmt::format(
-                   "A typical call has kept its pace better than the slower ones, and the mean has risen {:.2f} times since warm-up",
+                   "Some of its calls have got slower, so that the mean has risen {:.2f} times since warm-up",
                    signs.late)
              : fmt::format(
                    "A typical call takes {:.2f} times as long as in a young process, up from {:.2f} at first",
@@ -85,8 +84,7 @@ void judge_signs(TrendCase& it, SlowdownSigns signs) {
   if (outcome == paired::Answer::different) {
     it.trends.time = Trend::rising;
     it.fail({.kind = FindingKind::slowdown,
-             .message = evidence + endings_by_shape.at(static_cast<std::size_t>(signs.shape)) +
-                        (test ? " " + tested : ""),
+             .message = evidence + ending_for(signs.shape) + (test ? " " + tested : ""),
              .advice = advice_for(FindingKind::slowdown, it.cell),
              .slowdown_factor = signs.late},
             ratio);

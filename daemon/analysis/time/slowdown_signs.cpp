@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "analysis/measures.hpp"
+#include "analysis/time/mean_call.hpp"
 #include "analysis/verdict/thresholds.hpp"
 #include "base/median.hpp"
 
@@ -94,17 +95,17 @@ void look_for_rise(const CellRecord& cell, const Series& ratios, SlowdownSigns& 
       signs.late, signs.early, trend.reason);
 }
 
-std::span<const YoungComparison> after_warm_up(const CellRecord& cell,
-                                               std::span<const YoungComparison> comparisons) {
-  const std::int64_t measured = measure(cell).warm_up_calls;
-  const YoungComparison& first = comparisons.front();
-  const auto warm = std::ranges::find_if(comparisons, [&](const YoungComparison& each) {
-    const auto share = static_cast<double>(each.age - first.age) /
-                       static_cast<double>(comparisons.back().age - first.age + 1);
-    return each.age > measured &&
+// Of samples or comparisons.
+template <typename Dated>
+std::span<const Dated> after_warm_up(std::span<const Dated> all, std::int64_t measured_warm_up) {
+  const auto warm = std::ranges::find_if(all, [&](const Dated& each) {
+    const Dated& first = all.front();
+    const auto share =
+        static_cast<double>(each.age - first.age) / static_cast<double>(all.back().age - first.age + 1);
+    return each.age > measured_warm_up &&
            (share >= cold_share || Duration(each.time_ns - first.time_ns) >= longest_assumed_warm_up);
   });
-  return {warm, comparisons.end()};
+  return {warm, all.end()};
 }
 
 // The ratios from where they are above `high` for good. None if they have been there for as long before, and
@@ -132,9 +133,7 @@ void suspect(SlowdownSigns& signs, const SlowdownSuspicion& suspicion, double ea
   std::tie(signs.shape, signs.early, signs.late) = std::tuple(shape, early, late);
 }
 
-void look_for_step(const CellRecord& cell, std::span<const YoungComparison> comparisons,
-                   SlowdownSigns& signs) {
-  const Series ratios = ratios_of(after_warm_up(cell, comparisons));
+void look_for_step(const CellRecord& cell, const Series& ratios, SlowdownSigns& signs) {
   if (ratios.size() < 2 * fewest_for_a_level) return;
   const std::span<const Point> first =
       std::span(ratios).first(std::max(fewest_for_a_level, ratios.size() / 10));
@@ -154,7 +153,7 @@ void look_for_step(const CellRecord& cell, std::span<const YoungComparison> comp
 
 // The process's own calls lately, over that in its second eighth or so, with the call in the middle of
 // that. The machine moves this too.
-std::optional<Point> own_rise_of(const CellRecord& cell, CallTime time = &Histogram::typical) {
+std::optional<Point> own_rise_of(const CellRecord& cell) {
   const ProcessState& state = cell.process.state;
   const std::vector<LatencyCheckpoint>& points = cell.process.checkpoints;
   const auto last_within = [&](std::int64_t calls) {
@@ -162,10 +161,9 @@ std::optional<Point> own_rise_of(const CellRecord& cell, CallTime time = &Histog
   };
   const auto early = last_within(state.latest.calls() / 4);
   if (state.period || early < 1 || points[early].calls <= measure(cell).warm_up_calls) return std::nullopt;
-  const std::optional<double> before =
-      std::invoke(time, points[early].latency.since(points[early - 1].latency));
+  const std::optional<double> before = points[early].latency.since(points[early - 1].latency).typical();
   const std::optional<double> now =
-      std::invoke(time, state.latency.since(points[last_within(state.latest.calls() / 10 * 9)].latency));
+      state.latency.since(points[last_within(state.latest.calls() / 10 * 9)].latency).typical();
   if (!(before > 0) || !now) return std::nullopt;
   return Point{static_cast<double>(points[early - 1].calls + points[early].calls) / 2, *now / *before};
 }
@@ -189,25 +187,31 @@ void look_for_large_rise(const CellRecord& cell, const Series& ratios, SlowdownS
           SlowdownShape::unknown);
 }
 
-// As a sweep does that every tenth call makes over a table that grows. The comparisons cannot see that, and a
-// machine that gets busier looks the same, so it counts only once it has been tested.
-void look_for_some_slower_calls(const CellRecord& cell, SlowdownSigns& signs) {
-  const std::optional<Point> typical = own_rise_of(cell);
-  const std::optional<Point> all = own_rise_of(cell, &Histogram::broad_mean);
-  if (signs.suspicion || !typical || !all ||
-      all->value < threshold::telling_slowdown * std::max(1.0, typical->value))
-    return;
-  if (cell.run.plan->serving) {
-    signs.remark = fmt::format(
-        "Some of its calls have got slower, so that the mean has risen {:.2f} times. `heapsoak run` tests whether the machine is the cause.",
-        all->value);
+// As a sweep does that a call makes now and then, over a table that grows. The ratios cannot see that.
+void look_for_some_slower_calls(const CellRecord& cell, std::span<const Sample> warm, SlowdownSigns& signs) {
+  const std::optional<MeanCallRise> rise = rise_of_mean_call(cell, warm);
+  if (!rise) return;
+  const double beyond_typical = rise->factor / std::max(1.0, rise->typical_factor);
+  if (beyond_typical < threshold::telling_slowdown) return;
+  const char* untested_because =
+      beyond_typical < threshold::telling_slowdown * rise->faults_factor
+          ? "More page faults can account for that, as when an allocator gives back pages that it needs again"
+      : beyond_typical < rise->chance_factor
+          ? "Its slow calls are too few to tell that from chance, so run it for longer"
+      : cell.run.plan->serving ? "`heapsoak run` tests whether the machine is the cause"
+                               : nullptr;
+  if (untested_because != nullptr) {
+    signs.remark = fmt::format("The mean of its calls has risen {:.2f} times since warm-up. {}.",
+                               rise->factor, untested_because);
     return;
   }
+  const double level = rise->faults_factor;
+  signs.suspicion.reset();
   suspect(signs,
-          {std::max(threshold::step_slowdown, 1 + cell.run.plan->min_growth), threshold::telling_slowdown, 1,
-           all->time},
-          1, all->value, SlowdownShape::some_calls);
-  signs.suspicion->time = &Histogram::broad_mean;
+          {level * std::max(threshold::step_slowdown, 1 + cell.run.plan->min_growth),
+           level * threshold::telling_slowdown, 1, static_cast<double>(rise->early_until)},
+          1, rise->factor, SlowdownShape::some_calls);
+  signs.suspicion->mean_of_calls = rise->telling_stretch;
 }
 
 // By its typical call, so that waiting for a core does not count. A paced process ages by the clock too.
@@ -230,9 +234,10 @@ SlowdownSigns signs_in(const CellRecord& cell, std::span<const YoungComparison> 
   const Series ratios = ratios_of(comparisons);
   look_for_rise(cell, ratios, signs);
   if (ratios.empty()) return signs;
-  look_for_step(cell, comparisons, signs);
+  const std::int64_t warm_up_calls = measure(cell).warm_up_calls;
+  look_for_step(cell, ratios_of(after_warm_up(comparisons, warm_up_calls)), signs);
   look_for_large_rise(cell, ratios, signs);
-  look_for_some_slower_calls(cell, signs);
+  look_for_some_slower_calls(cell, after_warm_up(cell.process.samples.all(), warm_up_calls), signs);
   return signs;
 }
 

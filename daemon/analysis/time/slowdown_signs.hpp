@@ -10,8 +10,6 @@ namespace heapsoak {
 
 inline constexpr std::size_t fewest_comparisons = 12;
 
-using CallTime = std::optional<double> (Histogram::*)() const;
-
 // About ratios of the aged process's calls to a young copy's.
 struct SlowdownSuspicion : paired::Question {
   // The ratio was `early` up to the call `early_until`.
@@ -24,7 +22,8 @@ struct SlowdownSuspicion : paired::Question {
   // the rise must therefore also show beside a copy that has the age at which the process was still fast.
   paired::Question since_warm_up;
   std::int64_t oldest_warm_age;
-  CallTime time = &Histogram::typical;
+  // Where only some calls are slow, the ratios are of the means of stretches of at least so many.
+  std::optional<std::int64_t> mean_of_calls;
 };
 
 enum class SlowdownShape { rise, step, unknown, some_calls };

@@ -111,6 +111,9 @@ inline constexpr double step_slowdown = 1.9;
 inline constexpr double telling_slowdown = 1.6;
 // A large ratio that is no more than the warm-up's has not risen by this much since.
 inline constexpr double slowdown_since_warm_up = 1.4;
+// An allocator can begin at any age to give back pages that it needs again. On a busy virtual machine, each
+// costs up to this.
+inline constexpr Duration slowest_page_fault = std::chrono::microseconds(20);
 // The order of free blocks, and with it what the caches can do, takes some laps of a heap to settle.
 inline constexpr Duration work_before_slowdown = std::chrono::milliseconds(100);
 // A command has no young copy, and a shared machine alone can double its times.

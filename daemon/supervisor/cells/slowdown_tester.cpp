@@ -18,11 +18,12 @@ SlowdownTester::SlowdownTester(SoakContext& context, WorkerProcess& aged, Launch
     : context_(context),
       aged_(aged),
       launch_(std::move(young)),
-      calls_(calls),
+      calls_((suspicion.mean_of_calls.value_or(0) / calls + 1) * calls),
       suspicion_(suspicion),
       done_(std::move(done)),
       runs_beside_(launch_.setup.rate > 0 && !launch_.setup.waits_for_turns),
       longest_part_(std::max(usual_longest_part, context.elapsed() / run_time_per_part_time)),
+      young_limit_(context.loop),
       turns_(context.loop) {
   if (runs_beside_) aged_.take_turn({.until_call = protocol::no_end}, [] {});
   begin_young_pair();
@@ -63,7 +64,10 @@ void SlowdownTester::begin_young_pair() {
     aged_.refresh();
     latency_before_ = aged_.state().latency;
   };
+  young_limit_.after(longest_part_, [this] { young_->halt(); });
   young_.emplace(context_, launch_, calls_, measuring, [this] {
+    young_limit_.cancel();
+    if (young_->stretch().buckets.empty()) return begin_young_pair();
     if (!runs_beside_)
       return turns_.time(aged_, calls_, turn_limit(), std::bind_front(&SlowdownTester::end_young_pair, this));
     aged_.refresh();
@@ -73,8 +77,9 @@ void SlowdownTester::begin_young_pair() {
 
 void SlowdownTester::add_ratio(const Histogram& aged, const Histogram& copy,
                                std::vector<double>& ratios) const {
-  const std::optional<double> own = std::invoke(suspicion_.time, aged);
-  const std::optional<double> other = std::invoke(suspicion_.time, copy);
+  const auto time = suspicion_.mean_of_calls ? &Histogram::mean : &Histogram::typical;
+  const std::optional<double> own = std::invoke(time, aged);
+  const std::optional<double> other = std::invoke(time, copy);
   if (own && other > 0) ratios.push_back(*own / *other);
 }
 

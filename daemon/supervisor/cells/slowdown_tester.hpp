@@ -10,7 +10,7 @@ namespace heapsoak {
 // time for that is up. The copies are young at first. If that does not refute it, they are warmed up.
 class SlowdownTester {
  public:
-  // `calls` is the length of a young copy's stretch. `done` may destroy this.
+  // Stretches are a multiple of `calls`, the length of a young copy's. `done` may destroy this.
   SlowdownTester(SoakContext& context, WorkerProcess& aged, Launch young, std::int64_t calls,
                  const SlowdownSuspicion& suspicion, Callback done);
 
@@ -46,6 +46,7 @@ class SlowdownTester {
   std::optional<YoungCopy> young_;
   ProcessState warm_state_;
   std::optional<WorkerProcess> warm_;
+  Timer young_limit_;
   TurnTimer turns_;
   Histogram latency_before_;
   std::vector<double> to_young_;
