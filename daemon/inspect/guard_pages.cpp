@@ -5,13 +5,10 @@
 #include <unistd.h>
 
 #include "base/proc.hpp"
-#include "base/units.hpp"
 #include "inspect/page_map.hpp"
 
 namespace heapsoak {
 namespace {
-
-constexpr std::int64_t smallest_stack = 16 * kib;
 
 class GuardFinder {
  public:

@@ -69,7 +69,8 @@ AreaKind kind_of(const MemoryArea& area, const MemoryArea& below) {
                           below.permissions == "---p" && below.size() <= std::int64_t{64 * kib};
   // The tunable glibc.mem.decorate_maps names them all.
   const bool is_named = area.name == "[stack]" || area.name.starts_with("[anon: glibc: pthread stack");
-  return is_named || (is_guarded && area.name.empty() && area.permissions.starts_with("rw"))
+  return is_named || (is_guarded && area.size() >= smallest_stack && area.name.empty() &&
+                      area.permissions.starts_with("rw"))
              ? AreaKind::stack
              : AreaKind::anonymous;
 }

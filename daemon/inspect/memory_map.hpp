@@ -7,10 +7,13 @@
 #include <span>
 #include "base/address_range.hpp"
 #include "base/files.hpp"
+#include "base/units.hpp"
 
 namespace heapsoak {
 
 enum class AreaKind { anonymous, stack, file, shared };
+
+inline constexpr std::int64_t smallest_stack = 16 * kib;
 
 // One entry of /proc/PID/smaps, or of maps, which has no sizes.
 struct MemoryArea {

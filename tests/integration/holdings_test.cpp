@@ -66,6 +66,12 @@ TEST(Holdings, ThreadsThatAreNeverJoinedKeepTheirStacks) {
   EXPECT_THAT(run.out, HasSubstr("joined"));
 }
 
+TEST(Holdings, StacksOfCoroutinesNameTheCallerThatMapsThem) {
+  const Json growth = finding_of(beside_its_fix("coroutines").cell("faulty"), "off_heap_growth");
+  EXPECT_EQ(growth["part"], "stacks");
+  EXPECT_THAT(growth["sites"].at(0)["frames"].dump(), HasSubstr("coroutines (holdings.c:"));
+}
+
 TEST(Holdings, AMemfdThatIsOnlyOpenIsSharedMemory) {
   const Json growth = finding_of(beside_its_fix("memfd").cell("faulty"), "off_heap_growth");
   EXPECT_EQ(growth["part"], "shared");

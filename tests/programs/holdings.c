@@ -55,6 +55,14 @@ static void unjoined(size_t tick) {
   if (is_fixed) pthread_join(thread, NULL);
 }
 
+static void coroutines(size_t tick) {
+  (void)tick;
+  char* stack = map(17 * page, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+  mprotect(stack, page, PROT_NONE);
+  memset(stack + page, 1, 16 * page);
+  if (is_fixed) munmap(stack, 17 * page);
+}
+
 static void zombies(size_t tick) {
   if (tick % 5 == 0 && fork() == 0) _exit(0);
   while (is_fixed && waitpid(-1, NULL, WNOHANG) > 0) continue;
@@ -143,6 +151,7 @@ int main(int count, char** arguments) {
   } ways[] = {{"sockets", sockets},
               {"memfd", memfd},
               {"unjoined", unjoined},
+              {"coroutines", coroutines},
               {"zombies", zombies},
               {"segment", segment},
               {"file", file},

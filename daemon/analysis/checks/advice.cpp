@@ -81,7 +81,7 @@ std::string advice_on_part(Part part, const MemoryCase& it) {
   if (part == Part::class_metadata)
     return "No allocator will help. Classes go only with their loader, which any one of their objects keeps.";
   if (part == Part::stacks)
-    return "No allocator will help. Look for threads that never end, or that end and are neither joined nor detached.";
+    return "No allocator will help. Look for threads that never end or are neither joined nor detached, and for coroutines' stacks that are never unmapped.";
   if (part == Part::shared)
     return "No allocator will help. Shared memory goes only when its last mapping is unmapped, its last descriptor is closed, and its name is removed.";
   if (part == Part::copy_on_write) {

@@ -3,6 +3,12 @@
 namespace heapsoak {
 namespace {
 
+// glibc maps a thread's stack unseen, and a coroutine's has a site.
+std::optional<SiteKind> kind_behind_stacks(const CellRecord& cell) {
+  const std::optional<std::vector<Site>> sites = growing_sites(cell, SiteKind::anonymous_mappings, "");
+  return sites && !sites->empty() ? std::optional(SiteKind::anonymous_mappings) : std::nullopt;
+}
+
 std::optional<SiteKind> kind_behind(const Finding& finding, const CellResult& result) {
   const ProcessState& state = result.record.process.state;
   if (finding.kind == FindingKind::leak) return SiteKind::heap;
@@ -16,11 +22,12 @@ std::optional<SiteKind> kind_behind(const Finding& finding, const CellResult& re
       std::ranges::count(*state.sites, SiteKind::runtime_heap, &Site::kind) > 0)
     return SiteKind::runtime_heap;
   if (finding.part == Part::anonymous) return SiteKind::anonymous_mappings;
+  if (finding.part == Part::stacks) return kind_behind_stacks(result.record);
   if (finding.part == Part::shared) return SiteKind::other_mappings;
   if (finding.resource != Part::mappings || !state.holdings.resources.contains("mappings"))
     return std::nullopt;
   const std::string& what = state.holdings.resources.at("mappings").pile_up.what;
-  if (what == PileUp::thread_stacks) return std::nullopt;
+  if (what == PileUp::thread_stacks) return kind_behind_stacks(result.record);
   return what == PileUp::anonymous_mappings ? SiteKind::anonymous_mappings : SiteKind::other_mappings;
 }
 

@@ -99,7 +99,7 @@ void stacks(MemoryCase& it) {
   const Series& stacks = it.measured.stacks;
   if (!it.has_parts() || gain_of(stacks) <= 0) return;
   Course& course =
-      it.follow(Part::stacks, "The resident size of its threads' stacks", stacks, threshold::outside_growth);
+      it.follow(Part::stacks, "The resident size of its stacks", stacks, threshold::outside_growth);
   if (!course.rises()) return it.pass(course.growth());
   report_part(it, course, Grown::stacks);
   it.rest.outside = held_at_last_value(it.rest.outside, stacks);

@@ -23,7 +23,7 @@ std::string_view advice_on(Part resource, const PileUp& pile_up) {
   if (resource == Part::processes)
     return "No allocator will help. Look for children that are started and never told to end.";
   if (pile_up.what == PileUp::thread_stacks)
-    return "No allocator will help. A thread that has ended keeps its stack until it is joined or detached.";
+    return "No allocator will help. A thread that has ended keeps its stack until it is joined or detached, and a coroutine's needs munmap.";
   return "No allocator will help. Look for mmap without munmap.";
 }
 

@@ -19,7 +19,7 @@ constexpr std::array<std::string_view, 13> things_grown{"live bytes",
                                                         "the touched part of linear memory",
                                                         "what the allocator holds beyond live bytes",
                                                         "resident memory outside the allocator",
-                                                        "the threads' stacks",
+                                                        "the stacks",
                                                         "shared memory",
                                                         "the pages copied since a fork",
                                                         "what its runtime's heap holds after a collection",
@@ -81,8 +81,8 @@ std::string headline_of(const Finding& finding) {
       fmt::format(fmt::runtime(causes_of_growth.at(static_cast<std::size_t>(growth.cause))),
                   format_bytes(growth.cause_bytes))};
   if (!growth.pile_up.empty())
-    sentences.push_back((growth.what == Grown::shared ? "It is in " : "What piles up is ") + growth.pile_up +
-                        '.');
+    sentences.push_back((growth.what == Grown::shared ? "It is in " : "What piles up is ") +
+                        (growth.pile_up == PileUp::thread_stacks ? "stacks" : growth.pile_up) + '.');
   for (const Part other : growth.further_resources)
     sentences.push_back(fmt::format("Its {} keep rising too.", name_of(other)));
   return joined_sentences(sentences);
