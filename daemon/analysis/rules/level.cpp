@@ -6,6 +6,7 @@
 #include "analysis/measures.hpp"
 #include "analysis/memory/judge_memory.hpp"
 #include "analysis/memory/memory_case.hpp"
+#include "base/median.hpp"
 
 namespace heapsoak::rules {
 namespace {
@@ -28,6 +29,36 @@ double most_held(const MemoryCase& it) {
 
 double room_left_to_noise(const MemoryCase& it) {
   return std::max(threshold::share_left_to_noise * most_held(it), threshold::held_growth);
+}
+
+// What has leaked is part of every later count, however low.
+double steepest_leak_in(const Course& counts) {
+  double slope = counts.limit->upper;
+  const double start = counts.series.front().time;
+  for (const Point& each : counts.series) {
+    if (each.time - start >= counts.length() / 2) slope = std::min(slope, each.value / (each.time - start));
+  }
+  return slope;
+}
+
+// The verdict's bound is of bytes, so a count's is stated here.
+void weigh_noise_in_count(MemoryCase& it, Course& course) {
+  const double slope = steepest_leak_in(course);
+  Measurement room = course.growth(slope);
+  if (room.measured <= course.least_growth) return;
+  const double usual = median_of(course.series, &Point::value).value();
+  room.threshold = std::max(course.least_growth, threshold::share_left_to_noise * usual);
+  if (room.measured <= room.threshold)
+    return it.note(it.about_subject(fmt::format("{} swing too much to rule out a leak of under {} an hour.",
+                                                course.title,
+                                                format_count(std::llround(it.per_hour(slope).value_or(0))))),
+                   room);
+  it.doubt_about(
+      course,
+      fmt::format(
+          "{} cannot be judged yet: their swings leave room for a leak of {} in this run, beside the usual {}.",
+          course.title, format_count(std::llround(*room.measured)), format_count(std::llround(usual))),
+      course.length(), room);
 }
 
 }  // namespace
@@ -123,8 +154,11 @@ void worker_turns(MemoryCase& it) {
 void noise(MemoryCase& it) {
   Course* noisiest = nullptr;
   for (Course& course : it.courses) {
-    if (course.is_settled || !course.is_of_bytes() || !tells_of_growth(it, course)) continue;
-    if (noisiest == nullptr || course.limit->upper > noisiest->limit->upper) noisiest = &course;
+    if (course.is_settled || !tells_of_growth(it, course)) continue;
+    if (!course.is_of_bytes())
+      weigh_noise_in_count(it, course);
+    else if (noisiest == nullptr || course.limit->upper > noisiest->limit->upper)
+      noisiest = &course;
   }
   if (noisiest == nullptr) return;
   Measurement room = noisiest->growth(noisiest->limit->upper);

@@ -208,6 +208,7 @@ std::vector<Example> about_rising() {
       {"raised_before", pass, Verdict::pass, {}, [=](MadeCell& it) { it.state().standing = {raised}; }},
       doubts("slow_rise", {.outside = line(400, 407)}),
       doubts("noise", {.outside = flat(2) + noise(400) + teeth(300, 2.5)}),
+      doubts("noise", {.descriptors = line(300, 400) + noise(600) + teeth(900, 30.5)}),
       doubts("samples", {},
              [](MadeCell& it) { it.change_workload([](WorkloadPlan& each) { each.warm_up.time = 1h; }); }),
       fails("waste", {.slack = flat(400)}),
