@@ -51,14 +51,15 @@ paired::Answer outcome_of_test(const CellRecord& cell, const SlowdownSigns& sign
   const ProcessState& state = cell.process.state;
   if (!state.slowdown_test)
     return cell.run.plan->serving ? paired::Answer::different : paired::Answer::not_known;
-  return paired::compare(*state.slowdown_test, *signs.suspicion);
+  const paired::Answer outcome = paired::compare(*state.slowdown_test, *signs.suspicion);
+  return outcome == paired::Answer::different && signs.may_be_chance ? paired::Answer::not_known : outcome;
 }
 
 std::string evidence_of(const SlowdownSigns& signs) {
   return signs.shape == SlowdownShape::some_calls
              ? fmt::format(
-                   "Some of its calls have got slower, so that the mean has risen {:.2f} times since warm-up",
-                   signs.late)
+                   "Some of its calls have got slower, so that the mean has risen {:.2f} times since warm-up{}",
+                   signs.late, signs.may_be_chance ? ", though they are so few that it may be chance" : "")
              : fmt::format(
                    "A typical call takes {:.2f} times as long as in a young process, up from {:.2f} at first",
                    signs.late, signs.early);

@@ -10,11 +10,11 @@ namespace {
 using Samples = std::span<const Sample>;
 
 constexpr std::size_t fewest_samples = 16;
-// Each part of the last quarter must be nearly as slow as all of it, so one long call, such as a rehash, is
-// no rise.
-constexpr std::size_t late_parts = 3;
-constexpr double most_over_fastest_part = 1.4;
+constexpr std::size_t fewest_late_samples = 4;
 constexpr double deviations_beyond_chance = 3;
+constexpr std::size_t fewest_longest_calls = 3;
+constexpr std::size_t most_longest_calls = 16;
+constexpr double chance_of_late_longest = 0.001;
 // A copy that a test has warmed up can be this many times as young as the process.
 constexpr std::int64_t age_over_youngest_copy = 128;
 
@@ -40,13 +40,64 @@ double own_seconds_per_call(Samples samples, const CallClock& clock) {
                            per_call(samples, &Sample::queued_ns) / 1e9);
 }
 
+double own_seconds_in(Samples samples, const CallClock& clock) {
+  return own_seconds_per_call(samples, clock) * calls_in(samples);
+}
+
+// Without the slowest stretch between two samples, so that one long call, such as a rehash, is no rise.
 double lasting_seconds_per_call(Samples late, const CallClock& clock) {
-  double seconds = own_seconds_per_call(late, clock);
-  const std::size_t step = (late.size() - 1) / late_parts;
-  for (std::size_t part = 0; part < late_parts; ++part)
-    seconds = std::min(
-        seconds, most_over_fastest_part * own_seconds_per_call(late.subspan(part * step, step + 1), clock));
-  return seconds;
+  const double seconds = own_seconds_in(late, clock);
+  double least = seconds / calls_in(late);
+  for (std::size_t at = 1; at < late.size(); ++at) {
+    const Samples stretch = late.subspan(at - 1, 2);
+    least = std::min(least, (seconds - own_seconds_in(stretch, clock)) /
+                                std::max(calls_in(late) - calls_in(stretch), 1.0));
+  }
+  return least;
+}
+
+// A process that slows spends most of its time on its last calls, so it is the slower of two last quarters.
+Samples late_of(Samples warm, const CallClock& clock) {
+  const auto last_quarter = [&](std::int64_t Sample::*by) {
+    const std::int64_t from = warm.back().*by - (warm.back().*by - warm.front().*by) / 4;
+    return warm.last(std::max<std::size_t>(warm.end() - std::ranges::lower_bound(warm, from, {}, by),
+                                           fewest_late_samples));
+  };
+  return std::ranges::max(last_quarter(&Sample::age), last_quarter(&Sample::time_ns), {},
+                          [&](Samples late) { return lasting_seconds_per_call(late, clock); });
+}
+
+struct LongCall {
+  double seconds = 0;
+  std::int64_t after_call = 0;
+};
+
+// One for each stretch between two samples, the longest first.
+std::vector<LongCall> longest_calls_in(Samples samples, const CallClock& clock) {
+  std::vector<LongCall> longest;
+  for (std::size_t at = 1; at < samples.size(); ++at) {
+    const double seconds =
+        static_cast<double>(samples[at].recent_slowest_ticks.value_or(0)) * clock.seconds_per_tick;
+    longest.push_back(
+        {std::min(seconds, own_seconds_in(samples.subspan(at - 1, 2), clock)), samples[at - 1].age});
+  }
+  std::ranges::stable_sort(longest, std::greater(), &LongCall::seconds);
+  return longest;
+}
+
+// If they did not change with age, the longest few would be as likely to come at any.
+bool have_slow_calls_lengthened(Samples warm, Samples early, const CallClock& clock) {
+  const std::vector<LongCall> longest = longest_calls_in(warm, clock);
+  if (longest.at(fewest_longest_calls - 1).seconds <
+      threshold::telling_slowdown * longest_calls_in(early, clock).front().seconds)
+    return false;
+  std::int64_t earliest = warm.back().age;
+  for (std::size_t count = 1; count <= std::min(longest.size(), most_longest_calls); ++count) {
+    earliest = std::min(earliest, longest[count - 1].after_call);
+    const double share = static_cast<double>(warm.back().age - earliest) / calls_in(warm);
+    if (count >= fewest_longest_calls && std::pow(share, count) < chance_of_late_longest) return true;
+  }
+  return false;
 }
 
 // Over the fewest that it has had.
@@ -106,22 +157,17 @@ Samples early_of(Samples warm, const ProcessRecord& process, const Histogram& la
 
 std::optional<MeanCallRise> rise_of_mean_call(const CellRecord& cell, Samples warm) {
   if (warm.size() < fewest_samples || !warm.front().cpu_ns || !warm.back().cpu_ns) return std::nullopt;
-  // Samples may be thinned, and a process that slows spends most of its time on its last calls.
-  const auto last_quarter = [&](std::int64_t Sample::*by) {
-    const std::int64_t from = warm.back().*by - (warm.back().*by - warm.front().*by) / 4;
-    return static_cast<std::size_t>(warm.end() - std::ranges::lower_bound(warm, from, {}, by));
-  };
-  const Samples late = warm.last(
-      std::max(std::min(last_quarter(&Sample::age), last_quarter(&Sample::time_ns)), late_parts + 1));
+  const CallClock& clock = cell.run.clock;
+  const Samples late = late_of(warm, clock);
   const Histogram late_calls = calls_around(late, cell.process);
   const Samples early = early_of(warm, cell.process, late_calls);
-  const CallClock& clock = cell.run.clock;
   const double before = own_seconds_per_call(early, clock);
   const double lately = lasting_seconds_per_call(late, clock);
   // CPU time also goes on sampling, and on the workload's other threads.
   const bool is_in_calls =
       per_call(late, &Sample::total_call_ticks) * clock.seconds_per_tick >= (lately - before) / 2;
-  if (before <= 0 || lately <= before || !is_in_calls) return std::nullopt;
+  const bool is_past_warm_up = own_seconds_in(late, clock) >= to_seconds(threshold::work_before_slowdown);
+  if (before <= 0 || lately <= before || !is_in_calls || !is_past_warm_up) return std::nullopt;
 
   const double faults = added_faults_per_call(cell.process.samples.all(), late);
   return MeanCallRise{
@@ -129,7 +175,9 @@ std::optional<MeanCallRise> rise_of_mean_call(const CellRecord& cell, Samples wa
       .typical_factor = late_calls.typical().value_or(0) /
                         std::max(calls_around(early, cell.process).typical().value_or(1), 1.0),
       .faults_factor = 1 + faults * to_seconds(threshold::slowest_page_fault) / before,
-      .chance_factor = ratio_by_chance(late_calls, calls_in(early), calls_in(late)),
+      .chance_factor = have_slow_calls_lengthened(warm, early, clock)
+                           ? 1
+                           : ratio_by_chance(late_calls, calls_in(early), calls_in(late)),
       .early_until = early.back().age,
       .telling_stretch = spacing_of_slowest(late_calls, (1 - before / lately) * 2 / 3)};
 }

@@ -193,24 +193,26 @@ void look_for_some_slower_calls(const CellRecord& cell, std::span<const Sample> 
   if (!rise) return;
   const double beyond_typical = rise->factor / std::max(1.0, rise->typical_factor);
   if (beyond_typical < threshold::telling_slowdown) return;
-  const char* untested_because =
-      beyond_typical < threshold::telling_slowdown * rise->faults_factor
-          ? "More page faults can account for that, as when an allocator gives back pages that it needs again"
-      : beyond_typical < rise->chance_factor
-          ? "Its slow calls are too few to tell that from chance, so run it for longer"
-      : cell.run.plan->serving ? "`heapsoak run` tests whether the machine is the cause"
-                               : nullptr;
-  if (untested_because != nullptr) {
+  const auto remark = [&](std::string_view why_untested) {
     signs.remark = fmt::format("The mean of its calls has risen {:.2f} times since warm-up. {}.",
-                               rise->factor, untested_because);
-    return;
+                               rise->factor, why_untested);
+    signs.trend = Trend::inconclusive;
+  };
+  if (beyond_typical < threshold::telling_slowdown * rise->faults_factor)
+    return remark(
+        "More page faults can account for that, as when an allocator gives back pages that it needs again");
+  if (beyond_typical < std::sqrt(rise->chance_factor)) {
+    signs.is_judged = false;
+    return remark("Its slow calls are too few to tell that from chance");
   }
+  if (cell.run.plan->serving) return remark("`heapsoak run` tests whether the machine is the cause");
   const double level = rise->faults_factor;
   signs.suspicion.reset();
   suspect(signs,
           {level * std::max(threshold::step_slowdown, 1 + cell.run.plan->min_growth),
            level * threshold::telling_slowdown, 1, static_cast<double>(rise->early_until)},
           1, rise->factor, SlowdownShape::some_calls);
+  signs.may_be_chance = beyond_typical < rise->chance_factor;
   signs.suspicion->mean_of_calls = rise->telling_stretch;
 }
 
@@ -227,16 +229,15 @@ bool has_barely_run(const CellRecord& cell) {
 
 SlowdownSigns signs_in(const CellRecord& cell, std::span<const YoungComparison> comparisons) {
   SlowdownSigns signs;
+  const std::int64_t warm_up_calls = measure(cell).warm_up_calls;
   if (has_barely_run(cell)) {
     signs.remark = "Slowdown is not judged: its calls have done too little work to be past their warm-up.";
-    return signs;
+  } else {
+    const Series ratios = ratios_of(comparisons);
+    look_for_rise(cell, ratios, signs);
+    look_for_step(cell, ratios_of(after_warm_up(comparisons, warm_up_calls)), signs);
+    if (!ratios.empty()) look_for_large_rise(cell, ratios, signs);
   }
-  const Series ratios = ratios_of(comparisons);
-  look_for_rise(cell, ratios, signs);
-  if (ratios.empty()) return signs;
-  const std::int64_t warm_up_calls = measure(cell).warm_up_calls;
-  look_for_step(cell, ratios_of(after_warm_up(comparisons, warm_up_calls)), signs);
-  look_for_large_rise(cell, ratios, signs);
   look_for_some_slower_calls(cell, after_warm_up(cell.process.samples.all(), warm_up_calls), signs);
   return signs;
 }

@@ -36,6 +36,9 @@ struct SlowdownSigns {
   std::optional<FittedLine> line;
   std::optional<SlowdownSuspicion> suspicion;
   SlowdownShape shape = SlowdownShape::rise;
+  // Copies make the same early calls, so a test cannot prove a rise that may be owed to which calls those
+  // are.
+  bool may_be_chance = false;
   double early = 1;
   double late = 1;
 };

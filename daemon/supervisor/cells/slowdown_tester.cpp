@@ -18,6 +18,7 @@ SlowdownTester::SlowdownTester(SoakContext& context, WorkerProcess& aged, Launch
     : context_(context),
       aged_(aged),
       launch_(std::move(young)),
+      warming_calls_(calls),
       calls_((suspicion.mean_of_calls.value_or(0) / calls + 1) * calls),
       suspicion_(suspicion),
       done_(std::move(done)),
@@ -42,6 +43,8 @@ bool SlowdownTester::wants_pair(const std::vector<double>& ratios, const paired:
 }
 
 Duration SlowdownTester::turn_limit() const {
+  // A turn that was cut short might have none of the slow calls.
+  if (suspicion_.mean_of_calls) return longest_part_ / 3;
   return std::max<Duration>(100ms, context_.elapsed() - pair_began_);
 }
 
@@ -69,7 +72,8 @@ void SlowdownTester::begin_young_pair() {
     young_limit_.cancel();
     if (young_->stretch().buckets.empty()) return begin_young_pair();
     if (!runs_beside_)
-      return turns_.time(aged_, calls_, turn_limit(), std::bind_front(&SlowdownTester::end_young_pair, this));
+      return turns_.time(aged_, warming_calls_, calls_, turn_limit(),
+                         std::bind_front(&SlowdownTester::end_young_pair, this));
     aged_.refresh();
     end_young_pair(aged_.state().latency.since(latency_before_));
   });
@@ -102,15 +106,15 @@ void SlowdownTester::warm_up_copy() {
   const std::int64_t stretches = stretches_to_warm_up();
   warm_.emplace(context_.loop, launch_, warm_state_, context_.origin, WorkerEvents{}, [this, stretches] {
     turns_.run(*warm_, stretches * calls_, longest_part_ / 3, [this, stretches] {
-      turns_.run(aged_, std::min(stretches, stretches_that_fill_caches) * calls_, turn_limit(),
+      turns_.run(aged_, std::min(stretches, stretches_that_fill_caches) * warming_calls_, turn_limit(),
                  [this] { time_warm_pair(); });
     });
   });
 }
 
 void SlowdownTester::time_warm_pair() {
-  turns_.time(*warm_, calls_, longest_part_ / 3, [this](const Histogram& warm) {
-    turns_.time(aged_, calls_, turn_limit(), [this, warm](const Histogram& aged) {
+  turns_.time(*warm_, warming_calls_, calls_, longest_part_ / 3, [this](const Histogram& warm) {
+    turns_.time(aged_, warming_calls_, calls_, turn_limit(), [this, warm](const Histogram& aged) {
       add_ratio(aged, warm, to_warm_);
       begin_warm_pair();
     });

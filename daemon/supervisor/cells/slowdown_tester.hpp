@@ -33,6 +33,7 @@ class SlowdownTester {
   SoakContext& context_;
   WorkerProcess& aged_;
   Launch launch_;
+  std::int64_t warming_calls_;
   std::int64_t calls_;
   SlowdownSuspicion suspicion_;
   Callback done_;

@@ -20,9 +20,10 @@ class TurnTimer {
     });
   }
 
-  // Two turns, of which the first warms its caches.
-  void time(WorkerProcess& process, std::int64_t calls, Duration limit, const Timed& done) {
-    run(process, calls, limit, [this, &process, calls, limit, done] {
+  // After a turn that warms its caches.
+  void time(WorkerProcess& process, std::int64_t warming_calls, std::int64_t calls, Duration limit,
+            const Timed& done) {
+    run(process, warming_calls, limit, [this, &process, calls, limit, done] {
       process.refresh();
       before_ = process.state().latency;
       run(process, calls, limit, [this, &process, done] {

@@ -32,6 +32,7 @@ SlowdownSigns signs_of(const std::function<Call(std::int64_t)>& call_at) {
     sum.cpu_ns += std::llround(call.working_us * 1000);
     sum.queued_ns += std::llround(call.queued_us * 1000);
     sum.minor_faults += call.faults;
+    sum.recent_slowest_ticks = std::max(sum.age % 1024 == 1 ? 0 : *sum.recent_slowest_ticks, ticks);
     if (sum.age % 1024 == 0) process.add(process.state.latest = sum, run.detailed_span());
     if (sum.age % 8192 == 0) process.add(YoungComparison{sum.age, sum.time_ns, 1, 1, 1}, run.detailed_span());
     if (std::has_single_bit(static_cast<std::uint64_t>(sum.age)))
@@ -44,20 +45,26 @@ SlowdownSigns signs_of(const std::function<Call(std::int64_t)>& call_at) {
 double share_of_run(std::int64_t call) { return static_cast<double>(call) / calls; }
 
 TEST(MeanCall, ASweepThatGrowsIsTestedInStretchesThatHoldOne) {
-  for (const std::int64_t period : {10, 300, 2000}) {
+  for (const std::int64_t period : {10, 300, 2000, 8000}) {
     const SlowdownSigns signs = signs_of([&](std::int64_t call) {
       return Call{call % period != 0 ? 10 : 10 + 100 * static_cast<double>(period) * share_of_run(call)};
     });
     ASSERT_TRUE(signs.suspicion) << period << signs.remark;
+    EXPECT_FALSE(signs.may_be_chance) << period;
     EXPECT_GE(signs.suspicion->mean_of_calls, period);
     EXPECT_LE(signs.suspicion->mean_of_calls, 4 * period);
   }
 }
 
 TEST(MeanCall, SweepsThatBeginLateAreSuspected) {
-  EXPECT_TRUE(signs_of([](std::int64_t call) {
-                return Call{call % 400 == 0 && share_of_run(call) > 0.9 ? 100'000.0 : 10.0};
-              }).suspicion);
+  for (const std::int64_t period : {400, 5000}) {
+    EXPECT_TRUE(signs_of([&](std::int64_t call) {
+                  return Call{call % period == 0 && share_of_run(call) > 0.9
+                                  ? 250.0 * static_cast<double>(period)
+                                  : 10.0};
+                }).suspicion)
+        << period;
+  }
 }
 
 TEST(MeanCall, WaitingForACoreOneLongCallAndPageFaultsAreNot) {
@@ -72,16 +79,20 @@ TEST(MeanCall, WaitingForACoreOneLongCallAndPageFaultsAreNot) {
   EXPECT_NE(faulting.remark.find("page faults"), std::string::npos);
 }
 
-TEST(MeanCall, SlowCallsThatFallByChanceAreSeldomSuspected) {
-  int suspected = 0;
+TEST(MeanCall, SlowCallsThatFallByChanceAreSeldomTestedAndHardlyEverBlamed) {
+  int tested = 0;
+  int open_to_blame = 0;
   for (unsigned seed = 0; seed < 100; ++seed) {
     std::mt19937 random(seed);
     const unsigned period = 1000U << seed % 5;
     const double slow_us = (seed % 2 == 0 ? 10.0 : 100.0) * period;
-    if (signs_of([&](std::int64_t) { return Call{random() % period == 0 ? slow_us : 10}; }).suspicion)
-      ++suspected;
+    const SlowdownSigns signs =
+        signs_of([&](std::int64_t) { return Call{random() % period == 0 ? slow_us : 10}; });
+    tested += signs.suspicion ? 1 : 0;
+    open_to_blame += signs.suspicion && !signs.may_be_chance ? 1 : 0;
   }
-  EXPECT_LE(suspected, 1);
+  EXPECT_LE(tested, 7);
+  EXPECT_LE(open_to_blame, 1);
 }
 
 }  // namespace
