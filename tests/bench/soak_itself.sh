@@ -43,9 +43,15 @@ cd "$(mktemp -d)"
 echo "Working in $PWD"
 write_config 0
 cp "$build/bench-modules/add.so" swapped.so
-# shellcheck disable=SC2016
-"$build/heapsoak" exec --duration "${1:-1h}" --allocators glibc --listen off --out outer \
-  --ready 'http://127.0.0.1:{port}/-/ready' --load "'$script' --load {port}" \
-  -- sh -c 'echo $$ >daemon.pid; exec "$0" serve soak.yaml --out inner --listen "127.0.0.1:$1"' "$build/heapsoak" '{port}'
+cat >outer.yaml <<END
+allocators: [glibc]
+workloads:
+  - name: daemon
+    command: [sh, -c, 'echo \$\$ >daemon.pid; exec "\$0" serve soak.yaml --out inner --listen "127.0.0.1:\$1"', '$build/heapsoak', '{port}']
+    ready: 'http://127.0.0.1:{port}/-/ready'
+    load: ['$script', --load, '{port}']
+    allow: [crash] # of the cell that is there to crash
+END
+"$build/heapsoak" run outer.yaml --duration "${1:-1h}" --listen off --out outer
 grep --extended-regexp '^heapsoak_(config_reload|cell_restarts|module_reloads)[a-z_]*total' scraped-metrics
 grep --quiet '"memory_trend": "steady"' outer/report.json
