@@ -31,9 +31,24 @@ double room_left_to_noise(const MemoryCase& it) {
   return std::max(threshold::share_left_to_noise * most_held(it), threshold::held_growth);
 }
 
-// What has leaked is part of every later count, however low.
+// How far apart the three lowest counts of each of the last four fifths are. The lowest alone may agree by
+// luck.
+double spread_of_floors(const Series& counts) {
+  const std::size_t fifth = counts.size() / 5;
+  Series floors;
+  for (std::size_t later = 1; later < 5; ++later) {
+    Series lowest(std::min<std::size_t>(3, fifth));
+    std::ranges::partial_sort_copy(std::span(counts).last(later * fifth).first(fifth), lowest, {},
+                                   &Point::value, &Point::value);
+    floors.insert(floors.end(), lowest.begin(), lowest.end());
+  }
+  const auto [lowest, highest] = std::ranges::minmax(floors, {}, &Point::value);
+  return highest.value - lowest.value;
+}
+
+// What has leaked is part of every later count, however low, and lifts the floor.
 double steepest_leak_in(const Course& counts) {
-  double slope = counts.limit->upper;
+  double slope = std::min(counts.limit->upper, 2 * spread_of_floors(counts.series) / counts.length());
   const double start = counts.series.front().time;
   for (const Point& each : counts.series) {
     if (each.time - start >= counts.length() / 2) slope = std::min(slope, each.value / (each.time - start));

@@ -282,6 +282,13 @@ std::vector<Example> every_example() {
 
 class EachRule : public testing::TestWithParam<Example> {};
 
+TEST(NoiseInACount, ThatHasAFirmFloorIsNoDoubt) {
+  const Curve spikes = [](double time) {
+    return 80 + std::max(0.0, noise(200)(time) + teeth(100, 3.5)(time) - 150);
+  };
+  EXPECT_EQ(name_of(MadeCell({{.descriptors = spikes}}).judge().verdict), "pass");
+}
+
 TEST_P(EachRule, DecidesWhatItIsFor) {
   const Example& example = GetParam();
   MadeCell cell({example.process});
