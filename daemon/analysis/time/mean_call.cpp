@@ -63,7 +63,7 @@ Samples late_of(Samples warm, const CallClock& clock) {
     return warm.last(std::max<std::size_t>(warm.end() - std::ranges::lower_bound(warm, from, {}, by),
                                            fewest_late_samples));
   };
-  return std::ranges::max(last_quarter(&Sample::age), last_quarter(&Sample::time_ns), {},
+  return std::ranges::max(last_quarter(&Sample::age), last_quarter(&Sample::running_ns), {},
                           [&](Samples late) { return lasting_seconds_per_call(late, clock); });
 }
 
@@ -166,7 +166,7 @@ std::optional<MeanCallRise> rise_of_mean_call(const CellRecord& cell, Samples wa
   // CPU time also goes on sampling, and on the workload's other threads.
   const bool is_in_calls =
       per_call(late, &Sample::total_call_ticks) * clock.seconds_per_tick >= (lately - before) / 2;
-  const bool is_past_warm_up = own_seconds_in(late, clock) >= to_seconds(threshold::work_before_slowdown);
+  const bool is_past_warm_up = own_seconds_in(warm, clock) >= to_seconds(threshold::work_before_slowdown);
   if (before <= 0 || lately <= before || !is_in_calls || !is_past_warm_up) return std::nullopt;
 
   const double faults = added_faults_per_call(cell.process.samples.all(), late);

@@ -27,7 +27,9 @@ SlowdownSigns signs_of(const std::function<Call(std::int64_t)>& call_at) {
     const Call call = call_at(sum.age);
     const std::int64_t ticks = std::llround((call.working_us + call.queued_us) * 1000);
     ++counts.at(latency_bucket(ticks));
-    sum.time_ns += ticks;
+    sum.running_ns += ticks;
+    // The last sample waits for the other cells.
+    sum.time_ns = sum.running_ns * (sum.age == calls ? 2 : 1);
     sum.total_call_ticks += ticks;
     sum.cpu_ns += std::llround(call.working_us * 1000);
     sum.queued_ns += std::llround(call.queued_us * 1000);
