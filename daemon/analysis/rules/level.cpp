@@ -31,24 +31,28 @@ double room_left_to_noise(const MemoryCase& it) {
   return std::max(threshold::share_left_to_noise * most_held(it), threshold::held_growth);
 }
 
-// How far apart the three lowest counts of each of the last four fifths are. The lowest alone may agree by
+// How far apart the last four fifths are, at the three counts of each from a quantile up. One may agree by
 // luck.
-double spread_of_floors(const Series& counts) {
+double spread_at(double quantile, const Series& counts) {
   const std::size_t fifth = counts.size() / 5;
-  Series floors;
+  const auto rank = static_cast<std::size_t>(quantile * static_cast<double>(fifth));
+  double lowest = HUGE_VAL;
+  double highest = -HUGE_VAL;
   for (std::size_t later = 1; later < 5; ++later) {
-    Series lowest(std::min<std::size_t>(3, fifth));
-    std::ranges::partial_sort_copy(std::span(counts).last(later * fifth).first(fifth), lowest, {},
-                                   &Point::value, &Point::value);
-    floors.insert(floors.end(), lowest.begin(), lowest.end());
+    const std::span<const Point> own = std::span(counts).last(later * fifth).first(fifth);
+    Series sorted(own.begin(), own.end());
+    std::ranges::sort(sorted, {}, &Point::value);
+    lowest = std::min(lowest, sorted[rank].value);
+    highest = std::max(highest, sorted[std::min(rank + 2, fifth - 1)].value);
   }
-  const auto [lowest, highest] = std::ranges::minmax(floors, {}, &Point::value);
-  return highest.value - lowest.value;
+  return highest - lowest;
 }
 
-// What has leaked is part of every later count, however low, and lifts the floor.
+// What has leaked is part of every later count, however low, and so lifts every quantile.
 double steepest_leak_in(const Course& counts) {
-  double slope = std::min(counts.limit->upper, 2 * spread_of_floors(counts.series) / counts.length());
+  double slope = counts.limit->upper;
+  for (const double quantile : {0.0, 0.25, 0.5, 0.75})
+    slope = std::min(slope, 2 * spread_at(quantile, counts.series) / counts.length());
   const double start = counts.series.front().time;
   for (const Point& each : counts.series) {
     if (each.time - start >= counts.length() / 2) slope = std::min(slope, each.value / (each.time - start));

@@ -208,7 +208,7 @@ std::vector<Example> about_rising() {
       {"raised_before", pass, Verdict::pass, {}, [=](MadeCell& it) { it.state().standing = {raised}; }},
       doubts("slow_rise", {.outside = line(400, 407)}),
       doubts("noise", {.outside = flat(2) + noise(400) + teeth(300, 2.5)}),
-      doubts("noise", {.descriptors = line(300, 400) + noise(600) + teeth(900, 30.5)}),
+      doubts("noise", {.descriptors = line(300, 400) + noise(900) + teeth(900, 2.5)}),
       doubts("samples", {},
              [](MadeCell& it) { it.change_workload([](WorkloadPlan& each) { each.warm_up.time = 1h; }); }),
       fails("waste", {.slack = flat(400)}),
@@ -282,11 +282,13 @@ std::vector<Example> every_example() {
 
 class EachRule : public testing::TestWithParam<Example> {};
 
-TEST(NoiseInACount, ThatHasAFirmFloorIsNoDoubt) {
-  const Curve spikes = [](double time) {
-    return 80 + std::max(0.0, noise(200)(time) + teeth(100, 3.5)(time) - 150);
-  };
-  EXPECT_EQ(name_of(MadeCell({{.descriptors = spikes}}).judge().verdict), "pass");
+TEST(NoiseInACount, ThatKeepsComingBackToOneLevelIsNoDoubt) {
+  for (const double sign : {1, -1}) {
+    const Curve spikes = [=](double time) {
+      return 200 + sign * std::max(0.0, noise(200)(time) + teeth(100, 3.5)(time) - 150);
+    };
+    EXPECT_EQ(name_of(MadeCell({{.descriptors = spikes}}).judge().verdict), "pass") << sign;
+  }
 }
 
 TEST_P(EachRule, DecidesWhatItIsFor) {
