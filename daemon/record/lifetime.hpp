@@ -84,6 +84,9 @@ struct EarlierProcesses {
   std::vector<CarriedFinding> findings;
   Duration longest_judged{};  // the age of the oldest whose trends could be judged
   std::string open_doubt;     // one about an earlier process that no later one can settle
+  // How long those ran whose memory may have been growing, and what was said of the last.
+  std::int64_t running_ns_in_doubt = 0;
+  std::string doubt_of_growth;
 };
 
 // How the daemon itself is doing. It is not stored.

@@ -1,6 +1,7 @@
 #include "analysis/restarts/earlier_processes.hpp"
 
 #include "analysis/verdict/cases.hpp"
+#include "analysis/verdict/thresholds.hpp"
 
 #include <fmt/core.h>
 
@@ -51,6 +52,29 @@ bool still_stands(const CarriedFinding& carried, const CellResult& result) {
   return plan.checks.budget && limit != cell.workload.budget.end() && limit->second == finding.limit;
 }
 
+// Unlike a life that was only too short to be judged.
+bool may_have_grown(const TrendJudgement& trends) {
+  return std::ranges::any_of(trends.decisions, [](const Decision& each) {
+    return each.outcome == Outcome::inconclusive && each.rule->claim == Claim::level &&
+           each.measurement.threshold && each.measurement.measured >= each.measurement.threshold;
+  });
+}
+
+Measurement share_of_time(const CellRecord& cell, std::int64_t running_ns) {
+  const ProcessState& state = cell.process.state;
+  const std::int64_t whole =
+      std::max<std::int64_t>(state.past.totals.running_ns + state.latest.running_ns, 1);
+  return {Unit::ratio, static_cast<double>(running_ns) / static_cast<double>(whole),
+          threshold::share_of_lives_in_doubt};
+}
+
+void doubt_earlier_lives(ClosingCase& it) {
+  const EarlierProcesses& past = it.cell.process.state.past;
+  if (!past.open_doubt.empty()) return it.doubt("Before a restart: " + past.open_doubt);
+  const Measurement share = share_of_time(it.cell, past.running_ns_in_doubt);
+  if (share.measured >= share.threshold) it.doubt("Before a restart: " + past.doubt_of_growth, share);
+}
+
 }  // namespace
 
 std::optional<Duration> age_of(const CellRecord& cell) {
@@ -89,8 +113,11 @@ bool has_older_process(const CellRecord& cell) {
 }
 
 bool defers_to_older_process(const CellRecord& cell, const TrendJudgement& trends) {
+  if (!has_older_process(cell)) return false;
   // Each life of a watched process has its own load, and perhaps its own build.
-  return has_older_process(cell) && (!cell.workload.traits.is_only_watched || trends.findings.empty());
+  const Measurement share = share_of_time(cell, cell.process.state.latest.running_ns);
+  return !cell.workload.traits.is_only_watched ||
+         (trends.findings.empty() && (!may_have_grown(trends) || share.measured < share.threshold));
 }
 
 void rules::older_process(ClosingCase& it) {
@@ -111,8 +138,7 @@ void rules::before_restart(ClosingCase& it) {
                         past.restarts == 1 ? "once" : format_count(past.restarts, "time")),
             in_counts(past.restarts));
   }
-  if (!past.open_doubt.empty() && !it.cell.run.plan->serving)
-    it.doubt("Before a restart: " + past.open_doubt);
+  if (!it.cell.run.plan->serving) doubt_earlier_lives(it);
   for (const CarriedFinding& carried : past.findings) {
     if (still_stands(carried, it.result)) it.fail(carried.finding);
   }
@@ -132,6 +158,12 @@ EarlierProcesses earlier_processes_after(const CellResult& cell, const Fingerpri
   past.longest_judged = std::max(state.past.longest_judged, was_judged ? age : Duration{});
   past.open_doubt =
       cell.trends && !cell.trends->open_doubt.empty() ? cell.trends->open_doubt : state.past.open_doubt;
+  past.running_ns_in_doubt = state.past.running_ns_in_doubt;
+  past.doubt_of_growth = state.past.doubt_of_growth;
+  if (cell.trends && may_have_grown(*cell.trends)) {
+    past.running_ns_in_doubt += state.latest.running_ns;
+    past.doubt_of_growth = std::ranges::find(cell.trends->doubts, Claim::level, &Doubt::claim)->text;
+  }
   for (Finding finding : cell.findings) {
     if (std::exchange(finding.before_restart, true)) continue;
     if (!finding.growth) finding.message.insert(0, "Before a restart: ");

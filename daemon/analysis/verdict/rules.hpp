@@ -59,7 +59,7 @@
   RULE(older_process,    level,    ClosingCase, "Was an earlier process judged for longer?") \
   RULE(baseline,         baseline, ClosingCase, "Is it worse than its baseline?") \
   RULE(work_served,      worked,   ClosingCase, "Has it served under half of what its baseline did?") \
-  RULE(before_restart,   survived, ClosingCase, "Does a finding of an earlier process still stand?") \
+  RULE(before_restart,   survived, ClosingCase, "Does a finding or a doubt of an earlier process stand?") \
   RULE(memory_kills,     survived, ClosingCase, "Has the kernel killed its processes for want of memory?") \
   RULE(second_run,       survived, ClosingCase, "Did it fail while it was explained?") \
   RULE(explained_sites,  level,    ClosingCase, "Does the explanation show growth that the soak did not?") \

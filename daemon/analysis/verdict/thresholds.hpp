@@ -19,6 +19,8 @@ inline constexpr Duration time_to_reach = std::chrono::seconds(2);
 // ---- It survived
 // Fewer failures are no pattern.
 inline constexpr std::int64_t fewest_failed_workers = 3;
+// A pass is of nearly all of the time. But a life that was cut short soon after the start must not spoil it.
+inline constexpr double share_of_lives_in_doubt = 0.25;
 
 // ---- It is level: the least growth that is a finding
 // Allocators take memory in steps of megabytes, and fill their caches for a long time.
