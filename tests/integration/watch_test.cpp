@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <list>
 
 #include "base/descendants.hpp"
 #include "base/proc.hpp"
@@ -156,23 +157,33 @@ TEST_F(Watch, AProcessThatHasGoneEndsItsCell) {
 
 TEST_F(Watch, AFollowedJobThatExitsIsInDoubtAndAServerHasLeaked) {
   const std::string mark = fmt::format("mark-{}", ::getpid());
-  const auto with_successor = [&](const char* way) {
-    // It does not collect the first at once, so the exit status can be read on any kernel.
-    return Words{"sh",
-                 "-c",
-                 R"(("$0" "$1" "$2-$1" & exec sleep 10); exec "$0" steady "$2-$1")",
-                 test_program("watched"),
-                 way,
-                 mark};
+  const Words ways{"job", "server"};
+  std::list<RunningService> services;
+  std::string config = "workloads:\n";
+  for (const std::string& way : ways) {
+    // The shell does not collect it, so the exit status can be read on any kernel.
+    services.emplace_back(
+        Words{"sh", "-c", R"("$0" "$1" "$2-$1" & exec sleep 600)", test_program("watched"), way, mark});
+    config += fmt::format("- {{name: {0}, process: {{match: 'watched [a-z]+ {1}-{0}$'}}}}\n", way, mark);
+  }
+  LiveSoak soak("run", config, "--duration 200s");
+  const auto comes_true_of_both = [&](const std::function<bool(const Json&)>& holds) {
+    return eventually(
+        [&] {
+          return std::ranges::all_of(ways, [&](const std::string& way) { return holds(soak.cell(way)); });
+        },
+        std::chrono::seconds(100));
   };
-  const RunningService job(with_successor("batch"));
-  const RunningService server(with_successor("server"));
-  const SoakOutcome run =
-      watch_in(Sandbox(), {"--match", fmt::format("watched [a-z]+ {}-batch$", mark), "--match",
-                           fmt::format("watched [a-z]+ {}-server$", mark), "--duration", "20s"});
-  EXPECT_EQ(run.cells().at(0)["verdict"], "inconclusive") << run.out;
-  EXPECT_THAT(run.cells().at(0)["inconclusive_because"].dump(), HasSubstr("until it exited"));
-  EXPECT_THAT(failing_kinds(run.cells().at(1)), ElementsAre("leak")) << run.out;
+  ASSERT_TRUE(comes_true_of_both([](const Json& cell) { return failing_kinds(cell) == Words{"leak"}; }));
+  for (const RunningService& each : services) ::kill(children_of(std::stoi(each.id())).at(0), SIGUSR1);
+  ASSERT_TRUE(comes_true_of_both([](const Json& cell) { return cell["state"] != "running"; }));
+  for (const std::string& way : ways)
+    services.emplace_back(Words{test_program("watched"), "steady", fmt::format("{}-{}", mark, way)});
+  ASSERT_TRUE(comes_true_of_both([](const Json& cell) { return cell["restarts"] == 1; }));
+  const SoakOutcome run = soak.stop(SIGINT);
+  EXPECT_EQ(run.cell("job")["verdict"], "inconclusive") << run.out;
+  EXPECT_THAT(run.cell("job")["inconclusive_because"].dump(), HasSubstr("until it exited"));
+  EXPECT_THAT(failing_kinds(run.cell("server")), ElementsAre("leak")) << run.out;
 }
 
 TEST_F(Watch, AJobWhoseHeapCannotBeReadIsInDoubtToo) {

@@ -1,5 +1,5 @@
 // A service to watch from outside. It prints "ready" once it has set up.
-// Usage: watched sessions|steady|holes|batch|server|hog|crash|headless|parted|blocks
+// Usage: watched sessions|steady|holes|batch|job|server|hog|crash|headless|parted|blocks
 //        watched threads FILE|large MIB|mappings COUNT|crowd COUNT
 #include <malloc.h>
 #include <pthread.h>
@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -173,13 +174,16 @@ void listen_for_nobody() {
   if (::bind(socket, &address, sizeof address.sa_family) != 0 || ::listen(socket, 1) != 0) std::abort();
 }
 
+// By the clock, so that a busy machine does not bend its line. SIGUSR1 ends it early, and well.
 void gather(int steps, std::size_t size) {
   // They go with the process, so that no look can see them freed.
-  static std::array<void*, 20'000> results;
+  static void* volatile result = nullptr;
+  std::signal(SIGUSR1, [](int) { ::_exit(0); });
   say_ready();
+  const auto start = std::chrono::steady_clock::now();
   for (int step = 0; step < steps; ++step) {
-    results.at(step) = touched(size);
-    ::usleep(2000);
+    result = std::construct_at(static_cast<void**>(touched(size)), result);
+    std::this_thread::sleep_until(start + step * std::chrono::milliseconds(2));
   }
 }
 
@@ -198,7 +202,8 @@ int main(int count, char** arguments) {
   if (way == "hog") gather(20'000, 40'000);
   if (way == "mappings" && count > 2) stand_with_mappings(std::stoul(arguments[2]));
   if (way == "server") listen_for_nobody();
-  if (way == "batch" || way == "server" || way == "crash") gather(way == "crash" ? 1000 : 3000, 4000);
+  if (way == "job" || way == "server") gather(100'000, 4000);
+  if (way == "batch" || way == "crash") gather(way == "crash" ? 1000 : 3000, 4000);
   if (way == "crash") std::raise(SIGSEGV);
   return 0;
 }
