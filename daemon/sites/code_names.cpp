@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <regex>
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "sites/demangle.hpp"
@@ -63,7 +64,15 @@ std::string crate_of(const fs::path& file) {
   return registry[registry[1] == "src" ? 3 : 1];
 }
 
-// `library` is empty unless the code is in one of the system's.
+// One that was built from source, as pyenv and rbenv do, has lines of its own, which are not the user's. It
+// goes by its name, since a program that has one linked in has the same symbols.
+bool is_interpreter(const std::string& file_name) {
+  static const std::regex names(
+      R"((lib)?(python|ruby|node|perl|php|php-fpm|jvm)([-0-9.]+[dmt]*)?(\.so[0-9.]*)?)");
+  return std::regex_match(file_name, names);
+}
+
+// `library` is empty unless the code is in one of the system's, or in an interpreter.
 NamedFrame frame_of(const std::string& function, Place place, const std::string& otherwise,
                     std::string library) {
   const bool has_line = place.file != nullptr && place.line > 0;
@@ -168,7 +177,7 @@ std::vector<NamedFrame> CodeNames::look_up(std::uint64_t address) {
   if (module() == nullptr) return {frame_of("", {}, offset, "")};
   if (const std::optional<NamedFrame> frame = go_code_ ? go_code_->frame_at(address) : std::nullopt)
     return {*frame};
-  const std::string library = is_system_library(shown_as_) ? file_name() : "";
+  const std::string library = is_system_library(shown_as_) || is_interpreter(file_name()) ? file_name() : "";
   Dwarf_Addr bias = 0;
   Place place;
   std::vector<Dwarf_Die> functions;

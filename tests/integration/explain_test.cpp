@@ -161,6 +161,24 @@ TEST(Explain, NamesTheLineOfPythonInAForkedWorkerAndKeepsItsSiteCustomization) {
   EXPECT_TRUE(fs::exists(folder / "ran-True"));
 }
 
+TEST(Explain, PassesOverTheLinesOfAnInterpreterThatWasBuiltFromSource) {
+  const Sandbox folder;
+  folder.write("objects.c", R"(#include <stdlib.h>
+    static void* new_keys(void) { return malloc(1000); }
+    void* PyDict_New(void) { return new_keys(); })");
+  folder.write("extension.c", R"(#include <unistd.h>
+    void* PyDict_New(void);
+    static void forget(void) { PyDict_New(); }
+    int main(void) { for (;; usleep(1000)) forget(); })");
+  compile_library(folder, {"-g", "-o", "libpython3.13.so.1.0", "objects.c"});
+  ASSERT_EQ(run_program({"cc", "-g", "extension.c", folder / "libpython3.13.so.1.0"}, folder.path()).status,
+            0);
+  const Explained run{rerun_in(folder, "explain", "--duration 6s", {"./a.out"})};
+  EXPECT_EQ(frame(run.first("leaks"), 0), "new_keys (libpython3.13.so.1.0/objects.c:2)");
+  EXPECT_THAT(run.out.substr(0, run.out.find("Where memory grows")), HasSubstr("forget (extension.c:3)"))
+      << run.out;
+}
+
 TEST(Explain, NamesTheFunctionOfNode) {
   EXPECT_THAT(
       frame(explain("--duration 12s", {"node", test_program("planted.cjs"), "listeners"}).first("leaks"), 0),
