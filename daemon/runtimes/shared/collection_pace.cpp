@@ -81,14 +81,24 @@ void CollectionPace::note_collection(Duration age, Duration cost) {
   cost_ = cost;
 }
 
+void CollectionPace::ask(Duration age) {
+  asked_at_ = age;
+  holds_back_until_ = {};
+  for (Hoard& hoard : hoards_) hoard.mark();
+}
+
 CollectionPace::Step CollectionPace::next(const Look& look) {
   auto& [native, descriptors] = hoards_;
+  // What has gone since the last look then counts as freed by this one.
+  const bool follows_own = look.has_collected_by_itself && look.age < holds_back_until_;
+  if (follows_own) ask(look.age);
   const Phase phase = is_awaited_at(look.age) ? Phase::collecting
                       : collected_at_ > Duration{} && look.age - collected_at_ <= time_to_clean_up
                           ? Phase::cleaning_up
                           : Phase::gathering;
   if (native.add(look.native_bytes, phase)) holds_back_until_ = {};
   if (descriptors.add(look.descriptors, phase)) holds_back_until_ = {};
+  if (follows_own) return Step::collect;
   const Duration interval = interval_at(look.age);
   if (look.age - present_interval_at_ >= interval) {
     earlier_interval_at_ = std::exchange(present_interval_at_, look.age);
@@ -103,8 +113,7 @@ CollectionPace::Step CollectionPace::next(const Look& look) {
       over_life(descriptors) >= telling_descriptors)
     holds_back_until_ = look.age + intervals_to_hold_back * interval;
   if (look.age < holds_back_until_) return Step::hold_back;
-  asked_at_ = look.age;
-  for (Hoard& hoard : hoards_) hoard.mark();
+  ask(look.age);
   return Step::collect;
 }
 

@@ -18,6 +18,7 @@ class CollectionPace {
     std::int64_t resident_bytes = 0;
     std::int64_t native_bytes = 0;  // from malloc, and unknown to the collector
     std::int64_t descriptors = 0;
+    bool has_collected_by_itself = false;  // since the look before, so that another would hide nothing
   };
   enum class Step { wait, collect, hold_back };
   // Cleaners and finalizers run a little after the collection, and on a busy machine later still.
@@ -61,6 +62,7 @@ class CollectionPace {
   };
 
   bool is_awaited_at(Duration age) const;
+  void ask(Duration age);
 
   std::array<Hoard, 2> hoards_;
   Duration collected_at_{};

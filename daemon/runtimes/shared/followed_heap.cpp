@@ -55,9 +55,9 @@ void FollowedHeap::look(const RuntimeProcess& process, Duration age, std::int64_
       process.is_ours && !demanded_ &&
       (!runtime_.counts_references || figures.fork_shared_bytes.value_or(0) <= most_shared_with_forks);
   const bool is_suspect = !runtime_.counts_references || all_bytes > bytes_when_collected_ + unsuspected_rise;
-  const CollectionPace::Step step =
-      pace_.next({age, figures.resident_bytes.value_or(0), malloc_bytes - reading.known_malloc_bytes,
-                  figures.descriptors.value_or(0)});
+  const CollectionPace::Step step = pace_.next(
+      {age, figures.resident_bytes.value_or(0), malloc_bytes - reading.known_malloc_bytes,
+       figures.descriptors.value_or(0), reading.collections && reading.collections != collections_});
   is_held_back_ = is_held_back_ || step == CollectionPace::Step::hold_back;
   if (step == CollectionPace::Step::collect && may_collect && is_suspect) {
     gauge_->ask_to_collect(process);

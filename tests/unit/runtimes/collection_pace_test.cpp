@@ -23,6 +23,7 @@ struct Gains {
   double bytes_until_ten_seconds = 0;
   double seconds_to_clean_up = 0;
   double batch_seconds = 0;  // after which it frees the MiB a second that it has gathered
+  int seconds_between_own_collections = 0;
 };
 
 // The seconds at which it is collected.
@@ -31,6 +32,7 @@ std::vector<double> collections_of(const Gains& gains, Duration life) {
   Random random(1);
   std::vector<double> times;
   double collected_at = 0;
+  double collected_by_itself_at = 0;
   bool is_asked = false;
   for (Duration age{}; age < life; age += 250ms) {
     if (std::exchange(is_asked, false)) {
@@ -40,15 +42,18 @@ std::vector<double> collections_of(const Gains& gains, Duration life) {
     for (const double each : times) {
       if (each + gains.seconds_to_clean_up <= to_seconds(age)) collected_at = each;
     }
-    const double since = to_seconds(age) - collected_at;
+    const bool collects_by_itself =
+        gains.seconds_between_own_collections > 0 && age % (gains.seconds_between_own_collections * 1s) == 0s;
+    if (collects_by_itself) collected_by_itself_at = to_seconds(age);
+    const double since = to_seconds(age) - std::max(collected_at, collected_by_itself_at);
     const double batch = gains.batch_seconds > 0 ? mib * std::fmod(to_seconds(age), gains.batch_seconds) : 0;
     is_asked = pace.next({age, 60 * mib,
                           static_cast<std::int64_t>(gains.hoarded_bytes * since + batch +
                                                     gains.kept_bytes * to_seconds(age) +
                                                     (age < 10s ? gains.bytes_until_ten_seconds : 0)),
                           static_cast<std::int64_t>(gains.hoarded_descriptors * since) +
-                              static_cast<std::int64_t>(random.next() % gains.connections)}) ==
-               CollectionPace::Step::collect;
+                              static_cast<std::int64_t>(random.next() % gains.connections),
+                          collects_by_itself}) == CollectionPace::Step::collect;
   }
   return times;
 }
@@ -64,6 +69,12 @@ TEST(CollectionPace, StopsWhereItWouldHideWhatOnlyACollectionFrees) {
   EXPECT_LT(collections_of({.hoarded_bytes = 100 * kib}, 2min).back(), 25);
   EXPECT_LT(collections_of({.hoarded_bytes = 1 * mib, .bytes_until_ten_seconds = 3 * mib}, 2min).back(), 5);
   EXPECT_LT(collections_of({.hoarded_descriptors = 5}, 2min).back(), 8);
+}
+
+TEST(CollectionPace, FollowsEachCollectionThatTheRuntimeMakesByItself) {
+  const std::vector<double> times =
+      collections_of({.hoarded_bytes = 1 * mib, .seconds_between_own_collections = 20}, 2min);
+  EXPECT_THAT(times, testing::ElementsAre(1.25, 2.5, 20.25, 40.25, 60.25, 80.25, 100.25));
 }
 
 // It takes three intervals that are longer than the delay.
