@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "analysis/time/quarters.hpp"
 #include "analysis/verdict/thresholds.hpp"
 
 namespace heapsoak {
@@ -100,6 +101,20 @@ bool have_slow_calls_lengthened(Samples warm, Samples early, const CallClock& cl
   return false;
 }
 
+// An allocator that begins to give pages back adds a level of them. Ever more are the workload's own doing.
+bool have_faults_kept_rising(Samples warm) {
+  Quarters quarters{};
+  const std::int64_t length = (warm.back().age - warm.front().age) / std::ssize(quarters);
+  std::int64_t from = warm.front().age;
+  for (double& quarter : quarters) {
+    const Samples own = between(warm, from, from + length);
+    if (own.size() < 2) return false;
+    quarter = per_call(own, &Sample::minor_faults);
+    from += length;
+  }
+  return climbs_throughout(quarters);
+}
+
 // Over the fewest that it has had.
 double added_faults_per_call(Samples all, Samples late) {
   const double lately = per_call(late, &Sample::minor_faults);
@@ -169,7 +184,8 @@ std::optional<MeanCallRise> rise_of_mean_call(const CellRecord& cell, Samples wa
   const bool is_past_warm_up = own_seconds_in(warm, clock) >= to_seconds(threshold::work_before_slowdown);
   if (before <= 0 || lately <= before || !is_in_calls || !is_past_warm_up) return std::nullopt;
 
-  const double faults = added_faults_per_call(cell.process.samples.all(), late);
+  const double faults =
+      have_faults_kept_rising(warm) ? 0 : added_faults_per_call(cell.process.samples.all(), late);
   return MeanCallRise{
       .factor = lately / before,
       .typical_factor = late_calls.typical().value_or(0) /

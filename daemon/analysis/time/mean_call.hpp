@@ -9,7 +9,7 @@ namespace heapsoak {
 struct MeanCallRise {
   double factor = 1;                 // lately, over just after warm-up
   double typical_factor = 1;         // the same for its typical call, which the machine moves too
-  double faults_factor = 1;          // the most that it can owe to more page faults
+  double faults_factor = 1;          // the most that it can owe to a new level of page faults
   double chance_factor = 1;          // the most that it can owe to where a few slow calls happened to fall
   std::int64_t early_until = 0;      // the call at which "just after warm-up" ends
   std::int64_t telling_stretch = 0;  // so many calls in a row have at least one of the slow ones

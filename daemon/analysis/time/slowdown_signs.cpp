@@ -4,6 +4,7 @@
 
 #include "analysis/measures.hpp"
 #include "analysis/time/mean_call.hpp"
+#include "analysis/time/quarters.hpp"
 #include "analysis/verdict/thresholds.hpp"
 #include "base/median.hpp"
 
@@ -15,8 +16,6 @@ constexpr std::size_t fewest_for_a_level = 3;
 // Warm-up is taken to last at least this share of the calls, or this long.
 constexpr double cold_share = 0.05;
 constexpr Duration longest_assumed_warm_up = std::chrono::minutes(5);
-
-using Quarters = std::array<double, 4>;
 
 // `points` must not be empty.
 double median_ratio(std::span<const Point> points) { return median_of(points, &Point::value).value(); }
@@ -41,13 +40,6 @@ Series without_lone_outliers(const Series& ratios) {
 
 // Times are far noisier than sizes, and two low ratios at the end can leave the detector in doubt. They do
 // not move a quarter's median.
-bool climbs_throughout(const Quarters& quarters) {
-  const double least_gain = (quarters.back() - quarters.front()) / 8;
-  return least_gain > 0 && std::ranges::adjacent_find(quarters, [&](double earlier, double later) {
-                             return later - earlier < least_gain;
-                           }) == quarters.end();
-}
-
 TrendResult trend_of(const Series& ratios, const Quarters& quarters, double least) {
   TrendResult trend = detect_trend(without_lone_outliers(ratios), {.min_growth = least});
   // Spells of noise can pass for wander as large as the rise. The present slope tells that from a plateau.
@@ -153,14 +145,14 @@ void look_for_step(const CellRecord& cell, const Series& ratios, SlowdownSigns& 
 
 // The process's own calls lately, over that in its second eighth or so, with the call in the middle of
 // that. The machine moves this too.
-std::optional<Point> own_rise_of(const CellRecord& cell) {
+std::optional<Point> own_rise_of(const CellRecord& cell, std::int64_t warm_up_calls) {
   const ProcessState& state = cell.process.state;
   const std::vector<LatencyCheckpoint>& points = cell.process.checkpoints;
   const auto last_within = [&](std::int64_t calls) {
     return std::ranges::upper_bound(points, calls, {}, &LatencyCheckpoint::calls) - points.begin() - 1;
   };
   const auto early = last_within(state.latest.calls() / 4);
-  if (state.period || early < 1 || points[early].calls <= measure(cell).warm_up_calls) return std::nullopt;
+  if (state.period || early < 1 || points[early].calls <= warm_up_calls) return std::nullopt;
   const std::optional<double> before = points[early].latency.since(points[early - 1].latency).typical();
   const std::optional<double> now =
       state.latency.since(points[last_within(state.latest.calls() / 10 * 9)].latency).typical();
@@ -169,11 +161,13 @@ std::optional<Point> own_rise_of(const CellRecord& cell) {
 }
 
 // A short run or a busy machine leaves few and noisy ratios, whose shape tells nothing.
-void look_for_large_rise(const CellRecord& cell, const Series& ratios, SlowdownSigns& signs) {
+void look_for_large_rise(const CellRecord& cell, const Series& ratios, std::int64_t warm_up_calls,
+                         SlowdownSigns& signs) {
   const double late =
       std::ranges::max(std::span(ratios).last(std::min(fewest_for_a_level, ratios.size())), {}, &Point::value)
           .value;
-  const std::optional<Point> own_rise = late < threshold::telling_slowdown ? std::nullopt : own_rise_of(cell);
+  const std::optional<Point> own_rise =
+      late < threshold::telling_slowdown ? std::nullopt : own_rise_of(cell, warm_up_calls);
   if (!own_rise || own_rise->value < threshold::slowdown_since_warm_up) return;
   const auto third = static_cast<double>(cell.process.state.latest.calls()) / 3;
   const double early = std::max(
@@ -207,11 +201,9 @@ void look_for_some_slower_calls(const CellRecord& cell, std::span<const Sample> 
   }
   if (cell.run.plan->serving) return remark("`heapsoak run` tests whether the machine is the cause");
   const double level = rise->faults_factor;
-  signs.suspicion.reset();
-  suspect(signs,
-          {level * std::max(threshold::step_slowdown, 1 + cell.run.plan->min_growth),
-           level * threshold::telling_slowdown, 1, static_cast<double>(rise->early_until)},
-          1, rise->factor, SlowdownShape::some_calls);
+  signs.suspicion.emplace(level * std::max(threshold::step_slowdown, 1 + cell.run.plan->min_growth),
+                          level * threshold::telling_slowdown, 1, static_cast<double>(rise->early_until));
+  std::tie(signs.shape, signs.early, signs.late) = std::tuple(SlowdownShape::some_calls, 1, rise->factor);
   signs.may_be_chance = beyond_typical < rise->chance_factor;
   signs.suspicion->mean_of_calls = rise->telling_stretch;
 }
@@ -236,7 +228,7 @@ SlowdownSigns signs_in(const CellRecord& cell, std::span<const YoungComparison> 
     const Series ratios = ratios_of(comparisons);
     look_for_rise(cell, ratios, signs);
     look_for_step(cell, ratios_of(after_warm_up(comparisons, warm_up_calls)), signs);
-    if (!ratios.empty()) look_for_large_rise(cell, ratios, signs);
+    if (!ratios.empty()) look_for_large_rise(cell, ratios, warm_up_calls, signs);
   }
   look_for_some_slower_calls(cell, after_warm_up(cell.process.samples.all(), warm_up_calls), signs);
   return signs;

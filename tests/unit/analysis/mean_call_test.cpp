@@ -81,6 +81,15 @@ TEST(MeanCall, WaitingForACoreOneLongCallAndPageFaultsAreNot) {
   EXPECT_NE(faulting.remark.find("page faults"), std::string::npos);
 }
 
+TEST(MeanCall, PageFaultsThatKeepRisingAreNoExcuse) {
+  const SlowdownSigns signs = signs_of([](std::int64_t call) {
+    const double faults = call % 10 == 0 ? 300 * share_of_run(call) : 0;
+    return Call{.working_us = 10 + 3 * faults, .faults = std::llround(faults)};
+  });
+  ASSERT_TRUE(signs.suspicion) << signs.remark;
+  EXPECT_LT(signs.suspicion->bar, signs.late);
+}
+
 TEST(MeanCall, SlowCallsThatFallByChanceAreSeldomTestedAndHardlyEverBlamed) {
   int tested = 0;
   int open_to_blame = 0;
