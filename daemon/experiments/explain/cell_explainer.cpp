@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "analysis/frames.hpp"
 #include "analysis/tune/evidence.hpp"
 #include "base/log.hpp"
+#include "experiments/explain/leak_order.hpp"
 #include "experiments/explain/pin_trials.hpp"
 #include "explain/census_taker.hpp"
 #include "probe/profile_request.hpp"
@@ -120,9 +120,9 @@ class CellExplainer {
     if (terms.variables.contains(profile_request::folder_variable))
       terms.scratch_folder = terms.variables.at(profile_request::folder_variable);
     explanation_.seconds = follow(*profile, length, seconds, terms);
-    explanation_.leaks =
-        list_leaks(without_known(profile->conclude(explanation_, is_known_to_grow() || may_grow())));
-    put_own_line_first();
+    explanation_.leaks = order_leaks(
+        list_leaks(without_known(profile->conclude(explanation_, is_known_to_grow() || may_grow()))), {},
+        soaked_.decisions);
     if (is_left_to_soak(explanation_.steady_heap_gain_bytes)) explanation_.steady_heap_gain_bytes = 0;
   }
 
@@ -140,8 +140,8 @@ class CellExplainer {
         census, length, std::max(seconds, std::min(2 * reruns_.seconds_for(length), reruns_.seconds_left())),
         {.preload = census::library_name, .variables = {{census::mode_variable, "all"}}});
     CensusTaker::Result result = census.conclude(explanation_, is_known_to_grow());
-    add_leaks(list_leaks(without_known(std::move(result.leaks))));
-    put_own_line_first();
+    explanation_.leaks = order_leaks(std::move(explanation_.leaks),
+                                     list_leaks(without_known(std::move(result.leaks))), soaked_.decisions);
     if (explanation_.pins.empty() && explanation_.live_blocks && soaked_.has(FindingKind::fragmentation))
       explanation_.notes.emplace_back(
           "The census ended before there was enough waste to blame on a site. Give it a longer --duration.");
@@ -162,36 +162,6 @@ class CellExplainer {
       explanation_.notes.push_back(fmt::format("Known sites grew by {}, and are not listed.",
                                                format_bytes(static_cast<double>(growth))));
     return leaks;
-  }
-
-  // A runtime takes much of its objects from malloc, so the lines of script come first if together they
-  // explain half as much.
-  void add_leaks(const std::vector<Leak>& native) {
-    std::vector<Leak>& leaks = explanation_.leaks;
-    std::int64_t of_scripts = 0;
-    for (const Leak& each : leaks) of_scripts += each.growth_bytes;
-    const auto smaller =
-        std::ranges::find_if(native, [&](const Leak& each) { return each.growth_bytes <= 2 * of_scripts; });
-    // What is lost is no object of theirs.
-    const auto rest = leaks.insert(leaks.begin(), native.begin(), smaller) + (smaller - native.begin());
-    const auto first_of_scripts = rest - leaks.begin();
-    for (const Leak& each : std::span(smaller, native.end())) {
-      const auto place = std::find_if(leaks.begin() + first_of_scripts, leaks.end(), [&](const Leak& other) {
-        return other.growth_bytes < each.lost_bytes.value_or(0) / 2;
-      });
-      leaks.insert(place, each);
-    }
-  }
-
-  // What a runtime keeps for the program's objects can outweigh those.
-  void put_own_line_first() {
-    std::vector<Leak>& leaks = explanation_.leaks;
-    const auto own = std::ranges::find_if(leaks, [](const Leak& each) {
-      return each.lost_bytes.value_or(0) > 0 || !is_all_machinery(each.frames);
-    });
-    if (own != leaks.end() && own->source != "census" &&
-        (!own->held_by.empty() || 10 * own->growth_bytes >= leaks.front().growth_bytes))
-      std::rotate(leaks.begin(), own, own + 1);
   }
 
   experiments::Runner& runner_;
