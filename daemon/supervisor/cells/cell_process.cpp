@@ -202,9 +202,9 @@ void CellProcess::test_slowdown(std::int64_t calls, const SlowdownSuspicion& sus
   };
   take_turn({.sample_at_end = 1, .full_sample_at_end = 1}, [this, calls, suspicion, conclude] {
     worker_->stop_recording();
-    tester_.emplace(context_, *worker_,
-                    context_.launcher.launch(prepared_.order_for(allocator_, Role::young)), calls, suspicion,
-                    conclude);
+    tester_ = std::make_unique<SlowdownTester>(
+        context_, *worker_, context_.launcher.launch(prepared_.order_for(allocator_, Role::young)), calls,
+        suspicion, conclude);
   });
 }
 

@@ -95,7 +95,7 @@ class CellProcess {
   std::deque<Counts> recent_counts_;
 
   std::optional<YoungCopy> young_;
-  std::optional<SlowdownTester> tester_;
+  std::unique_ptr<SlowdownTester> tester_;  // it is large, and few cells need one
   bool comparing_ = false;
   std::vector<Callback> comparison_waiters_;
   std::int64_t young_generation_ = 0;
