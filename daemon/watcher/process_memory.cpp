@@ -188,7 +188,8 @@ std::optional<ProcessMemory> measure_with(pid_t pid, const probe::Region* region
     memory.resident = memory.proportional = status->resident;
   }
   // The list of a process that exits meanwhile is cut short.
-  if (!status_of_thread(thread)) return std::nullopt;
+  const std::optional<MemoryStatus> later = status_of_thread(thread);
+  if (!later) return std::nullopt;
   std::vector<MemoryArea> areas = text ? parse_smaps(*text) : std::vector<MemoryArea>();
   if (memory.is_readable && areas.empty()) return std::nullopt;
   mark_guarded_stacks(folder, areas);
@@ -196,7 +197,9 @@ std::optional<ProcessMemory> measure_with(pid_t pid, const probe::Region* region
   if (runtime != nullptr) memory.runtime = runtime->name;
   const std::string_view heap_file = runtime != nullptr ? runtime->heap_file : "";
   const AddressRanges in_heap_file = claim_heap_file(heap_file, areas);
+  std::int64_t anonymous = 0;
   for (const MemoryArea& area : areas) {
+    anonymous += area.anonymous;
     memory.resident += area.resident;
     memory.proportional += area.proportional;
     if (area.permissions.starts_with("rw") && area.permissions.ends_with('p'))
@@ -207,6 +210,9 @@ std::optional<ProcessMemory> measure_with(pid_t pid, const probe::Region* region
   figures.resident_bytes = memory.proportional;
   figures.descriptors = census.add_holdings(thread, areas, heap_file);
   if (!memory.is_readable) return memory;
+  // A glance adds what the kernel's count has gained since, so this must be of the same moment as the list.
+  const auto [least, most] = std::minmax(status->anonymous, later->anonymous);
+  memory.anonymous_resident = std::clamp(anonymous, least, most);
   figures.mappings = std::ssize(areas);
   sort_out_parts(areas, region != nullptr ? region->identity.own_extent : AddressRange{}, figures);
   const Descriptor page_map(::open((folder / "pagemap").c_str(), O_RDONLY | O_CLOEXEC));
