@@ -198,7 +198,7 @@ TEST_F(Bisect, TellsTwoLinesOfAScriptApart) {
   };
   for (std::size_t number = 0; const char* called : {"pass", "other()", "ours()"})
     history.commits[number++].files["app.py"] = script(called);
-  make("duration: 4s", "{name: app, command: python3 app.py}");
+  make("duration: 4s", "{name: app, command: /usr/bin/python3 app.py}");
   const SoakOutcome run = bisect_with({"soak.yaml", "--good", ids[0]});
   expect_culprit(run, 2);
   EXPECT_EQ(run.report["bisection"]["fault"]["function"], "ours");

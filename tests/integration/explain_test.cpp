@@ -212,7 +212,7 @@ TEST(Explain, FailsOnAJavaHeapThatRisesOnlyAfterTheSoak) {
 }
 
 TEST(Explain, SaysWhyItCannotLook) {
-  EXPECT_THAT(explain("--duration 2s", {"python3", "-E", "-c", "import time; time.sleep(60)"}).out,
+  EXPECT_THAT(explain("--duration 6s", {"/usr/bin/python3", "-E", "-c", "import time; time.sleep(60)"}).out,
               HasSubstr("started without -E"));
   const Explained fixed = explain("--duration 2s", {test_program("behaviours_static"), "idle"});
   EXPECT_THAT(fixed.out, HasSubstr("No census can be taken"));

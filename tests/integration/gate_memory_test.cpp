@@ -64,7 +64,7 @@ TEST_F(CommandNights, AreInconclusiveIfMoreWorkCouldExplainTheRise) {
   folder.write("load.py",
                "import time\npipe = open('pipe', 'wb', 0)\nbytes_each = int(open('megabytes').read())\n"
                "while True:\n    pipe.write(b'x' * bytes_each)\n    time.sleep(0.01)\n");
-  configure("keep-briefly pipe", "load: python3 load.py");
+  configure("keep-briefly pipe", "load: /usr/bin/python3 load.py");
   ASSERT_EQ(night(2, "--checks regression --duration 3s").status, 0);
   const SoakOutcome busier = night(8, "--checks regression --duration 3s");
   EXPECT_EQ(busier.status, 3) << busier.out;

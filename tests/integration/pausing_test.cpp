@@ -95,7 +95,7 @@ TEST(Profiler, OfPythonTakesNoSignalThatTheProgramWaitsFor) {
                "import os, signal, time\nsignal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])\n"
                "while True:\n  os.kill(os.getpid(), signal.SIGUSR1)\n  time.sleep(0.01)\n"
                "  signal.sigwait([signal.SIGUSR1])\n");
-  const SoakOutcome run = rerun_in(folder, "explain", "--duration 3s", {"python3", "waits.py"});
+  const SoakOutcome run = rerun_in(folder, "explain", "--duration 6s", {"/usr/bin/python3", "waits.py"});
   EXPECT_THAT(run.err, HasSubstr("the profiler of Python"));
   EXPECT_THAT(run.out, Not(HasSubstr("In the second run, the process")));
 }
@@ -132,7 +132,7 @@ TEST(Profiler, OfPythonHasNoThreadWhileTheProgramForks) {
       "os.register_at_fork(before=lambda: threads.append(len(os.listdir('/proc/self/task'))))\n"
       "while max(threads, default=1) == 1:\n  os.wait() if os.fork() else os._exit(0)\n  time.sleep(0.05)\n"
       "open('disturbed', 'w')\n");
-  const SoakOutcome run = rerun_in(folder, "explain", "--duration 4s", {"python3", "forks.py"});
+  const SoakOutcome run = rerun_in(folder, "explain", "--duration 6s", {"/usr/bin/python3", "forks.py"});
   EXPECT_THAT(run.err, HasSubstr("the profiler of Python"));
   EXPECT_FALSE(fs::exists(folder / "disturbed"));
 }

@@ -50,7 +50,7 @@ TEST_F(Stop, EndsTheLoadFirstAndThenTheMasterAloneAndStartsItOnce) {
   folder.write("load.sh", "trap 'echo load ended >>events; exit' TERM; while :; do sleep 0.05; done");
   const SoakOutcome run = exec_in(
       folder, "--allocators glibc --duration 3s --checks budget --ready output:ready --stop-signal INT",
-      {"python3", "server.py", "3"}, {"--load", "sh load.sh"});
+      {"/usr/bin/python3", "server.py", "3"}, {"--load", "sh load.sh"});
   EXPECT_EQ(run.status, 0) << run.out;
   EXPECT_EQ(folder.read("events"), "started\nload ended\nmaster got SIGINT\nmaster is done\n");
 }
