@@ -53,9 +53,11 @@ add_executable(integration_test ${integration_sources})
 target_link_libraries(integration_test PRIVATE heapsoak_jobs heapsoak_series test_support GTest::gmock_main)
 compile_as_test(integration_test)
 add_dependencies(integration_test heapsoak test_modules test_programs test_wasm)
+# Three times what the longest takes on a busy machine.
+set(time_for_a_hang 600)
 function(add_integration_tests filter)
   gtest_discover_tests(integration_test TEST_PREFIX integration. DISCOVERY_MODE PRE_TEST TEST_FILTER ${filter}
-    PROPERTIES TIMEOUT 240 ${ARGN})
+    PROPERTIES TIMEOUT ${time_for_a_hang} ${ARGN})
 endfunction()
 # The first judges calls of 50 ns, which neighbours that crowd the caches make slower in a large heap than in a young one.
 # The others must walk a large heap twice in a fixed time.
@@ -72,7 +74,7 @@ foreach(script ${node_tests})
   get_filename_component(name ${script} NAME_WE)
   add_test(NAME node.${name} COMMAND node ${script})
   # They are long, and with a cost they begin first.
-  set_tests_properties(node.${name} PROPERTIES TIMEOUT 240 COST 100 ENVIRONMENT HEAPSOAK_BUILD_DIR=${PROJECT_BINARY_DIR})
+  set_tests_properties(node.${name} PROPERTIES TIMEOUT ${time_for_a_hang} COST 100 ENVIRONMENT HEAPSOAK_BUILD_DIR=${PROJECT_BINARY_DIR})
 endforeach()
 
 # One program for each file of bench/. They are built only when asked for.

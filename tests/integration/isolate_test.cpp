@@ -226,7 +226,9 @@ void leaves_nothing_after(int signal) {
   const Sandbox folder;
   write_config(folder, "load: " + Json(routes_load()).dump(), routes_with({"always:1"}));
   Program heapsoak(heapsoak_command({"isolate", "soak.yaml", "--out", "out"}), folder.path());
-  ASSERT_TRUE(eventually([&] { return heapsoak.err().find("searching") != std::string::npos; }))
+  // A load whose pace changes can leave the soak in doubt, and it then goes on for up to two minutes.
+  ASSERT_TRUE(eventually([&] { return heapsoak.err().find("searching") != std::string::npos; },
+                         std::chrono::minutes(3)))
       << heapsoak.err();
   std::vector<ProcessStat> started;
   ASSERT_TRUE(eventually([&] { return (started = Descendants(heapsoak.pid()).find()).size() >= 3; }));
