@@ -1,6 +1,7 @@
 #include "analysis/gate/load_work.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "analysis/trend/detector.hpp"
 
@@ -13,6 +14,8 @@ using Curve = std::vector<Point>;
 constexpr double least_telling_allocations = 100;
 // Of a rise. If this much of it is there at equal work, more work is not its cause.
 constexpr double share_at_equal_work = 0.6;
+// Of a run. With a later first sample, it may have filled unseen.
+constexpr double most_unseen_share = 0.05;
 
 // `curve` must not be empty.
 double value_on(const Curve& curve, double time) {
@@ -23,24 +26,45 @@ double value_on(const Curve& curve, double time) {
   return before.value + (after->value - before.value) * (time - before.time) / (after->time - before.time);
 }
 
+// Its first sample can come a while after the load's start.
+double allocations_before_load(const Curve& by_age) {
+  const Point& first = by_age.front();
+  const double pace = (by_age.back().value - first.value) / std::max(by_age.back().time - first.time, 1.0);
+  return std::max(0.0, first.value - pace * first.time);
+}
+
 // A run's curves, with its work counted from the load's start.
 struct WorkCurves {
   explicit WorkCurves(const Profile& profile) {
-    std::optional<double> at_start;
     for (const MemoryPoint& point : profile.memory) {
       if (!point.allocations) continue;
-      if (!at_start) at_start = point.allocations.number();
-      const double work = *point.allocations.number() - *at_start;
-      work_by_age.push_back({static_cast<double>(point.age), work});
-      size_by_work.push_back({work, static_cast<double>(point.resident)});
-      work_by_size.push_back({static_cast<double>(point.resident), work});
+      work_by_age.push_back({static_cast<double>(point.age), *point.allocations.number()});
+      size_by_work.push_back({*point.allocations.number(), static_cast<double>(point.resident)});
     }
+    for (Point& each : size_by_work) each.time -= allocations_before_load(work_by_age);
   }
 
-  Curve work_by_age;
+  // Before its first sample, it has grown as it did just after that.
+  double size_at(double work) const {
+    const Point& first = size_by_work.front();
+    if (work >= first.time) return value_on(size_by_work, work);
+    return std::min(first.value, 2 * first.value - value_on(size_by_work, 2 * first.time - work));
+  }
+
+  Curve work_by_age;  // only its differences count
   Curve size_by_work;
-  Curve work_by_size;  // read at the first time that it reaches a size
 };
+
+// One that was measured, since it may have been full for most of the way between two.
+Point sample_halfway_to(double final_size, const Curve& sizes) {
+  const double start = sizes.front().value;
+  const auto nearly_full = std::find_if(sizes.begin() + 1, sizes.end(), [&](const Point& each) {
+    return each.value >= start + (final_size - start) * 0.8;
+  });
+  return *std::ranges::min_element(sizes.begin(), nearly_full, {}, [&](const Point& each) {
+    return std::abs(each.value - (start + final_size) / 2);
+  });
+}
 
 }  // namespace
 
@@ -60,11 +84,13 @@ std::optional<double> work_that_could_explain(const Profile& before, const Profi
   // Memory may follow all the work so far, or its present pace.
   const double more_work = std::max(ratio_since(0), ratio_since(last / 2));
   if (factor / more_work > 1 + tolerated_share / 2) return std::nullopt;
+  if (std::max(old_run.work_by_age.front().time, new_run.work_by_age.front().time) > most_unseen_share * last)
+    return more_work;
   // Halfway through filling, a size that follows the work is still the same at the same work.
-  const double final_size = value_on(old_run.size_by_work, value_on(old_run.work_by_age, last));
-  const double halfway = (old_run.size_by_work.front().value + final_size) / 2;
-  const double factor_at_equal_work =
-      value_on(new_run.size_by_work, value_on(old_run.work_by_size, halfway)) / halfway;
+  const double final_size =
+      old_run.size_at(value_on(old_run.work_by_age, last) - allocations_before_load(old_run.work_by_age));
+  const Point halfway = sample_halfway_to(final_size, old_run.size_by_work);
+  const double factor_at_equal_work = new_run.size_at(halfway.time) / halfway.value;
   if (factor_at_equal_work - 1 >= share_at_equal_work * (factor - 1)) return std::nullopt;
   return more_work;
 }
