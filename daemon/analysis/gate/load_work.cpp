@@ -41,7 +41,12 @@ struct WorkCurves {
       work_by_age.push_back({static_cast<double>(point.age), *point.allocations.number()});
       size_by_work.push_back({*point.allocations.number(), static_cast<double>(point.resident)});
     }
-    for (Point& each : size_by_work) each.time -= allocations_before_load(work_by_age);
+    if (work_by_age.empty()) return;
+    const double before_load = allocations_before_load(work_by_age);
+    for (Point& each : work_by_age) each.value -= before_load;
+    for (Point& each : size_by_work) each.time -= before_load;
+    unseen_ms = work_by_age.front().time;
+    work_by_age.insert(work_by_age.begin(), {0, 0});
   }
 
   // Before its first sample, it has grown as it did just after that.
@@ -51,7 +56,8 @@ struct WorkCurves {
     return std::min(first.value, 2 * first.value - value_on(size_by_work, 2 * first.time - work));
   }
 
-  Curve work_by_age;  // only its differences count
+  double unseen_ms = 0;
+  Curve work_by_age;
   Curve size_by_work;
 };
 
@@ -84,11 +90,9 @@ std::optional<double> work_that_could_explain(const Profile& before, const Profi
   // Memory may follow all the work so far, or its present pace.
   const double more_work = std::max(ratio_since(0), ratio_since(last / 2));
   if (factor / more_work > 1 + tolerated_share / 2) return std::nullopt;
-  if (std::max(old_run.work_by_age.front().time, new_run.work_by_age.front().time) > most_unseen_share * last)
-    return more_work;
+  if (std::max(old_run.unseen_ms, new_run.unseen_ms) > most_unseen_share * last) return more_work;
   // Halfway through filling, a size that follows the work is still the same at the same work.
-  const double final_size =
-      old_run.size_at(value_on(old_run.work_by_age, last) - allocations_before_load(old_run.work_by_age));
+  const double final_size = old_run.size_at(value_on(old_run.work_by_age, last));
   const Point halfway = sample_halfway_to(final_size, old_run.size_by_work);
   const double factor_at_equal_work = new_run.size_at(halfway.time) / halfway.value;
   if (factor_at_equal_work - 1 >= share_at_equal_work * (factor - 1)) return std::nullopt;

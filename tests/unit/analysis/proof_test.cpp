@@ -54,7 +54,7 @@ TEST(MoreWork, ExplainsOnlyARiseThatFollowsIt) {
   std::erase_if(filled_unseen.memory, [](const auto& each) { return each.age > 0 && each.age < 3000; });
   EXPECT_EQ(gate::work_that_could_explain(filled_unseen, loaded_profile(20, expiring), 10'000, 1.9, 0.1), 2);
 
-  for (const std::int64_t first_age : {200, 400, 2000}) {
+  for (const std::int64_t first_age : {200, 400, 2000, 7000}) {
     gate::Profile seen_late = loaded_profile(20, expiring);
     std::erase_if(seen_late.memory, [&](const auto& each) { return each.age < first_age; });
     EXPECT_EQ(gate::work_that_could_explain(loaded_profile(10, expiring), seen_late, 10'000, 1.9, 0.1), 2);
