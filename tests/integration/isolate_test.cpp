@@ -74,7 +74,7 @@ void side_by_side(const std::vector<std::function<void()>>& cases) {
 void expect_reproduces(const Sandbox& folder, const Json& cause, const Words& command, Words flags = {}) {
   const fs::path script = folder / "out" / cause["reproducer"].get<std::string>();
   flags.insert(flags.end(), {"--load", script.string() + " {port} 300"});
-  const SoakOutcome soaked = exec("--allocators glibc --duration 6s", command, flags);
+  const SoakOutcome soaked = exec("--allocators glibc --duration 10s", command, flags);
   EXPECT_THAT(failing_kinds(soaked.cells().at(0)), Contains("leak")) << soaked.out << read_file(script, mib);
   EXPECT_THAT(soaked.out,
               testing::ContainsRegex("heapsoak isolate --allocators glibc (--env [^ ]+ )*--load"));

@@ -93,7 +93,7 @@ TEST(Tune, APatternGetsAPurgeWhereNoSettingHelps) {
 
 TEST(Tune, TrialsLastUntilLateWasteHasAppearedAndAPurgeNeedsNoCode) {
   const SoakOutcome outcome =
-      tune("--duration 25s --allocators glibc", {test_program("peaks"), "late", "500"});
+      tune("--duration 35s --allocators glibc", {test_program("peaks"), "late", "500"});
   ASSERT_EQ(outcome.status, 0) << outcome.out << outcome.err;
   const Json& best = tuning_of(outcome)["recommendation"];
   ASSERT_FALSE(best.is_null()) << outcome.out;
