@@ -149,6 +149,8 @@ struct Region {
   SpinLock sample_lock;
   // What the sampled blocks stood for whose addresses were handed out again, though no free was seen.
   std::atomic<std::int64_t> freed_unseen_bytes;
+  // A bit for each slot that has had a stack. In shared memory even a read makes a page real.
+  std::array<std::atomic<std::uint64_t>, most_stacks / 64> used_stacks;
   std::array<StackTotals, most_stacks> stacks;  // the first is for those that found no room
   std::array<Frames, most_stacks> frames;
   std::array<CodeFile, most_code_files> code_files;  // the first is unused
@@ -161,6 +163,8 @@ struct Region {
   std::span<const Account> open_accounts() const {
     return {accounts.data(), std::min(account_count.load(std::memory_order_acquire), most_accounts)};
   }
+
+  void mark_stack_used(std::size_t slot) { used_stacks[slot / 64] |= std::uint64_t{1} << slot % 64; }
 };
 
 static_assert(sizeof(Region) < 13 * mib, "with the library's own data, the probe stays under 16 MiB");

@@ -2,6 +2,7 @@
 
 #include "base/namespaces.hpp"
 
+#include <bit>
 #include <cmath>
 #include <cstring>
 
@@ -19,12 +20,21 @@ std::size_t place_of_kind(std::uint64_t key) { return static_cast<std::size_t>(p
 
 }  // namespace
 
+std::vector<std::size_t> used_stack_slots(const probe::Region& region) {
+  std::vector<std::size_t> slots{0};
+  for (std::size_t word = 0; word < region.used_stacks.size(); ++word) {
+    for (std::uint64_t bits = region.used_stacks[word]; bits != 0; bits &= bits - 1)
+      slots.push_back(word * 64 + std::countr_zero(bits));
+  }
+  return slots;
+}
+
 void SiteTracker::look(std::int64_t age, std::span<const probe::Region* const> regions,
                        std::span<const std::string> programs) {
   std::array<StackLevels, site_kind_names.size()> levels;
   for (std::size_t index = 0; index < regions.size(); ++index) {
     const probe::Region* region = regions[index];
-    for (std::size_t slot = 0; slot < probe::Region::most_stacks; ++slot) {
+    for (const std::size_t slot : used_stack_slots(*region)) {
       const probe::StackTotals& totals = region->stacks[slot];
       const std::uint64_t key = totals.key;
       const std::int64_t live = totals.live_bytes;
@@ -63,7 +73,7 @@ void SiteTracker::look_at_known_sites(std::int64_t age, std::span<const probe::R
   for (std::size_t index = 0; index < regions.size(); ++index) {
     const probe::Region& region = *regions[index];
     const std::string process = index < programs.size() ? programs[index] : "";
-    for (std::size_t slot = 0; slot < probe::Region::most_stacks; ++slot) {
+    for (const std::size_t slot : used_stack_slots(region)) {
       const probe::StackTotals& totals = region.stacks[slot];
       const std::uint64_t key = totals.key;
       const StackLevel level{totals.live_bytes, totals.variance, totals.freed_variance};
@@ -88,7 +98,7 @@ void SiteTracker::look_at_known_sites(std::int64_t age, std::span<const probe::R
 void SiteTracker::note_live_heap(std::span<const probe::Region* const> regions) {
   for (auto& [key, live] : live_heap_) live = {std::move(live.stack)};
   for (const probe::Region* region : regions) {
-    for (std::size_t slot = 0; slot < probe::Region::most_stacks; ++slot) {
+    for (const std::size_t slot : used_stack_slots(*region)) {
       const probe::StackTotals& totals = region->stacks[slot];
       const std::uint64_t key = totals.key;
       const std::int64_t bytes = totals.live_bytes;
@@ -161,7 +171,7 @@ std::shared_ptr<CodeNames> SiteTracker::names_for(const probe::CodeFile& file) {
 
 std::map<std::uint64_t, CountSite> SiteTracker::tally(const probe::Region& region) {
   std::map<std::uint64_t, CountSite> totals;
-  for (std::size_t slot = 0; slot < probe::Region::most_stacks; ++slot) {
+  for (const std::size_t slot : used_stack_slots(region)) {
     const probe::StackTotals& stack = region.stacks[slot];
     if (stack.live_bytes <= 0) continue;
     totals[stack.key] = {.allocations_per_call = static_cast<double>(stack.live_bytes),

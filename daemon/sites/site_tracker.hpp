@@ -9,6 +9,9 @@
 
 namespace heapsoak {
 
+// The first, and each that has ever had a stack.
+std::vector<std::size_t> used_stack_slots(const probe::Region& region);
+
 // Follows the sampled stacks of some processes, and names those whose live bytes grow.
 class SiteTracker {
  public:

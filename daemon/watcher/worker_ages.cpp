@@ -15,7 +15,7 @@ constexpr std::int64_t least_growth_of_worker = 32 * kib;
 
 template <typename Take>
 void for_each_heap_stack(const probe::Region& region, Take take) {
-  for (std::size_t slot = 1; slot < probe::Region::most_stacks; ++slot) {
+  for (const std::size_t slot : used_stack_slots(region)) {
     const std::uint64_t key = region.stacks[slot].key;
     if (key != 0 && probe::kind_of_stack(key) == SiteKind::heap)
       take(slot, key, region.stacks[slot].live_bytes.load());

@@ -87,6 +87,7 @@ std::uint32_t stack_slot(Region& region, std::uint64_t key, const Frames& frames
   stack.live_blocks = stack.variance = stack.freed_variance = 0;
   region.frames[spare] = frames;
   stack.key = key;
+  region.mark_stack_used(spare);
   return spare;
 }
 
