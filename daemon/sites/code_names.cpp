@@ -144,6 +144,7 @@ int find_local_debug_file(Dwfl_Module* module, void** data, const char* name, Dw
 CodeNames::CodeNames(const fs::path& file, fs::path shown_as, std::string build_id)
     : file_(::open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)),
       shown_as_(std::move(shown_as)),
+      is_library_(is_system_library(shown_as_) || is_interpreter(file_name())),
       build_id_(std::move(build_id)),
       session_(nullptr, dwfl_end) {}
 
@@ -177,7 +178,7 @@ std::vector<NamedFrame> CodeNames::look_up(std::uint64_t address) {
   if (module() == nullptr) return {frame_of("", {}, offset, "")};
   if (const std::optional<NamedFrame> frame = go_code_ ? go_code_->frame_at(address) : std::nullopt)
     return {*frame};
-  const std::string library = is_system_library(shown_as_) || is_interpreter(file_name()) ? file_name() : "";
+  const std::string library = is_library_ ? file_name() : "";
   Dwarf_Addr bias = 0;
   Place place;
   std::vector<Dwarf_Die> functions;

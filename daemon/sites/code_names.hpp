@@ -33,6 +33,7 @@ class CodeNames {
 
   Descriptor file_;  // until the first look
   fs::path shown_as_;
+  bool is_library_;  // the system's, or an interpreter
   std::string build_id_;
   std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
   Dwfl_Module* module_ = nullptr;
