@@ -180,9 +180,13 @@ TEST_F(Watch, AFollowedJobThatExitsIsInDoubtAndAServerHasLeaked) {
   for (const std::string& way : ways)
     services.emplace_back(Words{test_program("watched"), "steady", fmt::format("{}-{}", mark, way)});
   ASSERT_TRUE(comes_true_of_both([](const Json& cell) { return cell["restarts"] == 1; }));
+  // The successor is steady, so only what the first job did can keep the cell in doubt.
+  ASSERT_TRUE(
+      eventually([&] { return soak.cell("job")["memory_trend"] == "steady"; }, std::chrono::seconds(60)));
+  const Json job = soak.cell("job");
+  EXPECT_EQ(job["verdict"], "inconclusive") << job;
+  EXPECT_THAT(job["inconclusive_because"].dump(), HasSubstr("until it exited"));
   const SoakOutcome run = soak.stop(SIGINT);
-  EXPECT_EQ(run.cell("job")["verdict"], "inconclusive") << run.out;
-  EXPECT_THAT(run.cell("job")["inconclusive_because"].dump(), HasSubstr("until it exited"));
   EXPECT_THAT(failing_kinds(run.cell("server")), ElementsAre("leak")) << run.out;
 }
 
