@@ -37,6 +37,14 @@ void mix(long pairs, bool aligns) {
   });
 }
 
+// First to the size of a class, which such a block need not have.
+void cut_large_blocks(long count) {
+  replace(count, [](void* old, std::size_t) {
+    std::free(old);
+    return std::realloc(std::realloc(std::malloc(20'000), 64), 60);
+  });
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
@@ -51,6 +59,7 @@ int main(int count, char** arguments) {
   if (way == "mixed" || way == "aligned") {
     mix(pairs / 2, false);
     mix(pairs / 2, way == "aligned");
+    cut_large_blocks(pairs / 1000);
     std::size_t usable = 0;
     for (void* block : slots) usable += ::malloc_usable_size(block);
     std::array<char, 32> text{};

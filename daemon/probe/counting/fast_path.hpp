@@ -163,9 +163,16 @@ template <Fill fill>
   const std::size_t old_usable = has_old ? usable_size_on(path, old_block) : 0;
   void* block = resolved.realloc(old_block, size);
   ledger::active_account = mine;
+  const bool stays_in_page = block == old_block && path == FastPath::size_classes;
+  if (stays_in_page && size_memory::has_class_that_holds(block, size)) {
+    mine->frees.add(1);
+    return block;
+  }
   if (has_old && block != nullptr && ledger::count_free(*mine, old_usable)) [[unlikely]]
     ledger::settle(*mine);
-  return finish_by_asking(block, *mine, path);
+  finish_by_asking(block, *mine, path);
+  if (stays_in_page) size_memory::forget_if_cut_to(block, size);
+  return block;
 }
 
 }  // namespace heapsoak::probe

@@ -3,6 +3,7 @@
 #include "allocators/known_allocator.hpp"
 #include "probe/counting/ledger.hpp"
 #include "probe/counting/sampling.hpp"
+#include "probe/counting/size_memory.hpp"
 #include "probe/hooks/other_entries.hpp"
 
 namespace heapsoak::probe {
@@ -65,7 +66,9 @@ class Request {
     } else if (old_block != nullptr) {
       freed(departure);
     }
-    return allocated(block, size);
+    allocated(block, size);
+    if (block == old_block && fast_path == FastPath::size_classes) size_memory::forget_if_cut_to(block, size);
+    return block;
   }
 
   // In place of all those, for an allocator that is built into the program.

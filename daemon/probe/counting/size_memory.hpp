@@ -40,14 +40,29 @@ inline void note(const void* block, std::size_t usable) {
     entry.store(wanted, std::memory_order_relaxed);
 }
 
-inline void note_any(const void* block, std::size_t usable) {
-  if (usable <= size_mask) return note(block, usable);
+inline void forget(const void* block) {
   pages[page_of(block) % pages.size()].store(0, std::memory_order_relaxed);
+}
+
+inline void note_any(const void* block, std::size_t usable) {
+  usable <= size_mask ? note(block, usable) : forget(block);
 }
 
 // Over `size_mask` if another page has taken the entry.
 inline std::uint64_t recall(const void* block) {
   return pages[page_of(block) % pages.size()].load(std::memory_order_relaxed) ^ page_of(block) << 16;
+}
+
+// For a block that was resized in place, once it is noted. tbb cuts a large block down to just what is asked,
+// and such a size is no class.
+inline void forget_if_cut_to(const void* block, std::size_t requested) {
+  if (recall(block) == requested) forget(block);
+}
+
+// A small block cannot leave its class while it stays in place.
+inline bool has_class_that_holds(const void* block, std::size_t requested) {
+  const std::uint64_t usable = recall(block);
+  return requested <= usable && usable <= most_requested_bytes;
 }
 
 inline Answer answer_to(std::size_t requested) { return answers[requested].load(std::memory_order_relaxed); }
