@@ -14,7 +14,7 @@ namespace {
 constexpr long pairs = 200'000'000;
 constexpr double most_over_floor = 1.35;
 constexpr double most_for_realloc = 1.2;
-constexpr double most_for_realloc_of_tbb = 1.75;
+constexpr double most_for_realloc_of_tbb = 1.5;
 constexpr double most_for_programs = 1.2;
 constexpr double most_when_idle = 0.6;
 
@@ -101,7 +101,7 @@ bool other_ways_cost_as_little(const Words& allocators) {
                    3);
       row.push_back(fmt::format("{:.2f}", ratios.emplace_back(seconds[1] / seconds[0])));
     }
-    // tbb is slow to tell a block's size.
+    // Most of these stay in place under tbb, which takes it far less time than a malloc.
     met = met &&
           ratios.back() <= (allocator == "tbb" ? most_for_realloc_of_tbb : most_for_realloc) * ratios.front();
   }
