@@ -7,6 +7,8 @@ make_debian_tree() {
   # shellcheck disable=SC2016  # apt fills in this field
   mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
   debootstrap --variant=minbase "$1" "$2" "$mirror" >"$2.log"
+  # It reaches registries as this system does, so it must trust the same authorities.
+  [[ ! -d /usr/local/share/ca-certificates ]] || cp -r /usr/local/share/ca-certificates "$2/usr/local/share/"
   # Packages must not start their services there.
   printf '#!/bin/sh\nexit 101\n' >"$2/usr/sbin/policy-rc.d"
   chmod +x "$2/usr/sbin/policy-rc.d"
