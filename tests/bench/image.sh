@@ -29,5 +29,6 @@ eventually page_of daemon /-/ready
 page_of daemon /metrics | grep '^heapsoak_calls_total'
 podman stop daemon
 [[ $(podman wait daemon) == 0 ]]
+podman rm daemon
 
 tests/bench/pods.sh "$folder"
