@@ -52,7 +52,8 @@ struct alignas(64) Account {
   std::array<SharedCounter, size_class_count> sizes;
 
   SharedCounter aligned_allocations;
-  int owner;  // a thread's id
+  int owner;          // a thread's id
+  bool is_gap_blank;  // next_sample_at is only where another gap is drawn
   std::uint64_t random;
   std::uint64_t sample_interval;
   std::uint64_t affordable_interval;

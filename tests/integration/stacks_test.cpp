@@ -87,6 +87,23 @@ TEST(Profiles, OfAPassingModuleAreReadByPprof) {
   EXPECT_EQ(folder.read("out/profiles/hold.glibc.folded"), folded);
 }
 
+TEST(Profiles, AddUpToAHeapThatIsReplacedInBursts) {
+  const Sandbox folder;
+  folder.write("ring.c", R"(#include <stdlib.h>
+#include <unistd.h>
+void* ring[4000];
+int main(void) {
+  for (long made = 1;; ++made) {
+    free(ring[made % 4000]);
+    ring[made % 4000] = malloc(2000);
+    if (made > 4000 && made % 20 == 0) usleep(10000);
+  }
+})");
+  ASSERT_EQ(run_program({"cc", "ring.c", "-o", "ring"}, folder.path()).status, 0);
+  exec_in(folder, "--allocators glibc --duration 8s", {"./ring"});
+  EXPECT_NEAR(in_pprof(folder / "out/profiles/ring.glibc.pb.gz", "inuse_space", "main") / 8e6, 1, 0.1);
+}
+
 TEST(Profiles, MayHaveMegabytesOfNames) {
   const Sandbox folder;
   const auto name = [](int chain, int link) {

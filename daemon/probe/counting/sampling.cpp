@@ -29,6 +29,8 @@ constexpr std::uint64_t threads_with_own_share = 32;
 constexpr std::uint64_t samples_of_live_heap = 4096;
 constexpr Duration longest_credible_cost = 50us;
 constexpr Duration longest_wait_for_sample = 20ms;
+// A gap of a longer interval is cut short if that wait is exceeded.
+constexpr std::uint64_t longest_awaited_interval = 64 * kib;
 // A count that has reached this stays there.
 constexpr std::uint8_t crowded_spot = std::numeric_limits<std::uint8_t>::max();
 
@@ -50,9 +52,26 @@ void choose_interval(Account& mine) {
   mine.sample_interval = std::clamp(wanted, least_interval, greatest_interval);
 }
 
-void start_sampling_afresh(Account& mine) {
+// Even gaps give steadier sums. But one that may be cut short must be as likely to end at any byte, or the
+// bytes just after a sample would go unseen. None is longer than one and a half intervals.
+void draw_gap(Account& mine, bool follows_sample) {
   choose_interval(mine);
-  mine.next_sample_at = mine.requested_bytes.get() + 1 + draw(mine) % mine.sample_interval;
+  const std::uint64_t interval = mine.sample_interval;
+  mine.is_gap_blank = interval > longest_awaited_interval;
+  if (!mine.is_gap_blank) {
+    mine.next_sample_at += (follows_sample ? interval / 2 : 1) + draw(mine) % interval;
+    return;
+  }
+  constexpr std::uint64_t steps = 16;
+  for (std::uint64_t step = 0; step < steps * 3 / 2 && mine.is_gap_blank; ++step) {
+    mine.is_gap_blank = draw(mine) % steps != 0;
+    mine.next_sample_at += mine.is_gap_blank ? interval / steps : 1 + draw(mine) % (interval / steps);
+  }
+}
+
+void start_sampling_at(Account& mine, std::uint64_t requested_bytes) {
+  mine.next_sample_at = requested_bytes;
+  draw_gap(mine, false);
 }
 
 void learn_cost(Account& mine, Duration start) {
@@ -64,22 +83,28 @@ void learn_cost(Account& mine, Duration start) {
   const double share = (process.is_program() ? programs_sampling_share : twins_sampling_share) /
                        static_cast<double>(threads_to_a_share());
   const double affordable = std::min<double>(bytes / period * cost / share, greatest_interval);
-  mine.affordable_interval = mine.affordable_interval / 4 * 3 + static_cast<std::uint64_t>(affordable / 4);
+  // A period counts by its length, or the pace within a burst would be taken for the thread's.
+  const double weight = std::min(0.25, period / static_cast<double>(longest_wait_for_sample.count()));
+  mine.affordable_interval = static_cast<std::uint64_t>(
+      static_cast<double>(mine.affordable_interval) * (1 - weight) + affordable * weight);
 }
 
 // Points are strewn over the requested bytes, and a block stands for the gaps of those that fall in it. A
 // block too large to be missed stands for itself, and is left out of the stream.
 SampledBlock weigh(Account& mine, std::size_t requested, std::size_t usable) {
   if (requested >= mine.sample_interval * 3 / 2) {
-    mine.next_sample_at += requested;
-    choose_interval(mine);
+    if (mine.sample_interval > longest_awaited_interval) {
+      start_sampling_at(mine, mine.requested_bytes.get());
+    } else {
+      mine.next_sample_at += requested;
+      choose_interval(mine);
+    }
     return {.bytes = static_cast<std::int64_t>(std::max(usable, requested))};
   }
   double bytes = 0;
   while (mine.next_sample_at <= mine.requested_bytes.get()) {
-    bytes += static_cast<double>(mine.sample_interval);
-    choose_interval(mine);
-    mine.next_sample_at += mine.sample_interval / 2 + draw(mine) % mine.sample_interval;
+    if (!mine.is_gap_blank) bytes += static_cast<double>(mine.sample_interval);
+    draw_gap(mine, !mine.is_gap_blank);
   }
   if (usable > requested && requested > 0)
     bytes *= static_cast<double>(usable) / static_cast<double>(requested);
@@ -146,12 +171,13 @@ void sample_block(Account& mine, void* block, std::size_t requested, std::size_t
     return;
   }
   if (mine.next_sample_at == 0) {
-    choose_interval(mine);
-    mine.next_sample_at = mine.requested_bytes.get() - requested + 1 + draw(mine) % mine.sample_interval;
+    start_sampling_at(mine, mine.requested_bytes.get() - requested);
     if (mine.next_sample_at > mine.requested_bytes.get()) return;
   }
+  const SampledBlock sampled = weigh(mine, requested, usable);
+  if (sampled.bytes == 0) return;
   const Duration start = monotonic_now();
-  follow_block(mine, block, weigh(mine, requested, usable));
+  follow_block(mine, block, sampled);
   learn_cost(mine, start);
 }
 
@@ -178,10 +204,10 @@ void* timed(Account& mine, auto allocate) {
   const bool is_first = mine.calls_until_timed < 0;
   mine.calls_until_timed = static_cast<std::int64_t>(1 + draw(mine) % (2 * mean_calls_between_timings - 1));
   // An interval that suited a burst would leave the quiet time after it without samples.
-  if (mine.affordable_interval > 64 * kib &&
+  if (mine.affordable_interval > longest_awaited_interval &&
       monotonic_now() - mine.last_sample_time > longest_wait_for_sample) {
     mine.affordable_interval /= 2;
-    start_sampling_afresh(mine);
+    if (mine.sample_interval > longest_awaited_interval) start_sampling_at(mine, mine.requested_bytes.get());
   }
   if (!process.is_program() || is_first) return allocate();
   const std::uint64_t start = read_own_clock();
