@@ -42,6 +42,14 @@ TEST(Probe, KnowsTheSizesOfWhatALibraryAllocatesBeforeMain) {
     EXPECT_THAT(cell["peak_live_bytes"].get<double>(), is_between_mib(9.5, 10.5)) << cell["allocator"];
 }
 
+TEST(Probe, CountsNothingOfItsOwn) {
+  const Sandbox folder;
+  folder.write("main.c", "#include <unistd.h>\nint main(void) { return usleep(300000); }");
+  ASSERT_EQ(run_program({"cc", "main.c"}, folder.path()).status, 0);
+  const SoakOutcome run = exec_in(folder, "--checks budget --allocators glibc", {"./a.out"});
+  EXPECT_EQ(run.cells().at(0)["allocations"], 0) << run.out;
+}
+
 TEST(Probe, CountsExactlyThroughThreadsForksExecsAndExits) {
   const SoakOutcome without = exec("--checks budget", {test_program("relatives"), "0"});
   const SoakOutcome with = exec("--checks budget", {test_program("relatives"), "1000"});

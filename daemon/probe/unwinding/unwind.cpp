@@ -8,6 +8,8 @@
 #include <cerrno>
 #include <csetjmp>
 
+#include "probe/hooks/host.hpp"
+
 namespace {
 
 constinit thread_local std::jmp_buf* end_of_unwinding = nullptr;
@@ -37,8 +39,11 @@ const std::uintptr_t* return_place_of(std::uintptr_t frame, const std::uintptr_t
 
 [[gnu::constructor]] void find_go() {
 #if defined(__x86_64__)
+  // The loader allocates for a name that it does not find.
+  const bool stepped_aside = heapsoak::probe::step_aside();
   go_mark = ::dlsym(RTLD_DEFAULT, "_cgo_topofstack");
   while (::dlerror() != nullptr) continue;
+  if (stepped_aside) heapsoak::probe::step_back();
 #endif
 }
 
