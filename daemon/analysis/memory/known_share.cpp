@@ -17,6 +17,21 @@ struct SampledSide {
   double variance = 0;  // of that gain
 };
 
+// The variance of its changes over an eighth of its length.
+double wander_of(const Series& series) {
+  const std::size_t lag = series.size() / 8 + 1;
+  if (series.size() <= lag) return 0;
+  double sum = 0;
+  double squares = 0;
+  for (std::size_t index = lag; index < series.size(); ++index) {
+    const double change = series[index].value - series[index - lag].value;
+    sum += change;
+    squares += change * change;
+  }
+  const auto count = static_cast<double>(series.size() - lag);
+  return squares / count - std::pow(sum / count, 2);
+}
+
 SampledSide side_of(const Series& part, const KnownCourse& course, SampledAmount KnownLevel::*side) {
   Series levels;
   for (const KnownLevel& each : course.levels)
@@ -32,7 +47,10 @@ SampledSide side_of(const Series& part, const KnownCourse& course, SampledAmount
   const SampledAmount& first = at(result.series.front().time);
   const SampledAmount& last = at(result.series.back().time);
   result.gain = gain_of(result.series);
-  result.variance = std::abs(last.variance - first.variance) + 2 * std::min(first.churn, last.churn);
+  // A stack tells of the samples that it has lost only while it has others, so where stacks come and go only
+  // their sum shows it.
+  result.variance = std::max(std::abs(last.variance - first.variance) + 2 * std::min(first.churn, last.churn),
+                             std::min(wander_of(result.series), first.variance + last.variance));
   return result;
 }
 

@@ -62,6 +62,20 @@ TEST(KnownSites, NeitherFailNorPassWhatTooFewSamplesShow) {
   EXPECT_EQ(verdicts_on(0, 2, mib)[Verdict::pass], 0);
 }
 
+TEST(KnownSites, NeverFailBesideAHeapWhoseStacksComeAndGo) {
+  constexpr std::int64_t weight = 512 * kib;
+  for (std::uint64_t seed = 1; seed <= 100; ++seed) {
+    MadeCell cell;
+    judge_leaks(cell, 10, 0, weight, seed);
+    std::mt19937_64 random(seed);
+    for (KnownLevel& level : cell.state().known.courses.at(0).levels) {
+      const std::int64_t samples = std::poisson_distribution<std::int64_t>(20.0 * mib / weight)(random);
+      level.other = {samples * weight, static_cast<double>(samples * weight * weight)};
+    }
+    EXPECT_NE(cell.judge().verdict, Verdict::fail) << seed;
+  }
+}
+
 TEST(KnownSites, WidenTheBoundByTheirError) {
   MadeCell cell;
   EXPECT_GT(judge_leaks(cell, 100, 0, mib, 1).growth_bound_bytes_per_hour(), 3.0 * mib * 60);
