@@ -51,7 +51,7 @@ paired::Answer outcome_of_test(const CellRecord& cell, const SlowdownSigns& sign
   const ProcessState& state = cell.process.state;
   if (!state.slowdown_test)
     return cell.run.plan->serving ? paired::Answer::different : paired::Answer::not_known;
-  const paired::Answer outcome = paired::compare(*state.slowdown_test, *signs.suspicion);
+  const paired::Answer outcome = signs.suspicion->answer_by(*state.slowdown_test);
   return outcome == paired::Answer::different && signs.may_be_chance ? paired::Answer::not_known : outcome;
 }
 
@@ -61,8 +61,8 @@ std::string evidence_of(const SlowdownSigns& signs) {
                    "Some of its calls have got slower, so that the mean has risen {:.2f} times since warm-up{}",
                    signs.late, signs.may_be_chance ? ", though they are so few that it may be chance" : "")
              : fmt::format(
-                   "A typical call takes {:.2f} times as long as in a young process, up from {:.2f} at first",
-                   signs.late, signs.early);
+                   "A typical call takes {:.2f} times as long as in a young process, {} {:.2f} at first",
+                   signs.late, signs.late > signs.early ? "up from" : "against", signs.early);
 }
 
 void judge_signs(TrendCase& it, SlowdownSigns signs) {

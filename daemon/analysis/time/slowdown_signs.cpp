@@ -219,6 +219,16 @@ bool has_barely_run(const CellRecord& cell) {
 
 }  // namespace
 
+// Where each call waits for another thread, the scheduler sets its time, and favours one process for many
+// turns on end. More turns then prove nothing, unless they come to agree more closely than the factor shown.
+paired::Answer SlowdownSuspicion::answer_by(const std::vector<double>& ratios_to_young) const {
+  const paired::Answer answer = paired::compare(ratios_to_young, *this);
+  const std::optional<paired::Estimate> range = paired::estimate(ratios_to_young, confidence, method);
+  const bool is_scattered = !mean_of_calls && range &&
+                            range->high > range->low * std::max(range->value, threshold::telling_slowdown);
+  return answer == paired::Answer::different && is_scattered ? paired::Answer::not_known : answer;
+}
+
 SlowdownSigns signs_in(const CellRecord& cell, std::span<const YoungComparison> comparisons) {
   SlowdownSigns signs;
   const std::int64_t warm_up_calls = measure(cell).warm_up_calls;

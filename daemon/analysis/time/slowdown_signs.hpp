@@ -18,6 +18,8 @@ struct SlowdownSuspicion : paired::Question {
         since_warm_up{.bar = std::sqrt(least / early)},
         oldest_warm_age(std::llround(early_until)) {}
 
+  paired::Answer answer_by(const std::vector<double>& ratios_to_young) const;
+
   // A young copy's memory is fresh and in order, so a neighbour that crowds the caches slows it less. Half of
   // the rise must therefore also show beside a copy that has the age at which the process was still fast.
   paired::Question since_warm_up;

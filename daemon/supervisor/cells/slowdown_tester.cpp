@@ -35,11 +35,10 @@ void SlowdownTester::kill() {
   if (warm_) warm_->kill(EndKind::stopped, "was stopped");
 }
 
-bool SlowdownTester::wants_pair(const std::vector<double>& ratios, const paired::Question& question) {
+bool SlowdownTester::wants_pair(paired::Answer so_far) {
   pair_began_ = context_.elapsed();
   return pair_began_ - part_began_ <= longest_part_ && pairs_++ < most_pairs && !aged_.ended() &&
-         context_.run.state == RunState::running &&
-         paired::compare(ratios, question) == paired::Answer::not_known;
+         context_.run.state == RunState::running && so_far == paired::Answer::not_known;
 }
 
 Duration SlowdownTester::turn_limit() const {
@@ -55,10 +54,8 @@ std::int64_t SlowdownTester::stretches_to_warm_up() const {
 }
 
 void SlowdownTester::begin_young_pair() {
-  if (!wants_pair(to_young_, suspicion_)) {
-    if (runs_beside_ || stretches_to_warm_up() < 1 ||
-        paired::compare(to_young_, suspicion_) == paired::Answer::same)
-      return conclude();
+  if (const paired::Answer answer = suspicion_.answer_by(to_young_); !wants_pair(answer)) {
+    if (runs_beside_ || stretches_to_warm_up() < 1 || answer == paired::Answer::same) return conclude();
     part_began_ = context_.elapsed();
     pairs_ = 0;
     return begin_warm_pair();
@@ -93,7 +90,8 @@ void SlowdownTester::end_young_pair(const Histogram& aged) {
 }
 
 void SlowdownTester::begin_warm_pair() {
-  if (!wants_pair(to_warm_, suspicion_.since_warm_up) || (warm_ && warm_->ended())) return conclude();
+  if (!wants_pair(paired::compare(to_warm_, suspicion_.since_warm_up)) || (warm_ && warm_->ended()))
+    return conclude();
   if (!warm_) return warm_up_copy();
   if (warm_state_.latest.calls() + 2 * calls_ <= suspicion_.oldest_warm_age) return time_warm_pair();
   warm_->finish([this] { warm_up_copy(); });

@@ -19,7 +19,7 @@ class SlowdownTester {
   void kill();
 
  private:
-  bool wants_pair(const std::vector<double>& ratios, const paired::Question& question);
+  bool wants_pair(paired::Answer so_far);
   Duration turn_limit() const;
   std::int64_t stretches_to_warm_up() const;
   void begin_young_pair();

@@ -5,6 +5,8 @@
 #include <functional>
 #include <random>
 
+#include "analysis/time/slowdown_signs.hpp"
+
 namespace heapsoak {
 namespace {
 
@@ -59,6 +61,16 @@ TEST(SlowdownOnASharedCore, IsNotMadeUp) {
   EXPECT_LE(slowdowns_found([](double time) { return std::min(1 + 2 * time, 1.6); }), 2);
   EXPECT_LE(slowdowns_found([](double time) { return time < 0.55 ? 1 : 1.6; }), 2);
   EXPECT_EQ(slowdowns_found([](double time) { return time < 0.55 ? 0.33 : 1; }), 0);
+}
+
+TEST(SlowdownOnASharedCore, IsNotProvedByTurnsThatScatterMoreThanIt) {
+  const SlowdownSuspicion suspicion(2, 1.5, 1, 1000);
+  std::vector<double> ratios{1.7, 1.9, 2.1, 2.5, 2.7, 2.9, 3.1, 3.3};
+  EXPECT_EQ(suspicion.answer_by(ratios), paired::Answer::different);
+  ratios.insert(ratios.end(), {108, 130, 150});
+  EXPECT_EQ(suspicion.answer_by(ratios), paired::Answer::not_known);
+  ratios.insert(ratios.end(), 10, 2.7);
+  EXPECT_EQ(suspicion.answer_by(ratios), paired::Answer::different);
 }
 
 }  // namespace
