@@ -315,7 +315,7 @@ void fields(gate::CountMark& it, auto visit) {
 
 void fields(gate::MemoryPoint& it, auto visit) {
   visit(Field("calls", it.age), FIELD(resident), FIELD(peak), FIELD(slack), FIELD(peak_live),
-        FIELD(allocations), FIELD(clean_pages));
+        FIELD(allocations), FIELD(clean_pages), FIELD(descriptors));
 }
 
 void fields(gate::Served& it, auto visit) { visit(FIELD(replies_per_second), FIELD(bytes_per_second)); }

@@ -42,6 +42,7 @@ struct MemoryPoint {
   Figure peak_live;
   Figure allocations;  // of a command, which tell how much work it has done
   Figure clean_pages;  // of a command, whose share of them moves with what else runs on the host
+  Figure descriptors;  // of a command, which tell how many clients it has
 };
 
 // What a command has done for its load, where that can be seen.

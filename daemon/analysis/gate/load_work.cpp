@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "analysis/trend/detector.hpp"
+#include "base/median.hpp"
 
 namespace heapsoak::gate {
 namespace {
@@ -16,6 +17,9 @@ constexpr double least_telling_allocations = 100;
 constexpr double share_at_equal_work = 0.6;
 // Of a run. With a later first sample, it may have filled unseen.
 constexpr double most_unseen_share = 0.05;
+// A program has a few for itself, and some of those come and go.
+constexpr double least_telling_descriptors = 8;
+constexpr double wander_of_paced_load = 0.05;
 
 // `curve` must not be empty.
 double value_on(const Curve& curve, double time) {
@@ -72,7 +76,43 @@ Point sample_halfway_to(double final_size, const Curve& sizes) {
   });
 }
 
+struct Descriptors {
+  double usual = 0;
+  double most = 0;
+};
+
+std::optional<Descriptors> descriptors_of(const Profile& profile, std::int64_t last_ms) {
+  std::vector<double> counts;
+  for (const MemoryPoint& point : profile.memory) {
+    if (point.descriptors && point.age <= last_ms) counts.push_back(*point.descriptors.number());
+  }
+  if (counts.empty()) return std::nullopt;
+  return Descriptors{*median_of(counts), std::ranges::max(counts)};
+}
+
 }  // namespace
+
+std::optional<double> clients_that_could_explain(const Profile& before, const Profile& now,
+                                                 std::int64_t last_ms, double factor,
+                                                 double tolerated_share) {
+  const std::optional<Descriptors> old_run = descriptors_of(before, last_ms);
+  const std::optional<Descriptors> new_run = descriptors_of(now, last_ms);
+  if (!old_run || !new_run) return std::nullopt;
+  for (const auto count : {&Descriptors::usual, &Descriptors::most}) {
+    const double more = (*new_run).*count / std::max((*old_run).*count, 1.0);
+    if ((*new_run).*count - (*old_run).*count >= least_telling_descriptors &&
+        factor / more <= 1 + tolerated_share / 2)
+      return more;
+  }
+  return std::nullopt;
+}
+
+bool served_as_much(const Served& before, const Served& now) {
+  const auto pace = before.replies_per_second && now.replies_per_second ? &Served::replies_per_second
+                                                                        : &Served::bytes_per_second;
+  return before.*pace > 0 && now.*pace &&
+         std::abs(*(now.*pace) / *(before.*pace) - 1) <= wander_of_paced_load;
+}
 
 std::optional<double> work_that_could_explain(const Profile& before, const Profile& now, std::int64_t last_ms,
                                               double factor, double tolerated_share) {

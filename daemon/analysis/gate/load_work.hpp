@@ -10,6 +10,14 @@ namespace heapsoak::gate {
 std::optional<double> work_that_could_explain(const Profile& before, const Profile& now, std::int64_t last_ms,
                                               double factor, double tolerated_share);
 
+// The same for clients at once, which cost memory however little they ask: how many times as many
+// descriptors.
+std::optional<double> clients_that_could_explain(const Profile& before, const Profile& now,
+                                                 std::int64_t last_ms, double factor, double tolerated_share);
+
+// True if it has answered its load at the same pace, as under a load that has a rate.
+bool served_as_much(const Served& before, const Served& now);
+
 // True if an earlier night did about as much work as `tonight`, with clearly less memory.
 bool did_as_much_with_less(const BusiestNight& earlier, const NightPoint& tonight, double tolerated_share);
 

@@ -22,21 +22,29 @@ bool ReferenceJudge::pages_are_alike() const {
   return host.huge_pages == reference_.host.huge_pages && host.cores == reference_.host.cores;
 }
 
+// Empty if it could not.
+std::string ReferenceJudge::how_load_could_explain(double before, double now, std::int64_t age_ms) const {
+  const Profile& earlier = reference_.profile;
+  const double tolerated_share = tolerated_memory(before) / before;
+  if (const auto clients = clients_that_could_explain(earlier, now_, age_ms, now / before, tolerated_share))
+    return fmt::format("it had {:.2f} times as many descriptors open, as if the load kept more connections",
+                       *clients);
+  const std::optional<BusiestNight>& busiest = reference_.busiest_night;
+  if (busiest && did_as_much_with_less(*busiest, point_of(result_), tolerated_share)) return "";
+  // A new build may allocate more for the same work.
+  if (!changes_.same_build && served_as_much(earlier.served, now_.served)) return "";
+  const auto work = work_that_could_explain(earlier, now_, age_ms, now / before, tolerated_share);
+  return work ? fmt::format("it made {:.2f} times as many allocations, as if the load got through more work",
+                            *work)
+              : "";
+}
+
 // A command is not run again, so what else could explain its rise leaves the night in doubt.
 void ReferenceJudge::report_memory(const char* measure, double before, double now,
                                    const std::string& evidence, std::int64_t age_ms) {
-  std::string other_cause;
-  if (!workload_.traits.may_be_rerun && !pages_are_alike())
+  std::string other_cause = workload_.traits.has_load ? how_load_could_explain(before, now, age_ms) : "";
+  if (other_cause.empty() && !workload_.traits.may_be_rerun && !pages_are_alike())
     other_cause = "that host had other cores or huge pages";
-  const double tolerated_share = tolerated_memory(before) / before;
-  const std::optional<BusiestNight>& busiest = reference_.busiest_night;
-  if (workload_.traits.has_load &&
-      !(busiest && did_as_much_with_less(*busiest, point_of(result_), tolerated_share))) {
-    if (const auto work =
-            work_that_could_explain(reference_.profile, now_, age_ms, now / before, tolerated_share))
-      other_cause = fmt::format(
-          "the load got through more work: the program made {:.2f} times as many allocations", *work);
-  }
   if (other_cause.empty()) return report(measure, before, now, format_bytes, evidence);
   if (reference_.is_anchor && std::ranges::count(result_.doubts, Claim::baseline, &Doubt::claim) > 0) return;
   ruling_.doubt(fmt::format(

@@ -37,7 +37,8 @@ std::vector<MemoryPoint> memory_points_of(const CellRecord& cell) {
          account_of(sample, live_bytes_at(cell, sample.age)).held_not_live,
          after != counted.begin() ? (after - 1)->peak_live_bytes : Figure(),
          cell.workload.has_calls() ? Figure() : sample.allocations,
-         sample.code_bytes ? Figure(*sample.code_bytes + sample.file_bytes.value_or(0)) : Figure()});
+         sample.code_bytes ? Figure(*sample.code_bytes + sample.file_bytes.value_or(0)) : Figure(),
+         cell.workload.has_calls() ? Figure() : sample.descriptors});
   }
   return points;
 }

@@ -40,6 +40,7 @@ class ReferenceJudge {
   // In memory_regressions.cpp:
   double tolerated_memory(double before) const;
   bool pages_are_alike() const;
+  std::string how_load_could_explain(double before, double now, std::int64_t age_ms) const;
   void report_memory(const char* measure, double before, double now, const std::string& evidence,
                      std::int64_t age_ms);
   void judge_peak_of_job();

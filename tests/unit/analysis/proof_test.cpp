@@ -68,6 +68,30 @@ TEST(MoreWork, ExplainsOnlyARiseThatFollowsIt) {
                                                loaded_profile(pace, bounded(67)), 10'000, 1.3, 0.1));
 }
 
+TEST(MoreClients, ExplainARiseIfThereAreEnoughOfThem) {
+  const auto with_descriptors = [](std::int64_t usual, std::int64_t most) {
+    gate::Profile profile = loaded_profile(10, [](double, double) { return 50; });
+    for (gate::MemoryPoint& point : profile.memory) point.descriptors = point.age == 5000 ? most : usual;
+    return profile;
+  };
+  const auto explain = [](const gate::Profile& before, const gate::Profile& now) {
+    return gate::clients_that_could_explain(before, now, 10'000, 1.5, 0.1);
+  };
+  EXPECT_EQ(explain(with_descriptors(24, 70), with_descriptors(72, 72)), 3);
+  EXPECT_EQ(explain(with_descriptors(24, 24), with_descriptors(24, 48)), 2);
+  EXPECT_FALSE(explain(with_descriptors(50, 50), with_descriptors(60, 60)));
+  EXPECT_FALSE(explain(with_descriptors(4, 4), with_descriptors(8, 8)));
+  EXPECT_FALSE(explain(loaded_profile(10, [](double, double) { return 50; }), with_descriptors(72, 72)));
+}
+
+TEST(MoreWork, IsRuledOutByAnEqualPaceOfReplies) {
+  EXPECT_TRUE(gate::served_as_much({1000, 5e4}, {1010, 9e4}));
+  EXPECT_TRUE(gate::served_as_much({std::nullopt, 5e4}, {std::nullopt, 5e4}));
+  EXPECT_FALSE(gate::served_as_much({1000, 5e4}, {1100, 5e4}));
+  EXPECT_FALSE(gate::served_as_much({std::nullopt, 0}, {std::nullopt, 0}));
+  EXPECT_FALSE(gate::served_as_much({}, {}));
+}
+
 TEST(MoreWork, ExplainsNothingThatAnEarlierNightDidWithLessMemory) {
   const gate::NightPoint tonight{.resident_bytes = 130, .allocations_per_second = 1400};
   EXPECT_TRUE(gate::did_as_much_with_less({1300, 101}, tonight, 0.1));
