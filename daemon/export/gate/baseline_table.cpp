@@ -24,15 +24,19 @@ doc::Sheet baseline_table(const RunResult& result) {
     if (!cell.baseline) continue;
     const BaselineComparison& seen = *cell.baseline;
     std::vector<std::string> worse;
+    std::string memory = show(seen.resident_bytes, format_bytes);
     for (const Finding& finding : cell.findings) {
-      if (finding.kind == FindingKind::regression && !finding.allowed) worse.push_back(finding.measure);
+      if (finding.kind != FindingKind::regression || finding.allowed) continue;
+      worse.push_back(finding.measure);
+      if (finding.measure == "peak_resident" && finding.baseline_value && finding.value)
+        memory = show(Change{*finding.baseline_value, *finding.value}, format_bytes);
     }
     if (!worse.empty()) sheet.failed.insert(sheet.rows.size());
     // Of a command only the program is known, and not the scripts that it reads.
     const bool is_same_build = seen.changes.empty() && cell.record.workload.has_calls();
     sheet.rows.push_back({cell.record.workload.name, cell.record.allocator.name, join(worse, ", "),
                           show(seen.allocations_per_call, format_number),
-                          show(seen.bytes_per_call, format_bytes), show(seen.resident_bytes, format_bytes),
+                          show(seen.bytes_per_call, format_bytes), memory,
                           seen.time_ratio ? fmt::format("{:.2f}x", *seen.time_ratio)
                           : is_same_build ? "same build"
                                           : "-",
