@@ -2,7 +2,7 @@
 
 #include <variant>
 
-#include "inspect/glibc/block_tally.hpp"
+#include "inspect/jemalloc/page_tree.hpp"
 
 namespace heapsoak::jemalloc {
 
@@ -13,15 +13,14 @@ struct Heap {
   glibc::BlockTally tally;
 };
 
-// Reads the heap of jemalloc 5.3 in a running process, with no symbols, through the tree that leads from each
-// page to the record of its extent.
+// Reads the heap of jemalloc 5.3 in a running process, with no symbols.
 class ExtentReader {
  public:
   std::variant<Heap, UnreadCause> read(MemoryView& memory, std::span<const MemoryArea> areas,
                                        const glibc::IsOverdue& is_overdue);
 
  private:
-  std::uintptr_t root_ = 0;
+  std::optional<PageTree> tree_;
 };
 
 }  // namespace heapsoak::jemalloc
