@@ -55,7 +55,12 @@ const KnownRuntime* runtime_of_file(const fs::path& file) {
 
 RuntimeCode find_runtime_code(pid_t process, std::span<const MemoryArea> areas) {
   for (const MemoryArea& area : areas) {
-    if (const KnownRuntime* runtime = runtime_of_area(process, area)) return {runtime, area};
+    const KnownRuntime* runtime = runtime_of_area(process, area);
+    if (runtime == nullptr) continue;
+    // V8 maps a part of its file a second time, beside the code that it compiles.
+    return {runtime, std::ranges::max(areas, {}, [&](const MemoryArea& each) {
+              return each.name == area.name && each.permissions == area.permissions ? each.size() : 0;
+            })};
   }
   return {};
 }
