@@ -36,6 +36,7 @@ struct Collected {
 struct HeapReading {
   std::optional<Collected> collected;  // once for each collection
   Figure used_bytes;
+  bool may_be_stale = false;  // the process gives its figures only when one of its threads can be borrowed
   Figure limit_bytes;
   Figure class_metadata_limit_bytes;
   Figure collections;

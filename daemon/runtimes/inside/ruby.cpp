@@ -1,4 +1,6 @@
 // Ruby runs a postponed job when one of its threads next checks for interrupts.
+#include <utility>
+
 #include "runtimes/inside/agent.hpp"
 
 namespace heapsoak::probe::inside::ruby {
@@ -7,6 +9,7 @@ namespace {
 using Value = std::uintptr_t;
 
 constexpr std::int64_t only_slot_size = 40;  // before Ruby 3.2
+constexpr std::uint32_t thread_has_resumed = 1 << 2;
 
 int (*is_rubys_thread)();
 int (*postpone)(unsigned flags, void (*job)(void*), void*);
@@ -20,10 +23,12 @@ Value (*call)(Value, Value, int, const Value*);
 Value (*look_up)(Value hash, Value key);
 std::size_t (*size_of_hash)(Value);
 Value* collector;
+void* (*call_at_thread_events)(void (*call)(std::uint32_t, const void*, void*), std::uint32_t events,
+                               void*);  // from Ruby 3.2
 
 constinit std::atomic<std::uint32_t> looks{0};
 constinit std::atomic<bool> has_ended{false};
-bool knows_end = false;
+bool is_set_up = false;
 
 RuntimeReport::Heap& heap() { return report().heaps.front(); }
 
@@ -61,9 +66,16 @@ void tell() {
   heap().has_told = true;
 }
 
+void set_up() {
+  at_end([](void*) { has_ended = true; });
+  // From Ruby 3.3, a thread sleeps and waits in none of the calls that the probe hooks.
+  if (call_at_thread_events != nullptr)
+    call_at_thread_events([](std::uint32_t, const void*, void*) { at_moment(Moment::wait); },
+                          thread_has_resumed, nullptr);
+}
+
 void answer(void*) {
-  if (!knows_end) at_end([](void*) { has_ended = true; });
-  knows_end = true;
+  if (!std::exchange(is_set_up, true)) set_up();
   if (!is_asked_to_collect(heap())) return tell();
   answer_with(heap(), [] {
     collect_all();
@@ -81,6 +93,7 @@ void tend(Moment moment) {
 }
 
 bool bind() {
+  find(call_at_thread_events, "rb_internal_thread_add_event_hook");
   return find(is_rubys_thread, "ruby_native_thread_p") && find(postpone, "rb_postponed_job_register_one") &&
          find(at_end, "ruby_vm_at_exit") && find(collect_all, "rb_gc") &&
          find(statistic_by_symbol, "rb_gc_stat") && find(intern, "rb_intern") &&

@@ -32,6 +32,17 @@ Figure FollowedHeap::floor_after(Figure collections, Duration age, std::int64_t 
   return collections ? floor_.value_or(lowest_) : malloc_bytes;
 }
 
+// A figure that stands still while the runtime takes more pages is an old one, and no level heap. Those pages
+// may hold anything, so they count as used.
+void FollowedHeap::add_untold_growth(HeapReading& reading, Figure room_bytes) {
+  if (std::exchange(told_used_bytes_, reading.used_bytes) != reading.used_bytes || reading.collected)
+    room_when_told_ = room_bytes;
+  if (!reading.used_bytes || !room_bytes || !room_when_told_) return;
+  const std::int64_t untold = std::max<std::int64_t>(0, *room_bytes - *room_when_told_);
+  reading.used_bytes += untold;
+  reading.most_room_bytes += untold;
+}
+
 void FollowedHeap::follow_demand(RuntimeProcess process, bool has_collected) {
   if (has_collected && std::exchange(is_demand_made_, false) && owes_collection()) --*demanded_;
   process.is_urgent = true;
@@ -41,7 +52,9 @@ void FollowedHeap::follow_demand(RuntimeProcess process, bool has_collected) {
 
 void FollowedHeap::look(const RuntimeProcess& process, Duration age, std::int64_t malloc_bytes,
                         Sample& figures) {
-  const HeapReading reading = gauge_->read(process);
+  HeapReading reading = gauge_->read(process);
+  if (reading.may_be_stale && !runtime_.counts_references)
+    add_untold_growth(reading, figures.runtime_room_bytes);
   const std::int64_t all_bytes = reading.used_bytes.value_or(0) + malloc_bytes;
   if (reading.collected) {
     take(*reading.collected, age);

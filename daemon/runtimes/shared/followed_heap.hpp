@@ -27,6 +27,7 @@ class FollowedHeap {
  private:
   void take(const Collected& collected, Duration age);
   void follow_demand(RuntimeProcess process, bool has_collected);
+  void add_untold_growth(HeapReading& reading, Figure room_bytes);
   Figure floor_after(Figure collections, Duration age, std::int64_t malloc_bytes);
 
   const KnownRuntime& runtime_;
@@ -41,6 +42,8 @@ class FollowedHeap {
   bool is_demand_made_ = false;
   bool is_held_back_ = false;
   Figure most_room_;
+  Figure told_used_bytes_;
+  Figure room_when_told_;
   Figure collections_;
   std::int64_t lowest_ = INT64_MAX;
   Duration clean_at_{};

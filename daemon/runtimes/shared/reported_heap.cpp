@@ -7,7 +7,7 @@ namespace heapsoak::runtimes {
 
 HeapReading ReportedHeap::read(const RuntimeProcess& process) {
   if (process.report == nullptr) return {.unread_because = "it tells that only to heapsoak's probe"};
-  HeapReading reading;
+  HeapReading reading{.may_be_stale = true};
   Collected collected;
   bool has_answer = false;
   std::int64_t committed = 0;
