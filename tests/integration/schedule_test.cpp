@@ -55,7 +55,7 @@ TEST(Rounds, MakeExactlyTheCallsAskedForOnAnyNumberOfThreads) {
 TEST(FreeSchedule, RunsCellsOneAfterAnotherWithoutWaiting) {
   const SoakOutcome run =
       soak("jobs: 1\n" + calls_config("busy", 100, "schedule: free") + scenario("calls", "allocate", 1),
-           "--checks budget --duration 3s --allocators glibc,mimalloc");
+           "--checks budget --duration 8s --allocators glibc,mimalloc");
   ASSERT_EQ(run.status, 0) << run.out;
   const Json& first = run.cell("busy");
   const Json& second = run.cell("busy", "mimalloc");

@@ -11,6 +11,7 @@
 #include "base/proc.hpp"
 #include "base/text.hpp"
 #include "support/running_service.hpp"
+#include "support/system.hpp"
 
 namespace heapsoak::test {
 namespace {
@@ -126,7 +127,9 @@ TEST_F(Watch, LeavesTheProcessAsItWasHoweverItEnds) {
 }
 
 TEST_F(Watch, UnderAnotherAllocatorItGivesTheTrendAndSaysWhatIsMissing) {
-  const RunningService service({"env", "LD_PRELOAD=libmimalloc.so.2", test_program("watched"), "sessions"});
+  const RunningService service(
+      {"env", has_mimalloc_3() ? "LD_PRELOAD=libmimalloc.so.3" : "LD_PRELOAD=libmimalloc.so.2",
+       test_program("watched"), "sessions"});
   const SoakOutcome run = watch_in(Sandbox(), {service.id(), "--duration", "12s"});
   EXPECT_THAT(failing_kinds(run.cell("watched", "mimalloc")), ElementsAre("growth")) << run.out;
   EXPECT_EQ(run.cells()[0]["live_bytes"], nullptr);
