@@ -106,7 +106,7 @@ class InputsBench : public Workbench {
     reproducer.text = fmt::format(
         "#!/usr/bin/env python3\n# {}\n# Usage: THIS [MODULE [REPEATS]]\nimport ctypes\nimport os\nimport sys\n"
         "from ctypes import c_char_p, c_size_t, c_uint32, c_uint64, c_void_p\n\ninputs = [\n{}]\nparams = [{}]\n"
-        "seed, arena_size = {}, {}\nmodule = ctypes.CDLL(os.path.abspath(sys.argv[1] if len(sys.argv) > 1 else b{}))\n{}",
+        "seed, arena_size = {}, {}\nmodule = ctypes.CDLL(os.path.abspath(sys.argv[1] if len(sys.argv) > 1 else os.fsdecode(b{})))\n{}",
         join(split(summary, '\n'), "\n# "), inputs, join(params, ", "), order_.launcher.plan.seed,
         workload.arena_bytes, traffic::python_literal(workload.as_kind<ModulePlan>()->file.string(), "    b"),
         python_that_calls);
