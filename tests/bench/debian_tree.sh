@@ -14,10 +14,11 @@ make_debian_tree() {
   chmod +x "$2/usr/sbin/policy-rc.d"
 }
 
-# Runs a command there, in a folder of the tree. The mounts go with the command.
+# Runs a command there, in a folder of the tree. The mounts go with the command. Under a mere chroot, the files of a
+# container would show under the tree's own path.
 # Usage: in_debian_tree TREE FOLDER COMMAND...
 in_debian_tree() {
   # shellcheck disable=SC2016  # the inner shell fills these in
   unshare --mount sh -ec 'mount --rbind "$0" "$0"; for each in proc sys dev; do mount --rbind "/$each" "$0/$each"; done
-    exec chroot "$0" env "$@"' "$1" --chdir="$2" PATH=/usr/sbin:/usr/bin "${@:3}"
+    cd "$0"; pivot_root . .; umount --lazy .; exec env "$@"' "$1" --chdir="$2" PATH=/usr/sbin:/usr/bin "${@:3}"
 }
