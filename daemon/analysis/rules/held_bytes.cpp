@@ -18,6 +18,12 @@ bool holds_less_than(const MemoryCase& it, const Series& live) {
   return !it.measured.held.empty() && !live.empty() && it.measured.held.back().value <= live.back().value;
 }
 
+// For one that holds less than `live`.
+bool would_fit_if_touched(const MemoryCase& it, const Series& live) {
+  return it.cell_bytes + live.back().value - it.measured.held.back().value <=
+         static_cast<double>(memory_limit_of(it.cell));
+}
+
 bool has_settled(MemoryCase& it, Part part) {
   const Course* course = it.course_of(part);
   return course != nullptr && course->is_settled;
@@ -102,7 +108,7 @@ void array(MemoryCase& it) {
       fmt::format("{} rose {}, as more of the blocks that are already allocated gets touched.", it.gauge.size,
                   it.span_of(it.measured.resident));
   it.account_for(held.series);
-  if (it.cell_bytes + untouched > static_cast<double>(memory_limit_of(it.cell))) {
+  if (!would_fit_if_touched(it, live)) {
     if (!held.rises()) return it.leave_to_detector(held);
     it.report(held, {FindingKind::growth,
                      it.figures_of(it.gauge.grown, it.measured.resident, held.trend, GrowthCause::array),
@@ -184,6 +190,7 @@ void resident_size(MemoryCase& it) {
   if (!knows_heap(it) || it.measured.live.empty()) return report(GrowthCause::uncounted);
   if (peak_rises(it) && !is_doubtful) return report(GrowthCause::peak);
   if (holds_less_than(it, it.measured.peak_live) &&
+      (peak_rises(it) || !would_fit_if_touched(it, it.measured.peak_live)) &&
       it.detect(it.rest.held, threshold::held_growth).trend == Trend::rising)
     return report(GrowthCause::touching);
   it.doubt_about(rest, rose + ", but no part of it rises clearly yet. A longer run will tell which.",
