@@ -136,7 +136,10 @@ CellResult judge_cell(const CellRecord& cell, const TrendJudgement* trends, cons
   CellCase now{{cell, result}, result.measures};
   apply_rules(now);
   if (trends != nullptr) {
-    result.trends = defers_to_older_process(cell, *trends) ? TrendJudgement{} : *trends;
+    result.trends = *trends;
+    if (defers_to_older_process(cell, *trends))
+      result.trends.emplace().growth_bound_bytes_per_hour =
+          cell.process.state.past.growth_bound_bytes_per_hour;
     merge(result, *result.trends);
   }
   add_sites(result);

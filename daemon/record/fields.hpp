@@ -294,7 +294,8 @@ void fields(CarriedFinding& it, auto visit) {
 
 void fields(EarlierProcesses& it, auto visit) {
   visit(FIELD(restarts), FIELD(totals), FIELD(findings), Field("longest_judged_ns", it.longest_judged),
-        FIELD(open_doubt), FIELD(running_ns_in_doubt), FIELD(doubt_of_growth));
+        FIELD(growth_bound_bytes_per_hour), FIELD(open_doubt), FIELD(running_ns_in_doubt),
+        FIELD(doubt_of_growth));
 }
 
 void fields(ProcessState& it, auto visit) {

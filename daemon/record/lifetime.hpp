@@ -82,8 +82,9 @@ struct EarlierProcesses {
   std::int64_t restarts = 0;
   Totals totals;
   std::vector<CarriedFinding> findings;
-  Duration longest_judged{};  // the age of the oldest whose trends could be judged
-  std::string open_doubt;     // one about an earlier process that no later one can settle
+  Duration longest_judged{};                          // the age of the oldest whose trends could be judged
+  std::optional<double> growth_bound_bytes_per_hour;  // of that one
+  std::string open_doubt;  // one about an earlier process that no later one can settle
   // How long those ran whose memory may have been growing, and what was said of the last.
   std::int64_t running_ns_in_doubt = 0;
   std::string doubt_of_growth;

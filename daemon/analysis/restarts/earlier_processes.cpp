@@ -156,6 +156,9 @@ EarlierProcesses earlier_processes_after(const CellResult& cell, const Fingerpri
   const bool was_judged =
       cell.trends && (cell.trends->doubts.empty() || cell.trends->memory == Trend::rising);
   past.longest_judged = std::max(state.past.longest_judged, was_judged ? age : Duration{});
+  past.growth_bound_bytes_per_hour = past.longest_judged > state.past.longest_judged
+                                         ? cell.trends->growth_bound_bytes_per_hour
+                                         : state.past.growth_bound_bytes_per_hour;
   past.open_doubt =
       cell.trends && !cell.trends->open_doubt.empty() ? cell.trends->open_doubt : state.past.open_doubt;
   past.running_ns_in_doubt = state.past.running_ns_in_doubt;

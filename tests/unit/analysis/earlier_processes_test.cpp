@@ -38,6 +38,18 @@ TEST(EarlierProcesses, ALongerOneThatWasLevelDoesNotVouchForAWatchedOneThatMayBe
   EXPECT_EQ(verdict_after(std::chrono::hours(1)), Verdict::pass);
 }
 
+TEST(EarlierProcesses, ALongerOneGivesThePassItsBound) {
+  MadeCell longer;
+  const CellResult earlier = longer.judge();
+  MadeCell brief;
+  brief.process().samples = {};
+  brief.process().add(brief.state().latest, brief.run.detailed_span());
+  brief.state().past = earlier_processes_after(earlier, longer.state().fingerprint);
+  brief.state().past.longest_judged *= 2;
+  ASSERT_TRUE(earlier.growth_bound_bytes_per_hour());
+  EXPECT_EQ(brief.judge().growth_bound_bytes_per_hour(), earlier.growth_bound_bytes_per_hour());
+}
+
 TEST(EarlierProcesses, OneThatWasLevelOrTooShortToJudgeLeavesNoDoubt) {
   MadeCell cell;
   EXPECT_EQ(level_after({}, cell, 1).verdict, Verdict::pass);
