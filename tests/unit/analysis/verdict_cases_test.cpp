@@ -19,6 +19,14 @@ TEST(Bound, IsStatedByAPassAloneAndWidensWithNoiseAndWithWhatIsUnseen) {
   EXPECT_EQ(bound_of({.live = line(20, 40)}), std::nullopt);
 }
 
+TEST(Touching, OfBlocksThatComeAndGoFailsNothingIfTheirPeakWouldFit) {
+  for (std::uint64_t seed = 1; seed <= 20; ++seed) {
+    const Curve live = [=](double time) { return time < 0.02 ? 90 : 5 + noise(60, seed)(time); };
+    const Curve slack = [=](double time) { return line(15, 30)(time) - live(time); };
+    EXPECT_NE(MadeCell({{.live = live, .slack = slack}}).judge().verdict, Verdict::fail) << seed;
+  }
+}
+
 std::vector<MadeProcess> in_each_part(const Curve& curve) {
   return {{.live = flat(20) + curve},
           {.outside = flat(2) + curve},
