@@ -245,6 +245,7 @@ void Table::collect_rows(std::size_t first_data_row, std::vector<std::string>& n
     }
     rows_.push_back(row);
   }
+  if (rows_.empty()) fail("found no row of data that is whole; the last line is cut short, or is a header");
 }
 
 void Table::classify_columns() {

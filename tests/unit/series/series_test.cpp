@@ -179,6 +179,7 @@ TEST(Csv, BadInputNamesTheCause) {
   for (const auto& [text, cause] : std::vector<std::pair<std::string, const char*>>{
            {"", "empty"},
            {"time,rss\n", "no row holds a time and a number"},
+           {"#a;1,0 GB\n13.02.2Me42; a;1,0 GB\nU", "no row of data that is whole"},
            {"1\n2\n", "one column"},
            {"time,name\n0,a\n1,b\n", "no column beside the time"},
            {"time,v\n0,1\n1,2\n2,12x\n", "line 4, column 'v': '12x' is not a number"},
